@@ -1,0 +1,13 @@
+// Logging, through spdlog on standard error. SPDLOG_LEVEL=debug shows more.
+#pragma once
+
+#include <string_view>
+
+namespace npusim {
+
+void log_debug(std::string_view message);
+void log_info(std::string_view message);
+void log_warning(std::string_view message);
+void log_error(std::string_view message);
+
+}  // namespace npusim

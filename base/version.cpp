@@ -1,0 +1,7 @@
+#include "base/version.hpp"
+
+namespace npusim {
+
+std::string_view version() { return NPUSIM_VERSION; }
+
+}  // namespace npusim

@@ -1,0 +1,2 @@
+npusim_layer(host_rt)
+target_link_libraries(npusim_host_rt PUBLIC npusim::kernels PRIVATE nlohmann_json::nlohmann_json)

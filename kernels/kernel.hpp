@@ -1,0 +1,63 @@
+// What a kernel gives the runtime: its host tiling, its device programs and its launch needs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "kernels/op.hpp"
+#include "npu_model/chip/chip.hpp"
+#include "npu_model/isa/core.hpp"
+
+namespace npusim {
+
+// Tiling never sees an address, so it can be reused for any operands of the same shapes.
+struct TilingRequest {
+  const Op& op;
+  DType dtype;  // of the first input
+  const Chip& chip;
+  std::int64_t cores;  // that the launch may use, of the kind that leads it
+};
+
+struct Tiling {
+  std::uint64_t key = 0;  // picks the variant
+  std::int64_t blocks = 1;
+  std::vector<std::byte> data;  // the kernel's plain struct
+  std::vector<std::int64_t> workspace_bytes;
+  // For reports only.
+  std::string strategy;
+  Dims tile_shape;
+};
+
+// A variant with both functions is mixed.
+struct KernelVariant {
+  std::uint64_t key = 0;
+  isa::KernelFunction vector;
+  isa::KernelFunction cube;
+};
+
+// The slots of the argument buffer are: the sync address if `hardware_sync`; inputs, the output
+// and workspaces; the tiling data's address; the overflow flag's if `reports_overflow` (0 when
+// the caller gave none).
+struct Kernel {
+  std::string name;
+  std::function<Tiling(const TilingRequest&)> tile;
+  std::vector<KernelVariant> variants;
+  std::int64_t max_tiling_bytes = 0;
+  int vector_ratio = 0;           // mixed kernels: vector cores for each cube core
+  bool hardware_sync = false;     // meets other cores through the sync unit
+  bool soft_sync = false;         // meets them through its last workspace, which starts zeroed
+  bool atomic_clean = false;      // adds into its output, which a task before it zeroes
+  bool reports_overflow = false;  // writes a uint32 1 to the overflow flag
+};
+
+// The name of the kernel that runs the operator: op_name, but for the operators with two forms,
+// whose second are "MatMulBiasRelu" and "SliceTransposeSoftSync".
+std::string kernel_name(const Op& op);
+
+// Every kernel that ships.
+const std::vector<Kernel>& stock_kernels();
+
+}  // namespace npusim

@@ -1,0 +1,31 @@
+// A chip: the value of every parameter that parameters.def declares.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/units.hpp"
+
+namespace npusim {
+
+struct Chip {
+  using Integer = std::int64_t;
+
+  std::string name;
+#define NPUSIM_PARAMETER(type, member, ...) type member{};
+#include "npu_model/chip/parameters.def"
+#undef NPUSIM_PARAMETER
+
+  bool operator==(const Chip&) const = default;
+
+  double to_us(Cycles cycles) const { return static_cast<double>(cycles) / clock_mhz; }
+  Cycles cycles_in_ns(double ns) const;
+  std::int64_t usable_ub_bytes() const { return ub_kib * kib - ub_reserved_bytes; }
+  std::int64_t memory_bytes() const { return static_cast<std::int64_t>(hbm_gib * gib); }
+};
+
+// A preset by name, or a TOML file, which may extend a preset. Throws unless the chip is valid.
+Chip load_chip(std::string_view name_or_path);
+
+}  // namespace npusim

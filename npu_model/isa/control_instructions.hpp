@@ -1,0 +1,68 @@
+// Instructions of the scalar unit, and those that order the pipes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/units.hpp"
+#include "npu_model/isa/pipes.hpp"
+
+namespace npusim::isa {
+
+// Address arithmetic, loop control and set-up that the kernel accounts for.
+struct ScalarWork {
+  Cycles cycles = 0;
+};
+
+// A scalar loop that moves `count` elements within the unified buffer, at any byte address.
+// Slow, but it can make any layout on any chip.
+struct ScalarMove {
+  LocalAddress dst = 0;
+  LocalAddress src = 0;
+  std::uint32_t count = 1;
+  std::int32_t dst_pitch_bytes = 0;
+  std::int32_t src_pitch_bytes = 0;
+  std::uint8_t element_bytes = 1;  // 1, 2, 4 or 8
+};
+
+// The scalar unit writes the low `bytes` (1, 2, 4 or 8) of `bits` to device memory or to UB.
+struct ScalarWrite {
+  Space space = Space::ub;
+  std::uint64_t address = 0;
+  std::uint64_t bits = 0;
+  std::uint8_t bytes = 4;
+};
+
+// The scalar unit reads device memory or UB. Kernels issue it through Core::read.
+struct ScalarRead {
+  Space space = Space::gm;
+  std::uint64_t address = 0;
+  std::uint32_t bytes = 0;
+};
+
+// The scalar unit reads and clears the core's overflow status, through Core::take_overflow.
+struct ReadStatus {};
+
+struct Flag {
+  Pipe from = Pipe::scalar;
+  Pipe to = Pipe::scalar;
+  std::uint8_t id = 0;
+};
+
+// Sets the flag once the earlier instructions of `flag.from` have finished.
+struct SetFlag {
+  Flag flag;
+};
+
+// Holds `flag.to` until the flag is set, then clears it.
+struct WaitFlag {
+  Flag flag;
+};
+
+// Earlier instructions of the pipe finish before later ones start. With no pipe, issue stops
+// until all pipes have drained.
+struct Barrier {
+  std::optional<Pipe> pipe;
+};
+
+}  // namespace npusim::isa

@@ -1,0 +1,78 @@
+// All that a kernel sees of the machine. A kernel is a function that runs once for each block.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <source_location>
+#include <span>
+#include <string>
+#include <type_traits>
+
+#include "npu_model/isa/instruction.hpp"
+
+namespace npusim::isa {
+
+struct BlockInfo {
+  CoreKind kind = CoreKind::vector;
+  // The block's number, and how many there are, among those that run on this kind of core.
+  std::int64_t index = 0;
+  std::int64_t count = 1;
+  DeviceAddress arguments{};
+};
+
+// Kernels must let exceptions from these calls pass: that is how the device stops them.
+class Core {
+ public:
+  using Where = std::source_location;
+
+  virtual ~Core() = default;
+
+  virtual const BlockInfo& block() const = 0;
+
+  // Hands an instruction to its pipe and returns at once. Breaking a hardware rule is a fault.
+  virtual void issue(const Instruction& instruction, Where where = Where::current()) = 0;
+
+  // The scalar unit reads memory, and waits for the bytes. Reading tensor contents is a fault
+  // in a run that moves none.
+  virtual void read_bytes(Space space, std::uint64_t address, std::span<std::byte> out,
+                          Where where = Where::current()) = 0;
+
+  // Whether a Cast has overflowed since the last call. Wait for the vector pipe first.
+  virtual bool take_overflow(Where where = Where::current()) = 0;
+
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  T read(DeviceAddress address, Where where = Where::current()) {
+    T value{};
+    read_bytes(Space::gm, raw(address), std::as_writable_bytes(std::span(&value, 1)), where);
+    return value;
+  }
+
+  // The address in an eight-byte slot of the argument buffer.
+  DeviceAddress argument(std::int64_t slot, Where where = Where::current()) {
+    return read<DeviceAddress>(block().arguments + slot * 8, where);
+  }
+
+  void scalar_work(Cycles cycles, Where where = Where::current()) {
+    issue(ScalarWork{cycles}, where);
+  }
+  void set_flag(Pipe from, Pipe to, int id, Where where = Where::current()) {
+    issue(SetFlag{{from, to, static_cast<std::uint8_t>(id)}}, where);
+  }
+  void wait_flag(Pipe from, Pipe to, int id, Where where = Where::current()) {
+    issue(WaitFlag{{from, to, static_cast<std::uint8_t>(id)}}, where);
+  }
+  void barrier(Pipe pipe, Where where = Where::current()) { issue(Barrier{pipe}, where); }
+  void barrier_all(Where where = Where::current()) { issue(Barrier{}, where); }
+};
+
+using KernelFunction = std::function<void(Core&)>;
+
+// What the device loads: one function, and the kind of core that may run it.
+struct Program {
+  std::string name;
+  CoreKind kind = CoreKind::vector;
+  KernelFunction function;
+};
+
+}  // namespace npusim::isa

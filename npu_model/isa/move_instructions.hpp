@@ -1,0 +1,93 @@
+// Instructions that move bytes between device memory and a core's buffers.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "base/dtype.hpp"
+#include "base/units.hpp"
+#include "npu_model/isa/pipes.hpp"
+
+namespace npusim::isa {
+
+inline constexpr std::int64_t max_bursts = 4095;
+inline constexpr std::int64_t max_aligned_blocks = 65535;  // a burst, or a gap
+inline constexpr std::int64_t max_unaligned_burst_bytes = 2097151;
+inline constexpr std::int64_t max_unaligned_gap = 0xffffffff;
+inline constexpr std::size_t max_nd_dims = 5;
+
+// `count` runs of `bytes`. A gap runs from one burst's end to the next one's start, and is never
+// negative. In the buffer each burst starts on a block and takes whole blocks.
+struct Bursts {
+  std::int64_t count = 1;
+  std::int64_t bytes = 0;
+  std::int64_t gm_gap_bytes = 0;
+  std::int64_t local_gap_blocks = 0;
+  // The device address and `bytes` are multiples of this: 1, 2, 4 or 8.
+  std::uint8_t element_bytes = 1;
+  // False is DataCopy, whose bursts and gaps are whole blocks. True is DataCopyPad, which takes
+  // any length and needs the chip's dma.unaligned.
+  bool unaligned = false;
+
+  std::int64_t gm_pitch_bytes() const { return bytes + gm_gap_bytes; }
+};
+
+// Bytes around each burst of an unaligned Load, at most a block on each side. With padding, they
+// and the rest of the last block hold `value`; without, that rest repeats the first element.
+struct Padding {
+  std::uint8_t left_bytes = 0;
+  std::uint8_t right_bytes = 0;
+  std::uint32_t value = 0;  // must be 0 for 8-byte elements
+};
+
+// MTE2: device memory to UB, or to L1 on a cube core.
+struct Load {
+  LocalAddress dst = 0;
+  DeviceAddress src{};
+  Bursts bursts;
+  std::optional<Padding> padding;
+
+  // What one burst takes in the buffer, without the gap.
+  std::int64_t local_burst_bytes() const {
+    return round_up(bursts.bytes + (padding ? padding->left_bytes + padding->right_bytes : 0),
+                    block_bytes);
+  }
+  std::int64_t local_pitch_bytes() const {
+    return local_burst_bytes() + bursts.local_gap_blocks * block_bytes;
+  }
+};
+
+// MTE2, on chips whose dma.max_dims exceeds 2: walks up to that many axes, innermost first.
+// Strides count elements and are not negative; only `dst` itself must start a block. Each run
+// that is dense on both sides is one burst, and neighbouring bursts in one L2 line share a request.
+struct LoadNd {
+  struct Axis {
+    std::int64_t src_stride = 0;   // below 2^40
+    std::uint32_t dst_stride = 0;  // below 2^20
+    std::uint32_t size = 1;        // below 2^20
+  };
+  LocalAddress dst = 0;
+  DeviceAddress src{};
+  std::uint8_t element_bytes = 1;  // 1, 2, 4 or 8
+  std::uint8_t rank = 1;
+  std::array<Axis, max_nd_dims> axes{};
+};
+
+// MTE3: UB, or L1 on a cube core, to device memory. It writes exactly `bursts.bytes` a burst.
+struct Store {
+  DeviceAddress dst{};
+  LocalAddress src = 0;
+  Bursts bursts;
+
+  std::int64_t local_pitch_bytes() const {
+    return round_up(bursts.bytes, block_bytes) + bursts.local_gap_blocks * block_bytes;
+  }
+};
+
+// Until it is set to nothing, later stores add elements of this type to memory.
+struct SetAtomicAdd {
+  std::optional<DType> dtype;
+};
+
+}  // namespace npusim::isa

@@ -1,0 +1,154 @@
+// Instructions of the vector pipe. Operands lie in the unified buffer and start on a block.
+// Dependent vector instructions need a barrier between them, because they overlap in the pipe.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "base/dtype.hpp"
+#include "npu_model/isa/pipes.hpp"
+
+namespace npusim::isa {
+
+// Block b of repeat r lies r * repeat_stride + b * block_stride blocks after `address`.
+struct Operand {
+  LocalAddress address = 0;
+  std::uint32_t block_stride = 1;   // at most 65535; not 0 for a destination
+  std::uint32_t repeat_stride = 8;  // at most 255
+};
+
+// The lanes that an instruction works on. A repeat has 128 lanes of 16 bits, or 64 of 32.
+struct Lanes {
+  std::uint32_t repeats = 0;            // at most 255
+  std::array<std::uint64_t, 2> mask{};  // bit i enables lane i; bits past the last lane are ignored
+  std::uint32_t count = 0;              // counter mode: this many lanes, in any number of repeats
+
+  static constexpr Lanes counted(std::int64_t count) {
+    return {.count = static_cast<std::uint32_t>(count)};
+  }
+  // The first `lanes` lanes of each repeat.
+  static constexpr Lanes leading(std::int64_t repeats, std::int64_t lanes = 128) {
+    const auto ones = [](std::int64_t n) {
+      return n >= 64 ? ~std::uint64_t{0} : n <= 0 ? 0 : (std::uint64_t{1} << n) - 1;
+    };
+    return {.repeats = static_cast<std::uint32_t>(repeats),
+            .mask = {ones(lanes), ones(lanes - 64)}};
+  }
+};
+
+struct Copy {
+  Operand dst;
+  Operand src;
+  Lanes lanes;
+  std::uint8_t element_bytes = 2;  // 2 or 4
+};
+
+// DataCopy within the buffer: `count` (at most 4095) runs of `blocks`, with gaps between them.
+struct CopyBlocks {
+  LocalAddress dst = 0;
+  LocalAddress src = 0;
+  std::uint32_t count = 1;
+  std::uint32_t blocks = 0;  // these three are at most 65535
+  std::uint32_t dst_gap_blocks = 0;
+  std::uint32_t src_gap_blocks = 0;
+};
+
+struct Duplicate {
+  Operand dst;
+  Lanes lanes;
+  std::uint32_t bits = 0;
+  std::uint8_t element_bytes = 2;  // 2 or 4
+};
+
+// Brcb: in each repeat, the next eight elements from `src` each fill one block. Not in place.
+struct BlockBroadcast {
+  Operand dst;
+  LocalAddress src = 0;
+  std::uint32_t repeats = 0;
+  std::uint8_t element_bytes = 2;  // 2 or 4
+};
+
+// Element i of `dst` is the one at `src` plus the i-th uint32 byte offset of `offsets`. Offsets
+// are multiples of the element size and stay below `src_bytes`. Not in place.
+struct Gather {
+  LocalAddress dst = 0;
+  LocalAddress src = 0;
+  std::uint32_t src_bytes = 0;
+  LocalAddress offsets = 0;
+  std::uint32_t count = 0;
+  std::uint8_t element_bytes = 2;  // 2 or 4
+};
+
+// vtranspose: one dense 16x16 tile of 16-bit elements, in place if wished.
+struct TransposeTile {
+  LocalAddress dst = 0;
+  LocalAddress src = 0;
+};
+
+// TransDataTo5HD: each repeat transposes the 16 blocks of `src` into the 16 blocks of `dst`.
+// - 2-byte elements: element j of src[i] becomes element i of dst[j].
+// - 4-byte elements: element j (of 8) of src[i] becomes element i % 8 of dst[2 * j + i / 8].
+// - 1-byte elements: as for 2 bytes, between the chosen 16-byte halves of the blocks.
+// Repeat r adds r strides, counted in blocks, to every address. A single repeat adds one stride,
+// as the hardware does, so pass 0 then.
+struct TransposeBlocks {
+  std::array<LocalAddress, 16> dst{};
+  std::array<LocalAddress, 16> src{};
+  std::uint32_t repeats = 1;
+  std::uint32_t dst_repeat_stride = 0;  // at most 65535
+  std::uint32_t src_repeat_stride = 0;
+  std::uint8_t element_bytes = 2;
+  bool dst_high_half = false;
+  bool src_high_half = false;
+};
+
+// Converts `count` dense elements as base/convert.hpp says. An overflow sets the core's status.
+struct Cast {
+  LocalAddress dst = 0;
+  LocalAddress src = 0;
+  std::uint32_t count = 0;
+  DType to = DType::float32;
+  DType from = DType::float32;
+};
+
+// Arithmetic is on float16, float32, int16 or int32; bit operations are on the two integers.
+// Integers wrap, and shifts fill with zeros.
+enum class Arithmetic : std::uint8_t {
+  add,
+  subtract,
+  multiply,
+  maximum,
+  minimum,
+  bit_and,
+  bit_or,
+  shift_left,
+  shift_right
+};
+
+struct Binary {
+  Arithmetic operation = Arithmetic::add;
+  DType dtype = DType::float32;
+  Operand dst;
+  Operand left;
+  Operand right;
+  Lanes lanes;
+};
+
+// The right operand is one number, as in Adds, Muls and Maxs.
+struct BinaryScalar {
+  Arithmetic operation = Arithmetic::add;
+  DType dtype = DType::float32;
+  Operand dst;
+  Operand left;
+  double right = 0;
+  Lanes lanes;
+};
+
+// CreateVecIndex: the int32 values first, first + 1, ...
+struct Iota {
+  LocalAddress dst = 0;
+  std::uint32_t count = 0;
+  std::int32_t first = 0;
+};
+
+}  // namespace npusim::isa

@@ -1,0 +1,80 @@
+// What the device's profiling counters hold about one finished task.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "npu_model/abi.hpp"
+#include "npu_model/isa/pipes.hpp"
+
+namespace npusim {
+
+// Why a pipe that had an instruction did not run. The first seven are waits for a flag from the
+// pipe of the same index.
+enum class Stall : std::uint8_t {
+  scalar,
+  mte2,
+  vector,
+  mte3,
+  mte1,
+  cube,
+  fix,
+  queue_full,
+  barrier,
+  scalar_memory,
+  other_cores
+};
+inline constexpr std::size_t stall_count = 11;
+
+// A pipe is busy while it has an instruction in flight. What is neither busy nor stalled, of the
+// task's duration, is idle.
+struct PipeCounters {
+  std::int64_t instructions = 0;
+  Cycles busy = 0;
+  std::array<Cycles, stall_count> stalled_by{};
+
+  Cycles stalled() const { return std::reduce(stalled_by.begin(), stalled_by.end()); }
+};
+
+struct CoreCounters {
+  isa::CoreKind kind = isa::CoreKind::vector;
+  std::int64_t index = 0;
+  std::int64_t blocks = 0;
+  Cycles active = 0;  // from each block's dispatch to its end
+  std::array<PipeCounters, isa::pipe_count> pipes{};
+};
+
+// One direction of a task's memory traffic.
+struct Traffic {
+  std::int64_t bytes = 0;  // what the instructions asked for
+  std::int64_t bursts = 0;
+  std::int64_t requests = 0;
+  std::int64_t l2_bytes = 0;   // rounded up to whole sectors
+  std::int64_t l2_hits = 0;    // requests whose line was in L2
+  std::int64_t hbm_bytes = 0;  // lines fetched, for reads; lines written back, for writes
+};
+
+struct TaskRecord {
+  abi::TaskKind kind = abi::TaskKind::kernel;
+  std::uint32_t stream = 0;
+  std::uint64_t task = 0;  // its number in the stream
+  std::string name;        // the program's; empty for copies
+  // For a mixed task, the cube blocks in the low 16 bits and the ratio in the high 16.
+  std::uint32_t blocks = 0;
+  Cycles start = 0;
+  Cycles end = 0;
+  std::vector<CoreCounters> cores;  // those that ran a block
+  Traffic reads;
+  Traffic writes;
+  // Time that the task kept an average slice, and an average channel, occupied.
+  double l2_busy_cycles = 0;
+  double hbm_busy_cycles = 0;
+  Cycles bank_conflict_cycles = 0;  // summed over the cores
+
+  Cycles duration() const { return end - start; }
+};
+
+}  // namespace npusim

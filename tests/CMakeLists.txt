@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# One program a layer, from the files below tests/LAYER.
+foreach(layer base traces npu_model kernels host_rt testbench)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${layer}_tests ${sources})
+  target_link_libraries(${layer}_tests PRIVATE
+    npusim::${layer} GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
+  # Tests spend their time in the libraries; optimising them would only slow the build.
+  target_compile_options(${layer}_tests PRIVATE ${NPUSIM_WARNINGS} -O0)
+  gtest_discover_tests(${layer}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600)
+endforeach()
+
+# Tests of the chip's insides need SystemC.
+if(TARGET npu_model_tests)
+  target_link_libraries(npu_model_tests PRIVATE PkgConfig::SystemC)
+  target_compile_definitions(npu_model_tests PRIVATE SC_CPLUSPLUS=201703L)
+endif()
