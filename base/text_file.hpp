@@ -1,0 +1,22 @@
+// Text files as people save them: gzipped or not, in UTF-8 or UTF-16, with or without a byte-order
+// mark, with any line ends.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/units.hpp"
+
+namespace npusim {
+
+inline constexpr std::int64_t max_text_file_bytes = 256 * mib;
+
+// The text in UTF-8, with "\n" for line ends; bytes that are not valid UTF-8 become U+FFFD. The
+// path "-" is standard input. Throws, naming the file, when it cannot be read or is too large.
+std::string read_text_file(const std::string& path, std::int64_t max_bytes = max_text_file_bytes);
+
+// The same for unzipped bytes that are already in memory.
+std::string decode_text(std::string bytes);
+
+}  // namespace npusim

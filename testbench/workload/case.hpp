@@ -1,0 +1,60 @@
+// One job for the simulator: a copy of a strided view, or one operator.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "host_rt/planners/planner.hpp"
+
+namespace npusim {
+
+// Stands in for a case that could not be read, so that its neighbours keep their places.
+struct BadCase {
+  std::string error;  // starts with the case's origin
+
+  bool operator==(const BadCase&) const = default;
+};
+
+// What a real chip did with the case.
+struct Measurement {
+  std::map<std::string, double> values;  // by key without "measured_": "us", "blocks", "mte2_us"
+  std::string source;
+  std::string quality;
+  std::string assumed;  // the parameters that the profiler did not record
+
+  bool operator==(const Measurement&) const = default;
+};
+
+struct Case {
+  std::string name;    // valid UTF-8, never empty
+  std::string origin;  // for messages, such as "views.jsonl, line 7"
+  // The readers give only requests and operators that passed validation.
+  std::variant<CopyRequest, Step, BadCase> job;
+
+  std::int64_t count = 1;
+  bool matmul_operand = false;
+  bool storage_defaulted = false;  // a storage size was not given; it can change the plan
+
+  std::string chip;  // a preset or a file; empty leaves the choice to the caller
+  std::optional<double> clock_mhz;
+  Measurement measured;
+
+  // .npy files, already resolved against the workload's folder; empty when absent.
+  std::string data_path;
+  std::string expect_path;
+
+  std::vector<std::string> notes;  // what the reader assumed, for people
+
+  // Exactly one of these is not null.
+  const CopyRequest* request() const { return std::get_if<CopyRequest>(&job); }
+  const Step* step() const { return std::get_if<Step>(&job); }
+  const BadCase* bad() const { return std::get_if<BadCase>(&job); }
+
+  bool operator==(const Case&) const = default;
+};
+
+}  // namespace npusim

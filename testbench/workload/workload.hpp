@@ -1,0 +1,34 @@
+// Workloads: lists of cases from files, built-in models and view expressions.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "testbench/workload/case.hpp"
+
+namespace npusim {
+
+struct Workload {
+  std::string name;
+  std::vector<Case> cases;            // in input order, bad ones included; never empty
+  std::vector<std::string> warnings;  // slips and assumptions; the caller shows them
+};
+
+// `spec` is a file (JSON Lines, a JSON array or a torch.profiler trace, perhaps gzipped), "-" for
+// standard input, the name of a built-in workload, or a view expression. Throws when there is
+// nothing to read; a fault in one case only makes that case a BadCase.
+Workload load_workload(const std::string& spec);
+
+// Reads a workload file's text. Paths in its cases count from `folder`.
+Workload parse_workload(std::string_view text, const std::string& name,
+                        const std::string& folder = "");
+
+// Keeps the cases whose name matches one of the globs; no globs keep all. Throws, with a
+// suggestion, when none is left.
+void select_cases(Workload& workload, const std::vector<std::string>& globs);
+
+// Sorted, such as "bert_base".
+std::vector<std::string> builtin_workload_names();
+
+}  // namespace npusim
