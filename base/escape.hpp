@@ -1,0 +1,20 @@
+// Keeps users' text as text in spreadsheets, JSON and terminals.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace npusim {
+
+// Valid UTF-8 on one line: control characters and stray bytes become "\x1b" and the like.
+std::string printable(std::string_view text);
+
+// With its quotes. Stray bytes become U+FFFD.
+std::string json_string(std::string_view text);
+
+// One line of CSV with its newline. Cells are made printable and quoted where needed, and one that
+// a spreadsheet would run as a formula gets a leading apostrophe. Numbers, such as -1.5, stay.
+std::string csv_row(const std::vector<std::string>& cells);
+
+}  // namespace npusim

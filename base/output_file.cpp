@@ -1,0 +1,131 @@
+#include "base/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <climits>
+#include <cstdio>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace npusim {
+namespace {
+
+constexpr std::size_t buffer_bytes = 1 << 16;
+constexpr int max_links = 40;
+
+// With its last slash; empty for a bare name.
+std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
+// Sharing the descriptor keeps its position, so that a shell's `>>` loses nothing.
+std::optional<int> named_descriptor(std::string_view path) {
+  if (path == "-") return STDOUT_FILENO;
+  for (const std::string_view prefix : {"/dev/fd/", "/proc/self/fd/"}) {
+    if (!path.starts_with(prefix)) continue;
+    int number = 0;
+    const char* end = path.data() + path.size();
+    const auto [stop, error] = std::from_chars(path.data() + prefix.size(), end, number);
+    if (error == std::errc{} && stop == end) return number;
+  }
+  return std::nullopt;
+}
+
+std::string follow_links(std::string path) {
+  for (int i = 0; i < max_links && !named_descriptor(path); ++i) {
+    std::array<char, PATH_MAX> text{};
+    const ssize_t length = readlink(path.c_str(), text.data(), text.size());
+    if (length <= 0) break;
+    const std::string next(text.data(), length);
+    path = next.starts_with('/') ? next : folder_of(path) + next;
+  }
+  return path;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  if (path_.empty()) fail("cannot write a file with an empty name");
+  const std::string target = follow_links(path_);
+  struct stat status{};
+  const bool exists = stat(target.c_str(), &status) == 0;
+  const int stat_error = errno;
+  if (const std::optional<int> named = named_descriptor(target)) {
+    std::fflush(nullptr);
+    descriptor_ = fcntl(*named, F_DUPFD_CLOEXEC, 0);
+  } else if (exists && !S_ISREG(status.st_mode)) {
+    descriptor_ = open(target.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    if (!exists && stat_error != ENOENT) fail_with(stat_error);
+    if (exists && access(target.c_str(), W_OK) != 0) fail_with(errno);
+    target_ = target;
+    open_temporary();
+    if (exists && descriptor_ >= 0) fchmod(descriptor_, status.st_mode & ACCESSPERMS);
+  }
+  if (descriptor_ < 0) fail_with(errno);
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void OutputFile::open_temporary() {
+  for (int attempt = 0;; ++attempt) {
+    temporary_ = fmt::format("{}.npusim-{}-{}.tmp", folder_of(target_), getpid(), attempt);
+    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (descriptor_ >= 0 || errno != EEXIST) return;
+  }
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (buffer_.size() + bytes.size() > buffer_bytes) {
+    send(buffer_);
+    buffer_.clear();
+  }
+  if (bytes.size() > buffer_bytes) {
+    send(bytes);
+  } else {
+    buffer_ += bytes;
+  }
+}
+
+void OutputFile::commit() {
+  send(buffer_);
+  buffer_.clear();
+  if (close(std::exchange(descriptor_, -1)) != 0) fail_with(errno);
+  if (in_place()) return;
+  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_with(errno);
+  temporary_.clear();
+}
+
+// The first failure sticks: a file with a hole in it must never be committed.
+void OutputFile::send(std::string_view bytes) {
+  while (!bytes.empty() && write_error_ == 0) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(written);
+    } else if (errno != EINTR) {
+      write_error_ = errno;
+    }
+  }
+  if (write_error_ != 0) fail_with(write_error_);
+}
+
+void OutputFile::fail_with(int error) const {
+  fail("cannot write {}: {}", path_, std::generic_category().message(error));
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+}  // namespace npusim

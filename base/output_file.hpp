@@ -1,0 +1,41 @@
+// A streamed output file that appears whole or not at all.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace npusim {
+
+// Bytes go to a temporary file beside the target, which `commit` renames; without a commit the
+// target stays as it was. A symbolic link keeps pointing at the new file. What cannot be replaced
+// (a pipe, a device, /dev/stdout, or "-" for standard output) is written in place.
+// Every failure throws an Error that names the path, so open the file before long work.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  void write(std::string_view bytes);
+  void commit();
+
+  const std::string& path() const { return path_; }
+  bool in_place() const { return target_.empty(); }
+
+ private:
+  void open_temporary();
+  void send(std::string_view bytes);
+  [[noreturn]] void fail_with(int error) const;
+
+  std::string path_;
+  std::string target_;  // the path, past its links
+  std::string temporary_;
+  std::string buffer_;
+  int descriptor_ = -1;
+  int write_error_ = 0;
+};
+
+void write_file(const std::string& path, std::string_view bytes);
+
+}  // namespace npusim
