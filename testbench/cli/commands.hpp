@@ -1,0 +1,12 @@
+// Every command. Each has a file of its own, and a line here and in command_line.cpp.
+#pragma once
+
+#include "testbench/cli/command.hpp"
+
+namespace npusim {
+
+Command run_command();
+Command plan_command();
+Command chips_command();
+
+}  // namespace npusim

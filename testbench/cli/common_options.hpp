@@ -1,0 +1,29 @@
+// The options that several commands share, and what they mean.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "testbench/cli/command.hpp"
+#include "testbench/run/batch.hpp"
+#include "testbench/run/run_options.hpp"
+#include "testbench/workload/workload.hpp"
+
+namespace npusim {
+
+// The named ones of WORKLOAD, --case, --matmul-operands, --chip, --set, --planner, --l2,
+// --timing-only, --transfers, --check, --rtl, --dump, --jobs and --json, followed by `own`.
+std::vector<Option> common_options(std::initializer_list<std::string_view> names,
+                                   const std::vector<Option>& own = {});
+
+// Loads the workload that the option names, logs its warnings and applies --case.
+Workload read_workload(const Arguments& arguments, std::string_view option = "WORKLOAD");
+
+// Throws for an unknown chip, setting or planner.
+RunOptions read_run_options(const Arguments& arguments);
+
+BatchOptions read_batch_options(const Arguments& arguments);
+
+}  // namespace npusim

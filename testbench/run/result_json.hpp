@@ -1,0 +1,20 @@
+// Results as the rows that --json prints.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "testbench/run/result.hpp"
+
+namespace npusim {
+
+// The row of `npusim plan`.
+nlohmann::ordered_json plan_to_json(const Result& result);
+
+// The row of `npusim run`: the plan's, with times, traffic and kernels.
+nlohmann::ordered_json result_to_json(const Result& result);
+
+// One line with its line break. Bytes that are not UTF-8 are replaced.
+std::string json_line(const nlohmann::ordered_json& row);
+
+}  // namespace npusim
