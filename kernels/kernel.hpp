@@ -51,6 +51,7 @@ struct Kernel {
   bool soft_sync = false;         // meets them through its last workspace, which starts zeroed
   bool atomic_clean = false;      // adds into its output, which a task before it zeroes
   bool reports_overflow = false;  // writes a uint32 1 to the overflow flag
+  bool clean_workspace = false;   // adds into its first workspace, which is zeroed likewise
 };
 
 // The name of the kernel that runs the operator: op_name, but for the operators with two forms,
