@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/units.hpp"
 
@@ -11,8 +12,11 @@ namespace npusim {
 
 struct Chip {
   using Integer = std::int64_t;
+  using PowerOfTwo = std::int64_t;
 
   std::string name;
+  std::string family;                    // Chips of one family share a calibration.
+  std::vector<std::string> fitted_keys;  // The parameters that calibration may change.
 #define NPUSIM_PARAMETER(type, member, ...) type member{};
 #include "npu_model/chip/parameters.def"
 #undef NPUSIM_PARAMETER

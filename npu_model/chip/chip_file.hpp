@@ -1,0 +1,27 @@
+// Chips as TOML: the presets, users' files, and a chip written back out. load_chip is in chip.hpp.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "npu_model/chip/chip.hpp"
+
+namespace npusim {
+
+inline constexpr std::string_view default_chip_name = "910b2";
+
+// In alphabetical order.
+std::vector<std::string> chip_preset_names();
+
+// What the text leaves out comes from the preset that it `extends`, or else from the default chip.
+// `source` stands in messages, and names a chip that does not name itself.
+Chip parse_chip(std::string_view text, std::string_view source);
+
+// Every parameter with its unit, origin and description. parse_chip gives back an equal chip.
+std::string format_chip(const Chip& chip);
+
+// A file that extends a preset and holds only what differs from it.
+std::string format_chip_changes(const Chip& chip, std::string_view preset);
+
+}  // namespace npusim

@@ -1,0 +1,196 @@
+// Reads presets and users' chip files.
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+#include <span>
+
+#include "base/embedded_file.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/text_file.hpp"
+#include "npu_model/chip/chip_file.hpp"
+#include "npu_model/chip/parameters.hpp"
+
+namespace npusim {
+
+std::span<const EmbeddedFile> chip_preset_files();
+
+namespace {
+
+constexpr std::int64_t max_chip_file_bytes = mib;
+
+// One value of a file, under its whole dotted key in lower case.
+struct Entry {
+  std::string key;
+  const toml::node* value;
+};
+
+std::string file_stem(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return std::string(name.substr(0, name.rfind('.')));
+}
+
+// "Ascend910B2" is how the vendor's tools spell a preset's name.
+std::string plain_chip_name(std::string_view typed) {
+  constexpr std::string_view vendor = "ascend";
+  const std::string name = to_lower(trim(typed));
+  return name.starts_with(vendor) ? std::string(trim(name.substr(vendor.size()))) : name;
+}
+
+const EmbeddedFile* find_preset(std::string_view typed) {
+  const std::string file_name = plain_chip_name(typed) + ".toml";
+  const auto files = chip_preset_files();
+  const auto found = std::ranges::find(files, file_name, &EmbeddedFile::name);
+  return found == files.end() ? nullptr : &*found;
+}
+
+std::string preset_advice(std::string_view typed) {
+  const std::vector<std::string> names = chip_preset_names();
+  std::string list;
+  for (const std::string& name : names) list += (list.empty() ? "" : ", ") + name;
+  return "the presets are " + list + suggestion(plain_chip_name(typed), names);
+}
+
+// TOML wants `true` and `false` in lower case; we take any.
+toml::table parse_toml(std::string_view text, std::string_view source) {
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    try {
+      return toml::parse(to_lower(text));
+    } catch (const toml::parse_error&) {
+      fail("{}, line {}: not valid TOML: {}", source, error.source().begin.line,
+           error.description());
+    }
+  }
+}
+
+void flatten(const toml::table& table, const std::string& prefix, std::vector<Entry>& entries) {
+  for (const auto& [name, value] : table) {
+    std::string key = prefix + to_lower(name.str());
+    if (const toml::table* section = value.as_table()) {
+      flatten(*section, key + ".", entries);
+    } else {
+      entries.push_back({std::move(key), &value});
+    }
+  }
+}
+
+std::string quoted_text(std::string_view key, const toml::node& value) {
+  if (!value.is_string()) fail("{} must be text in quotes", key);
+  return value.as_string()->get();
+}
+
+std::vector<std::string> read_fitted_keys(const toml::node& value) {
+  if (!value.is_array()) fail("fitted must be a list of keys, such as [\"hbm.efficiency\"]");
+  std::vector<std::string> keys;
+  for (const toml::node& item : *value.as_array()) {
+    const Parameter& parameter = find_parameter(quoted_text("each item of fitted", item));
+    if (parameter.kind == Parameter::Kind::flag ||
+        parameter.kind == Parameter::Kind::power_of_two) {
+      fail("{} cannot be fitted, because it does not vary smoothly", parameter.key);
+    }
+    if (std::ranges::count(keys, parameter.key) == 0) keys.emplace_back(parameter.key);
+  }
+  return keys;
+}
+
+void read_parameter(Chip& chip, const std::string& key, const toml::node& value) {
+  if (const auto near_miss = closest_name(key, {"extends", "name", "family", "fitted"})) {
+    fail("unknown key '{}'; did you mean '{}'?", key, *near_miss);
+  }
+  if (const auto* text = value.as_string()) return set_parameter(chip, key, text->get());
+  if (const auto* flag = value.as_boolean()) {
+    return set_parameter(chip, key, flag->get() ? "true" : "false");
+  }
+  if (const auto* whole = value.as_integer()) {
+    return set_parameter(chip, key, static_cast<double>(whole->get()));
+  }
+  if (const auto* real = value.as_floating_point()) return set_parameter(chip, key, real->get());
+  fail("{} must be a single value", find_parameter(key).key);
+}
+
+void read_entry(Chip& chip, const Entry& entry) {
+  const auto& [key, value] = entry;
+  if (key == "extends") {
+    const std::string preset = quoted_text(key, *value);
+    if (find_preset(preset) == nullptr) {
+      fail("extends names '{}', which is not a preset; {}", preset, preset_advice(preset));
+    }
+    chip = load_chip(preset);
+    chip.name.clear();
+  } else if (key == "name") {
+    chip.name = quoted_text(key, *value);
+  } else if (key == "family") {
+    chip.family = to_lower(quoted_text(key, *value));
+  } else if (key == "fitted") {
+    chip.fitted_keys = read_fitted_keys(*value);
+  } else {
+    read_parameter(chip, key, *value);
+  }
+}
+
+Chip read_over(Chip chip, std::string_view text, std::string_view source) {
+  const toml::table table = parse_toml(text, source);
+  std::vector<Entry> entries;
+  flatten(table, "", entries);
+  std::ranges::stable_partition(entries, [](const Entry& entry) { return entry.key == "extends"; });
+
+  chip.name.clear();
+  std::set<std::string> seen;
+  std::string place;
+  try {
+    for (const Entry& entry : entries) {
+      place = fmt::format("{}, line {}", source, entry.value->source().begin.line);
+      if (!seen.insert(entry.key).second) fail("{} is given twice", entry.key);
+      read_entry(chip, entry);
+    }
+    place = source;
+    validate_chip(chip);
+  } catch (const Error& error) {
+    fail("{}: {}", place, error.what());
+  }
+  if (chip.name.empty()) chip.name = file_stem(source);
+  return chip;
+}
+
+const Chip& default_chip() {
+  static const Chip chip = [] {
+    Chip blank;
+    for (const Parameter& parameter : chip_parameters()) {
+      if (parameter.origin == Origin::fitted) blank.fitted_keys.emplace_back(parameter.key);
+    }
+    const EmbeddedFile* file = find_preset(default_chip_name);
+    return read_over(blank, file->text, file->name);
+  }();
+  return chip;
+}
+
+}  // namespace
+
+std::vector<std::string> chip_preset_names() {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : chip_preset_files()) names.push_back(file_stem(file.name));
+  std::ranges::sort(names);
+  return names;
+}
+
+Chip parse_chip(std::string_view text, std::string_view source) {
+  return read_over(default_chip(), text, source);
+}
+
+Chip load_chip(std::string_view name_or_path) {
+  if (plain_chip_name(name_or_path) == default_chip_name) return default_chip();
+  if (const EmbeddedFile* file = find_preset(name_or_path)) {
+    return parse_chip(file->text, file->name);
+  }
+  const std::string path(name_or_path);
+  if (path.find_first_of("./") == std::string::npos && !std::ifstream(path)) {
+    fail("the chip '{}' is neither a preset nor a file; {}", path, preset_advice(path));
+  }
+  return parse_chip(read_text_file(path, max_chip_file_bytes), path);
+}
+
+}  // namespace npusim
