@@ -61,14 +61,15 @@ struct Plan {
 struct Planner {
   std::string name;
   std::string description;
-  // Receives only requests that validate_request accepts.
+  // Receives only requests that validate_request accepts, and that have elements to copy.
   std::function<Plan(const CopyRequest&, const Chip&)> plan;
 };
 
 // Throws, naming the cause, for an invalid view or a destination that cannot take the source.
 void validate_request(const CopyRequest& request);
 
-// Validates, then plans.
+// Validates, then plans. A copy between views that may overlap is made to pass through the
+// workspace, whatever the planner, so its result is as if the source had been read first.
 Plan make_plan(const Planner& planner, const CopyRequest& request, const Chip& chip);
 
 // Adds a planner to the built-in ones, or replaces the one of its name.

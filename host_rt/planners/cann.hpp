@@ -1,0 +1,27 @@
+// The vendor's contiguous optimizer, with a switch for each of its debatable rules.
+#pragma once
+
+#include <string>
+
+#include "host_rt/planners/planner.hpp"
+
+namespace npusim {
+
+// The defaults are the vendor's.
+struct CannRules {
+  bool white_list = true;   // three known layouts go to AsStrided
+  bool rule_64 = true;      // so does a permuted slice whose rows hold a multiple of 64 elements
+  bool bool_detour = true;  // bool is broadcast as int32
+  bool merge_axes = false;  // adjacent axes are merged before any rule looks at them
+};
+
+// The steps that leave a dense copy of a valid source.
+Plan plan_cann_contiguous(const TensorLayout& src, const CannRules& rules);
+
+Planner cann_planner(std::string name, std::string description, const CannRules& rules);
+
+// The vendor's view_copy, for make_plan: it neither casts nor broadcasts, and reads the source as
+// it lies. It throws for different types or shapes.
+Planner view_copy_planner();
+
+}  // namespace npusim

@@ -1,0 +1,92 @@
+#include "host_rt/planners/one_pass.hpp"
+
+#include "host_rt/planners/axes.hpp"
+
+namespace npusim {
+namespace {
+
+// Views inside a step count from where the step starts.
+View from_start(const View& view) { return {view.shape, view.strides}; }
+
+// The source's distinct elements, packed in the order in which `rank_by` would visit them.
+View packed(const View& src, const View& rank_by) {
+  View result = from_start(src);
+  const Dims order = falling_stride_order(rank_by);
+  std::int64_t stride = 1;
+  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+    if (src.strides[*axis] == 0) continue;
+    result.strides[*axis] = stride;
+    stride *= src.shape[*axis];
+  }
+  return result;
+}
+
+// Leaves out the axes along which the source repeats itself.
+ViewPair without_repeats(ViewPair copy) {
+  for (std::size_t axis = 0; axis < copy.src.shape.size(); ++axis) {
+    if (copy.src.strides[axis] == 0) copy.src.shape[axis] = copy.dst.shape[axis] = 1;
+  }
+  return copy;
+}
+
+bool is_plain_move(const ViewPair& simplified) {
+  return is_contiguous(simplified.src) && is_contiguous(simplified.dst);
+}
+
+// FusedCopy has no cast, so Cast runs over the source's distinct elements, packed. A side that
+// lies in that order already needs no pass of its own.
+std::vector<Step> fused_with_cast(const ViewPair& copy, DType from, DType to) {
+  const bool src_is_packed = is_dense_in_some_order(kept_axes(copy.src));
+  const View middle = packed(copy.src, src_is_packed ? copy.src : copy.dst);
+  const ViewPair read = simplified_copy(without_repeats({copy.src, middle}));
+  const ViewPair write = simplified_copy({middle, copy.dst});
+  std::vector<Step> steps;
+  if (!is_plain_move(read)) steps.push_back({op::FusedCopy{read.src, read.dst}, from});
+  steps.push_back({op::Cast{{element_count(read.src.shape)}, to}, from});
+  if (!is_plain_move(write)) steps.push_back({op::FusedCopy{write.src, write.dst}, to});
+  return steps;
+}
+
+}  // namespace
+
+Plan plan_as_strided(const CopyRequest& request, const Chip& /*chip*/) {
+  const TensorLayout& src = request.src;
+  const Step gather{op::AsStrided{src.view.shape, src.view.strides}, src.dtype};
+  Plan plan{.base = src.view.offset, .rule = "no optimizer"};
+  if (!request.dst) {
+    plan.steps = {gather};
+    return plan;
+  }
+  const TensorLayout& dst = *request.dst;
+  View read = from_start(src.view);
+  if (src.dtype != dst.dtype) {
+    if (!is_contiguous(src.view)) plan.steps.push_back(gather);
+    plan.steps.push_back({op::Cast{src.view.shape, dst.dtype}, src.dtype});
+    read = dense_view(src.view.shape);
+  }
+  plan.steps.push_back(
+      {op::ViewCopy{broadcast_view(read, dst.view.shape), from_start(dst.view)}, dst.dtype});
+  return plan;
+}
+
+Plan plan_fused(const CopyRequest& request, const Chip& /*chip*/) {
+  const TensorLayout& src = request.src;
+  const std::int64_t base = src.view.offset;
+  if (!request.dst && is_contiguous(src.view)) return {.base = base, .rule = "contiguous"};
+
+  const View dst = request.dst ? from_start(request.dst->view) : dense_view(src.view.shape);
+  const ViewPair copy = simplified_copy({broadcast_view(from_start(src.view), dst.shape), dst});
+  if (request.dst && request.dst->dtype != src.dtype) {
+    return {base, fused_with_cast(copy, src.dtype, request.dst->dtype),
+            "cast of the packed source"};
+  }
+  if (request.dst && request.aliasing == Aliasing::same_address && copy.src == copy.dst) {
+    return {.base = base, .rule = "already in place"};
+  }
+  if (is_plain_move(copy)) {
+    return {base, {{op::TensorMove{{element_count(dst.shape)}}, src.dtype}}, "one run of bytes"};
+  }
+  return {base, {{op::FusedCopy{copy.src, copy.dst}, src.dtype}}, "one pass"};
+}
+
+}  // namespace npusim
