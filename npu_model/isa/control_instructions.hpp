@@ -65,4 +65,32 @@ struct Barrier {
   std::optional<Pipe> pipe;
 };
 
+enum class SyncMode : std::uint8_t {
+  all_of_a_kind = 0,     // all the task's cube cores, or all its vector cores
+  vector_pair = 1,       // the two vector cores of a group
+  cube_and_vectors = 2,  // a cube core releases its vector cores; they release it together
+};
+inline constexpr std::size_t cross_core_flag_ids = 16;
+
+// Once the earlier instructions of `pipe` (not the scalar one) have finished, tells the sync unit
+// at `unit`. When all who take part have done so, each receiver's counter `id` gains 1.
+struct CrossCoreSet {
+  DeviceAddress unit{};
+  SyncMode mode = SyncMode::all_of_a_kind;
+  Pipe pipe = Pipe::mte3;
+  std::uint8_t id = 0;
+};
+
+// Stops all issue until the core's counter `id` is above 0, then takes 1 from it.
+struct CrossCoreWait {
+  std::uint8_t id = 0;
+};
+
+// The scalar unit reads `count` uint32 slots of device memory, past its cache, until none is 0.
+struct PollSlots {
+  DeviceAddress first{};
+  std::int64_t count = 1;
+  std::int64_t pitch_bytes = block_bytes;
+};
+
 }  // namespace npusim::isa

@@ -6,15 +6,18 @@
 #include <variant>
 
 #include "npu_model/isa/control_instructions.hpp"
+#include "npu_model/isa/cube_instructions.hpp"
 #include "npu_model/isa/move_instructions.hpp"
 #include "npu_model/isa/vector_instructions.hpp"
 
 namespace npusim::isa {
 
-using Instruction = std::variant<ScalarWork, ScalarMove, ScalarWrite, ScalarRead, ReadStatus,
-                                 SetFlag, WaitFlag, Barrier, SetAtomicAdd, Load, LoadNd, Store,
-                                 Copy, CopyBlocks, Duplicate, BlockBroadcast, Gather, TransposeTile,
-                                 TransposeBlocks, Cast, Binary, BinaryScalar, Iota>;
+using Instruction =
+    std::variant<ScalarWork, ScalarMove, ScalarWrite, ScalarRead, ReadStatus, SetFlag, WaitFlag,
+                 Barrier, SetAtomicAdd, Load, LoadNd, Store, Copy, CopyBlocks, Duplicate,
+                 BlockBroadcast, Gather, TransposeTile, TransposeBlocks, Cast, Binary, BinaryScalar,
+                 Iota, CrossCoreSet, CrossCoreWait, PollSlots, LoadMatrix, LoadFractals, Mmad,
+                 StoreMatrix>;
 
 // The pipe that runs it.
 Pipe pipe_of(const Instruction& instruction);

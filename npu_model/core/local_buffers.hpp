@@ -1,0 +1,56 @@
+// The bytes of one core's buffers.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "npu_model/chip/chip.hpp"
+#include "npu_model/isa/pipes.hpp"
+#include "npu_model/memory/mapped_pages.hpp"
+
+namespace npusim {
+
+class LocalBuffers {
+ public:
+  LocalBuffers(const Chip& chip, isa::CoreKind kind)
+      : kind_(kind), starts_(starts_of(chip, kind)), pages_(starts_.back()) {}
+
+  isa::CoreKind kind() const { return kind_; }
+  // The buffer that Load fills and Store drains.
+  isa::Space staging() const {
+    return kind_ == isa::CoreKind::vector ? isa::Space::ub : isa::Space::l1;
+  }
+
+  std::byte* data(isa::Space space) { return pages_.data() + start(space); }
+  const std::byte* data(isa::Space space) const { return pages_.data() + start(space); }
+  // What kernels may use; 0 for a buffer that this kind of core lacks.
+  std::int64_t bytes(isa::Space space) const {
+    return starts_[static_cast<std::size_t>(space) + 1] - start(space);
+  }
+
+  void fill(std::byte value) {
+    std::memset(pages_.data(), static_cast<int>(value), starts_.back());
+  }
+
+ private:
+  using Starts = std::array<std::int64_t, isa::space_count + 1>;
+
+  static Starts starts_of(const Chip& chip, isa::CoreKind kind) {
+    if (kind == isa::CoreKind::vector) {
+      const std::int64_t ub = chip.usable_ub_bytes();
+      return {0, 0, ub, ub, ub, ub, ub};
+    }
+    const std::int64_t l1 = chip.cube_l1_kib * kib;
+    const std::int64_t l0 = chip.cube_l0ab_kib * kib;
+    return {0, 0, 0, l1, l1 + l0, l1 + 2 * l0, l1 + 2 * l0 + chip.cube_l0c_kib * kib};
+  }
+  std::int64_t start(isa::Space space) const { return starts_[static_cast<std::size_t>(space)]; }
+
+  isa::CoreKind kind_;
+  Starts starts_;
+  MappedPages pages_;
+};
+
+}  // namespace npusim

@@ -1,0 +1,21 @@
+// What the move instructions do to memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "npu_model/core/local_buffers.hpp"
+#include "npu_model/core/operation.hpp"
+#include "npu_model/memory/memory_map.hpp"
+
+namespace npusim {
+
+// Carries out a whole Load, LoadNd, Store, LoadMatrix or StoreMatrix.
+void move_bytes(const Operation& operation, MemoryMap& memory, LocalBuffers& buffers);
+
+// Writes to device memory, or adds whole elements to it.
+void write_or_add(Allocation& allocation, DeviceAddress address, const std::byte* in,
+                  std::int64_t bytes, std::optional<DType> atomic_add);
+
+}  // namespace npusim

@@ -1,0 +1,57 @@
+// The interface of a pipe's strided DMA engine, for the transaction-level model and RTL alike.
+#pragma once
+
+#include <systemc>
+
+#include "base/error.hpp"
+#include "npu_model/core/local_buffers.hpp"
+#include "npu_model/core/operation.hpp"
+#include "npu_model/environment.hpp"
+#include "npu_model/memory/transaction.hpp"
+
+namespace npusim {
+
+// A Load, LoadNd, Store, LoadMatrix or StoreMatrix that has bytes and has passed the rules.
+struct Move {
+  const Operation* operation = nullptr;  // valid until it has finished
+  TaskRecord* task = nullptr;
+  bool moves_bytes = true;  // false for tensors when only timing is simulated
+};
+
+// The engine calls these from its own process, never from `submit`, with times that are not past.
+class MoveClient {
+ public:
+  virtual ~MoveClient() = default;
+  // The move last submitted sends its first request.
+  virtual void move_started(Cycles at) = 0;
+  // The engine can take another; `submit` may be called from in here.
+  virtual void move_sent() = 0;
+  // The oldest unfinished move ends at `at`, and its bytes are already in place.
+  virtual void move_finished(Cycles at) = 0;
+  // An exception must not leave a SystemC process.
+  virtual void move_failed(const Error& error) = 0;
+};
+
+struct MoveEngineSetup {
+  Environment& environment;
+  LocalBuffers& buffers;
+  MoveClient& client;
+  std::int64_t port_bytes_per_cycle;
+};
+
+class MoveEngine : public sc_core::sc_module {
+ public:
+  // Begins no sooner than `earliest`. Only one move is submitted and not yet sent.
+  virtual void submit(const Move& move, Cycles earliest) = 0;
+
+  // Drops all work and returns to the first state. It may be called from any process, from inside
+  // a call to the client, or from outside the simulation; no event may follow it.
+  virtual void reset() = 0;
+
+  MemoryPort port{"memory"};
+
+ protected:
+  explicit MoveEngine(const sc_core::sc_module_name& name) : sc_module(name) {}
+};
+
+}  // namespace npusim

@@ -1,0 +1,25 @@
+// What all modules of one chip share.
+#pragma once
+
+#include "npu_model/chip/chip.hpp"
+#include "npu_model/clock.hpp"
+#include "npu_model/device.hpp"
+#include "npu_model/memory/memory_map.hpp"
+#include "npu_model/observer.hpp"
+
+namespace npusim {
+
+struct Environment {
+  Chip chip;
+  DeviceOptions options;
+  MemoryMap& memory;
+  Clock clock;
+  Observers observers;
+
+  template <class... Parameters, class... Arguments>
+  void tell(void (ChipObserver::*event)(Parameters...), const Arguments&... arguments) const {
+    for (ChipObserver* observer : observers) (observer->*event)(arguments...);
+  }
+};
+
+}  // namespace npusim

@@ -1,0 +1,30 @@
+// A request to the memory system.
+#pragma once
+
+#include <cstdint>
+
+namespace npusim {
+
+// Never crosses an L2 line.
+struct Request {
+  std::uint64_t address = 0;
+  std::uint32_t bytes = 0;
+  bool starts_burst = false;
+};
+
+enum class RequestKind : std::uint8_t {
+  load,
+  store,
+  scalar_read,
+  scalar_write,
+  // The DMA engine's requests use lines that are in L2, and bring none in.
+  engine_read,
+  engine_write,
+};
+
+constexpr bool is_write(RequestKind kind) {
+  return kind == RequestKind::store || kind == RequestKind::scalar_write ||
+         kind == RequestKind::engine_write;
+}
+
+}  // namespace npusim

@@ -1,0 +1,85 @@
+// What the chip tells those who watch it: the tracer, and the checker of kernels.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "npu_model/core/operation.hpp"
+#include "npu_model/isa/core.hpp"
+#include "npu_model/task_record.hpp"
+
+namespace npusim {
+
+class LocalBuffers;
+
+struct CoreId {
+  isa::CoreKind kind = isa::CoreKind::vector;
+  std::int64_t index = 0;   // among its kind
+  std::int64_t number = 0;  // among all cores, vector cores first
+};
+
+// One chunk's passage through L2 and HBM.
+struct MemoryEvent {
+  Cycles start = 0;
+  Cycles end = 0;
+  bool write = false;
+  std::int64_t l2_bytes = 0;
+  std::int64_t hbm_read_bytes = 0;
+  std::int64_t hbm_write_bytes = 0;
+};
+
+// Cores work ahead of the clock as far as their inputs allow. So calls come in an order that
+// respects cause and effect, and the time at which something begins is never in the past, but
+// times rise only within one pipe. An Error thrown from a core's event is that core's fault.
+class ChipObserver {
+ public:
+  virtual ~ChipObserver() = default;
+
+  // These happen at the clock's present time.
+  virtual void doorbell_rang(std::uint32_t /*stream*/, std::uint64_t /*tasks_written*/) {}
+  virtual void interrupt_changed(bool /*raised*/) {}
+  // Tasks of every kind. The record stays at its address until it has finished.
+  virtual void task_started(const TaskRecord& /*task*/) {}
+  virtual void task_finished(const TaskRecord& /*task*/) {}
+  // All work stops, after a fault or before a reset. What had begun never finishes.
+  virtual void halted() {}
+  // The clock is about to return to 0.
+  virtual void restarting() {}
+
+  virtual void block_started(const CoreId& /*core*/, const TaskRecord& /*task*/,
+                             const isa::BlockInfo& /*block*/, const LocalBuffers& /*buffers*/,
+                             Cycles /*dispatched*/) {}
+  virtual void block_finished(const CoreId& /*core*/, Cycles /*at*/) {}
+
+  // It enters its pipe's queue, at `operation.issued`.
+  virtual void issued(const CoreId& /*core*/, const Operation& /*operation*/) {}
+  // It leaves the queue, at `operation.start`. A wait does so when the pipe reaches it.
+  virtual void started(const CoreId& /*core*/, const Operation& /*operation*/) {}
+  // A wait lets its pipe go on, at `operation.end`.
+  virtual void released(const CoreId& /*core*/, const Operation& /*operation*/) {}
+  // It ends at `operation.end`, after all before it in its pipe. A set takes effect then.
+  virtual void finished(const CoreId& /*core*/, const Operation& /*operation*/) {}
+
+  // From `at` the pipe may wait for this cause; `accounted` will tell for how long, if at all.
+  virtual void blocked(const CoreId& /*core*/, isa::Pipe /*pipe*/, Stall /*cause*/, Cycles /*at*/) {
+  }
+  // The intervals that a pipe's counters add up, in order and without overlap; busy when there is
+  // no cause. On the scalar pipe they include the issue of other pipes' operations.
+  virtual void accounted(const CoreId& /*core*/, isa::Pipe /*pipe*/, const Operation& /*operation*/,
+                         std::optional<Stall> /*cause*/, Cycles /*from*/, Cycles /*to*/) {}
+
+  // The sync unit has heard from all of `senders`, and adds 1 to a counter of each of `receivers`.
+  virtual void cores_met(const isa::CrossCoreSet& /*signal*/, std::span<const CoreId> /*senders*/,
+                         std::span<const CoreId> /*receivers*/, Cycles /*at*/) {}
+
+  virtual void memory_served(const MemoryEvent& /*event*/) {}
+  // The DMA engine moves one item of a copy task.
+  virtual void copy_started(const TaskRecord& /*task*/, const abi::CopyItem& /*item*/) {}
+  virtual void copy_finished(const TaskRecord& /*task*/, const abi::CopyItem& /*item*/) {}
+};
+
+using Observers = std::vector<ChipObserver*>;
+
+}  // namespace npusim
