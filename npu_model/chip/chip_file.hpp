@@ -21,7 +21,4 @@ Chip parse_chip(std::string_view text, std::string_view source);
 // Every parameter with its unit, origin and description. parse_chip gives back an equal chip.
 std::string format_chip(const Chip& chip);
 
-// A file that extends a preset and holds only what differs from it.
-std::string format_chip_changes(const Chip& chip, std::string_view preset);
-
 }  // namespace npusim

@@ -35,53 +35,27 @@ Origin origin_on(const Chip& chip, const Parameter& parameter, bool is_default_f
   return Origin::assumed;
 }
 
-// Appends a parameter's line, after a heading where it starts a section.
-class SectionWriter {
- public:
-  void add(const Chip& chip, const Parameter& parameter, std::string_view comment) {
-    const auto dot = parameter.key.find('.');
-    if (dot != std::string_view::npos && parameter.key.substr(0, dot) != section_) {
-      section_ = parameter.key.substr(0, dot);
-      text_ += fmt::format("\n[{}]\n", section_);
-    }
-    const std::string line =
-        fmt::format("{} = {}", parameter.key.substr(dot + 1), format_parameter(chip, parameter));
-    text_ += comment.empty() ? line + "\n" : fmt::format("{:32} # {}\n", line, comment);
-  }
-  const std::string& text() const { return text_; }
-
- private:
-  std::string text_;
-  std::string_view section_;
-};
-
 }  // namespace
 
 std::string format_chip(const Chip& chip) {
   const bool is_default_family = chip.family == load_chip(default_chip_name).family;
-  SectionWriter writer;
-  for (const Parameter& parameter : chip_parameters()) {
-    writer.add(chip, parameter,
-               fmt::format("{} ({}{}{})", parameter.description, parameter.unit,
-                           parameter.unit.empty() ? "" : "; ",
-                           origin_name(origin_on(chip, parameter, is_default_family))));
-  }
-  return fmt::format("# Parameter hash {}\nname = {}\nfamily = {}\n{}{}", parameter_hash(chip),
-                     toml_string(chip.name), toml_string(chip.family), fitted_list(chip),
-                     writer.text());
-}
-
-std::string format_chip_changes(const Chip& chip, std::string_view preset) {
-  const Chip base = load_chip(preset);
   std::string text =
-      fmt::format("extends = {}\nname = {}\n", toml_string(base.name), toml_string(chip.name));
-  if (chip.family != base.family) text += fmt::format("family = {}\n", toml_string(chip.family));
-  if (chip.fitted_keys != base.fitted_keys) text += fitted_list(chip);
-  SectionWriter writer;
+      fmt::format("# Parameter hash {}\nname = {}\nfamily = {}\n{}", parameter_hash(chip),
+                  toml_string(chip.name), toml_string(chip.family), fitted_list(chip));
+  std::string_view section;
   for (const Parameter& parameter : chip_parameters()) {
-    if (parameter.get(chip) != parameter.get(base)) writer.add(chip, parameter, "");
+    const auto dot = parameter.key.find('.');
+    if (dot != std::string_view::npos && parameter.key.substr(0, dot) != section) {
+      section = parameter.key.substr(0, dot);
+      text += fmt::format("\n[{}]\n", section);
+    }
+    const std::string setting =
+        fmt::format("{} = {}", parameter.key.substr(dot + 1), format_parameter(chip, parameter));
+    text += fmt::format("{:32} # {} ({}{}{})\n", setting, parameter.description, parameter.unit,
+                        parameter.unit.empty() ? "" : "; ",
+                        origin_name(origin_on(chip, parameter, is_default_family)));
   }
-  return text + writer.text();
+  return text;
 }
 
 }  // namespace npusim

@@ -1,0 +1,30 @@
+// How far measurements on real chips stand behind a kernel's simulated time.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "npu_model/chip/chip.hpp"
+
+namespace npusim {
+
+// The measurements of one kernel on one family of chips that the presets were fitted to.
+struct Coverage {
+  std::string_view family;
+  std::string_view kernel;
+  std::int64_t rows;
+  std::int64_t least_output_bytes;
+  std::int64_t most_output_bytes;
+};
+
+std::span<const Coverage> measured_coverage();
+
+// - "calibrated": the chip is a preset, near its own clock; the kernel has at least three
+//   measurements on its family; and the output is within twice the range of their sizes.
+// - "extrapolated": the kernel has measurements, but one of those conditions fails.
+// - "unmeasured": it has none on any chip.
+std::string_view kernel_evidence(const Chip& chip, std::string_view kernel,
+                                 std::int64_t output_bytes);
+
+}  // namespace npusim
