@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::int64_t least_rows = 3;
 constexpr std::int64_t size_margin = 2;
+constexpr double clock_margin = 0.125;  // The measured 910B4 boards ran 10% above the preset.
 
 constexpr Coverage coverage[] = {
     {"310p3", "BroadcastTo", 3, 8, 393216},
