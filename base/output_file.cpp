@@ -107,19 +107,24 @@ void OutputFile::commit() {
 
 // The first failure sticks: a file with a hole in it must never be committed.
 void OutputFile::send(std::string_view bytes) {
-  while (!bytes.empty() && write_error_ == 0) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(written);
-    } else if (errno != EINTR) {
-      write_error_ = errno;
-    }
-  }
+  if (write_error_ == 0) write_error_ = write_all(descriptor_, bytes);
   if (write_error_ != 0) fail_with(write_error_);
 }
 
 void OutputFile::fail_with(int error) const {
   fail("cannot write {}: {}", path_, std::generic_category().message(error));
+}
+
+int write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(written);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
 }
 
 void write_file(const std::string& path, std::string_view bytes) {

@@ -36,6 +36,9 @@ class OutputFile {
   int write_error_ = 0;
 };
 
+// Returns 0, or the errno that stopped it.
+int write_all(int descriptor, std::string_view bytes);
+
 void write_file(const std::string& path, std::string_view bytes);
 
 }  // namespace npusim

@@ -32,6 +32,7 @@ struct Signal {
   int bits = 1;
   std::string view_group;  // where the viewer shows it at first; empty for nowhere
   std::span<const std::string_view> value_names;  // static; for states, from value 0 up
+  bool inner = false;  // goes to a second waveform, for the insides of RTL blocks
 };
 
 struct TraceArg {
@@ -80,6 +81,8 @@ class TraceSink {
 
   // Whether to report on the vector and cube cores with this index.
   virtual bool wants_core(std::int64_t /*index*/) const { return true; }
+  // False when signals would be dropped, so that nobody need gather them.
+  virtual bool wants_signals() const { return false; }
 
   virtual void slice(const TraceSlice& /*slice*/) {}
   virtual void arrow(std::string_view /*name*/, TracePoint /*from*/, TracePoint /*to*/) {}
@@ -90,10 +93,6 @@ class TraceSink {
   virtual void change_words(SignalId /*signal*/, Cycles /*time*/,
                             std::span<const std::uint32_t> /*words*/) {}
   void change(SignalId signal, Cycles time, std::uint64_t value);
-
-  // For a second waveform beside this one: its file (empty when there is none), and the time in it.
-  virtual std::string waveform_path() const { return {}; }
-  virtual std::int64_t waveform_picoseconds(Cycles /*time*/) const { return 0; }
 
  private:
   using Names = std::pair<std::string, std::string>;

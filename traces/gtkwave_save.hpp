@@ -1,0 +1,20 @@
+// Writes the GTKWave save file that opens a waveform with its useful signals grouped.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "traces/trace_sink.hpp"
+
+namespace npusim {
+
+// "run.vcd" and ".gtkw" give "run.gtkw".
+std::string beside_waveform(std::string_view vcd_path, std::string_view ending);
+
+// Beside it go the files, such as "run.state.txt", from which GTKWave takes the names of values.
+void write_gtkwave_save(const std::string& vcd_path, const std::vector<Signal>& signals,
+                        std::int64_t end_ps);
+
+}  // namespace npusim
