@@ -86,6 +86,17 @@ View broadcast_view(const View& view, const Dims& shape) {
   return result;
 }
 
+View packed_view(const View& view, const Dims& order) {
+  View result{view.shape, view.strides};
+  std::int64_t stride = 1;
+  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+    if (view.strides[*axis] == 0) continue;
+    result.strides[*axis] = stride;
+    stride *= view.shape[*axis];
+  }
+  return result;
+}
+
 ViewPair simplified_copy(const ViewPair& copy) {
   const Dims order = falling_stride_order(copy.dst);
   return merged_together({reordered(copy.src, order), reordered(copy.dst, order)});

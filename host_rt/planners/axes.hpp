@@ -26,6 +26,9 @@ View merged_axes(const View& view);
 // Repeats the view, by strides of 0, until it has a shape that it broadcasts to.
 View broadcast_view(const View& view, const Dims& shape);
 
+// The view as it reads a dense copy of its distinct elements, whose axes lie in the given order.
+View packed_view(const View& view, const Dims& order);
+
 // Two views of one shape: a copy from the first to the second.
 struct ViewPair {
   View src, dst;

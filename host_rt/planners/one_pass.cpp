@@ -8,19 +8,6 @@ namespace {
 // Views inside a step count from where the step starts.
 View from_start(const View& view) { return {view.shape, view.strides}; }
 
-// The source's distinct elements, packed in the order in which `rank_by` would visit them.
-View packed(const View& src, const View& rank_by) {
-  View result = from_start(src);
-  const Dims order = falling_stride_order(rank_by);
-  std::int64_t stride = 1;
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    if (src.strides[*axis] == 0) continue;
-    result.strides[*axis] = stride;
-    stride *= src.shape[*axis];
-  }
-  return result;
-}
-
 // Leaves out the axes along which the source repeats itself.
 ViewPair without_repeats(ViewPair copy) {
   for (std::size_t axis = 0; axis < copy.src.shape.size(); ++axis) {
@@ -37,7 +24,8 @@ bool is_plain_move(const ViewPair& simplified) {
 // lies in that order already needs no pass of its own.
 std::vector<Step> fused_with_cast(const ViewPair& copy, DType from, DType to) {
   const bool src_is_packed = is_dense_in_some_order(kept_axes(copy.src));
-  const View middle = packed(copy.src, src_is_packed ? copy.src : copy.dst);
+  const View middle =
+      packed_view(copy.src, falling_stride_order(src_is_packed ? copy.src : copy.dst));
   const ViewPair read = simplified_copy(without_repeats({copy.src, middle}));
   const ViewPair write = simplified_copy({middle, copy.dst});
   std::vector<Step> steps;

@@ -1,0 +1,115 @@
+#include "testbench/search/candidates.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "host_rt/planners/axes.hpp"
+#include "host_rt/planners/cann.hpp"
+#include "host_rt/planners/one_pass.hpp"
+
+namespace npusim {
+namespace {
+
+constexpr CannRules no_quirks{.white_list = false, .rule_64 = false, .bool_detour = false};
+
+Plan plan_by(const CannRules& rules, const CopyRequest& request, const Chip& chip) {
+  return cann_planner("", "", rules).plan(request, chip);
+}
+
+// The same copy with its axes merged, in the order of the destination.
+CopyRequest simplified(CopyRequest request) {
+  if (!request.dst) {
+    request.src.view = merged_axes(request.src.view);
+    return request;
+  }
+  View& dst = request.dst->view;
+  const ViewPair copy = simplified_copy({broadcast_view(request.src.view, dst.shape), dst});
+  request.src.view = copy.src;
+  dst = copy.dst;
+  return request;
+}
+
+Plan plan_simplified(const CopyRequest& request, const Chip& chip) {
+  return plan_by(no_quirks, simplified(request), chip);
+}
+
+Plan plan_simplified_as_strided(const CopyRequest& request, const Chip& chip) {
+  return plan_as_strided(simplified(request), chip);
+}
+
+// Packs the source's distinct elements with their axes in the given order, then goes on from there.
+Plan plan_packed_first(const CopyRequest& request, const Dims& order, const Chip& chip) {
+  const View& src = request.src.view;
+  const View distinct = merged_axes(kept_axes(reordered(src, order)));
+  CopyRequest rest = request;
+  rest.src.view = packed_view(src, order);
+  rest.src.storage_elements = element_count(distinct.shape);
+  rest.aliasing = Aliasing::separate;
+  Plan plan = plan_simplified(rest, chip);
+  plan.base = src.offset;
+  plan.steps.insert(plan.steps.begin(),
+                    {op::AsStrided{distinct.shape, distinct.strides}, request.src.dtype});
+  return plan;
+}
+
+Plan plan_packed_in_storage_order(const CopyRequest& request, const Chip& chip) {
+  return plan_packed_first(request, falling_stride_order(request.src.view), chip);
+}
+
+Plan plan_packed_in_view_order(const CopyRequest& request, const Chip& chip) {
+  return plan_packed_first(request, falling_stride_order(dense_view(request.src.view.shape)), chip);
+}
+
+class CandidateList {
+ public:
+  CandidateList(const CopyRequest& request, const Chip& chip) : request_(request), chip_(chip) {}
+
+  void add(Candidate candidate) {
+    const auto same = [&](const Candidate& known) {
+      return known.plan.base == candidate.plan.base && known.plan.steps == candidate.plan.steps;
+    };
+    if (std::ranges::none_of(list_, same)) list_.push_back(std::move(candidate));
+  }
+
+  void add(const Planner& planner, bool never_pruned = false) {
+    add({make_plan(planner, request_, chip_), planner.name, never_pruned});
+  }
+
+  void add_stock_plans() {
+    add(cann_planner("cann", "", {}), true);
+    add(cann_planner("cann without its quirks", "", no_quirks));
+    add(cann_planner("cann with merged axes", "", {.merge_axes = true}));
+    add({.name = "cann with merged axes and no quirks", .plan = plan_simplified});
+    add({.name = "one pass with merged axes", .plan = plan_simplified_as_strided});
+    add({.name = "as-strided", .plan = plan_as_strided});
+    const View& src = request_.src.view;
+    if (is_dense_in_some_order(kept_axes(src))) return;
+    add({.name = "packed in storage order first", .plan = plan_packed_in_storage_order});
+    add({.name = "packed before broadcasting", .plan = plan_packed_in_view_order});
+  }
+
+  std::vector<Candidate> take() { return std::move(list_); }
+
+ private:
+  const CopyRequest& request_;
+  const Chip& chip_;
+  std::vector<Candidate> list_;
+};
+
+}  // namespace
+
+std::vector<Candidate> stock_candidates(const CopyRequest& request, const Chip& chip) {
+  CandidateList list(request, chip);
+  list.add_stock_plans();
+  return list.take();
+}
+
+std::vector<Candidate> all_candidates(const CopyRequest& request, const Chip& chip) {
+  CandidateList list(request, chip);
+  list.add({.name = "fused", .plan = plan_fused}, true);
+  list.add_stock_plans();
+  return list.take();
+}
+
+}  // namespace npusim

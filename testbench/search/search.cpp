@@ -1,0 +1,103 @@
+#include "testbench/search/search.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <mutex>
+
+#include "base/log.hpp"
+#include "testbench/run/runner.hpp"
+#include "testbench/search/candidates.hpp"
+#include "testbench/search/lower_bound.hpp"
+
+namespace npusim {
+namespace {
+
+struct Search {
+  std::string_view name;
+  std::string_view description;
+  std::vector<Candidate> (*candidates)(const CopyRequest&, const Chip&);
+};
+
+constexpr std::array searches{
+    Search{"best-stock", "the fastest plan of stock kernels, found by simulating candidates",
+           stock_candidates},
+    Search{"best", "the fastest of those and of FusedCopy's tilings", all_candidates},
+};
+
+const Search* find_search(std::string_view name) {
+  const auto* found = std::ranges::find(searches, name, &Search::name);
+  return found == searches.end() ? nullptr : found;
+}
+
+Result simulate(const Case& item, const RunOptions& options, const Plan& plan) {
+  static std::mutex mutex;
+  // Never destroyed: at exit the simulation kernel may be gone before it.
+  static Runner& runner = *new Runner;
+  const std::scoped_lock lock(mutex);
+  return runner.run(item, options, {.plan = &plan});
+}
+
+Plan fastest_plan(const Search& search, CopyRequest request, const RunOptions& options) {
+  const Chip& chip = *options.chip;
+  std::vector<Candidate> candidates = search.candidates(request, chip);
+  const auto floor = [&](const Candidate& candidate) {
+    return plan_floor(candidate.plan, chip, options).cycles();
+  };
+  std::ranges::stable_sort(candidates, {}, floor);
+  if (candidates.front().plan.steps.empty()) return candidates.front().plan;
+
+  request.aliasing = Aliasing::separate;
+  const Case item{.name = "candidate", .job = request};
+  // If none runs, the run that follows reports why.
+  const Candidate* best = &candidates.front();
+  Cycles best_cycles = std::numeric_limits<Cycles>::max();
+  for (const Candidate& candidate : candidates) {
+    if (!candidate.never_pruned && floor(candidate) >= static_cast<double>(best_cycles)) continue;
+    const Result result = simulate(item, options, candidate.plan);
+    if (result.status == Status::fault) {
+      log_warning(fmt::format("{} skips a candidate ({}): {}", search.name, candidate.origin,
+                              result.error));
+    }
+    if (result.ok() && result.cycles < best_cycles) {
+      best = &candidate;
+      best_cycles = result.cycles;
+    }
+  }
+  Plan plan = best->plan;
+  plan.rule = fmt::format("fastest of {}: {}", candidates.size(), best->origin);
+  return plan;
+}
+
+Planner search_planner(const Search& search, const RunOptions& run) {
+  RunOptions trial{.l2 = run.l2, .transfers = run.transfers, .device = run.device};
+  trial.device.timing_only = true;
+  trial.device.check = false;
+  return {std::string(search.name), std::string(search.description),
+          [&search, trial](const CopyRequest& request, const Chip& chip) {
+            RunOptions on_chip = trial;
+            on_chip.chip = chip;
+            return fastest_plan(search, request, on_chip);
+          }};
+}
+
+}  // namespace
+
+void register_search_planners() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    for (const Search& search : searches) register_planner(search_planner(search, {}));
+  });
+}
+
+bool is_search_planner(std::string_view name) { return find_search(name) != nullptr; }
+
+Planner planner_for(const RunOptions& options) {
+  register_search_planners();
+  const Search* search = find_search(options.planner);
+  return search != nullptr ? search_planner(*search, options) : find_planner(options.planner);
+}
+
+}  // namespace npusim
