@@ -1,4 +1,4 @@
 npusim_layer(base)
-target_link_libraries(npusim_base PUBLIC fmt::fmt PRIVATE spdlog::spdlog)
+target_link_libraries(npusim_base PUBLIC fmt::fmt PRIVATE spdlog::spdlog ZLIB::ZLIB)
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS NPUSIM_VERSION="${PROJECT_VERSION}")

@@ -4,3 +4,6 @@ target_link_libraries(npusim_testbench
   PRIVATE CLI11::CLI11 ZLIB::ZLIB)
 npusim_embed(npusim_testbench page_assets
   ${CMAKE_CURRENT_SOURCE_DIR}/html/page.css ${CMAKE_CURRENT_SOURCE_DIR}/html/page.js)
+
+file(GLOB builtin_workloads CONFIGURE_DEPENDS workload/builtin/*.jsonl)
+npusim_embed(npusim_testbench builtin_workload_files ${builtin_workloads})

@@ -34,6 +34,8 @@ struct Case {
   std::string origin;  // for messages, such as "views.jsonl, line 7"
   // The readers give only requests and operators that passed validation.
   std::variant<CopyRequest, Step, BadCase> job;
+  // The size of an AsStrided case's input, which may be more than the operator reads; otherwise 0.
+  std::int64_t op_input_elements = 0;
 
   std::int64_t count = 1;
   bool matmul_operand = false;

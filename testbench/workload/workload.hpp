@@ -28,7 +28,7 @@ Workload parse_workload(std::string_view text, const std::string& name,
 // suggestion, when none is left.
 void select_cases(Workload& workload, const std::vector<std::string>& globs);
 
-// Sorted, such as "bert_base".
+// Sorted, such as "bert_base". The name "all" loads them as one workload.
 std::vector<std::string> builtin_workload_names();
 
 }  // namespace npusim

@@ -1,0 +1,16 @@
+// Makes a case of one record of a workload file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "testbench/workload/case.hpp"
+#include "testbench/workload/json_records.hpp"
+
+namespace npusim {
+
+// Fills in `item`, which brings its origin and a name to fall back on; a fault makes it a BadCase.
+// Paths count from `folder`. Returns warnings about keys that look like slips.
+std::vector<std::string> read_case(const JsonRecord& record, const std::string& folder, Case& item);
+
+}  // namespace npusim

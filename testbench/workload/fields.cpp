@@ -1,0 +1,205 @@
+#include "testbench/workload/fields.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace npusim {
+namespace {
+
+using nlohmann::json;
+
+// "Matmul-Operand" and "matmulOperand" are both "matmul_operand".
+std::string plain(std::string_view key) {
+  std::string lower = to_lower(key);
+  std::erase_if(lower, [](char c) { return c == '_' || c == '-' || c == ' '; });
+  return lower;
+}
+
+// What other tools call our keys.
+constexpr auto synonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"size", "shape"},
+    {"sizes", "shape"},
+    {"dims", "shape"},
+    {"shape", "input"},
+    {"type", "dtype"},
+    {"storageoffset", "offset"},
+    {"storagesize", "storage"},
+    {"dest", "dst"},
+    {"destination", "dst"},
+    {"permutation", "perm"},
+    {"strides", "step"},
+    {"weight", "count"},
+    {"clock", "clock_mhz"},
+    {"matmul", "matmul_operand"},
+    {"expected", "expect"},
+    {"measured", "measured_us"},
+});
+
+bool resembles(const std::string& plain_key, std::string_view known) {
+  const std::pair<std::string_view, std::string_view> pair{plain_key, known};
+  return std::ranges::find(synonyms, pair) != synonyms.end() ||
+         (known.size() > 2 && closest_name(plain_key, {plain(known)}));
+}
+
+template <class Number>
+std::optional<Number> parse_all(const json& value) {
+  if (!value.is_string()) return std::nullopt;
+  std::string_view text = trim(value.get_ref<const std::string&>());
+  if (text.starts_with('+')) text.remove_prefix(1);
+  if (text.empty()) return std::nullopt;
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+std::int64_t to_integer(const json& value, std::string_view field) {
+  if (value.is_number_integer() &&
+      (!value.is_number_unsigned() || value.get<std::uint64_t>() <= INT64_MAX)) {
+    return value.get<std::int64_t>();
+  }
+  if (const auto exact = parse_all<std::int64_t>(value)) return *exact;
+  const std::optional<double> number = to_number(value);
+  if (!number || *number != std::trunc(*number)) {
+    fail("{} holds {}, which is not a whole number", field, json_excerpt(value));
+  }
+  // Past 2^53 a double may not be the number that was written.
+  if (std::abs(*number) > 0x1p53)
+    fail("{} holds {}, which is too large", field, json_excerpt(value));
+  return static_cast<std::int64_t>(*number);
+}
+
+}  // namespace
+
+std::string excerpt(std::string_view text) {
+  std::size_t length = std::min({text.size(), text.find('\n'), std::size_t{72}});
+  if (length == text.size()) return std::string(text);
+  while (length > 0 && (text[length] & 0xC0) == 0x80) --length;  // keeps characters whole
+  return std::string(text.substr(0, length)) + "...";
+}
+
+std::string json_excerpt(const json& value) {
+  return excerpt(value.dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+std::optional<double> to_number(const json& value) {
+  const auto number = value.is_number() ? value.get<double>() : parse_all<double>(value);
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+Dims to_dims(const json& value, std::string_view field) {
+  if (!value.is_array())
+    fail("{} must be a list such as [8, 64], not {}", field, json_excerpt(value));
+  if (value.size() > max_rank) {
+    fail("{} has {} axes, and the limit is {}", field, value.size(), max_rank);
+  }
+  Dims dims;
+  dims.reserve(value.size());
+  for (const json& entry : value) dims.push_back(to_integer(entry, field));
+  return dims;
+}
+
+Fields::Fields(const json& object, std::string prefix) : prefix_(std::move(prefix)) {
+  entries_.reserve(object.size());
+  for (const auto& [key, value] : object.get_ref<const json::object_t&>()) {
+    if (!value.is_null()) entries_.push_back({key, plain(key), &value});
+  }
+}
+
+const json* Fields::find(std::string_view key) {
+  known_.push_back(key);
+  const std::string plain_key = plain(key);
+  const Entry* found = nullptr;
+  for (Entry& entry : entries_) {
+    if (entry.plain_key != plain_key) continue;
+    if (found != nullptr) {
+      fail("{} is given twice, as '{}' and as '{}'", label(key), excerpt(found->key),
+           excerpt(entry.key));
+    }
+    entry.used = true;
+    found = &entry;
+  }
+  return found != nullptr ? found->value : nullptr;
+}
+
+const json& Fields::require(std::string_view key) {
+  if (const json* value = find(key)) return *value;
+  for (const Entry& entry : entries_) {
+    if (!entry.used && resembles(entry.plain_key, key)) {
+      fail("{} is missing; is '{}' meant to be it?", label(key), excerpt(entry.key));
+    }
+  }
+  fail("{} is missing", label(key));
+}
+
+std::int64_t Fields::integer(std::string_view key) { return to_integer(require(key), label(key)); }
+
+double Fields::number(std::string_view key) {
+  const json& value = require(key);
+  const std::optional<double> number = to_number(value);
+  if (!number)
+    fail("{} holds {}, which is not a number such as 1.5", label(key), json_excerpt(value));
+  return *number;
+}
+
+Dims Fields::dims(std::string_view key) { return to_dims(require(key), label(key)); }
+
+DType Fields::dtype(std::string_view key) {
+  const std::string name = excerpt(text(key));
+  try {
+    return parse_dtype(name);
+  } catch (const Error& error) {
+    if (label(key) == "dtype") throw;
+    fail("{}: {}", label(key), error.what());
+  }
+}
+
+std::string Fields::text(std::string_view key) {
+  const json& value = require(key);
+  if (value.is_structured()) fail("{} must be text, not {}", label(key), json_excerpt(value));
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+Fields Fields::object(std::string_view key) {
+  const json& value = require(key);
+  if (!value.is_object()) fail("{} must be a JSON object, not {}", label(key), json_excerpt(value));
+  return Fields(value, label(key) + ".");
+}
+
+std::int64_t Fields::integer_or(std::string_view key, std::int64_t absent) {
+  return has(key) ? integer(key) : absent;
+}
+
+std::string Fields::text_or_empty(std::string_view key) { return has(key) ? text(key) : ""; }
+
+bool Fields::flag(std::string_view key) {
+  const json* value = find(key);
+  if (value == nullptr) return false;
+  const std::string word = to_lower(trim(text(key)));
+  if (word == "true" || word == "yes" || to_number(*value) == 1) return true;
+  if (word == "false" || word == "no" || to_number(*value) == 0) return false;
+  fail("{} must be true or false, not {}", label(key), json_excerpt(*value));
+}
+
+std::vector<std::string> Fields::slips() const {
+  std::vector<std::string> warnings;
+  for (const Entry& entry : entries_) {
+    if (entry.used) continue;
+    const auto meant = std::ranges::find_if(known_, [&](std::string_view known) {
+      return resembles(entry.plain_key, known) &&
+             std::ranges::find(entries_, plain(known), &Entry::plain_key) == entries_.end();
+    });
+    if (meant == known_.end()) continue;
+    warnings.push_back(fmt::format("the key '{}' is ignored; did you mean '{}'?",
+                                   label(excerpt(entry.key)), label(*meant)));
+  }
+  return warnings;
+}
+
+}  // namespace npusim

@@ -1,0 +1,63 @@
+// The fields of a JSON object, read the way people write them: keys in any letter case, null for
+// absent, and 8.0 or "8" for 8. Errors name the field.
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/shape.hpp"
+
+namespace npusim {
+
+// The start of a user's text or value, short enough for a message.
+std::string excerpt(std::string_view text);
+std::string json_excerpt(const nlohmann::json& value);
+
+std::optional<double> to_number(const nlohmann::json& value);
+Dims to_dims(const nlohmann::json& value, std::string_view field);
+
+class Fields {
+ public:
+  // `prefix` goes before the keys in messages, as in "dst.". The object must outlive this.
+  explicit Fields(const nlohmann::json& object, std::string prefix = "");
+
+  // Null when absent. The key must be a literal: it is kept, as one that the reader knows.
+  const nlohmann::json* find(std::string_view key);
+  bool has(std::string_view key) { return find(key) != nullptr; }
+
+  // These throw when the field is absent.
+  std::int64_t integer(std::string_view key);
+  double number(std::string_view key);
+  Dims dims(std::string_view key);
+  DType dtype(std::string_view key);
+  std::string text(std::string_view key);
+  Fields object(std::string_view key);
+
+  std::int64_t integer_or(std::string_view key, std::int64_t absent);
+  std::string text_or_empty(std::string_view key);
+  bool flag(std::string_view key);
+
+  // A warning for each key that nobody asked for but that resembles one that was asked for.
+  std::vector<std::string> slips() const;
+
+ private:
+  struct Entry {
+    std::string_view key;
+    std::string plain_key;
+    const nlohmann::json* value = nullptr;
+    bool used = false;
+  };
+
+  const nlohmann::json& require(std::string_view key);
+  std::string label(std::string_view key) const { return prefix_ + std::string(key); }
+
+  std::string prefix_;
+  std::vector<Entry> entries_;
+  std::vector<std::string_view> known_;
+};
+
+}  // namespace npusim

@@ -1,0 +1,48 @@
+// Cuts a text into its JSON objects, so that a broken one costs only itself.
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string_view>
+
+namespace npusim {
+
+inline constexpr int max_json_depth = 64;
+
+struct JsonRecord {
+  std::string_view text;
+  std::int64_t line = 0;  // of its first character, from 1
+  bool too_deep = false;
+
+  // Throws, naming the cause, unless the text is one object that repeats no key.
+  nlohmann::json parse() const;
+};
+
+// The objects may follow each other or stand in an array, on one line each or on many. Lines that
+// start with # or // are comments.
+class JsonRecords {
+ public:
+  explicit JsonRecords(std::string_view text, std::size_t start = 0) : text_(text), at_(start) {}
+
+  std::optional<JsonRecord> next();
+
+  // Whether the last record stood in an array or, at the end, whether that array was left open.
+  bool in_array() const { return in_array_; }
+
+ private:
+  void skip_between_records();
+  bool opens_array() const;
+  std::size_t end_of_value(bool& too_deep) const;
+  std::size_t end_of_broken_record() const;
+  std::size_t end_of_line(std::size_t from) const;
+  std::size_t column(std::size_t position) const;
+
+  std::string_view text_;
+  std::size_t at_;
+  std::size_t counted_to_ = 0;
+  std::int64_t line_ = 1;
+  bool in_array_ = false;
+};
+
+}  // namespace npusim

@@ -1,0 +1,16 @@
+// Reads operators from JSON. case_json.hpp declares the way back.
+#pragma once
+
+#include "kernels/op.hpp"
+#include "testbench/workload/fields.hpp"
+
+namespace npusim {
+
+// From "op" and its parameters; the result is not validated.
+Op read_op(Fields& fields);
+
+// From "shape", "strides" and "offset".
+View read_view(Fields& fields);
+nlohmann::ordered_json view_to_json(const View& view);
+
+}  // namespace npusim

@@ -1,0 +1,169 @@
+#include "testbench/workload/view_expression.hpp"
+
+#include <cctype>
+#include <charconv>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "testbench/workload/fields.hpp"
+#include "testbench/workload/view_methods.hpp"
+
+namespace npusim {
+namespace {
+
+// No valid list is longer: each axis can be indexed away and added again, around one "...".
+constexpr std::size_t max_list_length = 2 * max_rank + 1;
+
+class ExpressionParser {
+ public:
+  explicit ExpressionParser(std::string_view text) : text_(text) {}
+
+  TensorLayout parse() {
+    const std::size_t bracket = std::min(text_.find_first_of("[("), text_.size());
+    TensorLayout layout{.dtype = parse_dtype(excerpt(trim(text_.substr(0, bracket))))};
+    at_ = bracket;
+    expect("[");
+    const Dims shape = integers("]");
+    layout.storage_elements = element_count(shape);
+    layout.view = dense_view(shape);
+    validate_view(layout.view, layout.storage_elements);
+    while (!at_end()) {
+      layout.view = next_view(layout.view);
+      validate_view(layout.view, layout.storage_elements);
+    }
+    return layout;
+  }
+
+  // Where the parser stands, for messages.
+  std::string place() const {
+    return method_.empty() ? fmt::format("column {}", at_ + 1)
+                           : fmt::format("column {}, {}", method_at_ + 1, excerpt(method_));
+  }
+
+ private:
+  View next_view(const View& view) {
+    method_.clear();
+    if (accept("[")) return index_view(view, list("]", [&] { return index(); }));
+    if (!accept(".")) fail("expected '.' or '['");
+    const std::size_t start = at_;
+    const std::string name(word());
+    if (name.empty()) fail("expected the name of a method");
+    std::vector<ViewArgument> arguments;
+    if (accept("(")) arguments = list(")", [&] { return argument(); });
+    method_ = name;
+    method_at_ = start;
+    if (name != "contiguous") return call_view_method(view, name, arguments);
+    if (!at_end()) fail("a case is one copy, so only the last call may make it");
+    return view;
+  }
+
+  ViewArgument argument() {
+    ViewArgument result{.keyword = std::string(word())};
+    if (!result.keyword.empty()) expect("=");
+    result.is_list = true;
+    if (accept("(")) {
+      result.values = integers(")");
+    } else if (accept("[")) {
+      result.values = integers("]");
+    } else {
+      result.values = {integer()};
+      result.is_list = false;
+    }
+    return result;
+  }
+
+  ViewIndex index() {
+    if (accept("...")) return OtherAxes{};
+    if (accept("None")) return NewAxis{};
+    IndexRange range{.start = optional_integer()};
+    if (!accept(":")) {
+      if (!range.start) fail("expected a number, a slice, None or '...'");
+      return *range.start;
+    }
+    range.stop = optional_integer();
+    if (accept(":")) range.step = optional_integer().value_or(1);
+    return range;
+  }
+
+  template <class Read>
+  std::vector<std::invoke_result_t<Read>> list(std::string_view closer, const Read& read) {
+    std::vector<std::invoke_result_t<Read>> items;
+    while (!accept(closer)) {
+      if (items.size() == max_list_length)
+        fail("the list is too long; the limit is {} axes", max_rank);
+      items.push_back(read());
+      if (accept(closer)) break;
+      if (!accept(",")) fail("expected ',' or '{}'", closer);
+    }
+    return items;
+  }
+
+  Dims integers(std::string_view closer) {
+    return list(closer, [&] { return integer(); });
+  }
+
+  // A number, or a product such as 12*64.
+  std::int64_t integer() {
+    std::int64_t product = 1;
+    do {
+      skip_blanks();
+      std::int64_t factor = 0;
+      const auto [end, error] =
+          std::from_chars(text_.data() + at_, text_.data() + text_.size(), factor);
+      if (error == std::errc::result_out_of_range) fail("the number does not fit in 64 bits");
+      if (error != std::errc{}) fail("expected a whole number");
+      at_ = end - text_.data();
+      product = checked_multiply(product, factor, "the product");
+    } while (accept("*"));
+    return product;
+  }
+
+  std::optional<std::int64_t> optional_integer() {
+    if (at_end() || (text_[at_] != '-' && std::isdigit(current()) == 0)) return std::nullopt;
+    return integer();
+  }
+
+  std::string_view word() {
+    if (at_end() || std::isalpha(current()) == 0) return {};
+    const std::size_t start = at_;
+    while (at_ < text_.size() && (std::isalnum(current()) != 0 || current() == '_')) ++at_;
+    return text_.substr(start, at_ - start);
+  }
+
+  bool accept(std::string_view token) {
+    skip_blanks();
+    if (!text_.substr(at_).starts_with(token)) return false;
+    at_ += token.size();
+    return true;
+  }
+
+  void expect(std::string_view token) {
+    if (!accept(token)) fail("expected '{}'", token);
+  }
+
+  bool at_end() {
+    skip_blanks();
+    return at_ == text_.size();
+  }
+
+  void skip_blanks() { at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size()); }
+  unsigned char current() const { return text_[at_]; }
+
+  std::string_view text_;
+  std::size_t at_ = 0;
+  std::string method_;  // the one being applied
+  std::size_t method_at_ = 0;
+};
+
+}  // namespace
+
+TensorLayout parse_view_expression(std::string_view text) {
+  ExpressionParser parser(text);
+  try {
+    return parser.parse();
+  } catch (const Error& error) {
+    fail("in the view '{}', {}: {}", excerpt(text), parser.place(), error.what());
+  }
+}
+
+}  // namespace npusim

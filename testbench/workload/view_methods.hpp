@@ -1,0 +1,36 @@
+// What PyTorch's view methods and indexing do to a shape, its strides and its offset.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/shape.hpp"
+
+namespace npusim {
+
+struct ViewArgument {
+  std::string keyword;  // empty when passed by position
+  Dims values;
+  bool is_list = false;
+};
+
+// Throws for an unknown method and for arguments that PyTorch would refuse. Unlike PyTorch's, flip
+// gives negative strides where that would copy.
+View call_view_method(const View& view, const std::string& name,
+                      const std::vector<ViewArgument>& arguments);
+
+struct IndexRange {
+  std::optional<std::int64_t> start, stop;
+  std::int64_t step = 1;
+};
+struct NewAxis {};
+struct OtherAxes {};
+using ViewIndex = std::variant<std::int64_t, IndexRange, NewAxis, OtherAxes>;
+
+// As view[...] in Python. A negative step works as in NumPy.
+View index_view(View view, const std::vector<ViewIndex>& indices);
+
+}  // namespace npusim

@@ -1,0 +1,144 @@
+#include "testbench/workload/workload.hpp"
+
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "base/embedded_file.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/text_file.hpp"
+#include "testbench/workload/case_reader.hpp"
+#include "testbench/workload/torch_trace.hpp"
+#include "testbench/workload/view_expression.hpp"
+
+namespace npusim {
+
+std::span<const EmbeddedFile> builtin_workload_files();
+
+namespace {
+
+// A text that starts with this many lines of something else is some other kind of file.
+constexpr std::size_t max_leading_junk_lines = 100;
+constexpr std::size_t max_slip_warnings = 20;
+
+std::string stem(const EmbeddedFile& file) {
+  return std::string(file.name.substr(0, file.name.rfind('.')));
+}
+
+void read_cases(std::string_view text, const std::string& folder, Workload& workload) {
+  std::set<std::string> warned;
+  bool seen_object = false;
+  const auto add_case = [&](std::string origin) -> Case& {
+    return workload.cases.emplace_back(
+        Case{.name = fmt::format("case#{}", workload.cases.size()), .origin = std::move(origin)});
+  };
+  JsonRecords records(text);
+  while (const std::optional<JsonRecord> record = records.next()) {
+    seen_object |= record->text.starts_with('{');
+    if (!seen_object && workload.cases.size() == max_leading_junk_lines) {
+      fail("{} is not a workload, which holds JSON objects, one a line or in an array",
+           workload.name);
+    }
+    Case& item = add_case(fmt::format("{}, line {}", workload.name, record->line));
+    for (const std::string& slip : read_case(*record, folder, item)) {
+      if (warned.size() < max_slip_warnings && warned.insert(slip).second) {
+        workload.warnings.push_back(item.origin + ": " + slip);
+      }
+    }
+  }
+  if (workload.cases.empty()) fail("{} holds no cases", workload.name);
+  if (records.in_array() && workload.cases.back().bad() == nullptr) {
+    const std::string origin = workload.cases.back().origin;
+    add_case(origin).job = BadCase{origin + ": the array is never closed, so cases may be missing"};
+  }
+}
+
+std::optional<Workload> load_builtin(const std::string& spec) {
+  std::string name = to_lower(spec);
+  std::ranges::replace(name, '-', '_');
+  Workload workload{.name = name};
+  for (const EmbeddedFile& file : builtin_workload_files()) {
+    if (name != "all" && name != stem(file)) continue;
+    for (Case& item : parse_workload(file.text, stem(file)).cases) {
+      workload.cases.push_back(std::move(item));
+    }
+  }
+  if (workload.cases.empty()) return std::nullopt;
+  return workload;
+}
+
+Workload load_expression(const std::string& spec) {
+  const std::string name = decode_text(std::string(trim(spec)));
+  const CopyRequest request{.src = parse_view_expression(name)};
+  validate_request(request);
+  return {.name = name, .cases = {{.name = name, .origin = "the view expression", .job = request}}};
+}
+
+[[noreturn]] void fail_unknown(const std::string& spec) {
+  if (spec.find_first_of("/.") != std::string::npos) fail("cannot read {}: no such file", spec);
+  const std::vector<std::string> names = builtin_workload_names();
+  std::string hint = suggestion(spec, names);
+  if (hint.empty()) {
+    hint = ". The built-in workloads are all";
+    for (const std::string& name : names) hint += ", " + name;
+  }
+  fail("'{}' is not a file, a view expression or a built-in workload{}", spec, hint);
+}
+
+}  // namespace
+
+Workload parse_workload(std::string_view text, const std::string& name, const std::string& folder) {
+  Workload workload{.name = decode_text(name)};
+  if (is_torch_trace(text)) return read_torch_trace(text, workload.name);
+  read_cases(text, folder, workload);
+  return workload;
+}
+
+Workload load_workload(const std::string& spec) {
+  if (spec == "-") return parse_workload(read_text_file(spec), "standard input");
+  struct stat status{};
+  const bool exists = stat(spec.c_str(), &status) == 0;
+  if (!exists || S_ISDIR(status.st_mode)) {
+    if (std::optional<Workload> builtin = load_builtin(spec)) return std::move(*builtin);
+  }
+  if (exists) {
+    const std::size_t slash = spec.rfind('/');
+    const std::string folder =
+        slash == std::string::npos ? "" : spec.substr(0, std::max<std::size_t>(slash, 1));
+    return parse_workload(read_text_file(spec), spec, folder);
+  }
+  if (spec.find_first_of("[(") < spec.find('/')) return load_expression(spec);
+  fail_unknown(spec);
+}
+
+void select_cases(Workload& workload, const std::vector<std::string>& globs) {
+  if (globs.empty()) return;
+  const auto selected = [&](const Case& item) {
+    return std::ranges::any_of(globs, [&](const std::string& glob) {
+      return glob == item.name || fnmatch(glob.c_str(), item.name.c_str(), 0) == 0;
+    });
+  };
+  if (std::ranges::none_of(workload.cases, selected)) {
+    std::vector<std::string> names;
+    names.reserve(workload.cases.size());
+    for (const Case& item : workload.cases) names.push_back(item.name);
+    const std::string& glob = globs.front();
+    const bool inside = std::ranges::any_of(
+        names, [&](const std::string& name) { return name.find(glob) != std::string::npos; });
+    fail("no case of {} has a name like '{}'{}", workload.name, glob,
+         inside ? "; did you mean '*" + glob + "*'?" : suggestion(glob, names));
+  }
+  std::erase_if(workload.cases, std::not_fn(selected));
+}
+
+std::vector<std::string> builtin_workload_names() {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : builtin_workload_files()) names.push_back(stem(file));
+  return names;
+}
+
+}  // namespace npusim
