@@ -50,7 +50,8 @@ struct FoundCode {
   std::size_t function = 0;
 };
 
-// Throws for a stub name, handle or key that is not registered.
+// These throw for a stub name, handle or key that is not registered.
+std::shared_ptr<const Binary> find_binary(const CodeReference& reference);
 FoundCode find_code(const CodeReference& reference, std::uint64_t tiling_key);
 
 }  // namespace npusim

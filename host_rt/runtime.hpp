@@ -46,12 +46,13 @@ class Runtime {
   // Host and device share one clock, which starts at the last reset.
   Cycles now() const;
 
-  // Device memory, in no simulated time. Without a fill it is poison; a fill is also asked for
-  // the padding that allocation_bytes adds. Running out throws out_of_device_memory.
-  Storage allocate(std::int64_t bytes, Fill fill = {});
-  Tensor tensor(Descriptor descriptor, Fill fill = {});
+  // Device memory. Without a fill it is poison; a fill is also asked for the padding that
+  // allocation_bytes adds. When memory is short it waits for queued tasks, which may hold some, and
+  // then throws out_of_device_memory; otherwise it takes no simulated time.
+  Storage allocate(std::int64_t bytes, const Fill& fill = {});
+  Tensor tensor(Descriptor descriptor, const Fill& fill = {});
   // A new storage of the layout's size, and the layout's view of it.
-  Tensor strided_tensor(const TensorLayout& layout, Fill fill = {});
+  Tensor strided_tensor(const TensorLayout& layout, const Fill& fill = {});
   // Device memory that the caller has mapped. With no deleter it is only borrowed.
   Storage adopt(DeviceAddress address, std::int64_t bytes, std::function<void()> deleter = {});
   // One uint32 zero, for Executor::report_overflow. It holds real bytes even with timing_only.

@@ -10,7 +10,7 @@
 namespace npusim {
 
 namespace host {
-struct Context;
+class Context;
 struct Marker;
 struct StreamState;
 }  // namespace host
@@ -37,7 +37,7 @@ struct Transfer {
 };
 
 // A handle, from a Runtime. Queuing a task costs host time, and waits while the ring is full.
-// Once a task has failed on the device, whatever waits throws its error until Runtime::reset.
+// Once a task has failed on the device, queuing and waiting throw its error until Runtime::reset.
 class Stream {
  public:
   explicit Stream(std::shared_ptr<host::StreamState> state) : state_(std::move(state)) {}

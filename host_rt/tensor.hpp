@@ -11,6 +11,9 @@
 
 namespace npusim {
 
+// What the storage shape takes; 0 for strings. Throws unless it is valid and its shapes are known.
+std::int64_t storage_bytes(const Descriptor& descriptor);
+
 class Tensor {
  public:
   // Views the whole of the origin shape. The placement becomes that of the storage, which must
@@ -41,6 +44,8 @@ class Tensor {
 
   // Another view of the same storage; its offset counts from the start of the storage.
   Tensor with_view(View view) const;
+  // The same view of another storage.
+  Tensor with_storage(Storage storage) const;
   // The same view of a copy of the storage. Takes no simulated time.
   Tensor clone() const;
 

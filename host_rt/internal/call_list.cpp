@@ -1,0 +1,147 @@
+#include "host_rt/internal/call_list.hpp"
+
+#include "host_rt/internal/extent.hpp"
+#include "host_rt/internal/launcher.hpp"
+#include "host_rt/internal/operand_checks.hpp"
+
+namespace npusim::host {
+namespace {
+
+void check_workspace(const Storage& memory, std::int64_t needed_bytes) {
+  if (memory.bytes() < needed_bytes) {
+    fail(ErrorCode::operator_invalid, "the workspace has {} bytes, and the steps need {}",
+         memory.bytes(), needed_bytes);
+  }
+  if (raw(memory.address()) % allocation_alignment_bytes != 0) {
+    fail(ErrorCode::operator_invalid, "a workspace must start on a multiple of {} bytes",
+         allocation_alignment_bytes);
+  }
+}
+
+}  // namespace
+
+Descriptor result_descriptor(const Step& step) {
+  Descriptor result{.dtype = output_dtype(step.op, step.dtype), .shape = output_shape(step.op)};
+  std::visit(
+      [&]<class Operator>(const Operator& op) {
+        if constexpr (requires { op.dst; }) {
+          if (op.dst != dense_view(result.shape)) result.shape = {least_storage(op.dst)};
+        } else if constexpr (std::is_same_v<Operator, op::TransData>) {
+          result.format = result.origin_format = op.to_format;
+          if (!is_private(op.to_format)) return;
+          result.origin_shape = op.input;
+          result.origin_format = op.format;
+        }
+      },
+      step.op);
+  return result;
+}
+
+Storage CallList::intermediate(std::int64_t bytes) {
+  context_->tensor_heap->check_size(bytes);
+  return workspace_.add(bytes);
+}
+
+Tensor CallList::on_device(const Tensor& tensor) const {
+  const Storage& storage = tensor.storage();
+  if (storage.placement() != Placement::device) {
+    fail(storage ? ErrorCode::operator_invalid : ErrorCode::operator_null,
+         "{} has no memory on the device; upload it first", to_string(tensor.descriptor()));
+  }
+  context_->check_reachable(storage);
+  return storage.in_workspace() ? tensor.with_storage(workspace_.resolve(storage)) : tensor;
+}
+
+void CallList::tile(KernelCall& call) {
+  const Kernel& kernel = call.entry->kernel;
+  if (call.step ? !kernel.tile : !call.entry->interface.tile) {
+    fail(ErrorCode::operator_invalid, "kernel {} has no tiling function for Executor::{}",
+         kernel.name, call.step ? "run" : "call");
+  }
+  call.tiling = context_->cache.tiling(call, call.entry->leading_cores(context_->chip()));
+  const std::span<const std::int64_t> sizes = call.tiling->workspace_bytes;
+  for (const std::int64_t bytes : sizes.first(sizes.size() - (kernel.soft_sync ? 1 : 0))) {
+    call.workspaces.push_back(bytes == 0 ? Storage{} : intermediate(bytes));
+  }
+}
+
+void CallList::add_step(const Step& step, const std::vector<Storage>& inputs,
+                        const Storage& output) {
+  if (element_count(output_shape(step.op)) == 0) return;
+  KernelCall call{.step = step, .outputs = {{.buffer = output}}};
+  for (const Storage& input : inputs) call.inputs.push_back({.buffer = input});
+  if (!std::holds_alternative<op::DeviceCopy>(step.op)) {
+    call.entry = find_kernel(kernel_name(step.op));
+    tile(call);
+  }
+  calls_.push_back(std::move(call));
+}
+
+void CallList::add_chain(const std::vector<Step>& steps, const Storage& input,
+                         const Storage& output) {
+  const std::size_t earlier = calls_.size();
+  try {
+    Storage from = input;
+    for (const Step& step : steps) {
+      const Storage to =
+          &step == &steps.back() ? output : intermediate(storage_bytes(result_descriptor(step)));
+      add_step(step, {from}, to);
+      from = to;
+    }
+  } catch (...) {
+    calls_.resize(earlier);
+    throw;
+  }
+}
+
+void CallList::add_call(KernelCall call) {
+  for_each_buffer(call, [this](Storage& buffer) {
+    context_->check_reachable(buffer);
+    buffer = workspace_.resolve(buffer);
+  });
+  check_call(call);
+  tile(call);
+  calls_.push_back(std::move(call));
+}
+
+void CallList::keep(const Storage& part) {
+  workspace_.move_out(part, context_->allocate(workspace_.whole(part).bytes()));
+}
+
+bool CallList::try_redirect(const Storage& buffer, const Storage& home) {
+  if (!buffer.in_workspace() || extent_of(buffer) != extent_of(workspace_.whole(buffer))) {
+    return false;
+  }
+  bool alive = false;
+  for (const KernelCall& call : calls_) {
+    bool touches_home = false;
+    for_each_buffer(call, [&](const Storage& used) {
+      alive = alive || used.block() == buffer.block();
+      // With negative strides, a kernel reads below the address that it is given.
+      const Storage place = workspace_.resolve(used);
+      Extent reached = extent_of(place);
+      if (call.step) reached.begin -= place.offset_bytes();
+      touches_home = touches_home || reached.overlaps(extent_of(home));
+    });
+    if (alive && touches_home) return false;
+  }
+  workspace_.move_out(buffer, home);
+  return true;
+}
+
+void CallList::launch(const Stream& stream, Storage memory, const Storage& overflow_flag) const {
+  if (stream.state().context != context_) fail("the stream belongs to another Runtime");
+  const Workspace::Layout layout = workspace_.lay_out(calls_);
+  if (layout.bytes > 0) {
+    if (!memory) memory = context_->allocate(layout.bytes);
+    context_->check_reachable(memory);
+    check_workspace(memory, layout.bytes);
+  }
+  for (KernelCall call : calls_) {
+    for_each_buffer(call,
+                    [&](Storage& buffer) { buffer = workspace_.place(buffer, layout, memory); });
+    launch_call(stream, std::move(call), overflow_flag);
+  }
+}
+
+}  // namespace npusim::host

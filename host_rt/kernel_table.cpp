@@ -1,0 +1,123 @@
+#include "host_rt/kernel_table.hpp"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "host_rt/internal/kernel_entry.hpp"
+
+namespace npusim {
+namespace {
+
+struct KernelTable {
+  std::mutex mutex;
+  // Stock kernels enter when they are first used.
+  std::map<std::string, std::shared_ptr<const host::KernelEntry>> entries;
+};
+
+KernelTable& table() {
+  static KernelTable instance;
+  return instance;
+}
+
+[[noreturn]] void fail_unknown(const std::string& name) {
+  std::vector<std::string> known;
+  for (const auto& [other, entry] : table().entries) known.push_back(other);
+  for (const Kernel& kernel : stock_kernels()) known.push_back(kernel.name);
+  fail(ErrorCode::operator_invalid, "no kernel is named '{}'{}", name, suggestion(name, known));
+}
+
+}  // namespace
+
+namespace host {
+
+KernelEntry::KernelEntry(Kernel described, KernelInterface extras)
+    : kernel(std::move(described)), interface(std::move(extras)) {
+  if (kernel.name.empty()) fail("a kernel needs a name");
+  if (!kernel.tile && !interface.tile) fail("kernel {} has no tiling function", kernel.name);
+  if (kernel.variants.empty() == interface.code.empty()) {
+    fail("kernel {} needs either variants or registered code", kernel.name);
+  }
+  for (const Descriptor& declared : interface.operands) validate(declared);
+  register_half(Magic::cube, &KernelVariant::cube);
+  register_half(Magic::vector, &KernelVariant::vector);
+  validate_code();
+}
+
+void KernelEntry::register_half(Magic magic, isa::KernelFunction KernelVariant::* half) {
+  Binary binary{.magic = magic};
+  for (const KernelVariant& variant : kernel.variants) {
+    if (variant.*half) binary.functions.push_back({kernel.name, variant.key, variant.*half});
+  }
+  if (binary.functions.empty()) return;
+  if (binary.functions.size() != kernel.variants.size()) {
+    fail("all variants of kernel {} must run on the same kinds of core", kernel.name);
+  }
+  const BinaryHandle handle = register_by_handle(std::move(binary));
+  owned_.emplace_back(new BinaryHandle(handle), [](const BinaryHandle* owned) {
+    unregister_binary(*owned);
+    delete owned;
+  });
+  interface.code.emplace_back(handle);
+}
+
+void KernelEntry::validate_code() {
+  if (interface.code.empty()) fail("the variants of kernel {} have no functions", kernel.name);
+  int vector_halves = 0;
+  for (const CodeReference& reference : interface.code) {
+    magic_ = find_binary(reference)->magic;
+    vector_halves += magic_ == Magic::vector ? 1 : 0;
+  }
+  if (interface.code.size() == 1) return;
+  if (!is_mixed() || vector_halves != 1) {
+    fail("mixed kernel {} needs one cube half and one vector half", kernel.name);
+  }
+  if (kernel.vector_ratio != 1 && kernel.vector_ratio != 2) {
+    fail("mixed kernel {} has a vector_ratio of {}, which must be 1 or 2", kernel.name,
+         kernel.vector_ratio);
+  }
+}
+
+std::int64_t KernelEntry::leading_cores(const Chip& chip) const {
+  if (!is_mixed() && core_kind(magic_, chip) == isa::CoreKind::vector) return chip.vector_cores;
+  // Group i is cube core i, and vector cores 2i and 2i + 1.
+  const std::int64_t groups = (chip.vector_cores + 2 - kernel.vector_ratio) / 2;
+  const std::int64_t cores = is_mixed() ? std::min(chip.cube_cores, groups) : chip.cube_cores;
+  if (cores == 0) {
+    fail(ErrorCode::not_supported, "kernel {} needs a separate cube core{}, which {} lacks",
+         kernel.name, is_mixed() ? " with its vector cores" : "", chip.name);
+  }
+  return cores;
+}
+
+isa::CoreKind core_kind(Magic magic, const Chip& chip) {
+  const bool cube = magic == Magic::cube || (magic == Magic::ai_core && chip.cube_cores > 0);
+  return cube ? isa::CoreKind::cube : isa::CoreKind::vector;
+}
+
+std::shared_ptr<const KernelEntry> find_kernel(const std::string& name) {
+  const std::scoped_lock lock(table().mutex);
+  auto& entries = table().entries;
+  if (const auto found = entries.find(name); found != entries.end()) return found->second;
+  const auto stock = std::ranges::find(stock_kernels(), name, &Kernel::name);
+  if (stock == stock_kernels().end()) fail_unknown(name);
+  auto entry = std::make_shared<const KernelEntry>(*stock, KernelInterface{});
+  return entries[name] = std::move(entry);
+}
+
+}  // namespace host
+
+void register_kernel(Kernel kernel, KernelInterface interface) {
+  auto entry = std::make_shared<const host::KernelEntry>(std::move(kernel), std::move(interface));
+  const std::scoped_lock lock(table().mutex);
+  table().entries[entry->kernel.name] = entry;
+}
+
+void unregister_kernel(const std::string& name) {
+  const std::scoped_lock lock(table().mutex);
+  table().entries.erase(name);
+}
+
+}  // namespace npusim
