@@ -7,6 +7,7 @@ namespace npusim {
 
 Command run_command();
 Command plan_command();
+Command compare_command();
 Command chips_command();
 
 }  // namespace npusim

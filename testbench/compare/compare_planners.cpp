@@ -1,0 +1,129 @@
+// Finds the simulations that a comparison needs, and runs each once.
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "testbench/compare/comparison.hpp"
+#include "testbench/run/runner.hpp"
+#include "testbench/search/search.hpp"
+
+namespace npusim {
+namespace {
+
+RunOptions with_planner(RunOptions options, const std::string& planner) {
+  options.planner = planner;
+  return options;
+}
+
+void validate_planners(const CompareOptions& options) {
+  if (options.planners.empty()) fail("a comparison needs at least one planner");
+  for (const std::string& name : options.planners) {
+    planner_for(with_planner(options.run, name));
+    if (std::ranges::count(options.planners, name) > 1) fail("planner '{}' is named twice", name);
+  }
+}
+
+bool same_work(const Case& a, const Case& b) {
+  return a.job == b.job && a.chip == b.chip && a.clock_mhz == b.clock_mhz &&
+         a.data_path == b.data_path && a.expect_path == b.expect_path;
+}
+
+struct Simulation {
+  const Case* item;
+  std::size_t planner;
+  Outcome outcome;
+};
+
+// What stands for one planner on one case.
+struct Use {
+  std::size_t simulation = 0;
+  std::optional<Plan> plan;  // its own, if it is known without simulating
+};
+
+class Schedule {
+ public:
+  explicit Schedule(const CompareOptions& options) : options_(options) {}
+
+  // One use for each planner.
+  std::vector<Use> add(const Case& item) {
+    const CopyRequest* request = item.request();
+    if (request == nullptr) return std::vector(options_.planners.size(), Use{simulate(item, 0)});
+    auto& similar = known_[{request->src.view.shape, request->src.view.strides}];
+    for (const auto& [other, uses] : similar) {
+      if (same_work(item, *other)) return uses;
+    }
+    return similar.emplace_back(&item, add_distinct(item)).second;
+  }
+
+  void run(const BatchOptions& batch) {
+    const auto job_at = [&](std::size_t index) {
+      return Job{*simulations_[index].item, options_for(simulations_[index].planner)};
+    };
+    run_batch(simulations_.size(), job_at, batch, [&](std::size_t index, const Result& result) {
+      simulations_[index].outcome = outcome_of(*simulations_[index].item, result, options_.run);
+    });
+  }
+
+  Outcome outcome(const Case& item, const Use& use) const {
+    const Simulation& simulation = simulations_[use.simulation];
+    Outcome found = simulation.outcome;
+    if (use.plan) found.plan = *use.plan;
+    if (found.status != Status::ok && found.error.starts_with(simulation.item->origin)) {
+      found.error.replace(0, simulation.item->origin.size(), item.origin);
+    }
+    return found;
+  }
+
+ private:
+  RunOptions options_for(std::size_t planner) const {
+    return with_planner(options_.run, options_.planners[planner]);
+  }
+
+  std::size_t simulate(const Case& item, std::size_t planner) {
+    simulations_.push_back({&item, planner});
+    return simulations_.size() - 1;
+  }
+
+  std::optional<Plan> plan_at_once(const Case& item, std::size_t planner) const {
+    if (is_search_planner(options_.planners[planner])) return std::nullopt;
+    const Result planned = plan_case(item, options_for(planner));
+    return planned.ok() ? std::optional(planned.plan) : std::nullopt;
+  }
+
+  std::vector<Use> add_distinct(const Case& item) {
+    std::vector<Use> uses;
+    for (std::size_t planner = 0; planner < options_.planners.size(); ++planner) {
+      const std::optional<Plan> plan = plan_at_once(item, planner);
+      const auto twin = std::ranges::find_if(uses, [&](const Use& use) {
+        return plan && use.plan && use.plan->base == plan->base && use.plan->steps == plan->steps;
+      });
+      uses.push_back({twin != uses.end() ? twin->simulation : simulate(item, planner), plan});
+    }
+    return uses;
+  }
+
+  const CompareOptions& options_;
+  std::vector<Simulation> simulations_;
+  std::map<std::pair<Dims, Dims>, std::vector<std::pair<const Case*, std::vector<Use>>>> known_;
+};
+
+}  // namespace
+
+Comparison compare_planners(const Workload& workload, const CompareOptions& options,
+                            const BatchOptions& batch) {
+  validate_planners(options);
+  Schedule schedule(options);
+  std::vector<std::vector<Use>> uses;
+  uses.reserve(workload.cases.size());
+  for (const Case& item : workload.cases) uses.push_back(schedule.add(item));
+  schedule.run(batch);
+
+  std::vector<ComparedView> views;
+  for (std::size_t index = 0; index < uses.size(); ++index) {
+    ComparedView& view = views.emplace_back(ComparedView{workload.cases[index]});
+    for (const Use& use : uses[index]) view.outcomes.push_back(schedule.outcome(view.item, use));
+  }
+  return tally(workload.name, options, std::move(views));
+}
+
+}  // namespace npusim

@@ -1,0 +1,160 @@
+#include "testbench/compare/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "testbench/html/markup.hpp"
+#include "testbench/search/search.hpp"
+
+namespace npusim {
+namespace {
+
+using Sentences = std::vector<std::string>;
+
+std::string counted_text(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string against_text(double us, double baseline_us) {
+  if (us == baseline_us) return "the same";
+  if (us == 0 || baseline_us == 0)
+    return us == 0 ? "no copy at all" : "for copies that are not needed";
+  return us < baseline_us ? fmt::format("{:.2f}x faster", baseline_us / us)
+                          : fmt::format("{:.2f}x slower", us / baseline_us);
+}
+
+void add_single_headline(Sentences& sentences, const Comparison& comparison) {
+  const Figures& total = comparison.totals.front();
+  sentences.push_back(fmt::format(
+      "With {}, {} cost {} of device time in {:.0f} {}.", comparison.options.planners.front(),
+      comparison.views.size() == 1 ? "this case would" : "these cases",
+      duration_text(total.device_us), total.launches, total.launches == 1 ? "launch" : "launches"));
+  const std::vector<const ComparedView*> top = comparison.costliest_views(2);
+  if (top.size() < 2) return;
+  const ComparedView& view = *top.front();
+  const Outcome& outcome = view.outcomes.front();
+  sentences.push_back(fmt::format(
+      "The costliest is {} ({}), with {} of it.", view.item.name, steps_text(outcome.plan),
+      percent_text(static_cast<double>(view.item.count) * outcome.figures.device_us,
+                   total.device_us)));
+}
+
+void add_contest(Sentences& sentences, const Comparison& comparison, std::size_t rival) {
+  const std::vector<std::string>& names = comparison.options.planners;
+  const double baseline_us = comparison.totals.front().device_us;
+  const Figures& total = comparison.totals[rival];
+  sentences.push_back(fmt::format(
+      "{} takes {} where {} takes {}: {}.", names[rival], duration_text(total.device_us),
+      names.front(), duration_text(baseline_us), against_text(total.device_us, baseline_us)));
+  if (total.device_us < baseline_us) {
+    sentences.push_back(fmt::format(
+        "It saves {}: {} by fewer launches, {} by fewer bytes and {} by better kernels.",
+        duration_text(total.gain.us()), duration_text(total.gain.launches_us),
+        duration_text(total.gain.bytes_us), duration_text(total.gain.kernel_us)));
+  }
+  const auto stock = std::ranges::find(names.begin() + 1, names.end(), "best-stock");
+  if (stock != names.end() && *stock != names[rival]) {
+    const double us = comparison.totals[stock - names.begin()].device_us;
+    sentences.push_back(fmt::format("The best choice among stock kernels alone takes {}: {}.",
+                                    duration_text(us), against_text(us, baseline_us)));
+  }
+  if (total.gain.unmeasured_us != 0) {
+    sentences.push_back(fmt::format(
+        "Of the difference that {} makes, {} rests on kernels never measured on a real chip.",
+        names[rival], duration_text(std::abs(total.gain.unmeasured_us))));
+  }
+}
+
+void add_context(Sentences& sentences, const Comparison& comparison) {
+  const std::string& name = comparison.options.planners.front();
+  const Figures& total = comparison.totals.front();
+  if (total.over_bound()) {
+    sentences.push_back(
+        fmt::format("No plan can go below {}, an empty launch for each copy plus its bytes; {} "
+                    "takes {:.2f}x that.",
+                    duration_text(total.bound_us), name, *total.over_bound()));
+  }
+  if (const std::optional<double> step_us = comparison.options.step_us) {
+    sentences.push_back(
+        fmt::format("With {}, the copies fill {} of a {} step, or {} with host launch costs.", name,
+                    percent_text(total.device_us, *step_us), duration_text(*step_us),
+                    percent_text(total.queued_us, *step_us)));
+  }
+}
+
+void add_omissions(Sentences& sentences, const Comparison& comparison) {
+  const auto failed = std::ranges::count(comparison.views, false, &ComparedView::ok);
+  const auto operands =
+      std::ranges::count(comparison.views, false, &ComparedView::counted) - failed;
+  if (failed > 0) {
+    sentences.push_back(
+        fmt::format("The totals leave out {} that failed.", counted_text(failed, "case")));
+  }
+  if (operands > 0) {
+    sentences.push_back(fmt::format(
+        "The totals leave out {}, which a real chip seldom copies; --matmul-operands counts them.",
+        counted_text(operands, "matmul operand")));
+  }
+}
+
+}  // namespace
+
+std::string steps_text(const Plan& plan) {
+  std::string text;
+  for (const Step& step : plan.steps)
+    text += fmt::format("{}{}", text.empty() ? "" : " > ", op_name(step.op));
+  return text.empty() ? "none" : text;
+}
+
+std::string duration_text(double us) {
+  return std::abs(us) < 1e3 ? format_figure(us) + " µs" : format_figure(us / 1e3) + " ms";
+}
+
+std::string percent_text(double part, double whole) {
+  return whole == 0 || part == 0 ? "0%" : fmt::format("{:.1f}%", 100 * part / whole);
+}
+
+std::string conditions_text(const Comparison& comparison) {
+  const RunOptions& run = comparison.options.run;
+  std::set<std::string> chips;
+  for (const ComparedView& view : comparison.views) {
+    const std::string& chip = view.outcomes.front().chip;
+    if (!chip.empty()) chips.insert(chip.substr(0, chip.rfind('@')));
+  }
+  Sentences parts(chips.begin(), chips.end());
+  parts.insert(parts.end(), run.settings.begin(), run.settings.end());
+  parts.push_back(fmt::format("{} L2", l2_state_name(run.l2)));
+  parts.emplace_back(run.device.timing_only ? "timing only" : "every byte checked");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::size_t challenger(const Comparison& comparison) {
+  const auto rank = [&](std::size_t planner) {
+    return std::pair(is_search_planner(comparison.options.planners[planner]),
+                     comparison.totals[planner].device_us);
+  };
+  std::size_t found = 0;
+  for (std::size_t planner = 1; planner < comparison.totals.size(); ++planner) {
+    if (found == 0 || rank(planner) < rank(found)) found = planner;
+  }
+  return found;
+}
+
+std::vector<std::string> verdict_sentences(const Comparison& comparison) {
+  Sentences sentences;
+  if (std::ranges::none_of(comparison.views, &ComparedView::counted)) {
+    sentences.emplace_back("No case counts towards the totals.");
+  } else if (const std::size_t rival = challenger(comparison); rival > 0) {
+    add_contest(sentences, comparison, rival);
+  } else {
+    add_single_headline(sentences, comparison);
+  }
+  add_context(sentences, comparison);
+  add_omissions(sentences, comparison);
+  return sentences;
+}
+
+}  // namespace npusim
