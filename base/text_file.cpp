@@ -85,7 +85,7 @@ std::string read_unzipped(const std::string& path, std::int64_t max_bytes) {
   if (descriptor < 0) fail("cannot read {}: {}", name, std::strerror(errno));
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzdopen(descriptor, "rb"), gzclose);
   struct stat status{};
-  if (fstat(descriptor, &status) == 0) check_size(status.st_size);
+  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) check_size(status.st_size);
 
   std::string bytes;
   bytes.reserve(status.st_size);

@@ -13,8 +13,4 @@ nlohmann::ordered_json op_to_json(const Op& op);
 // A line of a workload file that reads back as the same job. A bad case gives "name" and "error".
 nlohmann::ordered_json case_to_json(const Case& item);
 
-// The whole case, for another process: unpack_case(pack_case(c)) == c.
-nlohmann::ordered_json pack_case(const Case& item);
-Case unpack_case(const nlohmann::ordered_json& packed);
-
 }  // namespace npusim

@@ -77,20 +77,19 @@ std::vector<CopyRequest> copies_for_call(std::string_view name,
 
 void OperandTally::add(std::string_view operator_name, const CopyRequest& request,
                        const std::string& origin) {
-  const bool matmul_operand = is_matmul(operator_name);
-  Dims key{matmul_operand ? 1 : 0};
+  Dims key;
   append(key, request.src);
   if (request.dst) append(key, *request.dst);
-  const auto [known, added] = case_of_layout_.try_emplace(std::move(key), cases_.size());
+  std::map<Dims, std::size_t>& seen = places_[std::string(operator_name)];
+  const auto [known, added] = seen.try_emplace(std::move(key), cases_.size());
   if (!added) {
     ++cases_[known->second].count;
     return;
   }
-  const int number = ++cases_of_operator_[std::string(operator_name)];
-  Case& item = cases_.emplace_back(Case{.name = fmt::format("{}#{}", operator_name, number),
+  Case& item = cases_.emplace_back(Case{.name = fmt::format("{}#{}", operator_name, seen.size()),
                                         .origin = origin,
                                         .job = request,
-                                        .matmul_operand = matmul_operand});
+                                        .matmul_operand = is_matmul(operator_name)});
   try {
     validate_request(request);
   } catch (const Error& error) {

@@ -26,15 +26,14 @@ std::vector<CopyRequest> copies_for_call(std::string_view name,
 
 class OperandTally {
  public:
-  // Equal copies become one case with a count, named after the first operator that needed it.
+  // An operator's equal copies become one case with a count.
   void add(std::string_view operator_name, const CopyRequest& request, const std::string& origin);
 
   const std::vector<Case>& cases() const { return cases_; }
 
  private:
   std::vector<Case> cases_;
-  std::map<Dims, std::size_t> case_of_layout_;
-  std::map<std::string, int> cases_of_operator_;
+  std::map<std::string, std::map<Dims, std::size_t>> places_;  // in cases_, by operator and layout
 };
 
 }  // namespace npusim

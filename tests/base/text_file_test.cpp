@@ -1,0 +1,58 @@
+#include "base/text_file.hpp"
+
+#include <gmock/gmock.h>
+
+#include "base/error.hpp"
+#include "base/output_file.hpp"
+
+namespace npusim {
+namespace {
+
+using namespace std::string_literals;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+std::string saved_text(const std::string& name, const std::string& bytes) {
+  const std::string path = testing::TempDir() + "npusim_text_" + name;
+  write_file(path, bytes);
+  return path;
+}
+
+// "hi\n", as gzip writes it.
+const std::string zipped_greeting =
+    "\x1f\x8b\x08\0\0\0\0\0\0\x03\xcb\xc8\xe4\x02\0\x7a\x7a\x6f\xed\x03\0\0\0"s;
+
+TEST(TextFile, EveryEncodingGivesTheSameText) {
+  for (const std::string& bytes : {"a\xC3\xA9\n"s, "\xEF\xBB\xBF\x61\xC3\xA9\r\n"s, "a\xC3\xA9\r"s,
+                                   "\xFF\xFE\x61\0\xE9\0\r\0\n\0"s, "\xFE\xFF\0a\0\xE9\0\n"s,
+                                   "a\0\xE9\0\n\0"s, "\xFF\xFE\0\0a\0\0\0\xE9\0\0\0\n\0\0\0"s}) {
+    EXPECT_EQ(decode_text(bytes), "a\u00E9\n");
+  }
+}
+
+TEST(TextFile, ReplacesInvalidBytesAndKeepsTheRest) {
+  EXPECT_EQ(decode_text("caf\xE9 x\xC3"), "caf\uFFFD x\uFFFD");
+  EXPECT_EQ(decode_text("\xFF\xFE\x61\0\x62"s), "a\uFFFD");
+  const std::string long_text = std::string(4095, 'x') + "\u20AC" + std::string(9000, 'y');
+  EXPECT_EQ(decode_text(long_text), long_text);
+  EXPECT_EQ(decode_text(""), "");
+}
+
+TEST(TextFile, ReadsPlainAndGzippedFiles) {
+  EXPECT_EQ(read_text_file(saved_text("plain", "hi\r\n")), "hi\n");
+  EXPECT_EQ(read_text_file(saved_text("zipped", zipped_greeting)), "hi\n");
+}
+
+TEST(TextFile, RefusalsNameTheCause) {
+  const auto refuses = [](const std::string& path, const char* cause) {
+    EXPECT_THAT([&] { read_text_file(path, 100); }, ThrowsMessage<Error>(HasSubstr(cause)));
+  };
+  refuses(saved_text("cut", zipped_greeting.substr(0, 14)), "cut short");
+  refuses(saved_text("long", std::string(101, 'x')), "larger than the limit of 100 B");
+  refuses("/dev/zero", "larger than the limit");
+  refuses(testing::TempDir() + "npusim_text_absent", "No such file");
+  refuses(testing::TempDir(), "Is a directory");
+}
+
+}  // namespace
+}  // namespace npusim

@@ -1,0 +1,19 @@
+// What the fuzz targets share. A parser may refuse its input with an Error; anything else that it
+// throws, and any broken promise, is a finding.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <string_view>
+
+namespace npusim {
+
+// Each target defines this.
+void fuzz(std::string_view input);
+
+inline void require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+}  // namespace npusim

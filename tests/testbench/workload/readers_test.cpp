@@ -1,0 +1,234 @@
+// View expressions, profiler traces and .npy files.
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "base/output_file.hpp"
+#include "testbench/workload/npy.hpp"
+#include "testbench/workload/view_expression.hpp"
+#include "testbench/workload/workload.hpp"
+
+namespace npusim {
+namespace {
+
+using namespace std::string_literals;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+TEST(ViewExpression, KeepsTheTypeAndTheStorageItStartsFrom) {
+  const TensorLayout expected{
+      DType::float16, {{8, 12, 192, 64}, {294912, 64, 1536, 1}}, 8 * 384 * 768};
+  EXPECT_EQ(parse_view_expression(" torch.half[8, 384,12,64].permute(0,2,1,3)[:, :, ::2] "),
+            expected);
+}
+
+TEST(ViewExpression, GivesPyTorchsStrides) {
+  const std::vector<std::pair<std::string, View>> table{
+      {"", {{2, 3, 4}, {12, 4, 1}}},
+      {".permute((2, 0, -2)).contiguous()", {{4, 2, 3}, {1, 12, 4}}},
+      {".transpose(dim1=0, dim0=-1)", {{4, 3, 2}, {1, 4, 12}}},
+      {".mT", {{2, 4, 3}, {12, 1, 4}}},
+      {"[1].t()", {{4, 3}, {1, 4}, 12}},
+      {".movedim(0, 2)", {{3, 4, 2}, {4, 1, 12}}},
+      {"[..., 1:99:2]", {{2, 3, 2}, {12, 4, 2}, 1}},
+      {"[-1, None, :-1]", {{1, 2, 4}, {12, 4, 1}, 12}},
+      {"[1, 2, 3]", {{}, {}, 23}},
+      {"[:, 2:1]", {{2, 0, 4}, {12, 4, 1}, 8}},
+      {".narrow(2, -3, 2).select(0, 1)", {{3, 2}, {4, 1}, 13}},
+      {".unsqueeze(1).expand(1, -1, 5, 3, 4)", {{1, 2, 5, 3, 4}, {24, 12, 0, 4, 1}}},
+      {"[:1, :1].squeeze()", {{4}, {1}}},
+      {"[:1, :1].squeeze(1).squeeze(-1)", {{1, 4}, {12, 1}}},
+      {"[..., :2].view(-1, 1, 2)", {{6, 1, 2}, {4, 2, 1}}},
+      {".flatten(1).unflatten(1, (2, 2*3))", {{2, 2, 6}, {12, 6, 1}}},
+      {".unfold(2, 2, 1)", {{2, 3, 3, 2}, {12, 4, 1, 1}}},
+      {".diagonal(1, 1, 2)", {{2, 3}, {12, 5}, 1}},
+      {".diagonal(offset=-1, dim1=1, dim2=2)", {{2, 2}, {12, 5}, 4}},
+      {"[1].as_strided([3, 2], (2, 5))", {{3, 2}, {2, 5}, 12}},
+      // PyTorch has no negative strides; these are NumPy's.
+      {".flip(0, 2)", {{2, 3, 4}, {-12, 4, -1}, 15}},
+      {"[0, 0, ::-3]", {{2}, {-3}, 3}},
+  };
+  for (const auto& [calls, view] : table) {
+    EXPECT_EQ(parse_view_expression("int8[2,3,4]" + calls).view, view) << calls;
+  }
+}
+
+TEST(ViewExpression, RefusalsNameThePlaceAndTheCause) {
+  const std::vector<std::pair<std::string, std::string>> table{
+      {"float17[2]", "did you mean 'float16'?"},
+      {"int8(2)", "column 5: expected '['"},
+      {"int8[2,3", "column 9: expected ',' or ']'"},
+      {"int8[2,-3]", "negative extent"},
+      {"int8[99999999999999999999]", "64 bits"},
+      {"int8[2,3].permte(1,0)", "column 11, permte: unknown method; did you mean 'permute'?"},
+      {"int8[2,3].permute(0,0)", "named twice"},
+      {"int8[2,3].transpose(0)", "dim1 is missing"},
+      {"int8[2,3].t(1)", "argument too many"},
+      {"int8[2,3].t().view(6)", "without a copy"},
+      {"int8[2,3].view(4,-1)", "does not fit 6 elements"},
+      {"int8[2,3].expand(4,3)", "cannot grow"},
+      {"int8[2,3][2]", "outside an extent of 2"},
+      {"int8[2,3][0,0,0]", "too many"},
+      {"int8[2,3][::0]", "step cannot be 0"},
+      {"int8[2,3][::9223372036854775807]", "64 bits"},
+      {"int8[2,3].as_strided([4],[2])", "storage holds 6"},
+      {"int8[2,3].t().contiguous().t()", "one copy"},
+  };
+  for (const auto& row : table) {
+    EXPECT_THAT([&] { parse_view_expression(row.first); },
+                ThrowsMessage<Error>(HasSubstr(row.second)));
+  }
+}
+
+struct TracedTensor {
+  std::string type, dims, strides;
+};
+
+std::string traced_call(const std::string& name, int start, int duration,
+                        const std::vector<TracedTensor>& tensors, int thread = 1) {
+  TracedTensor all{R"("Scalar")", "[]", "[]"};
+  for (const TracedTensor& tensor : tensors) {
+    all = {all.type + ", \"" + tensor.type + "\"", all.dims + ", " + tensor.dims,
+           all.strides + ", " + tensor.strides};
+  }
+  return fmt::format(
+      R"({{"ph": "X", "cat": "cpu_op", "name": "{}", "pid": 1, "tid": {}, "ts": {}, "dur": {}, )"
+      R"("args": {{"Input type": [{}], "Input Dims": [{}], "Input Strides": [{}]}}}},)"
+      "\n",
+      name, thread, start, duration, all.type, all.dims, all.strides);
+}
+
+Workload trace_of(const std::string& events) {
+  return parse_workload("{\"traceEvents\": [\n" + events + R"({"ph": "i"}], "traceName": "x"})",
+                        "t");
+}
+
+std::vector<std::string> names_and_counts(const Workload& workload) {
+  std::vector<std::string> lines;
+  lines.reserve(workload.cases.size());
+  for (const Case& item : workload.cases) {
+    lines.push_back(
+        fmt::format("{} x{}{}", item.name, item.count, item.matmul_operand ? " matmul" : ""));
+  }
+  return lines;
+}
+
+const TracedTensor traced_dense{"c10::Half", "[4, 8]", "[8, 1]"};
+const TracedTensor traced_turned{"c10::Half", "[4, 8]", "[1, 4]"};
+const TracedTensor traced_sliced{"c10::Half", "[4, 8]", "[16, 1]"};
+
+TEST(TorchTrace, CountsEachCopyOnce) {
+  const Workload workload = trace_of(
+      traced_call("aten::copy_", 3, 5, {traced_dense, traced_turned}) +
+      traced_call("aten::contiguous", 0, 10, {traced_turned}) +
+      traced_call("aten::clone", 1, 8, {traced_turned}) +
+      traced_call("aten::clone", 2, 3, {traced_turned}, 2) +
+      traced_call("aten::transpose", 10, 5, {traced_sliced}) +
+      traced_call("aten::matmul", 20, 10, {traced_turned, traced_sliced}) +
+      traced_call("aten::clone", 21, 2, {traced_turned}) +
+      traced_call("aten::addmm", 24, 5, {traced_dense, traced_sliced}) +
+      traced_call("aten::copy_", 25, 1, {traced_dense, {"c10::Half", "[4, 8]", "[0, 1]"}}) +
+      traced_call("aten::mul", 30, 9, {traced_sliced, {"double", "[]", "[]"}}) +
+      traced_call("aten::_to_copy", 31, 2, {{"double", "[]", "[]"}}));
+  EXPECT_THAT(names_and_counts(workload),
+              ElementsAre("clone#1 x3", "addmm#1 x1 matmul", "mul#1 x1"));
+  const CopyRequest sliced{.src = {DType::float16, {{4, 8}, {16, 1}}, 64}};
+  EXPECT_EQ(*workload.cases.back().request(), sliced);
+  EXPECT_THAT(workload.warnings, ElementsAre(HasSubstr("assumed offset 0")));
+}
+
+TEST(TorchTrace, ReadsWritesIntoViewsAndListsOfTensors) {
+  const Workload workload =
+      trace_of(traced_call("aten::copy_", 0, 1, {traced_sliced, traced_dense}) +
+               traced_call("aten::cat", 2, 1, {{"TensorList", "[[4], [4]]", "[[1], [3]]"}}) +
+               traced_call("aten::neg", 4, 1, {{"c10::quint4x2", "[4]", "[2]"}}));
+  ASSERT_THAT(names_and_counts(workload), ElementsAre("copy_#1 x1", "cat#1 x1"));
+  EXPECT_EQ(workload.cases[0].request()->dst->view.strides, (Dims{16, 1}));
+  EXPECT_EQ(workload.cases[1].request()->src, (TensorLayout{DType::float16, {{4}, {3}}, 12}));
+  EXPECT_THAT(workload.warnings, Contains(HasSubstr("lists of tensors")));
+  EXPECT_THAT(workload.warnings, Contains(HasSubstr("t, line 4: unknown dtype")));
+}
+
+TEST(TorchTrace, SaysWhatATraceLacks) {
+  EXPECT_THAT(
+      [] { trace_of(R"({"cat": "cpu_op", "name": "aten::t", "ts": 0, "dur": 1, "args": {}},)"); },
+      ThrowsMessage<Error>(HasSubstr("record_shapes=True")));
+  EXPECT_THAT([] { trace_of(traced_call("aten::neg", 0, 1, {traced_dense})); },
+              ThrowsMessage<Error>(HasSubstr("nothing to copy")));
+  const std::string unfinished = "[" + traced_call("aten::neg", 0, 1, {traced_turned});
+  EXPECT_THAT(parse_workload(unfinished, "t").warnings, Contains(HasSubstr("cut short")));
+}
+
+TEST(TorchTrace, ReadsARecordedLlamaLayer) {
+  const char* path = "../shared/data/torch_profile.json";
+  if (access(path, R_OK) != 0) GTEST_SKIP() << path << " is absent";
+  std::map<std::string, std::int64_t> uses;
+  for (const Case& item : load_workload(path).cases) {
+    uses[item.name.substr(0, item.name.find('#'))] += item.count;
+  }
+  EXPECT_EQ(uses["clone"], 4);
+  EXPECT_EQ(uses["mm"], 7);
+  EXPECT_EQ(uses["copy_"] + uses["linear"] + uses["matmul"], 0);
+}
+
+std::string npy_file(const std::string& bytes) {
+  const std::string path =
+      fmt::format("{}npusim_{}.npy", testing::TempDir(),
+                  testing::UnitTest::GetInstance()->current_test_info()->name());
+  write_file(path, bytes);
+  return path;
+}
+
+std::string npy_bytes(const std::string& code, const std::string& fortran, const std::string& shape,
+                      const std::string& data) {
+  const std::string header =
+      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}}}\n", code, fortran, shape);
+  return "\x93NUMPY\x02\0"s + static_cast<char>(header.size()) + "\0\0\0"s + header + data;
+}
+
+std::string npy_elements(const std::string& bytes, DType dtype, std::int64_t first) {
+  NpyReader reader(npy_file(bytes), dtype);
+  std::string data((reader.elements() - first) * element_bytes(dtype), 0);
+  reader.read(first, std::as_writable_bytes(std::span(data)));
+  return data;
+}
+
+TEST(Npy, HeaderIsWhatNumPyExpects) {
+  const std::string header = npy_header(DType::bfloat16, {3});
+  EXPECT_EQ(header.size() % 64, 0);
+  EXPECT_EQ(header.substr(0, 10), "\x93NUMPY\x01\0\x76\0"s);
+  EXPECT_THAT(header, HasSubstr("{'descr': '<u2', 'fortran_order': False, 'shape': (3,), }"));
+  EXPECT_EQ(NpyReader(npy_file(npy_header(DType::boolean, {}) + "x"), DType::boolean).shape(),
+            Dims{});
+  EXPECT_EQ(npy_elements(header + "aabbcc", DType::bfloat16, 1), "bbcc");
+}
+
+TEST(Npy, UndoesByteOrderAndFortranOrder) {
+  EXPECT_EQ(npy_elements(npy_bytes(">i2", "False", "(2,)", "abcd"), DType::int16, 0), "badc");
+  EXPECT_EQ(npy_elements(npy_bytes(">c8", "False", "(1,)", "abcdefgh"), DType::complex64, 0),
+            "dcbahgfe");
+  EXPECT_EQ(npy_elements(npy_bytes("|i1", "True", "(2, 3)", "adbecf"), DType::int8, 1), "bcdef");
+  EXPECT_EQ(npy_elements(npy_bytes("<V2", "False", "(1,)", "ab"), DType::bfloat16, 0), "ab");
+}
+
+TEST(Npy, RefusalsNameTheCause) {
+  const std::vector<std::pair<std::string, std::string>> table{
+      {"", "too short"},
+      {"PK\x03\x04 and more", ".npz"},
+      {"1.0, 2.0, 3.0", "not a .npy file"},
+      {npy_bytes("<f2", "False", "(1,)", "ab"), "holds float16, but the case needs bfloat16"},
+      {npy_bytes("|O", "False", "(1,)", "ab"), "plain numbers"},
+      {npy_bytes("<u2", "False", "(2,)", "ab"), "2 of 4 bytes"},
+      {npy_bytes("<u2", "False", "(x,)", "ab"), "damaged"},
+      {npy_bytes("<u2", "True", "(4294967296, 4294967296)", ""), "64 bits"},
+  };
+  for (const auto& row : table) {
+    EXPECT_THAT([&] { npy_elements(row.first, DType::bfloat16, 0); },
+                ThrowsMessage<Error>(HasSubstr(row.second)));
+  }
+}
+
+}  // namespace
+}  // namespace npusim
