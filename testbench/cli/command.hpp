@@ -44,6 +44,13 @@ struct Command {
   std::function<int(const Arguments&)> run;
 };
 
+// The items of "a, b,c". An empty text is one empty item.
+std::vector<std::string> split_list(std::string_view text);
+
+// Throws, naming `what`, unless the text is a whole number in that range.
+std::int64_t parse_integer(std::string_view text, std::string_view what, std::int64_t least,
+                           std::int64_t most);
+
 // Writes to standard output at once; a failed write is an error.
 void print_output(std::string_view text);
 

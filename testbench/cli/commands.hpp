@@ -1,4 +1,4 @@
-// Every command. Each has a file of its own, and a line here and in command_line.cpp.
+// Every command. Each has a file of its own, and a line here and in commands.cpp.
 #pragma once
 
 #include "testbench/cli/command.hpp"
@@ -9,5 +9,8 @@ Command run_command();
 Command plan_command();
 Command compare_command();
 Command chips_command();
+
+// In the order of --help.
+std::vector<Command> all_commands();
 
 }  // namespace npusim

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace npusim {
@@ -31,8 +30,5 @@ class Table {
   std::vector<Column> columns_;
   std::vector<std::vector<std::string>> rows_;  // one without cells is a rule
 };
-
-// The text with control characters escaped, so that it cannot steer a terminal.
-std::string printable(std::string_view text);
 
 }  // namespace npusim

@@ -48,6 +48,7 @@ struct Result {
 
   Status status = Status::ok;
   std::string error;               // for every status but ok, a sentence that names the cause
+  bool host_failed = false;        // the host is to blame for the error, so another try may pass
   std::optional<bool> verified;    // empty when no bytes were compared
   std::vector<std::string> notes;  // what was assumed, where it matters
 

@@ -13,8 +13,6 @@
 
 namespace npusim {
 
-inline constexpr std::string_view default_chip_name = "910b2";
-
 enum class L2State : std::uint8_t {
   cold,  // empty
   warm,  // the source was just written, so what fits of it is there

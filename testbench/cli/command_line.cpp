@@ -1,0 +1,160 @@
+// The one file that includes CLI11, which is slow to compile.
+#include "testbench/cli/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/escape.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "base/version.hpp"
+#include "testbench/cli/commands.hpp"
+#include "testbench/run/worker.hpp"
+#include "testbench/workload/workload.hpp"
+
+namespace npusim {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr std::size_t help_width = 100;
+constexpr std::size_t help_indent = 30;
+
+// Breaks a paragraph into lines of at most `width` characters.
+std::string wrapped(const std::string& text, std::size_t width) {
+  std::istringstream words(text);
+  std::string lines;
+  std::size_t line_start = 0;
+  for (std::string word; words >> word; lines += word) {
+    if (lines.empty()) continue;
+    const bool full = lines.size() - line_start + 1 + word.size() > width;
+    lines += full ? '\n' : ' ';
+    if (full) line_start = lines.size();
+  }
+  return lines;
+}
+
+bool is_positional(const Option& option) { return !option.name.starts_with('-'); }
+
+void declare(CLI::App& app, const Option& option) {
+  const std::string help = wrapped(option.help, help_width - help_indent);
+  if (option.value.empty() && !is_positional(option)) {
+    app.add_flag(option.name, help)->disable_flag_override();
+    return;
+  }
+  CLI::Option* declared = app.add_option(option.name, CLI::callback_t(), help);
+  declared->required(option.required);
+  if (!option.value.empty()) {
+    declared->option_text(option.implied.empty() ? option.value : "[=" + option.value + "]");
+  }
+  if (option.repeatable && is_positional(option)) {
+    declared->expected(1, -1)->allow_extra_args();
+  } else {
+    declared->multi_option_policy(option.repeatable ? CLI::MultiOptionPolicy::TakeAll
+                                                    : CLI::MultiOptionPolicy::TakeLast);
+  }
+}
+
+// Spells out implied values, so that such an option never takes the word after it, and refuses
+// unknown options with a suggestion.
+void prepare(const Command& command, Words& words) {
+  Words known{"--help"};
+  for (const Option& option : command.options) known.push_back(option.name);
+  for (std::size_t i = 1; i < words.size() && words[i] != "--"; ++i) {
+    if (!words[i].starts_with("--")) continue;
+    const std::string name = words[i].substr(0, words[i].find('='));
+    const auto option = std::ranges::find(command.options, name, &Option::name);
+    if (option == command.options.end()) {
+      if (name == "--help") continue;
+      fail("{} has no option {}{}", command.name, name, suggestion(name, known));
+    }
+    if (words[i] != name) continue;
+    if (!option->implied.empty()) {
+      words[i] += "=" + option->implied;
+    } else if (!option->value.empty()) {
+      ++i;
+    }
+  }
+}
+
+const Command* find_command(const std::vector<Command>& commands, const Words& words) {
+  if (words.empty() || words[0].starts_with('-')) return nullptr;
+  Words names;
+  for (const Command& command : commands) {
+    if (command.name == words[0]) return &command;
+    names.push_back(command.name);
+  }
+  fail("unknown command '{}'{}", words[0],
+       closest_name(words[0], names) ? suggestion(words[0], names) : "; see npusim --help");
+}
+
+std::string main_footer() {
+  std::string workloads;
+  for (const std::string& name : builtin_workload_names()) workloads += " " + name;
+  return wrapped("Built-in workloads:" + workloads, help_width) +
+         "\n\nFor a start:\n  npusim run 'float16[8,384,12,64].permute(0,2,1,3)'\n"
+         "  npusim run --help";
+}
+
+int dispatch(Words words, const Words& worker_command) {
+  const std::vector<Command> commands = all_commands();
+  const Command* chosen = find_command(commands, words);
+  if (chosen != nullptr) prepare(*chosen, words);
+
+  CLI::App app("Simulates an Ascend-style NPU and its host runtime.", "npusim");
+  app.set_version_flag("--version", fmt::format("npusim {}", version()));
+  app.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
+    subcommand.footer(command.footer);
+    for (const Option& option : command.options) declare(subcommand, option);
+  }
+  if (chosen == nullptr) app.footer(main_footer());
+
+  try {
+    app.parse(Words(words.rbegin(), words.rend()));
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text);
+    print_output(text.str());
+    return ExitStatus::success;
+  }
+  if (chosen == nullptr) {
+    std::fputs(app.help().c_str(), stderr);
+    return ExitStatus::bad_input;
+  }
+
+  Arguments arguments{.worker_command = worker_command};
+  for (const Option& option : chosen->options) {
+    const CLI::Option& parsed = *app.get_subcommand(chosen->name)->get_option(option.name);
+    if (parsed.count() > 0) arguments.given[option.name] = parsed.results();
+  }
+  return chosen->run(arguments);
+}
+
+}  // namespace
+
+int run_command_line(const Words& arguments, const Words& worker_command) {
+  // Past a limit on the size of files, a write should fail with a message.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    if (arguments.size() == 1 && arguments[0] == worker_argument) return serve_as_worker();
+    return dispatch(arguments, worker_command);
+  } catch (const CLI::ParseError& error) {
+    log_error(printable(error.what()) + "; see --help");
+  } catch (const std::bad_alloc&) {
+    log_error("the host ran out of memory");
+  } catch (const std::exception& error) {
+    log_error(printable(error.what()));
+  }
+  return ExitStatus::bad_input;
+}
+
+int run_command_line(int argc, const char* const* argv) {
+  return run_command_line(Words(argv + std::min(argc, 1), argv + argc), {"/proc/self/exe"});
+}
+
+}  // namespace npusim

@@ -1,0 +1,13 @@
+#include "testbench/cli/commands.hpp"
+
+namespace npusim {
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  commands.push_back(run_command());
+  commands.push_back(plan_command());
+  commands.push_back(chips_command());
+  return commands;
+}
+
+}  // namespace npusim

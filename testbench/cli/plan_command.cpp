@@ -1,0 +1,87 @@
+// npusim plan: shows each case's plan and the rule that chose it.
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "base/escape.hpp"
+#include "testbench/cli/commands.hpp"
+#include "testbench/cli/common_options.hpp"
+#include "testbench/cli/run_summary.hpp"
+#include "testbench/run/result_json.hpp"
+#include "testbench/run/runner.hpp"
+#include "testbench/workload/case_json.hpp"
+
+namespace npusim {
+namespace {
+
+// "Transpose input=[4,8] perm=[1,0]".
+std::string describe_step(const Step& step) {
+  std::string text(op_name(step.op));
+  const nlohmann::ordered_json parameters = op_to_json(step.op);
+  for (const auto& [key, value] : parameters.items()) {
+    if (key != "op") text += fmt::format(" {}={}", key, value.dump());
+  }
+  std::erase(text, '"');
+  return text;
+}
+
+std::string describe_layout(const TensorLayout& layout) {
+  return fmt::format("{}{}, strides {}, offset {}, storage {}", dtype_name(layout.dtype),
+                     format_dims(layout.view.shape), format_dims(layout.view.strides),
+                     layout.view.offset, layout.storage_elements);
+}
+
+std::string describe_plan(const Case& item, const Result& result) {
+  std::string text = printable(result.name) + "\n";
+  const auto add_line = [&](std::string_view label, std::string_view line) {
+    text += fmt::format("  {:<7}{}\n", label, printable(line));
+  };
+  if (!result.ok()) {
+    add_line("error", result.error);
+    return text;
+  }
+  if (const CopyRequest* request = item.request()) {
+    add_line("view", describe_layout(request->src));
+    if (request->dst) add_line("into", describe_layout(*request->dst));
+  }
+  add_line("rule", result.plan.rule);
+  if (result.plan.base != 0) add_line("base", std::to_string(result.plan.base));
+  if (result.plan.steps.empty()) add_line("steps", "none");
+  for (std::size_t i = 0; i < result.plan.steps.size(); ++i) {
+    add_line(fmt::format("step {}", i + 1), describe_step(result.plan.steps[i]));
+  }
+  for (const std::string& note : result.notes) add_line("note", note);
+  return text;
+}
+
+int plan(const Arguments& arguments) {
+  const RunOptions options = read_run_options(arguments);
+  const Workload workload = read_workload(arguments);
+  ExitStatus status;
+  std::string separator;
+  for (const Case& item : workload.cases) {
+    const Result result = plan_case(item, options);
+    status.add(result.status);
+    if (arguments.has("--json")) {
+      log_result(result);
+      print_output(json_line(plan_to_json(result)));
+    } else {
+      print_output(std::exchange(separator, "\n") + describe_plan(item, result));
+    }
+  }
+  return status.code();
+}
+
+}  // namespace
+
+Command plan_command() {
+  return {.name = "plan",
+          .summary = "Show the plan, and the rule that chose it, without simulating",
+          .options = common_options(
+              {"WORKLOAD", "--case", "--chip", "--set", "--planner", "--l2", "--json"}),
+          .footer = "Example:\n  npusim plan 'float16[8,384,12,64].permute(0,2,1,3)[:, :, ::2]'",
+          .run = plan};
+}
+
+}  // namespace npusim

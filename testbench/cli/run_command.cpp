@@ -1,0 +1,52 @@
+// npusim run: simulates a workload, checks every byte and reports where the time went.
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "testbench/cli/commands.hpp"
+#include "testbench/cli/common_options.hpp"
+#include "testbench/cli/run_summary.hpp"
+#include "testbench/run/result_json.hpp"
+
+namespace npusim {
+namespace {
+
+int run(const Arguments& arguments) {
+  const RunOptions options = read_run_options(arguments);
+  BatchOptions batch = read_batch_options(arguments);
+  const Workload workload = read_workload(arguments);
+  const bool json = arguments.has("--json");
+  // Rows that stream to the terminal show the progress themselves.
+  batch.progress = !json || isatty(STDOUT_FILENO) == 0;
+
+  RunSummary summary(options, arguments.has("--matmul-operands"));
+  ExitStatus status;
+  run_cases(workload.cases, options, batch, [&](std::size_t, const Result& result) {
+    status.add(result.status);
+    log_result(result);
+    if (json) {
+      print_output(json_line(result_to_json(result)));
+    } else {
+      summary.add(result);
+    }
+  });
+  if (!json) print_output(summary.text());
+  return status.code();
+}
+
+}  // namespace
+
+Command run_command() {
+  return {.name = "run",
+          .summary = "Simulate, check every byte, and report the time and where it went",
+          .options = common_options({"WORKLOAD", "--case", "--matmul-operands", "--chip", "--set",
+                                     "--planner", "--l2", "--timing-only", "--transfers", "--check",
+                                     "--rtl", "--dump", "--jobs", "--json"}),
+          .footer =
+              "Examples:\n"
+              "  npusim run 'float16[8,384,12,64].permute(0,2,1,3)'\n"
+              "  npusim run views.jsonl --chip 910b4 --set l2.mib=48 --timing-only --json",
+          .run = run};
+}
+
+}  // namespace npusim

@@ -1,0 +1,185 @@
+#include "testbench/reference/checker.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "testbench/reference/numbers.hpp"
+
+namespace npusim::reference {
+namespace {
+
+constexpr std::int64_t page_bytes = DeviceMemory::page_bytes;
+
+// Wrong elements of one sort: how many, and the first of them.
+struct Tally {
+  std::int64_t count = 0;
+  std::string first;
+  DeviceAddress address{};
+};
+
+// Builds each page as it should be, and compares it with the page as it is.
+class Checker {
+ public:
+  Checker(const DeviceMemory& memory, const Allocation& allocation, const Expectation& result)
+      : memory_(memory),
+        allocation_(allocation),
+        result_(result),
+        item_bytes_(element_bytes(allocation.dtype)) {}
+
+  std::optional<Mismatch> run() {
+    std::int64_t done_bytes = 0;
+    memory_.for_each_written_page(
+        allocation_.address, [&](std::int64_t offset_bytes, std::span<const std::byte> page) {
+          check_unwritten(done_bytes, offset_bytes);
+          check_page(offset_bytes, page.first(page_size_at(offset_bytes, std::ssize(page))));
+          done_bytes = offset_bytes + std::ssize(page);
+        });
+    check_unwritten(done_bytes, allocation_.bytes);
+    return verdict();
+  }
+
+ private:
+  std::int64_t page_size_at(std::int64_t offset_bytes, std::int64_t most) const {
+    return std::min(most, allocation_.bytes - offset_bytes);
+  }
+
+  // Bytes that nothing wrote are as they were, so only the result's elements can be wrong there.
+  void check_unwritten(std::int64_t begin_bytes, std::int64_t end_bytes) {
+    const std::int64_t end = end_bytes / item_bytes_;
+    for (std::int64_t position = begin_bytes / item_bytes_; position < end;) {
+      position = result_.footprint.first_position(position, end);
+      const std::int64_t count = std::min(page_bytes / item_bytes_, end - position);
+      if (count == 0) return;
+      const std::span page(unwritten_.data(), count * item_bytes_);
+      memory_.read(allocation_.address + position * item_bytes_, page);
+      check_page(position * item_bytes_, page);
+      position += count;
+    }
+  }
+
+  void check_page(std::int64_t offset_bytes, std::span<const std::byte> actual) {
+    const std::int64_t first = offset_bytes / item_bytes_;
+    const std::int64_t count = std::ssize(actual) / item_bytes_;
+    result_.footprint.find_runs(first, first + count, runs_);
+    if (runs_.size() == 1 && runs_[0].count == count) {
+      result_.values->read(runs_[0].number, count, wanted_.data());
+    } else {
+      const std::span wanted(wanted_.data(), actual.size());
+      if (allocation_.before) {
+        allocation_.before(offset_bytes, wanted);
+      } else {
+        std::ranges::fill(wanted, poison_byte);
+      }
+      place_runs(first);
+    }
+    if (std::memcmp(wanted_.data(), actual.data(), actual.size()) != 0) tally(first, actual);
+  }
+
+  void place_runs(std::int64_t first) {
+    const std::int64_t pitch_bytes = result_.footprint.run_stride() * item_bytes_;
+    for (auto run = runs_.begin(); run != runs_.end();) {
+      // Runs can be very short, so those whose numbers follow on are read together.
+      auto end = run;
+      std::int64_t count = 0;
+      for (; end != runs_.end() && end->number == run->number + count; ++end) count += end->count;
+      result_.values->read(run->number, count, values_.data());
+      for (const std::byte* value = values_.data(); run != end; ++run) {
+        std::byte* place = &wanted_[(run->position - first) * item_bytes_];
+        const std::int64_t pieces = pitch_bytes == item_bytes_ ? 1 : run->count;
+        const std::int64_t piece_bytes = run->count / pieces * item_bytes_;
+        for (std::int64_t i = 0; i < pieces; ++i, value += piece_bytes) {
+          std::memcpy(place + i * pitch_bytes, value, piece_bytes);
+        }
+      }
+    }
+  }
+
+  void tally(std::int64_t first, std::span<const std::byte> actual) {
+    constexpr std::int64_t outside = -1;
+    std::vector<std::int64_t> numbers(actual.size() / item_bytes_, outside);
+    for (const Footprint::Run& run : runs_) {
+      for (std::int64_t i = 0; i < run.count; ++i) {
+        numbers[run.position - first + i * result_.footprint.run_stride()] = run.number + i;
+      }
+    }
+    for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
+      const std::byte* want = &wanted_[i * item_bytes_];
+      const std::byte* got = &actual[i * item_bytes_];
+      const std::int64_t equal_bytes = std::mismatch(want, want + item_bytes_, got).first - want;
+      if (equal_bytes == item_bytes_) continue;
+      const std::int64_t offset_bytes = (first + i) * item_bytes_ + equal_bytes;
+      if (numbers[i] == outside) {
+        note_stray(offset_bytes, want, got);
+      } else {
+        note_wrong(offset_bytes, numbers[i], want, got);
+      }
+    }
+  }
+
+  void note_wrong(std::int64_t offset_bytes, std::int64_t number, const std::byte* want,
+                  const std::byte* got) {
+    const DType dtype = allocation_.dtype;
+    if (result_.tolerance &&
+        result_.tolerance(number, to_double(dtype, want), to_double(dtype, got))) {
+      return;
+    }
+    if (wrong_.count++ > 0) return;
+    wrong_.address = allocation_.address + offset_bytes;
+    wrong_.first = fmt::format("at {}, should be {} but is {}",
+                               format_dims(result_.footprint.coordinates(number)),
+                               format_element(dtype, want), format_element(dtype, got));
+  }
+
+  void note_stray(std::int64_t offset_bytes, const std::byte* want, const std::byte* got) {
+    const std::int64_t past_end_bytes = offset_bytes - allocation_.elements * item_bytes_;
+    if (past_end_bytes >= 0 && past_end_bytes < allocation_.scratch_bytes) return;
+    if (stray_.count++ > 0) return;
+    stray_.address = allocation_.address + offset_bytes;
+    stray_.first = fmt::format(
+        "at storage index {}{}, was {} and is {}", offset_bytes / item_bytes_,
+        past_end_bytes >= 0 ? ", past the end" : "", format_element(allocation_.dtype, want),
+        format_element(allocation_.dtype, got));
+  }
+
+  std::optional<Mismatch> verdict() const {
+    if (wrong_.count == 0 && stray_.count == 0) return std::nullopt;
+    const auto plural = [](const Tally& tally) { return tally.count == 1 ? "" : "s"; };
+    std::string message;
+    if (wrong_.count > 0) {
+      message = fmt::format("{} wrong element{} in the result; the first, {}", wrong_.count,
+                            plural(wrong_), wrong_.first);
+    }
+    if (stray_.count > 0) {
+      message += fmt::format("{}stray writes changed {} element{} of {}; the first, {}",
+                             message.empty() ? "" : "; and ", stray_.count, plural(stray_),
+                             allocation_.name, stray_.first);
+    }
+    return Mismatch{message, wrong_.count > 0 ? wrong_.address : stray_.address};
+  }
+
+  using Page = std::array<std::byte, page_bytes>;
+
+  const DeviceMemory& memory_;
+  const Allocation& allocation_;
+  const Expectation& result_;
+  std::int64_t item_bytes_;
+  std::vector<Footprint::Run> runs_;
+  alignas(64) Page wanted_{};
+  alignas(64) Page values_{};
+  alignas(64) Page unwritten_{};
+  Tally wrong_;
+  Tally stray_;
+};
+
+}  // namespace
+
+std::optional<Mismatch> check_allocation(const DeviceMemory& memory, const Allocation& allocation,
+                                         const Expectation& result) {
+  return Checker(memory, allocation, result).run();
+}
+
+}  // namespace npusim::reference

@@ -1,0 +1,179 @@
+#include "testbench/reference/generated.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "testbench/reference/numbers.hpp"
+#include "testbench/reference/vector_clones.hpp"
+
+namespace npusim::reference {
+namespace {
+
+using Word = std::uint32_t;
+
+// The hash works on 32 bits, which vectorises well. An index's upper half changes the seed, so
+// that an offset cut to 32 bits still shows.
+Word seed_at(Seed seed, std::int64_t index) {
+  return static_cast<Word>(seed) + static_cast<Word>(index >> 32) * 0x632be5abU;
+}
+
+[[gnu::always_inline]] inline Word hash(Word seed, Word index, Word part = 0) {
+  Word x = index * 0x9e3779b1U + seed + part * 0x68e31da5U;
+  x ^= x >> 15;
+  return x * 0x2c1b3c6dU;
+}
+
+// The top bits of a product are the well-mixed ones.
+template <class Narrow, int Bits, class IndexAt>
+[[gnu::always_inline]] inline void hash_narrow(Word seed, IndexAt index_at, std::int64_t count,
+                                               std::byte* __restrict out) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto value = static_cast<Narrow>(hash(seed, index_at(i)) >> (32 - Bits));
+    std::memcpy(out + i * sizeof value, &value, sizeof value);
+  }
+}
+
+template <Word Parts, class IndexAt>
+[[gnu::always_inline]] inline void hash_wide(Word seed, IndexAt index_at, std::int64_t count,
+                                             std::byte* __restrict out) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    for (Word part = 0; part < Parts; ++part) {
+      Word value = hash(seed, index_at(i), part);
+      value ^= value >> 16;
+      std::memcpy(out + (i * Parts + part) * sizeof value, &value, sizeof value);
+    }
+  }
+}
+
+template <class IndexAt>
+[[gnu::always_inline]] inline void hash_elements(DType dtype, Word seed, IndexAt index_at,
+                                                 std::int64_t count, std::byte* out) {
+  if (dtype == DType::boolean) return hash_narrow<std::uint8_t, 1>(seed, index_at, count, out);
+  switch (element_bytes(dtype)) {
+    case 1: return hash_narrow<std::uint8_t, 8>(seed, index_at, count, out);
+    case 2: return hash_narrow<std::uint16_t, 16>(seed, index_at, count, out);
+    case 4: return hash_wide<1>(seed, index_at, count, out);
+    case 8: return hash_wide<2>(seed, index_at, count, out);
+    default: return hash_wide<4>(seed, index_at, count, out);
+  }
+}
+
+NPUSIM_VECTOR_CLONES void hash_run(DType dtype, Word seed, Word first, std::int64_t count,
+                                   std::byte* out) {
+  const auto index_at = [first](std::int64_t i) { return first + static_cast<Word>(i); };
+  hash_elements(dtype, seed, index_at, count, out);
+}
+
+NPUSIM_VECTOR_CLONES void hash_pattern(DType dtype, Word seed, Word base, const Word* offsets,
+                                       std::int64_t count, std::byte* out) {
+  const auto index_at = [base, offsets](std::int64_t i) { return base + offsets[i]; };
+  hash_elements(dtype, seed, index_at, count, out);
+}
+
+class RandomBits : public Array {
+ public:
+  RandomBits(DType dtype, Seed seed) : Array(dtype), seed_(seed) {}
+
+  void read(std::int64_t first, std::int64_t count, std::byte* out) const override {
+    while (count > 0) {
+      const std::int64_t piece = std::min(count, (first | 0xffffffff) + 1 - first);
+      hash_run(dtype(), seed_at(seed_, first), static_cast<Word>(first), piece, out);
+      first += piece;
+      count -= piece;
+      out += piece * item_bytes();
+    }
+  }
+
+  void gather(std::int64_t base, const Pattern& pattern, std::int64_t first, std::int64_t count,
+              std::byte* out) const override {
+    const std::int64_t lowest = std::max<std::int64_t>(base + pattern.reach.first, 0);
+    if (lowest >> 32 == (base + pattern.reach.last) >> 32) {
+      hash_pattern(dtype(), seed_at(seed_, lowest), static_cast<Word>(base),
+                   &pattern.low_words[first], count, out);
+      return;
+    }
+    for (std::int64_t i = 0; i < count; ++i) {
+      RandomBits::read(base + pattern.offsets[first + i], 1, out + i * item_bytes());
+    }
+  }
+
+ protected:
+  Seed seed() const { return seed_; }
+
+ private:
+  Seed seed_;
+};
+
+// Replaces a share of the random bits by numbers from a list; the rest stay, or become zero.
+class RandomChoice final : public RandomBits {
+ public:
+  struct Recipe {
+    std::vector<double> numbers;
+    double share = 1;
+    bool zero_rest = false;
+  };
+
+  RandomChoice(DType dtype, Seed seed, const Recipe& recipe)
+      : RandomBits(dtype, seed),
+        choices_(recipe.numbers.size()),
+        encoded_(choices_ * item_bytes()),
+        threshold_(static_cast<Word>(recipe.share * 0xffffffff)),
+        zero_rest_(recipe.zero_rest) {
+    for (std::size_t i = 0; i < choices_; ++i) {
+      from_double(recipe.numbers[i], dtype, &encoded_[i * item_bytes()]);
+    }
+  }
+
+  void read(std::int64_t first, std::int64_t count, std::byte* out) const override {
+    RandomBits::read(first, count, out);
+    for (std::int64_t i = 0; i < count; ++i) replace(first + i, out + i * item_bytes());
+  }
+
+  void gather(std::int64_t base, const Pattern& pattern, std::int64_t first, std::int64_t count,
+              std::byte* out) const override {
+    RandomBits::gather(base, pattern, first, count, out);
+    for (std::int64_t i = 0; i < count; ++i) {
+      replace(base + pattern.offsets[first + i], out + i * item_bytes());
+    }
+  }
+
+ private:
+  void replace(std::int64_t index, std::byte* element) const {
+    // Hashed twice: the signs of long sums must not follow the indices.
+    const Word mixed = hash(seed_at(seed(), index), static_cast<Word>(index));
+    const Word draw = hash(0, mixed ^ (mixed >> 16));
+    if (draw <= threshold_) {
+      const std::size_t choice = std::uint64_t{hash(1, draw ^ (draw >> 16))} * choices_ >> 32;
+      std::memcpy(element, &encoded_[choice * item_bytes()], item_bytes());
+    } else if (zero_rest_) {
+      std::memset(element, 0, item_bytes());
+    }
+  }
+
+  std::size_t choices_;
+  std::vector<std::byte> encoded_;
+  Word threshold_;
+  bool zero_rest_;
+};
+
+}  // namespace
+
+ArrayPtr random_bits(DType dtype, Seed seed) { return std::make_shared<RandomBits>(dtype, seed); }
+
+ArrayPtr random_numbers(DType dtype, Seed seed) {
+  if (element_bytes(dtype) == 1) return random_bits(dtype, seed);
+  RandomChoice::Recipe recipe{.share = 0.75};
+  for (int halves = -64; halves < 256; ++halves) recipe.numbers.push_back(halves / 2.0);
+  recipe.numbers.resize(400);  // zeros, for casts to bool
+  return std::make_shared<RandomChoice>(dtype, seed, recipe);
+}
+
+ArrayPtr random_addends(DType dtype, Seed seed, std::int64_t terms) {
+  // Keeps the first integer that the type cannot hold ten standard deviations away.
+  const double variance = std::pow(std::ldexp(0.1, precision_bits(dtype)), 2);
+  const double share = std::min(0.75, variance / static_cast<double>(terms + 1));
+  return std::make_shared<RandomChoice>(dtype, seed, RandomChoice::Recipe{{-1, 1}, share, true});
+}
+
+}  // namespace npusim::reference

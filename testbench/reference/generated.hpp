@@ -1,0 +1,23 @@
+// Generated tensors. An element is a hash of a seed and its index, so any can be had at any time.
+#pragma once
+
+#include <cstdint>
+
+#include "testbench/reference/elements.hpp"
+
+namespace npusim::reference {
+
+enum class Seed : std::uint32_t { source = 0x243f6a88, destination = 0x85a308d3 };
+
+// Any bit pattern; 0 or 1 for bool.
+ArrayPtr random_bits(DType dtype, Seed seed);
+
+// For Cast. Random bits alone would nearly all saturate or vanish in a narrower type and so hide
+// a misplaced element; here three in four are small numbers, ties among them.
+ArrayPtr random_numbers(DType dtype, Seed seed);
+
+// -1, 0 and 1, with so many zeros that the type holds a sum of `terms` of them exactly, in
+// whichever order they are added.
+ArrayPtr random_addends(DType dtype, Seed seed, std::int64_t terms);
+
+}  // namespace npusim::reference

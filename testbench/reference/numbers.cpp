@@ -1,0 +1,154 @@
+#include "testbench/reference/numbers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+namespace npusim::reference {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+using Bits = std::uint64_t;
+
+// Holds any element exactly, as magnitude * 2^exponent.
+struct Number {
+  enum class Kind : std::uint8_t { finite, infinite, nan };
+  Kind kind = Kind::finite;
+  bool negative = false;
+  Bits magnitude = 0;
+  int exponent = 0;
+};
+
+constexpr Bits ones(int count) { return count >= 64 ? ~Bits{0} : (Bits{1} << count) - 1; }
+
+struct FloatLayout {
+  int exponent_bits;
+  int fraction_bits;
+
+  Bits sign() const { return Bits{1} << (exponent_bits + fraction_bits); }
+  Bits infinity() const { return ones(exponent_bits) << fraction_bits; }
+  // The weight of the last bit of a subnormal number.
+  int least_exponent() const { return 2 - (1 << (exponent_bits - 1)) - fraction_bits; }
+};
+
+FloatLayout layout_of(DType dtype) {
+  switch (dtype) {
+    case DType::float16: return {5, 10};
+    case DType::bfloat16: return {8, 7};
+    case DType::float32: return {8, 23};
+    default: return {11, 52};
+  }
+}
+
+bool is_signed_integer(DType dtype) {
+  using enum DType;
+  return dtype == int8 || dtype == int16 || dtype == int32 || dtype == int64;
+}
+
+int width_bits(DType dtype) { return static_cast<int>(element_bytes(dtype)) * 8; }
+
+Bits load(DType dtype, const std::byte* element) {
+  Bits bits = 0;
+  std::memcpy(&bits, element, element_bytes(dtype));
+  return bits;
+}
+
+Number decode_float(FloatLayout layout, Bits bits) {
+  const bool negative = (bits & layout.sign()) != 0;
+  const Bits fraction = bits & ones(layout.fraction_bits);
+  const Bits field = (bits >> layout.fraction_bits) & ones(layout.exponent_bits);
+  if (field == ones(layout.exponent_bits)) {
+    return {fraction == 0 ? Number::Kind::infinite : Number::Kind::nan, negative};
+  }
+  if (field == 0) return {Number::Kind::finite, negative, fraction, layout.least_exponent()};
+  return {Number::Kind::finite, negative, fraction | Bits{1} << layout.fraction_bits,
+          layout.least_exponent() + static_cast<int>(field) - 1};
+}
+
+Number decode(DType dtype, Bits bits) {
+  if (is_float(dtype)) return decode_float(layout_of(dtype), bits);
+  if (dtype == DType::boolean) return {.magnitude = bits != 0 ? 1U : 0U};
+  const int width = width_bits(dtype);
+  const bool negative = is_signed_integer(dtype) && bits > ones(width - 1);
+  return {.negative = negative, .magnitude = negative ? (0 - bits) & ones(width) : bits};
+}
+
+// value * 2^shift, rounded to nearest with ties to even; all ones if that needs over 64 bits.
+Bits scale(Bits value, int shift) {
+  if (value == 0 || shift < -64) return 0;
+  if (shift >= 0) return shift > std::countl_zero(value) ? ~Bits{0} : value << shift;
+  const Bits kept = shift == -64 ? 0 : value >> -shift;
+  const Bits dropped = value & ones(-shift);
+  const Bits half = Bits{1} << (-shift - 1);
+  return kept + (dropped > half || (dropped == half && kept % 2 == 1) ? 1 : 0);
+}
+
+Bits encode_float(FloatLayout layout, const Number& number) {
+  const Bits sign = number.negative ? layout.sign() : 0;
+  if (number.kind == Number::Kind::infinite) return sign | layout.infinity();
+  if (number.kind == Number::Kind::nan) {
+    return sign | layout.infinity() | Bits{1} << (layout.fraction_bits - 1);
+  }
+  if (number.magnitude == 0) return sign;
+  const int top = number.exponent + 63 - std::countl_zero(number.magnitude);
+  const int last = std::max(top - layout.fraction_bits, layout.least_exponent());
+  // Adding lets the leading bit, and any carry from rounding, count into the exponent field.
+  const Bits bits = (static_cast<Bits>(last - layout.least_exponent()) << layout.fraction_bits) +
+                    scale(number.magnitude, number.exponent - last);
+  return sign | std::min(bits, layout.infinity() - 1);
+}
+
+Bits encode_integer(DType dtype, const Number& number) {
+  if (number.kind == Number::Kind::nan) return 0;
+  const Bits magnitude =
+      number.kind == Number::Kind::infinite ? ~Bits{0} : scale(number.magnitude, number.exponent);
+  const Bits most = ones(precision_bits(dtype));
+  if (!number.negative) return std::min(magnitude, most);
+  return is_signed_integer(dtype) ? 0 - std::min(magnitude, most + 1) : 0;
+}
+
+Bits encode(DType dtype, const Number& number) {
+  if (is_float(dtype)) return encode_float(layout_of(dtype), number);
+  if (dtype != DType::boolean) return encode_integer(dtype, number);
+  return number.kind != Number::Kind::finite || number.magnitude != 0 ? 1 : 0;
+}
+
+}  // namespace
+
+void cast_element(DType from, const std::byte* source, DType to, std::byte* destination) {
+  const Bits given = load(from, source);
+  const Bits bits = from == to ? given : encode(to, decode(from, given));
+  std::memcpy(destination, &bits, element_bytes(to));
+}
+
+double to_double(DType dtype, const std::byte* element) {
+  double value = 0;
+  cast_element(dtype, element, DType::float64, reinterpret_cast<std::byte*>(&value));
+  return value;
+}
+
+void from_double(double value, DType dtype, std::byte* element) {
+  cast_element(DType::float64, reinterpret_cast<const std::byte*>(&value), dtype, element);
+}
+
+int precision_bits(DType dtype) {
+  if (is_float(dtype)) return layout_of(dtype).fraction_bits + 1;
+  return width_bits(dtype) - (is_signed_integer(dtype) ? 1 : 0);
+}
+
+std::string format_element(DType dtype, const std::byte* element) {
+  std::string bits = "0x";
+  for (std::int64_t at = element_bytes(dtype); at-- > 0;) {
+    bits += fmt::format("{:02x}", std::to_integer<int>(element[at]));
+  }
+  if (!is_castable(dtype)) return bits;
+  if (is_float(dtype)) return fmt::format("{:.9g} ({})", to_double(dtype, element), bits);
+  const Number number = decode(dtype, load(dtype, element));
+  return fmt::format("{}{} ({})", number.negative ? "-" : "", number.magnitude, bits);
+}
+
+}  // namespace npusim::reference

@@ -1,0 +1,22 @@
+// The reference's own arithmetic on single elements, worked out from their bits.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "base/dtype.hpp"
+
+namespace npusim::reference {
+
+// These three take castable types, and follow the rules of Cast.
+void cast_element(DType from, const std::byte* source, DType to, std::byte* destination);
+double to_double(DType dtype, const std::byte* element);
+void from_double(double value, DType dtype, std::byte* element);
+
+// The bits of a number that the type holds exactly: 11 for float16, 7 for int8.
+int precision_bits(DType dtype);
+
+// "1.5 (0x3e00)"; only the bits for a type that is not castable.
+std::string format_element(DType dtype, const std::byte* element);
+
+}  // namespace npusim::reference

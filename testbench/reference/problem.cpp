@@ -1,0 +1,161 @@
+#include "testbench/reference/problem.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+#include "testbench/reference/generated.hpp"
+#include "testbench/reference/op_results.hpp"
+#include "testbench/workload/npy.hpp"
+
+namespace npusim::reference {
+namespace {
+
+TensorLayout dense_layout(DType dtype, const Dims& shape) {
+  return {dtype, dense_view(shape), element_count(shape)};
+}
+
+// A tensor in a private format lies in order, whatever its strides say.
+TensorLayout as_stored(TensorLayout layout) {
+  if (is_private(layout.format)) layout.view = dense_view(layout.view.shape, layout.view.offset);
+  return layout;
+}
+
+Operands step_operands(const Step& step) {
+  Operands operands{.output =
+                        dense_layout(output_dtype(step.op, step.dtype), output_shape(step.op))};
+  for (const Dims& shape : input_shapes(step.op)) {
+    operands.inputs.push_back(dense_layout(step.dtype, shape));
+  }
+  std::visit(
+      [&](const auto& op) {
+        if constexpr (requires { op.dst; }) {
+          validate_view(op.src, least_storage(op.src));
+          validate_view(op.dst, least_storage(op.dst));
+          operands.output = {step.dtype, op.dst, least_storage(op.dst)};
+          operands.into_view = true;
+        }
+      },
+      step.op);
+  return operands;
+}
+
+ArrayPtr load(NpyReader& file, DType dtype) {
+  std::vector<std::byte> bytes(byte_size(file.shape(), dtype));
+  file.read(0, bytes);
+  return stored(dtype, std::move(bytes));
+}
+
+ArrayPtr user_source(const std::string& path, const Operands& operands) {
+  const DType dtype = operands.inputs.front().dtype;
+  NpyReader file(path, dtype);
+  if (file.elements() != operands.source_elements()) {
+    fail("data: {} holds {} elements, but the source's storage has {}", path, file.elements(),
+         operands.source_elements());
+  }
+  return load(file, dtype);
+}
+
+ArrayPtr generated_source(const Case& item, const Operands& operands) {
+  const DType dtype = operands.inputs.front().dtype;
+  if (dtype != operands.output.dtype) return random_numbers(dtype, Seed::source);
+  if (const Step* step = item.step()) {
+    if (const auto* product = std::get_if<op::MatMul>(&step->op)) {
+      return random_addends(dtype, Seed::source, product->k);
+    }
+    if (const auto* sum = std::get_if<op::ReduceSum>(&step->op)) {
+      return random_addends(dtype, Seed::source, sum->input.front());
+    }
+  }
+  return random_bits(dtype, Seed::source);
+}
+
+// The file holds the result's elements or, for a copy into a view, the whole storage, flat.
+ElementsPtr user_result(const std::string& path, const TensorLayout& output,
+                        const Footprint& footprint) {
+  NpyReader file(path, output.dtype);
+  const Dims& shape = output.view.shape;
+  const bool whole = file.shape() != shape && file.shape() == Dims{output.storage_elements};
+  if (!whole && file.elements() != element_count(shape)) {
+    fail("expect: {} has the shape {}, but the result has the shape {}", path,
+         format_dims(file.shape()), format_dims(shape));
+  }
+  return viewed(load(file, output.dtype),
+                footprint.in_same_order(whole ? output.view : dense_view(shape)));
+}
+
+ElementsPtr copy_result(const ArrayPtr& source, const Operands& operands,
+                        const Footprint& footprint) {
+  const View spread = broadcast(operands.inputs.front().view, operands.output.view.shape);
+  return converted(viewed(source, footprint.in_same_order(spread)), operands.output.dtype);
+}
+
+}  // namespace
+
+std::int64_t Operands::source_elements() const {
+  std::int64_t elements = 0;
+  for (const TensorLayout& input : inputs) elements += input.storage_elements;
+  return elements;
+}
+
+CopyRequest request_of(const Case& item) {
+  CopyRequest request = *item.request();
+  TensorLayout& src = request.src;
+  if (item.storage_defaulted && !item.data_path.empty() &&
+      src.storage_elements == least_storage(src.view)) {
+    src.storage_elements =
+        std::max(src.storage_elements, NpyReader(item.data_path, src.dtype).elements());
+  }
+  return request;
+}
+
+Operands operands_of(const Case& item) {
+  if (const Step* step = item.step()) {
+    validate_op(step->op, step->dtype);
+    Operands operands = step_operands(*step);
+    if (item.op_input_elements > 0)
+      operands.inputs = {dense_layout(step->dtype, {item.op_input_elements})};
+    return operands;
+  }
+  const CopyRequest request = request_of(item);
+  validate_request(request);
+  const auto& [src, dst, aliasing] = request;
+  return {.inputs = {as_stored(src)},
+          .output = dst ? as_stored(*dst) : dense_layout(src.dtype, src.view.shape),
+          .into_view = dst.has_value()};
+}
+
+std::int64_t storage_bytes(const TensorLayout& layout) {
+  return byte_size({layout.storage_elements}, layout.dtype);
+}
+
+Problem make_problem(const Case& item, const Operands& operands) {
+  const bool generated = item.data_path.empty();
+  Problem problem{.source = generated ? generated_source(item, operands)
+                                      : user_source(item.data_path, operands),
+                  .result = {.footprint = Footprint(operands.output.view)}};
+  if (operands.into_view) {
+    problem.destination = random_bits(operands.output.dtype, Seed::destination);
+  }
+
+  Expectation& result = problem.result;
+  const Step* step = item.step();
+  if (!item.expect_path.empty()) {
+    result.values = user_result(item.expect_path, operands.output, result.footprint);
+  } else if (element_count(operands.output.view.shape) > 0) {
+    result.values = step != nullptr ? op_result(step->op, problem.source)
+                                    : copy_result(problem.source, operands, result.footprint);
+  }
+  if (step != nullptr) result.tolerance = sum_tolerance(step->op, problem.source, generated);
+  return problem;
+}
+
+Fill fill_from(const ArrayPtr& array, std::int64_t first) {
+  if (!array) return {};
+  return [array, start_bytes = first * array->item_bytes()](std::int64_t offset_bytes,
+                                                            std::span<std::byte> out) {
+    array->read_bytes(start_bytes + offset_bytes, out);
+  };
+}
+
+}  // namespace npusim::reference

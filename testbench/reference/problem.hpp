@@ -1,0 +1,42 @@
+// A case as the checker sees it: its operands, the data in them, and the right result.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "testbench/reference/checker.hpp"
+#include "testbench/workload/case.hpp"
+
+namespace npusim::reference {
+
+// Each operand has a storage of its own.
+struct Operands {
+  std::vector<TensorLayout> inputs;
+  TensorLayout output;
+  bool into_view = false;  // the output's storage holds data before the run
+
+  // The inputs' storages count as one source, laid end to end.
+  std::int64_t source_elements() const;
+};
+
+// The case must not be a bad one. This reads no tensor data.
+Operands operands_of(const Case& item);
+
+// The request of a view case; where it gives no storage size, its `data` file does.
+CopyRequest request_of(const Case& item);
+
+std::int64_t storage_bytes(const TensorLayout& layout);
+
+struct Problem {
+  ArrayPtr source;
+  ArrayPtr destination;  // before the run; null unless the result goes into a view
+  Expectation result;
+};
+
+// Loads `data` and `expect`, if the case has them, and throws if they do not fit it.
+Problem make_problem(const Case& item, const Operands& operands);
+
+// A Fill that gives the array's bytes, from element `first` on; empty for a null array.
+Fill fill_from(const ArrayPtr& array, std::int64_t first = 0);
+
+}  // namespace npusim::reference

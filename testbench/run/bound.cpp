@@ -1,0 +1,51 @@
+#include "testbench/run/bound.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace npusim {
+namespace {
+
+// A pipe that moves data counts as busy while it waits for memory. So a memory level that is
+// occupied for this much of that pipe's busy time is the real limit.
+constexpr double saturated_share = 0.7;
+
+bool waits_for_memory(std::string_view resource) {
+  using enum isa::Pipe;
+  return resource == pipe_name(mte2) || resource == pipe_name(mte3) || resource == pipe_name(fix);
+}
+
+bool is_memory(const ResourceUse& use) { return use.resource == "HBM" || use.resource == "L2"; }
+
+}  // namespace
+
+std::vector<ResourceUse> resource_use(const TaskRecord& record) {
+  if (record.kind != abi::TaskKind::kernel) return {{"DMA", 1}};
+  const auto share = [&](auto cycles) {
+    const auto duration = static_cast<double>(std::max<Cycles>(record.duration(), 1));
+    return std::clamp(static_cast<double>(cycles) / duration, 0.0, 1.0);
+  };
+
+  // The busiest core counts, since the task ends with its slowest block.
+  Cycles active = 0;
+  for (const CoreCounters& core : record.cores) active = std::max(active, core.active);
+  std::vector<ResourceUse> uses{{"launch", 1 - share(active)},
+                                {"HBM", share(record.hbm_busy_cycles)},
+                                {"L2", share(record.l2_busy_cycles)}};
+  for (const isa::Pipe pipe : isa::all_pipes) {
+    Cycles busy = 0;
+    for (const CoreCounters& core : record.cores) {
+      busy = std::max(busy, core.pipes.at(isa::index_of(pipe)).busy);
+    }
+    if (busy > 0) uses.push_back({std::string(isa::pipe_name(pipe)), share(busy)});
+  }
+  std::ranges::stable_sort(uses, std::greater{}, &ResourceUse::share);
+
+  const auto memory = std::ranges::find_if(uses, is_memory);
+  if (waits_for_memory(uses[0].resource) && memory->share >= saturated_share * uses[0].share) {
+    std::rotate(uses.begin(), memory, memory + 1);
+  }
+  return uses;
+}
+
+}  // namespace npusim

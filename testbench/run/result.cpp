@@ -1,0 +1,34 @@
+#include "testbench/run/result.hpp"
+
+#include <array>
+
+namespace npusim {
+
+std::string_view status_name(Status status) {
+  constexpr std::array<std::string_view, 4> names{"ok", "mismatch", "fault", "error"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+double KernelResult::mean_busy_cycles(isa::Pipe pipe) const {
+  double busy = 0;
+  double cores = 0;
+  for (const CoreCounters& core : record.cores) {
+    if (!isa::has_pipe(core.kind, pipe)) continue;
+    busy += static_cast<double>(core.pipes.at(isa::index_of(pipe)).busy);
+    ++cores;
+  }
+  return cores > 0 ? busy / cores : 0;
+}
+
+double KernelResult::l2_hit_rate() const {
+  const auto requests = static_cast<double>(record.reads.requests + record.writes.requests);
+  const auto hits = static_cast<double>(record.reads.l2_hits + record.writes.l2_hits);
+  return requests > 0 ? hits / requests : 0;
+}
+
+void ExitStatus::add(Status status) {
+  if (status == Status::mismatch || status == Status::fault) code_ = failure;
+  if (status == Status::error && code_ == success) code_ = bad_input;
+}
+
+}  // namespace npusim

@@ -1,0 +1,131 @@
+#include "testbench/run/runner.hpp"
+
+#include <algorithm>
+#include <list>
+#include <utility>
+
+#include "base/error.hpp"
+#include "testbench/run/bound.hpp"
+#include "testbench/run/case_run.hpp"
+#include "testbench/run/evidence.hpp"
+#include "testbench/run/host_memory.hpp"
+#include "testbench/run/planning.hpp"
+
+namespace npusim {
+namespace {
+
+// Enough for workloads that mix a few chips; a sweep goes through hundreds.
+constexpr std::size_t max_platforms = 4;
+
+// Before planning, since a planner that simulates would fail on every candidate.
+void require_device_memory(const reference::Operands& operands, const Chip& chip) {
+  const std::int64_t capacity = tensor_memory_bytes(chip);
+  const auto require = [&](const TensorLayout& layout, std::string_view what) {
+    if (reference::storage_bytes(layout) <= capacity) return;
+    fail(ErrorCode::out_of_device_memory, "{} takes {}, but the memory of {} holds {}", what,
+         format_bytes(reference::storage_bytes(layout)), chip.name, format_bytes(capacity));
+  };
+  for (const TensorLayout& input : operands.inputs) require(input, "the source's storage");
+  require(operands.output,
+          operands.into_view
+              ? "the storage of dst"
+              : fmt::format("a result of shape {}", format_dims(operands.output.view.shape)));
+}
+
+KernelResult describe_launch(Launch launch, const Chip& chip) {
+  const Step& step = *launch.info.step;
+  const std::int64_t bytes = byte_size(output_shape(step.op), output_dtype(step.op, step.dtype));
+  return {.op = launch.info.name,
+          .us = chip.to_us(launch.record.duration()),
+          .bound = resource_use(launch.record).front().resource,
+          .evidence = std::string(kernel_evidence(chip, launch.info.name, bytes)),
+          .tiling_key = launch.info.tiling_key,
+          .strategy = std::move(launch.info.strategy),
+          .tile_shape = std::move(launch.info.tile_shape),
+          .record = std::move(launch.record)};
+}
+
+void collect_times(Runtime& runtime, Result& result) {
+  const std::vector<Step>& steps = result.plan.steps;
+  auto step = steps.begin();
+  for (Launch& launch : runtime.take_launches()) {
+    if (!launch.info.step) continue;
+    const auto found = std::find(step, steps.end(), *launch.info.step);
+    if (found != steps.end()) step = found;
+    KernelResult& kernel =
+        result.kernels.emplace_back(describe_launch(std::move(launch), runtime.chip()));
+    kernel.step = step - steps.begin();
+    result.cycles += kernel.record.duration();
+    result.hbm_bytes += kernel.record.reads.hbm_bytes + kernel.record.writes.hbm_bytes;
+  }
+  result.device_us = runtime.chip().to_us(result.cycles);
+  result.total_us = runtime.chip().to_us(runtime.now());
+}
+
+// Hands a platform to one case, and takes it back clean however the case ends.
+class Loan {
+ public:
+  Loan(Runtime& runtime, TraceSink* sink) : runtime_(runtime) {
+    runtime_.reset();
+    runtime_.attach(sink);
+  }
+  ~Loan() { runtime_.attach(nullptr); }
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+
+ private:
+  Runtime& runtime_;
+};
+
+}  // namespace
+
+struct Runner::State {
+  std::list<Runtime> platforms;  // the last used first
+
+  Runtime& platform_for(const Chip& chip, const DeviceOptions& options) {
+    const auto found = std::ranges::find_if(platforms, [&](const Runtime& runtime) {
+      return runtime.chip() == chip && runtime.device().options() == options;
+    });
+    if (found != platforms.end()) {
+      platforms.splice(platforms.begin(), platforms, found);
+    } else {
+      if (platforms.size() == max_platforms) platforms.pop_back();
+      platforms.emplace_front(chip, RuntimeOptions{.device = options});
+    }
+    return platforms.front();
+  }
+};
+
+Runner::Runner() : state_(std::make_unique<State>()) {}
+Runner::~Runner() = default;
+
+Result Runner::run(const Case& item, const RunOptions& options, const RunExtras& extras) {
+  return with_chip(item, options, [&](const Chip& chip, Result& result) {
+    const reference::Operands operands = reference::operands_of(item);
+    result.output_bytes = byte_size(operands.output.view.shape, operands.output.dtype);
+    require_device_memory(operands, chip);
+    if (extras.plan != nullptr) {
+      result.plan = *extras.plan;
+    } else {
+      choose_plan(item, options, chip, result);
+    }
+
+    Runtime& runtime = state_->platform_for(chip, options.device);
+    const Loan loan(runtime, extras.sink);
+    CaseRun run(runtime, item, operands, options, result.plan);
+    result.workspace_bytes = run.workspace_bytes();
+    if (!result.plan.steps.empty() || options.transfers || !item.data_path.empty()) {
+      require_host_bytes(host_bytes_needed(item, operands, options, result.workspace_bytes));
+    }
+    run.simulate();
+    collect_times(runtime, result);
+    if (options.device.timing_only) return;
+
+    const std::optional<std::string> mismatch = run.find_mismatch();
+    result.verified = !mismatch;
+    if (mismatch) set_failure(result, item, Status::mismatch, *mismatch);
+    if (!options.dump_folder.empty()) run.dump(extras.index);
+  });
+}
+
+}  // namespace npusim
