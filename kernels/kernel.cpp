@@ -1,5 +1,7 @@
 #include "kernels/kernel.hpp"
 
+#include "kernels/stock.hpp"
+
 namespace npusim {
 
 std::string kernel_name(const Op& op) {
@@ -13,8 +15,13 @@ std::string kernel_name(const Op& op) {
 }
 
 const std::vector<Kernel>& stock_kernels() {
-  static const std::vector<Kernel> kernels;
-  return kernels;
+  using namespace kernels;
+  static const std::vector<Kernel> all{
+      as_strided_kernel(), atomic_clean_kernel(), broadcast_to_kernel(),  cast_kernel(),
+      fused_copy_kernel(), slice_kernel(),        strided_slice_kernel(), tensor_move_kernel(),
+      trans_data_kernel(), transpose_kernel(),    view_copy_kernel(),
+  };
+  return all;
 }
 
 }  // namespace npusim

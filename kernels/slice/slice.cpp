@@ -1,0 +1,20 @@
+// Slice: cuts a box out of a dense tensor.
+#include "kernels/op_views.hpp"
+#include "kernels/stock.hpp"
+#include "kernels/strided/copy_tiling.hpp"
+
+namespace npusim::kernels {
+namespace {
+
+Tiling tile_slice(const TilingRequest& request) {
+  const CopyJob job = dense_copy_of(source_view(std::get<op::Slice>(request.op)));
+  const Habits habits{.scalar = with_setup(request.chip.setup_slice_cycles),
+                      .blocks = blocks_for(byte_size(job.dst.shape, request.dtype), 1 * kib)};
+  return tile_copy(job, request, habits);
+}
+
+}  // namespace
+
+Kernel slice_kernel() { return copy_kernel("Slice", tile_slice); }
+
+}  // namespace npusim::kernels

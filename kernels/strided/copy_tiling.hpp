@@ -1,0 +1,38 @@
+// Host tiling of a strided copy, and the kernel that is nothing more than such copies.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "kernels/kernel.hpp"
+#include "kernels/strided/copy_axes.hpp"
+#include "kernels/tile/habits.hpp"
+
+namespace npusim::kernels {
+
+std::string_view strategy_name(Strategy strategy);
+
+// Tiles the job with whichever of the strategies promises to be fastest. The others are tried only
+// if none of these can spread it over the blocks. Throws if the buffer holds no tile.
+CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const Habits& habits,
+                   std::span<const Strategy> strategies = all_strategies);
+
+// The tiling of a kernel that runs these plans one after another.
+Tiling tiling_of(std::span<const CopyPlan> plans, const TilingRequest& request,
+                 const Habits& habits);
+
+// Both steps, for one job.
+Tiling tile_copy(const CopyJob& job, const TilingRequest& request, const Habits& habits,
+                 std::span<const Strategy> strategies = all_strategies);
+
+// The job that makes a view dense.
+CopyJob dense_copy_of(const View& view);
+
+// A kernel with one variant for each strategy, whose tiling holds at most `max_plans`.
+Kernel copy_kernel(std::string name, std::function<Tiling(const TilingRequest&)> tile,
+                   std::int64_t max_plans = 1);
+
+}  // namespace npusim::kernels

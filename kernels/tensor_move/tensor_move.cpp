@@ -1,0 +1,19 @@
+// TensorMove: copies a dense tensor.
+#include "kernels/stock.hpp"
+#include "kernels/strided/copy_tiling.hpp"
+
+namespace npusim::kernels {
+namespace {
+
+Tiling tile_tensor_move(const TilingRequest& request) {
+  const CopyJob job = dense_copy_of(dense_view(std::get<op::TensorMove>(request.op).input));
+  const Habits habits{.scalar = with_setup(request.chip.setup_move_cycles),
+                      .blocks = blocks_for(byte_size(job.dst.shape, request.dtype), 8 * kib)};
+  return tile_copy(job, request, habits);
+}
+
+}  // namespace
+
+Kernel tensor_move_kernel() { return copy_kernel("TensorMove", tile_tensor_move); }
+
+}  // namespace npusim::kernels

@@ -1,0 +1,44 @@
+// How an axis is cut into tiles, and how tiles are dealt to blocks.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "base/units.hpp"
+
+namespace npusim::kernels {
+
+struct Range {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  std::int64_t size() const { return end - begin; }
+};
+
+// Pieces of `tile` items. A last piece below `least_tail` borrows from the one before it.
+struct Cut {
+  std::int64_t size = 1;
+  std::int32_t tile = 1;
+  std::int32_t least_tail = 1;
+
+  bool whole() const { return tile >= size; }
+  std::int64_t pieces() const { return ceil_div(size, tile); }
+  Range piece(std::int64_t index) const { return {edge(index), edge(index + 1)}; }
+
+ private:
+  std::int64_t edge(std::int64_t index) const {
+    const std::int64_t at = index * tile;
+    return at >= size ? size : at == 0 ? 0 : std::min(at, size - least_tail);
+  }
+};
+
+// The neighbouring tiles that one of `blocks` blocks takes. Shares differ by at most one tile, and
+// blocks past the last take none.
+inline Range share_of(std::int64_t tiles, std::int64_t block, std::int64_t blocks) {
+  const auto edge = [&](std::int64_t index) {
+    return std::min(tiles, index * (tiles / blocks) + std::min(index, tiles % blocks));
+  };
+  return {edge(block), edge(block + 1)};
+}
+
+}  // namespace npusim::kernels

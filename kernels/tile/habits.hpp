@@ -1,0 +1,39 @@
+// The choices that tell one kernel from another, though both do the same work with shared code.
+#pragma once
+
+#include <cstdint>
+
+#include "base/units.hpp"
+
+namespace npusim::kernels {
+
+// What a kernel's scalar unit spends, beyond issuing.
+struct ScalarCosts {
+  std::int32_t setup_cycles = 0;        // once a block
+  std::int32_t tile_cycles = 24;        // finding a tile
+  std::int16_t instruction_cycles = 4;  // the operands of one instruction in a loop
+  std::int16_t burst_cycles = 0;        // for each row that a move carries
+};
+
+struct Habits {
+  ScalarCosts scalar;
+  // The most blocks that get work; the launch's cores also bound it.
+  std::int64_t blocks = 1;
+  // Launch that many even when there are fewer tiles. Idle blocks still pay the set-up.
+  bool launches_idle_blocks = false;
+  // The bytes to aim for in a tile. A block's share and the buffer may make it smaller.
+  std::int64_t tile_bytes = 32 * kib;
+  // 1 to 3; with 1, nothing overlaps.
+  int buffers = 2;
+};
+
+// One block for each `bytes_per_block` that are begun.
+constexpr std::int64_t blocks_for(std::int64_t bytes, std::int64_t bytes_per_block) {
+  return bytes == 0 ? 1 : ceil_div(bytes, bytes_per_block);
+}
+
+constexpr ScalarCosts with_setup(Cycles cycles) {
+  return {.setup_cycles = static_cast<std::int32_t>(cycles)};
+}
+
+}  // namespace npusim::kernels
