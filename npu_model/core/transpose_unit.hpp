@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
-#include <optional>
 
 #include "base/units.hpp"
 #include "npu_model/isa/vector_instructions.hpp"
@@ -12,15 +10,11 @@ namespace npusim {
 
 class TransposeUnit {
  public:
-  // Takes the cycles for which the instruction occupied the unit, no later than they end.
-  using Done = std::function<void(Cycles occupied)>;
-
   virtual ~TransposeUnit() = default;
 
-  // Runs one instruction from `start` on. `ub` is null when no bytes move. A unit either returns
-  // the cycles at once, or returns nothing and later calls `done` from its own process.
-  virtual std::optional<Cycles> submit(const isa::TransposeBlocks& instruction, std::byte* ub,
-                                       Cycles start, const Done& done) = 0;
+  // Runs one instruction from `start` on, and returns the cycles for which it occupies the unit.
+  // `ub` is null when no bytes move. An Error becomes the core's fault.
+  virtual Cycles submit(const isa::TransposeBlocks& instruction, std::byte* ub, Cycles start) = 0;
 
   // As MoveEngine::reset.
   virtual void reset() = 0;

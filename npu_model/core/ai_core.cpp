@@ -1,0 +1,206 @@
+#include "npu_model/core/ai_core.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "npu_model/core/units.hpp"
+
+namespace npusim {
+
+using isa::CoreKind;
+using isa::Pipe;
+
+AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environment& environment,
+               SyncUnit& sync, CoreListener& listener)
+    : sc_module(name),
+      id_(id),
+      environment_(environment),
+      chip_(environment.chip),
+      sync_(sync),
+      listener_(listener),
+      buffers_(chip_, id.kind),
+      scalar_cache_(chip_.l2_line_bytes),
+      kernel_("scalar", [this] {
+        revisit(Pipe::scalar);
+        advance();
+      }) {
+  const auto add_engine = [&](Pipe pipe, std::int64_t port_bytes_per_cycle) {
+    engines_[isa::index_of(pipe)] = make_move_engine(
+        id, pipe, {environment, buffers_, links_.emplace_back(*this, pipe), port_bytes_per_cycle});
+  };
+  add_engine(Pipe::mte2, chip_.dma_load_bytes_per_cycle);
+  add_engine(Pipe::mte3, chip_.dma_store_bytes_per_cycle);
+  if (id.kind == CoreKind::cube) {
+    add_engine(Pipe::fix, chip_.cube_fix_bytes_per_cycle);
+  } else {
+    transposer_ = make_transpose_unit(id, environment);
+  }
+  SC_METHOD(on_wake);
+  sensitive << wake_;
+  dont_initialize();
+}
+
+std::vector<MemoryPort*> AiCore::ports() {
+  std::vector<MemoryPort*> all{&scalar_cache_.port};
+  for (const auto& engine : engines_) {
+    if (engine) all.push_back(&engine->port);
+  }
+  return all;
+}
+
+void AiCore::run(const BlockLaunch& launch) {
+  // What an earlier run left in the buffers must not make a faulty kernel look right.
+  if (!used_ && !environment_.options.timing_only) buffers_.fill(poison_byte);
+  used_ = true;
+  launch_ = launch;
+  phase_ = Phase::starting;
+  scalar_time_ = launch.dispatched + chip_.cycles_in_ns(chip_.firmware_block_start_ns);
+  wake_at(scalar_time_);
+}
+
+void AiCore::reset() {
+  if (!used_) return;
+  used_ = false;
+  phase_ = Phase::idle;
+  wake_.cancel();
+  kernel_.stop();
+  for (const auto& engine : engines_) {
+    if (engine) engine->reset();
+  }
+  if (transposer_) transposer_->reset();
+  fault_.reset();
+  flags_ = {};
+  for (auto& counter : sync_counters_) counter.clear();
+}
+
+void AiCore::on_wake() {
+  const Cycles now = environment_.clock.now();
+  if (phase_ == Phase::running) {
+    revisit(Pipe::scalar);
+    advance();
+  } else if (phase_ == Phase::starting) {
+    now < scalar_time_ ? wake_at(scalar_time_) : begin_block();
+  } else if (phase_ == Phase::ending) {
+    if (now < ends_at_) return wake_at(ends_at_);
+    if (fault_) return listener_.block_failed(launch_, *fault_);
+    counters_.active = now - launch_.dispatched;
+    phase_ = Phase::idle;
+    listener_.block_finished(*this, launch_);
+  }
+}
+
+void AiCore::begin_block() {
+  phase_ = Phase::running;
+  counters_ = {.kind = id_.kind, .index = id_.index, .blocks = 1};
+  for (PipeState& pipe : pipes_) {
+    pipe.unfinished = {};
+    pipe.waiting = pipe.sending = nullptr;
+    pipe.free_at = pipe.drained_at = scalar_time_;
+    pipe.issued = pipe.started = 0;
+  }
+  to_visit_ = 0;
+  polled_until_ = scalar_streak_ = 0;
+  waits_for_queue_ = overflow_ = false;
+  scalar_cache_.clear();
+  real_bytes_.clear();
+  environment_.tell(&ChipObserver::block_started, id_, *launch_.task, launch_.block, buffers_,
+                    launch_.dispatched);
+  kernel_.start(launch_.program->function, launch_.block);
+}
+
+void AiCore::advance() {
+  if (phase_ != Phase::running) return;
+  try {
+    while (to_visit_ != 0) {
+      const auto pipe = static_cast<Pipe>(std::countr_zero(to_visit_));
+      to_visit_ &= to_visit_ - 1;
+      pipe == Pipe::scalar ? run_scalar() : run_pipe(pipe);
+    }
+    current_ = nullptr;
+    if (!kernel_.supplied().empty()) return;
+    kernel_.returned() ? end_block() : kernel_.resume();
+  } catch (const Error& error) {
+    const Cycles at = current_ == nullptr || current_->issued == not_yet
+                          ? scalar_time_
+                          : std::max(current_->issued, current_->start);
+    fail_block(current_, error, at);
+  }
+}
+
+void AiCore::end_block() {
+  if (kernel_.exception()) fail("the kernel threw: {}", *kernel_.exception());
+  Cycles end = scalar_time_;
+  for (const PipeState& pipe : pipes_) {
+    if (!pipe.unfinished.empty()) return;
+    end = std::max(end, pipe.drained_at);
+  }
+  if (const auto set = flags_.left_set()) {
+    fail("{}: the flag is left set, and would leak into the next kernel", describe(*set));
+  }
+  ends_at_ = end;
+  phase_ = Phase::ending;
+  for (std::size_t id = 0; id < sync_counters_.size(); ++id) {
+    if (!sync_counters_[id].empty()) fail("cross-core flag {} is left set", id);
+  }
+  environment_.tell(&ChipObserver::block_finished, id_, end);
+  wake_at(end);
+}
+
+void AiCore::fail_block(const Operation* operation, const Error& error, Cycles at) {
+  const bool timeout = error.code() == ErrorCode::vector_core_timeout;
+  const bool cube = id_.kind == CoreKind::cube;
+  const ErrorCode code =
+      timeout ? (cube ? ErrorCode::ai_core_timeout : ErrorCode::vector_core_timeout)
+              : (cube ? ErrorCode::ai_core_exception : ErrorCode::vector_core_exception);
+  fault_.emplace(
+      code, fmt::format("kernel {}, {}: {}{}", launch_.task->name, describe(id_, launch_.block),
+                        operation != nullptr ? describe(*operation) + ": " : "", error.what()));
+  ends_at_ = at;
+  phase_ = Phase::ending;
+  wake_at(at);
+}
+
+void AiCore::raise_counter(std::uint8_t id, Cycles at) {
+  constexpr std::size_t most = 15;
+  if (phase_ == Phase::ending && !fault_) {
+    fail("the signal is left set on {}, which has ended", describe(id_, launch_.block));
+  }
+  if (sync_counters_[id].size() == most) {
+    fail("counter {} of {} overflows: it holds {} signals", id, describe(id_, launch_.block), most);
+  }
+  sync_counters_[id].push_back(at);
+  wake_at(at);
+}
+
+void AiCore::account(Pipe pipe, const Operation& operation, std::optional<Stall> cause, Cycles from,
+                     Cycles to) {
+  if (to <= from) return;
+  PipeCounters& counters = counters_.pipes[isa::index_of(pipe)];
+  (cause ? counters.stalled_by[static_cast<std::size_t>(*cause)] : counters.busy) += to - from;
+  environment_.tell(&ChipObserver::accounted, id_, pipe, operation, cause, from, to);
+}
+
+bool AiCore::moves_bytes(const Operation& operation) {
+  return !environment_.options.timing_only ||
+         real_bytes_.admit(operation, environment_.memory, buffers_.staging());
+}
+
+std::string AiCore::describe_waits() const {
+  std::string text;
+  const auto add = [&](Pipe pipe, const Operation& operation) {
+    const char* verb = std::holds_alternative<isa::SetFlag>(operation.instruction)
+                           ? "would set its flag twice in"
+                           : (operation.pipe == pipe ? "waits in" : "finds the queue full for");
+    text += fmt::format("{}{} {} {}", text.empty() ? "" : ", ", isa::pipe_name(pipe), verb,
+                        describe(operation));
+  };
+  for (const Pipe pipe : isa::all_pipes) {
+    if (const Operation* stuck = pipes_[isa::index_of(pipe)].unfinished.front()) add(pipe, *stuck);
+  }
+  if (const Operation* stuck = kernel_.supplied().front()) add(Pipe::scalar, *stuck);
+  return text;
+}
+
+}  // namespace npusim

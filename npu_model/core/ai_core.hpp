@@ -1,0 +1,155 @@
+// A vector or cube core: a scalar unit that issues in order, to pipes that run side by side.
+//
+// Only memory is shared between cores, so only memory accesses wait for the clock. All else is
+// evaluated as soon as its inputs' times are known, which needs no event.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "npu_model/core/flag_file.hpp"
+#include "npu_model/core/kernel_thread.hpp"
+#include "npu_model/core/move_engine.hpp"
+#include "npu_model/core/real_bytes.hpp"
+#include "npu_model/core/scalar_cache.hpp"
+#include "npu_model/core/sync_unit.hpp"
+#include "npu_model/core/transpose_unit.hpp"
+
+namespace npusim {
+
+class AiCore;
+
+// Both are called at the time that they tell of.
+class CoreListener {
+ public:
+  virtual ~CoreListener() = default;
+  virtual void block_finished(const AiCore& core, const BlockLaunch& launch) = 0;
+  virtual void block_failed(const BlockLaunch& launch, const Error& fault) = 0;
+};
+
+class AiCore final : public sc_core::sc_module, public SyncPeer {
+ public:
+  SC_HAS_PROCESS(AiCore);
+  AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environment& environment,
+         SyncUnit& sync, CoreListener& listener);
+
+  std::vector<MemoryPort*> ports();
+
+  void run(const BlockLaunch& launch);
+  // Drops its work and returns to the first state. The kernel unwinds in the next delta cycle.
+  void reset();
+
+  // Of the block that has just finished.
+  const CoreCounters& counters() const { return counters_; }
+  // What each stuck pipe waits for.
+  std::string describe_waits() const;
+
+  const CoreId& id() const override { return id_; }
+  const BlockLaunch* launch() const override { return phase_ == Phase::idle ? nullptr : &launch_; }
+  void raise_counter(std::uint8_t id, Cycles at) override;
+  void wake_at(Cycles at) override { environment_.clock.notify_at(wake_, at); }
+
+ private:
+  enum class Phase : std::uint8_t { idle, starting, running, ending };
+  static constexpr std::size_t max_queue_depth = 64;
+
+  struct PipeState {
+    OperationQueue unfinished;
+    Operation* waiting = nullptr;  // the first of them that has not left the queue
+    Operation* sending = nullptr;  // in the move engine
+    Cycles free_at = 0;            // for the next to start
+    Cycles drained_at = 0;         // the end of the last that has finished
+    std::int64_t issued = 0;
+    std::int64_t started = 0;
+    std::array<Cycles, max_queue_depth> start_times;
+  };
+
+  // Passes one engine's news on to its pipe.
+  class EngineLink final : public MoveClient {
+   public:
+    EngineLink(AiCore& core, isa::Pipe pipe) : core_(core), pipe_(pipe) {}
+    void move_started(Cycles at) override;
+    void move_sent() override;
+    void move_finished(Cycles at) override;
+    void move_failed(const Error& error) override;
+
+   private:
+    AiCore& core_;
+    isa::Pipe pipe_;
+  };
+
+  // How long a scalar instruction first waits, and then works.
+  struct ScalarCost {
+    Cycles work = 0;
+    Cycles ready_at = 0;
+  };
+
+  // The life of a block: ai_core.cpp.
+  void on_wake();
+  void begin_block();
+  void advance();
+  void end_block();
+  void fail_block(const Operation* operation, const Error& error, Cycles at);
+  void account(isa::Pipe pipe, const Operation& operation, std::optional<Stall> cause, Cycles from,
+               Cycles to);
+  bool moves_bytes(const Operation& operation);
+  void revisit(isa::Pipe pipe) { to_visit_ |= 1U << isa::index_of(pipe); }
+  PipeState& state_of(isa::Pipe pipe) { return pipes_[isa::index_of(pipe)]; }
+
+  // The scalar unit: ai_core_scalar.cpp.
+  void run_scalar();
+  bool enqueue(Operation& operation);
+  bool execute_scalar(Operation& operation);
+  std::optional<ScalarCost> try_scalar(const Operation& operation);
+  std::optional<ScalarCost> try_drain();
+  std::optional<ScalarCost> try_read(const Operation& operation, const isa::ScalarRead& read);
+  std::optional<ScalarCost> try_write(const Operation& operation, const isa::ScalarWrite& write);
+  std::optional<ScalarCost> try_poll(const Operation& operation, const isa::PollSlots& poll);
+  bool clock_has_reached(Cycles time);
+
+  // The other pipes: ai_core_pipes.cpp.
+  void run_pipe(isa::Pipe pipe);
+  bool try_start(PipeState& pipe, Operation& operation);
+  bool try_finish(PipeState& pipe, Operation& operation);
+  void note_start(PipeState& pipe, Operation& operation, Cycles at);
+  void compute(PipeState& pipe, Operation& operation);
+  Cycles compute_vector(const Operation& operation);
+
+  CoreId id_;
+  Environment& environment_;
+  const Chip& chip_;
+  SyncUnit& sync_;
+  CoreListener& listener_;
+  LocalBuffers buffers_;
+  ScalarCache scalar_cache_;
+  KernelThread kernel_;
+  std::deque<EngineLink> links_;
+  std::array<std::unique_ptr<MoveEngine>, isa::pipe_count> engines_;
+  std::unique_ptr<TransposeUnit> transposer_;
+  sc_core::sc_event wake_;
+
+  Phase phase_ = Phase::idle;
+  bool used_ = false;  // since the last reset
+  BlockLaunch launch_;
+  std::optional<Error> fault_;
+  Cycles ends_at_ = 0;
+  CoreCounters counters_;
+  const Operation* current_ = nullptr;  // what a fault is blamed on
+  unsigned to_visit_ = 0;               // a bit for each pipe that may be able to go on
+
+  Cycles scalar_time_ = 0;
+  Cycles polled_until_ = 0;
+  bool waits_for_queue_ = false;
+  std::int64_t scalar_streak_ = 0;
+  bool overflow_ = false;
+  std::array<PipeState, isa::pipe_count> pipes_;
+  FlagFile flags_;
+  std::array<std::vector<Cycles>, isa::cross_core_flag_ids> sync_counters_;
+  RealBytes real_bytes_;
+};
+
+}  // namespace npusim

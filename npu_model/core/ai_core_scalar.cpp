@@ -1,0 +1,208 @@
+// The core's scalar unit: it checks and issues every instruction, and runs its own.
+#include <algorithm>
+#include <cstring>
+
+#include "base/overloaded.hpp"
+#include "npu_model/core/ai_core.hpp"
+#include "npu_model/core/rules.hpp"
+#include "npu_model/core/vector_bytes.hpp"
+
+namespace npusim {
+namespace {
+
+using isa::Pipe;
+using isa::Space;
+
+// A kernel that issues this many scalar instructions and nothing else is taken to be spinning.
+constexpr std::int64_t watchdog_instructions = 1 << 22;
+
+std::optional<Stall> stall_of(const isa::Instruction& instruction) {
+  using Cause = std::optional<Stall>;
+  return std::visit(
+      Overloaded{[](const isa::WaitFlag& i) -> Cause { return static_cast<Stall>(i.flag.from); },
+                 [](const isa::Barrier&) -> Cause { return Stall::barrier; },
+                 [](const isa::CrossCoreWait&) -> Cause { return Stall::other_cores; },
+                 [](const isa::PollSlots&) -> Cause { return Stall::other_cores; },
+                 [](const isa::ScalarRead&) -> Cause { return Stall::scalar_memory; },
+                 [](const isa::ScalarWrite&) -> Cause { return Stall::scalar_memory; },
+                 [](const auto&) -> Cause { return std::nullopt; }},
+      instruction);
+}
+
+}  // namespace
+
+void AiCore::run_scalar() {
+  while (Operation* operation = kernel_.supplied().front()) {
+    current_ = operation;
+    if (!(operation->pipe == Pipe::scalar ? execute_scalar(*operation) : enqueue(*operation))) {
+      return;
+    }
+  }
+}
+
+bool AiCore::enqueue(Operation& operation) {
+  PipeState& pipe = state_of(operation.pipe);
+  const std::int64_t must_have_started = pipe.issued - chip_.scalar_queue_depth;
+  if (must_have_started >= pipe.started) {
+    if (!std::exchange(waits_for_queue_, true)) {
+      environment_.tell(&ChipObserver::blocked, id_, Pipe::scalar, Stall::queue_full, scalar_time_);
+    }
+    return false;
+  }
+  waits_for_queue_ = false;
+  enforce_rules(operation, chip_, buffers_, environment_.memory);
+  const Cycles room_at =
+      must_have_started < 0
+          ? scalar_time_
+          : std::max(scalar_time_, pipe.start_times[must_have_started % max_queue_depth]);
+  operation.issued = room_at + chip_.scalar_issue_cycles;
+  account(Pipe::scalar, operation, Stall::queue_full, scalar_time_, room_at);
+  account(Pipe::scalar, operation, std::nullopt, room_at, operation.issued);
+  scalar_time_ = operation.issued;
+  scalar_streak_ = 0;
+
+  pipe.unfinished.push(kernel_.supplied().pop());
+  if (pipe.waiting == nullptr) {
+    pipe.waiting = &operation;
+    revisit(operation.pipe);
+  }
+  ++pipe.issued;
+  environment_.tell(&ChipObserver::issued, id_, operation);
+  return true;
+}
+
+bool AiCore::execute_scalar(Operation& operation) {
+  const std::optional<Stall> cause = stall_of(operation.instruction);
+  if (operation.start == not_yet) {
+    if (++scalar_streak_ > watchdog_instructions) {
+      fail(ErrorCode::vector_core_timeout, "the scalar unit spins without issuing any work");
+    }
+    enforce_rules(operation, chip_, buffers_, environment_.memory);
+    operation.issued = operation.start = scalar_time_;
+    environment_.tell(&ChipObserver::issued, id_, operation);
+    environment_.tell(&ChipObserver::started, id_, operation);
+    if (cause) environment_.tell(&ChipObserver::blocked, id_, Pipe::scalar, *cause, scalar_time_);
+  }
+  const std::optional<ScalarCost> cost = try_scalar(operation);
+  if (!cost) return false;
+  const Cycles ready_at = std::max(scalar_time_, cost->ready_at);
+  operation.end = ready_at + cost->work;
+  if (cause) environment_.tell(&ChipObserver::released, id_, operation);
+  account(Pipe::scalar, operation, cause, scalar_time_, ready_at);
+  account(Pipe::scalar, operation, std::nullopt, ready_at, operation.end);
+  scalar_time_ = operation.end;
+  ++counters_.pipes[isa::index_of(Pipe::scalar)].instructions;
+  environment_.tell(&ChipObserver::finished, id_, operation);
+  kernel_.recycle(kernel_.supplied().pop());
+  return true;
+}
+
+std::optional<AiCore::ScalarCost> AiCore::try_scalar(const Operation& operation) {
+  using Outcome = std::optional<ScalarCost>;
+  const Cycles issue = chip_.scalar_issue_cycles;
+  return std::visit(
+      Overloaded{[&](const isa::ScalarWork& i) -> Outcome { return ScalarCost{i.cycles}; },
+                 [&](const isa::ScalarMove& i) -> Outcome {
+                   if (moves_bytes(operation)) compute_in_ub(i, buffers_.data(Space::ub));
+                   return ScalarCost{i.count * chip_.scalar_move_cycles};
+                 },
+                 [&](const isa::ScalarRead& i) { return try_read(operation, i); },
+                 [&](const isa::ScalarWrite& i) { return try_write(operation, i); },
+                 [&](const isa::PollSlots& i) { return try_poll(operation, i); },
+                 [&](const isa::ReadStatus&) -> Outcome {
+                   std::ranges::fill(kernel_.answer(), std::byte{std::exchange(overflow_, false)});
+                   return ScalarCost{issue};
+                 },
+                 [&](const isa::SetFlag& i) -> Outcome {
+                   if (!flags_.try_set(operation, scalar_time_ + issue)) return std::nullopt;
+                   revisit(i.flag.to);
+                   return ScalarCost{issue};
+                 },
+                 [&](const isa::WaitFlag& i) -> Outcome {
+                   const auto set_at = flags_.try_take(i.flag, scalar_time_);
+                   if (!set_at) return std::nullopt;
+                   revisit(i.flag.from);
+                   return ScalarCost{issue, *set_at + chip_.sync_flag_cycles};
+                 },
+                 [&](const isa::Barrier&) { return try_drain(); },
+                 [&](const isa::CrossCoreWait& i) -> Outcome {
+                   std::vector<Cycles>& counter = sync_counters_[i.id];
+                   if (counter.empty()) return std::nullopt;
+                   const Cycles raised_at = counter.front();
+                   counter.erase(counter.begin());
+                   return ScalarCost{issue, raised_at};
+                 },
+                 [&](const auto& /*only sets a mode*/) -> Outcome { return ScalarCost{issue}; }},
+      operation.instruction);
+}
+
+std::optional<AiCore::ScalarCost> AiCore::try_drain() {
+  ScalarCost cost{chip_.scalar_issue_cycles};
+  for (const PipeState& pipe : pipes_) {
+    if (!pipe.unfinished.empty()) return std::nullopt;
+    cost.ready_at = std::max(cost.ready_at, pipe.drained_at);
+  }
+  return cost;
+}
+
+bool AiCore::clock_has_reached(Cycles time) {
+  if (environment_.clock.now() >= time) return true;
+  wake_at(time);
+  return false;
+}
+
+std::optional<AiCore::ScalarCost> AiCore::try_read(const Operation& operation,
+                                                   const isa::ScalarRead& read) {
+  if (read.bytes == 0) return ScalarCost{chip_.scalar_issue_cycles};
+  if (read.space == Space::gm && !clock_has_reached(scalar_time_)) return std::nullopt;
+  moves_bytes(operation);  // refuses tensor contents that are not there
+  ScalarCost cost{ceil_div(read.bytes, ScalarCache::line_bytes) * chip_.scalar_cache_hit_cycles};
+  const std::span<std::byte> out = kernel_.answer();
+  // A ScalarRead that a kernel issues by itself has nowhere to put its bytes.
+  const bool answers = operation.next == nullptr && out.size() == read.bytes;
+  if (read.space == Space::ub) {
+    if (answers) std::memcpy(out.data(), buffers_.data(Space::ub) + read.address, read.bytes);
+    return cost;
+  }
+  const DeviceAddress address{read.address};
+  if (answers) environment_.memory.at(address, read.bytes).read(address, out.data(), read.bytes);
+  cost.ready_at = scalar_time_ + scalar_cache_.read(read.address, read.bytes, *launch_.task);
+  return cost;
+}
+
+std::optional<AiCore::ScalarCost> AiCore::try_write(const Operation& operation,
+                                                    const isa::ScalarWrite& write) {
+  if (write.space == Space::gm && !clock_has_reached(scalar_time_)) return std::nullopt;
+  const auto* bytes = reinterpret_cast<const std::byte*>(&write.bits);
+  const bool real = moves_bytes(operation);
+  ScalarCost cost{chip_.scalar_issue_cycles};
+  if (write.space == Space::ub) {
+    std::memcpy(buffers_.data(Space::ub) + write.address, bytes, write.bytes);
+    return cost;
+  }
+  const DeviceAddress address{write.address};
+  if (real) environment_.memory.at(address, write.bytes).write(address, bytes, write.bytes);
+  cost.ready_at = scalar_time_ + scalar_cache_.write(write, *launch_.task);
+  sync_.memory_written(cost.ready_at);
+  return cost;
+}
+
+std::optional<AiCore::ScalarCost> AiCore::try_poll(const Operation& operation,
+                                                   const isa::PollSlots& poll) {
+  if (!clock_has_reached(std::max(scalar_time_, polled_until_))) return std::nullopt;
+  moves_bytes(operation);  // refuses tensor contents that are not there
+  polled_until_ = environment_.clock.now() + scalar_cache_.poll(poll, *launch_.task);
+  for (std::int64_t slot = 0; slot < poll.count; ++slot) {
+    const DeviceAddress address = poll.first + slot * poll.pitch_bytes;
+    std::uint32_t value = 0;
+    environment_.memory.at(address, sizeof(value))
+        .read(address, reinterpret_cast<std::byte*>(&value), sizeof(value));
+    if (value == 0) {
+      sync_.wake_on_write(*this);
+      return std::nullopt;
+    }
+  }
+  return ScalarCost{poll.count * chip_.scalar_issue_cycles, polled_until_};
+}
+
+}  // namespace npusim

@@ -1,0 +1,88 @@
+#include "npu_model/core/chunked_move_engine.hpp"
+
+#include <algorithm>
+
+#include "npu_model/core/move_bytes.hpp"
+
+namespace npusim {
+
+ChunkedMoveEngine::ChunkedMoveEngine(const sc_core::sc_module_name& name,
+                                     const MoveEngineSetup& setup)
+    : MoveEngine(name),
+      environment_(setup.environment),
+      buffers_(setup.buffers),
+      client_(setup.client),
+      least_latency_(environment_.chip.cycles_in_ns(environment_.chip.l2_latency_ns)) {
+  const Chip& chip = environment_.chip;
+  chunk_.resize(std::min(chip.dma_chunk_requests, chip.dma_outstanding_requests));
+  for (std::int64_t bytes = 0; bytes <= chip.l2_line_bytes; ++bytes) {
+    port_cycles_.push_back(static_cast<std::uint16_t>(
+        std::max(chip.dma_request_cycles, ceil_div(bytes, setup.port_bytes_per_cycle))));
+  }
+  SC_METHOD(send_chunk);
+  sensitive << wake_;
+  dont_initialize();
+}
+
+void ChunkedMoveEngine::submit(const Move& move, Cycles earliest) {
+  move_ = move;
+  kind_ = move.operation->pipe == isa::Pipe::mte2 ? RequestKind::load : RequestKind::store;
+  cutter_ = RequestCutter(move.operation->instruction, environment_.chip.l2_line_bytes);
+  first_chunk_ = true;
+  prepare_chunk(std::max(earliest, next_instruction_));
+}
+
+void ChunkedMoveEngine::reset() {
+  wake_.cancel();
+  move_ = {};
+  next_instruction_ = port_free_ = last_done_ = 0;
+  oldest_ = newest_ = 0;
+  requests_in_flight_ = 0;
+}
+
+void ChunkedMoveEngine::prepare_chunk(Cycles earliest) {
+  chunk_size_ = cutter_.cut(chunk_);
+  requests_in_flight_ += static_cast<std::int64_t>(chunk_size_);
+  Cycles start = std::max(earliest, port_free_);
+  while (requests_in_flight_ > environment_.chip.dma_outstanding_requests) {
+    const InFlight& oldest = window_[oldest_++];
+    start = std::max(start, oldest.done);
+    requests_in_flight_ -= oldest.requests;
+  }
+  environment_.clock.notify_at(wake_, start);
+}
+
+void ChunkedMoveEngine::send_chunk() {
+  if (move_.operation == nullptr) return;  // reset in this very cycle
+  const Cycles now = environment_.clock.now();
+  if (std::exchange(first_chunk_, false)) {
+    next_instruction_ = now + environment_.chip.dma_instruction_cycles;
+    client_.move_started(now);
+    if (move_.operation == nullptr) return;
+  }
+  const std::span requests(chunk_.data(), chunk_size_);
+  port_free_ = now;
+  for (const Request& request : requests) port_free_ += port_cycles_[request.bytes];
+  const Cycles answered = now + port.send(kind_, requests, *move_.task);
+  last_done_ = std::max({last_done_, answered, port_free_ + least_latency_});
+  window_[newest_++] = {last_done_, static_cast<std::int64_t>(chunk_size_)};
+  if (cutter_.done()) {
+    finish_move();
+  } else {
+    prepare_chunk(now);
+  }
+}
+
+void ChunkedMoveEngine::finish_move() {
+  const Move move = std::exchange(move_, {});
+  try {
+    if (move.moves_bytes) move_bytes(*move.operation, environment_.memory, buffers_);
+  } catch (const Error& error) {
+    client_.move_failed(error);
+    return;
+  }
+  client_.move_finished(last_done_);
+  client_.move_sent();
+}
+
+}  // namespace npusim

@@ -1,0 +1,55 @@
+// The transaction-level move engine: one event and one transaction for each chunk of requests.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "npu_model/core/move_engine.hpp"
+#include "npu_model/core/request_cutter.hpp"
+
+namespace npusim {
+
+class ChunkedMoveEngine final : public MoveEngine {
+ public:
+  SC_HAS_PROCESS(ChunkedMoveEngine);
+  ChunkedMoveEngine(const sc_core::sc_module_name& name, const MoveEngineSetup& setup);
+
+  void submit(const Move& move, Cycles earliest) override;
+  void reset() override;
+
+ private:
+  struct InFlight {
+    Cycles done = 0;
+    std::int64_t requests = 0;
+  };
+
+  // Cuts the next chunk, and wakes the engine once the port and the window have room for it.
+  void prepare_chunk(Cycles earliest);
+  void send_chunk();
+  void finish_move();
+
+  Environment& environment_;
+  LocalBuffers& buffers_;
+  MoveClient& client_;
+  Cycles least_latency_;
+  std::vector<std::uint16_t> port_cycles_;  // by a request's size in bytes
+  sc_core::sc_event wake_;
+
+  Move move_;
+  RequestKind kind_ = RequestKind::load;
+  RequestCutter cutter_;
+  std::vector<Request> chunk_;
+  std::size_t chunk_size_ = 0;
+  bool first_chunk_ = false;
+
+  Cycles next_instruction_ = 0;
+  Cycles port_free_ = 0;
+  Cycles last_done_ = 0;
+  // A ring that the 8-bit cursors wrap around; every chunk has a request, so it cannot overflow.
+  std::array<InFlight, 256> window_;
+  std::uint8_t oldest_ = 0;
+  std::uint8_t newest_ = 0;
+  std::int64_t requests_in_flight_ = 0;
+};
+
+}  // namespace npusim

@@ -1,0 +1,66 @@
+// A core's one-bit flags, with the times at which they changed.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "base/error.hpp"
+#include "npu_model/core/operation.hpp"
+
+namespace npusim {
+
+class FlagFile {
+ public:
+  static constexpr std::size_t ids = 8;
+  static constexpr std::size_t count = isa::pipe_count * isa::pipe_count * ids;
+  static std::size_t index_of(const isa::Flag& flag) {
+    return (isa::index_of(flag.from) * isa::pipe_count + isa::index_of(flag.to)) * ids + flag.id;
+  }
+
+  // False while the set before this one has not been waited for. The pipes are evaluated one at a
+  // time, so that wait may yet turn out to be earlier.
+  bool try_set(const Operation& set, Cycles at) {
+    const isa::Flag& flag = std::get<isa::SetFlag>(set.instruction).flag;
+    State& state = states_[index_of(flag)];
+    if (state.set_at != not_yet) return false;
+    if (at < state.cleared_at) fail("the flag is set twice, with no wait between");
+    state = {at, 0, flag, set.where};
+    ++set_count_;
+    return true;
+  }
+
+  // Clears the flag for a pipe that waits from `reached` on, and returns when it was set.
+  std::optional<Cycles> try_take(const isa::Flag& flag, Cycles reached) {
+    State& state = states_[index_of(flag)];
+    if (state.set_at == not_yet) return std::nullopt;
+    const Cycles set_at = state.set_at;
+    state.cleared_at = std::max(set_at, reached);
+    state.set_at = not_yet;
+    --set_count_;
+    return set_at;
+  }
+
+  // The set of a flag that nothing has waited for.
+  std::optional<Operation> left_set() const {
+    if (set_count_ == 0) return std::nullopt;
+    for (const State& state : states_) {
+      if (state.set_at == not_yet) continue;
+      return Operation{
+          .pipe = state.flag.from, .where = state.where, .instruction = isa::SetFlag{state.flag}};
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct State {
+    Cycles set_at = not_yet;
+    Cycles cleared_at = 0;
+    isa::Flag flag;
+    std::source_location where;
+  };
+
+  std::array<State, count> states_{};
+  int set_count_ = 0;
+};
+
+}  // namespace npusim

@@ -1,0 +1,120 @@
+#include "npu_model/core/kernel_thread.hpp"
+
+#include <exception>
+#include <utility>
+
+namespace npusim {
+namespace {
+
+// Enough to make switches rare, and few enough for all cores' operations to stay in the host's
+// cache.
+constexpr std::int64_t batch_size = 16;
+constexpr std::size_t stack_bytes = 512 * kib;
+
+// Not a std::exception, so that a kernel's own handlers let it pass.
+struct Stopped {};
+
+}  // namespace
+
+KernelThread::KernelThread(const sc_core::sc_module_name& name, std::function<void()> consume)
+    : sc_module(name), consume_(std::move(consume)) {
+  SC_THREAD(run_blocks);
+  sensitive << wake_;
+  dont_initialize();
+  set_stack_size(stack_bytes);
+}
+
+void KernelThread::start(const isa::KernelFunction& function, const isa::BlockInfo& block) {
+  function_ = &function;
+  block_ = block;
+  exception_.reset();
+  atomic_add_.reset();
+  numbered_ = in_batch_ = 0;
+  stopping_ = false;
+  state_ = State::starting;
+  wake_.notify();
+}
+
+void KernelThread::resume() {
+  if (state_ == State::waiting) wake_.notify();
+}
+
+void KernelThread::stop() {
+  stopping_ = true;
+  if (state_ == State::waiting) {
+    wake_.notify(sc_core::SC_ZERO_TIME);
+  } else if (state_ != State::running) {
+    state_ = State::idle;
+  }
+  supplied_ = {};
+  spare_.clear();
+  for (Operation& operation : storage_) spare_.push_back(&operation);
+}
+
+void KernelThread::issue(const isa::Instruction& instruction, Where where) {
+  if (stopping_) throw Stopped();
+  if (const auto* mode = std::get_if<isa::SetAtomicAdd>(&instruction)) atomic_add_ = mode->dtype;
+  if (spare_.empty()) spare_.push_back(&storage_.emplace_back());
+  Operation* operation = spare_.back();
+  spare_.pop_back();
+  operation->pipe = isa::pipe_of(instruction);
+  operation->atomic_add = atomic_add_;
+  operation->number = numbered_++;
+  operation->issued = operation->start = operation->end = not_yet;
+  operation->where = where;
+  operation->instruction = instruction;
+  supplied_.push(operation);
+  if (++in_batch_ == batch_size) wait_until_consumed();
+}
+
+void KernelThread::read_bytes(isa::Space space, std::uint64_t address, std::span<std::byte> out,
+                              Where where) {
+  answer_ = out;
+  issue(isa::ScalarRead{space, address, static_cast<std::uint32_t>(out.size())}, where);
+  wait_until_consumed();
+  answer_ = {};
+}
+
+bool KernelThread::take_overflow(Where where) {
+  std::byte status{};
+  answer_ = std::span(&status, 1);
+  issue(isa::ReadStatus{}, where);
+  wait_until_consumed();
+  answer_ = {};
+  return status != std::byte{0};
+}
+
+void KernelThread::wait_until_consumed() {
+  in_batch_ = 0;
+  consume_();
+  while (!supplied_.empty()) {
+    state_ = State::waiting;
+    wait();
+    state_ = State::running;
+  }
+  if (stopping_) throw Stopped();
+}
+
+// No exception may leave a SystemC thread, and none may be in flight while it waits.
+void KernelThread::run_function() {
+  try {
+    (*function_)(*this);
+  } catch (const std::exception& error) {
+    exception_ = error.what();
+  } catch (...) {
+    exception_ = "something that is no std::exception";
+  }
+  answer_ = {};
+}
+
+void KernelThread::run_blocks() {
+  for (;; wait()) {
+    if (state_ != State::starting) continue;
+    state_ = State::running;
+    run_function();
+    state_ = stopping_ ? State::idle : State::returned;
+    if (returned()) consume_();
+  }
+}
+
+}  // namespace npusim

@@ -1,0 +1,68 @@
+// Runs a kernel function as a coroutine that supplies its core with instructions. It runs ahead
+// of the scalar unit, and stops when it has supplied a batch or needs a value.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <systemc>
+#include <vector>
+
+#include "npu_model/core/operation_queue.hpp"
+#include "npu_model/isa/core.hpp"
+
+namespace npusim {
+
+class KernelThread final : public sc_core::sc_module, private isa::Core {
+ public:
+  SC_HAS_PROCESS(KernelThread);
+  // `consume` has the core take what it can. The core calls `resume` once it has taken all.
+  KernelThread(const sc_core::sc_module_name& name, std::function<void()> consume);
+
+  // These two are for the core's own process.
+  void start(const isa::KernelFunction& function, const isa::BlockInfo& block);
+  void resume();
+  // Unwinds the kernel in the next delta cycle, and takes back all operations.
+  void stop();
+
+  OperationQueue& supplied() { return supplied_; }
+  const OperationQueue& supplied() const { return supplied_; }
+  void recycle(Operation* operation) { spare_.push_back(operation); }
+  bool returned() const { return state_ == State::returned; }
+  // What the kernel threw, if that is how it ended.
+  const std::optional<std::string>& exception() const { return exception_; }
+
+  // Where the value goes that the kernel waits for.
+  std::span<std::byte> answer() const { return answer_; }
+
+ private:
+  enum class State : std::uint8_t { idle, starting, running, waiting, returned };
+
+  const isa::BlockInfo& block() const override { return block_; }
+  void issue(const isa::Instruction& instruction, Where where) override;
+  void read_bytes(isa::Space space, std::uint64_t address, std::span<std::byte> out,
+                  Where where) override;
+  bool take_overflow(Where where) override;
+
+  void run_blocks();
+  void run_function();
+  void wait_until_consumed();
+
+  std::function<void()> consume_;
+  sc_core::sc_event wake_;
+  State state_ = State::idle;
+  bool stopping_ = false;
+  const isa::KernelFunction* function_ = nullptr;
+  isa::BlockInfo block_;
+  std::optional<std::string> exception_;
+  std::optional<DType> atomic_add_;
+  std::int64_t numbered_ = 0;
+  std::int64_t in_batch_ = 0;
+  std::span<std::byte> answer_;
+  OperationQueue supplied_;
+  std::deque<Operation> storage_;
+  std::vector<Operation*> spare_;
+};
+
+}  // namespace npusim

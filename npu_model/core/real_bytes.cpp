@@ -1,0 +1,62 @@
+#include "npu_model/core/real_bytes.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "npu_model/isa/accesses.hpp"
+#include "npu_model/isa/classes.hpp"
+
+namespace npusim {
+
+bool RealBytes::holds(Range range) const {
+  return std::ranges::any_of(
+      ranges_, [&](Range real) { return real.begin <= range.begin && range.end <= real.end; });
+}
+
+void RealBytes::mark(Range range, bool real) {
+  for (std::size_t i = ranges_.size(); i-- > 0;) {
+    const Range old = ranges_[i];
+    if (old.end < range.begin || range.end < old.begin) continue;
+    ranges_[i] = ranges_.back();
+    ranges_.pop_back();
+    if (real) {
+      range = {std::min(range.begin, old.begin), std::max(range.end, old.end)};
+      continue;
+    }
+    if (old.begin < range.begin) ranges_.push_back({old.begin, range.begin});
+    if (range.end < old.end) ranges_.push_back({range.end, old.end});
+  }
+  if (real) ranges_.push_back(range);
+}
+
+bool RealBytes::admit(const Operation& operation, MemoryMap& memory, isa::Space staging) {
+  const isa::Instruction& instruction = operation.instruction;
+  // Of the vector pipe's work only fills count: gather tables and the like serve tensors alone.
+  const bool may_be_real = isa::is_move(instruction) || operation.pipe == isa::Pipe::scalar ||
+                           std::holds_alternative<isa::Duplicate>(instruction);
+  if (!may_be_real && ranges_.empty()) return false;
+
+  bool real = may_be_real;
+  isa::for_each_access(instruction, staging, [&](const isa::Access& access) {
+    const Range range{access.address, access.address + access.span_bytes()};
+    if (access.space == isa::Space::gm) {
+      const bool control =
+          memory.at(DeviceAddress{access.address}, 1).contents() == Contents::control;
+      if (access.write && control && !real) {
+        fail("tensor contents reach a control buffer, and this run simulates timing only");
+      }
+      real &= control;
+    } else if (!access.write) {
+      real &= access.space == staging && holds(range);
+    } else if (access.space == staging) {
+      mark(range, real);
+    }
+  });
+  if (!real && (std::holds_alternative<isa::ScalarRead>(instruction) ||
+                std::holds_alternative<isa::PollSlots>(instruction))) {
+    fail("the scalar unit reads tensor contents, and this run simulates timing only");
+  }
+  return real;
+}
+
+}  // namespace npusim

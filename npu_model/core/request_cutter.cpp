@@ -1,0 +1,84 @@
+#include "npu_model/core/request_cutter.hpp"
+
+#include <algorithm>
+
+#include "npu_model/isa/accesses.hpp"
+
+namespace npusim {
+
+RequestCutter::RequestCutter(const isa::Instruction& move, std::int64_t line_bytes)
+    : line_bytes_(line_bytes) {
+  if (const auto* load = std::get_if<isa::LoadNd>(&move)) {
+    walk(*load);
+  } else {
+    isa::for_each_access(move, isa::Space::ub, [this](const isa::Access& access) {
+      if (access.space != isa::Space::gm) return;
+      burst_start_ = access.address;
+      burst_bytes_ = access.bytes;
+      axes_[0] = {access.axes[0].count, access.axes[0].pitch_bytes};
+    });
+  }
+  left_in_burst_ = burst_bytes_;
+}
+
+RequestCutter::RequestCutter(DeviceAddress address, std::int64_t bytes, std::int64_t line_bytes)
+    : line_bytes_(line_bytes),
+      burst_start_(raw(address)),
+      burst_bytes_(bytes),
+      left_in_burst_(bytes) {}
+
+void RequestCutter::walk(const isa::LoadNd& load) {
+  shares_lines_ = true;
+  burst_start_ = raw(load.src);
+  std::int64_t run = 1;
+  rank_ = 0;
+  for (const isa::LoadNd::Axis& axis : std::span(load.axes).first(load.rank)) {
+    if (axis.size == 0) return;
+    if (axis.size == 1) continue;
+    if (rank_ == 0 && axis.src_stride == run && axis.dst_stride == run) {
+      run *= axis.size;
+    } else {
+      axes_[rank_++] = {axis.size, axis.src_stride * load.element_bytes};
+    }
+  }
+  burst_bytes_ = run * load.element_bytes;
+}
+
+void RequestCutter::next_burst() {
+  for (Axis& axis : std::span(axes_).first(rank_)) {
+    if (++axis.at < axis.count) {
+      burst_start_ += axis.pitch_bytes;
+      left_in_burst_ = burst_bytes_;
+      return;
+    }
+    burst_start_ -= (axis.count - 1) * axis.pitch_bytes;
+    axis.at = 0;
+  }
+}
+
+std::size_t RequestCutter::cut(std::span<Request> out) {
+  std::size_t count = 0;
+  // With shared lines, the last request goes on growing until the walk leaves its line.
+  while (!done() && (count < out.size() || shares_lines_)) {
+    const std::uint64_t address = burst_start_ + burst_bytes_ - left_in_burst_;
+    const std::uint64_t bytes =
+        std::min(left_in_burst_, line_bytes_ - (address & (line_bytes_ - 1)));
+    Request* last = shares_lines_ && count > 0 ? &out[count - 1] : nullptr;
+    // A request brings at most a line's worth of elements into the buffer.
+    if (last != nullptr && (last->address ^ address) < line_bytes_ &&
+        last->bytes + bytes <= line_bytes_) {
+      last->bytes += static_cast<std::uint32_t>(bytes);
+      const std::uint64_t line_end = (address | (line_bytes_ - 1)) + 1;
+      last->address = std::min(last->address, line_end - last->bytes);
+    } else if (count < out.size()) {
+      out[count++] = {address, static_cast<std::uint32_t>(bytes), left_in_burst_ == burst_bytes_};
+    } else {
+      break;
+    }
+    left_in_burst_ -= bytes;
+    if (left_in_burst_ == 0) next_burst();
+  }
+  return count;
+}
+
+}  // namespace npusim

@@ -1,0 +1,304 @@
+#include "npu_model/core/rules.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "npu_model/isa/accesses.hpp"
+
+namespace npusim {
+namespace {
+
+using namespace isa;
+
+constexpr std::int64_t max_stride = 65535;
+constexpr std::int64_t max_matrix_extent = 4095;
+
+void within(std::string_view what, std::int64_t value, std::int64_t least, std::int64_t most) {
+  if (value < least || value > most) {
+    fail("{} is {}, and must be from {} to {}", what, value, least, most);
+  }
+}
+
+void aligned(std::string_view what, std::uint64_t value, std::uint64_t unit = block_bytes) {
+  if ((value & (unit - 1)) != 0) fail("{} is {:#x}, not a multiple of {} bytes", what, value, unit);
+}
+
+void element_size(std::int64_t bytes, std::int64_t least, std::int64_t most) {
+  within("the element size", bytes, least, most);
+  if (!std::has_single_bit(static_cast<std::uint64_t>(bytes))) {
+    fail("the element size is {}, not a power of two", bytes);
+  }
+}
+
+void apart(std::int64_t a, std::int64_t a_bytes, std::int64_t b, std::int64_t b_bytes) {
+  if (a < b + b_bytes && b < a + a_bytes) fail("this instruction cannot work in place");
+}
+
+void source(const Operand& operand) {
+  aligned("a UB address", operand.address);
+  within("a block stride", operand.block_stride, 0, max_stride);
+  within("a repeat stride", operand.repeat_stride, 0, max_repeats);
+}
+
+void destination(const Operand& operand, const Lanes& lanes) {
+  source(operand);
+  within("the destination's block stride", operand.block_stride, 1, max_stride);
+  within("the repeat count", lanes.repeats, 0, max_repeats);
+}
+
+void arithmetic(Arithmetic operation, DType dtype) {
+  const bool integer = dtype == DType::int16 || dtype == DType::int32;
+  const bool real = dtype == DType::float16 || dtype == DType::float32;
+  if (!integer && (!real || operation >= Arithmetic::bit_and)) {
+    fail("the vector unit has no such operation on {}", dtype_name(dtype));
+  }
+}
+
+class Limits {
+ public:
+  Limits(const Chip& chip, CoreKind kind, std::optional<DType> atomic_add)
+      : chip_(chip), kind_(kind), atomic_add_(atomic_add) {}
+
+  void operator()(const ScalarWork& i) const { within("the cycle count", i.cycles, 0, 1LL << 40); }
+  void operator()(const ScalarMove& i) const { element_size(i.element_bytes, 1, 8); }
+  void operator()(const ScalarRead& i) const { scalar_space(i.space); }
+  void operator()(const ScalarWrite& i) const {
+    scalar_space(i.space);
+    element_size(i.bytes, 1, 8);
+    aligned("the address", i.address, i.bytes);
+  }
+  void operator()(const ReadStatus& /*always*/) const {}
+  void operator()(const SetFlag& i) const { flag(i.flag); }
+  void operator()(const WaitFlag& i) const { flag(i.flag); }
+  void operator()(const Barrier& i) const {
+    if (i.pipe == Pipe::scalar) fail("the scalar pipe takes no barrier");
+  }
+  void operator()(const SetAtomicAdd& i) const {
+    using enum DType;
+    constexpr std::array addable{int8, int16, int32, float16, bfloat16, float32};
+    if (i.dtype && std::ranges::find(addable, *i.dtype) == addable.end()) {
+      fail("there is no atomic add for {}", dtype_name(*i.dtype));
+    }
+  }
+  void operator()(const CrossCoreSet& i) const {
+    if (i.pipe == Pipe::scalar) fail("the scalar pipe cannot signal the sync unit");
+    within("the mode", static_cast<int>(i.mode), 0, 2);
+    (*this)(CrossCoreWait{i.id});
+  }
+  void operator()(const CrossCoreWait& i) const {
+    if (chip_.cube_cores == 0) fail("{} has no hardware-sync unit", chip_.name);
+    within("the flag id", i.id, 0, cross_core_flag_ids - 1);
+  }
+  void operator()(const PollSlots& i) const {
+    within("the slot count", i.count, 1, max_stride);
+    within("the pitch", i.pitch_bytes, 4, max_stride);
+    aligned("the address or the pitch", raw(i.first) | i.pitch_bytes, 4);
+  }
+
+  void operator()(const Load& i) const {
+    move(i.bursts, i.src, i.dst);
+    if (!i.padding) return;
+    if (!i.bursts.unaligned) fail("only unaligned loads take padding");
+    for (const std::uint8_t bytes : {i.padding->left_bytes, i.padding->right_bytes}) {
+      within("the padding", bytes, 0, block_bytes);
+      aligned("the padding", bytes, i.bursts.element_bytes);
+    }
+    if (i.bursts.element_bytes == 8) within("an 8-byte padding value", i.padding->value, 0, 0);
+  }
+  void operator()(const Store& i) const {
+    move(i.bursts, i.dst, i.src);
+    if (!atomic_add_) return;
+    aligned("an atomic add's address, length or gap",
+            raw(i.dst) | i.bursts.bytes | i.bursts.gm_gap_bytes, element_bytes(*atomic_add_));
+  }
+  void operator()(const LoadNd& i) const {
+    if (chip_.dma_max_dims <= 2) fail("{} has no LoadNd: dma.max_dims is 2", chip_.name);
+    within("the number of axes", i.rank, 1, chip_.dma_max_dims);
+    element_size(i.element_bytes, 1, 8);
+    aligned("the UB address", i.dst);
+    aligned("the GM address", raw(i.src), i.element_bytes);
+    double elements = 1;
+    for (std::size_t axis = 0; axis < i.rank; ++axis) {
+      const LoadNd::Axis& a = i.axes[axis];
+      within("a source stride", a.src_stride, 0, (1LL << 40) - 1);
+      within("a destination stride", a.dst_stride, 0, (1 << 20) - 1);
+      within("an axis's size", a.size, 0, (1 << 20) - 1);
+      within("an axis's reach", a.src_stride * (std::max(a.size, 1U) - 1), 0, 1LL << 48);
+      elements *= a.size;
+    }
+    if (elements > static_cast<double>(chip_.ub_kib * kib)) fail("the elements exceed the buffer");
+  }
+
+  void operator()(const Copy& i) const {
+    element_size(i.element_bytes, 2, 4);
+    source(i.src);
+    destination(i.dst, i.lanes);
+  }
+  void operator()(const CopyBlocks& i) const {
+    aligned("a UB address", i.src | i.dst);
+    within("the burst count", i.count, 0, max_bursts);
+    within("a length or gap", std::max({i.blocks, i.src_gap_blocks, i.dst_gap_blocks}), 0,
+           max_aligned_blocks);
+  }
+  void operator()(const Duplicate& i) const {
+    element_size(i.element_bytes, 2, 4);
+    destination(i.dst, i.lanes);
+  }
+  void operator()(const BlockBroadcast& i) const {
+    needs_gather_unit();
+    element_size(i.element_bytes, 2, 4);
+    aligned("a UB address", i.src);
+    destination(i.dst, Lanes::leading(i.repeats));
+    if (i.repeats == 0) return;
+    const std::int64_t last = LaneRun{}.address(i.dst, i.repeats - 1, blocks_per_repeat - 1);
+    apart(i.src, i.repeats * blocks_per_repeat * i.element_bytes, i.dst.address,
+          last + block_bytes - i.dst.address);
+  }
+  void operator()(const Gather& i) const {
+    needs_gather_unit();
+    element_size(i.element_bytes, 2, 4);
+    aligned("a UB address", i.src | i.dst | i.offsets);
+    apart(i.src, i.src_bytes, i.dst, std::int64_t{i.count} * i.element_bytes);
+  }
+  void operator()(const TransposeTile& i) const { aligned("a UB address", i.src | i.dst); }
+  void operator()(const TransposeBlocks& i) const {
+    element_size(i.element_bytes, 1, 4);
+    if (i.element_bytes == 4) needs_gather_unit();
+    within("the repeat count", i.repeats, 0, max_repeats);
+    within("a repeat stride", std::max(i.src_repeat_stride, i.dst_repeat_stride), 0, max_stride);
+    for (std::size_t row = 0; row < i.src.size(); ++row) {
+      aligned("a UB address", i.src[row]);
+      aligned("a UB address", i.dst[row]);
+    }
+  }
+  void operator()(const Cast& i) const {
+    aligned("a UB address", i.src | i.dst);
+    if (!is_castable(i.from) || !is_castable(i.to)) {
+      fail("there is no cast from {} to {}", dtype_name(i.from), dtype_name(i.to));
+    }
+  }
+  void operator()(const Binary& i) const {
+    arithmetic(i.operation, i.dtype);
+    source(i.left);
+    source(i.right);
+    destination(i.dst, i.lanes);
+  }
+  void operator()(const BinaryScalar& i) const {
+    arithmetic(i.operation, i.dtype);
+    source(i.left);
+    destination(i.dst, i.lanes);
+  }
+  void operator()(const Iota& i) const { aligned("a UB address", i.dst); }
+
+  void operator()(const LoadMatrix& i) const {
+    matrix(i.rows, i.columns, i.src_pitch_elements);
+    aligned("the L1 address", i.dst);
+    aligned("the GM address", raw(i.src), 2);
+  }
+  void operator()(const LoadFractals& i) const {
+    if (i.to != Space::l0a && i.to != Space::l0b) fail("fractals go to L0A or L0B");
+    within("the fractal count", i.count, 0, max_repeats);
+    within("the source stride", i.src_stride_fractals, 0, max_stride);
+    aligned("the L1 address", i.src);
+    aligned("the L0 address", i.dst, fractal_bytes);
+  }
+  void operator()(const Mmad& i) const {
+    within("the largest extent", std::max({i.m, i.k, i.n}), 0, max_matrix_extent);
+    aligned("an L0A or L0B address", i.left | i.right, fractal_bytes);
+    aligned("the L0C address", i.dst, 64);
+  }
+  void operator()(const StoreMatrix& i) const {
+    if (i.to != DType::float16 && i.to != DType::float32) fail("results are float16 or float32");
+    if (atomic_add_ && atomic_add_ != i.to) fail("the atomic add's type is not the result's");
+    matrix(i.rows, i.columns, i.dst_pitch_elements);
+    aligned("the L0C address", i.src, 64);
+    aligned("the GM address", raw(i.dst), element_bytes(i.to));
+  }
+
+ private:
+  static void scalar_space(Space space) {
+    if (space != Space::gm && space != Space::ub) fail("the scalar unit reaches only GM and UB");
+  }
+
+  static void matrix(std::int64_t rows, std::int64_t columns, std::int64_t pitch_elements) {
+    within("the row count", rows, 0, max_matrix_extent);
+    within("the column count", columns, 0, max_stride);
+    within("the pitch", pitch_elements, columns, max_unaligned_gap);
+  }
+
+  void needs_gather_unit() const {
+    if (!chip_.vector_has_gather) fail("{} lacks this instruction", chip_.name);
+  }
+
+  void flag(const Flag& flag) const {
+    if (flag.from == flag.to) fail("a flag joins two different pipes");
+    for (const Pipe pipe : {flag.from, flag.to}) {
+      if (!has_pipe(kind_, pipe)) {
+        fail("a {} core has no {} pipe", core_kind_name(kind_), pipe_name(pipe));
+      }
+    }
+    within("the event id", flag.id, 0, chip_.sync_flag_ids - 1);
+  }
+
+  void move(const Bursts& bursts, DeviceAddress gm, LocalAddress local) const {
+    within("the burst count", bursts.count, 0, max_bursts);
+    element_size(bursts.element_bytes, 1, 8);
+    aligned("the buffer address", local);
+    aligned("the GM address", raw(gm), bursts.element_bytes);
+    if (bursts.unaligned) {
+      if (!chip_.dma_unaligned) fail("{} has no unaligned moves", chip_.name);
+      within("the burst length", bursts.bytes, 0, max_unaligned_burst_bytes);
+      aligned("the burst length", bursts.bytes, bursts.element_bytes);
+      within("the GM gap", bursts.gm_gap_bytes, 0, max_unaligned_gap);
+      within("the buffer gap", bursts.local_gap_blocks, 0, max_unaligned_gap);
+    } else {
+      within("the burst length", bursts.bytes, 0, max_aligned_blocks * block_bytes);
+      aligned("the burst length", bursts.bytes);
+      within("the GM gap", bursts.gm_gap_bytes, 0, max_aligned_blocks * block_bytes);
+      aligned("the GM gap", bursts.gm_gap_bytes);
+      within("the buffer gap", bursts.local_gap_blocks, 0, max_aligned_blocks);
+    }
+  }
+
+  const Chip& chip_;
+  CoreKind kind_;
+  std::optional<DType> atomic_add_;
+};
+
+void enforce_device_bounds(const Access& access, MemoryMap& memory) {
+  if (memory.at(DeviceAddress{access.address}, access.span_bytes()).on_host()) {
+    fail("{:#x} is host memory, which cores cannot reach", access.address);
+  }
+}
+
+[[noreturn]] void refuse_local(Space space, std::uint64_t end, const LocalBuffers& buffers) {
+  if (buffers.bytes(space) == 0) {
+    fail("a {} core has no {}", core_kind_name(buffers.kind()), space_name(space));
+  }
+  fail("the access ends at byte {}, outside the {} usable bytes of {}",
+       static_cast<std::int64_t>(end), buffers.bytes(space), space_name(space));
+}
+
+}  // namespace
+
+void enforce_rules(const Operation& operation, const Chip& chip, const LocalBuffers& buffers,
+                   MemoryMap& memory) {
+  if (!has_pipe(buffers.kind(), operation.pipe)) {
+    fail("a {} core has no {} pipe", core_kind_name(buffers.kind()), pipe_name(operation.pipe));
+  }
+  std::visit(Limits(chip, buffers.kind(), operation.atomic_add), operation.instruction);
+  for_each_access(operation.instruction, buffers.staging(), [&](const Access& access) {
+    if (access.space == Space::gm) {
+      enforce_device_bounds(access, memory);
+      return;
+    }
+    const std::uint64_t end = access.address + access.span_bytes();
+    if (std::max(access.address, end) > static_cast<std::uint64_t>(buffers.bytes(access.space))) {
+      refuse_local(access.space, end, buffers);
+    }
+  });
+}
+
+}  // namespace npusim

@@ -1,0 +1,14 @@
+// The hardware's limits on instructions.
+#pragma once
+
+#include "npu_model/core/local_buffers.hpp"
+#include "npu_model/core/operation.hpp"
+#include "npu_model/memory/memory_map.hpp"
+
+namespace npusim {
+
+// Throws, naming the rule, unless this core may run the operation and all that it touches exists.
+void enforce_rules(const Operation& operation, const Chip& chip, const LocalBuffers& buffers,
+                   MemoryMap& memory);
+
+}  // namespace npusim

@@ -1,0 +1,72 @@
+// The scalar unit's path to device memory, through a data cache that each block finds empty.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "npu_model/core/request_cutter.hpp"
+#include "npu_model/memory/transaction.hpp"
+
+namespace npusim {
+
+// It models time only: reads see memory as it is.
+class ScalarCache {
+ public:
+  static constexpr std::uint64_t line_bytes = 64;
+
+  explicit ScalarCache(std::int64_t l2_line_bytes) : l2_line_bytes_(l2_line_bytes) {}
+
+  void clear() { lines_.clear(); }
+
+  // These return the cycles for which the scalar unit waits for memory.
+  Cycles read(std::uint64_t address, std::uint64_t bytes, TaskRecord& task) {
+    for (auto line = address / line_bytes; line * line_bytes < address + bytes; ++line) {
+      if (std::ranges::find(lines_, line) != lines_.end()) continue;
+      if (lines_.size() == capacity_lines) lines_.erase(lines_.begin());
+      lines_.push_back(line);
+      add(line * line_bytes, line_bytes);
+    }
+    return send(RequestKind::scalar_read, task);
+  }
+  Cycles write(const isa::ScalarWrite& write, TaskRecord& task) {
+    add(write.address, write.bytes);
+    return send(RequestKind::scalar_write, task);
+  }
+  Cycles poll(const isa::PollSlots& poll, TaskRecord& task) {
+    for (std::int64_t slot = 0; slot < poll.count; ++slot) {
+      add(raw(poll.first + slot * poll.pitch_bytes), sizeof(std::uint32_t));
+    }
+    return send(RequestKind::scalar_read, task);
+  }
+
+  MemoryPort port{"scalar_memory"};
+
+ private:
+  static constexpr std::size_t capacity_lines = 16 * kib / line_bytes;
+
+  // Rising addresses in one L2 line share a request.
+  void add(std::uint64_t address, std::uint64_t bytes) {
+    RequestCutter cutter(DeviceAddress{address}, static_cast<std::int64_t>(bytes), l2_line_bytes_);
+    for (Request request; cutter.cut(std::span(&request, 1)) == 1;) {
+      if (!requests_.empty() && (requests_.back().address ^ request.address) <
+                                    static_cast<std::uint64_t>(l2_line_bytes_)) {
+        requests_.back().bytes =
+            static_cast<std::uint32_t>(request.address + request.bytes - requests_.back().address);
+      } else {
+        requests_.push_back(request);
+      }
+    }
+  }
+
+  Cycles send(RequestKind kind, TaskRecord& task) {
+    const Cycles waited = requests_.empty() ? 0 : port.send(kind, requests_, task);
+    requests_.clear();
+    return waited;
+  }
+
+  std::int64_t l2_line_bytes_;
+  std::vector<std::uint64_t> lines_;
+  std::vector<Request> requests_;
+};
+
+}  // namespace npusim

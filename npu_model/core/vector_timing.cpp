@@ -1,0 +1,170 @@
+#include "npu_model/core/vector_timing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <initializer_list>
+#include <span>
+
+#include "base/overloaded.hpp"
+#include "npu_model/isa/lane_runs.hpp"
+
+namespace npusim {
+namespace {
+
+using namespace isa;
+
+// Operands that drift against each other conflict in a short cycle of repeats.
+constexpr std::int64_t sampled_repeats = 4;
+
+// The blocks that one repeat reads, or writes.
+class BlockSet {
+ public:
+  void add(std::int64_t block) { blocks_[size_++] = static_cast<std::uint32_t>(block); }
+  void add(const Operand& operand, std::int64_t repeat, std::int64_t blocks) {
+    const std::int64_t first = operand.address / block_bytes + repeat * operand.repeat_stride;
+    if (size_ > 0 && blocks_[0] == first) return;  // both sources are one operand
+    if (operand.block_stride == 0) blocks = 1;
+    for (std::int64_t i = 0; i < blocks; ++i) add(first + i * operand.block_stride);
+  }
+  std::span<const std::uint32_t> blocks() const { return {blocks_.data(), size_}; }
+
+ private:
+  std::array<std::uint32_t, 16> blocks_;
+  std::size_t size_ = 0;
+};
+
+class Banks {
+ public:
+  explicit Banks(const Chip& chip)
+      : group_mask_(static_cast<std::uint32_t>(chip.ub_bank_groups - 1)),
+        row_mask_(static_cast<std::uint32_t>(chip.ub_bank_groups * chip.ub_bank_rows - 1) &
+                  ~group_mask_) {}
+
+  // A group serves one read and one write in a cycle.
+  Cycles busiest_group(const BlockSet& set) const {
+    std::array<std::uint8_t, 64> load{};
+    std::uint8_t most = 0;
+    for (const auto block : set.blocks()) most = std::max(most, ++load[block & group_mask_]);
+    return most;
+  }
+
+  // A bank serves one access in a cycle. Writes that mirror the reads slip one repeat, for free.
+  Cycles busiest_bank(const BlockSet& reads, const BlockSet& writes) const {
+    const auto same_bank = [&](std::uint32_t a, std::uint32_t b) {
+      return ((a ^ b) & ~row_mask_) == 0;
+    };
+    const auto written = writes.blocks();
+    if (reads.blocks().size() >= written.size() &&
+        (std::ranges::equal(written, reads.blocks().first(written.size()), same_bank) ||
+         std::ranges::equal(written, reads.blocks().last(written.size()), same_bank))) {
+      return 0;
+    }
+    Cycles most = 0;
+    for (const auto block : written) {
+      const auto in_bank = [&](std::uint32_t other) { return same_bank(block, other); };
+      if (const auto read = std::ranges::count_if(reads.blocks(), in_bank); read > 0) {
+        most = std::max<Cycles>(most, read + std::ranges::count_if(written, in_bank));
+      }
+    }
+    return most;
+  }
+
+  Occupancy occupancy(const Operand& dst, std::initializer_list<Operand> sources,
+                      const Lanes& lanes, std::int64_t size) const {
+    const std::int64_t repeats = repeats_of(lanes, size);
+    std::int64_t blocks = 0;
+    for_each_lane_run(lanes, size, [&](const LaneRun& run) {
+      blocks = std::max(blocks, run.first_block + run.blocks);
+    });
+    const bool drifts = std::ranges::any_of(sources, [&](const Operand& source) {
+      return ((source.repeat_stride ^ dst.repeat_stride) & group_mask_) != 0;
+    });
+    const std::int64_t samples = std::clamp<std::int64_t>(repeats, 1, drifts ? sampled_repeats : 1);
+    Cycles sampled = 0;
+    for (std::int64_t repeat = 0; repeat < samples; ++repeat) {
+      BlockSet reads;
+      BlockSet writes;
+      for (const Operand& source : sources) reads.add(source, repeat, blocks);
+      writes.add(dst, repeat, blocks);
+      sampled += std::max(
+          {Cycles{1}, busiest_group(reads), busiest_group(writes), busiest_bank(reads, writes)});
+    }
+    return {ceil_div(sampled * repeats, samples), repeats};
+  }
+
+ private:
+  std::uint32_t group_mask_;
+  std::uint32_t row_mask_;
+};
+
+bool converts_directly(DType from, DType to) {
+  using enum DType;
+  const auto among = [&](std::initializer_list<DType> types) {
+    return std::ranges::find(types, to) != types.end();
+  };
+  switch (from) {
+    case boolean:
+    case int8:
+    case uint8: return to == float16;
+    case int16: return among({float16, float32});
+    case float16: return among({int8, uint8, int16, int32, float32});
+    case bfloat16:
+    case int64: return among({int32, float32});
+    case int32: return among({int16, int64, float32, float16});
+    case float32: return among({int16, int32, int64, float16, bfloat16});
+    default: return false;
+  }
+}
+
+Occupancy conflict_free(Cycles cycles) { return {cycles, cycles}; }
+
+Cycles cast_cycles(const Cast& cast, const Chip& chip) {
+  const auto wider = std::max({element_bytes(cast.from), element_bytes(cast.to), std::int64_t{2}});
+  const bool direct = cast.from == cast.to || converts_directly(cast.from, cast.to);
+  return ceil_div(cast.count * wider, repeat_bytes) *
+         (direct ? 1 : chip.vector_indirect_cast_passes);
+}
+
+}  // namespace
+
+Occupancy transpose_occupancy(const TransposeBlocks& instruction, const Chip& chip) {
+  BlockSet reads;
+  BlockSet writes;
+  for (const LocalAddress address : instruction.src) reads.add(address / block_bytes);
+  for (const LocalAddress address : instruction.dst) writes.add(address / block_bytes);
+  const Banks banks(chip);
+  const Cycles repeat =
+      std::max({transpose_repeat_cycles, banks.busiest_group(reads), banks.busiest_group(writes)});
+  return {instruction.repeats * repeat, instruction.repeats * transpose_repeat_cycles};
+}
+
+Occupancy vector_occupancy(const Instruction& instruction, const Chip& chip) {
+  const Banks banks(chip);
+  return std::visit(
+      Overloaded{
+          [&](const Copy& i) { return banks.occupancy(i.dst, {i.src}, i.lanes, i.element_bytes); },
+          [&](const Duplicate& i) { return banks.occupancy(i.dst, {}, i.lanes, i.element_bytes); },
+          [&](const BlockBroadcast& i) {
+            return banks.occupancy(i.dst, {}, Lanes::leading(i.repeats), i.element_bytes);
+          },
+          [&](const Binary& i) {
+            return banks.occupancy(i.dst, {i.left, i.right}, i.lanes, element_bytes(i.dtype));
+          },
+          [&](const BinaryScalar& i) {
+            return banks.occupancy(i.dst, {i.left}, i.lanes, element_bytes(i.dtype));
+          },
+          [](const CopyBlocks& i) {
+            return conflict_free(i.count * ceil_div(i.blocks, blocks_per_repeat));
+          },
+          [&](const Gather& i) {
+            return conflict_free(
+                std::llround(std::ceil(i.count / chip.vector_gather_elements_per_cycle)));
+          },
+          [&](const Cast& i) { return conflict_free(cast_cycles(i, chip)); },
+          [](const Iota& i) { return conflict_free(ceil_div(i.count * 4LL, repeat_bytes)); },
+          [](const auto& /*not on this unit*/) { return Occupancy{}; }},
+      instruction);
+}
+
+}  // namespace npusim

@@ -1,0 +1,108 @@
+#include "npu_model/device.hpp"
+
+#include <utility>
+
+#include "base/log.hpp"
+#include "npu_model/platform.hpp"
+#include "npu_model/simulation.hpp"
+
+namespace npusim {
+
+struct Device::State {
+  State(const Chip& chip, const DeviceOptions& options) : memory(chip.memory_bytes()) {
+    const auto turn = simulation.take_turn();
+    environment = std::make_unique<Environment>(chip, options, memory);
+    platform = std::make_unique<Platform>("chip", *environment, programs);
+    sc_core::sc_start(sc_core::SC_ZERO_TIME);
+  }
+
+  ~State() {
+    const auto turn = simulation.take_turn();
+    environment->observers.clear();
+    try {
+      platform->reset();
+    } catch (const std::exception& error) {
+      log_error(error.what());
+    }
+    platform.reset();
+  }
+
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  MemoryMap memory;
+  ProgramTable programs;
+  std::uint32_t programs_loaded = 0;
+  Simulation simulation;
+  std::unique_ptr<Environment> environment;
+  std::unique_ptr<Platform> platform;
+};
+
+Device::Device(const Chip& chip, const DeviceOptions& options)
+    : state_(std::make_unique<State>(chip, options)) {}
+
+Device::~Device() = default;
+
+const Chip& Device::chip() const { return state_->environment->chip; }
+const DeviceOptions& Device::options() const { return state_->environment->options; }
+DeviceMemory Device::memory() { return DeviceMemory(state_->memory); }
+
+abi::ProgramId Device::load_program(isa::Program program) {
+  if (!program.function) fail("program '{}' has no function", program.name);
+  const abi::ProgramId id{++state_->programs_loaded};
+  state_->programs[id] = std::make_shared<const isa::Program>(std::move(program));
+  return id;
+}
+
+void Device::unload_program(abi::ProgramId id) {
+  if (state_->programs.erase(id) == 0) {
+    fail("no program {} is loaded", static_cast<std::uint32_t>(id));
+  }
+}
+
+std::uint64_t Device::read_register(abi::Register which, std::uint32_t stream) const {
+  return state_->platform->control().host_read(which, stream);
+}
+
+void Device::write_register(abi::Register which, std::uint32_t stream, std::uint64_t value) {
+  const auto turn = state_->simulation.take_turn();
+  state_->platform->control().host_write(which, stream, value);
+}
+
+Cycles Device::now() const { return state_->environment->clock.now(); }
+
+void Device::advance(Cycles cycles) {
+  const auto turn = state_->simulation.take_turn();
+  state_->platform->run_for(cycles);
+}
+
+bool Device::wait_for_interrupt() {
+  const auto turn = state_->simulation.take_turn();
+  return state_->platform->run_until_interrupt();
+}
+
+const std::string& Device::fault_message() const {
+  return state_->platform->control().fault_message();
+}
+
+void Device::reset() {
+  const auto turn = state_->simulation.take_turn();
+  state_->platform->reset();
+}
+
+std::vector<TaskRecord> Device::take_records() {
+  return state_->platform->control().take_records();
+}
+
+void Device::warm_l2(DeviceAddress address, std::int64_t bytes) {
+  if (bytes <= 0 || state_->memory.at(address, bytes).on_host()) return;
+  state_->platform->l2().warm(address, bytes);
+}
+
+std::optional<std::string> Device::last_writer(DeviceAddress /*address*/) const {
+  return std::nullopt;
+}
+
+void Device::attach(TraceSink* /*sink*/) {}
+
+}  // namespace npusim

@@ -1,0 +1,219 @@
+// The exact bytes that each instruction reads and writes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+
+#include "npu_model/isa/instruction.hpp"
+#include "npu_model/isa/lane_runs.hpp"
+
+namespace npusim::isa {
+
+// A run of bytes that recurs along up to five axes, innermost first.
+struct Access {
+  struct Axis {
+    std::int64_t count = 1;
+    std::int64_t pitch_bytes = 0;  // not negative
+  };
+  Space space = Space::ub;
+  bool write = false;
+  std::uint64_t address = 0;
+  std::int64_t bytes = 0;
+  std::array<Axis, max_nd_dims> axes{};
+
+  bool empty() const {
+    bool none = bytes == 0;
+    for (const Axis& axis : axes) none |= axis.count == 0;
+    return none;
+  }
+  // From the first byte to past the last.
+  std::int64_t span_bytes() const {
+    std::int64_t span = bytes;
+    for (const Axis& axis : axes) span += (axis.count - 1) * axis.pitch_bytes;
+    return span;
+  }
+  // Calls visit(address) for each run.
+  template <class Visit, std::size_t Rank = max_nd_dims>
+  void for_each_run(const Visit& visit, std::int64_t offset = 0) const {
+    if constexpr (Rank == 0) {
+      visit(address + offset);
+    } else {
+      const Axis& axis = axes[Rank - 1];
+      for (std::int64_t i = 0; i < axis.count; ++i) {
+        for_each_run<Visit, Rank - 1>(visit, offset + i * axis.pitch_bytes);
+      }
+    }
+  }
+};
+
+// Calls visit(Access) for all that one instruction touches, reads first. The instruction must be
+// within its limits. `staging` is the buffer that Load and Store use on this core.
+template <class Visit>
+class AccessLister {
+ public:
+  AccessLister(Space staging, const Visit& visit) : staging_(staging), visit_(visit) {}
+
+  void operator()(const ScalarWork& /*none*/) const {}
+  void operator()(const ReadStatus& /*none*/) const {}
+  void operator()(const SetFlag& /*none*/) const {}
+  void operator()(const WaitFlag& /*none*/) const {}
+  void operator()(const Barrier& /*none*/) const {}
+  void operator()(const SetAtomicAdd& /*none*/) const {}
+  void operator()(const CrossCoreSet& /*none*/) const {}
+  void operator()(const CrossCoreWait& /*none*/) const {}
+
+  void operator()(const ScalarRead& i) const { add({i.space, reads, i.address, i.bytes}); }
+  void operator()(const ScalarWrite& i) const { add({i.space, writes, i.address, i.bytes}); }
+  void operator()(const PollSlots& i) const {
+    add({Space::gm, reads, raw(i.first), sizeof(std::uint32_t), {{{i.count, i.pitch_bytes}}}});
+  }
+  void operator()(const ScalarMove& i) const {
+    const auto side = [&](bool write, std::int64_t address, std::int64_t pitch) {
+      if (pitch < 0) address += (std::int64_t{i.count} - 1) * pitch;
+      add({Space::ub,
+           write,
+           static_cast<std::uint64_t>(address),
+           i.element_bytes,
+           {{{i.count, std::abs(pitch)}}}});
+    };
+    side(reads, i.src, i.src_pitch_bytes);
+    side(writes, i.dst, i.dst_pitch_bytes);
+  }
+
+  void operator()(const Load& i) const {
+    const Bursts& b = i.bursts;
+    if (b.bytes == 0) return;
+    add({Space::gm, reads, raw(i.src), b.bytes, {{{b.count, b.gm_pitch_bytes()}}}});
+    add({staging_, writes, i.dst, i.local_burst_bytes(), {{{b.count, i.local_pitch_bytes()}}}});
+  }
+  void operator()(const Store& i) const {
+    const Bursts& b = i.bursts;
+    add({staging_, reads, i.src, b.bytes, {{{b.count, i.local_pitch_bytes()}}}});
+    add({Space::gm, writes, raw(i.dst), b.bytes, {{{b.count, b.gm_pitch_bytes()}}}});
+  }
+  void operator()(const LoadNd& i) const {
+    Access source{Space::gm, reads, raw(i.src), i.element_bytes};
+    Access destination{Space::ub, writes, i.dst, i.element_bytes};
+    for (std::size_t axis = 0; axis < i.rank; ++axis) {
+      const LoadNd::Axis& a = i.axes[axis];
+      source.axes[axis] = {a.size, a.src_stride * i.element_bytes};
+      destination.axes[axis] = {a.size, std::int64_t{a.dst_stride} * i.element_bytes};
+    }
+    add(source);
+    add(destination);
+  }
+
+  void operator()(const Copy& i) const {
+    operand(reads, i.src, i.lanes, i.element_bytes);
+    operand(writes, i.dst, i.lanes, i.element_bytes);
+  }
+  void operator()(const CopyBlocks& i) const {
+    const std::int64_t bytes = i.blocks * block_bytes;
+    add({Space::ub, reads, i.src, bytes, {{{i.count, bytes + i.src_gap_blocks * block_bytes}}}});
+    add({Space::ub, writes, i.dst, bytes, {{{i.count, bytes + i.dst_gap_blocks * block_bytes}}}});
+  }
+  void operator()(const Duplicate& i) const { operand(writes, i.dst, i.lanes, i.element_bytes); }
+  void operator()(const BlockBroadcast& i) const {
+    add({Space::ub, reads, i.src, i.repeats * blocks_per_repeat * i.element_bytes});
+    operand(writes, i.dst, Lanes::leading(i.repeats), i.element_bytes);
+  }
+  void operator()(const Gather& i) const {
+    if (i.count == 0) return;
+    add({Space::ub, reads, i.offsets, std::int64_t{i.count} * 4});
+    add({Space::ub, reads, i.src, i.src_bytes});
+    add({Space::ub, writes, i.dst, std::int64_t{i.count} * i.element_bytes});
+  }
+  void operator()(const TransposeTile& i) const {
+    add({Space::ub, reads, i.src, fractal_bytes});
+    add({Space::ub, writes, i.dst, fractal_bytes});
+  }
+  void operator()(const TransposeBlocks& i) const {
+    const std::int64_t bytes = i.element_bytes == 1 ? block_bytes / 2 : block_bytes;
+    const auto side = [&](bool write, const auto& list, std::int64_t stride, bool high_half) {
+      const std::int64_t pitch = stride * block_bytes;
+      const std::uint64_t offset = (i.repeats == 1 ? pitch : 0) + (high_half ? 32 - bytes : 0);
+      for (const LocalAddress address : list) {
+        add({Space::ub, write, address + offset, bytes, {{{i.repeats, pitch}}}});
+      }
+    };
+    side(reads, i.src, i.src_repeat_stride, i.src_high_half);
+    side(writes, i.dst, i.dst_repeat_stride, i.dst_high_half);
+  }
+  void operator()(const Cast& i) const {
+    add({Space::ub, reads, i.src, i.count * element_bytes(i.from)});
+    add({Space::ub, writes, i.dst, i.count * element_bytes(i.to)});
+  }
+  void operator()(const Binary& i) const {
+    operand(reads, i.left, i.lanes, element_bytes(i.dtype));
+    operand(reads, i.right, i.lanes, element_bytes(i.dtype));
+    operand(writes, i.dst, i.lanes, element_bytes(i.dtype));
+  }
+  void operator()(const BinaryScalar& i) const {
+    operand(reads, i.left, i.lanes, element_bytes(i.dtype));
+    operand(writes, i.dst, i.lanes, element_bytes(i.dtype));
+  }
+  void operator()(const Iota& i) const {
+    add({Space::ub, writes, i.dst, std::int64_t{i.count} * 4});
+  }
+
+  void operator()(const LoadMatrix& i) const {
+    add({Space::gm, reads, raw(i.src), i.columns * 2, {{{i.rows, i.src_pitch_elements * 2}}}});
+    add({Space::l1, writes, i.dst, padded_elements(i.rows, i.columns) * 2});
+  }
+  void operator()(const LoadFractals& i) const {
+    add({Space::l1,
+         reads,
+         i.src,
+         fractal_bytes,
+         {{{i.count, i.src_stride_fractals * fractal_bytes}}}});
+    add({i.to, writes, i.dst, i.count * fractal_bytes});
+  }
+  void operator()(const Mmad& i) const {
+    add({Space::l0a, reads, i.left, padded_elements(i.m, i.k) * 2});
+    add({Space::l0b, reads, i.right, padded_elements(i.k, i.n) * 2});
+    add({Space::l0c, writes, i.dst, padded_elements(i.m, i.n) * 4});
+  }
+  void operator()(const StoreMatrix& i) const {
+    const std::int64_t size = element_bytes(i.to);
+    add({Space::l0c, reads, i.src, padded_elements(i.rows, i.columns) * 4});
+    add({Space::gm,
+         writes,
+         raw(i.dst),
+         i.columns * size,
+         {{{i.rows, i.dst_pitch_elements * size}}}});
+  }
+
+ private:
+  static constexpr bool reads = false;
+  static constexpr bool writes = true;
+
+  static std::int64_t padded_elements(std::int64_t rows, std::int64_t columns) {
+    return round_up(rows, fractal_side) * round_up(columns, fractal_side);
+  }
+
+  [[gnu::always_inline]] void add(const Access& access) const {
+    if (!access.empty()) visit_(access);
+  }
+
+  void operand(bool write, const Operand& operand, const Lanes& lanes, std::int64_t size) const {
+    for_each_lane_run(lanes, size, [&](const LaneRun& run) {
+      add({Space::ub,
+           write,
+           static_cast<std::uint64_t>(run.address(operand)),
+           run.bytes,
+           {{{run.blocks, operand.block_stride * block_bytes},
+             {run.repeats, operand.repeat_stride * block_bytes}}}});
+    });
+  }
+
+  Space staging_;
+  const Visit& visit_;
+};
+
+template <class Visit>
+void for_each_access(const Instruction& instruction, Space staging, const Visit& visit) {
+  std::visit(AccessLister<Visit>(staging, visit), instruction);
+}
+
+}  // namespace npusim::isa

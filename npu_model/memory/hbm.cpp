@@ -1,0 +1,59 @@
+#include "npu_model/memory/hbm.hpp"
+
+namespace npusim {
+namespace {
+
+// Controllers drain writes in batches, so each write of a batch that follows reads pays a share
+// of turning the bus around.
+constexpr std::int32_t write_batch = 16;
+
+double line_cycles(const Chip& chip) {
+  return transfer_cycles(static_cast<double>(chip.l2_line_bytes * chip.hbm_channels),
+                         chip.hbm_gb_per_s * chip.hbm_efficiency, chip.clock_mhz);
+}
+
+}  // namespace
+
+Hbm::Hbm(const sc_core::sc_module_name& name, const Environment& environment)
+    : sc_module(name),
+      environment_(environment),
+      channels_(environment.chip.hbm_channels),
+      writes_in_a_row_(environment.chip.hbm_channels, write_batch) {
+  const Chip& chip = environment.chip;
+  line_ticks_ = ticks_of(line_cycles(chip));
+  turnaround_ticks_ = ticks_of(line_cycles(chip) * chip.hbm_turnaround_lines);
+  unaligned_ticks_ = ticks_of(line_cycles(chip) * chip.hbm_unaligned_lines);
+  latency_ticks_ = chip.cycles_in_ns(chip.hbm_latency_ns) * ticks_per_cycle;
+  socket.register_b_transport(this, &Hbm::transport);
+}
+
+void Hbm::reset() {
+  channels_.reset();
+  std::ranges::fill(writes_in_a_row_, write_batch);
+}
+
+void Hbm::transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+  const LineTransfers& transfers = *payload.get_extension<LineTransfers>();
+  const Ticks now = environment_.clock.now() * ticks_per_cycle;
+  Ticks done = now;
+  Ticks busy = 0;
+  for (const LineTransfer& transfer : transfers.lines) {
+    const std::size_t channel = channels_.lane_of(transfer.line);
+    std::int32_t& writes = writes_in_a_row_[channel];
+    Ticks service = line_ticks_ + (transfer.unaligned ? unaligned_ticks_ : 0);
+    if (!transfer.write) {
+      writes = 0;
+    } else if (writes < write_batch) {
+      ++writes;
+      service += turnaround_ticks_;
+    }
+    busy += service;
+    const Ticks end = channels_.occupy(channel, now, service);
+    done = std::max(done, transfer.write ? end : end + latency_ticks_);
+  }
+  transfers.task->hbm_busy_cycles += channels_.mean_cycles(busy);
+  delay += Clock::duration(cycles_of(done - now));
+  payload.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+}  // namespace npusim

@@ -1,0 +1,55 @@
+// Equal resources side by side, such as L2's slices or HBM's channels, each with a next-free time.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "base/units.hpp"
+
+namespace npusim {
+
+// Fractions of a cycle, so that any bandwidth adds up exactly in integers.
+using Ticks = std::int64_t;
+inline constexpr Ticks ticks_per_cycle = 1 << 12;
+
+inline Ticks ticks_of(double cycles) { return std::llround(cycles * ticks_per_cycle); }
+inline Cycles cycles_of(Ticks ticks) { return ceil_div(ticks, ticks_per_cycle); }
+
+// Cycles in which `bytes` pass at this rate.
+inline double transfer_cycles(double bytes, double gb_per_s, double clock_mhz) {
+  return bytes * clock_mhz / (gb_per_s * 1000);
+}
+
+class Interleaved {
+ public:
+  // `count` is a power of two.
+  explicit Interleaved(std::int64_t count)
+      : free_at_(count), bits_(std::max(1, std::countr_zero(free_at_.size()))) {}
+
+  // Folding the upper bits in spreads strides of a power of two, and keeps neighbours apart.
+  std::size_t lane_of(std::uint64_t line) const {
+    line ^= line >> 2 * bits_;
+    return (line ^ line >> bits_) & (free_at_.size() - 1);
+  }
+
+  // Queues work behind the lane's backlog, and returns when it ends.
+  Ticks occupy(std::size_t lane, Ticks now, Ticks service) {
+    return free_at_[lane] = std::max(free_at_[lane], now) + service;
+  }
+
+  // The share of all lanes that this much work amounts to.
+  double mean_cycles(Ticks service) const {
+    return static_cast<double>(service) / ticks_per_cycle / static_cast<double>(free_at_.size());
+  }
+
+  void reset() { std::ranges::fill(free_at_, 0); }
+
+ private:
+  std::vector<Ticks> free_at_;
+  int bits_;
+};
+
+}  // namespace npusim

@@ -1,0 +1,55 @@
+#include "npu_model/simulation.hpp"
+
+#include <string_view>
+#include <systemc>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+
+// SystemC's library wants this symbol even from programs with their own main.
+[[gnu::weak, gnu::visibility("default")]] int sc_main(int /*argc*/, char** /*argv*/) { return 1; }
+
+namespace npusim {
+namespace {
+
+std::recursive_mutex& turn_lock() {
+  static std::recursive_mutex lock;
+  return lock;
+}
+
+void make_current(sc_core::sc_simcontext* context) {
+  sc_core::sc_curr_simcontext = context;
+  sc_core::sc_default_global_context = context;
+}
+
+void log_report(const sc_core::sc_report& report, const sc_core::sc_actions& /*actions*/) {
+  const std::string text = fmt::format("SystemC: {}: {}", report.get_msg_type(), report.get_msg());
+  if (report.get_severity() >= sc_core::SC_ERROR) throw Error(ErrorCode::internal, text);
+  // Starting a simulation that has nothing to do yet is normal here.
+  const bool routine =
+      report.get_severity() == sc_core::SC_INFO ||
+      std::string_view(report.get_msg_type()) == sc_core::SC_ID_NO_SC_START_ACTIVITY;
+  routine ? log_debug(text) : log_warning(text);
+}
+
+}  // namespace
+
+Simulation::Turn::Turn(sc_core::sc_simcontext* context)
+    : lock_(turn_lock()), previous_(sc_core::sc_curr_simcontext) {
+  make_current(context);
+}
+
+Simulation::Turn::~Turn() { make_current(previous_); }
+
+Simulation::Simulation() {
+  const Turn turn(nullptr);
+  sc_core::sc_report_handler::set_handler(log_report);
+  context_ = sc_core::sc_get_curr_simcontext();  // makes a new one when there is none
+}
+
+Simulation::~Simulation() {
+  const Turn turn(context_);
+  delete context_;
+}
+
+}  // namespace npusim
