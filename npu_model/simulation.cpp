@@ -28,7 +28,7 @@ void log_report(const sc_core::sc_report& report, const sc_core::sc_actions& /*a
   // Starting a simulation that has nothing to do yet is normal here.
   const bool routine =
       report.get_severity() == sc_core::SC_INFO ||
-      std::string_view(report.get_msg_type()) == sc_core::SC_ID_NO_SC_START_ACTIVITY;
+      std::string_view(report.get_msg_type()) == sc_core::SC_ID_NO_SC_START_ACTIVITY_;
   routine ? log_debug(text) : log_warning(text);
 }
 
