@@ -7,6 +7,7 @@ std::vector<Command> all_commands() {
   commands.push_back(run_command());
   commands.push_back(plan_command());
   commands.push_back(compare_command());
+  commands.push_back(sweep_command());
   commands.push_back(chips_command());
   return commands;
 }

@@ -8,6 +8,7 @@ namespace npusim {
 Command run_command();
 Command plan_command();
 Command compare_command();
+Command sweep_command();
 Command chips_command();
 
 // In the order of --help.

@@ -16,6 +16,7 @@ namespace {
 
 // Enough for workloads that mix a few chips; a sweep goes through hundreds.
 constexpr std::size_t max_platforms = 4;
+constexpr std::int64_t small_case_bytes = 16 * mib;
 
 // Before planning, since a planner that simulates would fail on every candidate.
 void require_device_memory(const reference::Operands& operands, const Chip& chip) {
@@ -94,6 +95,12 @@ struct Runner::State {
     }
     return platforms.front();
   }
+
+  // Each platform keeps the pages of its largest case, so only one at a time may grow large.
+  void make_room(std::int64_t bytes) {
+    if (bytes > small_case_bytes) platforms.erase(std::next(platforms.begin()), platforms.end());
+    require_host_bytes(bytes);
+  }
 };
 
 Runner::Runner() : state_(std::make_unique<State>()) {}
@@ -115,7 +122,7 @@ Result Runner::run(const Case& item, const RunOptions& options, const RunExtras&
     CaseRun run(runtime, item, operands, options, result.plan);
     result.workspace_bytes = run.workspace_bytes();
     if (!result.plan.steps.empty() || options.transfers || !item.data_path.empty()) {
-      require_host_bytes(host_bytes_needed(item, operands, options, result.workspace_bytes));
+      state_->make_room(host_bytes_needed(item, operands, options, result.workspace_bytes));
     }
     run.simulate();
     collect_times(runtime, result);

@@ -1,0 +1,43 @@
+#include "testbench/sweep/run_sweep.hpp"
+
+#include "base/error.hpp"
+
+namespace npusim {
+
+std::vector<SavedRow> run_sweep(const Sweep& sweep, const SweepOptions& options) {
+  if (options.shard.count == 0 || options.shard.index > options.shard.count) {
+    fail("there is no shard {} of {}", options.shard.index, options.shard.count);
+  }
+  SweepFile file(sweep, options.path);
+  std::vector<std::size_t> pending;
+  std::size_t saved = 0;
+  bool retries = false;
+  for (std::size_t row = 0; row < sweep.row_count(); ++row) {
+    if (!options.shard.holds(row)) continue;
+    if (file.rows()[row].retry) {
+      file.forget(row);
+      retries = true;
+    }
+    if (file.rows()[row].present()) {
+      ++saved;
+    } else {
+      pending.push_back(row);
+    }
+  }
+  if (retries) file.tidy();
+  if (options.on_start) options.on_start(saved, pending.size());
+
+  BatchOptions batch = options.batch;
+  batch.isolate = true;
+  batch.in_order = false;
+  options.run(
+      pending.size(), [&](std::size_t index) { return sweep.job(pending[index]); }, batch,
+      [&](std::size_t index, const Result& result) {
+        file.append(pending[index], result);
+        if (options.on_row) options.on_row(pending[index], result);
+      });
+  file.tidy();
+  return file.rows();
+}
+
+}  // namespace npusim
