@@ -7,3 +7,5 @@ target_compile_definitions(npusim_npu_model PRIVATE SC_CPLUSPLUS=201703L)
 
 file(GLOB presets CONFIGURE_DEPENDS chip/presets/*.toml)
 npusim_embed(npusim_npu_model chip_preset_files ${presets})
+
+add_subdirectory(rtl)

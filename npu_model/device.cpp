@@ -103,6 +103,9 @@ std::optional<std::string> Device::last_writer(DeviceAddress /*address*/) const 
   return std::nullopt;
 }
 
-void Device::attach(TraceSink* /*sink*/) {}
+void Device::attach(TraceSink* sink) {
+  state_->environment->sink = sink;
+  ++state_->environment->attachments;
+}
 
 }  // namespace npusim

@@ -15,6 +15,8 @@ struct Environment {
   MemoryMap& memory;
   Clock clock;
   Observers observers;
+  TraceSink* sink = nullptr;
+  std::int64_t attachments = 0;  // tells a sink from an earlier one at the same address
 
   template <class... Parameters, class... Arguments>
   void tell(void (ChipObserver::*event)(Parameters...), const Arguments&... arguments) const {

@@ -5,6 +5,9 @@ include(GoogleTest)
 # One program a layer, from the files below tests/LAYER.
 foreach(layer base traces npu_model kernels host_rt testbench)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(NOT NPUSIM_RTL)
+    list(FILTER sources EXCLUDE REGEX "/rtl_[a-z_]*\\.cpp$")
+  endif()
   if(NOT sources)
     continue()
   endif()
@@ -17,6 +20,10 @@ foreach(layer base traces npu_model kernels host_rt testbench)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600)
 endforeach()
+
+if(NPUSIM_RTL)
+  add_subdirectory(rtl)
+endif()
 
 # Tests of the chip's insides need SystemC.
 if(TARGET npu_model_tests)

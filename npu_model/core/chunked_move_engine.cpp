@@ -16,8 +16,9 @@ ChunkedMoveEngine::ChunkedMoveEngine(const sc_core::sc_module_name& name,
   const Chip& chip = environment_.chip;
   chunk_.resize(std::min(chip.dma_chunk_requests, chip.dma_outstanding_requests));
   for (std::int64_t bytes = 0; bytes <= chip.l2_line_bytes; ++bytes) {
-    port_cycles_.push_back(static_cast<std::uint16_t>(
-        std::max(chip.dma_request_cycles, ceil_div(bytes, setup.port_bytes_per_cycle))));
+    const std::int64_t beats = ceil_div(bytes, setup.port_bytes_per_cycle);
+    costs_.push_back({static_cast<std::uint16_t>(std::max(chip.dma_request_cycles, beats)),
+                      static_cast<std::uint16_t>(beats)});
   }
   SC_METHOD(send_chunk);
   sensitive << wake_;
@@ -62,9 +63,15 @@ void ChunkedMoveEngine::send_chunk() {
   }
   const std::span requests(chunk_.data(), chunk_size_);
   port_free_ = now;
-  for (const Request& request : requests) port_free_ += port_cycles_[request.bytes];
+  Cycles data_beats = 0;
+  for (const Request& request : requests) {
+    port_free_ += costs_[request.bytes].port_cycles;
+    data_beats += costs_[request.bytes].data_beats;
+  }
+  // Answers come in order, one beat a cycle, so a late chunk delays those behind it.
+  const Cycles answer_beats = kind_ == RequestKind::load ? data_beats : std::ssize(requests);
   const Cycles answered = now + port.send(kind_, requests, *move_.task);
-  last_done_ = std::max({last_done_, answered, port_free_ + least_latency_});
+  last_done_ = std::max({last_done_ + answer_beats, answered, port_free_ + least_latency_});
   window_[newest_++] = {last_done_, static_cast<std::int64_t>(chunk_size_)};
   if (cutter_.done()) {
     finish_move();

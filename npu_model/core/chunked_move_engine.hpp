@@ -18,6 +18,11 @@ class ChunkedMoveEngine final : public MoveEngine {
   void reset() override;
 
  private:
+  // What one request costs.
+  struct Cost {
+    std::uint16_t port_cycles = 0;
+    std::uint16_t data_beats = 0;
+  };
   struct InFlight {
     Cycles done = 0;
     std::int64_t requests = 0;
@@ -32,7 +37,7 @@ class ChunkedMoveEngine final : public MoveEngine {
   LocalBuffers& buffers_;
   MoveClient& client_;
   Cycles least_latency_;
-  std::vector<std::uint16_t> port_cycles_;  // by a request's size in bytes
+  std::vector<Cost> costs_;  // by a request's size in bytes
   sc_core::sc_event wake_;
 
   Move move_;

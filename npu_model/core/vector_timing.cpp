@@ -29,6 +29,15 @@ class BlockSet {
   }
   std::span<const std::uint32_t> blocks() const { return {blocks_.data(), size_}; }
 
+  // One read serves all who want the block.
+  BlockSet without_repeats() const {
+    BlockSet distinct;
+    for (const auto block : blocks()) {
+      if (std::ranges::count(distinct.blocks(), block) == 0) distinct.add(block);
+    }
+    return distinct;
+  }
+
  private:
   std::array<std::uint32_t, 16> blocks_;
   std::size_t size_ = 0;
@@ -129,14 +138,19 @@ Cycles cast_cycles(const Cast& cast, const Chip& chip) {
 }  // namespace
 
 Occupancy transpose_occupancy(const TransposeBlocks& instruction, const Chip& chip) {
+  if (instruction.repeats == 0) return {};
   BlockSet reads;
   BlockSet writes;
   for (const LocalAddress address : instruction.src) reads.add(address / block_bytes);
   for (const LocalAddress address : instruction.dst) writes.add(address / block_bytes);
   const Banks banks(chip);
-  const Cycles repeat =
-      std::max({transpose_repeat_cycles, banks.busiest_group(reads), banks.busiest_group(writes)});
-  return {instruction.repeats * repeat, instruction.repeats * transpose_repeat_cycles};
+  Cycles read = banks.busiest_group(reads);
+  if (read > 1) read = banks.busiest_group(reads.without_repeats());
+  const Cycles write = banks.busiest_group(writes);
+  // A repeat's writes follow its reads, and overlap the reads of the next.
+  const Cycles between = std::max({transpose_repeat_cycles, read, write});
+  return {read + (instruction.repeats - 1) * between + write,
+          instruction.repeats * transpose_repeat_cycles};
 }
 
 Occupancy vector_occupancy(const Instruction& instruction, const Chip& chip) {

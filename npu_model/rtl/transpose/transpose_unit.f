@@ -1,0 +1,3 @@
+transpose_pkg.sv
+bank_arbiter.sv
+transpose_unit.sv
