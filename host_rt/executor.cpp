@@ -109,8 +109,8 @@ void Executor::run(const Op& op, const std::vector<Tensor>& inputs, const Tensor
   calls.add_step(step, buffers, to.data().slice(0, storage_bytes(result)));
 }
 
-void Executor::call(const std::string& kernel, std::vector<Operand> inputs,
-                    std::vector<Operand> outputs) {
+void Executor::call(const std::string& kernel, std::vector<CallOperand> inputs,
+                    std::vector<CallOperand> outputs) {
   state_->calls.add_call({.entry = host::find_kernel(kernel),
                           .inputs = std::move(inputs),
                           .outputs = std::move(outputs)});

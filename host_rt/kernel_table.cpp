@@ -47,7 +47,7 @@ KernelEntry::KernelEntry(Kernel described, KernelInterface extras)
 }
 
 void KernelEntry::register_half(Magic magic, isa::KernelFunction KernelVariant::* half) {
-  Binary binary{.magic = magic};
+  DeviceBinary binary{.magic = magic};
   for (const KernelVariant& variant : kernel.variants) {
     if (variant.*half) binary.functions.push_back({kernel.name, variant.key, variant.*half});
   }

@@ -15,8 +15,8 @@ namespace npusim {
 
 // Only constant operands come with their buffers, so the result suits any others like them.
 struct CallTilingRequest {
-  std::span<const Operand> inputs;
-  std::span<const Operand> outputs;
+  std::span<const CallOperand> inputs;
+  std::span<const CallOperand> outputs;
   const Chip& chip;
   std::int64_t cores;  // that the launch may use, of the kind that leads it
 };

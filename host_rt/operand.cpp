@@ -8,7 +8,7 @@ namespace npusim {
 namespace {
 
 // The descriptor tells of the whole storage, so a view of a part needs one of its own.
-Operand operand_of_view(const Tensor& tensor) {
+CallOperand operand_of_view(const Tensor& tensor) {
   Descriptor descriptor = tensor.descriptor();
   if (tensor.dtype() == DType::string) return {descriptor, tensor.storage()};
   if (!tensor.shape().empty() && tensor.view() == dense_view(descriptor.origin())) {
@@ -22,11 +22,11 @@ Operand operand_of_view(const Tensor& tensor) {
           tensor.data()};
 }
 
-Operand snapshot(const Tensor& tensor) {
+CallOperand snapshot(const Tensor& tensor) {
   if (tensor.descriptor().placement != Placement::host) {
     fail("{} must be on the host", to_string(tensor.descriptor()));
   }
-  Operand result = operand_of_view(tensor);
+  CallOperand result = operand_of_view(tensor);
   result.descriptor.format = result.descriptor.origin_format = Format::nd;
   result.buffer = result.buffer ? result.buffer.clone() : Storage::on_host(0);
   return result;
@@ -34,12 +34,12 @@ Operand snapshot(const Tensor& tensor) {
 
 }  // namespace
 
-Operand operand(const Tensor& tensor, std::optional<DType> as) {
+CallOperand operand(const Tensor& tensor, std::optional<DType> as) {
   const bool on_host = tensor.descriptor().placement == Placement::host;
   if (on_host && !tensor.shape().empty()) {
     fail("{} has axes; upload it, or pass it as a host_operand", to_string(tensor.descriptor()));
   }
-  Operand result = on_host ? snapshot(tensor) : operand_of_view(tensor);
+  CallOperand result = on_host ? snapshot(tensor) : operand_of_view(tensor);
   result.descriptor.placement = Placement::device;
   if (!as || *as == tensor.dtype()) return result;
   if (element_bytes(*as) != element_bytes(tensor.dtype())) {
@@ -51,7 +51,7 @@ Operand operand(const Tensor& tensor, std::optional<DType> as) {
   return result;
 }
 
-Operand scalar_operand(std::variant<bool, std::int64_t, double> number, DType dtype) {
+CallOperand scalar_operand(std::variant<bool, std::int64_t, double> number, DType dtype) {
   if (!is_castable(dtype)) fail("a number cannot be converted to {}", dtype_name(dtype));
   const Storage buffer = Storage::on_host(element_bytes(dtype));
   const auto convert = [&](DType from, const auto& value) {
@@ -65,10 +65,10 @@ Operand scalar_operand(std::variant<bool, std::int64_t, double> number, DType dt
   return {{.dtype = dtype}, buffer};
 }
 
-Operand host_operand(const Tensor& tensor) { return snapshot(tensor); }
+CallOperand host_operand(const Tensor& tensor) { return snapshot(tensor); }
 
-Operand constant_operand(const Tensor& tensor) {
-  Operand result = snapshot(tensor);
+CallOperand constant_operand(const Tensor& tensor) {
+  CallOperand result = snapshot(tensor);
   result.constant = true;
   return result;
 }

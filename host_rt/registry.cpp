@@ -18,12 +18,12 @@ struct Stub {
 struct Tables {
   std::mutex mutex;
   std::uint64_t handles_given = 0;
-  std::map<BinaryHandle, std::shared_ptr<const Binary>> binaries;
+  std::map<BinaryHandle, std::shared_ptr<const DeviceBinary>> binaries;
   std::map<std::string, Stub> stubs;
 
-  BinaryHandle add(Binary binary) {
+  BinaryHandle add(DeviceBinary binary) {
     const BinaryHandle handle{++handles_given};
-    binaries.emplace(handle, std::make_shared<const Binary>(std::move(binary)));
+    binaries.emplace(handle, std::make_shared<const DeviceBinary>(std::move(binary)));
     return handle;
   }
 
@@ -33,7 +33,7 @@ struct Tables {
     return found->second;
   }
 
-  const std::shared_ptr<const Binary>& binary(const CodeReference& reference) const {
+  const std::shared_ptr<const DeviceBinary>& binary(const CodeReference& reference) const {
     const auto* name = std::get_if<std::string>(&reference);
     const BinaryHandle handle = name ? stub(*name).handle : std::get<BinaryHandle>(reference);
     const auto found = binaries.find(handle);
@@ -50,14 +50,14 @@ Tables& tables() {
   return instance;
 }
 
-void validate_binary(const Binary& binary) {
+void validate_binary(const DeviceBinary& binary) {
   const Magic magic = binary.magic;
   if (magic != Magic::ai_core && magic != Magic::vector && magic != Magic::cube) {
     fail("the magic {:#x} is not that of an AI Core, vector or cube binary",
          static_cast<std::uint32_t>(magic));
   }
   if (binary.functions.empty()) fail("a binary needs at least one function");
-  for (const Binary::Function& function : binary.functions) {
+  for (const DeviceBinary::Function& function : binary.functions) {
     if (!function.code) fail("function '{}' has no code", function.name);
   }
 }
@@ -65,19 +65,19 @@ void validate_binary(const Binary& binary) {
 }  // namespace
 
 // Every check comes before the first change, which leaves a failure nothing to undo.
-BinaryHandle register_by_name(const std::string& stub, Binary binary, std::string_view function) {
+BinaryHandle register_by_name(const std::string& stub, DeviceBinary binary, std::string_view function) {
   validate_binary(binary);
   if (binary.metadata.find('\0') != std::string::npos) {
     fail("the metadata of '{}' must be text, and has a zero byte", stub);
   }
   if (stub.empty()) fail("a stub name cannot be empty");
-  const auto named = std::ranges::find(binary.functions, function, &Binary::Function::name);
+  const auto named = std::ranges::find(binary.functions, function, &DeviceBinary::Function::name);
   if (named == binary.functions.end()) fail("the binary has no function '{}'", function);
   const auto index = static_cast<std::size_t>(named - binary.functions.begin());
 
   const std::scoped_lock lock(tables().mutex);
   if (const auto taken = tables().stubs.find(stub); taken != tables().stubs.end()) {
-    const Binary& first = *tables().binary(stub);
+    const DeviceBinary& first = *tables().binary(stub);
     const std::string& holder = first.functions[taken->second.function].name;
     if (holder != function || first.magic != binary.magic || first.metadata != binary.metadata) {
       fail("the stub name '{}' is taken, by '{}' of another binary", stub, holder);
@@ -89,11 +89,11 @@ BinaryHandle register_by_name(const std::string& stub, Binary binary, std::strin
   return handle;
 }
 
-BinaryHandle register_by_handle(Binary binary) {
+BinaryHandle register_by_handle(DeviceBinary binary) {
   validate_binary(binary);
   if (!binary.metadata.empty()) fail("a binary that is registered by handle takes no metadata");
   std::set<std::uint64_t> keys;
-  for (const Binary::Function& function : binary.functions) {
+  for (const DeviceBinary::Function& function : binary.functions) {
     if (!keys.insert(function.key).second) {
       fail("two variants of '{}' have the tiling key {}", function.name, function.key);
     }
@@ -115,19 +115,19 @@ std::vector<BinaryHandle> registered_binaries() {
   return handles;
 }
 
-std::shared_ptr<const Binary> find_binary(const CodeReference& reference) {
+std::shared_ptr<const DeviceBinary> find_binary(const CodeReference& reference) {
   const std::scoped_lock lock(tables().mutex);
   return tables().binary(reference);
 }
 
 FoundCode find_code(const CodeReference& reference, std::uint64_t tiling_key) {
   const std::scoped_lock lock(tables().mutex);
-  const std::shared_ptr<const Binary>& binary = tables().binary(reference);
+  const std::shared_ptr<const DeviceBinary>& binary = tables().binary(reference);
   if (const auto* name = std::get_if<std::string>(&reference)) {
     return {binary, tables().stub(*name).function};
   }
   const auto& functions = binary->functions;
-  const auto variant = std::ranges::find(functions, tiling_key, &Binary::Function::key);
+  const auto variant = std::ranges::find(functions, tiling_key, &DeviceBinary::Function::key);
   if (variant == functions.end()) {
     fail("'{}' has no variant for the tiling key {}", functions.front().name, tiling_key);
   }

@@ -16,7 +16,7 @@ namespace npusim {
 // no separate ones.
 enum class Magic : std::uint32_t { ai_core = 0x43554245, vector = 0x41415246, cube = 0x41494343 };
 
-struct Binary {
+struct DeviceBinary {
   struct Function {
     std::string name;
     std::uint64_t key = 0;  // the tiling key that picks it
@@ -35,10 +35,10 @@ using CodeReference = std::variant<std::string, BinaryHandle>;
 // Registers the binary, its metadata, and its one function of that name under the stub name. When
 // a step fails, the earlier ones are undone. Repeating a registration changes nothing and returns
 // the first one's handle; a stub name that another function has is refused.
-BinaryHandle register_by_name(const std::string& stub, Binary binary, std::string_view function);
+BinaryHandle register_by_name(const std::string& stub, DeviceBinary binary, std::string_view function);
 
 // Registers variants with distinct keys. Such a binary has no metadata.
-BinaryHandle register_by_handle(Binary binary);
+BinaryHandle register_by_handle(DeviceBinary binary);
 
 // Frees its stub name too. Tasks that are already queued still run.
 void unregister_binary(BinaryHandle handle);
@@ -46,12 +46,12 @@ void unregister_binary(BinaryHandle handle);
 std::vector<BinaryHandle> registered_binaries();
 
 struct FoundCode {
-  std::shared_ptr<const Binary> binary;
+  std::shared_ptr<const DeviceBinary> binary;
   std::size_t function = 0;
 };
 
 // These throw for a stub name, handle or key that is not registered.
-std::shared_ptr<const Binary> find_binary(const CodeReference& reference);
+std::shared_ptr<const DeviceBinary> find_binary(const CodeReference& reference);
 FoundCode find_code(const CodeReference& reference, std::uint64_t tiling_key);
 
 }  // namespace npusim

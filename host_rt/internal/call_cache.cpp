@@ -20,8 +20,8 @@ std::size_t mix(std::size_t hash, const Dims& dims) {
   return hash;
 }
 
-std::vector<Operand> without_variable_buffers(std::vector<Operand> operands) {
-  for (Operand& operand : operands) {
+std::vector<CallOperand> without_variable_buffers(std::vector<CallOperand> operands) {
+  for (CallOperand& operand : operands) {
     if (!operand.constant) operand.buffer = {};
   }
   return operands;
@@ -80,7 +80,7 @@ CallCache::TilingKey CallCache::key_of(const KernelCall& call, std::int64_t core
   if (call.step) return key;
   key.inputs = call.inputs.size();
   for (const auto* side : {&call.inputs, &call.outputs}) {
-    for (const Operand& operand : *side) {
+    for (const CallOperand& operand : *side) {
       key.operands.push_back(operand.descriptor);
       const auto value = operand.constant ? operand.buffer.host_bytes() : std::span<std::byte>{};
       key.constants.emplace_back(value.begin(), value.end());

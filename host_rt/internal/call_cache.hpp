@@ -17,8 +17,8 @@ namespace npusim::host {
 struct KernelCall {
   std::shared_ptr<const KernelEntry> entry;  // null for a DeviceCopy
   std::optional<Step> step;                  // unset for a call by name
-  std::vector<Operand> inputs;
-  std::vector<Operand> outputs;
+  std::vector<CallOperand> inputs;
+  std::vector<CallOperand> outputs;
   std::shared_ptr<const Tiling> tiling;
   std::vector<Storage> workspaces;  // without that of soft sync
 };

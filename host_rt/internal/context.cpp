@@ -66,7 +66,7 @@ void Context::check_reachable(const Storage& storage) const {
 abi::ProgramId Context::program(const FoundCode& code) {
   Programs& loaded = programs_[code.binary];
   if (const auto found = loaded.find(code.function); found != loaded.end()) return found->second;
-  const Binary::Function& function = code.binary->functions[code.function];
+  const DeviceBinary::Function& function = code.binary->functions[code.function];
   const abi::ProgramId id =
       device->load_program({function.name, core_kind(code.binary->magic, chip()), function.code});
   return loaded[code.function] = id;

@@ -60,7 +60,7 @@ class Context {
   Storage allocate_from(Heap& heap, std::int64_t bytes, Contents contents, const Fill& fill);
 
   std::shared_ptr<Heap> control_heap_;
-  std::map<std::weak_ptr<const Binary>, Programs, std::owner_less<>> programs_;
+  std::map<std::weak_ptr<const DeviceBinary>, Programs, std::owner_less<>> programs_;
 };
 
 }  // namespace npusim::host

@@ -24,8 +24,8 @@ class KernelLaunch {
     if (kernel_.hardware_sync) {
       slots_.emplace_back(DeviceAddress{context_.device->read_register(abi::Register::sync_address)});
     }
-    for (const Operand& input : call_.inputs) add_input(input);
-    for (const Operand& output : call_.outputs) add_buffer(output.buffer);
+    for (const CallOperand& input : call_.inputs) add_input(input);
+    for (const CallOperand& output : call_.outputs) add_buffer(output.buffer);
     for (const Storage& workspace : call_.workspaces) add_buffer(workspace);
     if (kernel_.max_tiling_bytes > 0) add_tiling();
     if (kernel_.reports_overflow) add_buffer(overflow_flag);
@@ -33,7 +33,7 @@ class KernelLaunch {
     describe();
 
     if (kernel_.atomic_clean) {
-      for (const Operand& output : call_.outputs) clean(output.buffer);
+      for (const CallOperand& output : call_.outputs) clean(output.buffer);
     }
     if (kernel_.clean_workspace) clean(call_.workspaces.front());
     context_.queues.submit(stream_.index(), std::move(task_));
@@ -64,7 +64,7 @@ class KernelLaunch {
     task_.uses.push_back(buffer);
   }
 
-  void add_input(const Operand& input) {
+  void add_input(const CallOperand& input) {
     if (input.buffer.placement() == Placement::device) return add_buffer(input.buffer);
     const std::int64_t room = round_up(input.buffer.bytes(), inline_input_unit_bytes);
     if (input.descriptor.placement == Placement::host && room <= inline_room_bytes_) {

@@ -25,7 +25,7 @@ void check_tensor(const Tensor& tensor, DType dtype, const Dims& shape) {
   }
 }
 
-void check_values(const Operand& operand, const std::vector<Interval>& range) {
+void check_values(const CallOperand& operand, const std::vector<Interval>& range) {
   if (range.empty() || operand.buffer.placement() != Placement::host) return;
   const DType dtype = operand.descriptor.dtype;
   if (!is_castable(dtype) || is_float(dtype)) fail("value_range needs an integer type");
@@ -42,8 +42,8 @@ void check_values(const Operand& operand, const std::vector<Interval>& range) {
   }
 }
 
-void check_aliases(const Operand& output, const Descriptor& descriptor,
-                   const std::vector<Operand>& inputs) {
+void check_aliases(const CallOperand& output, const Descriptor& descriptor,
+                   const std::vector<CallOperand>& inputs) {
   for (const std::int64_t port : descriptor.aliased_inputs) {
     if (port >= std::ssize(inputs) ||
         extent_of(inputs[port].buffer.slice(0, 0)) != extent_of(output.buffer.slice(0, 0))) {
@@ -52,7 +52,7 @@ void check_aliases(const Operand& output, const Descriptor& descriptor,
   }
 }
 
-void check_operand(const Operand& operand, const Descriptor* declared) {
+void check_operand(const CallOperand& operand, const Descriptor* declared) {
   const std::int64_t needed = storage_bytes(operand.descriptor);
   if (operand.buffer.bytes() < needed) {
     fail("its buffer has {} bytes, and needs {}", operand.buffer.bytes(), needed);
@@ -102,7 +102,7 @@ void check_call(const KernelCall& call) {
           [&] { check_operand(call.inputs[port], declared.empty() ? nullptr : &declared[port]); });
   }
   for (std::size_t port = 0; port < call.outputs.size(); ++port) {
-    const Operand& output = call.outputs[port];
+    const CallOperand& output = call.outputs[port];
     const Descriptor* wanted = declared.empty() ? nullptr : &declared[call.inputs.size() + port];
     about(name, "output", port, [&] {
       if (output.buffer.placement() != Placement::device) fail("it must be on the device");
