@@ -15,6 +15,7 @@ add_subdirectory(npu_model)
 add_subdirectory(kernels)
 add_subdirectory(host_rt)
 add_subdirectory(testbench)
+include(cmake/install.cmake)
 
 if(NPUSIM_TESTS)
   enable_testing()

@@ -40,7 +40,8 @@ class Executor {
   void run(const Op& op, const std::vector<Tensor>& inputs, const Tensor& output);
 
   // A kernel that was registered with a KernelInterface.
-  void call(const std::string& kernel, std::vector<CallOperand> inputs, std::vector<CallOperand> outputs);
+  void call(const std::string& kernel, std::vector<CallOperand> inputs,
+            std::vector<CallOperand> outputs);
 
   // A workspace tensor, for `call` to write.
   Tensor intermediate(Descriptor descriptor);

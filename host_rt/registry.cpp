@@ -65,7 +65,8 @@ void validate_binary(const DeviceBinary& binary) {
 }  // namespace
 
 // Every check comes before the first change, which leaves a failure nothing to undo.
-BinaryHandle register_by_name(const std::string& stub, DeviceBinary binary, std::string_view function) {
+BinaryHandle register_by_name(const std::string& stub, DeviceBinary binary,
+                              std::string_view function) {
   validate_binary(binary);
   if (binary.metadata.find('\0') != std::string::npos) {
     fail("the metadata of '{}' must be text, and has a zero byte", stub);

@@ -35,7 +35,8 @@ using CodeReference = std::variant<std::string, BinaryHandle>;
 // Registers the binary, its metadata, and its one function of that name under the stub name. When
 // a step fails, the earlier ones are undone. Repeating a registration changes nothing and returns
 // the first one's handle; a stub name that another function has is refused.
-BinaryHandle register_by_name(const std::string& stub, DeviceBinary binary, std::string_view function);
+BinaryHandle register_by_name(const std::string& stub, DeviceBinary binary,
+                              std::string_view function);
 
 // Registers variants with distinct keys. Such a binary has no metadata.
 BinaryHandle register_by_handle(DeviceBinary binary);

@@ -30,3 +30,10 @@ if(TARGET npu_model_tests)
   target_link_libraries(npu_model_tests PRIVATE PkgConfig::SystemC)
   target_compile_definitions(npu_model_tests PRIVATE SC_CPLUSPLUS=201703L)
 endif()
+
+add_subdirectory(benchmarks)
+# ThreadSanitizer excludes the other sanitizers, and an installed copy would need their flags.
+if(NOT NPUSIM_SANITIZE)
+  add_subdirectory(races)
+  add_subdirectory(install)
+endif()

@@ -12,7 +12,9 @@ std::int64_t control_heap_bytes(const Chip& chip) {
   return std::clamp(round_down(chip.memory_bytes() / 1024, mib), 4 * mib, 64 * mib);
 }
 
-DeviceAddress control_base(const Chip& chip) { return abi::memory_base + tensor_memory_bytes(chip); }
+DeviceAddress control_base(const Chip& chip) {
+  return abi::memory_base + tensor_memory_bytes(chip);
+}
 
 }  // namespace
 

@@ -22,7 +22,8 @@ class KernelLaunch {
   void submit(const Storage& overflow_flag) {
     if (kernel_.soft_sync) prepare_soft_sync();
     if (kernel_.hardware_sync) {
-      slots_.emplace_back(DeviceAddress{context_.device->read_register(abi::Register::sync_address)});
+      slots_.emplace_back(
+          DeviceAddress{context_.device->read_register(abi::Register::sync_address)});
     }
     for (const CallOperand& input : call_.inputs) add_input(input);
     for (const CallOperand& output : call_.outputs) add_buffer(output.buffer);

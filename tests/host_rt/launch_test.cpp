@@ -106,7 +106,8 @@ class Launches : public RuntimeFixture {
       }
       return Tiling{};
     };
-    add_kernel({.name = name, .variants = {{.vector = probe(1, {0})}}}, {tile, std::move(declared)});
+    add_kernel({.name = name, .variants = {{.vector = probe(1, {0})}}},
+               {tile, std::move(declared)});
   }
 
   DeviceAddress sync_address() {
@@ -136,10 +137,9 @@ TEST_F(Launches, TheArgumentBufferHasItsOrder) {
   runtime.synchronize();
 
   const DeviceAddress data = seen.at(0).block.arguments + 8 * 8;
-  EXPECT_THAT(seen[0].slots,
-              ElementsAre(sync_address(), x.storage().address(), data + 24, data + 24 + 64,
-                          y.storage().address(), workspace.address(), data,
-                          flag.storage().address()));
+  EXPECT_THAT(seen[0].slots, ElementsAre(sync_address(), x.storage().address(), data + 24,
+                                         data + 24 + 64, y.storage().address(), workspace.address(),
+                                         data, flag.storage().address()));
   EXPECT_THAT(seen[0].targets, ElementsAre(5, 6, 77));
   EXPECT_THAT(launch_names(runtime), ElementsAre("Probe"));
 }

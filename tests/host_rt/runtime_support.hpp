@@ -74,7 +74,8 @@ class RuntimeFixture : public testing::Test {
 
   // A kernel without operands.
   void add_kernel(const std::string& name, std::int64_t blocks, isa::KernelFunction code) {
-    add_kernel({.name = name, .variants = {{.vector = std::move(code)}}}, tiled_as({.blocks = blocks}));
+    add_kernel({.name = name, .variants = {{.vector = std::move(code)}}},
+               tiled_as({.blocks = blocks}));
   }
 
   static KernelInterface tiled_as(const Tiling& tiling) {

@@ -247,12 +247,15 @@ TEST_F(Streams, KernelsOfTwoStreamsContendForMemory) {
   Chip chip = small_runtime_chip();
   chip.hbm_gb_per_s = 100;
   runtime = Runtime(chip, {.device = {.timing_only = true}});
-  add_kernel({.name = "Read", .variants = {{.vector = [](isa::Core& core) {
-               for (std::int64_t at = 0; at < 8 * mib; at += 8 * kib) {
-                 core.issue(isa::Load{0, core.argument(0) + at, {.bytes = 8 * kib}});
-               }
-             }}}},
-             tiled_as({}));
+  add_kernel(
+      {.name = "Read",
+       .variants = {{.vector =
+                         [](isa::Core& core) {
+                           for (std::int64_t at = 0; at < 8 * mib; at += 8 * kib) {
+                             core.issue(isa::Load{0, core.argument(0) + at, {.bytes = 8 * kib}});
+                           }
+                         }}}},
+      tiled_as({}));
   const auto cycles = [&](const std::vector<Stream>& streams) {
     runtime.reset();
     for (const Stream& stream : streams) {

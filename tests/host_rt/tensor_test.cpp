@@ -222,8 +222,10 @@ TEST_F(Operands, AForcedTypeMustHaveTheSameSize) {
 }
 
 TEST_F(Operands, ADeviceTensorWithoutAxesIsNd) {
-  const Tensor scalar = runtime.tensor(
-      {.shape = {1}, .format = Format::nchw, .origin_shape = Dims{}, .origin_format = Format::nchw});
+  const Tensor scalar = runtime.tensor({.shape = {1},
+                                        .format = Format::nchw,
+                                        .origin_shape = Dims{},
+                                        .origin_format = Format::nchw});
   EXPECT_EQ(operand(scalar).descriptor, Descriptor{});
 }
 
@@ -238,8 +240,8 @@ TEST_F(Operands, ABareNumberTakesTheOperatorsTypeAndAHostScalarKeepsItsOwn) {
 }
 
 TEST_F(Operands, ASmallHostTensorIsAnNdSnapshot) {
-  const Tensor perm = Tensor::on_host(
-      {.dtype = DType::int32, .shape = {2}, .format = Format::nchw}, Ints{1, 0});
+  const Tensor perm =
+      Tensor::on_host({.dtype = DType::int32, .shape = {2}, .format = Format::nchw}, Ints{1, 0});
   const CallOperand taken = host_operand(perm);
   perm.storage().host_bytes()[0] = std::byte{7};
   EXPECT_EQ(taken.buffer.host_bytes()[0], std::byte{1});

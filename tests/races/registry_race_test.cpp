@@ -12,7 +12,9 @@ namespace {
 
 constexpr std::size_t racers = 8;
 
-DeviceBinary one_function() { return {.functions = {{"f", 7, [](isa::Core&) {}}}}; }
+DeviceBinary one_function() {
+  return {.functions = {{"f", 7, [](isa::Core&) {}}}};
+}
 
 BinaryHandle race_for(const std::string& stub) {
   const BinaryHandle shared = register_by_name(stub, one_function(), "f");

@@ -1,0 +1,37 @@
+# `cmake --install`: the component `program`, and the component `library` for find_package(npusim).
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+install(TARGETS npusim COMPONENT program)
+
+set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/npusim)
+function(install_headers folder)
+  list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE paths)
+  install(FILES ${paths} DESTINATION ${include_folder}/${folder} COMPONENT library)
+endfunction()
+
+# The public interface. None of these may include SystemC, or a header that is not listed.
+install_headers(base convert.hpp dtype.hpp error.hpp format.hpp shape.hpp units.hpp version.hpp)
+install_headers(traces trace_files.hpp trace_sink.hpp)
+install_headers(npu_model abi.hpp device.hpp device_memory.hpp task_record.hpp)
+install_headers(npu_model/chip chip.hpp parameters.def parameters.hpp)
+install_headers(npu_model/isa control_instructions.hpp core.hpp cube_instructions.hpp
+  instruction.hpp move_instructions.hpp pipes.hpp vector_instructions.hpp)
+install_headers(kernels kernel.hpp op.hpp)
+install_headers(host_rt allocator.hpp descriptor.hpp executor.hpp kernel_table.hpp operand.hpp
+  registry.hpp runtime.hpp storage.hpp stream.hpp tensor.hpp transfer.hpp)
+install_headers(host_rt/planners planner.hpp)
+install_headers(testbench/cli command_line.hpp)
+
+set(libraries base traces npu_model kernels host_rt testbench)
+list(TRANSFORM libraries PREPEND npusim_)
+install(TARGETS ${libraries} EXPORT npusim
+  ARCHIVE COMPONENT library
+  INCLUDES DESTINATION ${include_folder})
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/npusim)
+write_basic_package_version_file(npusim-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT npusim NAMESPACE npusim:: FILE npusim-targets.cmake
+  DESTINATION ${package_folder} COMPONENT library)
+install(FILES cmake/npusim-config.cmake ${PROJECT_BINARY_DIR}/npusim-config-version.cmake
+  DESTINATION ${package_folder} COMPONENT library)
