@@ -14,12 +14,12 @@ CallOperand operand_of_view(const Tensor& tensor) {
   if (!tensor.shape().empty() && tensor.view() == dense_view(descriptor.origin())) {
     return {descriptor, tensor.storage().slice(0, storage_bytes(descriptor))};
   }
-  return {{.name = descriptor.name,
-           .dtype = descriptor.dtype,
-           .shape = tensor.shape(),
-           .placement = descriptor.placement,
-           .origin_dtype = descriptor.origin_dtype},
-          tensor.data()};
+  const Descriptor part{.name = descriptor.name,
+                        .dtype = descriptor.dtype,
+                        .shape = tensor.shape(),
+                        .placement = descriptor.placement,
+                        .origin_dtype = descriptor.origin_dtype};
+  return {part, tensor.data()};
 }
 
 CallOperand snapshot(const Tensor& tensor) {
