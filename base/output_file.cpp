@@ -20,6 +20,7 @@ namespace {
 
 constexpr std::size_t buffer_bytes = 1 << 16;
 constexpr int max_links = 40;
+constexpr const char* own_descriptors = "/proc/self/fd/";
 
 // With its last slash; empty for a bare name.
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
@@ -27,7 +28,7 @@ std::string folder_of(const std::string& path) { return path.substr(0, path.rfin
 // Sharing the descriptor keeps its position, so that a shell's `>>` loses nothing.
 std::optional<int> named_descriptor(std::string_view path) {
   if (path == "-") return STDOUT_FILENO;
-  for (const std::string_view prefix : {"/dev/fd/", "/proc/self/fd/"}) {
+  for (const std::string_view prefix : {"/dev/fd/", own_descriptors}) {
     if (!path.starts_with(prefix)) continue;
     int number = 0;
     const char* end = path.data() + path.size();
@@ -66,7 +67,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     if (exists && access(target.c_str(), W_OK) != 0) fail_with(errno);
     target_ = target;
     open_temporary();
-    if (exists && descriptor_ >= 0) fchmod(descriptor_, status.st_mode & ACCESSPERMS);
+    if (exists) fchmod(descriptor_, status.st_mode & ACCESSPERMS);
   }
   if (descriptor_ < 0) fail_with(errno);
 }
@@ -76,11 +77,27 @@ OutputFile::~OutputFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
+// A file without a name leaves nothing behind when the process is killed. Not every file system
+// has them, and naming one later needs /proc.
 void OutputFile::open_temporary() {
-  for (int attempt = 0;; ++attempt) {
-    temporary_ = fmt::format("{}.npusim-{}-{}.tmp", folder_of(target_), getpid(), attempt);
-    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-    if (descriptor_ >= 0 || errno != EEXIST) return;
+  if (access(own_descriptors, X_OK) == 0) {
+    const std::string folder = folder_of(target_) + ".";
+    descriptor_ = open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, DEFFILEMODE);
+    if (descriptor_ >= 0) return;
+  }
+  claim_temporary_name([&](const char* name) {
+    return descriptor_ = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+  });
+}
+
+void OutputFile::claim_temporary_name(const std::function<int(const char*)>& create) {
+  for (int attempt = 0; temporary_.empty(); ++attempt) {
+    std::string name = fmt::format("{}.npusim-{}-{}.tmp", folder_of(target_), getpid(), attempt);
+    if (create(name.c_str()) >= 0) {
+      temporary_ = std::move(name);
+    } else if (errno != EEXIST) {
+      fail_with(errno);
+    }
   }
 }
 
@@ -99,6 +116,12 @@ void OutputFile::write(std::string_view bytes) {
 void OutputFile::commit() {
   send(buffer_);
   buffer_.clear();
+  if (!in_place()) {
+    const std::string unnamed = own_descriptors + std::to_string(descriptor_);
+    claim_temporary_name([&](const char* name) {
+      return linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+    });
+  }
   if (close(std::exchange(descriptor_, -1)) != 0) fail_with(errno);
   if (in_place()) return;
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_with(errno);

@@ -1,6 +1,7 @@
 // A streamed output file that appears whole or not at all.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,8 @@ class OutputFile {
 
  private:
   void open_temporary();
+  // Does nothing if the file has one. `create` is a system call, negative on failure.
+  void claim_temporary_name(const std::function<int(const char*)>& create);
   void send(std::string_view bytes);
   [[noreturn]] void fail_with(int error) const;
 

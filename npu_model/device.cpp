@@ -5,6 +5,7 @@
 #include "base/log.hpp"
 #include "npu_model/platform.hpp"
 #include "npu_model/simulation.hpp"
+#include "npu_model/tracing/chip_tracer.hpp"
 
 namespace npusim {
 
@@ -36,6 +37,7 @@ struct Device::State {
   Simulation simulation;
   std::unique_ptr<Environment> environment;
   std::unique_ptr<Platform> platform;
+  std::unique_ptr<ChipObserver> tracer;
 };
 
 Device::Device(const Chip& chip, const DeviceOptions& options)
@@ -106,6 +108,10 @@ std::optional<std::string> Device::last_writer(DeviceAddress /*address*/) const 
 void Device::attach(TraceSink* sink) {
   state_->environment->sink = sink;
   ++state_->environment->attachments;
+  Observers& observers = state_->environment->observers;
+  std::erase(observers, state_->tracer.get());
+  state_->tracer = sink != nullptr ? make_chip_tracer(*sink, *state_->environment) : nullptr;
+  if (state_->tracer) observers.push_back(state_->tracer.get());
 }
 
 }  // namespace npusim

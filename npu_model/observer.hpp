@@ -43,6 +43,8 @@ class ChipObserver {
   // Tasks of every kind. The record stays at its address until it has finished.
   virtual void task_started(const TaskRecord& /*task*/) {}
   virtual void task_finished(const TaskRecord& /*task*/) {}
+  // A task has broken a rule or is deadlocked; `halted` follows.
+  virtual void faulted(const Error& /*error*/) {}
   // All work stops, after a fault or before a reset. What had begun never finishes.
   virtual void halted() {}
   // The clock is about to return to 0.

@@ -74,6 +74,7 @@ void TraceFiles::close() {
   if (!waveform_) return;
   waveform_->finish(signals(), end_ps_);
   if (std::ranges::any_of(signals(), &Signal::inner)) inner_waveform_->finish(signals(), end_ps_);
+  inner_waveform_.reset();
 }
 
 VcdWriter& TraceFiles::waveform_of(SignalId signal) {

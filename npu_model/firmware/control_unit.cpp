@@ -315,6 +315,7 @@ void ControlUnit::raise_fault(std::uint32_t stream, const Error& error) {
   if (fault_ != firmware::nothing) return;
   fault_ = static_cast<std::uint64_t>(error.code()) << 32 | stream;
   fault_message_ = error.what();
+  environment_.tell(&ChipObserver::faulted, error);
   attention_.notify(sc_core::SC_ZERO_TIME);
 }
 

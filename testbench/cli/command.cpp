@@ -67,6 +67,13 @@ std::int64_t parse_integer(std::string_view text, std::string_view what, std::in
   return *number;
 }
 
+std::optional<double> parse_quantity(std::string_view text, std::string_view unit) {
+  text = trim(text);
+  if (text.ends_with(unit)) text.remove_suffix(unit.size());
+  const std::optional<double> number = parse_number<double>(text);
+  return number >= 0 && std::isfinite(*number) ? number : std::nullopt;
+}
+
 void print_output(std::string_view text) {
   if (const int error = write_all(STDOUT_FILENO, text)) {
     fail("cannot write to standard output: {}", std::strerror(error));

@@ -51,6 +51,9 @@ std::vector<std::string> split_list(std::string_view text);
 std::int64_t parse_integer(std::string_view text, std::string_view what, std::int64_t least,
                            std::int64_t most);
 
+// A finite number that is not negative, with or without its unit, as in "2.5%"; else nothing.
+std::optional<double> parse_quantity(std::string_view text, std::string_view unit);
+
 // Writes to standard output at once; a failed write is an error.
 void print_output(std::string_view text);
 

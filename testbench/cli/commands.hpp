@@ -7,6 +7,8 @@ namespace npusim {
 
 Command run_command();
 Command plan_command();
+Command explain_command();
+Command diff_command();
 Command compare_command();
 Command sweep_command();
 Command chips_command();

@@ -6,6 +6,7 @@
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
 #include "testbench/cli/run_summary.hpp"
+#include "testbench/cli/trace_options.hpp"
 #include "testbench/run/result_json.hpp"
 
 namespace npusim {
@@ -19,9 +20,10 @@ int run(const Arguments& arguments) {
   // Rows that stream to the terminal show the progress themselves.
   batch.progress = !json || isatty(STDOUT_FILENO) == 0;
 
+  TracedRun traced(arguments);
   RunSummary summary(options, arguments.has("--matmul-operands"));
   ExitStatus status;
-  run_cases(workload.cases, options, batch, [&](std::size_t, const Result& result) {
+  traced.run(workload.cases, options, batch, [&](std::size_t, const Result& result) {
     status.add(result.status);
     log_result(result);
     if (json) {
@@ -39,9 +41,10 @@ int run(const Arguments& arguments) {
 Command run_command() {
   return {.name = "run",
           .summary = "Simulate, check every byte, and report the time and where it went",
-          .options = common_options({"WORKLOAD", "--case", "--matmul-operands", "--chip", "--set",
-                                     "--planner", "--l2", "--timing-only", "--transfers", "--check",
-                                     "--rtl", "--dump", "--jobs", "--json"}),
+          .options = common_options(
+              {"WORKLOAD", "--case", "--matmul-operands", "--chip", "--set", "--planner", "--l2",
+               "--timing-only", "--transfers", "--check", "--rtl", "--dump", "--jobs", "--json"},
+              trace_options()),
           .footer =
               "Examples:\n"
               "  npusim run 'float16[8,384,12,64].permute(0,2,1,3)'\n"

@@ -1,0 +1,101 @@
+#include "npu_model/tracing/stream_tracer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "npu_model/tracing/layout.hpp"
+
+namespace npusim {
+namespace {
+
+std::string task_name(const TaskRecord& task) {
+  switch (task.kind) {
+    case abi::TaskKind::kernel: return task.name;
+    case abi::TaskKind::copy: return "copy";
+    case abi::TaskKind::batched_copy: return "batched copy";
+    case abi::TaskKind::record_event: return "record event";
+    case abi::TaskKind::wait_event: return "wait for event";
+  }
+  return "";
+}
+
+}  // namespace
+
+StreamTracer::StreamTracer(TraceSink& sink, const Chip& chip, std::uint32_t stream)
+    : sink_(sink), chip_(chip), name_(fmt::format("stream {}", stream)) {
+  const std::string scope = fmt::format("chip.control.stream_{}", stream);
+  tasks_written_ = sink.declare_signal(wire_signal(scope, wire::tasks_written, 32, "Firmware"));
+  running_ = sink.declare_signal(wire_signal(scope, wire::running, 1, "Firmware"));
+  tasks_done_ = sink.declare_signal(wire_signal(scope, wire::tasks_done, 32, "Firmware"));
+}
+
+void StreamTracer::doorbell_rang(std::uint64_t tasks_written, Cycles now) {
+  sink_.change(tasks_written_, now, tasks_written);
+}
+
+void StreamTracer::task_started(const TaskRecord& task) {
+  task_ = {task_name(task), static_cast<std::int64_t>(task.task), task.start,
+           sink_.take_launch(task.stream, task.task)};
+  sink_.change(running_, task.start, 1);
+  if (task.kind != abi::TaskKind::kernel) return;
+  const Cycles ready = task.start + chip_.cycles_in_ns(chip_.firmware_task_start_ns);
+  sink_.slice({lane("Firmware", lane_order::firmware), task.start, ready, "start task"});
+}
+
+void StreamTracer::task_finished(const TaskRecord& task) {
+  if (!task_) return;
+  draw_task(task.end, {{"cores", std::ssize(task.cores)},
+                       {"bytes_read", task.reads.bytes},
+                       {"bytes_written", task.writes.bytes},
+                       {"hbm_bytes", task.reads.hbm_bytes + task.writes.hbm_bytes}});
+  sink_.change(tasks_done_, task.end, task.task + 1);
+}
+
+void StreamTracer::block_dispatched(std::string_view core_kind, std::int64_t core,
+                                    std::int64_t block, Cycles at) {
+  // A task can end once its last block runs, so the slice must not reach further.
+  const Cycles cycles =
+      chip_.cycles_in_ns(std::min(chip_.firmware_dispatch_ns, chip_.firmware_block_start_ns));
+  const std::array<TraceArg, 3> args{{{"block", block}, {"core", core}, {"core_kind", core_kind}}};
+  sink_.slice(
+      {lane("Firmware", lane_order::firmware), at, at + cycles, "dispatch", SliceKind::span, args});
+}
+
+void StreamTracer::copy_started(const abi::CopyItem& item, std::string_view direction, Cycles now) {
+  copy_ = {std::string(direction), item, now};
+}
+
+void StreamTracer::copy_finished(Cycles now) {
+  if (!copy_) return;
+  const std::array<TraceArg, 3> args{{{"bytes", static_cast<std::int64_t>(copy_->item.bytes)},
+                                      {"from", copy_->item.src},
+                                      {"to", copy_->item.dst}}};
+  sink_.slice(
+      {lane("DMA", lane_order::dma), copy_->start, now, copy_->name, SliceKind::span, args});
+  copy_.reset();
+}
+
+void StreamTracer::halt(Cycles at) {
+  if (copy_) copy_->name += unfinished_suffix;
+  copy_finished(at);
+  if (!task_) return;
+  task_->name += unfinished_suffix;
+  draw_task(at, {});
+}
+
+LaneId StreamTracer::lane(const char* group, int order) {
+  return sink_.declare_lane({group, name_, order});
+}
+
+void StreamTracer::draw_task(Cycles end, std::vector<TraceArg> args) {
+  args.push_back({"task", task_->number});
+  const LaneId tasks = lane("Streams", lane_order::streams);
+  sink_.slice({tasks, task_->start, end, task_->name, SliceKind::span, args});
+  if (task_->launch) sink_.arrow("launch", *task_->launch, {tasks, task_->start});
+  sink_.change(running_, end, 0);
+  task_.reset();
+}
+
+}  // namespace npusim

@@ -1,0 +1,56 @@
+// Draws one stream: its tasks, and what the firmware and the DMA engine do for them.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "npu_model/chip/chip.hpp"
+#include "npu_model/task_record.hpp"
+#include "traces/trace_sink.hpp"
+
+namespace npusim {
+
+class StreamTracer {
+ public:
+  StreamTracer(TraceSink& sink, const Chip& chip, std::uint32_t stream);
+
+  void doorbell_rang(std::uint64_t tasks_written, Cycles now);
+  void task_started(const TaskRecord& task);
+  void task_finished(const TaskRecord& task);
+  void block_dispatched(std::string_view core_kind, std::int64_t core, std::int64_t block,
+                        Cycles at);
+  void copy_started(const abi::CopyItem& item, std::string_view direction, Cycles now);
+  void copy_finished(Cycles now);
+  // Draws what had begun and will never finish, up to `at`.
+  void halt(Cycles at);
+
+  bool running() const { return task_.has_value(); }
+
+ private:
+  struct Task {
+    std::string name;
+    std::int64_t number = 0;
+    Cycles start = 0;
+    std::optional<TracePoint> launch;
+  };
+  struct Copy {
+    std::string name;
+    abi::CopyItem item;
+    Cycles start = 0;
+  };
+
+  // Lanes appear when they are first used.
+  LaneId lane(const char* group, int order);
+  void draw_task(Cycles end, std::vector<TraceArg> args);
+
+  TraceSink& sink_;
+  const Chip& chip_;
+  std::string name_;
+  SignalId tasks_written_;
+  SignalId tasks_done_;
+  SignalId running_;
+  std::optional<Task> task_;
+  std::optional<Copy> copy_;
+};
+
+}  // namespace npusim

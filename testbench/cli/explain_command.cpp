@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "testbench/cli/commands.hpp"
+#include "testbench/cli/common_options.hpp"
+#include "testbench/explain/explanation.hpp"
+
+namespace npusim {
+namespace {
+
+// The arguments for B: those for A, changed by each --versus.
+Arguments versus_arguments(Arguments arguments) {
+  for (const std::string& change : arguments.list("--versus")) {
+    const std::size_t equals = change.find('=');
+    if (equals == std::string::npos) {
+      fail("--versus takes KEY=VALUE, such as planner=fused or hbm.gb_per_s=3200, not '{}'",
+           change);
+    }
+    const std::string key = change.substr(0, equals);
+    if (key == "planner" || key == "chip" || key == "l2") {
+      arguments.given["--" + key] = {change.substr(equals + 1)};
+    } else {
+      arguments.given["--set"].push_back(change);
+    }
+  }
+  return arguments;
+}
+
+// The cases for A and for B; none for B when each case stands alone.
+std::pair<std::vector<Case>, std::vector<Case>> read_sides(const Arguments& arguments) {
+  std::vector<Case> a = read_workload(arguments).cases;
+  if (arguments.has("OTHER")) {
+    std::vector<Case> b = read_workload(arguments, "OTHER").cases;
+    if (a.size() == 1) a.resize(b.size(), Case(a.front()));
+    if (b.size() == 1) b.resize(a.size(), Case(b.front()));
+    if (a.size() == b.size()) return {a, b};
+    fail("cannot pair {} cases with {}; choose some with --case", a.size(), b.size());
+  }
+  if (arguments.has("--versus")) return {a, a};
+  if (a.size() == 2) return {{a.front()}, {a.back()}};
+  return {a, {}};
+}
+
+int run_explain(const Arguments& arguments) {
+  if (arguments.has("--counters")) {
+    print_output(counter_reference());
+    return ExitStatus::success;
+  }
+  if (!arguments.has("WORKLOAD")) fail("explain needs a WORKLOAD; see `npusim explain --help`");
+  const RunOptions options_a = read_run_options(arguments);
+  const RunOptions options_b = read_run_options(versus_arguments(arguments));
+  const auto [a, b] = read_sides(arguments);
+
+  Runner runner;
+  ExitStatus status;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    std::vector<Explanation> sides{explain_case(runner, a[i], options_a)};
+    if (!b.empty()) sides.push_back(explain_case(runner, b[i], options_b));
+    for (const Explanation& side : sides) status.add(side.result.status);
+    print_output((i == 0 ? "" : "\n\n") + explanation_text(sides));
+  }
+  return status.code();
+}
+
+}  // namespace
+
+Command explain_command() {
+  std::vector<Option> options = common_options(
+      {"WORKLOAD", "--case", "--chip", "--set", "--planner", "--l2", "--timing-only", "--transfers",
+       "--check", "--rtl"},
+      {{.name = "OTHER", .help = "A second workload, shown beside the first"},
+       {.name = "--versus",
+        .value = "KEY=VALUE",
+        .help = "Show it beside a run with another planner, chip, l2 or chip parameter",
+        .repeatable = true},
+       {.name = "--counters", .help = "List every counter with its unit and meaning, and stop"}});
+  std::ranges::find(options, "WORKLOAD", &Option::name)->required = false;
+  return {.name = "explain",
+          .summary = "Show why a case takes the time it does, or two side by side",
+          .options = options,
+          .footer =
+              "A workload of two cases is shown side by side too.\n\n"
+              "Examples:\n"
+              "  npusim explain 'float16[4096,1024][:, :512]' 'float16[4096,1024][:, ::2]'\n"
+              "  npusim explain 'float16[512,64,64].permute(0,2,1)[::2]' --versus planner=fused",
+          .run = run_explain};
+}
+
+}  // namespace npusim

@@ -1,0 +1,162 @@
+#include "testbench/cli/trace_options.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "npu_model/chip/parameters.hpp"
+#include "testbench/run/runner.hpp"
+#include "traces/gtkwave_save.hpp"
+
+namespace npusim {
+namespace {
+
+std::vector<std::int64_t> parse_trace_cores(std::string_view typed) {
+  const auto core_number = [](std::string_view text) {
+    const auto most = static_cast<std::int64_t>(find_parameter("vector.cores").most) - 1;
+    return parse_integer(text, "each core of --trace-cores (such as 0-3,47)", 0, most);
+  };
+  std::vector<std::int64_t> cores;
+  for (const std::string& item : split_list(typed)) {
+    const std::size_t dash = item.find('-');
+    const std::int64_t first = core_number(item.substr(0, dash));
+    const std::int64_t last = core_number(item.substr(dash + 1));
+    for (auto core = std::min(first, last); core <= std::max(first, last); ++core) {
+      cores.push_back(core);
+    }
+  }
+  return cores;
+}
+
+void parse_trace_window(std::string_view typed, TraceOptions& options) {
+  const auto edge = [](std::string_view text, double absent) {
+    return trim(text).empty() ? absent : parse_quantity(text, "us");
+  };
+  const std::size_t colon = typed.find(':');
+  const std::optional<double> from = edge(typed.substr(0, colon), options.from_us);
+  const std::optional<double> to = edge(typed.substr(colon + 1), options.to_us);
+  if (colon == std::string_view::npos || !from || !to || from >= to) {
+    fail("--trace-window takes FROM:TO in microseconds, such as 10:12.5, 10: or :20, not '{}'",
+         typed);
+  }
+  options.from_us = *from;
+  options.to_us = *to;
+}
+
+// One output must not replace the workload or another output.
+void refuse_shared_paths(const Arguments& arguments) {
+  std::map<std::filesystem::path, std::string_view> users;
+  for (const std::string_view name : {"WORKLOAD", "--html", "--trace", "--vcd", "--profile-csv"}) {
+    if (!arguments.has(name)) continue;
+    const std::string path = arguments.text(name);
+    if (path.empty()) fail("{} needs the name of a file", name);
+    if (name != "WORKLOAD" && (path == "-" || path == "/dev/stdout") && arguments.has("--json")) {
+      fail("{} {} and --json would both write to standard output", name, path);
+    }
+    std::error_code unreadable;
+    const auto full =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreadable);
+    if (unreadable || path == "-" || full == "/dev/null") continue;
+    const auto [user, added] = users.emplace(full, name);
+    if (!added) fail("{} and {} name the same file, {}", user->second, name, path);
+  }
+}
+
+TraceOptions read_trace_options(const Arguments& arguments) {
+  refuse_shared_paths(arguments);
+  TraceOptions options{arguments.text("--trace"), arguments.text("--vcd")};
+  for (const std::string_view name : {"--trace-cores", "--trace-window"}) {
+    if (arguments.has(name) && !arguments.has("--trace") && !arguments.has("--vcd")) {
+      fail("{} needs --trace or --vcd", name);
+    }
+  }
+  if (arguments.has("--trace-cores")) {
+    options.cores = parse_trace_cores(arguments.text("--trace-cores"));
+  }
+  if (arguments.has("--trace-window")) {
+    parse_trace_window(arguments.text("--trace-window"), options);
+  }
+  return options;
+}
+
+bool ran_a_traced_core(const Result& result, const TraceSink& sink) {
+  return std::ranges::any_of(result.kernels, [&](const KernelResult& kernel) {
+    return std::ranges::any_of(
+        kernel.record.cores, [&](const CoreCounters& core) { return sink.wants_core(core.index); });
+  });
+}
+
+}  // namespace
+
+std::vector<Option> trace_options() {
+  return {
+      {"--trace", "FILE", "Write a timeline for Perfetto; gzipped if FILE ends in .gz"},
+      {"--vcd", "FILE", "Write a waveform, with a GTKWave save file beside it"},
+      {"--trace-cores", "LIST", "Trace only these cores, such as 0-3,47"},
+      {"--trace-window", "FROM:TO", "Trace only these microseconds of each case, such as 10:20"},
+      {"--profile-csv", "FILE", "Write the vendor profiler's kernel_details.csv"}};
+}
+
+TracedRun::TracedRun(const Arguments& arguments) : options_(read_trace_options(arguments)) {
+  if (arguments.has("--trace") || arguments.has("--vcd")) files_.emplace(options_);
+  if (arguments.has("--profile-csv")) profile_.emplace(arguments.text("--profile-csv"));
+}
+
+void TracedRun::run(const std::vector<Case>& cases, const RunOptions& options,
+                    const BatchOptions& batch, const ResultSink& take) {
+  const ResultSink profile_and_take = [&](std::size_t index, Result result) {
+    if (profile_ && !result.kernels.empty()) profile_->add(result, chip_for(cases[index], options));
+    take(index, std::move(result));
+  };
+  if (files_) {
+    run_with_sink(cases, options, profile_and_take);
+    files_->close();
+    say_how_to_open();
+  } else {
+    run_cases(cases, options, batch, profile_and_take);
+  }
+  if (profile_) profile_->commit();
+}
+
+void TracedRun::run_with_sink(const std::vector<Case>& cases, const RunOptions& options,
+                              const ResultSink& take) {
+  Runner runner;
+  bool any_core = options_.cores.empty();
+  double longest_us = 0;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    double clock_mhz = 1;
+    try {
+      clock_mhz = chip_for(cases[i], options).clock_mhz;
+    } catch (const Error& error) {
+      log_debug(error.what());  // the case's result will tell of its bad chip
+    }
+    files_->begin_case(cases[i].name, clock_mhz);
+    Result result =
+        runner.run(cases[i], options, {.index = static_cast<std::int64_t>(i), .sink = &*files_});
+    any_core = any_core || !result.ok() || ran_a_traced_core(result, *files_);
+    longest_us = std::max(longest_us, result.total_us);
+    take(i, std::move(result));
+  }
+  if (!any_core) log_warning("none of the cores that --trace-cores names ran a block");
+  if (longest_us > 0 && longest_us < options_.from_us) {
+    log_warning(fmt::format("--trace-window starts after the longest case has ended, at {:.2f} us",
+                            longest_us));
+  }
+}
+
+void TracedRun::say_how_to_open() const {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(options_.timeline_path, ignored)) {
+    log_info(fmt::format("timeline: open {} at https://ui.perfetto.dev", options_.timeline_path));
+  }
+  const std::string save_path = beside_waveform(options_.waveform_path, ".gtkw");
+  if (!options_.waveform_path.empty() && std::filesystem::is_regular_file(save_path, ignored)) {
+    log_info(fmt::format("waveform: gtkwave {}", save_path));
+  }
+}
+
+}  // namespace npusim

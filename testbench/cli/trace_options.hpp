@@ -1,0 +1,36 @@
+// The options that ask `run` for a timeline, a waveform or a profiler table, and their files.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "testbench/cli/command.hpp"
+#include "testbench/profile/profile_csv.hpp"
+#include "testbench/run/batch.hpp"
+#include "traces/trace_files.hpp"
+
+namespace npusim {
+
+std::vector<Option> trace_options();
+
+// Opens whichever files the arguments ask for, so a bad path fails before anything runs.
+class TracedRun {
+ public:
+  explicit TracedRun(const Arguments& arguments);
+
+  // As run_cases, then closes the files. With a timeline or a waveform, cases run in this process.
+  void run(const std::vector<Case>& cases, const RunOptions& options, const BatchOptions& batch,
+           const ResultSink& take);
+
+ private:
+  void run_with_sink(const std::vector<Case>& cases, const RunOptions& options,
+                     const ResultSink& take);
+  void say_how_to_open() const;
+
+  TraceOptions options_;
+  std::optional<TraceFiles> files_;
+  std::optional<ProfileCsv> profile_;
+};
+
+}  // namespace npusim

@@ -1,0 +1,72 @@
+#include "testbench/explain/explanation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "npu_model/chip/parameters.hpp"
+
+namespace npusim {
+namespace {
+
+struct Scaling {
+  std::string_view change;
+  std::vector<std::string_view> keys;
+  double factor;
+};
+
+RunOptions scaled(RunOptions options, const Chip& chip, const Scaling& scaling) {
+  for (const std::string_view key : scaling.keys) {
+    options.settings.push_back(
+        fmt::format("{}={}", key, get_parameter(chip, key) * scaling.factor));
+  }
+  return options;
+}
+
+std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions options,
+                                const Explanation& base) {
+  options.device.timing_only = true;
+  options.device.check = false;
+  std::vector<WhatIf> found;
+  const auto attempt = [&](std::string_view change, const RunOptions& changed, const Plan* plan) {
+    const Result result = runner.run(item, changed, {.plan = plan});
+    // A change may leave a parameter's range; it is then left out.
+    if (result.ok()) found.push_back({std::string(change), result.device_us});
+  };
+  const Plan* same_plan = item.request() != nullptr ? &base.result.plan : nullptr;
+  const std::vector<Scaling> scalings{
+      {"HBM twice as fast", {"hbm.gb_per_s"}, 2},
+      {"L2 twice as fast", {"l2.gb_per_s"}, 2},
+      {"half the memory latency", {"l2.latency_ns", "hbm.latency_ns"}, 0.5},
+      {"twice the cores", {"vector.cores", "cube.cores"}, 2}};
+  for (const Scaling& scaling : scalings) {
+    attempt(scaling.change, scaled(options, base.chip, scaling), same_plan);
+  }
+  if (options.l2 == L2State::cold) {
+    RunOptions warm = options;
+    warm.l2 = L2State::warm;
+    attempt("--l2 warm", warm, same_plan);
+  }
+  if (same_plan != nullptr && options.planner != "fused") {
+    options.planner = "fused";
+    attempt("--planner fused", options, nullptr);
+  }
+  return found;
+}
+
+}  // namespace
+
+KernelRun Explanation::longest_kernel() const {
+  return {*std::ranges::max_element(result.kernels, {}, &KernelResult::us), chip};
+}
+
+Explanation explain_case(Runner& runner, const Case& item, const RunOptions& options) {
+  Explanation explanation{runner.run(item, options)};
+  if (!explanation.result.ok()) return explanation;
+  explanation.chip = chip_for(item, options);
+  if (explanation.result.kernels.empty()) return explanation;
+  explanation.what_ifs = try_changes(runner, item, options, explanation);
+  return explanation;
+}
+
+}  // namespace npusim
