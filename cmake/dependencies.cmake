@@ -8,6 +8,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(NLopt REQUIRED)
 
 find_package(verilator 5 QUIET)
 option(NPUSIM_RTL "Build the Verilated blocks that --rtl uses" ${verilator_FOUND})

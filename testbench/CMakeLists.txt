@@ -1,7 +1,7 @@
 npusim_layer(testbench EXCLUDE "^(main\\.cpp|python/)")
 target_link_libraries(npusim_testbench
   PUBLIC npusim::host_rt nlohmann_json::nlohmann_json
-  PRIVATE CLI11::CLI11 ZLIB::ZLIB)
+  PRIVATE CLI11::CLI11 ZLIB::ZLIB NLopt::nlopt)
 npusim_embed(npusim_testbench page_assets
   ${CMAKE_CURRENT_SOURCE_DIR}/html/page.css ${CMAKE_CURRENT_SOURCE_DIR}/html/page.js)
 

@@ -21,7 +21,7 @@ AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environmen
       sync_(sync),
       listener_(listener),
       buffers_(chip_, id.kind),
-      scalar_cache_(chip_.l2_line_bytes),
+      scalar_cache_(chip_),
       kernel_("scalar", [this] {
         revisit(Pipe::scalar);
         advance();

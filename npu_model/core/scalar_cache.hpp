@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "npu_model/chip/chip.hpp"
 #include "npu_model/core/request_cutter.hpp"
 #include "npu_model/memory/transaction.hpp"
 
@@ -14,17 +15,20 @@ class ScalarCache {
  public:
   static constexpr std::uint64_t line_bytes = 64;
 
-  explicit ScalarCache(std::int64_t l2_line_bytes) : l2_line_bytes_(l2_line_bytes) {}
+  explicit ScalarCache(const Chip& chip)
+      : l2_line_bytes_(chip.l2_line_bytes), fetched_lines_(chip.scalar_fetch_bytes / line_bytes) {}
 
   void clear() { lines_.clear(); }
 
   // These return the cycles for which the scalar unit waits for memory.
   Cycles read(std::uint64_t address, std::uint64_t bytes, TaskRecord& task) {
     for (auto line = address / line_bytes; line * line_bytes < address + bytes; ++line) {
-      if (std::ranges::find(lines_, line) != lines_.end()) continue;
-      if (lines_.size() == capacity_lines) lines_.erase(lines_.begin());
-      lines_.push_back(line);
-      add(line * line_bytes, line_bytes);
+      if (holds(line)) continue;
+      for (auto next = line; next < line + fetched_lines_ && !holds(next); ++next) {
+        if (lines_.size() == capacity_lines) lines_.erase(lines_.begin());
+        lines_.push_back(next);
+        add(next * line_bytes, line_bytes);
+      }
     }
     return send(RequestKind::scalar_read, task);
   }
@@ -43,6 +47,8 @@ class ScalarCache {
 
  private:
   static constexpr std::size_t capacity_lines = 16 * kib / line_bytes;
+
+  bool holds(std::uint64_t line) const { return std::ranges::find(lines_, line) != lines_.end(); }
 
   // Rising addresses in one L2 line share a request.
   void add(std::uint64_t address, std::uint64_t bytes) {
@@ -65,6 +71,7 @@ class ScalarCache {
   }
 
   std::int64_t l2_line_bytes_;
+  std::uint64_t fetched_lines_;
   std::vector<std::uint64_t> lines_;
   std::vector<Request> requests_;
 };

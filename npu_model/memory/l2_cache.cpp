@@ -1,9 +1,14 @@
 #include "npu_model/memory/l2_cache.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace npusim {
 namespace {
+
+// How many load requests it takes to change L2's mind about whether it is streaming.
+constexpr std::int64_t miss_memory = 256;
+constexpr std::int64_t whole_share = 1 << 16;
 
 int log2_of(std::int64_t power_of_two) {
   return std::countr_zero(static_cast<std::uint64_t>(power_of_two));
@@ -26,6 +31,7 @@ L2Cache::L2Cache(const sc_core::sc_module_name& name, const Environment& environ
   sector_ticks_ = ticks_of(transfer_cycles(static_cast<double>(chip.l2_slices << sector_bits_),
                                            chip.l2_gb_per_s, chip.clock_mhz));
   partial_write_ticks_ = ticks_of(chip.l2_partial_write_ns * chip.clock_mhz / 1000);
+  write_through_step_ = std::llround(chip.l2_write_through_share * whole_share);
   latency_ = chip.cycles_in_ns(chip.l2_latency_ns);
   shared_line_cycles_ = chip.cycles_in_ns(chip.l2_shared_line_ns);
   socket.register_b_transport(this, &L2Cache::transport);
@@ -34,6 +40,8 @@ L2Cache::L2Cache(const sc_core::sc_module_name& name, const Environment& environ
 void L2Cache::reset() {
   tags_.clear();
   slices_.reset();
+  miss_balance_ = 0;
+  write_through_due_ = 0;
 }
 
 void L2Cache::warm(DeviceAddress address, std::int64_t bytes) {
@@ -47,11 +55,21 @@ void L2Cache::warm(DeviceAddress address, std::int64_t bytes) {
   }
 }
 
+// Spreads the share evenly over the stores.
+bool L2Cache::take_write_through() {
+  write_through_due_ += write_through_step_;
+  if (write_through_due_ < whole_share) return false;
+  write_through_due_ -= whole_share;
+  return true;
+}
+
 template <RequestKind Kind>
 L2Cache::Tally L2Cache::look_up(std::span<const Request> requests, Ticks now) {
   constexpr bool write = is_write(Kind);
   constexpr bool allocates = Kind != RequestKind::engine_read && Kind != RequestKind::engine_write;
   const std::uint64_t sector_mask = (std::uint64_t{1} << sector_bits_) - 1;
+  const bool streams = Kind == RequestKind::store && miss_balance_ > 0;
+  bool unaligned = false;  // the burst started inside a sector, and has not paid for that yet
   Tally tally{.done = now};
   for (const Request request : requests) {
     const std::uint32_t line = line_of(request.address);
@@ -67,6 +85,7 @@ L2Cache::Tally L2Cache::look_up(std::span<const Request> requests, Ticks now) {
     tally.sectors += sectors;
     tally.bytes += request.bytes;
     tally.bursts += request.starts_burst;
+    if (Kind == RequestKind::load && request.starts_burst) unaligned = within != 0;
 
     L2Tags::Set& set = tags_.set_of(line);
     int way = set.find(line);
@@ -79,8 +98,7 @@ L2Cache::Tally L2Cache::look_up(std::span<const Request> requests, Ticks now) {
       continue;
     } else {
       if (!write) {
-        const bool unaligned = Kind == RequestKind::load && request.starts_burst && within != 0;
-        transfers_[tally.transfers++] = {line, false, unaligned};
+        transfers_[tally.transfers++] = {line, false, std::exchange(unaligned, false)};
         fetching_[tally.fetches++] = &set;
       }
       if (const std::uint32_t evicted = set.insert(line)) {
@@ -88,7 +106,15 @@ L2Cache::Tally L2Cache::look_up(std::span<const Request> requests, Ticks now) {
       }
       way = set.newest;
     }
-    if (write) set.mark_dirty(way);
+    if (streams && request.bytes >> line_bits_ != 0 && take_write_through()) {
+      transfers_[tally.transfers++] = {line, true};
+    } else if (write) {
+      set.mark_dirty(way);
+    }
+  }
+  if (Kind == RequestKind::load) {
+    miss_balance_ = std::clamp(miss_balance_ + std::ssize(requests) - 2 * tally.hits,
+                               -miss_memory, miss_memory);
   }
   return tally;
 }

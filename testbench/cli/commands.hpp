@@ -12,6 +12,7 @@ Command diff_command();
 Command compare_command();
 Command sweep_command();
 Command chips_command();
+Command validate_command();
 
 // In the order of --help.
 std::vector<Command> all_commands();

@@ -1,0 +1,99 @@
+// npusim validate: simulated against measured times, and calibration.
+#include <optional>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/output_file.hpp"
+#include "npu_model/chip/chip_file.hpp"
+#include "npu_model/chip/parameters.hpp"
+#include "testbench/cli/commands.hpp"
+#include "testbench/cli/common_options.hpp"
+#include "testbench/validate/formula.hpp"
+#include "testbench/validate/report.hpp"
+
+namespace npusim {
+namespace {
+
+Measurements read_measurements(const Arguments& arguments, RunOptions& options) {
+  Measurements measurements = load_measurements(arguments.text("FILE"));
+  for (const std::string& warning : measurements.workload.warnings) log_warning(warning);
+  if (arguments.has("--case")) {
+    select_cases(measurements.workload, arguments.list("--case"));
+    measurements.skipped.clear();
+  }
+  if (!arguments.has("--chip") && !measurements.likely_chip.empty()) {
+    options.chip = load_chip(measurements.likely_chip);
+    log_info(fmt::format("the file's clock and core count are those of a {}; --chip overrides that",
+                         measurements.likely_chip));
+  }
+  return measurements;
+}
+
+// Fits the family of the chip in `options`, and leaves its rows with the new predictions.
+std::vector<FittedConstant> calibrate(Validation& validation, const RunOptions& options,
+                                      const BatchOptions& batch, OutputFile& file) {
+  Chip chip = chip_for({}, options);
+  const std::vector<ValidatedRow*> rows = by_family(validation.rows)[chip.family];
+  std::vector<FittedConstant> constants = fit_chip(chip, rows, options, batch);
+  for (ValidatedRow* row : rows) {
+    for (const FittedConstant& constant : constants) {
+      set_parameter(row->chip, constant.key, constant.after);
+    }
+  }
+  resimulate(rows, options, batch);
+  file.write(format_chip(chip));
+  file.commit();
+  return constants;
+}
+
+int run_validate(const Arguments& arguments) {
+  RunOptions options = read_run_options(arguments);
+  const BatchOptions batch = read_batch_options(arguments);
+  const Measurements measurements = read_measurements(arguments, options);
+  std::optional<OutputFile> fit_file;
+  std::optional<OutputFile> html_file;
+  if (arguments.has("--fit")) fit_file.emplace(arguments.text("--fit"));
+  if (arguments.has("--html")) html_file.emplace(arguments.text("--html"));
+
+  Validation validation = validate(measurements, options, batch);
+  std::vector<FittedConstant> constants;
+  if (fit_file && !validation.rows.empty()) {
+    constants = calibrate(validation, options, batch, *fit_file);
+  }
+  for (const auto& [family, rows] : by_family(validation.rows)) fit_formula(rows);
+
+  print_output(arguments.has("--json") ? report_json(validation)
+                                       : report_text(validation, constants));
+  if (validation.rows.empty()) {
+    fail("{} has no row with a measured time that can be simulated", validation.name);
+  }
+  if (html_file) {
+    html_file->write(report_html(validation, constants));
+    html_file->commit();
+  }
+  return validation.status.code();
+}
+
+}  // namespace
+
+Command validate_command() {
+  const Option file{.name = "FILE",
+                    .help = "Cases with measured_us, or the profiler's kernel_details.csv or "
+                            "op_summary.csv; - reads standard input",
+                    .required = true};
+  const Option html{"--html", "FILE", "Write a page that draws predicted against measured times"};
+  const Option fit{"--fit", "OUT.toml",
+                   "Refit the fitted constants of --chip to the rows of its family, "
+                   "cross-validate them, and write the new chip"};
+  return {.name = "validate",
+          .summary = "Compare simulated times with times measured on real chips",
+          .options = common_options({"--case", "--chip", "--set", "--planner", "--jobs", "--json"},
+                                    {file, html, fit}),
+          .footer =
+              "Examples:\n"
+              "  npusim validate kernel_details.csv --chip 910b3 --html accuracy.html\n"
+              "  npusim validate kernel_details.csv --chip 910b3 --fit mine.toml",
+          .run = run_validate};
+}
+
+}  // namespace npusim

@@ -1,0 +1,33 @@
+// Kernel times from real chips: cases with `measured_us`, or a file from the vendor's profiler.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "testbench/workload/workload.hpp"
+
+namespace npusim {
+
+struct SkippedRow {
+  std::string origin;  // such as "kernel_details.csv, line 7"
+  std::string name;
+  std::string reason;
+  bool failed = false;  // the row is faulty, not merely of a kind that is not simulated
+};
+
+struct Measurements {
+  Workload workload;
+  std::vector<SkippedRow> skipped;
+  std::string likely_chip;  // the preset that a profiler's cycle counts point to, if any
+};
+
+// Reads kernel_details.csv or op_summary.csv; empty if the text has no profiler's header. Launches
+// of one operator on the same shapes become one case, with their median times.
+std::optional<Measurements> parse_profiler_csv(std::string_view text, const std::string& name);
+
+// A profiler's file or a workload file; "-" is standard input.
+Measurements load_measurements(const std::string& path);
+
+}  // namespace npusim

@@ -1,0 +1,126 @@
+#include "testbench/validate/report.hpp"
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/escape.hpp"
+#include "testbench/cli/table.hpp"
+#include "testbench/html/charts.hpp"
+
+namespace npusim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string table_text(const HtmlTable& source) {
+  std::vector<Column> columns;
+  for (std::size_t i = 0; i < source.titles.size(); ++i) {
+    const bool has_numbers =
+        std::ranges::any_of(source.rows, [&](const auto& row) { return row[i].number.has_value(); });
+    columns.push_back({source.titles[i], has_numbers ? Align::right : Align::left});
+  }
+  Table table(columns);
+  for (const std::vector<HtmlCell>& row : source.rows) {
+    std::vector<std::string> cells;
+    cells.reserve(row.size());
+    for (const HtmlCell& cell : row) cells.push_back(cell.text);
+    table.add_row(cells);
+  }
+  return table.text();
+}
+
+XyChart scatter(const Validation& validation) {
+  XyChart chart{.title = "Predicted against measured, with the nearer L2 state",
+                .x = {.title = "Measured (us)", .log = true},
+                .y = {.title = "Predicted (us)", .log = true},
+                .same_range = true};
+  std::map<std::string, std::vector<ChartPoint>> by_kernel;
+  std::vector<double> times;
+  for (const ValidatedRow& row : validation.rows) {
+    const double predicted = Trial{row.measured_us, row.simulated}.nearer_us();
+    by_kernel[row.kernel].push_back({row.measured_us, predicted, row.item.name});
+    times.insert(times.end(), {row.measured_us, predicted});
+  }
+  for (auto& [kernel, points] : by_kernel) chart.series.push_back({kernel, std::move(points)});
+  const auto [least, most] = std::ranges::minmax(times);
+  for (const double ratio : {0.8, 1.0, 1.2}) {
+    chart.series.push_back({ratio == 1 ? "Exact, and 20% either way" : "",
+                            {{least, least * ratio}, {most, most * ratio}},
+                            SeriesStyle::limit});
+  }
+  return chart;
+}
+
+Json prediction_json(double measured_us, const Prediction& predicted) {
+  const Trial trial{measured_us, predicted};
+  return {{"cold_us", predicted.cold_us},
+          {"warm_us", predicted.warm_us},
+          {"nearer", trial.warm_is_nearer() ? "warm" : "cold"},
+          {"error_percent", trial.error(trial.nearer_us())}};
+}
+
+Json row_json(const ValidatedRow& row) {
+  Json json = {{"name", row.item.name},   {"status", "ok"},
+               {"chip", row.chip.name},   {"op", row.kernel},
+               {"count", row.item.count}, {"evidence", row.evidence},
+               {"measured_us", row.measured_us}};
+  json.update(prediction_json(row.measured_us, row.simulated));
+  for (const auto& [key, predicted] : {std::pair{"held_out", row.held_out},
+                                       {"formula", row.formula},
+                                       {"formula_held_out", row.formula_held_out}}) {
+    if (predicted) json[key] = prediction_json(row.measured_us, *predicted);
+  }
+  const Measurement& measured = row.item.measured;
+  for (const auto& [key, simulated] : row.counters) {
+    Json& pair = json["counters"][key] = {{"simulated", simulated}, {"measured", nullptr}};
+    if (measured.values.contains(key)) pair["measured"] = measured.values.at(key);
+  }
+  if (!measured.source.empty()) json["source"] = measured.source;
+  if (!measured.assumed.empty()) json["assumed"] = measured.assumed;
+  return json;
+}
+
+}  // namespace
+
+std::string report_text(const Validation& validation,
+                        const std::vector<FittedConstant>& constants) {
+  std::string text;
+  for (const ReportSection& section : report_sections(validation, constants)) {
+    text += section.heading + "\n" + (section.note.empty() ? "" : section.note + "\n");
+    text += table_text(section.table) + "\n";
+  }
+  for (const std::string& sentence : report_verdict(validation)) text += printable(sentence) + "\n";
+  return text;
+}
+
+std::string report_html(const Validation& validation,
+                        const std::vector<FittedConstant>& constants) {
+  HtmlPage page("Simulated against measured times", validation.name);
+  page.verdict(report_verdict(validation));
+  page.chart(to_svg(scatter(validation)));
+  std::vector<ReportSection> sections = report_sections(validation, constants);
+  std::ranges::reverse(sections);  // A terminal shows its end first, and a page its top.
+  for (const ReportSection& section : sections) {
+    page.heading(section.heading);
+    if (!section.note.empty()) page.paragraph(section.note);
+    page.table(section.table);
+  }
+  return page.html();
+}
+
+std::string report_json(const Validation& validation) {
+  std::string text;
+  const auto add = [&](const Json& json) {
+    text += json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  };
+  for (const ValidatedRow& row : validation.rows) add(row_json(row));
+  for (const SkippedRow& row : validation.skipped) {
+    add({{"name", row.name},
+         {"status", row.failed ? "error" : "skipped"},
+         {"error", row.origin + ": " + row.reason}});
+  }
+  return text;
+}
+
+}  // namespace npusim

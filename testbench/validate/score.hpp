@@ -1,0 +1,49 @@
+// Errors of predicted times, when nobody knows whether the input was in L2.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace npusim {
+
+struct Prediction {
+  double cold_us = 0;
+  double warm_us = 0;
+
+  bool operator==(const Prediction&) const = default;
+};
+
+struct Trial {
+  double measured_us = 0;
+  Prediction predicted;
+
+  // Signed, as a percentage of the measured time.
+  double error(double us) const { return (us / measured_us - 1) * 100; }
+  bool warm_is_nearer() const;
+  double nearer_us() const { return warm_is_nearer() ? predicted.warm_us : predicted.cold_us; }
+};
+
+// Of absolute errors, in percent.
+struct Spread {
+  double median = 0;
+  double p90 = 0;
+};
+
+struct Score {
+  std::int64_t rows = 0;
+  Spread cold, warm, nearer;
+
+  bool warm_is_better() const { return warm.median < cold.median; }
+  const Spread& one_state() const { return warm_is_better() ? warm : cold; }
+};
+
+// Interpolates between neighbours. There must be values.
+double percentile(std::vector<double> values, double percent);
+
+Score score_trials(const std::vector<Trial>& trials);
+
+// What fitting minimises: the mean size of log(predicted / measured) with the nearer state, plus
+// half that with the better single state. It grows linearly, so stray rows pull little.
+double fit_loss(const std::vector<Trial>& trials);
+
+}  // namespace npusim
