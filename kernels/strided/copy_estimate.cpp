@@ -1,5 +1,6 @@
 #include "kernels/strided/copy_estimate.hpp"
 
+#include <cmath>
 #include <cstdlib>
 
 #include "kernels/strided/gather_table.hpp"
@@ -11,33 +12,59 @@ namespace {
 using isa::block_bytes;
 
 double real(std::int64_t value) { return static_cast<double>(value); }
+double cycles_of_ns(const Chip& chip, double ns) { return ns * chip.clock_mhz / 1000; }
 
-class Estimate {
+// Two limits that are close get in each other's way, so this exceeds the larger by up to 19%.
+double both(double a, double b) { return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b)); }
+
+// Blocks are dispatched in turn, and take turns at the line that holds their arguments.
+double stagger_cycles(const Chip& chip) {
+  return cycles_of_ns(chip, std::max(chip.firmware_dispatch_ns, chip.l2_shared_line_ns));
+}
+
+// What one tile's load or store takes of each resource, in cycles.
+struct Demand {
+  double pipe = 0;
+  double scalar = 0;
+  double l2 = 0;
+  double hbm = 0;
+};
+
+class Estimator {
  public:
-  Estimate(const Chip& chip, const CopyPlan& plan)
+  Estimator(const Chip& chip, const CopyPlan& plan)
       : chip_(chip),
         plan_(plan),
         tile_(full_tile(plan)),
-        cycles_per_ns_(chip.clock_mhz / 1000),
-        l2_latency_(chip.l2_latency_ns * cycles_per_ns_),
-        miss_latency_(l2_latency_ + chip.hbm_latency_ns * cycles_per_ns_),
-        share_(ceil_div(plan.tiles, plan.blocks)),
-        steps_(ceil_div(share_, plan.tiles_per_step())) {}
+        l2_latency_(cycles_of_ns(chip, chip.l2_latency_ns)),
+        miss_latency_(l2_latency_ + cycles_of_ns(chip, chip.hbm_latency_ns)) {}
 
-  double cycles() const {
-    const double load = load_cycles();
+  CopyEstimate estimate() const {
+    const std::int64_t share = ceil_div(plan_.tiles, plan_.blocks);
+    const double steps = real(ceil_div(share, plan_.tiles_per_step()));
+    const double tiles_per_step = real(share) / steps;
+    const Demand loading = load_demand();
+    const Demand storing = store_demand();
+    const double load = loading.pipe * tiles_per_step;
+    const double store = storing.pipe * tiles_per_step;
     const double work = reorder_cycles(chip_, plan_);
-    const double store = store_cycles();
-    const double waits = miss_latency_ + l2_latency_;
-    const double one_step = load + work + store + waits;
+    const double scalar = loading.scalar + storing.scalar + plan_.rules.scalar.tile_cycles;
+    const double one_step = load + miss_latency_ + work + store + l2_latency_;
     // A buffer is busy from its load's start until it is read, and likewise on the way out.
     const double held = reorders_in_buffer(plan_.strategy)
                             ? work + std::max(load + miss_latency_, store + l2_latency_)
                             : one_step;
-    const double pace = std::max({load, work, store, held / plan_.buffers});
+    const double busiest = std::max({load, work, store, scalar});
+    const double pace = std::max(busiest, held / plan_.buffers);
     const double table = plan_.strategy == Strategy::gather ? gather_table_cycles(chip_, plan_) : 0;
-    return plan_.blocks * chip_.firmware_dispatch_ns * cycles_per_ns_ + one_step +
-           std::max(table - load - miss_latency_, 0.0) + real(steps_ - 1) * pace;
+    const double lead_in = one_step + std::max(table - load - miss_latency_, 0.0);
+
+    // Short tiles at the edges count by what they hold.
+    double tiles = 1;
+    for (const CopyAxis& axis : plan_.axes()) tiles *= real(axis.cut.size) / axis.cut.tile;
+    const double last_block = (plan_.blocks - 1) * stagger_cycles(chip_) + (steps - 1) * pace;
+    const double memory = tiles * both(loading.l2 + storing.l2, loading.hbm + storing.hbm);
+    return {lead_in + both(last_block, memory), pace * tiles / tiles_per_step};
   }
 
  private:
@@ -45,89 +72,99 @@ class Estimate {
   double lines_per_run(const Box& box, std::int64_t Loop::* gm) const {
     std::int64_t strides = chip_.l2_line_bytes;
     for (const Loop& loop : box.loops()) strides |= std::abs(loop.*gm);
+    for (const CopyAxis& axis : plan_.axes()) {
+      if (!axis.cut.whole())
+        strides |= std::abs(axis.cut.tile * (gm == &Loop::src ? axis.src : axis.dst));
+    }
     const std::int64_t alignment = strides & -strides;
     return 1 + real(round_up(box.bytes, alignment) - alignment) / real(chip_.l2_line_bytes);
   }
 
-  // One core's limits for a tile: instructions, requests in flight, and its port.
-  double pipe_cycles(const Box& box, std::int64_t instructions, double requests, double latency,
-                     std::int64_t port_bytes) const {
-    const ScalarCosts& scalar = plan_.rules.scalar;
-    const std::int64_t each = std::max(chip_.dma_instruction_cycles,
-                                       chip_.scalar_issue_cycles + scalar.instruction_cycles);
+  double transfer_cycles(double bytes, double gb_per_s) const {
+    return cycles_of_ns(chip_, bytes / gb_per_s);
+  }
+
+  // A pipe is held by its instructions, its requests in flight or its port.
+  Demand demand(const Box& box, std::int64_t instructions, double requests, double latency,
+                std::int64_t port_bytes) const {
+    const ScalarCosts& costs = plan_.rules.scalar;
+    const double bytes = real(box.runs() * box.bytes);
+    const double scalar =
+        real(instructions * (chip_.scalar_issue_cycles + costs.instruction_cycles) +
+             box.runs() * costs.burst_cycles);
     const double request_cycles =
         std::max(real(chip_.dma_request_cycles), latency / real(chip_.dma_outstanding_requests));
-    return std::max({real(instructions * each + box.runs() * scalar.burst_cycles),
-                     requests * request_cycles, real(box.runs() * box.bytes) / real(port_bytes)});
+    return {.pipe = std::max({scalar, real(instructions * chip_.dma_instruction_cycles),
+                              requests * request_cycles, bytes / real(port_bytes)}),
+            .scalar = scalar,
+            .l2 = transfer_cycles(std::max(bytes, requests * real(chip_.l2_sector_bytes)),
+                                  chip_.l2_gb_per_s),
+            .hbm = transfer_cycles(bytes, chip_.hbm_gb_per_s * chip_.hbm_efficiency)};
   }
 
-  // The time that a tile's bytes take while all blocks draw on one bandwidth.
-  double shared_cycles(double bytes, double gb_per_s) const {
-    return bytes * plan_.blocks / gb_per_s * cycles_per_ns_;
+  // Neighbouring bursts of an N-dimensional load share requests.
+  double bursts_per_request(const Box& box) const {
+    std::int64_t bursts = 1;
+    for (const Loop& loop : box.loops()) {
+      if (plan_.rules.max_dims <= 2 || loop.src < 0) continue;
+      bursts = std::max(bursts,
+                        std::min(chip_.l2_line_bytes / std::max(loop.src, box.bytes), loop.count));
+    }
+    return real(bursts);
   }
 
-  double l2_cycles(const Box& box, double requests) const {
-    const double bytes =
-        std::max(real(box.runs() * box.bytes), requests * real(chip_.l2_sector_bytes));
-    return shared_cycles(bytes, chip_.l2_gb_per_s);
-  }
-
-  double tiles_per_step() const { return real(share_) / real(steps_); }
-
-  double load_cycles() const {
+  Demand load_demand() const {
     Box box = load_box(plan_, tile_);
     box.merge();
-    double requests = real(box.runs()) * lines_per_run(box, &Loop::src);
-    double fetched = real(box.runs() * box.bytes);
-    if (plan_.rules.max_dims > 2 && !box.loops().empty()) {
-      // Neighbouring bursts of an N-dimensional load share requests.
-      const Loop near =
-          std::ranges::min(box.loops(), {}, [](const Loop& loop) { return std::abs(loop.src); });
-      const std::int64_t per_line = chip_.l2_line_bytes / std::max<std::int64_t>(near.src, 1);
-      if (near.src >= 0) requests /= real(std::clamp<std::int64_t>(per_line, 1, near.count));
+    const double requests =
+        real(box.runs()) * lines_per_run(box, &Loop::src) / bursts_per_request(box);
+    Demand load = demand(box, load_instructions(plan_.rules, box), requests, miss_latency_,
+                         chip_.dma_load_bytes_per_cycle);
+    // Whatever the tiles, each line of the source comes from HBM once.
+    for (const CopyAxis& axis : plan_.axes()) {
+      if (axis.src == 0) load.hbm *= axis.cut.tile / real(axis.cut.size);
     }
-    return tiles_per_step() *
-           std::max({pipe_cycles(box, load_instructions(plan_.rules, box), requests, miss_latency_,
-                                 chip_.dma_load_bytes_per_cycle),
-                     l2_cycles(box, requests),
-                     shared_cycles(fetched, chip_.hbm_gb_per_s * chip_.hbm_efficiency)});
+    return load;
   }
 
-  double store_cycles() const {
+  Demand store_demand() const {
     Box box = store_box(plan_, tile_);
     box.merge();
     const double runs = real(box.runs());
-    const double requests = runs * lines_per_run(box, &Loop::dst);
-    const bool ragged = box.bytes % block_bytes != 0;
-    const double partial_writes = !ragged ? 0 : runs * (box.bytes < block_bytes ? 1 : 2);
-    double cycles = std::max(pipe_cycles(box, store_instructions(plan_.rules, box), requests,
-                                         l2_latency_, chip_.dma_store_bytes_per_cycle),
-                             l2_cycles(box, requests) + partial_writes * plan_.blocks *
-                                                            chip_.l2_partial_write_ns *
-                                                            cycles_per_ns_ / real(chip_.l2_slices));
-    if (ragged && !plan_.rules.unaligned) {
+    Demand store =
+        demand(box, store_instructions(plan_.rules, box), runs * lines_per_run(box, &Loop::dst),
+               l2_latency_, chip_.dma_store_bytes_per_cycle);
+    store.hbm = 0;
+    if (box.bytes % block_bytes == 0) return store;
+    const double partial_writes = runs * (box.bytes < block_bytes ? 1 : 2);
+    store.l2 +=
+        cycles_of_ns(chip_, partial_writes * chip_.l2_partial_write_ns / real(chip_.l2_slices));
+    if (!plan_.rules.unaligned) {
       const double rounds =
           runs / real(std::min(box.take_longest().count, staging_bytes / block_bytes));
-      cycles += runs * real(4 * chip_.scalar_move_cycles) +
-                rounds / tiles_per_step() * (l2_latency_ + (plan_.patches ? miss_latency_ : 0));
+      store.pipe += runs * real(4 * chip_.scalar_move_cycles) +
+                    rounds / real(plan_.tiles_per_step()) *
+                        (l2_latency_ + (plan_.patches ? miss_latency_ : 0));
     }
-    return tiles_per_step() * cycles;
+    return store;
   }
 
   const Chip& chip_;
   const CopyPlan& plan_;
   Tile tile_;
-  double cycles_per_ns_;
   double l2_latency_;
   double miss_latency_;
-  std::int64_t share_;  // tiles of the busiest block
-  std::int64_t steps_;
 };
 
 }  // namespace
 
-double estimate_cycles(const Chip& chip, const CopyPlan& plan) {
-  return Estimate(chip, plan).cycles();
+CopyEstimate estimate_copy(const Chip& chip, const CopyPlan& plan) {
+  return Estimator(chip, plan).estimate();
+}
+
+std::int64_t balanced_blocks(const Chip& chip, double work_cycles) {
+  const double blocks = std::sqrt(work_cycles / std::max(stagger_cycles(chip), 1.0));
+  return std::llround(std::clamp(blocks, 1.0, real(chip.vector_cores)));
 }
 
 }  // namespace npusim::kernels

@@ -1,11 +1,21 @@
-// Arithmetic by which tiling ranks strategies. No reported time comes from it.
+// Arithmetic by which tiling ranks its choices. No reported time comes from it.
 #pragma once
 
 #include "kernels/strided/copy_plan.hpp"
 
 namespace npusim::kernels {
 
-// Roughly the cycles from the first block's dispatch to the last store, without the set-up.
-double estimate_cycles(const Chip& chip, const CopyPlan& plan);
+struct CopyEstimate {
+  // From the first block's start to the last store, without the set-up.
+  double cycles = 0;
+  // What one core would need for all tiles, were memory its own.
+  double work_cycles = 0;
+};
+
+CopyEstimate estimate_copy(const Chip& chip, const CopyPlan& plan);
+
+// Each block starts a little after the one before it, and shortens the others' shares. This many
+// balance the two.
+std::int64_t balanced_blocks(const Chip& chip, double work_cycles);
 
 }  // namespace npusim::kernels

@@ -1,32 +1,13 @@
 #include "kernels/strided/copy_tiling.hpp"
 
-#include <limits>
 #include <utility>
 
-#include "base/error.hpp"
-#include "kernels/strided/copy_estimate.hpp"
 #include "kernels/strided/copy_program.hpp"
 #include "kernels/strided/tile_shape.hpp"
 #include "kernels/tile/tiling_data.hpp"
 
 namespace npusim::kernels {
 namespace {
-
-struct Choice {
-  std::optional<CopyPlan> plan;
-  double cycles = std::numeric_limits<double>::infinity();
-};
-
-void consider(Choice& best, const CopyPlan& merged, const Chip& chip, std::int64_t step_bytes,
-              std::span<const Strategy> strategies) {
-  for (const Strategy strategy : strategies) {
-    CopyPlan plan = merged;
-    plan.strategy = strategy;
-    if (!shape_tiles(plan, step_bytes, chip.l2_line_bytes)) continue;
-    const double cycles = estimate_cycles(chip, plan);
-    if (cycles < best.cycles) best = {plan, cycles};
-  }
-}
 
 // In elements, from the destination's outermost axis to its innermost.
 Dims tile_shape_of(CopyPlan plan, std::int64_t element_bytes) {
@@ -48,27 +29,46 @@ std::string_view strategy_name(Strategy strategy) {
   return names.at(static_cast<std::size_t>(strategy) - 1);
 }
 
+CopyPlanner::CopyPlanner(const CopyJob& job, const TilingRequest& request)
+    : request_(request),
+      empty_(element_count(job.dst.shape) == 0),
+      merged_(empty_ ? CopyPlan{} : merged_axes(job, element_bytes(request.dtype))) {}
+
+void CopyPlanner::consider(const Habits& habits, std::span<const Strategy> strategies) {
+  const Chip& chip = request_.chip;
+  merged_.rules = move_rules(chip, element_bytes(request_.dtype), habits.scalar);
+  if (empty_) {
+    best_ = merged_;
+    return;
+  }
+  merged_.blocks = static_cast<std::int32_t>(std::min(habits.blocks, request_.cores));
+  merged_.buffers = static_cast<std::uint8_t>(habits.buffers);
+  for (const Strategy strategy : strategies) {
+    CopyPlan plan = merged_;
+    plan.strategy = strategy;
+    if (!shape_tiles(plan, habits.tile_bytes_within(plan.rules.ub_end), chip.l2_line_bytes))
+      continue;
+    const CopyEstimate estimate = estimate_copy(chip, plan);
+    if (best_ && estimate.cycles >= estimate_.cycles) continue;
+    best_ = plan;
+    estimate_ = estimate;
+  }
+}
+
+const CopyPlan& CopyPlanner::best() const {
+  if (!best_) refuse_small_buffer(request_);
+  return *best_;
+}
+
 CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const Habits& habits,
                    std::span<const Strategy> strategies) {
-  const Chip& chip = request.chip;
-  const std::int64_t bytes = element_bytes(request.dtype);
-  const bool empty = element_count(job.dst.shape) == 0;
-  CopyPlan merged = empty ? CopyPlan{} : merged_axes(job, bytes);
-  merged.rules = move_rules(chip, bytes, habits.scalar);
-  if (empty) return merged;
-  merged.blocks = static_cast<std::int32_t>(std::min(habits.blocks, request.cores));
-  merged.buffers = static_cast<std::uint8_t>(habits.buffers);
-
-  const std::int64_t step_bytes = std::min<std::int64_t>(habits.tile_bytes, merged.rules.ub_end);
-  Choice best;
-  if (step_bytes > 0) consider(best, merged, chip, step_bytes, strategies);
-  if (step_bytes > 0 && strategies.size() < all_strategies.size() &&
-      (!best.plan || best.plan->patches)) {
-    consider(best, merged, chip, step_bytes, all_strategies);
+  CopyPlanner planner(job, request);
+  planner.consider(habits, strategies);
+  if ((!planner.has_plan() || planner.best().patches) &&
+      strategies.size() < all_strategies.size()) {
+    planner.consider(habits, all_strategies);
   }
-  if (!best.plan)
-    fail("ub.kib is {}, too small for any tile of {}", chip.ub_kib, op_name(request.op));
-  return *best.plan;
+  return planner.best();
 }
 
 Tiling tiling_of(std::span<const CopyPlan> plans, const TilingRequest& request,

@@ -2,18 +2,39 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "kernels/kernel.hpp"
 #include "kernels/strided/copy_axes.hpp"
+#include "kernels/strided/copy_estimate.hpp"
 #include "kernels/tile/habits.hpp"
 
 namespace npusim::kernels {
 
 std::string_view strategy_name(Strategy strategy);
+
+// Keeps whichever of the tilings that it is asked to consider promises to be fastest.
+class CopyPlanner {
+ public:
+  CopyPlanner(const CopyJob& job, const TilingRequest& request);
+
+  void consider(const Habits& habits, std::span<const Strategy> strategies);
+
+  bool has_plan() const { return best_.has_value(); }
+  // Throws if the buffer held no tile.
+  const CopyPlan& best() const;
+  const CopyEstimate& estimate() const { return estimate_; }
+
+ private:
+  const TilingRequest& request_;
+  bool empty_;
+  CopyPlan merged_;
+  std::optional<CopyPlan> best_;
+  CopyEstimate estimate_;
+};
 
 // Tiles the job with whichever of the strategies promises to be fastest. The others are tried only
 // if none of these can spread it over the blocks. Throws if the buffer holds no tile.

@@ -51,7 +51,8 @@ bool TileLayout::admit_axes() {
       may_in_[k] = plan_.all_axes[k].src % unit == 0;
       may_out_[k] = true;
     }
-    return plan_.rank > 1 && word <= max_image_bytes;
+    // Longer words move well enough as they are.
+    return plan_.rank > 1 && word < (unit == block_bytes ? 2 : 4) * line_bytes_;
   };
   switch (plan_.strategy) {
     case Strategy::rows:

@@ -23,7 +23,6 @@ class TileShaper {
     const std::int64_t tiles = steps * plan_.tiles_per_step();
     if (!grow(std::max(ceil_div(bytes, tiles), 2 * block_bytes))) return false;
     balance(tiles);
-    layout_.lay_out();
     plan_.tiles = tile_count();
     if (!plan_.rules.unaligned) keep_runs_whole();
     plan_.blocks = static_cast<std::int32_t>(
@@ -131,9 +130,13 @@ class TileShaper {
     if (plan_.patches || !out.open_axis) return;
     CopyAxis& axis = plan_.all_axes[*out.open_axis];
     const std::int64_t least = ceil_div(block_bytes, axis.dst);
-    const std::int64_t tail = (axis.cut.size - 1) % axis.cut.tile + 1;
-    axis.cut.least_tail = static_cast<std::int32_t>(least);
-    plan_.patches = axis.cut.tile + tail < 2 * least;
+    const auto tail = [&] { return (axis.cut.size - 1) % axis.cut.tile + 1; };
+    if (axis.reversed() && axis.cut.pieces() == 2 && tail() < least) {
+      // A full tile's load from the end of a lengthened first one would pass the axis.
+      resize(*out.open_axis, ceil_div(axis.cut.size, 2));
+    }
+    plan_.patches = axis.cut.tile + tail() < 2 * least;
+    if (!plan_.patches) axis.cut.least_tail = static_cast<std::int32_t>(least);
   }
 
   // Tiles that follow each other then share source lines.

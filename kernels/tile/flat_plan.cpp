@@ -1,6 +1,6 @@
 #include "kernels/tile/flat_plan.hpp"
 
-#include "base/error.hpp"
+#include "kernels/tile/tiling_data.hpp"
 
 namespace npusim::kernels {
 
@@ -12,11 +12,10 @@ FlatPlan plan_flat(std::int64_t elements, std::int64_t buffer_bytes, std::int64_
   const Chip& chip = request.chip;
   const MoveRules rules = move_rules(chip, 1, habits.scalar);
   const std::int64_t room = std::min<std::int64_t>(rules.ub_end / habits.buffers, max_tile_bytes);
-  if (room < least_tile * buffer_bytes) {
-    fail("ub.kib is {}, too small for any tile of {}", chip.ub_kib, op_name(request.op));
-  }
+  if (room < least_tile * buffer_bytes) refuse_small_buffer(request);
   const std::int64_t most = std::max(
-      round_down(std::min(room, habits.tile_bytes) / buffer_bytes, least_tile), least_tile);
+      round_down(std::min(room, habits.tile_bytes_within(rules.ub_end)) / buffer_bytes, least_tile),
+      least_tile);
   const std::int64_t blocks = std::min(habits.blocks, request.cores);
   const std::int64_t share = std::max<std::int64_t>(ceil_div(elements, blocks), 1);
   const std::int64_t even = ceil_div(share, ceil_div(share, most));

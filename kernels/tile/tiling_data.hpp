@@ -1,10 +1,13 @@
-// Turns a kernel's plain struct into the bytes of its tiling data.
+// How a tiling function answers: with its plain struct as bytes, or with a refusal.
 #pragma once
 
 #include <cstddef>
 #include <span>
 #include <type_traits>
 #include <vector>
+
+#include "base/error.hpp"
+#include "kernels/kernel.hpp"
 
 namespace npusim::kernels {
 
@@ -14,6 +17,10 @@ template <class T>
 void append_bytes(std::vector<std::byte>& data, const T& value, std::size_t bytes = sizeof(T)) {
   const auto all = std::as_bytes(std::span(&value, 1)).first(bytes);
   data.insert(data.end(), all.begin(), all.end());
+}
+
+[[noreturn]] inline void refuse_small_buffer(const TilingRequest& request) {
+  fail("ub.kib is {}, too small for any tile of {}", request.chip.ub_kib, op_name(request.op));
 }
 
 }  // namespace npusim::kernels
