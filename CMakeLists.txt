@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(npusim VERSION 0.1.0 LANGUAGES CXX)
 
 option(NPUSIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(NPUSIM_PYTHON "Build the Python extension" OFF)
 option(NPUSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(NPUSIM_WERROR "Treat warnings as errors" OFF)
 
@@ -16,6 +17,9 @@ add_subdirectory(kernels)
 add_subdirectory(host_rt)
 add_subdirectory(testbench)
 include(cmake/install.cmake)
+if(NPUSIM_PYTHON)
+  add_subdirectory(testbench/python)
+endif()
 
 if(NPUSIM_TESTS)
   enable_testing()

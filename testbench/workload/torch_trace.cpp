@@ -149,8 +149,9 @@ class TraceReader {
   // Events nest, so one copy shows at several levels. A known kernel hides what is inside it, and
   // any other operator gives way to the copies inside it.
   void drop_repeats() {
-    std::ranges::stable_sort(calls_, [](const Call& a, const Call& b) {
-      return std::tie(a.thread, a.start_us, b.end_us) < std::tie(b.thread, b.start_us, a.end_us);
+    std::ranges::sort(calls_, [](const Call& a, const Call& b) {
+      return std::tie(a.thread, a.start_us, b.end_us, a.line) <
+             std::tie(b.thread, b.start_us, a.end_us, b.line);
     });
     Call* outer = nullptr;  // the latest call that still counts
     for (Call& call : calls_) {

@@ -1,0 +1,137 @@
+// npusim._native: the bindings. Rows cross as JSON Lines, and jobs for a cluster as bytes.
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/output_file.hpp"
+#include "base/text_file.hpp"
+#include "base/version.hpp"
+#include "testbench/python/commands.hpp"
+#include "testbench/run/progress_bar.hpp"
+#include "testbench/run/result_json.hpp"
+#include "testbench/run/wire.hpp"
+#include "testbench/search/search.hpp"
+#include "testbench/workload/case_json.hpp"
+#include "testbench/workload/operand_tally.hpp"
+
+namespace py = pybind11;
+
+namespace npusim::python {
+namespace {
+
+using Words = std::vector<std::string>;
+using Layout = std::tuple<std::string, Dims, Dims, std::int64_t, std::int64_t>;
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
+void translate(std::exception_ptr thrown) {
+  try {
+    if (thrown) std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const char* kind = is_device_fault(error.code())         ? "SimulationError"
+                       : error.code() == ErrorCode::internal ? "Error"
+                                                             : "InputError";
+    PyErr_SetString(py::module_::import("npusim._errors").attr(kind).ptr(),
+                    decode_text(error.what()).c_str());
+  }
+}
+
+void raise_interruption() {
+  const py::gil_scoped_acquire lock;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
+template <std::string (*Command)(Call)>
+py::bytes rows_of(const Workload& workload, const Arguments& arguments) {
+  std::string rows;
+  {
+    const py::gil_scoped_release unlock;
+    rows = Command({workload, arguments, raise_interruption});
+  }
+  return rows;
+}
+
+// Stands in for run_batch, with a Python function that gets the jobs run somewhere else.
+BatchFunction run_through(py::handle distribute) {
+  return [distribute](std::size_t count, const JobSource& job_at, const BatchOptions& batch,
+                      const ResultSink& take) {
+    const py::gil_scoped_acquire lock;
+    ProgressBar bar(count, batch.progress);
+    const auto encoded_job = [&](std::size_t index) {
+      return py::bytes(encode(NumberedJob{index, job_at(index)}));
+    };
+    const auto take_encoded = [&](std::size_t index, const std::string& result) {
+      take(index, decode_result(result));
+      bar.advance();
+    };
+    distribute(count, py::cpp_function(encoded_job), py::cpp_function(take_encoded));
+  };
+}
+
+void run_sweep_call(const Workload& workload, const Arguments& arguments,
+                    const std::vector<std::pair<std::string, Words>>& vary, std::size_t shard,
+                    std::size_t shards, const py::object& distribute) {
+  std::vector<SweepAxis> axes;
+  axes.reserve(vary.size());
+  for (const auto& [key, values] : vary) axes.push_back({key, values});
+  const BatchFunction run_jobs = distribute.is_none() ? run_batch : run_through(distribute);
+  const py::gil_scoped_release unlock;
+  sweep({workload, arguments, raise_interruption}, std::move(axes), {shard, shards}, run_jobs);
+}
+
+std::vector<py::bytes> run_encoded_jobs(const Words& jobs, const Words& worker_command) {
+  Words results(jobs.size());
+  {
+    const py::gil_scoped_release unlock;
+    run_batch(
+        jobs.size(), [&](std::size_t index) { return decode_job(jobs[index]).job; },
+        {.worker_command = worker_command, .isolate = true},
+        [&](std::size_t index, const Result& result) { results[index] = encode(result); });
+  }
+  return {results.begin(), results.end()};
+}
+
+void add_call(OperandTally& tally, const std::string& name, const std::vector<Layout>& layouts) {
+  std::vector<TensorLayout> tensors;
+  tensors.reserve(layouts.size());
+  for (const auto& [dtype, shape, strides, offset, storage] : layouts) {
+    tensors.push_back({parse_dtype(dtype), {shape, strides, offset}, storage});
+  }
+  for (const CopyRequest& copy : copies_for_call(name, tensors)) tally.add(name, copy, name);
+}
+
+std::string tally_lines(const OperandTally& tally) {
+  std::string lines;
+  for (const Case& item : tally.cases()) lines += json_line(case_to_json(item));
+  return lines;
+}
+
+void bind(py::module_& module) {
+  py::register_exception_translator(translate);
+  register_search_planners();
+  module.attr("__version__") = version();
+
+  py::class_<Arguments>(module, "Arguments").def(py::init<decltype(Arguments::given), Words>());
+  py::class_<Workload>(module, "Workload").def_readonly("warnings", &Workload::warnings);
+  py::class_<OperandTally>(module, "OperandTally")
+      .def(py::init())
+      .def("add_call", add_call)
+      .def("json_lines", tally_lines);
+
+  const py::call_guard<py::gil_scoped_release> unlocked;
+  module.def("builtin_workloads", builtin_workload_names, "The names of the built-in workloads.");
+  module.def("load_workload", load_workload, unlocked);
+  module.def("parse_workload", parse_workload, unlocked);
+  module.def("write_file", write_file);
+  module.def("plan", rows_of<plan>);
+  module.def("run", rows_of<run>);
+  module.def("compare", rows_of<compare>);
+  module.def("sweep", run_sweep_call);
+  module.def("run_jobs", run_encoded_jobs);
+}
+
+}  // namespace
+}  // namespace npusim::python
+
+PYBIND11_MODULE(_native, module) { npusim::python::bind(module); }

@@ -1,0 +1,31 @@
+"""Simulates an Ascend-style NPU copying strided views.
+
+`plan`, `run`, `compare` and `sweep` give lists of dicts that `pandas.DataFrame` takes as they are.
+`contiguous` sends one array through the simulated chip, and `capture` records a PyTorch model.
+"""
+
+from npusim._capture import capture
+from npusim._commands import compare, plan, run
+from npusim._contiguous import Copy, contiguous
+from npusim._errors import Error, InputError, SimulationError
+from npusim._native import __version__, builtin_workloads
+from npusim._options import Options
+from npusim._sweep import sweep
+from npusim._workload import Workload
+
+__all__ = [
+    "Copy",
+    "Error",
+    "InputError",
+    "Options",
+    "SimulationError",
+    "Workload",
+    "__version__",
+    "builtin_workloads",
+    "capture",
+    "compare",
+    "contiguous",
+    "plan",
+    "run",
+    "sweep",
+]

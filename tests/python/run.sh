@@ -1,0 +1,19 @@
+#!/bin/bash
+# Adds the extension to the build in build/, installs the package into build/venv, and tests it from
+# outside the checkout. Arguments go to pytest. For the PyTorch tests: build/venv/bin/pip install torch
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+build=$root/build
+python=$build/venv/bin/python
+
+"$root/tests/python/venv.sh"
+cmake -S "$root" -B "$build" -DNPUSIM_PYTHON=ON -DPython_EXECUTABLE=/usr/bin/python3 >/dev/null
+cmake --build "$build" --target npusim_python
+packages=$("$python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
+rm -rf "${packages:?}/npusim"
+cmake --install "$build" --component python --prefix "$packages" >/dev/null
+
+outside=$(mktemp -d)
+trap 'rm -rf "$outside"' EXIT
+cd "$outside"
+"$python" -m pytest --quiet "$root/tests/python" "$@"

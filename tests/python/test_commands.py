@@ -1,0 +1,138 @@
+"""plan, run and compare: rows, options, errors, Ctrl-C and threads."""
+
+import json
+import pickle
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+
+import npusim
+
+HEADS = "float16[2,48,4,32].permute(0,2,1,3)"
+CASE = {"name": "turned", "dtype": "float32", "shape": [40, 30], "strides": [1, 40]}
+
+
+def command(*words):
+    return subprocess.run([sys.executable, "-m", "npusim", *words], capture_output=True, text=True)
+
+
+def test_plan_gives_steps():
+    (row,) = npusim.plan(HEADS)
+    assert row["steps"] == [{"op": "Transpose", "input": [2, 48, 4, 32], "perm": [0, 2, 1, 3]}]
+    assert npusim.plan(HEADS, planner="as-strided")[0]["steps"][0]["op"] == "AsStrided"
+
+
+def test_run_gives_the_rows_of_the_command():
+    rows = npusim.run(HEADS, chip="910b4", set={"vector.cores": 4}, l2="warm", transfers=True)
+    words = ["--chip", "910b4", "--set", "vector.cores=4", "--l2", "warm", "--transfers", "--json"]
+    assert rows == [json.loads(command("run", HEADS, *words).stdout)]
+    assert rows[0]["verified"] is True
+    assert rows != npusim.run(HEADS)
+
+
+def test_command_keeps_the_exit_status():
+    assert command("--version").stdout.split() == ["npusim", npusim.__version__]
+    assert command("run", "float17[2]").returncode == 2
+
+
+def test_workloads_come_in_every_form(tmp_path):
+    npusim.Workload([CASE]).save(tmp_path / "cases.jsonl")
+    with_numpy = {**CASE, "dtype": np.float32, "shape": np.array([40, 30]), "count": np.int64(1)}
+    rows = npusim.plan(CASE)
+    assert npusim.plan(tmp_path / "cases.jsonl") == npusim.plan([with_numpy]) == rows
+    assert [row["name"] for row in npusim.plan(iter([HEADS, CASE]))] == [HEADS, "turned"]
+    assert "bert_base" in npusim.builtin_workloads()
+    assert len(npusim.plan("bert_base", case="*/clone#[12]")) == 2
+
+
+def test_compare_loads_into_pandas_and_writes_its_report(tmp_path):
+    rows = npusim.compare([HEADS, CASE], ["cann", "fused"], html=tmp_path / "report.html")
+    frame = pd.DataFrame(rows)
+    views = frame[frame.kind == "view"].groupby("planner").device_us.sum()
+    totals = frame[frame.kind == "total"].set_index("planner").device_us
+    assert totals.to_dict() == pytest.approx(views.to_dict(), abs=1e-3)
+    assert set(totals.index) == {"cann", "fused"}
+    assert "turned" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("call", [npusim.plan, npusim.run, npusim.compare])
+def test_bad_case_raises_and_keeps_the_other_rows(call):
+    workload = [{**CASE, "storage": 5}, CASE]
+    with pytest.raises(npusim.InputError, match=r"line 1: .*storage") as caught:
+        call(workload)
+    assert {"ok", "error"} <= {row["status"] for row in caught.value.rows}
+    assert pickle.loads(pickle.dumps(caught.value)).rows == call(workload, keep_going=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"chip": "920z"}, "920z"),
+        ({"planner": "fuzed"}, "did you mean 'fused'"),
+        ({"set": {"vector.core": 2}}, "vector.cores"),
+        ({"jobs": 0}, "jobs"),
+        ({"case": "other"}, "other"),
+    ],
+)
+def test_bad_options_raise(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        npusim.run(CASE, **options)
+
+
+def test_unknown_keyword_is_a_type_error():
+    with pytest.raises(TypeError, match="timing_only"):
+        npusim.run(CASE, timing=True)
+
+
+def test_wrong_bytes_raise(tmp_path):
+    np.save(tmp_path / "zeros.npy", np.zeros((40, 30), "float32"))
+    with pytest.raises(npusim.SimulationError) as caught:
+        npusim.run([{**CASE, "shape": 1}, {**CASE, "expect": tmp_path / "zeros.npy"}])
+    assert [row["status"] for row in caught.value.rows] == ["error", "mismatch"]
+
+
+def test_slips_are_warnings_at_the_callers_line():
+    with pytest.warns(UserWarning, match="did you mean 'offset'") as caught:
+        npusim.plan({**CASE, "ofset": 1})
+    assert caught[0].filename == __file__
+
+
+def test_threads_get_the_results_of_one_thread():
+    def work(n):
+        view = f"int16[{n},70].t()"
+        return npusim.run(view), npusim.plan(view, planner="best")
+
+    sizes = range(30, 38)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, sizes)) == [work(n) for n in sizes]
+
+
+INTERRUPTED = """
+import npusim
+print(flush=True)
+try:
+    npusim.run(["uint8[30000,30000].t()"] * 10000, timing_only=True, jobs=1)
+except KeyboardInterrupt:
+    print(npusim.run("int8[4,4].t()")[0]["status"])
+"""
+
+
+def test_ctrl_c_stops_the_workers_and_leaves_the_package_usable():
+    with subprocess.Popen([sys.executable, "-c", INTERRUPTED], stdout=subprocess.PIPE) as child:
+        try:
+            child.stdout.readline()
+            while not (workers := psutil.Process(child.pid).children()):
+                assert child.poll() is None
+                time.sleep(0.01)
+            child.send_signal(signal.SIGINT)
+            assert child.communicate(timeout=120)[0] == b"ok\n"
+            assert not workers[0].is_running()
+        finally:
+            child.kill()

@@ -1,0 +1,80 @@
+"""Sweeps: local, resumed, sharded, and on a Dask scheduler with two workers on loopback."""
+
+import logging
+import os
+import signal
+
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster, WorkerPlugin
+
+import npusim
+
+VIEWS = [f"float16[{n},96].t()" for n in (100, 300, 500)] + ["int8[64,300][:, 7:200]"]
+VARY = {"vector.cores": [0, 2, 8], "ub.kib": range(96, 193, 96), "planner": ["cann", "fused"]}
+
+
+@pytest.fixture(scope="module")
+def local():
+    return npusim.sweep(VIEWS, VARY)
+
+
+def test_rows_hold_the_point_and_its_result(local):
+    frame = pd.DataFrame(local)
+    assert len(frame) == 4 * 3 * 2 * 2
+    assert frame[frame["vector.cores"] == 0].error.str.contains("vector.cores").all()
+    point = frame.query("`vector.cores` == 2 and `ub.kib` == 96 and planner == 'fused'")
+    alone = npusim.run(VIEWS, planner="fused", set={"vector.cores": 2, "ub.kib": 96})
+    assert list(point.cycles) == [row["cycles"] for row in alone]
+
+
+def test_shards_add_up_to_the_whole(local):
+    for index in range(3):
+        assert npusim.sweep(VIEWS, VARY, shard=(index, 3)) == local[index::3]
+    with pytest.raises(npusim.InputError, match="shard"):
+        npusim.sweep(VIEWS, VARY, shard=(0, 0))
+
+
+def test_resumes_from_a_torn_file_and_refuses_another_workloads(local, tmp_path):
+    out = tmp_path / "rows.jsonl"
+    npusim.sweep(VIEWS, VARY, out=out, shard=(1, 2))
+    out.write_bytes(out.read_bytes()[:-20])
+    assert npusim.sweep(VIEWS, VARY, out=out, html=tmp_path / "sweep.html") == local
+    assert "vector.cores" in (tmp_path / "sweep.html").read_text()
+    with pytest.raises(npusim.InputError, match="workload"):
+        npusim.sweep(VIEWS[:1], VARY, out=out)
+
+
+def test_csv_rows_have_the_same_values(local, tmp_path):
+    rows = npusim.sweep(VIEWS, VARY, out=tmp_path / "rows.csv")
+    for key in ("name", "status", "vector.cores", "planner", "verified", "device_us"):
+        assert [row[key] for row in rows] == [row[key] for row in local]
+
+
+def test_dask_gives_the_local_rows_though_a_worker_is_killed(local):
+    # Defined here so that it is pickled by value: the workers cannot import this file.
+    class KillAtFifthTask(WorkerPlugin):
+        def setup(self, worker):
+            self.left = 5 if worker.name == 0 else -1
+
+        def transition(self, key, start, finish, **_):
+            self.left -= finish == "executing"
+            if self.left == 0:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        for nanny in cluster.workers.values():
+            nanny.auto_restart = False
+        victim = cluster.workers[0].pid
+        client.register_plugin(KillAtFifthTask())
+        assert npusim.sweep(VIEWS, VARY, client=client) == local
+        assert victim not in client.run(os.getpid).values()
