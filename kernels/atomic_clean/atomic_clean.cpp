@@ -9,7 +9,7 @@ namespace {
 
 Tiling tile_atomic_clean(const TilingRequest& request) {
   const std::int64_t bytes = byte_size(std::get<op::TensorMove>(request.op).input, request.dtype);
-  const Habits habits{.scalar = with_setup(request.chip.setup_cast_cycles),
+  const Habits habits{.scalar = scalar_costs(request.chip, request.chip.setup_cast_cycles),
                       .blocks = blocks_for(bytes, 16 * kib),
                       .buffers = 1};
   const FlatPlan plan = plan_flat(bytes, 1, 1, request, habits);

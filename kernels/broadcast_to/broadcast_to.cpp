@@ -8,7 +8,7 @@ namespace {
 
 Tiling tile_broadcast_to(const TilingRequest& request) {
   const CopyJob job = dense_copy_of(source_view(std::get<op::BroadcastTo>(request.op)));
-  const Habits habits{.scalar = with_setup(request.chip.setup_broadcast_cycles),
+  const Habits habits{.scalar = scalar_costs(request.chip, request.chip.setup_broadcast_cycles),
                       .blocks = blocks_for(byte_size(job.dst.shape, request.dtype), 4 * kib)};
   return tile_copy(job, request, habits);
 }

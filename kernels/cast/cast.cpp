@@ -11,7 +11,7 @@ Tiling tile_cast(const TilingRequest& request) {
   const std::int64_t elements = element_count(cast.input);
   const std::int64_t in_bytes = element_bytes(request.dtype);
   const std::int64_t out_bytes = element_bytes(cast.to_dtype);
-  const Habits habits{.scalar = with_setup(request.chip.setup_cast_cycles),
+  const Habits habits{.scalar = scalar_costs(request.chip, request.chip.setup_cast_cycles),
                       .blocks = blocks_for(elements * std::max(in_bytes, out_bytes), 4 * kib),
                       .tile_bytes = 48 * kib};
   const FlatPlan plan = plan_flat(elements, in_bytes + out_bytes, out_bytes, request, habits);

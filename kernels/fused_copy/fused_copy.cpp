@@ -41,7 +41,8 @@ CopyPlan plan_fused_copy(const TilingRequest& request) {
   const auto& copy = std::get<op::FusedCopy>(request.op);
   const Chip& chip = request.chip;
   const CopyJob job{copy.src, copy.dst};
-  Habits habits{.scalar = with_setup(chip.setup_slice_cycles + chip.setup_fused_extra_cycles)};
+  Habits habits{.scalar =
+                    scalar_costs(chip, chip.setup_slice_cycles + chip.setup_fused_extra_cycles)};
   CopyPlanner ruled(job, request);
   follow_rules(ruled, chip, byte_size(copy.dst.shape, request.dtype), habits);
   if (copy.tuning == op::FusedTuning{}) return ruled.best();

@@ -7,7 +7,7 @@ namespace {
 
 Tiling tile_tensor_move(const TilingRequest& request) {
   const CopyJob job = dense_copy_of(dense_view(std::get<op::TensorMove>(request.op).input));
-  const Habits habits{.scalar = with_setup(request.chip.setup_move_cycles),
+  const Habits habits{.scalar = scalar_costs(request.chip, request.chip.setup_move_cycles),
                       .blocks = blocks_for(byte_size(job.dst.shape, request.dtype), 8 * kib)};
   return tile_copy(job, request, habits);
 }

@@ -5,14 +5,15 @@
 #include <cstdint>
 
 #include "base/units.hpp"
+#include "npu_model/chip/chip.hpp"
 
 namespace npusim::kernels {
 
 // What a kernel's scalar unit spends, beyond issuing.
 struct ScalarCosts {
   std::int32_t setup_cycles = 0;        // once a block
-  std::int32_t tile_cycles = 24;        // finding a tile
-  std::int16_t instruction_cycles = 4;  // the operands of one instruction in a loop
+  std::int32_t tile_cycles = 0;         // finding a tile
+  std::int16_t instruction_cycles = 0;  // the operands of one instruction in a loop
   std::int16_t burst_cycles = 0;        // for each row that a move carries
 };
 
@@ -39,8 +40,11 @@ constexpr std::int64_t blocks_for(std::int64_t bytes, std::int64_t bytes_per_blo
   return bytes == 0 ? 1 : ceil_div(bytes, bytes_per_block);
 }
 
-constexpr ScalarCosts with_setup(Cycles cycles) {
-  return {.setup_cycles = static_cast<std::int32_t>(cycles)};
+// A kernel's own set-up, with the chip's loop costs.
+inline ScalarCosts scalar_costs(const Chip& chip, Cycles setup_cycles) {
+  return {.setup_cycles = static_cast<std::int32_t>(setup_cycles),
+          .tile_cycles = static_cast<std::int32_t>(chip.scalar_tile_cycles),
+          .instruction_cycles = static_cast<std::int16_t>(chip.scalar_operand_cycles)};
 }
 
 }  // namespace npusim::kernels

@@ -8,7 +8,7 @@ namespace {
 
 Tiling tile_trans_data(const TilingRequest& request) {
   const auto& trans = std::get<op::TransData>(request.op);
-  const Habits habits{.scalar = with_setup(request.chip.setup_trans_data_cycles),
+  const Habits habits{.scalar = scalar_costs(request.chip, request.chip.setup_trans_data_cycles),
                       .blocks = blocks_for(byte_size(trans.output, request.dtype), 8 * kib)};
   std::vector<CopyPlan> plans;
   for (const CopyJob& job : format_jobs(trans)) plans.push_back(plan_copy(job, request, habits));

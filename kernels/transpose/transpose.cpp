@@ -8,7 +8,7 @@ namespace {
 
 Tiling tile_transpose(const TilingRequest& request) {
   const CopyJob job = dense_copy_of(source_view(std::get<op::Transpose>(request.op)));
-  const Habits habits{.scalar = with_setup(request.chip.setup_transpose_cycles),
+  const Habits habits{.scalar = scalar_costs(request.chip, request.chip.setup_transpose_cycles),
                       .blocks = request.cores,
                       .launches_idle_blocks = true};
   return tile_copy(job, request, habits);
