@@ -44,6 +44,7 @@ Tensor transpose_on_chip(Runtime& runtime, const Stream& stream, const Tensor& m
 double run(Runtime& runtime, const std::vector<Stream>& streams) {
   runtime.reset();
   std::vector<Tensor> results;
+  results.reserve(matrices);
   for (std::size_t i = 0; i < matrices; ++i) {
     results.push_back(transpose_on_chip(runtime, streams[i % streams.size()], counting_matrix(i)));
   }

@@ -100,6 +100,7 @@ Tensor Executor::run(const Op& op, const std::vector<Tensor>& inputs) {
 void Executor::run(const Op& op, const std::vector<Tensor>& inputs, const Tensor& output) {
   host::CallList& calls = state_->calls;
   std::vector<Storage> buffers;
+  buffers.reserve(inputs.size());
   for (const Tensor& input : inputs) buffers.push_back(calls.on_device(input).data());
   host::check_inputs(op, inputs);
   const Step step{op, inputs.front().dtype()};

@@ -51,7 +51,7 @@ void queue_all(const Stream& stream, std::span<const Transfer> transfers, bool b
 Tensor description_of(const Tensor& tensor) {
   Descriptor descriptor = tensor.descriptor();
   descriptor.placement = Placement::host;
-  const Tensor whole(std::move(descriptor), {});
+  Tensor whole(std::move(descriptor), {});
   if (tensor.view() == whole.view()) return whole;
   // A view may reach past the storage shape, into the rest of a larger storage.
   return Tensor(whole.descriptor(), Storage::unbacked(tensor.storage().bytes()))

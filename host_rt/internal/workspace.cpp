@@ -69,12 +69,15 @@ Workspace::Layout Workspace::lay_out(std::span<const KernelCall> calls) const {
     });
   }
   // The largest go first, so that small ones fill the gaps.
-  std::ranges::stable_sort(lifetimes, std::greater{}, &Lifetime::bytes);
+  std::ranges::sort(lifetimes, {}, [&](const Lifetime& lifetime) {
+    return std::pair(-lifetime.bytes, positions.at(lifetime.block));
+  });
   Layout layout;
   std::vector<Lifetime> placed;
   for (Lifetime& lifetime : lifetimes) {
     lifetime.offset = lowest_free_offset(lifetime, placed);
-    placed.insert(std::ranges::upper_bound(placed, lifetime.offset, {}, &Lifetime::offset), lifetime);
+    placed.insert(std::ranges::upper_bound(placed, lifetime.offset, {}, &Lifetime::offset),
+                  lifetime);
     layout.offsets.emplace(lifetime.block, lifetime.offset);
     layout.bytes = std::max(layout.bytes, lifetime.offset + lifetime.bytes);
   }

@@ -9,10 +9,11 @@ endfunction()
 
 # run(PATTERN COMMAND...): the command must succeed and print a match, whose first group is `found`.
 function(run pattern)
+  list(JOIN ARGN " " command)
   execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${scratch}
     RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
   if(NOT status EQUAL 0 OR NOT "${output}\n" MATCHES "${pattern}")
-    fail("${ARGN} gave status ${status}, and should print '${pattern}':\n${output}")
+    fail("${command} gave status ${status}, and should print '${pattern}':\n${output}")
   endif()
   set(found "${CMAKE_MATCH_1}" PARENT_SCOPE)
 endfunction()
