@@ -36,7 +36,7 @@ void Allocation::read(DeviceAddress address, std::byte* out, std::int64_t bytes)
       const std::int64_t within = offset % page_bytes;
       const std::int64_t part = std::min(end - offset, page_bytes - within);
       if (const std::byte* page = find_page(offset / page_bytes)) {
-        std::memcpy(out, page + within, part);
+        std::copy_n(page + within, part, out);
       } else {
         generate(offset, out, part);
       }
@@ -61,7 +61,8 @@ void Allocation::write(DeviceAddress address, const std::byte* in, std::int64_t 
       const std::int64_t page_start = offset - within;
       if (part < page_bytes) generate(page_start, page, std::min(page_bytes, bytes_ - page_start));
     }
-    std::memcpy(page + within, in, part);
+    // GCC expands a memcpy of bounded size in line, which is slower than the library's.
+    std::copy_n(in, part, page + within);
     offset += part;
     in += part;
   }

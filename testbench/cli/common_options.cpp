@@ -60,15 +60,18 @@ std::vector<Option> every_common_option() {
   };
 }
 
-// "0,4-7" or "all".
-std::vector<std::int64_t> parse_cores(std::string_view text, std::int64_t cores) {
+}  // namespace
+
+std::vector<std::int64_t> parse_cores(std::string_view text, std::string_view option,
+                                      std::int64_t cores) {
   const std::string all = fmt::format("0-{}", cores - 1);
   if (to_lower(text) == "all") text = all;
   std::vector<std::int64_t> chosen;
   for (const std::string& range : split_list(text)) {
     const std::size_t dash = range.find('-', 1);
     const auto core = [&](std::string_view number, std::int64_t least) {
-      return parse_integer(number, "a core of --rtl", least, cores - 1);
+      return parse_integer(number, fmt::format("each core of {} (such as 0-3,47)", option), least,
+                           cores - 1);
     };
     const std::int64_t first = core(range.substr(0, dash), 0);
     const std::int64_t last =
@@ -79,8 +82,6 @@ std::vector<std::int64_t> parse_cores(std::string_view text, std::int64_t cores)
   chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
   return chosen;
 }
-
-}  // namespace
 
 std::vector<Option> common_options(std::initializer_list<std::string_view> names,
                                    const std::vector<Option>& own) {
@@ -118,7 +119,7 @@ RunOptions read_run_options(const Arguments& arguments) {
   options.device = {.timing_only = arguments.has("--timing-only"),
                     .check = arguments.has("--check")};
   if (arguments.has("--rtl")) {
-    options.device.rtl_cores = parse_cores(arguments.text("--rtl"), chip.vector_cores);
+    options.device.rtl_cores = parse_cores(arguments.text("--rtl"), "--rtl", chip.vector_cores);
   }
   if (arguments.has("--dump")) {
     if (options.device.timing_only) fail("--dump needs bytes, and --timing-only moves none");

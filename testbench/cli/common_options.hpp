@@ -18,6 +18,10 @@ namespace npusim {
 std::vector<Option> common_options(std::initializer_list<std::string_view> names,
                                    const std::vector<Option>& own = {});
 
+// "0,4-7" or "all", as rising numbers below `cores`. Messages name the option.
+std::vector<std::int64_t> parse_cores(std::string_view text, std::string_view option,
+                                      std::int64_t cores);
+
 // Loads the workload that the option names, logs its warnings and applies --case.
 Workload read_workload(const Arguments& arguments, std::string_view option = "WORKLOAD");
 

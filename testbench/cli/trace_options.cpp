@@ -9,28 +9,12 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "npu_model/chip/parameters.hpp"
+#include "testbench/cli/common_options.hpp"
 #include "testbench/run/runner.hpp"
 #include "traces/gtkwave_save.hpp"
 
 namespace npusim {
 namespace {
-
-std::vector<std::int64_t> parse_trace_cores(std::string_view typed) {
-  const auto core_number = [](std::string_view text) {
-    const auto most = static_cast<std::int64_t>(find_parameter("vector.cores").most) - 1;
-    return parse_integer(text, "each core of --trace-cores (such as 0-3,47)", 0, most);
-  };
-  std::vector<std::int64_t> cores;
-  for (const std::string& item : split_list(typed)) {
-    const std::size_t dash = item.find('-');
-    const std::int64_t first = core_number(item.substr(0, dash));
-    const std::int64_t last = core_number(item.substr(dash + 1));
-    for (auto core = std::min(first, last); core <= std::max(first, last); ++core) {
-      cores.push_back(core);
-    }
-  }
-  return cores;
-}
 
 void parse_trace_window(std::string_view typed, TraceOptions& options) {
   const auto edge = [](std::string_view text, double absent) {
@@ -75,7 +59,8 @@ TraceOptions read_trace_options(const Arguments& arguments) {
     }
   }
   if (arguments.has("--trace-cores")) {
-    options.cores = parse_trace_cores(arguments.text("--trace-cores"));
+    const auto most_cores = static_cast<std::int64_t>(find_parameter("vector.cores").most);
+    options.cores = parse_cores(arguments.text("--trace-cores"), "--trace-cores", most_cores);
   }
   if (arguments.has("--trace-window")) {
     parse_trace_window(arguments.text("--trace-window"), options);

@@ -115,10 +115,7 @@ class Converted final : public Elements {
   void read(std::int64_t first, std::int64_t count, std::byte* out) const override {
     scratch_.resize(count * from_->item_bytes());
     from_->read(first, count, scratch_.data());
-    for (std::int64_t i = 0; i < count; ++i) {
-      cast_element(from_->dtype(), &scratch_[i * from_->item_bytes()], dtype(),
-                   out + i * item_bytes());
-    }
+    cast_elements(from_->dtype(), scratch_.data(), dtype(), out, count);
   }
 
  private:

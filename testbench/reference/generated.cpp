@@ -116,45 +116,54 @@ class RandomChoice final : public RandomBits {
 
   RandomChoice(DType dtype, Seed seed, const Recipe& recipe)
       : RandomBits(dtype, seed),
-        choices_(recipe.numbers.size()),
-        encoded_(choices_ * item_bytes()),
         threshold_(static_cast<Word>(recipe.share * 0xffffffff)),
-        zero_rest_(recipe.zero_rest) {
-    for (std::size_t i = 0; i < choices_; ++i) {
-      from_double(recipe.numbers[i], dtype, &encoded_[i * item_bytes()]);
+        kept_bits_(recipe.zero_rest ? 0 : ~std::uint64_t{0}) {
+    for (const double number : recipe.numbers) {
+      from_double(number, dtype, reinterpret_cast<std::byte*>(&choices_.emplace_back()));
     }
   }
 
   void read(std::int64_t first, std::int64_t count, std::byte* out) const override {
     RandomBits::read(first, count, out);
-    for (std::int64_t i = 0; i < count; ++i) replace(first + i, out + i * item_bytes());
+    replace([first](std::int64_t i) { return first + i; }, count, out);
   }
 
   void gather(std::int64_t base, const Pattern& pattern, std::int64_t first, std::int64_t count,
               std::byte* out) const override {
     RandomBits::gather(base, pattern, first, count, out);
-    for (std::int64_t i = 0; i < count; ++i) {
-      replace(base + pattern.offsets[first + i], out + i * item_bytes());
-    }
+    replace([&](std::int64_t i) { return base + pattern.offsets[first + i]; }, count, out);
   }
 
  private:
-  void replace(std::int64_t index, std::byte* element) const {
-    // Hashed twice: the signs of long sums must not follow the indices.
-    const Word mixed = hash(seed_at(seed(), index), static_cast<Word>(index));
-    const Word draw = hash(0, mixed ^ (mixed >> 16));
-    if (draw <= threshold_) {
-      const std::size_t choice = std::uint64_t{hash(1, draw ^ (draw >> 16))} * choices_ >> 32;
-      std::memcpy(element, &encoded_[choice * item_bytes()], item_bytes());
-    } else if (zero_rest_) {
-      std::memset(element, 0, item_bytes());
+  template <class IndexAt>
+  void replace(IndexAt index_at, std::int64_t count, std::byte* out) const {
+    switch (item_bytes()) {
+      case 1: return replace_as<std::uint8_t>(index_at, count, out);
+      case 2: return replace_as<std::uint16_t>(index_at, count, out);
+      case 4: return replace_as<std::uint32_t>(index_at, count, out);
+      default: return replace_as<std::uint64_t>(index_at, count, out);
     }
   }
 
-  std::size_t choices_;
-  std::vector<std::byte> encoded_;
+  template <class Bits, class IndexAt>
+  void replace_as(IndexAt index_at, std::int64_t count, std::byte* __restrict out) const {
+    for (std::int64_t i = 0; i < count; ++i, out += sizeof(Bits)) {
+      // Hashed twice: the signs of long sums must not follow the indices.
+      const Word mixed = hash(seed_at(seed(), index_at(i)), static_cast<Word>(index_at(i)));
+      const Word draw = hash(0, mixed ^ (mixed >> 16));
+      const std::uint64_t choice = choices_[hash(1, draw ^ (draw >> 16)) * choices_.size() >> 32];
+      // A mask, because no processor could predict a branch here.
+      const std::uint64_t chosen = -std::uint64_t{draw <= threshold_};
+      Bits bits = 0;
+      std::memcpy(&bits, out, sizeof bits);
+      bits = static_cast<Bits>((choice & chosen) | (bits & kept_bits_ & ~chosen));
+      std::memcpy(out, &bits, sizeof bits);
+    }
+  }
+
+  std::vector<std::uint64_t> choices_;
   Word threshold_;
-  bool zero_rest_;
+  std::uint64_t kept_bits_;
 };
 
 }  // namespace

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <cstdint>
 #include <cstring>
+#include <span>
+#include <type_traits>
 
 namespace npusim::reference {
 namespace {
@@ -84,7 +86,7 @@ Bits scale(Bits value, int shift) {
   const Bits kept = shift == -64 ? 0 : value >> -shift;
   const Bits dropped = value & ones(-shift);
   const Bits half = Bits{1} << (-shift - 1);
-  return kept + (dropped > half || (dropped == half && kept % 2 == 1) ? 1 : 0);
+  return kept + (dropped > half - kept % 2 ? 1 : 0);
 }
 
 Bits encode_float(FloatLayout layout, const Number& number) {
@@ -117,22 +119,54 @@ Bits encode(DType dtype, const Number& number) {
   return number.kind != Number::Kind::finite || number.magnitude != 0 ? 1 : 0;
 }
 
+// Calls `work` with the type as a constant, so that its loop is compiled for each type.
+template <class Work>
+void with_constant(DType dtype, const Work& work) {
+  using enum DType;
+  [&]<DType... Types>() {
+    ((dtype == Types ? work(std::integral_constant<DType, Types>{}) : void()), ...);
+  }.template operator()<boolean, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16,
+                        bfloat16, float32, float64>();
+}
+
+[[gnu::flatten]] void decode_all(DType dtype, const std::byte* source, std::span<Number> numbers) {
+  with_constant(dtype, [&](auto type) {
+    for (Number& number : numbers) {
+      number = decode(type, load(type, source));
+      source += element_bytes(type);
+    }
+  });
+}
+
+[[gnu::flatten]] void encode_all(DType dtype, std::span<const Number> numbers, std::byte* out) {
+  with_constant(dtype, [&](auto type) {
+    for (const Number& number : numbers) {
+      const Bits bits = encode(type, number);
+      std::memcpy(out, &bits, element_bytes(type));
+      out += element_bytes(type);
+    }
+  });
+}
+
 }  // namespace
 
-void cast_element(DType from, const std::byte* source, DType to, std::byte* destination) {
-  const Bits given = load(from, source);
-  const Bits bits = from == to ? given : encode(to, decode(from, given));
-  std::memcpy(destination, &bits, element_bytes(to));
+void cast_elements(DType from, const std::byte* source, DType to, std::byte* destination,
+                   std::int64_t count) {
+  std::array<Number, 128> numbers;
+  for (std::int64_t done = 0; done < count; done += std::ssize(numbers)) {
+    const std::span block(numbers.data(), std::min(std::ssize(numbers), count - done));
+    decode_all(from, source + done * element_bytes(from), block);
+    encode_all(to, block, destination + done * element_bytes(to));
+  }
 }
 
 double to_double(DType dtype, const std::byte* element) {
-  double value = 0;
-  cast_element(dtype, element, DType::float64, reinterpret_cast<std::byte*>(&value));
-  return value;
+  return std::bit_cast<double>(encode(DType::float64, decode(dtype, load(dtype, element))));
 }
 
 void from_double(double value, DType dtype, std::byte* element) {
-  cast_element(DType::float64, reinterpret_cast<const std::byte*>(&value), dtype, element);
+  const Bits bits = encode(dtype, decode(DType::float64, std::bit_cast<Bits>(value)));
+  std::memcpy(element, &bits, element_bytes(dtype));
 }
 
 int precision_bits(DType dtype) {

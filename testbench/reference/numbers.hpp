@@ -1,7 +1,8 @@
-// The reference's own arithmetic on single elements, worked out from their bits.
+// The reference's own arithmetic on elements, worked out from their bits.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "base/dtype.hpp"
@@ -9,7 +10,8 @@
 namespace npusim::reference {
 
 // These three take castable types, and follow the rules of Cast.
-void cast_element(DType from, const std::byte* source, DType to, std::byte* destination);
+void cast_elements(DType from, const std::byte* source, DType to, std::byte* destination,
+                   std::int64_t count);
 double to_double(DType dtype, const std::byte* element);
 void from_double(double value, DType dtype, std::byte* element);
 

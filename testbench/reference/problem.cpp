@@ -1,6 +1,5 @@
 #include "testbench/reference/problem.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/error.hpp"
@@ -98,17 +97,6 @@ std::int64_t Operands::source_elements() const {
   return elements;
 }
 
-CopyRequest request_of(const Case& item) {
-  CopyRequest request = *item.request();
-  TensorLayout& src = request.src;
-  if (item.storage_defaulted && !item.data_path.empty() &&
-      src.storage_elements == least_storage(src.view)) {
-    src.storage_elements =
-        std::max(src.storage_elements, NpyReader(item.data_path, src.dtype).elements());
-  }
-  return request;
-}
-
 Operands operands_of(const Case& item) {
   if (const Step* step = item.step()) {
     validate_op(step->op, step->dtype);
@@ -117,7 +105,7 @@ Operands operands_of(const Case& item) {
       operands.inputs = {dense_layout(step->dtype, {item.op_input_elements})};
     return operands;
   }
-  const CopyRequest request = request_of(item);
+  const CopyRequest& request = *item.request();
   validate_request(request);
   const auto& [src, dst, aliasing] = request;
   return {.inputs = {as_stored(src)},

@@ -19,11 +19,8 @@ struct Operands {
   std::int64_t source_elements() const;
 };
 
-// The case must not be a bad one. This reads no tensor data.
+// The case must not be a bad one.
 Operands operands_of(const Case& item);
-
-// The request of a view case; where it gives no storage size, its `data` file does.
-CopyRequest request_of(const Case& item);
 
 std::int64_t storage_bytes(const TensorLayout& layout);
 

@@ -5,7 +5,6 @@
 
 #include "base/error.hpp"
 #include "npu_model/chip/parameters.hpp"
-#include "testbench/reference/problem.hpp"
 #include "testbench/run/runner.hpp"
 #include "testbench/search/search.hpp"
 
@@ -88,7 +87,7 @@ void choose_plan(const Case& item, const RunOptions& options, const Chip& chip, 
     return;
   }
   const Planner planner = planner_for(options);
-  const CopyRequest request = reference::request_of(item);
+  const CopyRequest& request = *item.request();
   result.plan = make_plan(planner, request, chip);
   if (item.storage_defaulted) note_defaulted_storage(planner, request, chip, result);
 }
