@@ -98,7 +98,10 @@ void add_call(OperandTally& tally, const std::string& name, const std::vector<La
   for (const auto& [dtype, shape, strides, offset, storage] : layouts) {
     tensors.push_back({parse_dtype(dtype), {shape, strides, offset}, storage});
   }
-  for (const CopyRequest& copy : copies_for_call(name, tensors)) tally.add(name, copy, name);
+  for (const CopyRequest& copy : copies_for_call(name, tensors)) {
+    validate_request(copy);
+    tally.add(name, copy, name);
+  }
 }
 
 std::string tally_lines(const OperandTally& tally) {

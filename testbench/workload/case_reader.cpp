@@ -103,6 +103,9 @@ class CaseReader {
   CopyRequest read_request() {
     CopyRequest request;
     if (fields_.has("view") && !fields_.has("shape")) {
+      for (const char* key : {"dtype", "strides", "offset", "storage"}) {
+        if (fields_.has(key)) fail("{} cannot stand beside view, which already fixes it", key);
+      }
       request.src = parse_view_expression(fields_.text("view"));
     } else {
       request.src = read_layout(fields_, fields_.dtype("dtype"), item_.data_path);

@@ -58,11 +58,13 @@ json JsonRecord::parse() const {
     return parse_without_repeats(text);
   } catch (const json::parse_error& error) {
     if (error.byte > text.size()) fail("the JSON stops before its object is closed");
-    const std::string_view before = text.substr(0, error.byte - 1);
-    const auto lines = std::ranges::count(before, '\n');
-    const std::string place = lines > 0 ? fmt::format("on line {}", line + lines)
-                                        : fmt::format("at character {}", error.byte);
-    fail("invalid JSON {}: {}", place, cause_of(error));
+    const std::size_t fault = error.byte - 1;
+    const auto lines = std::ranges::count(text.substr(0, fault), '\n');
+    const std::string place = lines > 0 ? fmt::format(" on line {}", line + lines) : "";
+    // From the last comma on, so that the key shows.
+    const std::size_t comma = fault == 0 ? npos : text.find_last_of(",\n", fault - 1);
+    fail("invalid JSON{} near `{}`: {}", place, excerpt(trim(text.substr(comma + 1))),
+         cause_of(error));
   } catch (const json::exception& error) {
     fail("invalid JSON: {}", cause_of(error));
   }

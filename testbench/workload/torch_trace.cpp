@@ -183,7 +183,6 @@ class TraceReader {
       if (unreadable_ > 0) fail("{}", first_fault_);
       fail("no operator in {} has a strided operand, so there is nothing to copy", workload_.name);
     }
-    for (Case& item : workload_.cases) item.notes = {"offset and storage size are assumed"};
     warn(
         "a trace has no offsets or storage sizes, and both can change a plan; assumed offset 0 "
         "and a storage that ends with the outermost axis (npusim.capture() records the true ones)");

@@ -20,9 +20,11 @@ class ExpressionParser {
 
   TensorLayout parse() {
     const std::size_t bracket = std::min(text_.find_first_of("[("), text_.size());
+    if (!text_.substr(bracket).starts_with('[')) {
+      fail("a view starts with a type and a shape, as in float16[8,64]");
+    }
     TensorLayout layout{.dtype = parse_dtype(excerpt(trim(text_.substr(0, bracket))))};
-    at_ = bracket;
-    expect("[");
+    at_ = bracket + 1;
     const Dims shape = integers("]");
     layout.storage_elements = element_count(shape);
     layout.view = dense_view(shape);

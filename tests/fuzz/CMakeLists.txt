@@ -5,6 +5,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
 get_filename_component(PROJECT_SOURCE_DIR ../.. ABSOLUTE)
@@ -13,15 +14,19 @@ include(${PROJECT_SOURCE_DIR}/cmake/layers.cmake)
 set(patterns
   base/dtype.cpp base/error.cpp base/escape.cpp base/format.cpp base/shape.cpp base/text*.cpp
   base/units.cpp kernels/op*.cpp host_rt/planners/axes.cpp host_rt/planners/planner.cpp
-  host_rt/planners/self_overlap.cpp
-  testbench/workload/*.cpp)
+  host_rt/planners/self_overlap.cpp testbench/workload/*.cpp npu_model/chip/*.cpp testbench/validate/csv_table.cpp
+  testbench/validate/measurements.cpp testbench/validate/profiler_ops.cpp
+  testbench/validate/score.cpp)
 list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 
 add_library(parsers STATIC ${sources} fuzz_target.cpp)
 npusim_embed(parsers builtin_workload_files ${CMAKE_CURRENT_SOURCE_DIR}/seeds/workload/views.jsonl)
+file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/npu_model/chip/presets/*.toml)
+npusim_embed(parsers chip_preset_files ${presets})
 target_include_directories(parsers PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(parsers PUBLIC fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_link_libraries(parsers PUBLIC
+  fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus ZLIB::ZLIB)
 set(instrument -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=undefined)
 target_compile_options(parsers PUBLIC ${instrument} -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS)
 target_link_options(parsers PUBLIC ${instrument})

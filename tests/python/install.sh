@@ -1,11 +1,13 @@
 #!/bin/bash
-# Installs the package outside the checkout, from a wheel and from a git URL (so from the last
-# commit), and runs the main job with each. Both compile everything; ccache is used if it is there.
+# Installs the last commit outside the checkout, from a wheel and from a git URL, and runs the main
+# job with each.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
 cd "$outside"
+# With the flags and relative paths of ./dev, ccache already has most of the objects.
+export TMPDIR=$outside CCACHE_BASEDIR=$outside SKBUILD_BUILD_DIR=build CMAKE_ARGS=-DNPUSIM_WERROR=ON
 if command -v ccache >/dev/null; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
 
 # main_job VENV SOURCE
@@ -23,6 +25,8 @@ PYTHON
 }
 
 /usr/bin/python3 -m venv from_wheel from_git
-from_wheel/bin/pip wheel --quiet --no-deps --wheel-dir wheels "$root"
+git clone --quiet "$root" source
+from_wheel/bin/pip wheel --quiet --no-deps --wheel-dir wheels ./source
+rm -rf source
 main_job from_wheel wheels/npusim-*.whl
 main_job from_git "git+file://$root"

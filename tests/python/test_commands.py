@@ -48,6 +48,7 @@ def test_workloads_come_in_every_form(tmp_path):
     rows = npusim.plan(CASE)
     assert npusim.plan(tmp_path / "cases.jsonl") == npusim.plan([with_numpy]) == rows
     assert [row["name"] for row in npusim.plan(iter([HEADS, CASE]))] == [HEADS, "turned"]
+    assert npusim.plan(pd.DataFrame([CASE, {**CASE, "offset": 1}]).to_dict("records"))[:1] == rows
     assert "bert_base" in npusim.builtin_workloads()
     assert len(npusim.plan("bert_base", case="*/clone#[12]")) == 2
 

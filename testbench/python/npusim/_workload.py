@@ -1,6 +1,7 @@
 """Workloads as Python values, and their way into the C++ readers."""
 
 import json
+import math
 import os
 import warnings
 from collections.abc import Iterable, Mapping
@@ -20,9 +21,16 @@ def _plain(value: Any) -> object:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
+def _json_line(case: Case | str) -> str:
+    if isinstance(case, str):
+        case = {"name": case, "view": case}
+    # The records of a data frame have NaN where a case lacks a key.
+    keys = {k: v for k, v in case.items() if not (isinstance(v, float) and math.isnan(v))}
+    return json.dumps(keys, default=_plain) + "\n"
+
+
 def _json_lines(cases: Iterable[Case | str]) -> str:
-    objects = ({"name": case, "view": case} if isinstance(case, str) else case for case in cases)
-    return "".join(json.dumps(dict(case), default=_plain) + "\n" for case in objects)
+    return "".join(map(_json_line, cases))
 
 
 class Workload(list[dict[str, Any]]):

@@ -58,7 +58,7 @@ TEST(ViewExpression, GivesPyTorchsStrides) {
 TEST(ViewExpression, RefusalsNameThePlaceAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> table{
       {"float17[2]", "did you mean 'float16'?"},
-      {"int8(2)", "column 5: expected '['"},
+      {"torch.randn(2, 3)[0]", "starts with a type and a shape"},
       {"int8[2,3", "column 9: expected ',' or ']'"},
       {"int8[2,-3]", "negative extent"},
       {"int8[99999999999999999999]", "64 bits"},
