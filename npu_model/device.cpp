@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/log.hpp"
+#include "npu_model/check/kernel_checker.hpp"
 #include "npu_model/platform.hpp"
 #include "npu_model/simulation.hpp"
 #include "npu_model/tracing/chip_tracer.hpp"
@@ -13,6 +14,9 @@ struct Device::State {
   State(const Chip& chip, const DeviceOptions& options) : memory(chip.memory_bytes()) {
     const auto turn = simulation.take_turn();
     environment = std::make_unique<Environment>(chip, options, memory);
+    if (options.check) {
+      environment->observers.push_back(&checker.emplace(environment->chip, options, memory));
+    }
     platform = std::make_unique<Platform>("chip", *environment, programs);
     sc_core::sc_start(sc_core::SC_ZERO_TIME);
   }
@@ -36,6 +40,7 @@ struct Device::State {
   std::uint32_t programs_loaded = 0;
   Simulation simulation;
   std::unique_ptr<Environment> environment;
+  std::optional<check::KernelChecker> checker;
   std::unique_ptr<Platform> platform;
   std::unique_ptr<ChipObserver> tracer;
 };
@@ -101,8 +106,8 @@ void Device::warm_l2(DeviceAddress address, std::int64_t bytes) {
   state_->platform->l2().warm(address, bytes);
 }
 
-std::optional<std::string> Device::last_writer(DeviceAddress /*address*/) const {
-  return std::nullopt;
+std::optional<std::string> Device::last_writer(DeviceAddress address) const {
+  return state_->checker ? state_->checker->last_writer(address) : std::nullopt;
 }
 
 void Device::attach(TraceSink* sink) {

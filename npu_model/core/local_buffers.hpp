@@ -1,12 +1,15 @@
 // The bytes of one core's buffers.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "npu_model/chip/chip.hpp"
+#include "npu_model/device_memory.hpp"
 #include "npu_model/isa/pipes.hpp"
 #include "npu_model/memory/mapped_pages.hpp"
 
@@ -34,6 +37,24 @@ class LocalBuffers {
     std::memset(pages_.data(), static_cast<int>(value), starts_.back());
   }
 
+  // From now on, bytes are poison when `prepare` first meets them. Small kernels touch little, at
+  // the two ends of the buffer, so two marks that grow inwards spare most of the filling.
+  void poison_lazily() {
+    stale_begin_ = 0;
+    stale_end_ = starts_.back();
+  }
+  void prepare(isa::Space space, std::int64_t begin, std::int64_t end) {
+    begin = std::max(begin + start(space), stale_begin_);
+    end = std::min(end + start(space), stale_end_);
+    if (begin >= end) return;
+    if (end - stale_begin_ < stale_end_ - begin) {
+      begin = std::exchange(stale_begin_, end);
+    } else {
+      end = std::exchange(stale_end_, begin);
+    }
+    std::memset(pages_.data() + begin, static_cast<int>(poison_byte), end - begin);
+  }
+
  private:
   using Starts = std::array<std::int64_t, isa::space_count + 1>;
 
@@ -51,6 +72,8 @@ class LocalBuffers {
   isa::CoreKind kind_;
   Starts starts_;
   MappedPages pages_;
+  std::int64_t stale_begin_ = 0;
+  std::int64_t stale_end_ = 0;
 };
 
 }  // namespace npusim

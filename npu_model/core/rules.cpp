@@ -283,7 +283,7 @@ void enforce_device_bounds(const Access& access, MemoryMap& memory) {
 
 }  // namespace
 
-void enforce_rules(const Operation& operation, const Chip& chip, const LocalBuffers& buffers,
+void enforce_rules(const Operation& operation, const Chip& chip, LocalBuffers& buffers,
                    MemoryMap& memory) {
   if (!has_pipe(buffers.kind(), operation.pipe)) {
     fail("a {} core has no {} pipe", core_kind_name(buffers.kind()), pipe_name(operation.pipe));
@@ -298,6 +298,8 @@ void enforce_rules(const Operation& operation, const Chip& chip, const LocalBuff
     if (std::max(access.address, end) > static_cast<std::uint64_t>(buffers.bytes(access.space))) {
       refuse_local(access.space, end, buffers);
     }
+    buffers.prepare(access.space, static_cast<std::int64_t>(access.address),
+                    static_cast<std::int64_t>(end));
   });
 }
 

@@ -8,7 +8,8 @@
 namespace npusim {
 
 // Throws, naming the rule, unless this core may run the operation and all that it touches exists.
-void enforce_rules(const Operation& operation, const Chip& chip, const LocalBuffers& buffers,
+// It also prepares those parts of the buffers.
+void enforce_rules(const Operation& operation, const Chip& chip, LocalBuffers& buffers,
                    MemoryMap& memory);
 
 }  // namespace npusim
