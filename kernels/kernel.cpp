@@ -17,9 +17,14 @@ std::string kernel_name(const Op& op) {
 const std::vector<Kernel>& stock_kernels() {
   using namespace kernels;
   static const std::vector<Kernel> all{
-      as_strided_kernel(), atomic_clean_kernel(), broadcast_to_kernel(),  cast_kernel(),
-      fused_copy_kernel(), slice_kernel(),        strided_slice_kernel(), tensor_move_kernel(),
-      trans_data_kernel(), transpose_kernel(),    view_copy_kernel(),
+      as_strided_kernel(),        atomic_clean_kernel(),
+      broadcast_to_kernel(),      cast_kernel(),
+      fused_copy_kernel(),        slice_kernel(),
+      strided_slice_kernel(),     tensor_move_kernel(),
+      trans_data_kernel(),        transpose_kernel(),
+      view_copy_kernel(),         mat_mul_kernel(),
+      mat_mul_bias_relu_kernel(), reduce_sum_kernel(),
+      slice_transpose_kernel(),   slice_transpose_soft_sync_kernel(),
   };
   return all;
 }

@@ -143,7 +143,7 @@ TEST_F(Timing, TheVectorPipeTakesARepeatEachCycleAfterItsHead) {
 }
 
 TEST_F(Timing, StridesThatMeetInABankGroupSerialise) {
-  for (const auto [stride, cycles] : {std::pair{16U, 8}, {8U, 4}, {17U, 1}, {0U, 1}}) {
+  for (const auto& [stride, cycles] : {std::pair{16U, 8}, {8U, 4}, {17U, 1}, {0U, 1}}) {
     EXPECT_EQ(busy(Copy{{64 * kib}, {0, stride, 1}, Lanes::leading(10)}), 20 + 10 * cycles)
         << stride;
   }
