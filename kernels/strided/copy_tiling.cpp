@@ -9,6 +9,9 @@
 namespace npusim::kernels {
 namespace {
 
+// Simpler tilings are considered first, and a later one must promise clearly more.
+constexpr double worthwhile_gain = 1.02;
+
 // In elements, from the destination's outermost axis to its innermost.
 Dims tile_shape_of(CopyPlan plan, std::int64_t element_bytes) {
   std::ranges::sort(plan.axes().subspan(1), {}, &CopyAxis::dst);
@@ -49,7 +52,7 @@ void CopyPlanner::consider(const Habits& habits, std::span<const Strategy> strat
     if (!shape_tiles(plan, habits.tile_bytes_within(plan.rules.ub_end), chip.l2_line_bytes))
       continue;
     const CopyEstimate estimate = estimate_copy(chip, plan);
-    if (best_ && estimate.cycles >= estimate_.cycles) continue;
+    if (best_ && estimate.cycles * worthwhile_gain >= estimate_.cycles) continue;
     best_ = plan;
     estimate_ = estimate;
   }
