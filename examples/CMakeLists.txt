@@ -10,3 +10,6 @@ target_link_libraries(two_streams PRIVATE npusim::host_rt)
 
 add_executable(my_npusim my_transpose.cpp)
 target_link_libraries(my_npusim PRIVATE npusim::testbench)
+
+add_executable(my_planner my_planner.cpp)
+target_link_libraries(my_planner PRIVATE npusim::testbench)

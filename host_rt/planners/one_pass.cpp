@@ -1,5 +1,7 @@
 #include "host_rt/planners/one_pass.hpp"
 
+#include <fmt/core.h>
+
 #include "host_rt/planners/axes.hpp"
 
 namespace npusim {
@@ -35,6 +37,19 @@ std::vector<Step> fused_with_cast(const ViewPair& copy, DType from, DType to) {
   return steps;
 }
 
+// TensorMove and BroadcastTo read and write in order. Where that is all there is to do, their
+// set-up decides.
+std::optional<Op> cheaper_stock_op(const op::FusedCopy& copy, const Chip& chip) {
+  const ViewPair distinct = without_repeats({copy.src, copy.dst});
+  if (!is_contiguous(distinct.src) || !is_contiguous(copy.dst)) return std::nullopt;
+  const Cycles fused_setup = chip.setup_slice_cycles + chip.setup_fused_extra_cycles;
+  const bool repeats = distinct.src.shape != copy.src.shape;
+  if ((repeats ? chip.setup_broadcast_cycles : chip.setup_move_cycles) > fused_setup)
+    return std::nullopt;
+  return repeats ? Op{op::BroadcastTo{distinct.src.shape, copy.dst.shape}}
+                 : Op{op::TensorMove{copy.dst.shape}};
+}
+
 }  // namespace
 
 Plan plan_as_strided(const CopyRequest& request, const Chip& /*chip*/) {
@@ -57,7 +72,7 @@ Plan plan_as_strided(const CopyRequest& request, const Chip& /*chip*/) {
   return plan;
 }
 
-Plan plan_fused(const CopyRequest& request, const Chip& /*chip*/) {
+Plan plan_fused_copy(const CopyRequest& request, const Chip& /*chip*/) {
   const TensorLayout& src = request.src;
   const std::int64_t base = src.view.offset;
   if (!request.dst && is_contiguous(src.view)) return {.base = base, .rule = "contiguous"};
@@ -71,10 +86,20 @@ Plan plan_fused(const CopyRequest& request, const Chip& /*chip*/) {
   if (request.dst && request.aliasing == Aliasing::same_address && copy.src == copy.dst) {
     return {.base = base, .rule = "already in place"};
   }
-  if (is_plain_move(copy)) {
-    return {base, {{op::TensorMove{{element_count(dst.shape)}}, src.dtype}}, "one run of bytes"};
-  }
   return {base, {{op::FusedCopy{copy.src, copy.dst}, src.dtype}}, "one pass"};
+}
+
+Plan plan_fused(const CopyRequest& request, const Chip& chip) {
+  Plan plan = plan_fused_copy(request, chip);
+  for (Step& step : plan.steps) {
+    const auto* copy = std::get_if<op::FusedCopy>(&step.op);
+    if (copy == nullptr) continue;
+    if (const std::optional<Op> stock = cheaper_stock_op(*copy, chip)) {
+      step.op = *stock;
+      plan.rule += fmt::format(", for which {} is cheaper", op_name(*stock));
+    }
+  }
+  return plan;
 }
 
 }  // namespace npusim

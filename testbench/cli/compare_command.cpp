@@ -7,13 +7,11 @@
 
 #include "base/error.hpp"
 #include "base/escape.hpp"
-#include "base/log.hpp"
 #include "base/output_file.hpp"
-#include "base/text.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
+#include "testbench/cli/report_option.hpp"
 #include "testbench/cli/table.hpp"
-#include "testbench/compare/report.hpp"
 #include "testbench/compare/rows.hpp"
 #include "testbench/compare/tables.hpp"
 #include "testbench/compare/wording.hpp"
@@ -26,8 +24,7 @@ constexpr std::string_view planner_option = "--planner";
 CompareOptions read_compare_options(Arguments arguments) {
   std::vector<std::string> planners;
   for (const std::string& list : arguments.list(planner_option)) {
-    std::istringstream names(list);
-    for (std::string name; std::getline(names, name, ',');) planners.emplace_back(trim(name));
+    std::ranges::copy(split_list(list), std::back_inserter(planners));
   }
   arguments.given.erase(std::string(planner_option));
   CompareOptions options{.run = read_run_options(arguments),
@@ -37,38 +34,58 @@ CompareOptions read_compare_options(Arguments arguments) {
   return options;
 }
 
-// Rows come in groups, and the first `shared_cells` of a group are written once.
-std::string titled_table(std::string_view title, const HtmlTable& cells, std::size_t group = 1,
-                         std::size_t shared_cells = 0) {
-  if (cells.rows.empty()) return "";
+// From the column `first` on.
+std::string table_text(const HtmlTable& cells, std::size_t first = 0) {
   std::vector<Column> columns;
-  for (const std::string& name : cells.titles) {
+  for (std::size_t column = first; column < cells.titles.size(); ++column) {
     const bool numbers = std::ranges::any_of(
-        cells.rows, [&](const auto& row) { return row[columns.size()].number.has_value(); });
-    columns.push_back({name, numbers ? Align::right : Align::left});
+        cells.rows, [&](const auto& row) { return row[column].number.has_value(); });
+    columns.push_back({cells.titles[column], numbers ? Align::right : Align::left});
   }
   Table table(columns);
-  for (std::size_t row = 0; row < cells.rows.size(); ++row) {
+  for (const std::vector<HtmlCell>& row : cells.rows) {
     std::vector<std::string> texts;
-    for (const HtmlCell& cell : cells.rows[row]) {
-      texts.push_back(row % group != 0 && texts.size() < shared_cells ? "" : cell.text);
-    }
+    for (std::size_t column = first; column < row.size(); ++column)
+      texts.push_back(row[column].text);
     table.add_row(std::move(texts));
   }
-  return fmt::format("{}\n{}\n", printable(title), table.text());
+  return table.text();
+}
+
+std::string titled_table(std::string_view title, const HtmlTable& cells) {
+  return cells.rows.empty() ? "" : fmt::format("{}\n{}\n", printable(title), table_text(cells));
+}
+
+// To fit a terminal, the cells of each view become a line above the rows of its planners.
+std::string titled_views(std::string_view title, const HtmlTable& cells, std::size_t planners) {
+  if (cells.rows.empty() || planners == 1) return titled_table(title, cells);
+  std::istringstream lines(table_text(cells, 3));
+  const auto next_line = [&] {
+    std::string line;
+    std::getline(lines, line);
+    return "  " + line + "\n";
+  };
+  std::string text = fmt::format("{}\n{}", title, next_line());
+  text += next_line();
+  for (std::size_t index = 0; index < cells.rows.size(); ++index) {
+    const std::vector<HtmlCell>& row = cells.rows[index];
+    if (index % planners == 0) {
+      text += fmt::format("{}: {}, count {}\n", printable(row[0].text), row[2].text, row[1].text);
+    }
+    text += next_line();
+  }
+  return text + "\n";
 }
 
 std::string comparison_text(const Comparison& comparison, bool every_view) {
-  constexpr std::size_t cells_of_the_view = 3;
   const std::string& first = comparison.options.planners.front();
   const std::size_t planners = comparison.totals.size();
   std::string text =
       printable(fmt::format("{} ({})", comparison.workload, conditions_text(comparison))) + "\n\n";
   if (every_view) {
-    text += titled_table("Every view, one use", views_table(comparison, true), planners,
-                         cells_of_the_view);
-    text += titled_table("Matmul operands, left out of the totals", views_table(comparison, false),
-                         planners, cells_of_the_view);
+    text += titled_views("Every view, one use", views_table(comparison, true), planners);
+    text += titled_views("Matmul operands, left out of the totals", views_table(comparison, false),
+                         planners);
   }
   text += titled_table("Cases that failed", failures_table(comparison));
   text += titled_table(fmt::format("Where {} loses most", first), losses_table(comparison));
@@ -83,27 +100,23 @@ std::string comparison_text(const Comparison& comparison, bool every_view) {
 
 int compare(const Arguments& arguments) {
   const CompareOptions options = read_compare_options(arguments);
-  const int stdout_users = arguments.has("--json") + (arguments.text("--csv") == "-") +
-                           (arguments.text("--html") == "-");
-  if (stdout_users > 1) fail("only one of --json, --csv and --html can use standard output");
+  const bool json = arguments.has("--json");
+  const bool csv_on_stdout = arguments.text("--csv") == "-";
+  if (json && csv_on_stdout) fail("--json and --csv - cannot both use standard output");
   const Workload workload = read_workload(arguments);
   std::optional<OutputFile> csv;
-  std::optional<OutputFile> html;
   if (arguments.has("--csv")) csv.emplace(arguments.text("--csv"));
-  if (arguments.has("--html")) html.emplace(arguments.text("--html"));
+  ReportFile report(arguments);
 
   const Comparison comparison = compare_planners(workload, options, read_batch_options(arguments));
-  if (arguments.has("--json")) print_output(comparison_json_lines(comparison));
-  if (stdout_users == 0) print_output(comparison_text(comparison, !arguments.has("--summary")));
+  if (json) print_output(comparison_json_lines(comparison));
+  if (!json && !csv_on_stdout)
+    print_output(comparison_text(comparison, !arguments.has("--summary")));
   if (csv) {
     csv->write(comparison_csv(comparison));
     csv->commit();
   }
-  if (html) {
-    html->write(html_report(comparison));
-    html->commit();
-    if (!html->in_place()) log_info(fmt::format("report: {}", html->path()));
-  }
+  report.write(comparison);
   return comparison.exit_code();
 }
 
@@ -119,7 +132,7 @@ Command compare_command() {
       {"--step-us", "N", "Also give times as a share of a model step of N microseconds"},
       {"--summary", "", "Leave out the table of every view"},
       {"--csv", "FILE", "Write the rows of --json as CSV; - is standard output"},
-      {"--html", "FILE", "Write a report: one page that works offline"},
+      report_option(),
   };
   return {
       .name = "compare",

@@ -5,6 +5,7 @@
 
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
+#include "testbench/cli/report_option.hpp"
 #include "testbench/cli/run_summary.hpp"
 #include "testbench/cli/trace_options.hpp"
 #include "testbench/run/result_json.hpp"
@@ -22,8 +23,10 @@ int run(const Arguments& arguments) {
 
   TracedRun traced(arguments);
   RunSummary summary(options, arguments.has("--matmul-operands"));
+  ReportFile report(arguments);
   ExitStatus status;
-  traced.run(workload.cases, options, batch, [&](std::size_t, const Result& result) {
+  traced.run(workload.cases, options, batch, [&](std::size_t index, const Result& result) {
+    report.add(workload.cases[index], result, options);
     status.add(result.status);
     log_result(result);
     if (json) {
@@ -33,18 +36,21 @@ int run(const Arguments& arguments) {
     }
   });
   if (!json) print_output(summary.text());
+  report.write_run(workload, options);
   return status.code();
 }
 
 }  // namespace
 
 Command run_command() {
+  std::vector<Option> outputs = trace_options();
+  outputs.push_back(report_option());
   return {.name = "run",
           .summary = "Simulate, check every byte, and report the time and where it went",
           .options = common_options(
               {"WORKLOAD", "--case", "--matmul-operands", "--chip", "--set", "--planner", "--l2",
                "--timing-only", "--transfers", "--check", "--rtl", "--dump", "--jobs", "--json"},
-              trace_options()),
+              outputs),
           .footer =
               "Examples:\n"
               "  npusim run 'float16[8,384,12,64].permute(0,2,1,3)'\n"

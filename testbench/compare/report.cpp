@@ -9,19 +9,27 @@
 #include "testbench/compare/tables.hpp"
 #include "testbench/compare/wording.hpp"
 #include "testbench/html/charts.hpp"
+#include "testbench/run/planning.hpp"
 #include "testbench/search/lower_bound.hpp"
 
 namespace npusim {
 namespace {
 
 constexpr std::size_t timelines_shown = 3;
-constexpr std::size_t views_in_bars = 8;
+constexpr std::size_t views_in_bars = 6;
+
+// More than two would hide each other in a scatter.
+std::vector<std::size_t> featured_planners(const Comparison& comparison) {
+  const std::size_t rival = challenger(comparison);
+  return rival > 0 ? std::vector<std::size_t>{0, rival} : std::vector<std::size_t>{0};
+}
 
 std::vector<KeyFigure> key_figures(const Comparison& comparison) {
   std::vector<KeyFigure> figures;
   for (std::size_t planner = 0; planner < comparison.totals.size(); ++planner) {
-    figures.push_back({duration_text(comparison.totals[planner].device_us),
-                       comparison.options.planners[planner] + ", device time"});
+    figures.push_back(
+        {duration_text(comparison.totals[planner].device_us),
+         comparison.totals.size() > 1 ? comparison.options.planners[planner] : "device time"});
   }
   const Figures& total = comparison.totals.front();
   if (comparison.totals.size() == 1) {
@@ -88,21 +96,21 @@ void add_bandwidth(HtmlPage& page, const Comparison& comparison) {
   XyChart chart{.title = "Bandwidth against size",
                 .x = {.title = "size of the result", .log = true, .bytes = true},
                 .y = {.title = "GB/s of result", .log = true}};
-  for (const std::string& name : comparison.options.planners) chart.series.push_back({name});
-  const Case* first = nullptr;
-  for (const ComparedView& view : comparison.views) {
-    if (!view.counted) continue;
-    if (first == nullptr) first = &view.item;
-    for (std::size_t planner = 0; planner < view.outcomes.size(); ++planner) {
-      const Outcome& outcome = view.outcomes[planner];
+  const std::vector<const ComparedView*> views =
+      comparison.costliest_views(comparison.views.size());
+  for (const std::size_t planner : featured_planners(comparison)) {
+    ChartSeries& series =
+        chart.series.emplace_back(ChartSeries{comparison.options.planners[planner]});
+    for (const ComparedView* view : views) {
+      const Outcome& outcome = view->outcomes[planner];
       const auto bytes = static_cast<double>(outcome.output_bytes);
-      chart.series[planner].points.push_back(
+      series.points.push_back(
           {bytes, gb_per_s(bytes, outcome.figures.device_us),
-           fmt::format("{}, {}: {}, {}", view.item.name, chart.series[planner].name,
-                       steps_text(outcome.plan), duration_text(outcome.figures.device_us))});
+           fmt::format("{}: {}, {}", view->item.name, plan_summary(outcome.plan),
+                       duration_text(outcome.figures.device_us))});
     }
   }
-  const Chip chip = chip_for(*first, comparison.options.run);
+  const Chip chip = chip_for(views.front()->item, comparison.options.run);
   add_limits(chart, chip, comparison.options.run);
   page.chart(to_svg(chart),
              fmt::format("One point for each view; rest the pointer on it for its name. The limits "
@@ -116,13 +124,11 @@ void add_timelines(HtmlPage& page, const Comparison& comparison) {
   page.paragraph(
       "One use of each view: its kernels, and when the first core's pipes were busy. MTE2 loads "
       "and MTE3 stores. Gaps between kernels are the host's, and not part of device time.");
-  std::vector<std::size_t> planners{0};
-  if (const std::size_t rival = challenger(comparison); rival > 0) planners.push_back(rival);
   Runner runner;
   for (const ComparedView* view : comparison.costliest_views(timelines_shown)) {
     TimelineChart chart{
         fmt::format("{}, {}", view->item.name, format_bytes(view->outcomes.front().output_bytes))};
-    for (const std::size_t planner : planners) {
+    for (const std::size_t planner : featured_planners(comparison)) {
       RunOptions options = comparison.options.run;
       options.planner = comparison.options.planners[planner];
       add_pipe_rows(chart, runner, view->item, view->outcomes[planner].plan, options);
@@ -150,7 +156,8 @@ std::string html_report(const Comparison& comparison) {
   if (contest) add_table(page, "Totals, weighted by count", totals_table(comparison));
   add_table(page, "Gains over " + first, gains_table(comparison));
   add_table(page, fmt::format("Where {} loses most", first), losses_table(comparison));
-  add_table(page, "Every view, one use", views_table(comparison, true));
+  add_table(page, "Every view, one use",
+            contest ? side_by_side_table(comparison) : views_table(comparison, true));
   page.paragraph(fmt::format("{}", fmt::join(table_legend, " ")));
   if (!comparison.costliest_views(1).empty()) {
     page.heading("Where the time goes");
@@ -159,6 +166,7 @@ std::string html_report(const Comparison& comparison) {
     add_bandwidth(page, comparison);
     add_timelines(page, comparison);
   }
+  if (contest) add_table(page, "Every view in detail", views_table(comparison, true));
   add_table(page, "Matmul operands, left out of the totals", views_table(comparison, false));
   return page.html();
 }

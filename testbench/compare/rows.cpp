@@ -5,7 +5,7 @@
 
 #include "base/escape.hpp"
 #include "base/version.hpp"
-#include "testbench/compare/wording.hpp"
+#include "testbench/run/planning.hpp"
 #include "testbench/run/result_json.hpp"
 
 namespace npusim {
@@ -77,7 +77,7 @@ Json view_row(const Comparison& comparison, const ComparedView& view, std::size_
     return row;
   }
   row.update({{"output_bytes", outcome.output_bytes},
-              {"steps", steps_text(outcome.plan)},
+              {"steps", plan_summary(outcome.plan)},
               {"rule", outcome.plan.rule}});
   row.update(figures_json(outcome.figures, static_cast<double>(view.item.count),
                           comparison.options.step_us));

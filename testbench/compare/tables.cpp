@@ -6,6 +6,7 @@
 #include <set>
 
 #include "testbench/compare/wording.hpp"
+#include "testbench/run/planning.hpp"
 
 namespace npusim {
 namespace {
@@ -44,17 +45,15 @@ class TableBuilder {
   HtmlTable table_;
 };
 
-void add_figures(TableBuilder& table, const Comparison& comparison, const Figures& figures,
-                 double uses) {
-  const bool contest = comparison.totals.size() > 1;
-  HtmlCell device = time_cell(figures.device_us, figures.unmeasured_us > 0);
-  device.strong = contest && figures.device_us == figures.best_us;
-  table.add("device µs", device);
+HtmlCell device_cell(const Figures& figures, bool contest) {
+  HtmlCell cell = time_cell(figures.device_us, figures.unmeasured_us > 0);
+  cell.strong = contest && figures.device_us == figures.best_us;
+  return cell;
+}
+
+void add_figures(TableBuilder& table, const Figures& figures, bool contest) {
+  table.add("device µs", device_cell(figures, contest));
   table.add("queued µs", time_cell(figures.queued_us));
-  if (const std::optional<double> step_us = comparison.options.step_us) {
-    table.add("device/step", percent_cell(uses * figures.device_us, *step_us));
-    table.add("queued/step", percent_cell(uses * figures.queued_us, *step_us));
-  }
   table.add("launches", count_cell(figures.launches));
   table.add("HBM", bytes_cell(figures.hbm_bytes));
   table.add("workspace", bytes_cell(static_cast<double>(figures.workspace_bytes)));
@@ -79,11 +78,18 @@ HtmlCell view_cell(const Case& item) {
                                 request->dst ? ", into a view" : "")};
 }
 
-HtmlCell plan_cell(const Plan& plan) { return {.text = steps_text(plan), .detail = plan.rule}; }
+HtmlCell plan_cell(const Plan& plan) { return {.text = plan_summary(plan), .detail = plan.rule}; }
 
 HtmlCell limit_cell(const Outcome& outcome) {
   if (outcome.kernels.empty()) return {};
   return {std::ranges::max(outcome.kernels, {}, &KernelTime::us).bound};
+}
+
+void start_view_row(TableBuilder& table, const ComparedView& view) {
+  table.next_row();
+  table.add("view", view_cell(view.item));
+  table.add("count", count_cell(static_cast<double>(view.item.count)));
+  table.add("size", bytes_cell(static_cast<double>(view.outcomes.front().output_bytes)));
 }
 
 }  // namespace
@@ -94,7 +100,11 @@ HtmlTable totals_table(const Comparison& comparison) {
     const Figures& total = comparison.totals[planner];
     table.next_row();
     table.add("planner", {comparison.options.planners[planner]});
-    add_figures(table, comparison, total, 1);
+    add_figures(table, total, comparison.totals.size() > 1);
+    if (const std::optional<double> step_us = comparison.options.step_us) {
+      table.add("device/step", percent_cell(total.device_us, *step_us));
+      table.add("queued/step", percent_cell(total.queued_us, *step_us));
+    }
     table.add("unmeasured", percent_cell(total.unmeasured_us, total.device_us));
   }
   return table.take();
@@ -120,13 +130,27 @@ HtmlTable losses_table(const Comparison& comparison) {
     const auto fastest = std::ranges::min_element(
         view->outcomes, {}, [](const Outcome& outcome) { return outcome.figures.device_us; });
     const auto uses = static_cast<double>(view->item.count);
-    table.next_row();
-    table.add("view", view_cell(view->item));
-    table.add("count", count_cell(uses));
+    start_view_row(table, *view);
     table.add(names.front(), plan_cell(view->outcomes.front().plan));
-    table.add("fastest", {fmt::format("{}: {}", names[fastest - view->outcomes.begin()],
-                                      steps_text(fastest->plan))});
+    table.add("fastest", {.text = plan_summary(fastest->plan),
+                          .detail = names[fastest - view->outcomes.begin()]});
     add_gain(table, fastest->figures.gain, uses);
+  }
+  return table.take();
+}
+
+HtmlTable side_by_side_table(const Comparison& comparison) {
+  TableBuilder table;
+  for (const ComparedView& view : comparison.views) {
+    if (!view.counted) continue;
+    start_view_row(table, view);
+    for (std::size_t planner = 0; planner < view.outcomes.size(); ++planner) {
+      HtmlCell cell = device_cell(view.outcomes[planner].figures, true);
+      cell.detail = plan_summary(view.outcomes[planner].plan);
+      table.add(comparison.options.planners[planner] + " µs", cell);
+    }
+    table.add("bound µs", time_cell(view.outcomes.front().figures.bound_us));
+    table.add("loss µs, all uses", time_cell(view.loss_us()));
   }
   return table.take();
 }
@@ -139,19 +163,18 @@ HtmlTable views_table(const Comparison& comparison, bool counted) {
     const auto uses = static_cast<double>(view.item.count);
     for (std::size_t planner = 0; planner < view.outcomes.size(); ++planner) {
       const Outcome& outcome = view.outcomes[planner];
-      table.next_row();
-      table.add("view", view_cell(view.item));
-      table.add("count", count_cell(uses));
-      table.add("size", bytes_cell(static_cast<double>(outcome.output_bytes)));
+      start_view_row(table, view);
       if (contest) table.add("planner", {comparison.options.planners[planner]});
       table.add("steps", plan_cell(outcome.plan));
-      add_figures(table, comparison, outcome.figures, uses);
+      add_figures(table, outcome.figures, contest);
       if (contest) continue;
       table.add("all uses µs", time_cell(uses * outcome.figures.device_us));
       table.add("limit", limit_cell(outcome));
     }
   }
-  return table.take();
+  HtmlTable many_columns = table.take();
+  many_columns.compact = true;
+  return many_columns;
 }
 
 HtmlTable failures_table(const Comparison& comparison) {

@@ -20,6 +20,8 @@ HtmlTable totals_table(const Comparison& comparison);
 HtmlTable gains_table(const Comparison& comparison);
 // A row for each of the views on which the first planner loses most.
 HtmlTable losses_table(const Comparison& comparison);
+// A row for each counted view, and a column for each planner.
+HtmlTable side_by_side_table(const Comparison& comparison);
 // A row for each view and planner, of the views that ran and are counted or, if not `counted`,
 // are not.
 HtmlTable views_table(const Comparison& comparison, bool counted);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "testbench/html/markup.hpp"
+#include "testbench/run/planning.hpp"
 #include "testbench/search/search.hpp"
 
 namespace npusim {
@@ -37,7 +38,7 @@ void add_single_headline(Sentences& sentences, const Comparison& comparison) {
   const ComparedView& view = *top.front();
   const Outcome& outcome = view.outcomes.front();
   sentences.push_back(fmt::format(
-      "The costliest is {} ({}), with {} of it.", view.item.name, steps_text(outcome.plan),
+      "The costliest is {} ({}), with {} of it.", view.item.name, plan_summary(outcome.plan),
       percent_text(static_cast<double>(view.item.count) * outcome.figures.device_us,
                    total.device_us)));
 }
@@ -62,9 +63,10 @@ void add_contest(Sentences& sentences, const Comparison& comparison, std::size_t
                                     duration_text(us), against_text(us, baseline_us)));
   }
   if (total.gain.unmeasured_us != 0) {
+    const double us = std::abs(total.gain.unmeasured_us);
     sentences.push_back(fmt::format(
-        "Of the difference that {} makes, {} rests on kernels never measured on a real chip.",
-        names[rival], duration_text(std::abs(total.gain.unmeasured_us))));
+        "{} of {}'s difference rests on kernels never measured on a real chip.",
+        us > 0.999 * std::abs(total.gain.us()) ? "All" : duration_text(us), names[rival]));
   }
 }
 
@@ -102,13 +104,6 @@ void add_omissions(Sentences& sentences, const Comparison& comparison) {
 
 }  // namespace
 
-std::string steps_text(const Plan& plan) {
-  std::string text;
-  for (const Step& step : plan.steps)
-    text += fmt::format("{}{}", text.empty() ? "" : " > ", op_name(step.op));
-  return text.empty() ? "none" : text;
-}
-
 std::string duration_text(double us) {
   return std::abs(us) < 1e3 ? format_figure(us) + " µs" : format_figure(us / 1e3) + " ms";
 }
@@ -138,7 +133,7 @@ std::size_t challenger(const Comparison& comparison) {
   };
   std::size_t found = 0;
   for (std::size_t planner = 1; planner < comparison.totals.size(); ++planner) {
-    if (found == 0 || rank(planner) < rank(found)) found = planner;
+    if (found == 0 || rank(planner) <= rank(found)) found = planner;
   }
   return found;
 }

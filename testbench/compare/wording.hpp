@@ -8,9 +8,6 @@
 
 namespace npusim {
 
-// "Slice > Transpose", or "none".
-std::string steps_text(const Plan& plan);
-
 // "4.56 µs", "12.3 ms".
 std::string duration_text(double us);
 

@@ -22,6 +22,12 @@ std::string tick_label(double value) {
   return std::abs(value) >= 1000 ? format_figure(value) : fmt::format("{:.6g}", value);
 }
 
+std::string bytes_label(std::int64_t bytes) {
+  std::string label = format_bytes(bytes);
+  const std::size_t zero = label.find(".0 ");
+  return zero == std::string::npos ? label : label.erase(zero, 2);
+}
+
 }  // namespace
 
 // After Okabe and Ito, whose colours stay apart for colour-blind readers.
@@ -50,7 +56,7 @@ std::string shortened(std::string_view text, double pixels) {
 Canvas::Canvas(std::string_view title) : title_(escape_markup(title)) {
   if (title.empty()) return;
   body_ = fmt::format(R"(<text x="{}" y="26" font-size="14" font-weight="600" fill="{}">{}</text>)",
-                      margin, ink, escape_markup(shortened(title, width * 0.8)));
+                      margin, ink, escape_markup(shortened(title, width * 0.65)));
 }
 
 double Canvas::legend(const std::vector<LegendEntry>& entries) {
@@ -166,7 +172,7 @@ void Scale::fit_bytes(double least, double most) {
   const int step = static_cast<int>(std::ceil((high_ - low_) / 11));
   for (int power = static_cast<int>(low_); power <= high_; ++power) {
     const std::int64_t bytes = std::int64_t{1} << power;
-    if (power % step == 0) ticks_.push_back({static_cast<double>(bytes), format_bytes(bytes)});
+    if (power % step == 0) ticks_.push_back({static_cast<double>(bytes), bytes_label(bytes)});
   }
 }
 

@@ -26,12 +26,15 @@ std::string element(std::string_view tag, std::string_view text) {
   return text.empty() ? "" : fmt::format("<{0}>{1}</{0}>", tag, escape_markup(text));
 }
 
-std::string cell_markup(const HtmlCell& cell) {
-  const bool sorts = cell.number && std::isfinite(*cell.number);
-  return fmt::format("<td{}>{}{}</td>",
-                     sorts ? fmt::format(R"( data-number="{}")", *cell.number) : "",
+std::string cell_markup(const HtmlCell& cell, bool compact) {
+  std::string attributes;
+  if (cell.number && std::isfinite(*cell.number))
+    attributes = fmt::format(R"( data-number="{}")", *cell.number);
+  if (compact && !cell.detail.empty())
+    attributes += fmt::format(R"( title="{}")", escape_markup(cell.detail));
+  return fmt::format("<td{}>{}{}</td>", attributes,
                      cell.strong ? element("strong", cell.text) : escape_markup(cell.text),
-                     element("small", cell.detail));
+                     compact ? "" : element("small", cell.detail));
 }
 
 bool holds_numbers(const HtmlTable& table, std::size_t column) {
@@ -73,7 +76,7 @@ void HtmlPage::chart(std::string_view svg, std::string_view caption) {
 }
 
 void HtmlPage::table(const HtmlTable& table) {
-  body_ += R"(<section class="table">)";
+  body_ += fmt::format(R"(<section class="table{}">)", table.compact ? " compact" : "");
   if (table.rows.size() > rows_without_filter) {
     body_ +=
         fmt::format(R"(<input type="search" aria-label="Filter" placeholder="Filter {} rows">)",
@@ -88,7 +91,7 @@ void HtmlPage::table(const HtmlTable& table) {
   body_ += "</tr></thead><tbody>\n";
   for (const std::vector<HtmlCell>& row : table.rows) {
     body_ += "<tr>";
-    for (const HtmlCell& cell : row) body_ += cell_markup(cell);
+    for (const HtmlCell& cell : row) body_ += cell_markup(cell, table.compact);
     body_ += "</tr>\n";
   }
   body_ += "</tbody></table></div></section>\n";

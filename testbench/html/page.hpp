@@ -21,6 +21,7 @@ HtmlCell figure_cell(double value, std::string_view suffix = "");
 struct HtmlTable {
   std::vector<std::string> titles;  // with their units
   std::vector<std::vector<HtmlCell>> rows;
+  bool compact = false;  // one line a row: details show when the pointer rests on their cell
 };
 
 struct KeyFigure {

@@ -1,21 +1,16 @@
 #include "testbench/search/candidates.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "host_rt/planners/axes.hpp"
 #include "host_rt/planners/cann.hpp"
 #include "host_rt/planners/one_pass.hpp"
+#include "kernels/fused_copy/fused_copy.hpp"
 
 namespace npusim {
 namespace {
 
 constexpr CannRules no_quirks{.white_list = false, .rule_64 = false, .bool_detour = false};
-
-Plan plan_by(const CannRules& rules, const CopyRequest& request, const Chip& chip) {
-  return cann_planner("", "", rules).plan(request, chip);
-}
 
 // The same copy with its axes merged, in the order of the destination.
 CopyRequest simplified(CopyRequest request) {
@@ -31,11 +26,7 @@ CopyRequest simplified(CopyRequest request) {
 }
 
 Plan plan_simplified(const CopyRequest& request, const Chip& chip) {
-  return plan_by(no_quirks, simplified(request), chip);
-}
-
-Plan plan_simplified_as_strided(const CopyRequest& request, const Chip& chip) {
-  return plan_as_strided(simplified(request), chip);
+  return cann_planner("", "", no_quirks).plan(simplified(request), chip);
 }
 
 // Packs the source's distinct elements with their axes in the given order, then goes on from there.
@@ -77,16 +68,29 @@ class CandidateList {
   }
 
   void add_stock_plans() {
-    add(cann_planner("cann", "", {}), true);
-    add(cann_planner("cann without its quirks", "", no_quirks));
-    add(cann_planner("cann with merged axes", "", {.merge_axes = true}));
+    add(find_planner("cann"), true);
+    for (const char* name : {"as-strided", "cann-no-white-list", "cann-no-64-rule",
+                             "cann-no-bool-detour", "cann-merge-axes"}) {
+      add(find_planner(name));
+    }
     add({.name = "cann with merged axes and no quirks", .plan = plan_simplified});
-    add({.name = "one pass with merged axes", .plan = plan_simplified_as_strided});
-    add({.name = "as-strided", .plan = plan_as_strided});
     const View& src = request_.src.view;
     if (is_dense_in_some_order(kept_axes(src))) return;
     add({.name = "packed in storage order first", .plan = plan_packed_in_storage_order});
     add({.name = "packed before broadcasting", .plan = plan_packed_in_view_order});
+  }
+
+  // Retunes one step at a time.
+  void add_tunings_of(const Plan& plan) {
+    for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+      const auto* copy = std::get_if<op::FusedCopy>(&plan.steps[i].op);
+      if (copy == nullptr) continue;
+      for (const op::FusedTuning& tuning : fused_tunings(*copy, plan.steps[i].dtype, chip_)) {
+        Plan tuned = plan;
+        std::get<op::FusedCopy>(tuned.steps[i].op).tuning = tuning;
+        add({tuned, "FusedCopy, retuned"});
+      }
+    }
   }
 
   std::vector<Candidate> take() { return std::move(list_); }
@@ -107,7 +111,10 @@ std::vector<Candidate> stock_candidates(const CopyRequest& request, const Chip& 
 
 std::vector<Candidate> all_candidates(const CopyRequest& request, const Chip& chip) {
   CandidateList list(request, chip);
-  list.add({.name = "fused", .plan = plan_fused}, true);
+  list.add(find_planner("fused"), true);
+  const Planner always_fused{.name = "FusedCopy", .plan = plan_fused_copy};
+  list.add(always_fused);
+  list.add_tunings_of(make_plan(always_fused, request, chip));
   list.add_stock_plans();
   return list.take();
 }

@@ -49,4 +49,7 @@ run("my 64x64 tiles" build/my_npusim explain ${view})
 run(. build/my_npusim run ${view} --trace trace.json)
 run(. grep -q TransposeBlocks trace.json)
 
+run("\"rule\":\"long rows\"[^\n]*\"verified\":true" build/my_planner compare
+  "float16[16,12,80][:,4:8].permute(1,0,2)" --planner cann,long-rows --json --jobs 2)
+
 file(REMOVE_RECURSE ${scratch})
