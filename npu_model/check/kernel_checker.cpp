@@ -68,6 +68,7 @@ void KernelChecker::restarting() {
   running_.clear();
   blocks_.clear();
   signals_sent_.clear();
+  signals_received_.clear();
   slots_.clear();
 }
 
@@ -82,7 +83,6 @@ void KernelChecker::block_started(const CoreId& core, const TaskRecord& task,
   state.order = HappensBefore(static_cast<BlockNumber>(blocks_.size()));
   state.hazards.begin_block();
   state.unwritten.begin_block(timing_only_ ? nullptr : &buffers);
-  state.signals_received.clear();
   blocks_.push_back({running_.at(&task), core, block});
 }
 
@@ -175,7 +175,7 @@ void KernelChecker::publish_write(const CoreState& core, const Operation& operat
 void KernelChecker::released(const CoreId& core, const Operation& operation) {
   CoreState& state = cores_.at(core.number);
   if (const auto* wait = std::get_if<isa::CrossCoreWait>(&operation.instruction)) {
-    auto& signals = state.signals_received[wait->id];
+    auto& signals = signals_received_[{core.number, wait->id}];
     state.order.learn(signals.front());
     signals.pop_front();
   } else if (const auto* poll = std::get_if<isa::PollSlots>(&operation.instruction)) {
@@ -198,7 +198,7 @@ void KernelChecker::cores_met(const isa::CrossCoreSet& signal, std::span<const C
     sent.pop_front();
   }
   for (const CoreId& receiver : receivers) {
-    cores_.at(receiver.number).signals_received[signal.id].push_back(progress);
+    signals_received_[{receiver.number, signal.id}].push_back(progress);
   }
 }
 

@@ -52,7 +52,6 @@ class KernelChecker final : public ChipObserver {
     HappensBefore order{0};
     BufferHazards hazards;
     UnwrittenBytes unwritten;
-    std::map<int, std::deque<ProgressOfBlocks>> signals_received;  // by flag id
   };
 
   void check_device_access(const CoreState& core, const isa::Access& access);
@@ -70,10 +69,12 @@ class KernelChecker final : public ChipObserver {
   std::map<const TaskRecord*, std::size_t> running_;
   std::vector<Block> blocks_;
   std::vector<Witness> witnesses_;  // of accesses to device memory
-  // What waits at the sync unit, by core, mode and id; and in the slots that cores poll.
+  // What waits at the sync unit, by core, mode and id.
   std::map<std::tuple<std::int64_t, isa::SyncMode, int>, std::deque<ProgressOfBlocks>>
       signals_sent_;
-  std::map<std::uint64_t, ProgressOfBlocks> slots_;
+  // By core and id. A signal can arrive before the receiver's block has begun.
+  std::map<std::pair<std::int64_t, int>, std::deque<ProgressOfBlocks>> signals_received_;
+  std::map<std::uint64_t, ProgressOfBlocks> slots_;  // what the slots that cores poll vouch for
 };
 
 }  // namespace npusim::check

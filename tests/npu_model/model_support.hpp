@@ -46,9 +46,9 @@ inline void zeros(std::int64_t /*offset*/, std::span<std::byte> out) {
   std::ranges::fill(out, std::byte{0});
 }
 
-inline void hand_over(Core& core, Pipe from, Pipe to) {
-  core.set_flag(from, to, 0);
-  core.wait_flag(from, to, 0);
+inline void hand_over(Core& core, Pipe from, Pipe to, Core::Where where = Core::Where::current()) {
+  core.set_flag(from, to, 0, where);
+  core.wait_flag(from, to, 0, where);
 }
 
 // The fault that a task ends in, after which the host is reset.

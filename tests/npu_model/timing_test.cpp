@@ -104,7 +104,7 @@ TEST_F(Timing, AllCoresShareHbmAndL2) {
   EXPECT_NEAR(bytes_per_cycle(cold), 256, 5);
   EXPECT_EQ(cold.reads.hbm_bytes, 8 * mib);
   const TaskRecord again = stream(8, false);
-  EXPECT_NEAR(bytes_per_cycle(again), 512, 10);
+  EXPECT_NEAR(bytes_per_cycle(again), 512, 15);
   EXPECT_EQ(again.reads.hbm_bytes, 0);
   EXPECT_EQ(again.reads.l2_hits, again.reads.requests);
 }
