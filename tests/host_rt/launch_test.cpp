@@ -298,6 +298,25 @@ TEST_F(Launches, SoftSyncIsTiledAgainForTheStreamsCores) {
   EXPECT_EQ(tiling_allocation_bytes, allocation_bytes(64 + 128));
 }
 
+TEST_F(Launches, TwoSoftSyncKernelsShareTheChipWithinTheirLimits) {
+  const op::SliceTranspose both{{200, 300}, {0, 20}, {200, 256}, {1, 0}, true};
+  std::vector<Tensor> results;
+  for (const Stream& stream : {runtime.stream(), runtime.create_stream()}) {
+    stream.limit_cores(2);
+    Executor step(runtime);
+    results.push_back(step.keep(step.run(both, {device_ints(runtime, {200, 300})})));
+    step.launch(stream);
+  }
+  runtime.synchronize();
+  const std::vector<Launch> launches = runtime.take_launches();
+  EXPECT_LT(launches.at(1).record.start, launches.at(0).record.end);
+  for (const Launch& launch : launches) EXPECT_EQ(launch.record.blocks, 2);
+  for (const Tensor& result : results) {
+    const Ints values = result.values<std::int32_t>();
+    for (int i = 0; i < 256 * 200; ++i) ASSERT_EQ(values[i], 20 + i / 200 + i % 200 * 300);
+  }
+}
+
 TEST_F(Launches, CastRaisesTheOverflowFlag) {
   const auto flag_after_cast = [&](std::int32_t first) {
     const Tensor flag = runtime.overflow_flag();
