@@ -21,6 +21,10 @@ foreach(layer base traces npu_model kernels host_rt testbench)
     PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600)
 endforeach()
 
+add_dependencies(testbench_tests npusim)
+set_source_files_properties(testbench/run/program_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS NPUSIM_PROGRAM="$<TARGET_FILE:npusim>")
+
 if(NPUSIM_RTL)
   add_subdirectory(rtl)
 endif()

@@ -1,4 +1,5 @@
 // npusim sweep: runs a workload across chip parameters, chips and planners, and can resume.
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <set>
@@ -104,18 +105,15 @@ std::vector<SavedRow> run_aloud(const Sweep& sweep, SweepOptions options) {
     if (saved == 0) return;
     log_info(printable(fmt::format("{} has {} rows already; {} to go", options.path, saved, left)));
   };
-  // A point that cannot work fails every case in the same way, and so does a bad case every point.
-  std::set<std::size_t> told_points;
-  std::set<std::string> told_errors;
+  // A point that cannot work fails every case for one cause, and a bad case fails at every point.
+  std::set<std::string> told;
   options.on_row = [&](std::size_t row, const Result& result) {
-    const std::size_t point = row / sweep.case_count();
-    const bool always = result.host_failed || result.status != Status::error;
-    if (result.ok() ||
-        (!always && (told_points.contains(point) || !told_errors.insert(result.error).second))) {
-      return;
-    }
-    told_points.insert(point);
-    log_error(printable(fmt::format("at {}: {}", sweep.describe(point), result.error)));
+    if (result.ok()) return;
+    const std::string& origin = sweep.workload().cases[row % sweep.case_count()].origin;
+    const std::string cause = result.error.substr(std::min(origin.size(), result.error.size()));
+    if (result.status == Status::error && !result.host_failed && !told.insert(cause).second) return;
+    const std::string point = sweep.describe(row / sweep.case_count());
+    log_error(printable(fmt::format("at {}: {}", point, result.error)));
   };
   const InterruptionNotice interrupt(SIGINT);
   const InterruptionNotice terminate(SIGTERM);

@@ -96,7 +96,7 @@ std::optional<RowFacts> RowFormat::parse(std::string_view line) const {
                     .point = row.at("point"),
                     .case_index = row.at("case"),
                     .status = *status,
-                    .device_us = row.at("device_us"),
+                    .device_us = *status == Status::ok ? row.at("device_us").get<double>() : 0,
                     .retry = row.at("retry")};
   } catch (const Json::exception&) {
     return std::nullopt;

@@ -162,6 +162,11 @@ Json Sweep::row_to_json(std::size_t row, const Result& result) const {
     json[field_of(axes_[i])] = is_chip_parameter(axes_[i]) ? typed(value) : Json(value);
   }
   json.update(result_to_json(result));
+  if (!result.ok()) {
+    // A zero would slip into a mean or a plot unnoticed.
+    for (const char* field : {"device_us", "cycles", "total_us", "hbm_bytes"})
+      json[field] = nullptr;
+  }
   json["retry"] = result.host_failed;
   return json;
 }
