@@ -11,6 +11,7 @@
 #include "npu_model/core/chunked_move_engine.hpp"
 #include "npu_model/core/rules.hpp"
 #include "npu_model/rtl/blocks.hpp"
+#include "npu_model/rtl/memory_side.hpp"
 #include "npu_model/simulation.hpp"
 
 namespace npusim::lock_step {
@@ -152,18 +153,20 @@ class Rig : public sc_core::sc_module, MoveClient {
     return outcome_;
   }
 
+  MoveEngineSetup setup() {
+    const Chip& chip = scenario_.chip;
+    return {environment_, buffers_, *this,
+            scenario_.stores ? chip.dma_store_bytes_per_cycle : chip.dma_load_bytes_per_cycle};
+  }
+
  private:
   std::unique_ptr<MoveEngine> make_engine(Twin twin) {
-    const Chip& chip = scenario_.chip;
-    const MoveEngineSetup setup{
-        environment_, buffers_, *this,
-        scenario_.stores ? chip.dma_store_bytes_per_cycle : chip.dma_load_bytes_per_cycle};
-    if (twin == Twin::transactions) return std::make_unique<ChunkedMoveEngine>("engine", setup);
+    if (twin == Twin::transactions) return std::make_unique<ChunkedMoveEngine>("engine", setup());
     rtl::DmaWiring wiring{.stores = scenario_.stores};
     if (twin == Twin::stalled_rtl) {
       wiring.stalls = [dice = Dice(scenario_.seed)]() mutable { return dice.one_in(3); };
     }
-    return rtl::make_dma_engine("engine", setup, wiring);
+    return rtl::make_dma_engine("engine", setup(), wiring);
   }
 
   std::span<std::byte> ub() {
@@ -261,6 +264,24 @@ TEST_P(RtlDma, StalledHandshakesLoseNothing) {
     lost += rtl.ends.back() - model.ends.back();
   }
   EXPECT_GT(lost, 0);
+}
+
+TEST(RtlMemorySide, RefusesAnEngineThatBreaksTheProtocol) {
+  const Scenario scenario(1, true, 1);
+  const Move move{scenario.moves.data()};
+  const auto line_bytes = static_cast<std::uint32_t>(scenario.chip.l2_line_bytes);
+  Simulation simulation;
+  const auto turn = simulation.take_turn();
+  Rig rig("rig", scenario, Twin::transactions);
+  rtl::MemorySide memory(rig.setup(), true);
+
+  EXPECT_THROW(memory.note_left_port(0), Error);
+  EXPECT_THROW(memory.take_store_beat(noise(8, 1)), Error);
+  EXPECT_THROW(memory.take_request({raw(tensor), 0}, move), Error);
+  EXPECT_THROW(memory.take_request({raw(tensor) + 1, line_bytes}, move), Error);
+  memory.take_request({raw(tensor), 8}, move);
+  EXPECT_THROW(memory.take_store_beat(noise(16, 1)), Error);
+  EXPECT_NO_THROW(memory.take_store_beat(noise(8, 1)));
 }
 
 // Rows a pitch apart, which may clash in the banks, or scattered so closely that repeats overlap.

@@ -78,12 +78,24 @@ module request_issuer
   logic [7:0] port_cycles;
   logic [9:0] move_cycles;  // since the move's first request
 
-  // A short last chunk may use less room, once the scout has seen its end.
+  // The most that the move's lines can add up to; exact if all bursts start alike in their lines.
+  length_t line_mask, worst_offset;
+  logic [21:0] burst_span_bytes;
+  logic [33:0] move_span_bytes;
+  assign line_mask = cfg.line_bytes - 1;
+  assign worst_offset = move.bursts == 1 || (length_t'(move.pitch) & line_mask) == 0 ?
+      length_t'(move.address) & line_mask : line_mask;
+  assign burst_span_bytes =
+      (22'(move.bytes) + 22'(worst_offset) + 22'(line_mask)) & ~22'(line_mask);
+  assign move_span_bytes = 34'(move.bursts) * 34'(burst_span_bytes);
+
+  // A short chunk needs less room: one that is plainly short, or whose end the scout has seen.
   count_t room;
   logic chunk_fits;
   assign room = cfg.outstanding_requests - in_flight;
   assign scout_steps = move_valid && !scout_finished && scout_lead <= cfg.chunk_requests;
   assign chunk_fits = room >= cfg.chunk_requests ||
+      move_span_bytes <= 34'(room) * 34'(cfg.line_bytes) ||
       (scout_finished ? scout_lead <= room : scouted.ends_move && scout_lead < room);
 
   assign request_valid = move_valid && !sender_finished &&
