@@ -133,15 +133,16 @@ void Executor::view_copy(const Tensor& x, const Tensor& y) {
   host::CallList& calls = state_->calls;
   const Tensor from = calls.on_device(x);
   Plan steps = plan(view_copy_planner(), from, y);
+  if (y.bytes() == 0) return;
   if (from.storage().in_workspace() && from.is_contiguous() && y.is_contiguous()) {
+    const Dims shape = y.layout().view.shape;
     // Without unaligned moves, the vendor's kernels store whole blocks, which may pass y's end.
-    if (!calls.context().chip().dma_unaligned && !ends_with_storage(y)) {
-      steps.steps = {{op::DeviceCopy{y.layout().view.shape}, y.dtype()}};
-    } else if (calls.try_redirect(from.data(), y.data())) {
-      return;
+    if (calls.context().chip().dma_unaligned || ends_with_storage(y)) {
+      return calls.add_optional_move({op::TensorMove{shape}, y.dtype()}, from.data(), y.data());
     }
+    steps.steps = {{op::DeviceCopy{shape}, y.dtype()}};
   }
-  if (y.bytes() > 0) copy(y, from, steps);
+  copy(y, from, steps);
 }
 
 void Executor::review_to_output(const Tensor& x, const Tensor& y) {

@@ -1,5 +1,8 @@
 #include "host_rt/internal/call_list.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "host_rt/internal/extent.hpp"
 #include "host_rt/internal/launcher.hpp"
 #include "host_rt/internal/operand_checks.hpp"
@@ -16,6 +19,16 @@ void check_workspace(const Storage& memory, std::int64_t needed_bytes) {
     fail(ErrorCode::operator_invalid, "a workspace must start on a multiple of {} bytes",
          allocation_alignment_bytes);
   }
+}
+
+template <class Test>
+bool writes(const KernelCall& call, Test test) {
+  return std::ranges::any_of(call.outputs, test, &CallOperand::buffer);
+}
+
+template <class Test>
+bool uses(const KernelCall& call, Test test) {
+  return writes(call, test) || std::ranges::any_of(call.inputs, test, &CallOperand::buffer);
 }
 
 }  // namespace
@@ -108,29 +121,67 @@ void CallList::keep(const Storage& part) {
   workspace_.move_out(part, context_->allocate(workspace_.whole(part).bytes()));
 }
 
-bool CallList::try_redirect(const Storage& buffer, const Storage& home) {
-  if (!buffer.in_workspace() || extent_of(buffer) != extent_of(workspace_.whole(buffer))) {
+void CallList::add_optional_move(const Step& step, const Storage& input, const Storage& output) {
+  optional_moves_.push_back(calls_.size());
+  calls_.push_back({.step = step, .inputs = {{.buffer = input}}, .outputs = {{.buffer = output}}});
+}
+
+// Its two buffers would become one. So while the first is in use, no step before the move may touch
+// the second, and no step after it may write either.
+bool CallList::can_leave_out(std::size_t move) const {
+  const Storage& from = calls_[move].inputs.front().buffer;
+  if (!workspace_.resolve(from).in_workspace() ||
+      extent_of(from) != extent_of(workspace_.whole(from))) {
     return false;
   }
-  bool alive = false;
-  for (const KernelCall& call : calls_) {
-    bool touches_home = false;
-    for_each_buffer(call, [&](const Storage& used) {
-      alive = alive || used.block() == buffer.block();
-      // With negative strides, a kernel reads below the address that it is given.
-      const Storage place = workspace_.resolve(used);
-      Extent reached = extent_of(place);
-      if (call.step) reached.begin -= place.offset_bytes();
-      touches_home = touches_home || reached.overlaps(extent_of(home));
-    });
-    if (alive && touches_home) return false;
+  const auto is_from = [&](const Storage& used) { return used.block() == from.block(); };
+  const auto is_to = [&](const Storage& used) {
+    // With negative strides, a kernel reaches below the address that it is given.
+    const Storage place = workspace_.resolve(used);
+    Extent reached = extent_of(place);
+    reached.begin -= place.offset_bytes();
+    return reached.overlaps(extent_of(calls_[move].outputs.front().buffer));
+  };
+  bool in_use = false;
+  for (const KernelCall& call : std::span(calls_).first(move)) {
+    in_use = in_use || uses(call, is_from);
+    if (in_use && uses(call, is_to)) return false;
   }
-  workspace_.move_out(buffer, home);
+  bool overwritten = false;
+  for (const KernelCall& call : std::span(calls_).subspan(move + 1)) {
+    overwritten = overwritten || writes(call, is_to);
+    if (writes(call, is_from) || (overwritten && uses(call, is_from))) return false;
+  }
   return true;
+}
+
+CallList CallList::settled() const {
+  CallList list = *this;
+  std::vector<std::size_t> left_out;
+  for (const std::size_t move : std::exchange(list.optional_moves_, {})) {
+    KernelCall& call = list.calls_[move];
+    if (list.can_leave_out(move)) {
+      list.workspace_.move_out(call.inputs.front().buffer, call.outputs.front().buffer);
+      left_out.push_back(move);
+    } else {
+      call.entry = find_kernel(kernel_name(call.step->op));
+      list.tile(call);
+    }
+  }
+  for (; !left_out.empty(); left_out.pop_back()) {
+    list.calls_.erase(list.calls_.begin() + static_cast<std::ptrdiff_t>(left_out.back()));
+  }
+  return list;
+}
+
+std::int64_t CallList::workspace_bytes() const {
+  const CallList list = settled();
+  return list.workspace_.lay_out(list.calls_).bytes;
 }
 
 void CallList::launch(const Stream& stream, Storage memory, const Storage& overflow_flag) const {
   if (stream.state().context != context_) fail("the stream belongs to another Runtime");
+  if (!optional_moves_.empty()) return settled().launch(stream, std::move(memory), overflow_flag);
   const Workspace::Layout layout = workspace_.lay_out(calls_);
   if (layout.bytes > 0) {
     if (!memory) memory = context_->allocate(layout.bytes);

@@ -30,18 +30,22 @@ class CallList {
 
   // Gives the workspace buffer that `part` belongs to memory of its own.
   void keep(const Storage& part);
-  // Makes the steps so far write `home` in place of `buffer`, if that is a whole workspace buffer
-  // and changes nothing that they read.
-  bool try_redirect(const Storage& buffer, const Storage& home);
+  // A TensorMove that is left out if the steps before it can write `output` in place of `input`.
+  // That depends on the steps after it too, so it is decided last.
+  void add_optional_move(const Step& step, const Storage& input, const Storage& output);
 
-  std::int64_t workspace_bytes() const { return workspace_.lay_out(calls_).bytes; }
+  std::int64_t workspace_bytes() const;
   void launch(const Stream& stream, Storage memory, const Storage& overflow_flag) const;
 
  private:
   void tile(KernelCall& call);
+  bool can_leave_out(std::size_t move) const;
+  // A copy in which each optional move is either gone or tiled.
+  CallList settled() const;
 
   std::shared_ptr<Context> context_;
   std::vector<KernelCall> calls_;
+  std::vector<std::size_t> optional_moves_;  // places in `calls_`, rising
   Workspace workspace_;
 };
 

@@ -214,6 +214,37 @@ TEST_F(Executors, AProducerThatReadsTheOutputDoesNotWriteIntoIt) {
   EXPECT_THAT(storage_of(x), ElementsAre(0, 3, 1, 4, 2, 5));
 }
 
+TEST_F(Executors, AResultAndItsCopyStayApartWhenEitherIsWrittenLater) {
+  const Ints turned{0, 3, 1, 4, 2, 5};
+  const Tensor other = device_ints(runtime, {3, 2}, 50);
+  const Tensor y = device_ints(runtime, {3, 2});
+  const Tensor z = device_ints(runtime, {3, 2});
+  Tensor x = executor.contiguous(transposed(), cann);
+  executor.view_copy(x, y);
+  executor.copy(y, other, cann);
+  view_copy(x, z);
+  EXPECT_EQ(storage_of(y), counting(6, 50));
+  EXPECT_EQ(storage_of(z), turned);
+
+  x = executor.contiguous(transposed(), cann);
+  executor.view_copy(x, y);
+  executor.copy(x, other, cann);
+  view_copy(x, z);
+  EXPECT_EQ(storage_of(y), turned);
+  EXPECT_EQ(storage_of(z), counting(6, 50));
+}
+
+TEST_F(Executors, OfTwoResultsCopiedToOneOutputTheLaterCopyWins) {
+  const Tensor y = device_ints(runtime, {3, 2});
+  for (const int last : {0, 1}) {
+    const std::vector results{executor.contiguous(transposed(0), cann),
+                              executor.contiguous(transposed(100), cann)};
+    executor.view_copy(results[1 - last], y);
+    view_copy(results[last], y);
+    EXPECT_EQ(storage_of(y).front(), 100 * last);
+  }
+}
+
 TEST_F(Executors, AnOverlappingCopyReadsItsSourceFirst) {
   constexpr std::int64_t count = 50000;
   const Tensor both = device_ints(runtime, {count + 1});
