@@ -18,6 +18,7 @@ NPUSIM = sys.argv[1] if len(sys.argv) > 1 else str(ROOT / "build/npusim")
 CHIP = "910b2"
 STATES = ("cold", "warm")
 COSTLY = "fused, costly set-up"
+CHOOSY = "the faster of that and cann"
 WAYS = ("best-stock", "fused", COSTLY)
 SWITCHES = {
     "cann-no-white-list": "Drop the white list",
@@ -62,9 +63,9 @@ def read_cases(files: Iterable[Path]) -> list[Row]:
 
 
 def compare(cases: list[Row], l2: str, planners: list[str], *options: str) -> Results:
-    print(f"{len(cases)} views, {l2} L2: {', '.join(planners)} {' '.join(options)}", file=sys.stderr)
+    print(f"{l2} L2: {', '.join(planners)} {' '.join(options)}", file=sys.stderr)
     output = npusim(
-        *("compare", "-", "--json", "--timing-only", "--chip", CHIP, "--l2", l2),
+        *("compare", "-", "--json", "--summary", "--timing-only", "--chip", CHIP, "--l2", l2),
         *("--planner", ",".join(planners), *options),
         text="".join(json.dumps(case) + "\n" for case in cases),
     )
@@ -77,11 +78,11 @@ def compare(cases: list[Row], l2: str, planners: list[str], *options: str) -> Re
 
 def study_models(l2: str, extra_cycles: int) -> Results:
     cases = read_cases(sorted((ROOT / "testbench/workload/builtin").glob("*.jsonl")))
-    cases = [case for case in cases if not case.get("matmul_operand")]
     results = compare(cases, l2, ["cann", "best-stock", "fused", "best", *SWITCHES])
     costly = compare(cases, l2, ["fused"], "--set", f"setup.fused_extra_cycles={extra_cycles}")
     for name, view in results.views.items():
         view[COSTLY] = costly.views[name]["fused"]
+        view[CHOOSY] = min(view[COSTLY], view["cann"], key=lambda row: row["device_us"])
     return results
 
 
@@ -186,7 +187,8 @@ def changes_table(states: list[Results]) -> str:
         **SWITCHES,
         "best-stock": "Always pick the best stock kernels",
         "fused": "Ship `fused` and its kernel",
-        COSTLY: "The same, if its set-up costs what Transpose's does",
+        COSTLY: "Ship `fused`, if its set-up costs what Transpose's does",
+        CHOOSY: "Ship that costly kernel, and use it only where it wins",
     }
     ranked = sorted(changes, key=lambda planner: -states[0].speedup(planner))
     rows = (change_row(planner, changes[planner], states) for planner in ranked)
@@ -217,7 +219,7 @@ def picture(cold: Results) -> str:
         for i, way in enumerate(WAYS):
             width = model.speedup(way) * unit
             parts.append(box(left, y + bar * i, width, bar - 1, colours[way]))
-            label_x = left + max(width, unit) + 5
+            label_x = left + (unit if unit - 40 < width < unit else width) + 5
             parts.append(text(label_x, y + bar * i + 8, f"{model.speedup(way):.2f}x", 'font-size="10"'))
     parts.append(box(left + unit, top - 4, 1, bottom - top + 4, "#1f2933"))
     parts.append(text(left + unit, bottom + 15, "cann", 'text-anchor="middle"'))
@@ -279,7 +281,8 @@ the kernel, set-up included. Searching among all candidates (`best`) gives {cold
 
 The white list and the 64-element rule both put AsStrided in place of Slice and Transpose. Here are
 both plans on each rule's own shapes, and on neighbours that differ in one extent. The views are in
-`tests/testbench/planners/cann_plans.jsonl`.
+`tests/testbench/planners/cann_plans.jsonl`. A warm L2 can be the slower one: a large copy must
+first write back the source's dirty lines.
 
 {rules_table(rules)}
 

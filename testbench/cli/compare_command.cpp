@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <sstream>
 
 #include "base/error.hpp"
 #include "base/escape.hpp"
+#include "base/log.hpp"
 #include "base/output_file.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
@@ -29,6 +31,7 @@ CompareOptions read_compare_options(Arguments arguments) {
   arguments.given.erase(std::string(planner_option));
   CompareOptions options{.run = read_run_options(arguments),
                          .matmul_operands = arguments.has("--matmul-operands"),
+                         .counted_only = arguments.has("--summary"),
                          .step_us = arguments.positive_number("--step-us")};
   if (!planners.empty()) options.planners = planners;
   return options;
@@ -77,12 +80,12 @@ std::string titled_views(std::string_view title, const HtmlTable& cells, std::si
   return text + "\n";
 }
 
-std::string comparison_text(const Comparison& comparison, bool every_view) {
+std::string comparison_text(const Comparison& comparison) {
   const std::string& first = comparison.options.planners.front();
   const std::size_t planners = comparison.totals.size();
   std::string text =
       printable(fmt::format("{} ({})", comparison.workload, conditions_text(comparison))) + "\n\n";
-  if (every_view) {
+  if (!comparison.options.counted_only) {
     text += titled_views("Every view, one use", views_table(comparison, true), planners);
     text += titled_views("Matmul operands, left out of the totals", views_table(comparison, false),
                          planners);
@@ -98,6 +101,15 @@ std::string comparison_text(const Comparison& comparison, bool every_view) {
   return text;
 }
 
+void log_notes(const Comparison& comparison) {
+  for (const ComparedView& view : comparison.views) {
+    std::set<std::string> notes;
+    for (const Outcome& outcome : view.outcomes)
+      notes.insert(outcome.notes.begin(), outcome.notes.end());
+    for (const std::string& note : notes) log_warning(printable(view.item.name + ": " + note));
+  }
+}
+
 int compare(const Arguments& arguments) {
   const CompareOptions options = read_compare_options(arguments);
   const bool json = arguments.has("--json");
@@ -109,9 +121,9 @@ int compare(const Arguments& arguments) {
   ReportFile report(arguments);
 
   const Comparison comparison = compare_planners(workload, options, read_batch_options(arguments));
+  log_notes(comparison);
   if (json) print_output(comparison_json_lines(comparison));
-  if (!json && !csv_on_stdout)
-    print_output(comparison_text(comparison, !arguments.has("--summary")));
+  if (!json && !csv_on_stdout) print_output(comparison_text(comparison));
   if (csv) {
     csv->write(comparison_csv(comparison));
     csv->commit();
@@ -130,7 +142,7 @@ Command compare_command() {
                            fmt::join(CompareOptions{}.planners, ",")),
        .repeatable = true},
       {"--step-us", "N", "Also give times as a share of a model step of N microseconds"},
-      {"--summary", "", "Leave out the table of every view"},
+      {"--summary", "", "Print totals only, and skip the matmul operands that they leave out"},
       {"--csv", "FILE", "Write the rows of --json as CSV; - is standard output"},
       report_option(),
   };

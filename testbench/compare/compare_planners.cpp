@@ -25,7 +25,8 @@ void validate_planners(const CompareOptions& options) {
 
 bool same_work(const Case& a, const Case& b) {
   return a.job == b.job && a.chip == b.chip && a.clock_mhz == b.clock_mhz &&
-         a.data_path == b.data_path && a.expect_path == b.expect_path;
+         a.data_path == b.data_path && a.expect_path == b.expect_path &&
+         a.storage_defaulted == b.storage_defaulted && a.notes == b.notes;
 }
 
 struct Simulation {
@@ -37,7 +38,8 @@ struct Simulation {
 // What stands for one planner on one case.
 struct Use {
   std::size_t simulation = 0;
-  std::optional<Plan> plan;  // its own, if it is known without simulating
+  std::optional<Plan> plan;        // its own, if it is known without simulating
+  std::vector<std::string> notes;  // that go with it
 };
 
 class Schedule {
@@ -67,7 +69,10 @@ class Schedule {
   Outcome outcome(const Case& item, const Use& use) const {
     const Simulation& simulation = simulations_[use.simulation];
     Outcome found = simulation.outcome;
-    if (use.plan) found.plan = *use.plan;
+    if (use.plan) {
+      found.plan = *use.plan;
+      found.notes = use.notes;
+    }
     if (found.status != Status::ok && found.error.starts_with(simulation.item->origin)) {
       found.error.replace(0, simulation.item->origin.size(), item.origin);
     }
@@ -84,20 +89,22 @@ class Schedule {
     return simulations_.size() - 1;
   }
 
-  std::optional<Plan> plan_at_once(const Case& item, std::size_t planner) const {
-    if (is_search_planner(options_.planners[planner])) return std::nullopt;
+  Use planned_use(const Case& item, std::size_t planner) const {
+    if (is_search_planner(options_.planners[planner])) return {};
     const Result planned = plan_case(item, options_for(planner));
-    return planned.ok() ? std::optional(planned.plan) : std::nullopt;
+    return planned.ok() ? Use{.plan = planned.plan, .notes = planned.notes} : Use{};
   }
 
   std::vector<Use> add_distinct(const Case& item) {
     std::vector<Use> uses;
     for (std::size_t planner = 0; planner < options_.planners.size(); ++planner) {
-      const std::optional<Plan> plan = plan_at_once(item, planner);
-      const auto twin = std::ranges::find_if(uses, [&](const Use& use) {
-        return plan && use.plan && use.plan->base == plan->base && use.plan->steps == plan->steps;
+      Use use = planned_use(item, planner);
+      const auto twin = std::ranges::find_if(uses, [&](const Use& other) {
+        return use.plan && other.plan && use.plan->base == other.plan->base &&
+               use.plan->steps == other.plan->steps;
       });
-      uses.push_back({twin != uses.end() ? twin->simulation : simulate(item, planner), plan});
+      use.simulation = twin != uses.end() ? twin->simulation : simulate(item, planner);
+      uses.push_back(std::move(use));
     }
     return uses;
   }
@@ -112,18 +119,24 @@ class Schedule {
 Comparison compare_planners(const Workload& workload, const CompareOptions& options,
                             const BatchOptions& batch) {
   validate_planners(options);
+  std::vector<ComparedView> views;
+  for (const Case& item : workload.cases) {
+    const bool skipped = options.counted_only && item.matmul_operand && !options.matmul_operands;
+    if (!skipped) views.push_back({item});
+  }
   Schedule schedule(options);
   std::vector<std::vector<Use>> uses;
-  uses.reserve(workload.cases.size());
-  for (const Case& item : workload.cases) uses.push_back(schedule.add(item));
+  uses.reserve(views.size());
+  for (const ComparedView& view : views) uses.push_back(schedule.add(view.item));
   schedule.run(batch);
 
-  std::vector<ComparedView> views;
-  for (std::size_t index = 0; index < uses.size(); ++index) {
-    ComparedView& view = views.emplace_back(ComparedView{workload.cases[index]});
+  for (std::size_t index = 0; index < views.size(); ++index) {
+    ComparedView& view = views[index];
     for (const Use& use : uses[index]) view.outcomes.push_back(schedule.outcome(view.item, use));
   }
-  return tally(workload.name, options, std::move(views));
+  Comparison comparison = tally(workload.name, options, std::move(views));
+  comparison.skipped_operands = std::ssize(workload.cases) - std::ssize(comparison.views);
+  return comparison;
 }
 
 }  // namespace npusim

@@ -93,8 +93,13 @@ int Comparison::exit_code() const {
 }
 
 Outcome outcome_of(const Case& item, const Result& result, const RunOptions& options) {
-  Outcome outcome{result.status, result.error,        result.verified,
-                  result.chip,   result.output_bytes, result.plan};
+  Outcome outcome{.status = result.status,
+                  .error = result.error,
+                  .verified = result.verified,
+                  .notes = result.notes,
+                  .chip = result.chip,
+                  .output_bytes = result.output_bytes,
+                  .plan = result.plan};
   if (!result.ok()) return outcome;
 
   const Chip chip = chip_for(item, options);

@@ -16,6 +16,7 @@ struct CompareOptions {
   std::vector<std::string> planners{"cann", "as-strided", "best-stock", "fused", "best"};
   RunOptions run;                 // its planner is ignored
   bool matmul_operands = false;   // count them in the totals
+  bool counted_only = false;      // do not even simulate the operands that the totals leave out
   std::optional<double> step_us;  // the duration of the model's step, to give times as its share
 };
 
@@ -57,6 +58,7 @@ struct Outcome {
   Status status = Status::ok;
   std::string error;
   std::optional<bool> verified;
+  std::vector<std::string> notes;
   std::string chip;
   std::int64_t output_bytes = 0;
   Plan plan;
@@ -79,8 +81,9 @@ struct ComparedView {
 struct Comparison {
   std::string workload;
   CompareOptions options;
-  std::vector<ComparedView> views;  // in input order
-  std::vector<Figures> totals;      // one for each planner
+  std::vector<ComparedView> views;    // in input order
+  std::vector<Figures> totals;        // one for each planner
+  std::int64_t skipped_operands = 0;  // not among the views; see `counted_only`
 
   // The counted views with a positive measure, largest first.
   std::vector<const ComparedView*> losing_views(std::size_t at_most) const;

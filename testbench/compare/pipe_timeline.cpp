@@ -10,26 +10,45 @@ namespace {
 
 constexpr std::size_t kernel_colour = 6;
 
+using Spans = std::vector<std::pair<Cycles, Cycles>>;
+
+// For each kernel, the busy spans of the core that it kept active longest.
 class BusySpans : public TraceSink {
  public:
-  using Spans = std::vector<std::pair<Cycles, Cycles>>;
-
-  bool wants_core(std::int64_t index) const override { return index == 0; }
-
-  void slice(const TraceSlice& slice) override {
-    if (slice.kind != SliceKind::busy) return;
-    Spans& spans = by_lane_name_[lane(slice.lane).name];
-    if (!spans.empty() && spans.back().second == slice.start) {
-      spans.back().second = slice.end;
-    } else {
-      spans.emplace_back(slice.start, slice.end);
+  explicit BusySpans(const std::vector<KernelResult>& kernels) {
+    for (const KernelResult& kernel : kernels) {
+      const TaskRecord& task = kernel.record;
+      if (task.cores.empty()) continue;
+      const std::int64_t core = std::ranges::max(task.cores, {}, &CoreCounters::active).index;
+      watched_.push_back({task.start, task.end, core, " core " + std::to_string(core)});
     }
   }
 
-  const Spans& of(isa::Pipe pipe) { return by_lane_name_[std::string(isa::pipe_name(pipe))]; }
+  bool wants_core(std::int64_t index) const override {
+    return std::ranges::count(watched_, index, &Watch::core) > 0;
+  }
+
+  void slice(const TraceSlice& slice) override {
+    const Lane& pipe = lane(slice.lane);
+    const auto covers = [&](const Watch& watch) {
+      return watch.start <= slice.start && slice.start < watch.end &&
+             pipe.group.ends_with(watch.group_ending);
+    };
+    if (slice.kind != SliceKind::busy || std::ranges::none_of(watched_, covers)) return;
+    by_pipe_[pipe.name].emplace_back(slice.start, slice.end);
+  }
+
+  const Spans& of(isa::Pipe pipe) { return by_pipe_[std::string(isa::pipe_name(pipe))]; }
 
  private:
-  std::map<std::string, Spans> by_lane_name_;
+  struct Watch {
+    Cycles start, end;
+    std::int64_t core;
+    std::string group_ending;
+  };
+
+  std::vector<Watch> watched_;
+  std::map<std::string, Spans> by_pipe_;
 };
 
 }  // namespace
@@ -39,9 +58,10 @@ void add_pipe_rows(TimelineChart& chart, Runner& runner, const Case& item, const
   options.device.timing_only = true;
   options.device.check = false;
   options.dump_folder.clear();
-  BusySpans busy;
-  const Result result = runner.run(item, options, {.plan = &plan, .sink = &busy});
+  const Result result = runner.run(item, options, {.plan = &plan});
   if (result.kernels.empty()) return;
+  BusySpans busy(result.kernels);
+  runner.run(item, options, {.plan = &plan, .sink = &busy});
 
   const Cycles origin = result.kernels.front().record.start;
   const auto span = [&](Cycles start, Cycles end) {

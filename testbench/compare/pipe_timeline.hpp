@@ -6,8 +6,8 @@
 
 namespace npusim {
 
-// Runs the plan, timing only, and adds a row of its kernels and one for each pipe of the first
-// core. Times count from the start of the first kernel.
+// Runs the plan, timing only, and adds a row of its kernels and one for each pipe of each kernel's
+// slowest core. Times count from the start of the first kernel.
 void add_pipe_rows(TimelineChart& chart, Runner& runner, const Case& item, const Plan& plan,
                    RunOptions options);
 

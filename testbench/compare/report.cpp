@@ -53,7 +53,7 @@ BarChart planner_bars(const Comparison& comparison) {
       }
     }
   }
-  BarChart chart{.title = "Device time of all uses, by kernel", .unit = "µs", .stacked = true};
+  BarChart chart{.title = "Device time of all uses, by kernel", .unit = "us", .stacked = true};
   for (const std::string& name : comparison.options.planners) chart.groups.push_back({name});
   for (const auto& [kernel, us] : us_by_kernel) {
     chart.series.push_back(kernel);
@@ -65,7 +65,7 @@ BarChart planner_bars(const Comparison& comparison) {
 }
 
 BarChart view_bars(const Comparison& comparison) {
-  BarChart chart{"The costliest views, all uses", "µs", comparison.options.planners};
+  BarChart chart{"The costliest views, all uses", "us", comparison.options.planners};
   for (const ComparedView* view : comparison.costliest_views(views_in_bars)) {
     BarGroup& group = chart.groups.emplace_back(BarGroup{view->item.name});
     for (const Outcome& outcome : view->outcomes) {
@@ -122,7 +122,8 @@ void add_bandwidth(HtmlPage& page, const Comparison& comparison) {
 void add_timelines(HtmlPage& page, const Comparison& comparison) {
   page.heading("Pipes of the costliest views");
   page.paragraph(
-      "One use of each view: its kernels, and when the first core's pipes were busy. MTE2 loads "
+      "One use of each view: its kernels, and when the pipes of each kernel's slowest core were "
+      "busy. MTE2 loads "
       "and MTE3 stores. Gaps between kernels are the host's, and not part of device time.");
   Runner runner;
   for (const ComparedView* view : comparison.costliest_views(timelines_shown)) {

@@ -52,8 +52,8 @@ HtmlCell device_cell(const Figures& figures, bool contest) {
 }
 
 void add_figures(TableBuilder& table, const Figures& figures, bool contest) {
-  table.add("device µs", device_cell(figures, contest));
-  table.add("queued µs", time_cell(figures.queued_us));
+  table.add("device us", device_cell(figures, contest));
+  table.add("queued us", time_cell(figures.queued_us));
   table.add("launches", count_cell(figures.launches));
   table.add("HBM", bytes_cell(figures.hbm_bytes));
   table.add("workspace", bytes_cell(static_cast<double>(figures.workspace_bytes)));
@@ -62,7 +62,7 @@ void add_figures(TableBuilder& table, const Figures& figures, bool contest) {
 }
 
 void add_gain(TableBuilder& table, const Gain& gain, double uses) {
-  table.add("gain µs", time_cell(uses * gain.us(), gain.unmeasured_us != 0));
+  table.add("gain us", time_cell(uses * gain.us(), gain.unmeasured_us != 0));
   table.add("fewer launches", time_cell(uses * gain.launches_us));
   table.add("fewer bytes", time_cell(uses * gain.bytes_us));
   table.add("better kernel", time_cell(uses * gain.kernel_us));
@@ -118,7 +118,7 @@ HtmlTable gains_table(const Comparison& comparison) {
     table.add("planner", {comparison.options.planners[planner]});
     table.add("saves", percent_cell(gain.us(), comparison.totals.front().device_us));
     add_gain(table, gain, 1);
-    table.add("unmeasured µs", time_cell(gain.unmeasured_us));
+    table.add("unmeasured us", time_cell(gain.unmeasured_us));
   }
   return table.take();
 }
@@ -147,10 +147,10 @@ HtmlTable side_by_side_table(const Comparison& comparison) {
     for (std::size_t planner = 0; planner < view.outcomes.size(); ++planner) {
       HtmlCell cell = device_cell(view.outcomes[planner].figures, true);
       cell.detail = plan_summary(view.outcomes[planner].plan);
-      table.add(comparison.options.planners[planner] + " µs", cell);
+      table.add(comparison.options.planners[planner] + " us", cell);
     }
-    table.add("bound µs", time_cell(view.outcomes.front().figures.bound_us));
-    table.add("loss µs, all uses", time_cell(view.loss_us()));
+    table.add("bound us", time_cell(view.outcomes.front().figures.bound_us));
+    table.add("loss us, all uses", time_cell(view.loss_us()));
   }
   return table.take();
 }
@@ -168,7 +168,7 @@ HtmlTable views_table(const Comparison& comparison, bool counted) {
       table.add("steps", plan_cell(outcome.plan));
       add_figures(table, outcome.figures, contest);
       if (contest) continue;
-      table.add("all uses µs", time_cell(uses * outcome.figures.device_us));
+      table.add("all uses us", time_cell(uses * outcome.figures.device_us));
       table.add("limit", limit_cell(outcome));
     }
   }

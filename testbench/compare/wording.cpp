@@ -29,10 +29,10 @@ std::string against_text(double us, double baseline_us) {
 
 void add_single_headline(Sentences& sentences, const Comparison& comparison) {
   const Figures& total = comparison.totals.front();
-  sentences.push_back(fmt::format(
-      "With {}, {} cost {} of device time in {:.0f} {}.", comparison.options.planners.front(),
-      comparison.views.size() == 1 ? "this case would" : "these cases",
-      duration_text(total.device_us), total.launches, total.launches == 1 ? "launch" : "launches"));
+  sentences.push_back(fmt::format("With {}, the copies cost {} of device time in {:.0f} {}.",
+                                  comparison.options.planners.front(),
+                                  duration_text(total.device_us), total.launches,
+                                  total.launches == 1 ? "launch" : "launches"));
   const std::vector<const ComparedView*> top = comparison.costliest_views(2);
   if (top.size() < 2) return;
   const ComparedView& view = *top.front();
@@ -89,8 +89,9 @@ void add_context(Sentences& sentences, const Comparison& comparison) {
 
 void add_omissions(Sentences& sentences, const Comparison& comparison) {
   const auto failed = std::ranges::count(comparison.views, false, &ComparedView::ok);
-  const auto operands =
-      std::ranges::count(comparison.views, false, &ComparedView::counted) - failed;
+  const auto operands = comparison.skipped_operands +
+                        std::ranges::count(comparison.views, false, &ComparedView::counted) -
+                        failed;
   if (failed > 0) {
     sentences.push_back(
         fmt::format("The totals leave out {} that failed.", counted_text(failed, "case")));
@@ -105,7 +106,7 @@ void add_omissions(Sentences& sentences, const Comparison& comparison) {
 }  // namespace
 
 std::string duration_text(double us) {
-  return std::abs(us) < 1e3 ? format_figure(us) + " µs" : format_figure(us / 1e3) + " ms";
+  return std::abs(us) < 1e3 ? format_figure(us) + " us" : format_figure(us / 1e3) + " ms";
 }
 
 std::string percent_text(double part, double whole) {

@@ -8,7 +8,7 @@
 
 namespace npusim {
 
-// "4.56 µs", "12.3 ms".
+// "4.56 us", "12.3 ms".
 std::string duration_text(double us);
 
 // "12.3%"; "0%" of nothing.

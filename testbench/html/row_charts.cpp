@@ -79,7 +79,7 @@ void draw_named_spans(svg::Canvas& canvas, const TimelineRow& row, const svg::Sc
     const auto [start_us, end_us] = row.spans[i];
     const double room = std::max(x(end_us) - x(start_us) - 1, 0.6);
     const std::string label =
-        fmt::format("{} {} µs", row.span_names.at(i), format_figure(end_us - start_us));
+        fmt::format("{} {} us", row.span_names.at(i), format_figure(end_us - start_us));
     canvas.box(x(start_us), y, room, thickness, svg::palette(row.colour), label);
     if (svg::text_width(label) > room) continue;
     canvas.text(x(start_us) + room / 2, y + thickness / 2 + text_drop, label, svg::Anchor::middle,
@@ -127,7 +127,7 @@ std::string to_svg(const TimelineChart& chart) {
   const double left = left_of_plot(chart.rows);
   const svg::Scale x({}, 0, chart.end_us, left, svg::width - 30);
   const double height =
-      svg::draw_x_axis(canvas, x, "µs", top, top + pitch * static_cast<double>(chart.rows.size()));
+      svg::draw_x_axis(canvas, x, "us", top, top + pitch * static_cast<double>(chart.rows.size()));
   double y = top;
   for (const TimelineRow& row : chart.rows) {
     draw_label(canvas, left, y + pitch / 2, row.label);

@@ -62,6 +62,10 @@ TEST_F(Compare, TotalsWeighByCountAndLeaveOutOperandsAndFailures) {
   EXPECT_THAT(verdict_sentences(comparison), Contains(HasSubstr("leave out 1 case that failed")));
   EXPECT_THAT(verdict_sentences(comparison), Contains(HasSubstr("leave out 1 matmul operand,")));
 
+  options.counted_only = true;
+  EXPECT_EQ(run().views.size(), 4);
+  EXPECT_EQ(verdict_sentences(run()), verdict_sentences(comparison));
+
   options.matmul_operands = true;
   EXPECT_DOUBLE_EQ(run().totals[0].device_us, 4 * us(0) + us(2) + 2 * us(3));
 }
@@ -107,6 +111,14 @@ TEST_F(Compare, RowsShareTheirKeysAndKeepNamesAsText) {
   const std::string csv = comparison_csv(comparison);
   EXPECT_EQ(std::ranges::count(csv, '\n'), rows.size() + 1);
   EXPECT_THAT(csv, HasSubstr(R"(view,"'=twin, ""quoted""",cann,ok,1,)"));
+}
+
+TEST_F(Compare, SaysWhenADefaultStorageChangedAPlan) {
+  workload = parse_workload(R"({"dtype": "int8", "shape": [4, 8], "strides": [16, 1]})", "rows");
+  options.planners = {"as-strided", "cann"};
+  const std::vector<Outcome> outcomes = run().views.front().outcomes;
+  EXPECT_THAT(outcomes[0].notes, ::testing::IsEmpty());
+  EXPECT_THAT(outcomes[1].notes, Contains(HasSubstr("it would be Slice")));
 }
 
 TEST_F(Compare, RefusesUnknownAndRepeatedPlanners) {
