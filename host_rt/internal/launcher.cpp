@@ -94,6 +94,7 @@ class KernelLaunch {
     const Storage on_device = context_.allocate_control(arguments.bytes());
     arguments.patch(on_device.address());
     on_device.write(0, arguments.bytes());
+    context_.device->warm_l2(on_device.address(), on_device.bytes());  // as the write leaves it
     task_.descriptor.arguments = on_device.address() + arguments.first_slot_offset();
     task_.uses.push_back(on_device);
   }

@@ -15,10 +15,9 @@ inline std::int64_t share_of_buffer(const Chip& chip, double share) {
   return std::max(std::llround(static_cast<double>(chip.ub_kib) * share), 1LL) * kib;
 }
 
-// What one step of the pipeline carries.
-inline std::int64_t step_bytes_of(const CopyPlan& plan) {
-  std::int64_t bytes = std::min(plan.tiles_per_step(), ceil_div(plan.tiles, plan.blocks));
-  for (const CopyAxis& axis : plan.axes()) bytes *= std::min<std::int64_t>(axis.cut.tile, axis.cut.size);
+inline std::int64_t job_bytes_of(const CopyPlan& plan) {
+  std::int64_t bytes = 1;
+  for (const CopyAxis& axis : plan.axes()) bytes *= axis.cut.size;
   return bytes;
 }
 
@@ -27,11 +26,18 @@ inline bool reorders_elements(const CopyPlan& plan) {
   return plan.rank > 1 && plan.word_bytes() < isa::block_bytes;
 }
 
-// Adds `cycles` for every `unit_bytes` of a step.
-inline void charge(std::int32_t& cost, const CopyPlan& plan, Cycles cycles,
-                   std::int64_t unit_bytes) {
-  cost = static_cast<std::int32_t>(std::min<Cycles>(
-      cost + cycles * step_bytes_of(plan) / unit_bytes, std::numeric_limits<std::int32_t>::max()));
+inline void add_cycles(std::int32_t& cost, Cycles cycles) {
+  cost = static_cast<std::int32_t>(
+      std::min<Cycles>(cost + cycles, std::numeric_limits<std::int32_t>::max()));
+}
+
+// Makes each step of the pipeline cost `cycles` more for every `unit_bytes` of an average step.
+inline void charge_steps(CopyPlan& plan, Cycles cycles, std::int64_t unit_bytes) {
+  if (plan.tiles == 0) return;
+  const std::int64_t tiles = ceil_div(plan.tiles, plan.blocks);
+  const std::int64_t steps = ceil_div(tiles, plan.tiles_per_step());
+  const std::int64_t step_bytes = job_bytes_of(plan) / plan.blocks / steps;
+  add_cycles(plan.rules.scalar.tile_cycles, cycles * step_bytes / unit_bytes);
 }
 
 }  // namespace npusim::kernels

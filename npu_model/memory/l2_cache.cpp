@@ -6,9 +6,8 @@
 namespace npusim {
 namespace {
 
-// How many load requests it takes to change L2's mind about whether it is streaming.
-constexpr std::int64_t miss_memory = 256;
-constexpr std::int64_t whole_share = 1 << 16;
+// Write-throughs are owed in fractions of a line.
+constexpr std::int64_t whole_line = 1 << 16;
 
 int log2_of(std::int64_t power_of_two) {
   return std::countr_zero(static_cast<std::uint64_t>(power_of_two));
@@ -31,7 +30,7 @@ L2Cache::L2Cache(const sc_core::sc_module_name& name, const Environment& environ
   sector_ticks_ = ticks_of(transfer_cycles(static_cast<double>(chip.l2_slices << sector_bits_),
                                            chip.l2_gb_per_s, chip.clock_mhz));
   partial_write_ticks_ = ticks_of(chip.l2_partial_write_ns * chip.clock_mhz / 1000);
-  write_through_step_ = std::llround(chip.l2_write_through_share * whole_share);
+  owed_per_fetch_ = std::llround(chip.l2_write_through_share * whole_line);
   latency_ = chip.cycles_in_ns(chip.l2_latency_ns);
   shared_line_cycles_ = chip.cycles_in_ns(chip.l2_shared_line_ns);
   socket.register_b_transport(this, &L2Cache::transport);
@@ -40,8 +39,7 @@ L2Cache::L2Cache(const sc_core::sc_module_name& name, const Environment& environ
 void L2Cache::reset() {
   tags_.clear();
   slices_.reset();
-  miss_balance_ = 0;
-  write_through_due_ = 0;
+  owed_writes_ = 0;
 }
 
 void L2Cache::warm(DeviceAddress address, std::int64_t bytes) {
@@ -55,20 +53,12 @@ void L2Cache::warm(DeviceAddress address, std::int64_t bytes) {
   }
 }
 
-// Spreads the share evenly over the stores.
-bool L2Cache::take_write_through() {
-  write_through_due_ += write_through_step_;
-  if (write_through_due_ < whole_share) return false;
-  write_through_due_ -= whole_share;
-  return true;
-}
-
 template <RequestKind Kind>
 L2Cache::Tally L2Cache::look_up(std::span<const Request> requests, Ticks now) {
   constexpr bool write = is_write(Kind);
   constexpr bool allocates = Kind != RequestKind::engine_read && Kind != RequestKind::engine_write;
   const std::uint64_t sector_mask = (std::uint64_t{1} << sector_bits_) - 1;
-  const bool streams = Kind == RequestKind::store && miss_balance_ > 0;
+  const std::uint64_t line_mask = (std::uint64_t{1} << line_bits_) - 1;
   bool unaligned = false;  // the burst started inside a sector, and has not paid for that yet
   Tally tally{.done = now};
   for (const Request request : requests) {
@@ -106,15 +96,17 @@ L2Cache::Tally L2Cache::look_up(std::span<const Request> requests, Ticks now) {
       }
       way = set.newest;
     }
-    if (streams && request.bytes >> line_bits_ != 0 && take_write_through()) {
+    if (Kind == RequestKind::store && owed_writes_ >= whole_line &&
+        ((request.address + request.bytes) & line_mask) == 0) {
+      owed_writes_ -= whole_line;
       transfers_[tally.transfers++] = {line, true};
+      set.mark_clean(way);
     } else if (write) {
       set.mark_dirty(way);
     }
   }
   if (Kind == RequestKind::load) {
-    miss_balance_ = std::clamp(miss_balance_ + std::ssize(requests) - 2 * tally.hits,
-                               -miss_memory, miss_memory);
+    owed_writes_ += static_cast<std::int64_t>(tally.fetches) * owed_per_fetch_;
   }
   return tally;
 }

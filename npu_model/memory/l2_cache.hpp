@@ -1,6 +1,6 @@
 // The L2 cache that all cores share: sliced, write-back, and allocating on writes without a fetch.
-// While most loads miss, it writes a share of whole-line stores through. A real L2 is never empty:
-// a stream pushes out what earlier kernels wrote, and so pays for about as much as it writes.
+// A real L2 is never empty, so what a kernel fetches pushes out what earlier ones wrote. In place
+// of that, each fetch makes a share of a later store go through to HBM as it completes its line.
 #pragma once
 
 #include <tlm_utils/multi_passthrough_target_socket.h>
@@ -41,7 +41,6 @@ class L2Cache final : public sc_core::sc_module {
   void transport(int initiator, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
   template <RequestKind Kind>
   Tally look_up(std::span<const Request> requests, Ticks now);
-  bool take_write_through();
   Cycles go_to_hbm(const Chunk& chunk, const Tally& tally, Cycles now);
   void hold_lines(const Chunk& chunk, Cycles from);
   void count(const Chunk& chunk, const Tally& tally, Cycles now, Cycles done);
@@ -58,9 +57,8 @@ class L2Cache final : public sc_core::sc_module {
   Ticks partial_write_ticks_;
   Cycles latency_;
   Cycles shared_line_cycles_;
-  std::int64_t write_through_step_;
-  std::int64_t write_through_due_ = 0;
-  std::int64_t miss_balance_ = 0;  // recent misses of loads, less their hits
+  std::int64_t owed_per_fetch_;
+  std::int64_t owed_writes_ = 0;
   std::vector<LineTransfer> transfers_;
   std::vector<L2Tags::Set*> fetching_;
 };

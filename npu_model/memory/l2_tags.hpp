@@ -48,6 +48,7 @@ class L2Tags {
     }
 
     void mark_dirty(int way) { dirty |= 1U << way; }
+    void mark_clean(int way) { dirty &= ~(1U << way); }
   };
 
   explicit L2Tags(std::int64_t lines)

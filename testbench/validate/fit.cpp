@@ -15,7 +15,7 @@ namespace npusim {
 namespace {
 
 // Larger rows would take most of the time and tell little more. They are scored, but not fitted.
-constexpr std::int64_t most_fitted_bytes = 256 * mib;
+constexpr std::int64_t most_fitted_bytes = 128 * mib;
 constexpr int most_rounds = 5;       // of measuring slopes
 constexpr int steps_per_round = 4;   // on one set of slopes
 constexpr double probe_share = 0.1;  // of a constant, to measure its slopes
@@ -61,7 +61,8 @@ class Fitter {
       const double before = fit_loss(trials);
       measure_slopes(rows, values, trials);
       descend(rows, values, trials);
-      log_info(fmt::format("fit, round {}: loss {:.4f} to {:.4f}", round, before, fit_loss(trials)));
+      log_info(
+          fmt::format("fit, round {}: loss {:.4f} to {:.4f}", round, before, fit_loss(trials)));
       if (fit_loss(trials) > before * (1 - least_gain)) break;
     }
     return values;
@@ -119,13 +120,15 @@ class Fitter {
       if (probe[i] == values[i]) probe[i] = moved(i, values[i], -probe_share);
       const double change = probe[i] - values[i];
 
-      // A constant that leaves a row's warm run alone is tried cold only if it belongs to HBM.
+      // Only a constant of the memory system can change a cold run and leave the warm one alone.
+      const std::string_view key = constants_[i]->key;
+      const bool is_of_memory = key.starts_with("hbm.") || key.starts_with("l2.");
       const std::vector<double> warm = simulate(rows, probe, L2State::warm);
       Rows affected;
       std::vector<double> cold_before;
       for (std::size_t r = 0; r < rows.size(); ++r) {
         const Prediction& before = trials[r].predicted;
-        if (warm[r] == before.warm_us && !constants_[i]->key.starts_with("hbm.")) continue;
+        if (warm[r] == before.warm_us && !is_of_memory) continue;
         slopes_[rows[r]][i].warm_us = (warm[r] - before.warm_us) / change;
         affected.push_back(rows[r]);
         cold_before.push_back(before.cold_us);

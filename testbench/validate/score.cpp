@@ -14,6 +14,11 @@ double misfit(double predicted_us, double measured_us) {
   return std::sqrt(log_ratio * log_ratio + noise * noise) - noise;
 }
 
+// A smooth step from 0 to 1, around an error of a third.
+double badly_missed(const Trial& trial) {
+  return 1 / (1 + std::exp((33 - std::abs(trial.error(trial.nearer_us()))) / 4));
+}
+
 Spread spread(const std::vector<double>& errors) {
   return {percentile(errors, 50), percentile(errors, 90)};
 }
@@ -54,7 +59,7 @@ double fit_loss(const std::vector<Trial>& trials) {
     const double if_warm = misfit(trial.predicted.warm_us, trial.measured_us);
     cold += if_cold;
     warm += if_warm;
-    nearer += std::min(if_cold, if_warm);
+    nearer += std::min(if_cold, if_warm) + badly_missed(trial) / 3;
   }
   return (nearer + std::min(cold, warm) / 2) / static_cast<double>(std::max(trials.size(), 1UL));
 }

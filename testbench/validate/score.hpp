@@ -43,7 +43,8 @@ double percentile(std::vector<double> values, double percent);
 Score score_trials(const std::vector<Trial>& trials);
 
 // What fitting minimises: the mean size of log(predicted / measured) with the nearer state, plus
-// half that with the better single state. It grows linearly, so stray rows pull little.
+// half that with the better single state, plus a third of the share of rows that are off by over
+// a third. It grows only linearly, so stray rows pull little.
 double fit_loss(const std::vector<Trial>& trials);
 
 }  // namespace npusim
