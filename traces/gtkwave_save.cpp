@@ -17,6 +17,7 @@ namespace {
 constexpr std::string_view binary_row = "@28\n";
 constexpr std::string_view hex_row = "@22\n";
 constexpr std::string_view decimal_row = "@24\n";
+constexpr std::string_view graph_row = "@8024\n";
 constexpr std::string_view translated_row = "@2024\n";
 constexpr std::string_view open_group = "@800200\n";
 constexpr std::string_view open_group_end = "@1000200\n";
@@ -24,8 +25,8 @@ constexpr std::string_view closed_group = "@c00200\n";
 constexpr std::string_view closed_group_end = "@1401200\n";
 
 // What fits a window without scrolling.
-constexpr std::size_t open_rows = 48;
-constexpr double wave_pixels = 1000;
+constexpr std::size_t open_rows = 40;
+constexpr double wave_pixels = 950;
 // At a zoom of -z, GTKWave draws 2^z time units in this many pixels.
 constexpr double frame_pixels = 200;
 
@@ -51,12 +52,13 @@ class RowWriter {
     const std::string range = signal.bits == 1 ? "" : fmt::format("[{}:0]", signal.bits - 1);
     // Without a label GTKWave shows the last name alone, which many rows share.
     const std::string module = signal.scope.substr(signal.scope.rfind('.') + 1);
-    return fmt::format("{}+{{{}.{}}} {}.{}{}\n", style(signal), module, signal.name, signal.scope,
+    return fmt::format("{}+{{{} {}}} {}.{}{}\n", style(signal), module, signal.name, signal.scope,
                        signal.name, range);
   }
 
  private:
   std::string style(const Signal& signal) {
+    if (signal.name.ends_with("_per_s")) return std::string(graph_row);
     if (signal.value_names.empty()) {
       return std::string(signal.bits == 1 ? binary_row : signal.bits > 32 ? hex_row : decimal_row);
     }
@@ -96,14 +98,15 @@ std::string beside_waveform(std::string_view vcd_path, std::string_view ending) 
 }
 
 void write_gtkwave_save(const std::string& vcd_path, const std::vector<Signal>& signals,
-                        std::int64_t end_ps) {
+                        const WaveformSpan& shown) {
   const std::string path = beside_waveform(vcd_path, ".gtkw");
-  const double zoom = -std::log2(std::max(1.0, end_ps * frame_pixels / wave_pixels));
+  const double zoom =
+      -std::log2(std::max(1.0, (shown.to_ps - shown.from_ps) * frame_pixels / wave_pixels));
   // With its own name in it, GTKWave finds the other files after their folder has moved.
   std::string text = fmt::format(
-      "[dumpfile] \"{}\"\n[savefile] \"{}\"\n[timestart] 0\n[size] 1300 900\n[sst_expanded] 0\n"
-      "[signals_width] 240\n*{:.6f} -1\n",
-      absolute(vcd_path), absolute(path), zoom);
+      "[dumpfile] \"{}\"\n[savefile] \"{}\"\n[timestart] {}\n[size] 1300 900\n[sst_expanded] 0\n"
+      "[signals_width] 260\n*{:.6f} -1\n",
+      absolute(vcd_path), absolute(path), shown.from_ps, zoom);
   RowWriter writer(beside_waveform(vcd_path, ""));
   std::size_t rows = 0;
   for (const Group& group : view_groups(signals)) {

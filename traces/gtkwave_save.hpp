@@ -10,11 +10,16 @@
 
 namespace npusim {
 
+struct WaveformSpan {
+  std::int64_t from_ps = 0;
+  std::int64_t to_ps = 0;
+};
+
 // "run.vcd" and ".gtkw" give "run.gtkw".
 std::string beside_waveform(std::string_view vcd_path, std::string_view ending);
 
 // Beside it go the files, such as "run.state.txt", from which GTKWave takes the names of values.
 void write_gtkwave_save(const std::string& vcd_path, const std::vector<Signal>& signals,
-                        std::int64_t end_ps);
+                        const WaveformSpan& shown);
 
 }  // namespace npusim

@@ -6,7 +6,6 @@
 #include <map>
 
 #include "base/version.hpp"
-#include "traces/gtkwave_save.hpp"
 
 namespace npusim {
 namespace {
@@ -87,12 +86,12 @@ void VcdWriter::initial_value(SignalId signal, std::int64_t time_ps,
 
 void VcdWriter::finish(const std::vector<Signal>& signals, std::int64_t end_ps) {
   write_declarations(signals);
-  write_changes(signals, end_ps);
+  const WaveformSpan activity = write_changes(signals, end_ps);
   output_.commit();
   if (in_place()) return;
   std::vector<Signal> own = signals;
   std::erase_if(own, [&](const Signal& signal) { return signal.inner != inner_; });
-  write_gtkwave_save(output_.file().path(), own, end_ps);
+  write_gtkwave_save(output_.file().path(), own, activity);
 }
 
 void VcdWriter::write_declarations(const std::vector<Signal>& signals) {
@@ -109,7 +108,7 @@ void VcdWriter::write_declarations(const std::vector<Signal>& signals) {
   output_.write("$enddefinitions $end\n");
 }
 
-void VcdWriter::write_changes(const std::vector<Signal>& signals, std::int64_t end_ps) {
+WaveformSpan VcdWriter::write_changes(const std::vector<Signal>& signals, std::int64_t end_ps) {
   std::vector<std::string> values(signals.size());
   // Of the changes at one time, only each signal's last is written, and only if it is news.
   std::map<std::uint32_t, std::string> pending;
@@ -133,12 +132,18 @@ void VcdWriter::write_changes(const std::vector<Signal>& signals, std::int64_t e
     flush();
     now_ps = time_ps;
   };
+  std::optional<WaveformSpan> activity;
   sorter_.drain([&](std::int64_t time_ps, std::uint32_t signal, std::string_view bytes) {
     move_to(time_ps);
     pending[signal] = bytes;
+    if (bytes.empty() || !signals[signal].scope.starts_with("chip")) return;
+    activity = {activity ? activity->from_ps : time_ps, time_ps};
   });
   move_to(end_ps);
   flush();
+  const WaveformSpan span = activity.value_or(WaveformSpan{0, end_ps});
+  const std::int64_t margin_ps = (span.to_ps - span.from_ps) / 50;
+  return {std::max<std::int64_t>(span.from_ps - margin_ps, 0), span.to_ps + margin_ps};
 }
 
 }  // namespace npusim

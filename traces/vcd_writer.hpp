@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "traces/gtkwave_save.hpp"
 #include "traces/time_sorter.hpp"
 #include "traces/trace_output.hpp"
 #include "traces/trace_sink.hpp"
@@ -28,7 +29,8 @@ class VcdWriter {
 
  private:
   void write_declarations(const std::vector<Signal>& signals);
-  void write_changes(const std::vector<Signal>& signals, std::int64_t end_ps);
+  // Returns the time in which the chip was at work.
+  WaveformSpan write_changes(const std::vector<Signal>& signals, std::int64_t end_ps);
 
   TraceOutput output_;
   TimeSorter sorter_;

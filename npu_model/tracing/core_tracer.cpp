@@ -75,6 +75,7 @@ void CoreTracer::block_finished(Cycles at) {
   for (std::optional<PipeTrace>& pipe : pipes_) {
     if (!pipe) continue;
     pipe->queue.settle_all();
+    pipe->queued.clear();
     pipe->unfinished.clear();
   }
   scalar_wait_.reset();
@@ -83,7 +84,9 @@ void CoreTracer::block_finished(Cycles at) {
 void CoreTracer::issued(const Operation& operation) {
   latest_ = std::max(latest_, operation.issued);
   scalar_wait_.reset();
-  pipe_trace(operation.pipe).queue.add(operation.issued, 1);
+  PipeTrace& pipe = pipe_trace(operation.pipe);
+  pipe.queue.add(operation.issued, 1);
+  pipe.queued.push_back(operation);
 }
 
 void CoreTracer::started(const Operation& operation, Cycles now) {
@@ -91,6 +94,7 @@ void CoreTracer::started(const Operation& operation, Cycles now) {
   PipeTrace& pipe = pipe_trace(operation.pipe);
   pipe.queue.add(operation.start, -1);
   pipe.queue.settle(now);
+  if (!pipe.queued.empty()) pipe.queued.pop_front();
   pipe.unfinished.push_back(operation);
 }
 
@@ -167,7 +171,7 @@ void CoreTracer::draw_unfinished(isa::Pipe pipe, Cycles until) {
       wait = {static_cast<Stall>(flag_wait->flag.from), oldest->start};
     }
   } else if (!wait) {
-    return;
+    return draw_queued(trace, until);
   }
   const Cycles from = std::max(wait ? wait->since : oldest->start, trace.drawn_until);
   draw_state(trace, wait ? std::optional(wait->cause) : std::nullopt, from, until);
@@ -175,6 +179,15 @@ void CoreTracer::draw_unfinished(isa::Pipe pipe, Cycles until) {
   sink_.slice({trace.lane, from, until, fmt::format("{}{}", name, unfinished_suffix),
                wait ? SliceKind::stall : SliceKind::busy,
                details ? details->args() : std::span<const TraceArg>()});
+}
+
+// A core stops as soon as its scalar unit, which runs ahead, meets a fault.
+void CoreTracer::draw_queued(const PipeTrace& pipe, Cycles until) {
+  if (pipe.queued.empty()) return;
+  const Operation& next = pipe.queued.front();
+  sink_.slice({pipe.lane, std::max(next.issued, pipe.drawn_until), until,
+               fmt::format("{} (queued)", isa::name_of(next.instruction)), SliceKind::span,
+               OperationArgs(next).args()});
 }
 
 LevelSignal& CoreTracer::flag_signal(const isa::Flag& flag) {

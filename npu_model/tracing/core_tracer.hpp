@@ -44,6 +44,7 @@ class CoreTracer {
     SignalId busy;
     LevelSignal queue;
     Cycles drawn_until = 0;
+    std::deque<Operation> queued;
     std::deque<Operation> unfinished;
   };
   struct Block {
@@ -63,6 +64,7 @@ class CoreTracer {
   LevelSignal& flag_signal(const isa::Flag& flag);
   void draw_state(PipeTrace& pipe, std::optional<Stall> cause, Cycles from, Cycles to);
   void draw_unfinished(isa::Pipe pipe, Cycles until);
+  void draw_queued(const PipeTrace& pipe, Cycles until);
   void draw_issue_run();
   void draw_flag_mark(std::string_view verb, const isa::Flag& flag, TracePoint at);
 

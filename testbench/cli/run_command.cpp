@@ -35,8 +35,9 @@ int run(const Arguments& arguments) {
       summary.add(result);
     }
   });
-  if (!json) print_output(summary.text());
+  if (!json && !traced.fills_standard_output()) print_output(summary.text());
   report.write_run(workload, options);
+  traced.close();
   return status.code();
 }
 

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/cli/common_options.hpp"
+#include "testbench/run/progress_bar.hpp"
 #include "testbench/run/runner.hpp"
 #include "traces/gtkwave_save.hpp"
 
@@ -31,15 +32,19 @@ void parse_trace_window(std::string_view typed, TraceOptions& options) {
   options.to_us = *to;
 }
 
+bool is_standard_output(std::string_view path) { return path == "-" || path == "/dev/stdout"; }
+
 // One output must not replace the workload or another output.
 void refuse_shared_paths(const Arguments& arguments) {
   std::map<std::filesystem::path, std::string_view> users;
+  std::string_view printer = arguments.has("--json") ? "--json" : "";
   for (const std::string_view name : {"WORKLOAD", "--html", "--trace", "--vcd", "--profile-csv"}) {
     if (!arguments.has(name)) continue;
     const std::string path = arguments.text(name);
     if (path.empty()) fail("{} needs the name of a file", name);
-    if (name != "WORKLOAD" && (path == "-" || path == "/dev/stdout") && arguments.has("--json")) {
-      fail("{} {} and --json would both write to standard output", name, path);
+    if (name != "WORKLOAD" && is_standard_output(path)) {
+      if (!printer.empty()) fail("{} and {} would both write to standard output", printer, name);
+      printer = name;
     }
     std::error_code unreadable;
     const auto full =
@@ -89,6 +94,9 @@ std::vector<Option> trace_options() {
 TracedRun::TracedRun(const Arguments& arguments) : options_(read_trace_options(arguments)) {
   if (arguments.has("--trace") || arguments.has("--vcd")) files_.emplace(options_);
   if (arguments.has("--profile-csv")) profile_.emplace(arguments.text("--profile-csv"));
+  for (const std::string_view name : {"--trace", "--vcd", "--profile-csv"}) {
+    fills_standard_output_ |= is_standard_output(arguments.text(name));
+  }
 }
 
 void TracedRun::run(const std::vector<Case>& cases, const RunOptions& options,
@@ -98,18 +106,23 @@ void TracedRun::run(const std::vector<Case>& cases, const RunOptions& options,
     take(index, std::move(result));
   };
   if (files_) {
-    run_with_sink(cases, options, profile_and_take);
-    files_->close();
-    say_how_to_open();
+    run_with_sink(cases, options, batch.progress, profile_and_take);
   } else {
     run_cases(cases, options, batch, profile_and_take);
   }
+}
+
+void TracedRun::close() {
   if (profile_) profile_->commit();
+  if (!files_) return;
+  files_->close();
+  say_how_to_open();
 }
 
 void TracedRun::run_with_sink(const std::vector<Case>& cases, const RunOptions& options,
-                              const ResultSink& take) {
+                              bool progress, const ResultSink& take) {
   Runner runner;
+  ProgressBar bar(cases.size(), progress);
   bool any_core = options_.cores.empty();
   double longest_us = 0;
   for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -124,8 +137,11 @@ void TracedRun::run_with_sink(const std::vector<Case>& cases, const RunOptions& 
         runner.run(cases[i], options, {.index = static_cast<std::int64_t>(i), .sink = &*files_});
     any_core = any_core || !result.ok() || ran_a_traced_core(result, *files_);
     longest_us = std::max(longest_us, result.total_us);
+    bar.clear();
     take(i, std::move(result));
+    bar.advance();
   }
+  bar.clear();
   if (!any_core) log_warning("none of the cores that --trace-cores names ran a block");
   if (longest_us > 0 && longest_us < options_.from_us) {
     log_warning(fmt::format("--trace-window starts after the longest case has ended, at {:.2f} us",

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <vector>
 
+#include "base/overloaded.hpp"
+
 namespace npusim {
 namespace {
 
@@ -30,16 +32,46 @@ Figure pipe_percent(const TaskRecord& record, isa::Pipe pipe, Pick pick) {
   return percent_of(cycles, whole);
 }
 
+// Where a view's axes overlap, other than by broadcasting, this may count an element twice.
+std::int64_t distinct_elements(const Dims& shape, const Dims& strides) {
+  std::int64_t count = 1;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (strides[axis] != 0) count *= shape[axis];
+  }
+  return count;
+}
+
+std::int64_t needed_elements(const Op& op) {
+  std::int64_t inputs = 0;
+  for (const Dims& shape : input_shapes(op)) inputs += element_count(shape);
+  const auto of_view = [](const View& view) { return distinct_elements(view.shape, view.strides); };
+  return std::min(
+      inputs, std::visit(Overloaded{[](const op::AsStrided& o) {
+                                      return distinct_elements(o.size, o.strides);
+                                    },
+                                    [&](const op::ViewCopy& o) { return of_view(o.src); },
+                                    [&](const op::FusedCopy& o) { return of_view(o.src); },
+                                    [&](const op::MatMul&) { return inputs; },
+                                    [&](const op::ReduceSum&) { return inputs; },
+                                    [&](const auto&) { return element_count(output_shape(op)); }},
+                         op));
+}
+
 using Run = const KernelRun&;
 
-constexpr std::array<Counter, 16> declared_counters{{
+constexpr std::array<Counter, 18> declared_counters{{
     {{"time", "us", "From the task's start to its end, as the profiler reports it"},
      [](Run r) { return Figure(r.kernel.us); }},
     {{"cores used", "cores", "Cores that ran a block"},
      [](Run r) { return Figure(r.record().cores.size()); }},
+    {{"cores active", "%",
+      "Share of the time that such a core had a block; the rest is launch and tail"},
+     [](Run r) { return r.active_percent(); }},
     {{"core imbalance", "%", "How much longer the busiest core worked than the average one"},
      [](Run r) { return r.imbalance_percent(); }},
-    {{"useful reads", "B", "What the loads asked for"},
+    {{"useful reads", "B", "The source bytes that the result depends on"},
+     [](Run r) { return Figure(r.useful_read_bytes()); }},
+    {{"loaded", "B", "What the loads asked for, with gaps and repeats"},
      [](Run r) { return Figure(r.record().reads.bytes); }},
     {{"read from L2", "B", "The same, rounded up to whole sectors"},
      [](Run r) { return Figure(r.record().reads.l2_bytes); }},
@@ -77,8 +109,18 @@ std::string reference_table(std::string_view title, std::span<const Meaning> mea
 
 }  // namespace
 
+std::int64_t KernelRun::useful_read_bytes() const {
+  return std::min(record().reads.bytes, needed_elements(step.op) * element_bytes(step.dtype));
+}
+
+Figure KernelRun::active_percent() const {
+  double active = 0;
+  for (const CoreCounters& core : record().cores) active += core.active;
+  return percent_of(active, static_cast<double>(record().duration()) * record().cores.size());
+}
+
 Figure KernelRun::fetch_factor() const {
-  return quotient(record().reads.hbm_bytes, record().reads.bytes);
+  return quotient(record().reads.hbm_bytes, useful_read_bytes());
 }
 
 Figure KernelRun::read_burst_bytes() const {

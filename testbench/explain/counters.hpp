@@ -16,16 +16,20 @@ struct KernelRun {
   using Figure = std::optional<double>;
 
   const KernelResult& kernel;
+  const Step& step;
   const Chip& chip;
 
   const TaskRecord& record() const { return kernel.record; }
 
-  // Bytes fetched from HBM for each that a load asked for.
+  // The source bytes that the result depends on, which may be fewer than the loads took.
+  std::int64_t useful_read_bytes() const;
+  // Bytes fetched from HBM for each useful one.
   Figure fetch_factor() const;
   Figure read_burst_bytes() const;
   Figure write_burst_bytes() const;
   Figure hbm_gb_per_s() const;
   Figure imbalance_percent() const;
+  Figure active_percent() const;
   // Of the vector pipe's busy time.
   Figure bank_conflict_percent() const;
 

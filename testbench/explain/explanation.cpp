@@ -56,12 +56,19 @@ std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions opt
 
 }  // namespace
 
+KernelRun Explanation::kernel(std::size_t index) const {
+  const KernelResult& found = result.kernels.at(index);
+  return {found, result.plan.steps.at(found.step), chip};
+}
+
 KernelRun Explanation::longest_kernel() const {
-  return {*std::ranges::max_element(result.kernels, {}, &KernelResult::us), chip};
+  const auto& kernels = result.kernels;
+  return kernel(std::ranges::max_element(kernels, {}, &KernelResult::us) - kernels.begin());
 }
 
 Explanation explain_case(Runner& runner, const Case& item, const RunOptions& options) {
-  Explanation explanation{runner.run(item, options)};
+  Explanation explanation;
+  explanation.result = runner.run(item, options);
   if (!explanation.result.ok()) return explanation;
   explanation.chip = chip_for(item, options);
   if (explanation.result.kernels.empty()) return explanation;

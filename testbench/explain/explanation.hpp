@@ -21,7 +21,7 @@ struct Explanation {
   Chip chip;
   std::vector<WhatIf> what_ifs;  // empty unless the case is ok and runs a kernel
 
-  KernelRun kernel(std::size_t index) const { return {result.kernels.at(index), chip}; }
+  KernelRun kernel(std::size_t index) const;
   KernelRun longest_kernel() const;
 };
 
@@ -29,6 +29,9 @@ Explanation explain_case(Runner& runner, const Case& item, const RunOptions& opt
 
 // One sentence that names the limit.
 std::string limit_sentence(const Explanation& explanation);
+
+// Which of the changes that were tried helps most; empty if none was.
+std::string remedy_sentence(const Explanation& explanation);
 
 // How the times compare, and the differences that account for it. Both must be ok.
 std::string comparison_sentences(const Explanation& a, const Explanation& b);

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/escape.hpp"
+#include "base/text.hpp"
 #include "testbench/cli/table.hpp"
 #include "testbench/explain/explanation.hpp"
 
@@ -170,7 +171,8 @@ std::string explanation_text(std::span<const Explanation> sides) {
   // The answer comes last, where it is still on the screen.
   text += "\n";
   for (std::size_t side = 0; side < sides.size(); ++side) {
-    text += paragraph(lead(side), limit_sentence(sides[side]));
+    text += paragraph(lead(side),
+                      trim(limit_sentence(sides[side]) + " " + remedy_sentence(sides[side])));
   }
   if (pair && all_ok) text += "\n" + paragraph("", comparison_sentences(sides[0], sides[1]));
   return text;

@@ -14,6 +14,9 @@ using Phrases = std::vector<std::string>;
 constexpr double same_time_ratio = 1.05;
 constexpr double notable_ratio = 1.3;
 constexpr double notable_percent = 20;
+// A resource that is in use for less of the time than this is not what holds a kernel back.
+constexpr double limiting_share = 0.5;
+constexpr double least_saving_percent = 5;
 
 std::string bytes_text(KernelRun::Figure bytes) { return format_figure(bytes, "B"); }
 
@@ -30,9 +33,13 @@ std::string as_list(const Phrases& phrases) {
 std::string hbm_reason(const KernelRun& run) {
   const Traffic& reads = run.record().reads;
   if (run.fetch_factor() > notable_ratio) {
-    return fmt::format("bursts of {} use only part of each {} line, so it fetches {} to read {}",
-                       bytes_text(run.read_burst_bytes()), format_bytes(run.chip.l2_line_bytes),
-                       format_bytes(reads.hbm_bytes), format_bytes(reads.bytes));
+    const std::string cause =
+        reads.bytes > notable_ratio * run.useful_read_bytes()
+            ? "its loads take in the gaps between the elements"
+            : fmt::format("bursts of {} use only part of each {} line",
+                          bytes_text(run.read_burst_bytes()), format_bytes(run.chip.l2_line_bytes));
+    return fmt::format("{}, so it fetches {} to use {}", cause, format_bytes(reads.hbm_bytes),
+                       format_bytes(run.useful_read_bytes()));
   }
   return fmt::format("it moves {} of a peak of {:.0f} GB/s, and wastes little of it",
                      format_figure(run.hbm_gb_per_s(), "GB/s"), run.chip.hbm_gb_per_s);
@@ -42,7 +49,7 @@ std::string l2_reason(const KernelRun& run) {
   const TaskRecord& record = run.record();
   return fmt::format("it serves {} in whole sectors for {} of useful reads and writes",
                      format_bytes(record.reads.l2_bytes + record.writes.l2_bytes),
-                     format_bytes(record.reads.bytes + record.writes.bytes));
+                     format_bytes(run.useful_read_bytes() + record.writes.bytes));
 }
 
 std::string move_reason(const KernelRun& run, const Traffic& traffic, std::string_view verb) {
@@ -93,6 +100,23 @@ Limit limit_of(const KernelRun& run, const std::string& resource) {
     return {"the CUBE pipe", "it is kept fed, and multiplies at its own rate"};
   if (resource == "DMA") return {"the DMA engine", "no core takes part in the copy"};
   return {"launch overhead", "the work is too small to outweigh starting a task and its blocks"};
+}
+
+// Where the time goes when no resource is kept busy.
+std::string overhead_reason(const KernelRun& run) {
+  const auto us = [&](KernelRun::Figure percent) {
+    return percent.value_or(0) / 100 * run.kernel.us;
+  };
+  std::string reason = fmt::format(
+      "of its {:.2f} us, the average core spends {:.2f} without a block, {:.2f} waiting for its "
+      "arguments and {:.2f} on set-up and other scalar work",
+      run.kernel.us, run.kernel.us - us(run.active_percent()),
+      us(run.stalled_percent(isa::Pipe::scalar, Stall::scalar_memory)),
+      us(run.busy_percent(isa::Pipe::scalar)));
+  const KernelRun::Figure at_barriers = run.stalled_percent(isa::Pipe::scalar, Stall::other_cores);
+  if (at_barriers > 0)
+    reason += fmt::format(", besides {:.2f} waiting for others", us(at_barriers));
+  return reason;
 }
 
 std::int64_t fetched_bytes(const Result& result) {
@@ -176,12 +200,29 @@ std::string limit_sentence(const Explanation& explanation) {
   }
   const KernelRun run = explanation.longest_kernel();
   const ResourceUse use = resource_use(run.record()).front();
-  const Limit limit = limit_of(run, use.resource);
   const std::string part = result.kernels.size() == 1
                                ? ""
                                : fmt::format(", the longest of {} kernels,", result.kernels.size());
+  if (use.share < limiting_share) {
+    return fmt::format(
+        "{}{} is limited by start-up and latency, since no resource is in use for half the time "
+        "({} leads with {:.0f}%): {}.",
+        run.kernel.op, part, use.resource, 100 * use.share, overhead_reason(run));
+  }
+  const Limit limit = limit_of(run, use.resource);
   return fmt::format("{}{} is limited by {} ({:.0f}% of its time): {}.", run.kernel.op, part,
                      limit.name, 100 * use.share, limit.reason);
+}
+
+std::string remedy_sentence(const Explanation& explanation) {
+  if (explanation.what_ifs.empty()) return "";
+  const WhatIf& best = *std::ranges::min_element(explanation.what_ifs, {}, &WhatIf::device_us);
+  const double saved_percent = 100 * (1 - best.device_us / explanation.result.device_us);
+  if (saved_percent < least_saving_percent) {
+    return fmt::format("None of the changes tried saves {}%.", least_saving_percent);
+  }
+  return fmt::format("Of the changes tried, \"{}\" saves most: {:.0f}%.", best.change,
+                     saved_percent);
 }
 
 std::string comparison_sentences(const Explanation& a, const Explanation& b) {

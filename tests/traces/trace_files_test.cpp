@@ -160,7 +160,7 @@ TEST_F(TraceFilesTest, SaveFileGroupsSignalsAndNamesTheirValues) {
   sink.declare_signal({"chip.core", "state", 4, "Core", names});
   sink.declare_signal({"chip.core", "hidden"});
   sink.close();
-  EXPECT_THAT(folder.read("t.gtkw"), HasSubstr("-Core\n@24\n+{core.depth} chip.core.depth[7:0]\n"));
+  EXPECT_THAT(folder.read("t.gtkw"), HasSubstr("-Core\n@24\n+{core depth} chip.core.depth[7:0]\n"));
   EXPECT_THAT(folder.read("t.gtkw"), HasSubstr("^1 " + folder / "t.state.txt"));
   EXPECT_THAT(folder.read("t.gtkw"), Not(HasSubstr("hidden")));
   EXPECT_THAT(folder.read("t.state.txt"), HasSubstr("0 idle\n"));

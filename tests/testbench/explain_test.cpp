@@ -1,0 +1,89 @@
+#include <gmock/gmock.h>
+
+#include "base/text_file.hpp"
+#include "testbench/explain/explanation.hpp"
+#include "testbench/workload/workload.hpp"
+
+namespace npusim {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+class Explain : public ::testing::Test {
+ protected:
+  // A small chip with slow memory reaches its limits on small views.
+  Explanation explain(const std::string& view, std::vector<std::string> settings = {}) {
+    settings.insert(settings.begin(), {"vector.cores=4", "cube.cores=0"});
+    return explain_case(runner, load_workload(view).cases.at(0),
+                        {.settings = settings, .device = {.timing_only = true}});
+  }
+
+  static double what_if_ratio(const Explanation& explanation, std::string_view change) {
+    const auto found = std::ranges::find(explanation.what_ifs, change, &WhatIf::change);
+    return explanation.what_ifs.at(found - explanation.what_ifs.begin()).device_us /
+           explanation.result.device_us;
+  }
+
+  Runner runner;
+};
+
+TEST_F(Explain, BlamesWastedLinesAndAFasterHbmBearsThatOut) {
+  const std::vector<std::string> slow_hbm{"hbm.gb_per_s=20"};
+  const std::vector sides{explain("float16[64,4096][:, :2048]", slow_hbm),
+                          explain("float16[4096,512][:, :32]", slow_hbm)};
+  EXPECT_THAT(limit_sentence(sides[0]), AllOf(HasSubstr("HBM"), HasSubstr("wastes little")));
+  EXPECT_THAT(limit_sentence(sides[1]),
+              AllOf(HasSubstr("HBM"), HasSubstr("64 B"), HasSubstr("2.0 MiB to use 256")));
+  EXPECT_THAT(comparison_sentences(sides[0], sides[1]),
+              AllOf(StartsWith("B takes"), HasSubstr("fetches 2.0 MiB")));
+  EXPECT_THAT(comparison_sentences(sides[1], sides[0]), StartsWith("A takes"));
+  EXPECT_THAT(comparison_sentences(sides[0], sides[0]), HasSubstr("same time"));
+  EXPECT_NEAR(what_if_ratio(sides[1], "HBM twice as fast"), 0.5, 0.05);
+  EXPECT_NEAR(what_if_ratio(sides[1], "L2 twice as fast"), 1, 0.05);
+
+  const std::string text = explanation_text(sides);
+  for (const char* row : {"planner's rule", "tiling key", "tile shape", "useful reads",
+                          "mean read burst", "L2 read hits", "core imbalance", "wait MTE2"}) {
+    EXPECT_THAT(text, HasSubstr(row));
+  }
+}
+
+TEST_F(Explain, DoesNotCountTheGapsThatLoadsTakeAsUseful) {
+  const Explanation every_other = explain("float16[256,1024][:, ::2]", {"hbm.gb_per_s=20"});
+  EXPECT_EQ(every_other.longest_kernel().useful_read_bytes(), every_other.result.output_bytes);
+  EXPECT_NEAR(*every_other.longest_kernel().fetch_factor(), 2, 0.05);
+  EXPECT_THAT(remedy_sentence(every_other), HasSubstr("saves most"));
+}
+
+TEST_F(Explain, BusyStalledAndIdleMakeTheWhole) {
+  const Explanation explanation = explain("float16[256,300].permute(1,0)");
+  const KernelRun run = explanation.longest_kernel();
+  for (const isa::Pipe pipe : isa::all_pipes) {
+    ASSERT_EQ(run.busy_percent(pipe).has_value(), isa::has_pipe(isa::CoreKind::vector, pipe));
+    if (!run.busy_percent(pipe)) continue;
+    EXPECT_GT(*run.busy_percent(pipe), 0);
+    EXPECT_GT(*run.idle_percent(pipe), 0);
+    EXPECT_DOUBLE_EQ(*run.busy_percent(pipe) + *run.stalled_percent(pipe) + *run.idle_percent(pipe),
+                     100);
+  }
+}
+
+TEST_F(Explain, CopesWithNoKernelAndWithABadCase) {
+  const Explanation dense = explain("float16[8,8]");
+  const Explanation turned = explain("float16[8,8].permute(1,0)");
+  const Explanation bad = explain("float16[8,8]", {"vector.cores=0"});
+  EXPECT_THAT(explanation_text(std::vector{dense, turned}), HasSubstr("A needs no kernel"));
+  EXPECT_THAT(limit_sentence(explain("float16[8,64][:, :32]")), Not(HasSubstr("bandwidth")));
+  EXPECT_THAT(explanation_text(std::vector{turned, bad}), HasSubstr("vector.cores"));
+}
+
+TEST(CounterReference, StandsInTheManualAsItIsDeclared) {
+  EXPECT_THAT(read_text_file("docs/traces.md"), HasSubstr(counter_reference()))
+      << "paste the output of `npusim explain --counters`";
+}
+
+}  // namespace
+}  // namespace npusim
