@@ -80,9 +80,10 @@ struct Group {
 std::vector<Group> view_groups(const std::vector<Signal>& signals) {
   std::vector<Group> groups;
   for (const Signal& signal : signals) {
-    if (signal.view_group.empty()) continue;
-    auto group = std::ranges::find(groups, signal.view_group, &Group::name);
-    if (group == groups.end()) group = groups.insert(group, {signal.view_group});
+    const std::string_view name = signal.inner ? signal.scope : signal.view_group;
+    if (name.empty()) continue;
+    auto group = std::ranges::find(groups, name, &Group::name);
+    if (group == groups.end()) group = groups.insert(group, {name});
     group->signals.push_back(&signal);
   }
   return groups;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
 #include "testbench/explain/explanation.hpp"
@@ -10,6 +11,7 @@ namespace {
 
 // The arguments for B: those for A, changed by each --versus.
 Arguments versus_arguments(Arguments arguments) {
+  const std::vector<std::string> options{"planner", "chip", "l2"};
   for (const std::string& change : arguments.list("--versus")) {
     const std::size_t equals = change.find('=');
     if (equals == std::string::npos) {
@@ -17,8 +19,10 @@ Arguments versus_arguments(Arguments arguments) {
            change);
     }
     const std::string key = change.substr(0, equals);
-    if (key == "planner" || key == "chip" || key == "l2") {
+    if (std::ranges::count(options, key) > 0) {
       arguments.given["--" + key] = {change.substr(equals + 1)};
+    } else if (closest_name(key, options)) {
+      fail("--versus has no key '{}'{}", key, suggestion(key, options));
     } else {
       arguments.given["--set"].push_back(change);
     }
@@ -49,7 +53,10 @@ int run_explain(const Arguments& arguments) {
   if (!arguments.has("WORKLOAD")) fail("explain needs a WORKLOAD; see `npusim explain --help`");
   const RunOptions options_a = read_run_options(arguments);
   const RunOptions options_b = read_run_options(versus_arguments(arguments));
-  const auto [a, b] = read_sides(arguments);
+  auto [a, b] = read_sides(arguments);
+  for (const std::string& change : arguments.list("--versus")) {
+    for (Case& item : b) item.name += " with " + change;
+  }
 
   Runner runner;
   ExitStatus status;

@@ -287,6 +287,14 @@ def test_bad_options_leave_no_file(options: list[str], message: str, tmp_path: P
     assert not list(tmp_path.iterdir())
 
 
+def test_explain_sets_a_case_beside_itself_with_a_change() -> None:
+    text = npusim("explain", HEADS, "--versus", "hbm.gb_per_s=20").stdout
+    assert f"B: {HEADS} with hbm.gb_per_s=20" in text
+    assert "B: Transpose is limited by HBM bandwidth" in text
+    assert "B takes" in text
+    assert "'planner'" in npusim("explain", HEADS, "--versus", "planer=fused", status=2).stderr
+
+
 def test_diff_gates_a_slower_chip(tmp_path: Path) -> None:
     old, new = tmp_path / "old.jsonl", tmp_path / "new.jsonl"
     old.write_text(npusim("run", HEADS, "--json").stdout)

@@ -150,6 +150,7 @@ TEST_F(TraceFilesTest, SendsWideInnerSignalsToASecondWaveform) {
   sink.change_words(wide, 2, std::array<std::uint32_t, 3>{1, 0, 1});
   sink.close();
   EXPECT_THAT(folder.read("t.vcd"), Not(HasSubstr("data")));
+  EXPECT_THAT(folder.read("t.rtl.gtkw"), HasSubstr("chip.core.dma.data[95:0]"));
   EXPECT_THAT(folder.read("t.rtl.vcd"), HasSubstr("$scope module dma $end\n$var wire 96 D data"));
   EXPECT_THAT(folder.read("t.rtl.vcd"), HasSubstr("#2000\nb1" + std::string(63, '0') + "1 D\n"));
 }
