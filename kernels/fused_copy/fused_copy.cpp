@@ -1,5 +1,6 @@
 #include "kernels/fused_copy/fused_copy.hpp"
 
+#include <limits>
 #include <set>
 #include <utility>
 
@@ -13,11 +14,12 @@ namespace kernels {
 namespace {
 
 // Three buffers wherever they fit: each holds one tile, or two where the tile is reordered.
-void consider(CopyPlanner& planner, const Chip& chip, Habits habits, Strategy strategy) {
+std::optional<CopyEstimate> consider(CopyPlanner& planner, const Chip& chip, Habits habits,
+                                     Strategy strategy) {
   const std::int64_t ub_bytes = chip.usable_ub_bytes();
   const std::int64_t images = reorders_in_buffer(strategy) ? 3 : 1;
   habits.buffers = 3 * images * habits.tile_bytes_within(ub_bytes) <= ub_bytes ? 3 : 2;
-  planner.consider(habits, {&strategy, 1});
+  return planner.consider(habits, strategy);
 }
 
 // Starts from the blocks that a plain copy would want, to pick a strategy. Then it tries that
@@ -25,10 +27,16 @@ void consider(CopyPlanner& planner, const Chip& chip, Habits habits, Strategy st
 void follow_rules(CopyPlanner& planner, const Chip& chip, std::int64_t bytes, Habits habits) {
   habits.blocks =
       balanced_blocks(chip, static_cast<double>(ceil_div(bytes, chip.dma_store_bytes_per_cycle)));
-  for (const Strategy strategy : all_strategies) consider(planner, chip, habits, strategy);
+  Strategy strategy = Strategy::rows;
+  CopyEstimate best{.balanced_cycles = std::numeric_limits<double>::infinity()};
+  for (const Strategy candidate : all_strategies) {
+    const auto estimate = consider(planner, chip, habits, candidate);
+    if (!estimate || estimate->balanced_cycles * worthwhile_gain >= best.balanced_cycles) continue;
+    strategy = candidate;
+    best = *estimate;
+  }
 
-  const Strategy strategy = planner.best().strategy;
-  const std::int64_t blocks = balanced_blocks(chip, planner.estimate().work_cycles);
+  const std::int64_t blocks = best.balanced_blocks;
   if (std::exchange(habits.blocks, blocks) != blocks) consider(planner, chip, habits, strategy);
 
   const std::int64_t share = ceil_div(bytes, blocks);

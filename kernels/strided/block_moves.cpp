@@ -55,18 +55,27 @@ double issue_cycles(const Chip& chip, const MoveRules& rules, std::int64_t instr
                              (chip.scalar_issue_cycles + rules.scalar.instruction_cycles));
 }
 
-// The 16x16 squares of the matrices, as steps between instructions. Squares of bytes fill half a
+// The squares of the matrices, as steps between instructions. Squares of bytes fill half a
 // block each way, so each pair of halves has its own.
 Box squares(const Matrices& matrices, bool src_high, bool dst_high) {
   const std::int64_t halves = matrices.unit_bytes == 1 ? 2 : 1;
-  const std::int64_t width = block_bytes / matrices.unit_bytes;
-  const std::int64_t height = side * halves;
+  const std::int64_t width = matrices.square().columns * halves;
+  const std::int64_t height = matrices.square().rows * halves;
   Box box = matrices.batch;
   box.add({ceil_div(std::max<std::int64_t>(matrices.columns - (src_high ? side : 0), 0), width),
-           block_bytes, width * matrices.dst_pitch});
+           width * matrices.unit_bytes, width * matrices.dst_pitch});
   box.add({ceil_div(std::max<std::int64_t>(matrices.rows - (dst_high ? side : 0), 0), height),
            height * matrices.src_pitch, height * matrices.unit_bytes});
   return box;
+}
+
+// Where the i-th block of a square's result goes. With 4-byte units, the even blocks come from the
+// first eight source blocks and the odd ones from the rest.
+std::int64_t dst_offset(const Matrices& matrices, std::int64_t i) {
+  if (matrices.unit_bytes != 4) return i * matrices.dst_pitch;
+  const std::int64_t odd_offset =
+      matrices.square().rows == side ? block_bytes : side / 2 * matrices.dst_pitch;
+  return i / 2 * matrices.dst_pitch + i % 2 * odd_offset;
 }
 
 void transpose_squares(TileCore io, std::int64_t src, std::int64_t dst, const Matrices& matrices,
@@ -80,13 +89,13 @@ void transpose_squares(TileCore io, std::int64_t src, std::int64_t dst, const Ma
   isa::TransposeBlocks square{.element_bytes = static_cast<std::uint8_t>(matrices.unit_bytes),
                               .dst_high_half = dst_high,
                               .src_high_half = src_high};
-  const std::int64_t blocks_per_row = matrices.unit_bytes == 4 ? 2 : 1;
+  const Square shape = matrices.square();
   box.for_each_piece(
       along, isa::max_repeats, [&](std::int64_t from, std::int64_t to, std::int64_t repeats) {
         for (std::int64_t i = 0; i < side; ++i) {
-          square.src[i] = src + from + i * matrices.src_pitch;
-          square.dst[i] =
-              dst + to + i / blocks_per_row * matrices.dst_pitch + i % blocks_per_row * block_bytes;
+          square.src[i] =
+              src + from + i % shape.rows * matrices.src_pitch + i / shape.rows * block_bytes;
+          square.dst[i] = dst + to + dst_offset(matrices, i);
         }
         square.repeats = repeats;
         square.src_repeat_stride = repeats > 1 ? in_blocks(along.src) : 0;
@@ -148,12 +157,11 @@ void transpose_matrices(TileCore io, std::int64_t src, std::int64_t dst, const M
 }
 
 double transpose_cycles(const Chip& chip, const MoveRules& rules, const Matrices& matrices) {
-  const bool wide = matrices.unit_bytes == 4;
-  const std::int64_t repeats = matrices.batch.runs() * ceil_div(matrices.rows, side) *
-                               ceil_div(matrices.columns, wide ? side / 2 : side);
-  const std::int64_t each =
-      std::max({std::int64_t{2}, bank_cycles(chip, side, matrices.src_pitch),
-                bank_cycles(chip, wide ? side / 2 : side, matrices.dst_pitch)});
+  const auto [rows, columns] = matrices.square();
+  const std::int64_t repeats =
+      matrices.batch.runs() * ceil_div(matrices.rows, rows) * ceil_div(matrices.columns, columns);
+  const std::int64_t each = std::max({std::int64_t{2}, bank_cycles(chip, rows, matrices.src_pitch),
+                                      bank_cycles(chip, columns, matrices.dst_pitch)});
   const std::int64_t instructions =
       ceil_div(repeats, squares(matrices, false, false).take_longest().count);
   return std::max(static_cast<double>(repeats * each), issue_cycles(chip, rules, instructions));

@@ -11,8 +11,20 @@ namespace npusim::kernels {
 void copy_blocks(TileCore io, std::int64_t src, std::int64_t dst, Box box);
 double copy_blocks_cycles(const Chip& chip, const MoveRules& rules, Box box);
 
-// Matrices whose rows each start on a block. Rows and columns are rounded up to 16 (columns to 8
-// for 4-byte units), and both sides need room for that.
+// The source rows and columns that one repeat transposes.
+struct Square {
+  std::int64_t rows = 16;
+  std::int64_t columns = 16;
+};
+
+// Of 4-byte units it takes half as many: 16 rows of 8, or 8 rows of 16 where a row of the result
+// is a single block.
+constexpr Square square_of(std::int64_t unit_bytes, std::int64_t dst_row_bytes) {
+  if (unit_bytes != 4) return {};
+  return dst_row_bytes <= isa::block_bytes ? Square{.rows = 8} : Square{.columns = 8};
+}
+
+// Matrices whose rows each start on a block. Both sides need room for whole squares.
 struct Matrices {
   std::int64_t unit_bytes = 2;  // 1, 2 or 4
   std::int64_t rows = 0;        // of the source
@@ -20,6 +32,8 @@ struct Matrices {
   std::int64_t src_pitch = 0;
   std::int64_t dst_pitch = 0;
   Box batch{0};
+
+  Square square() const { return square_of(unit_bytes, dst_pitch); }
 };
 
 void transpose_matrices(TileCore io, std::int64_t src, std::int64_t dst, const Matrices& matrices);

@@ -64,20 +64,31 @@ class Estimator {
     for (const CopyAxis& axis : plan_.axes()) tiles *= real(axis.cut.size) / axis.cut.tile;
     const double last_block = (plan_.blocks - 1) * stagger_cycles(chip_) + (steps - 1) * pace;
     const double memory = tiles * both(loading.l2 + storing.l2, loading.hbm + storing.hbm);
-    return {lead_in + both(last_block, memory), pace * tiles / tiles_per_step};
+    const double work_cycles = pace * tiles / tiles_per_step;
+    const std::int64_t blocks =
+        plan_.patches && plan_.blocks == 1 ? 1 : balanced_blocks(chip_, work_cycles);
+    const double balanced = real(blocks - 1) * stagger_cycles(chip_) + work_cycles / real(blocks);
+    return {lead_in + both(last_block, memory), blocks,
+            lead_in - pace + both(balanced, memory + pace)};
   }
 
  private:
-  // Runs whose strides keep them from lines of their own cross more of them.
-  double lines_per_run(const Box& box, std::int64_t Loop::* gm) const {
-    std::int64_t strides = chip_.l2_line_bytes;
-    for (const Loop& loop : box.loops()) strides |= std::abs(loop.*gm);
+  // The power of two, up to a line, that the distances between all runs of one side share.
+  std::int64_t alignment(std::int64_t CopyAxis::* stride,
+                         std::uint16_t CopyAxis::* within_run) const {
+    std::int64_t distances = chip_.l2_line_bytes;
     for (const CopyAxis& axis : plan_.axes()) {
-      if (!axis.cut.whole())
-        strides |= std::abs(axis.cut.tile * (gm == &Loop::src ? axis.src : axis.dst));
+      if (axis.*within_run == 0) {
+        distances |= std::abs(axis.*stride);
+      } else if (!axis.cut.whole()) {
+        distances |= std::abs(axis.*stride * axis.cut.tile);
+      }
     }
-    const std::int64_t alignment = strides & -strides;
-    return 1 + real(round_up(box.bytes, alignment) - alignment) / real(chip_.l2_line_bytes);
+    return distances & -distances;
+  }
+
+  double lines_per_run(const Box& box, std::int64_t aligned_to) const {
+    return 1 + real(round_up(box.bytes, aligned_to) - aligned_to) / real(chip_.l2_line_bytes);
   }
 
   double transfer_cycles(double bytes, double gb_per_s) const {
@@ -116,8 +127,9 @@ class Estimator {
   Demand load_demand() const {
     Box box = load_box(plan_, tile_);
     box.merge();
-    const double requests =
-        real(box.runs()) * lines_per_run(box, &Loop::src) / bursts_per_request(box);
+    const double requests = real(box.runs()) *
+                            lines_per_run(box, alignment(&CopyAxis::src, &CopyAxis::in_run)) /
+                            bursts_per_request(box);
     Demand load = demand(box, load_instructions(plan_.rules, box), requests, miss_latency_,
                          chip_.dma_load_bytes_per_cycle);
     // Whatever the tiles, each line of the source comes from HBM once.
@@ -131,15 +143,19 @@ class Estimator {
     Box box = store_box(plan_, tile_);
     box.merge();
     const double runs = real(box.runs());
+    const std::int64_t aligned_to = alignment(&CopyAxis::dst, &CopyAxis::out_run);
     Demand store =
-        demand(box, store_instructions(plan_.rules, box), runs * lines_per_run(box, &Loop::dst),
+        demand(box, store_instructions(plan_.rules, box), runs * lines_per_run(box, aligned_to),
                l2_latency_, chip_.dma_store_bytes_per_cycle);
     store.hbm = 0;
-    if (box.bytes % block_bytes == 0) return store;
-    const double partial_writes = runs * (box.bytes < block_bytes ? 1 : 2);
+    const bool ragged = box.bytes % block_bytes != 0;
+    if (!ragged && aligned_to >= block_bytes) return store;
+    // Runs that share a line queue at one slice, which about doubles what their ends cost.
+    const double partial_writes =
+        runs * (box.bytes < block_bytes ? 1 : 2) * (box.bytes < chip_.l2_line_bytes ? 2 : 1);
     store.l2 +=
         cycles_of_ns(chip_, partial_writes * chip_.l2_partial_write_ns / real(chip_.l2_slices));
-    if (!plan_.rules.unaligned) {
+    if (ragged && !plan_.rules.unaligned) {
       const double rounds =
           runs / real(std::min(box.take_longest().count, staging_bytes / block_bytes));
       store.pipe += runs * real(4 * chip_.scalar_move_cycles) +
@@ -163,7 +179,9 @@ CopyEstimate estimate_copy(const Chip& chip, const CopyPlan& plan) {
 }
 
 std::int64_t balanced_blocks(const Chip& chip, double work_cycles) {
-  const double blocks = std::sqrt(work_cycles / std::max(stagger_cycles(chip), 1.0));
+  // Cores that contend run slower than the estimate has them.
+  constexpr double contention = 1.5;
+  const double blocks = std::sqrt(contention * work_cycles / std::max(stagger_cycles(chip), 1.0));
   return std::llround(std::clamp(blocks, 1.0, real(chip.vector_cores)));
 }
 

@@ -72,7 +72,7 @@ struct CopyPlan {
   std::uint8_t buffers = 1;
   std::uint8_t unit_bytes = 1;  // what the reordering moves as one
   bool padded = false;
-  bool patches = false;   // stores rewrite bytes around their runs, so only one block may run
+  bool patches = false;   // stores rewrite bytes around their runs
   bool has_next = false;  // in tiling data, another plan follows
   std::uint32_t spare = 0;
 

@@ -9,9 +9,6 @@
 namespace npusim::kernels {
 namespace {
 
-// Simpler tilings are considered first, and a later one must promise clearly more.
-constexpr double worthwhile_gain = 1.02;
-
 // In elements, from the destination's outermost axis to its innermost.
 Dims tile_shape_of(CopyPlan plan, std::int64_t element_bytes) {
   std::ranges::sort(plan.axes().subspan(1), {}, &CopyAxis::dst);
@@ -37,25 +34,21 @@ CopyPlanner::CopyPlanner(const CopyJob& job, const TilingRequest& request)
       empty_(element_count(job.dst.shape) == 0),
       merged_(empty_ ? CopyPlan{} : merged_axes(job, element_bytes(request.dtype))) {}
 
-void CopyPlanner::consider(const Habits& habits, std::span<const Strategy> strategies) {
+std::optional<CopyEstimate> CopyPlanner::consider(const Habits& habits, Strategy strategy) {
   const Chip& chip = request_.chip;
-  merged_.rules = move_rules(chip, element_bytes(request_.dtype), habits.scalar);
-  if (empty_) {
-    best_ = merged_;
-    return;
-  }
-  merged_.blocks = static_cast<std::int32_t>(std::min(habits.blocks, request_.cores));
-  merged_.buffers = static_cast<std::uint8_t>(habits.buffers);
-  for (const Strategy strategy : strategies) {
-    CopyPlan plan = merged_;
-    plan.strategy = strategy;
-    if (!shape_tiles(plan, habits.tile_bytes_within(plan.rules.ub_end), chip.l2_line_bytes))
-      continue;
-    const CopyEstimate estimate = estimate_copy(chip, plan);
-    if (best_ && estimate.cycles * worthwhile_gain >= estimate_.cycles) continue;
+  CopyPlan plan = merged_;
+  plan.rules = move_rules(chip, element_bytes(request_.dtype), habits.scalar);
+  plan.blocks = static_cast<std::int32_t>(empty_ ? 1 : std::min(habits.blocks, request_.cores));
+  plan.buffers = static_cast<std::uint8_t>(habits.buffers);
+  plan.strategy = strategy;
+  const std::int64_t step_bytes = habits.tile_bytes_within(plan.rules.ub_end);
+  if (!empty_ && !shape_tiles(plan, step_bytes, chip.l2_line_bytes)) return std::nullopt;
+  const CopyEstimate estimate = empty_ ? CopyEstimate{} : estimate_copy(chip, plan);
+  if (!best_ || estimate.cycles * worthwhile_gain < best_cycles_) {
     best_ = plan;
-    estimate_ = estimate;
+    best_cycles_ = estimate.cycles;
   }
+  return estimate;
 }
 
 const CopyPlan& CopyPlanner::best() const {
@@ -66,10 +59,10 @@ const CopyPlan& CopyPlanner::best() const {
 CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const Habits& habits,
                    std::span<const Strategy> strategies) {
   CopyPlanner planner(job, request);
-  planner.consider(habits, strategies);
+  for (const Strategy strategy : strategies) planner.consider(habits, strategy);
   if ((!planner.has_plan() || planner.best().patches) &&
       strategies.size() < all_strategies.size()) {
-    planner.consider(habits, all_strategies);
+    for (const Strategy strategy : all_strategies) planner.consider(habits, strategy);
   }
   return planner.best();
 }
@@ -81,7 +74,8 @@ Tiling tiling_of(std::span<const CopyPlan> plans, const TilingRequest& request,
                 .strategy = std::string(strategy_name(first.strategy)),
                 .tile_shape = tile_shape_of(first, element_bytes(request.dtype))};
   if (habits.launches_idle_blocks) tiling.blocks = std::min(habits.blocks, request.cores);
-  const bool patches = std::ranges::any_of(plans, &CopyPlan::patches);
+  // One plan's patches rewrite bytes that another plan stores.
+  const bool patches = plans.size() > 1 && std::ranges::any_of(plans, &CopyPlan::patches);
   for (const CopyPlan& given : plans) {
     CopyPlan plan = given;
     plan.has_next = &given != &plans.back();

@@ -16,24 +16,27 @@ namespace npusim::kernels {
 
 std::string_view strategy_name(Strategy strategy);
 
+// Simpler tilings are considered first, and a later one must promise this much more.
+inline constexpr double worthwhile_gain = 1.02;
+
 // Keeps whichever of the tilings that it is asked to consider promises to be fastest.
 class CopyPlanner {
  public:
   CopyPlanner(const CopyJob& job, const TilingRequest& request);
 
-  void consider(const Habits& habits, std::span<const Strategy> strategies);
+  // Returns nothing if the strategy cannot do the copy.
+  std::optional<CopyEstimate> consider(const Habits& habits, Strategy strategy);
 
   bool has_plan() const { return best_.has_value(); }
   // Throws if the buffer held no tile.
   const CopyPlan& best() const;
-  const CopyEstimate& estimate() const { return estimate_; }
 
  private:
   const TilingRequest& request_;
   bool empty_;
   CopyPlan merged_;
   std::optional<CopyPlan> best_;
-  CopyEstimate estimate_;
+  double best_cycles_ = 0;
 };
 
 // Tiles the job with whichever of the strategies promises to be fastest. The others are tried only

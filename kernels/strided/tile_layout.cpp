@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "kernels/strided/block_moves.hpp"
 #include "kernels/strided/gather_table.hpp"
 #include "kernels/strided/reorder.hpp"
 
@@ -13,7 +14,6 @@ using isa::block_bytes;
 
 // Keeps every stride, gap and burst within the limits of the instructions.
 constexpr std::int64_t max_image_bytes = 512 * kib;
-constexpr std::int64_t square_side = 16;
 
 // An odd number of units, so that 16 rows at this pitch fall into different bank groups.
 std::int32_t skewed(std::int64_t bytes, std::int64_t unit = block_bytes) {
@@ -176,22 +176,24 @@ void TileLayout::place_output_rows() {
 // stay dense, to move as one burst; all others are skewed.
 void TileLayout::place_transposed_rows() {
   const std::int64_t unit = plan_.unit_bytes;
-  const auto pitch = [&](std::int64_t run, std::int64_t gm_stride, std::int64_t granule) {
+  const Square square = square_of(unit, out_.bytes);
+  const auto pitch = [&](std::int64_t run, std::int64_t gm_stride, std::int64_t units) {
+    const std::int64_t granule = std::max(block_bytes, units * unit);
     const bool dense = gm_stride == run && run % granule == 0 && run < line_bytes_;
     return dense ? static_cast<std::int32_t>(run) : skewed(run, granule);
   };
   const std::span axes = plan_.axes().subspan(1);
   const auto first_column = std::ranges::find_if(
       axes, [&](const CopyAxis& axis) { return axis.in_run != 0 && axis.src == unit; });
-  plan_.in_pitch = pitch(in_.bytes, axes.front().src, block_bytes);
-  plan_.out_pitch = pitch(out_.bytes, first_column->dst, std::max(block_bytes, square_side * unit));
+  plan_.in_pitch = pitch(in_.bytes, axes.front().src, square.columns);
+  plan_.out_pitch = pitch(out_.bytes, first_column->dst, square.rows);
   for (CopyAxis& axis : axes) {
     if (axis.out_run != 0) axis.in = axis.out / plan_.unit_bytes * plan_.in_pitch;
     if (axis.in_run != 0) axis.out = axis.in / plan_.unit_bytes * plan_.out_pitch;
   }
-  const std::int64_t columns = round_up(in_.bytes / unit, unit == 4 ? 8 : square_side);
+  const std::int64_t columns = round_up(in_.bytes / unit, square.columns);
   plan_.in_bytes =
-      static_cast<std::int32_t>(round_up(out_.bytes / unit, square_side) * plan_.in_pitch);
+      static_cast<std::int32_t>(round_up(out_.bytes / unit, square.rows) * plan_.in_pitch);
   plan_.out_bytes = static_cast<std::int32_t>(columns * plan_.out_pitch);
 }
 

@@ -10,6 +10,17 @@ namespace {
 
 using isa::block_bytes;
 
+// Patches of different blocks can meet, unless each word has the 32 bytes from its start to itself.
+bool needs_one_block(const CopyPlan& plan) {
+  if (!plan.patches) return false;
+  std::int64_t reach = block_bytes;
+  for (const CopyAxis& axis : plan.axes().subspan(1)) {
+    if (axis.dst < reach) return true;
+    reach += (axis.cut.size - 1) * axis.dst;
+  }
+  return plan.word_bytes() >= block_bytes;
+}
+
 class TileShaper {
  public:
   TileShaper(CopyPlan& plan, std::int64_t line_bytes)
@@ -26,7 +37,7 @@ class TileShaper {
     plan_.tiles = tile_count();
     if (!plan_.rules.unaligned) keep_runs_whole();
     plan_.blocks = static_cast<std::int32_t>(
-        plan_.patches ? 1 : std::min<std::int64_t>(plan_.blocks, plan_.tiles));
+        needs_one_block(plan_) ? 1 : std::min<std::int64_t>(plan_.blocks, plan_.tiles));
     order_walk();
     return true;
   }
@@ -50,12 +61,22 @@ class TileShaper {
     return false;
   }
 
+  // Output runs matter more where they end inside a block, and where each input run makes several.
+  std::int64_t output_weight() const {
+    std::int64_t weight = 1;
+    for (const CopyAxis& axis : plan_.axes()) {
+      if (axis.src == 0) weight *= axis.cut.tile;
+    }
+    const CopyAxis& open = plan_.all_axes[layout_.out().open_axis.value_or(0)];
+    return open.cut.size * open.dst % block_bytes == 0 ? weight : 4 * weight;
+  }
+
   // The shorter run grows first. When neither can, the tile takes the nearest source rows.
   std::optional<std::size_t> axis_to_grow() const {
     const auto usable = [&](const Run& run) { return run.open_axis && !full_[*run.open_axis]; };
     const Run& in = layout_.in();
     const Run& out = layout_.out();
-    const bool out_is_short = out.bytes < std::max(in.bytes, 2 * block_bytes);
+    const bool out_is_short = out.bytes < std::max(in.bytes * output_weight(), 2 * block_bytes);
     if (usable(out) && (out_is_short || !usable(in))) return out.open_axis;
     if (usable(in)) return in.open_axis;
     for (const std::size_t k : layout_.source_order()) {

@@ -108,7 +108,8 @@ TEST(CopyTiling, PicksTheStrategyThatSuitsTheView) {
   EXPECT_EQ(strategy(fused({4096, 1024}, {2048, 1}), DType::float16), "rows");
   EXPECT_EQ(strategy(fused({64, 4096, 16}, {16, 1024, 1}), DType::float16), "blocks");
   EXPECT_EQ(strategy(fused({2048, 2048}, {1, 2048}), DType::float16), "transpose");
-  EXPECT_EQ(strategy(fused({8192, 384}, {1, 0}), DType::float16), "fill");
+  EXPECT_EQ(strategy(fused({256, 3025, 8}, {24200, 1, 3025}), DType::float32), "transpose");
+  EXPECT_EQ(strategy(fused({8192, 4000}, {1, 0}), DType::float16), "fill");
   EXPECT_EQ(strategy(fused({1 << 20}, {-1}, 1 << 20), DType::float32), "gather");
   EXPECT_EQ(strategy(fused({1 << 20, 3}, {1, 1 << 20}), DType::uint8), "interleave");
 }
@@ -121,6 +122,17 @@ TEST(CopyTiling, SkewedRowsKeepTransposesFreeOfBankConflicts) {
     EXPECT_EQ(rig.tiling.strategy, "transpose");
     EXPECT_EQ(rig.record.bank_conflict_cycles, 0);
   }
+}
+
+TEST(CopyTiling, PatchesSpreadOverCoresOnlyWhereTheyCannotMeet) {
+  KernelRig rig(load_chip("910a"));
+  const auto blocks_for_column = [&](std::int64_t stride) {
+    const op::FusedCopy copy{dense_view({2000}), {{2000}, {stride}}, {.blocks = 4}};
+    EXPECT_EQ(rig.copy_error(copy, DType::float32, copy.src, copy.dst), "");
+    return rig.tiling.blocks;
+  };
+  EXPECT_EQ(blocks_for_column(8), 4);
+  EXPECT_EQ(blocks_for_column(7), 1);
 }
 
 TEST(CopyTiling, ALargerBufferTakesLargerTiles) {
