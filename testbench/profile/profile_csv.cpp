@@ -10,6 +10,7 @@
 
 #include "base/escape.hpp"
 #include "base/overloaded.hpp"
+#include "kernels/kernel.hpp"
 
 namespace npusim {
 namespace {
@@ -78,7 +79,13 @@ void append_tensors(Cells& cells, const ProfiledTensors& tensors) {
                              fmt::format("{}", fmt::join(formats, ";"))});
 }
 
-void append_operands(Cells& cells, const Step& step) {
+void append_operands(Cells& cells, const KernelResult& kernel, const Step& step) {
+  // The clean kernel before a step does not work on that step's operands.
+  if (kernel.op != kernel_name(step.op)) {
+    constexpr std::size_t operand_columns = 6;
+    cells.insert(cells.end(), operand_columns, not_available);
+    return;
+  }
   const auto* trans_data = std::get_if<op::TransData>(&step.op);
   ProfiledTensors inputs;
   for (const Dims& shape : input_shapes(step.op)) {
@@ -153,7 +160,7 @@ void ProfileCsv::add(const Result& result, const Chip& chip) {
                 std::to_string(on_cube ? cube.blocks : vector.blocks),
                 std::to_string(on_cube ? vector.blocks : 0),
                 "NO"};
-    append_operands(cells, result.plan.steps.at(kernel.step));
+    append_operands(cells, kernel, result.plan.steps.at(kernel.step));
     cells.emplace_back(not_available);
     append_pipes(cells, cube, chip, {Pipe::cube, Pipe::scalar, Pipe::mte1, Pipe::mte2, Pipe::fix});
     append_pipes(cells, vector, chip, {Pipe::vector, Pipe::scalar, Pipe::mte2, Pipe::mte3});
