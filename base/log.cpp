@@ -7,7 +7,7 @@
 namespace npusim {
 namespace {
 
-void write(spdlog::level::level_enum level, std::string_view message) {
+void log_at(spdlog::level::level_enum level, std::string_view message) {
   static const auto logger = [] {
     auto created = spdlog::stderr_color_mt("npusim");
     created->set_pattern("%n: %^%l%$: %v");
@@ -19,9 +19,9 @@ void write(spdlog::level::level_enum level, std::string_view message) {
 
 }  // namespace
 
-void log_debug(std::string_view message) { write(spdlog::level::debug, message); }
-void log_info(std::string_view message) { write(spdlog::level::info, message); }
-void log_warning(std::string_view message) { write(spdlog::level::warn, message); }
-void log_error(std::string_view message) { write(spdlog::level::err, message); }
+void log_debug(std::string_view message) { log_at(spdlog::level::debug, message); }
+void log_info(std::string_view message) { log_at(spdlog::level::info, message); }
+void log_warning(std::string_view message) { log_at(spdlog::level::warn, message); }
+void log_error(std::string_view message) { log_at(spdlog::level::err, message); }
 
 }  // namespace npusim

@@ -1,3 +1,15 @@
+# With CMAKE_UNITY_BUILD, the sources of one folder compile together, so shared headers are read
+# once. Names local to a file must therefore be unique in its folder.
+function(npusim_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    get_filename_component(folder ${source} ABSOLUTE)
+    cmake_path(GET folder PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endfunction()
+
 # npusim_layer(NAME [EXCLUDE regex]): the library npusim::NAME, from the sources below this folder.
 function(npusim_layer name)
   cmake_parse_arguments(ARG "" "EXCLUDE" "" ${ARGN})
@@ -6,6 +18,7 @@ function(npusim_layer name)
     list(FILTER sources EXCLUDE REGEX ${ARG_EXCLUDE})
   endif()
   add_library(npusim_${name} STATIC ${sources} CMakeLists.txt)
+  npusim_group_by_folder(npusim_${name} ${sources})
   add_library(npusim::${name} ALIAS npusim_${name})
   set_target_properties(npusim_${name} PROPERTIES EXPORT_NAME ${name} LINKER_LANGUAGE CXX)
   target_include_directories(npusim_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)

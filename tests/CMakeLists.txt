@@ -12,6 +12,7 @@ foreach(layer base traces npu_model kernels host_rt testbench)
     continue()
   endif()
   add_executable(${layer}_tests ${sources})
+  npusim_group_by_folder(${layer}_tests ${sources})
   target_link_libraries(${layer}_tests PRIVATE
     npusim::${layer} GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
   # Tests spend their time in the libraries; optimising them would only slow the build.

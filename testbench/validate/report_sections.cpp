@@ -13,8 +13,8 @@
 namespace npusim {
 namespace {
 
-using Rows = std::vector<const ValidatedRow*>;
-using Groups = std::map<std::pair<std::string, std::string>, Rows>;  // by family, then a label
+using ShownRows = std::vector<const ValidatedRow*>;
+using Groups = std::map<std::pair<std::string, std::string>, ShownRows>;  // by family, then a label
 
 Groups group_rows(const Validation& validation,
                   const std::function<std::string(const ValidatedRow&)>& label) {
@@ -31,7 +31,7 @@ Groups families(const Validation& validation) {
 
 // Of the rows that have this prediction.
 template <class Member>
-Score score_of(const Rows& rows, Member ValidatedRow::*member) {
+Score score_of(const ShownRows& rows, Member ValidatedRow::* member) {
   std::vector<Trial> trials;
   for (const ValidatedRow* row : rows) {
     const std::optional<Prediction> predicted = row->*member;
@@ -118,7 +118,7 @@ ReportSection overall(const Validation& validation) {
 }
 
 // The medians of one counter, as "simulated / measured", over the rows that recorded it.
-HtmlCell counter_cell(const Rows& rows, std::string_view key) {
+HtmlCell counter_cell(const ShownRows& rows, std::string_view key) {
   std::vector<double> simulated;
   std::vector<double> measured;
   for (const ValidatedRow* row : rows) {
@@ -141,7 +141,8 @@ ReportSection pipe_times(const Groups& kernels) {
       {"Chips", "Kernel", "Blocks", "Core us", "Scalar us", "Vector us", "MTE2 us", "MTE3 us"}};
   for (const auto& [key, rows] : kernels) {
     std::vector<HtmlCell> cells = {{key.first}, {key.second}};
-    for (const std::string_view counter : counter_keys) cells.push_back(counter_cell(rows, counter));
+    for (const std::string_view counter : counter_keys)
+      cells.push_back(counter_cell(rows, counter));
     if (std::ranges::any_of(cells, [](const HtmlCell& cell) { return cell.number.has_value(); })) {
       table.rows.push_back(std::move(cells));
     }
@@ -180,13 +181,13 @@ ReportSection skipped(const Validation& validation) {
 ReportSection fitted(const std::vector<FittedConstant>& constants) {
   HtmlTable table{{"Constant", "Unit", "Before", "After", "Over the folds"}};
   for (const FittedConstant& constant : constants) {
-    table.rows.push_back({{constant.key},
-                          {std::string(find_parameter(constant.key).unit)},
-                          {fmt::format("{}", constant.before), constant.before},
-                          {fmt::format("{}", constant.after), constant.after},
-                          {constant.has_effect
-                               ? fmt::format("{} to {}", constant.least, constant.most)
-                               : "no row depends on it"}});
+    table.rows.push_back(
+        {{constant.key},
+         {std::string(find_parameter(constant.key).unit)},
+         {fmt::format("{}", constant.before), constant.before},
+         {fmt::format("{}", constant.after), constant.after},
+         {constant.has_effect ? fmt::format("{} to {}", constant.least, constant.most)
+                              : "no row depends on it"}});
   }
   return {"Fitted constants", "", table};
 }

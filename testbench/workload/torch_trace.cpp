@@ -15,8 +15,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr auto npos = std::string_view::npos;
-
 struct Call {
   std::string thread;
   double start_us = 0;
@@ -27,22 +25,27 @@ struct Call {
   std::vector<CopyRequest> copies;
 };
 
-// The place of a key's value, or npos.
+// The place of a key's value, or std::string_view::npos.
 std::size_t find_value(std::string_view text, std::string_view quoted_key) {
-  constexpr std::string_view blanks = " \t\n";
+  constexpr std::string_view spaces = " \t\n";
   const std::size_t key = text.find(quoted_key);
-  if (key == npos) return npos;
-  const std::size_t colon = text.find_first_not_of(blanks, key + quoted_key.size());
-  return colon != npos && text[colon] == ':' ? text.find_first_not_of(blanks, colon + 1) : npos;
+  if (key == std::string_view::npos) return std::string_view::npos;
+  const std::size_t colon = text.find_first_not_of(spaces, key + quoted_key.size());
+  return colon != std::string_view::npos && text[colon] == ':'
+             ? text.find_first_not_of(spaces, colon + 1)
+             : std::string_view::npos;
 }
 
-// The place of the array of events, which may also be the whole text; npos for other files.
+// The place of the array of events, which may also be the whole text; std::string_view::npos for
+// other files.
 std::size_t find_events(std::string_view text) {
-  if (const std::size_t events = find_value(text, R"("traceEvents")"); events != npos)
+  if (const std::size_t events = find_value(text, R"("traceEvents")");
+      events != std::string_view::npos)
     return events;
   const std::string_view first = text.substr(0, text.find('}'));
-  const bool bare = trim(text).starts_with('[') && find_value(first, R"("ph")") != npos;
-  return bare ? 0 : npos;
+  const bool bare =
+      trim(text).starts_with('[') && find_value(first, R"("ph")") != std::string_view::npos;
+  return bare ? 0 : std::string_view::npos;
 }
 
 // A slice was most likely cut from a tensor whose outermost axis is whole.
@@ -66,7 +69,7 @@ class TraceReader {
     // In a whole trace, other keys or the closing brace follow the events.
     while ((record = records.next()) && records.in_array()) {
       try {
-        if (to_lower(record->text).find("cpu_op") != npos) read_event(*record);
+        if (to_lower(record->text).find("cpu_op") != std::string_view::npos) read_event(*record);
       } catch (const Error& error) {
         if (unreadable_++ == 0) first_fault_ = origin(record->line) + ": " + error.what();
       }
@@ -83,8 +86,8 @@ class TraceReader {
     const std::string name = fields.text_or_empty("name");
     const std::size_t scope = name.find("::");
     // Autograd's nodes and people's own labels only enclose operators.
-    if (to_lower(fields.text_or_empty("cat")) != "cpu_op" || scope == npos ||
-        name.find("autograd::") != npos || !fields.has("args")) {
+    if (to_lower(fields.text_or_empty("cat")) != "cpu_op" || scope == std::string_view::npos ||
+        name.find("autograd::") != std::string_view::npos || !fields.has("args")) {
       return;
     }
     Call call{.thread = fields.text_or_empty("pid") + "/" + fields.text_or_empty("tid"),
@@ -212,7 +215,7 @@ class TraceReader {
 
 }  // namespace
 
-bool is_torch_trace(std::string_view text) { return find_events(text) != npos; }
+bool is_torch_trace(std::string_view text) { return find_events(text) != std::string_view::npos; }
 
 Workload read_torch_trace(std::string_view text, const std::string& name) {
   return TraceReader(name).read(text);

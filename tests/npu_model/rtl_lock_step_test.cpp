@@ -228,8 +228,8 @@ std::pair<Outcome, Outcome> run_twins(const Scenario& scenario, Twin twin) {
   return both;
 }
 
-class RtlDma : public testing::TestWithParam<bool> {};
-INSTANTIATE_TEST_SUITE_P(LockStep, RtlDma, testing::Bool(),
+class RtlDma : public ::testing::TestWithParam<bool> {};
+INSTANTIATE_TEST_SUITE_P(LockStep, RtlDma, ::testing::Bool(),
                          [](const auto& test) { return test.param ? "Stores" : "Loads"; });
 
 TEST_P(RtlDma, StreamsOfMovesAgreeWithinThreePercent) {
