@@ -95,6 +95,10 @@ class Estimator {
     return cycles_of_ns(chip_, bytes / gb_per_s);
   }
 
+  double hbm_cycles(double bytes) const {
+    return transfer_cycles(bytes, chip_.hbm_gb_per_s * chip_.hbm_efficiency);
+  }
+
   // A pipe is held by its instructions, its requests in flight or its port.
   Demand demand(const Box& box, std::int64_t instructions, double requests, double latency,
                 std::int64_t port_bytes) const {
@@ -110,7 +114,7 @@ class Estimator {
             .scalar = scalar,
             .l2 = transfer_cycles(std::max(bytes, requests * real(chip_.l2_sector_bytes)),
                                   chip_.l2_gb_per_s),
-            .hbm = transfer_cycles(bytes, chip_.hbm_gb_per_s * chip_.hbm_efficiency)};
+            .hbm = hbm_cycles(bytes)};
   }
 
   // Neighbouring bursts of an N-dimensional load share requests.
@@ -127,11 +131,17 @@ class Estimator {
   Demand load_demand() const {
     Box box = load_box(plan_, tile_);
     box.merge();
-    const double requests = real(box.runs()) *
-                            lines_per_run(box, alignment(&CopyAxis::src, &CopyAxis::in_run)) /
-                            bursts_per_request(box);
+    const std::int64_t aligned_to = alignment(&CopyAxis::src, &CopyAxis::in_run);
+    const double sharing = bursts_per_request(box);
+    const double requests = real(box.runs()) * lines_per_run(box, aligned_to) / sharing;
     Demand load = demand(box, load_instructions(plan_.rules, box), requests, miss_latency_,
                          chip_.dma_load_bytes_per_cycle);
+    if (sharing > 1) {
+      // Each such request fetches a line as a burst of its own, which may start inside a sector.
+      const bool inside = (aligned_to | plan_.src_offset) % chip_.l2_sector_bytes != 0;
+      load.hbm = hbm_cycles(requests * real(chip_.l2_line_bytes)) *
+                 (inside ? 1 + chip_.hbm_unaligned_lines : 1);
+    }
     // Whatever the tiles, each line of the source comes from HBM once.
     for (const CopyAxis& axis : plan_.axes()) {
       if (axis.src == 0) load.hbm *= axis.cut.tile / real(axis.cut.size);
