@@ -1,12 +1,15 @@
 #!/usr/bin/env python3
-"""Regenerates the worked study in docs/sweeps.md, and its plots. Run it by `./dev sweep-study`."""
+"""Regenerates the worked study in docs/sweeps.md, and its plots."""
 
 import json
 import random
 import re
 import subprocess
 import tempfile
+import textwrap
 from collections import defaultdict
+from dataclasses import dataclass
+from math import fsum
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -16,8 +19,27 @@ PLANNERS = ["cann", "fused"]
 DRAWS = 8
 SPREAD = 0.3
 
-# For each knob, the share of device time that its best value saves, and that value.
-Gains = dict[str, tuple[float, int]]
+# Device time, weighted by count, for each model.
+Times = dict[str, float]
+
+
+@dataclass
+class Gain:
+    """What the best value of one knob does."""
+
+    value: int
+    before: Times
+    after: Times
+
+    def saved(self, without: str = "") -> float:
+        models = self.before.keys() - {without}
+        return 1 - fsum(self.after[m] for m in models) / fsum(self.before[m] for m in models)
+
+    def main_model(self) -> str:
+        return max(self.before, key=lambda model: self.before[model] - self.after[model])
+
+
+Gains = dict[str, Gain]
 
 
 def npusim(*arguments: object) -> subprocess.CompletedProcess[str]:
@@ -34,17 +56,17 @@ def write_workload(path: Path) -> int:
     return len(kept)
 
 
-def sweep(workload: Path, knobs: list[str], *options: object) -> dict[tuple[int, ...], float]:
-    """Device time, weighted by count, at each point."""
+def sweep(workload: Path, knobs: list[str], *options: object) -> dict[tuple[int, ...], Times]:
     out = workload.with_name("rows.jsonl")
     out.unlink(missing_ok=True)
     vary = [f"--vary={knob}={','.join(map(str, KNOBS[knob]))}" for knob in knobs]
     done = npusim("sweep", workload, "--timing-only", "--json", "--out", out, *vary, *options)
     if done.returncode:
         raise SystemExit(done.stderr)
-    times: dict[tuple[int, ...], float] = defaultdict(float)
+    times: dict[tuple[int, ...], Times] = defaultdict(lambda: defaultdict(float))
     for row in map(json.loads, done.stdout.splitlines()):
-        times[tuple(row[knob] for knob in knobs)] += row["count"] * row["device_us"]
+        model = row["name"].split("/")[0]
+        times[tuple(row[knob] for knob in knobs)][model] += row["count"] * row["device_us"]
     return times
 
 
@@ -52,8 +74,9 @@ def gains(workload: Path, today: dict[str, int], *options: object) -> Gains:
     found = {}
     for knob in KNOBS:
         times = sweep(workload, [knob], *options)
-        best = min(times, key=lambda point: (times[point], point != (today[knob],)))
-        found[knob] = (1 - times[best] / times[(today[knob],)], best[0])
+        before = times[(today[knob],)]
+        tried = [Gain(point[0], before, after) for point, after in times.items()]
+        found[knob] = max(tried, key=lambda gain: (gain.saved(), gain.after is gain.before))
     return found
 
 
@@ -86,26 +109,29 @@ def moved(constants: dict[str, float], seed: int) -> list[str]:
 
 
 def ranking(found: Gains) -> list[str]:
-    return sorted(KNOBS, key=lambda knob: -found[knob][0])
+    return sorted(KNOBS, key=lambda knob: -found[knob].saved())
 
 
 def findings(planner: str, base: Gains, draws: list[Gains], today: dict[str, int]) -> str:
     order = ranking(base)
+    first = base[order[0]]
     lines = [
         f"With `{planner}`, `{order[0]}` buys most. It stays first in "
         f"{sum(ranking(d)[0] == order[0] for d in draws)} of {DRAWS} draws, and the whole order "
-        f"holds in {sum(ranking(d) == order for d in draws)}.",
+        f"holds in {sum(ranking(d) == order for d in draws)}. Of the models, "
+        f"`{first.main_model()}` gains most; without it the saving is "
+        f"{first.saved(without=first.main_model()):.1%}.",
         "",
         "| Knob | Today | Best value | Time saved | Over the draws |",
         "|---|--:|--:|--:|--:|",
     ]
     for knob in order:
-        saved = [draw[knob][0] for draw in draws]
+        saved = [draw[knob].saved() for draw in draws]
         lines.append(
-            f"| `{knob}` | {today[knob]} | {base[knob][1]} | {base[knob][0]:.1%} "
+            f"| `{knob}` | {today[knob]} | {base[knob].value} | {base[knob].saved():.1%} "
             f"| {min(saved):.1%} to {max(saved):.1%} |"
         )
-    return "\n".join(lines)
+    return "\n".join([textwrap.fill(lines[0], 100), *lines[1:]])
 
 
 def save_plots(workload: Path) -> None:

@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "testbench/cli/commands.hpp"
+#include "testbench/cli/output_paths.hpp"
 #include "testbench/run/worker.hpp"
 #include "testbench/workload/workload.hpp"
 
@@ -132,6 +133,7 @@ int dispatch(Words words, const Words& worker_command) {
     const CLI::Option& parsed = *app.get_subcommand(chosen->name)->get_option(option.name);
     if (parsed.count() > 0) arguments.given[option.name] = parsed.results();
   }
+  refuse_shared_paths(*chosen, arguments);
   return chosen->run(arguments);
 }
 

@@ -126,7 +126,6 @@ int sweep(const Arguments& arguments) {
                              .batch = read_batch_options(arguments)};
   const bool json = arguments.has("--json");
   if (json && is_csv_path(options.path)) fail("--json prints the file's rows, so it cannot be CSV");
-  if (arguments.text("--html") == options.path) fail("--html and --out need different files");
   const Sweep sweep(read_workload(arguments), read_axes(arguments), read_run_options(arguments));
   // Only tried now: a sweep that is killed should leave no temporary file behind.
   if (arguments.has("--html")) OutputFile(arguments.text("--html")).write("");

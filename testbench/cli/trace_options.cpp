@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 #include <utility>
 
 #include "base/error.hpp"
@@ -10,6 +9,7 @@
 #include "base/text.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/cli/common_options.hpp"
+#include "testbench/cli/output_paths.hpp"
 #include "testbench/run/progress_bar.hpp"
 #include "testbench/run/runner.hpp"
 #include "traces/gtkwave_save.hpp"
@@ -32,31 +32,7 @@ void parse_trace_window(std::string_view typed, TraceOptions& options) {
   options.to_us = *to;
 }
 
-bool is_standard_output(std::string_view path) { return path == "-" || path == "/dev/stdout"; }
-
-// One output must not replace the workload or another output.
-void refuse_shared_paths(const Arguments& arguments) {
-  std::map<std::filesystem::path, std::string_view> users;
-  std::string_view printer = arguments.has("--json") ? "--json" : "";
-  for (const std::string_view name : {"WORKLOAD", "--html", "--trace", "--vcd", "--profile-csv"}) {
-    if (!arguments.has(name)) continue;
-    const std::string path = arguments.text(name);
-    if (path.empty()) fail("{} needs the name of a file", name);
-    if (name != "WORKLOAD" && is_standard_output(path)) {
-      if (!printer.empty()) fail("{} and {} would both write to standard output", printer, name);
-      printer = name;
-    }
-    std::error_code unreadable;
-    const auto full =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreadable);
-    if (unreadable || path == "-" || full == "/dev/null") continue;
-    const auto [user, added] = users.emplace(full, name);
-    if (!added) fail("{} and {} name the same file, {}", user->second, name, path);
-  }
-}
-
 TraceOptions read_trace_options(const Arguments& arguments) {
-  refuse_shared_paths(arguments);
   TraceOptions options{arguments.text("--trace"), arguments.text("--vcd")};
   for (const std::string_view name : {"--trace-cores", "--trace-window"}) {
     if (arguments.has(name) && !arguments.has("--trace") && !arguments.has("--vcd")) {

@@ -50,7 +50,7 @@ Tensor CaseRun::add_copy(const Plan& plan) {
 }
 
 void CaseRun::simulate() {
-  if (!options_.device.timing_only) load_data();
+  load_data();
   if (options_.transfers) upload();
   for (const Tensor& input : inputs_) {
     if (options_.l2 == L2State::warm && input.storage().bytes() > 0) {
@@ -63,10 +63,17 @@ void CaseRun::simulate() {
 }
 
 void CaseRun::load_data() {
-  problem_ = reference::make_problem(item_, operands_);
   const auto set_fill = [&](const Tensor& tensor, const Fill& fill) {
     if (tensor.storage()) runtime_.device().memory().set_fill(tensor.storage().address(), fill);
   };
+  if (options_.device.timing_only) {
+    // Nothing reads these bytes, but --check takes memory without a fill for never written.
+    const Fill unread = [](std::int64_t, std::span<std::byte>) {};
+    for (const Tensor& input : inputs_) set_fill(input, unread);
+    if (operands_.into_view) set_fill(*output_, unread);
+    return;
+  }
+  problem_ = reference::make_problem(item_, operands_);
   std::int64_t first = 0;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     input_fills_.push_back(reference::fill_from(problem_.source, first));

@@ -52,7 +52,7 @@ std::int64_t process_limit_bytes() {
 
 // At most the pages that the view reaches across, and at most two for each piece of it that is
 // smaller than a page.
-std::int64_t written_bytes(const TensorLayout& layout) {
+std::int64_t touched_bytes(const TensorLayout& layout) {
   const View& view = layout.view;
   if (element_count(view.shape) == 0) return 0;
   const std::int64_t item_bytes = element_bytes(layout.dtype);
@@ -73,15 +73,29 @@ std::int64_t written_bytes(const TensorLayout& layout) {
                pieces * static_cast<double>(piece_bytes + DeviceMemory::page_bytes)));
 }
 
+// --check keeps the last writer of each byte, and the last reader of each block.
+std::int64_t history_bytes(const reference::Operands& operands, const RunOptions& options,
+                           std::int64_t workspace_bytes) {
+  if (!options.device.check) return 0;
+  constexpr std::int64_t per_written_byte = 5;
+  std::int64_t bytes = per_written_byte * (touched_bytes(operands.output) + workspace_bytes);
+  for (const TensorLayout& input : operands.inputs) {
+    bytes += options.transfers ? per_written_byte * reference::storage_bytes(input)
+                               : touched_bytes(input) / 2;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::int64_t host_bytes_needed(const Case& item, const reference::Operands& operands,
                                const RunOptions& options, std::int64_t workspace_bytes) {
-  if (options.device.timing_only) return 0;
+  std::int64_t bytes = history_bytes(operands, options, workspace_bytes);
+  if (options.device.timing_only) return bytes;
   const std::int64_t source_bytes =
       operands.source_elements() * element_bytes(operands.inputs.front().dtype);
   const std::int64_t output_bytes = reference::storage_bytes(operands.output);
-  std::int64_t bytes = written_bytes(operands.output) + workspace_bytes;
+  bytes += touched_bytes(operands.output) + workspace_bytes;
   if (!item.data_path.empty()) bytes += source_bytes;
   if (!item.expect_path.empty())
     bytes += byte_size(operands.output.view.shape, operands.output.dtype);
@@ -105,7 +119,7 @@ void require_host_bytes(std::int64_t bytes) {
   if (bytes + process_overhead_bytes > most_bytes) {
     fail(ErrorCode::bad_alloc,
          "checking this case needs about {} of host memory, and only {} is available; "
-         "--timing-only gives the same times without it",
+         "--timing-only, without --check, gives the same times",
          format_bytes(bytes + process_overhead_bytes), format_bytes(most_bytes));
   }
 }

@@ -11,7 +11,8 @@ namespace npusim {
 // What a process needs before it touches any tensor.
 inline constexpr std::int64_t process_overhead_bytes = 100 * mib;
 
-// The pages that the case writes and the files that it loads, without that overhead.
+// The pages that the case writes, the files that it loads and what --check records, without that
+// overhead.
 std::int64_t host_bytes_needed(const Case& item, const reference::Operands& operands,
                                const RunOptions& options, std::int64_t workspace_bytes);
 

@@ -189,9 +189,10 @@ TEST_F(SweepProgram, RefusesForeignRowsAndLeavesThemAlone) {
 
   expect_refusal(R"(sed 's/"version":"/&9/' whole.jsonl > old.jsonl; )" + sweep("old.jsonl"),
                  "line 1: this row is from version 9");
-  expect_refusal(sweep("views.jsonl"), "not a row of this sweep");
+  expect_refusal("cp views.jsonl copy; " + sweep("copy"), "not a row of this sweep");
+  expect_refusal(sweep("r.csv") + " --html ./views.jsonl", "name the same file");
   expect_refusal("printf precious > notes.csv; " + sweep("notes.csv"), "choose another --out");
-  EXPECT_EQ(folder_.read("views.jsonl"), three_views);
+  EXPECT_EQ(folder_.read("copy"), three_views);
   EXPECT_EQ(folder_.read("notes.csv"), "precious");
   expect_refusal(sweep("r.csv") + " --vary ub.kb=1", "did you mean 'ub.kib'");
 }

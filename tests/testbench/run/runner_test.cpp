@@ -158,11 +158,14 @@ TEST(Runner, RandomViewsVerifyAndTakeTheSameTimeWithoutBytes) {
     options.transfers = random_requests::one_in(2);
     RC_LOG() << random_requests::describe(*item.request());
     const Result checked = runner.run(item, options);
-    RC_ASSERT(checked.error == "");
+    RC_LOG() << checked.error;
+    RC_ASSERT(checked.ok());
     RC_ASSERT(checked.verified.value());
 
-    options.device = {.timing_only = true};
+    options.device = {.timing_only = true, .check = random_requests::one_in(2)};
     const Result timed = runner.run(item, options);
+    RC_LOG() << timed.error;
+    RC_ASSERT(timed.ok());
     RC_ASSERT(!timed.verified.has_value());
     RC_ASSERT(timed.cycles == checked.cycles);
     RC_ASSERT(timed.total_us == checked.total_us);
@@ -241,6 +244,7 @@ TEST(HostMemory, FollowsTheBytesTouched) {
   const std::string dense = R"({"dtype": "int32", "shape": [1048576], "strides": [1024]})";
   EXPECT_EQ(needed(dense), 4 * mib);
   EXPECT_EQ(needed(dense, {.device = {.timing_only = true}}), 0);
+  EXPECT_GT(needed(dense, with_check), 20 * mib);
   EXPECT_GT(needed(dense, {.transfers = true}), 4 * gib);
   EXPECT_LT(needed(R"({"dtype": "int8", "shape": [8], "strides": [1],
                        "dst": {"shape": [8], "strides": [1000000000]}})"),
