@@ -64,9 +64,12 @@ class Estimator {
     for (const CopyAxis& axis : plan_.axes()) tiles *= real(axis.cut.size) / axis.cut.tile;
     const double last_block = (plan_.blocks - 1) * stagger_cycles(chip_) + (steps - 1) * pace;
     const double memory = tiles * both(loading.l2 + storing.l2, loading.hbm + storing.hbm);
+    // The stages of a block's first step do not overlap, and shrink with its share too.
+    const double serial = (load + work + store - std::max({load, work, store})) / steps;
     const double work_cycles = pace * tiles / tiles_per_step;
-    const std::int64_t blocks =
-        plan_.patches && plan_.blocks == 1 ? 1 : balanced_blocks(chip_, work_cycles);
+    const std::int64_t blocks = plan_.patches && plan_.blocks == 1
+                                    ? 1
+                                    : balanced_blocks(chip_, work_cycles * (1 + serial / pace));
     const double balanced = real(blocks - 1) * stagger_cycles(chip_) + work_cycles / real(blocks);
     return {lead_in + both(last_block, memory), blocks,
             lead_in - pace + both(balanced, memory + pace)};
@@ -149,6 +152,19 @@ class Estimator {
     return load;
   }
 
+  // Runs that share a line queue at one slice. That about doubles what their ends cost L2, and one
+  // core keeps only as many slices busy as it has lines in flight.
+  void add_partial_writes(Demand& store, const Box& box) const {
+    const double cycles = real(box.runs() * (box.bytes < block_bytes ? 1 : 2)) *
+                          cycles_of_ns(chip_, chip_.l2_partial_write_ns);
+    store.l2 += cycles * (box.bytes < chip_.l2_line_bytes ? 2 : 1) / real(chip_.l2_slices);
+    if (box.loops().empty() || !plan_.rules.unaligned) return;
+    const std::int64_t pitch = std::min(box.loops().front().dst, chip_.l2_line_bytes);
+    const std::int64_t lines =
+        ceil_div(chip_.dma_outstanding_requests * pitch, chip_.l2_line_bytes);
+    store.pipe = std::max(store.pipe, cycles / real(lines));
+  }
+
   Demand store_demand() const {
     Box box = store_box(plan_, tile_);
     box.merge();
@@ -160,11 +176,7 @@ class Estimator {
     store.hbm = 0;
     const bool ragged = box.bytes % block_bytes != 0;
     if (!ragged && aligned_to >= block_bytes) return store;
-    // Runs that share a line queue at one slice, which about doubles what their ends cost.
-    const double partial_writes =
-        runs * (box.bytes < block_bytes ? 1 : 2) * (box.bytes < chip_.l2_line_bytes ? 2 : 1);
-    store.l2 +=
-        cycles_of_ns(chip_, partial_writes * chip_.l2_partial_write_ns / real(chip_.l2_slices));
+    add_partial_writes(store, box);
     if (ragged && !plan_.rules.unaligned) {
       const double rounds =
           runs / real(std::min(box.take_longest().count, staging_bytes / block_bytes));
