@@ -16,9 +16,9 @@ namespace npusim {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
 
 TEST(OutputFile, ReplacesItsTargetOnlyAtCommit) {
   const ScratchFolder folder;

@@ -196,7 +196,7 @@ def test_the_save_file_names_signals_that_exist_and_move(traced: Traced) -> None
     rows = [line for line in (traced.folder / "t.gtkw").read_text().splitlines() if line[0] == "+"]
     shown = {row.split()[-1].split("[")[0] for row in rows}
     assert shown <= traced.waves.keys()
-    for name in ("control.doorbell", "control.interrupt", "bus.reads", "vector_core_0.mte2.queue"):
+    for name in ("control.doorbell", "control.interrupt", "bus.reads", "vector_core_0.mte2.state"):
         assert f"chip.{name}" in shown
         assert any(value > 0 for _, value in traced.waves[f"chip.{name}"]), name
 

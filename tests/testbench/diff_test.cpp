@@ -6,10 +6,10 @@
 namespace npusim {
 namespace {
 
-using testing::AllOf;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
 
 std::string saved_row(std::string_view name, Cycles cycles, std::string_view more = "") {
   return fmt::format(R"({{"name": "{}", "status": "ok", "cycles": {}{}}})"

@@ -15,11 +15,11 @@ namespace npusim {
 namespace {
 
 using nlohmann::json;
-using testing::ElementsAre;
-using testing::EndsWith;
-using testing::HasSubstr;
-using testing::Not;
-using testing::ThrowsMessage;
+using ::testing::ElementsAre;
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::ThrowsMessage;
 
 TEST(TimeSorter, SortsStablyAcrossSpilledRuns) {
   const ScratchFolder folder;
@@ -52,7 +52,7 @@ TEST(TimeSorter, ReportsAFailedSpillWhenDrained) {
 // At this clock a cycle is a nanosecond.
 constexpr double one_gigahertz = 1000;
 
-class TraceFilesTest : public testing::Test {
+class TraceFilesTest : public ::testing::Test {
  protected:
   TraceFiles& start(TraceOptions options = {}) {
     options.timeline_path = folder / "t.json.gz";
@@ -87,7 +87,7 @@ TEST_F(TraceFilesTest, OrdersSlicesWithTheOuterOneFirst) {
   sink.slice({lane, 30, 40, "late"});
   sink.slice({lane, 10, 15, "inner"});
   sink.slice({lane, 10, 20, "outer"});
-  EXPECT_THAT(folder.names(), Not(testing::Contains("t.json.gz")));
+  EXPECT_THAT(folder.names(), Not(::testing::Contains("t.json.gz")));
   sink.close();
   EXPECT_THAT(events("X"),
               ElementsAre("first 0+0.04", "outer 0.01+0.01", "inner 0.01+0.005", "late 0.03+0.01"));
