@@ -20,7 +20,7 @@ constexpr int most_rounds = 5;       // of measuring slopes
 constexpr int steps_per_round = 4;   // on one set of slopes
 constexpr double probe_share = 0.1;  // of a constant, to measure its slopes
 constexpr double trusted_share = 0.5;
-constexpr double least_gain = 0.005;  // of the loss, for another round
+constexpr double least_gain = 0.02;  // of the loss, for another round
 
 using Values = std::vector<double>;  // one for each constant
 using Rows = std::vector<ValidatedRow*>;
@@ -97,10 +97,13 @@ class Fitter {
     return us;
   }
 
-  // The size against which a constant's changes count. Small ones need room to grow.
+  // The size against which a constant's changes count. One near zero needs room to grow, and gets
+  // more the wider its range is.
   double scale(std::size_t i, double value) const {
     const Parameter& constant = *constants_[i];
-    if (constant.kind == Parameter::Kind::integer) return std::max(value, 10.0);
+    if (constant.kind == Parameter::Kind::integer) {
+return std::max(value, std::max(std::sqrt(constant.most) / 10, 10.0));
+}
     return value > 0 ? value : std::min(constant.most / 100, 10.0);
   }
 
