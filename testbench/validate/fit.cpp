@@ -17,7 +17,7 @@ namespace {
 // Larger rows would take most of the time and tell little more. They are scored, but not fitted.
 constexpr std::int64_t most_fitted_bytes = 128 * mib;
 constexpr int most_rounds = 5;       // of measuring slopes
-constexpr int steps_per_round = 4;   // on one set of slopes
+constexpr int steps_per_round = 3;   // on one set of slopes
 constexpr double probe_share = 0.1;  // of a constant, to measure its slopes
 constexpr double trusted_share = 0.5;
 constexpr double least_gain = 0.02;  // of the loss, for another round
@@ -60,10 +60,10 @@ class Fitter {
     for (int round = 1; round <= most_rounds; ++round) {
       const double before = fit_loss(trials);
       measure_slopes(rows, values, trials);
-      descend(rows, values, trials);
+      const bool gained = descend(rows, values, trials);
       log_info(
           fmt::format("fit, round {}: loss {:.4f} to {:.4f}", round, before, fit_loss(trials)));
-      if (fit_loss(trials) > before * (1 - least_gain)) break;
+      if (!gained) break;
     }
     return values;
   }
@@ -75,7 +75,9 @@ class Fitter {
       if (has_effect(i)) values[i] = moved(i, values[i], (i + fold) % 2 == 0 ? 0.2 : -0.2);
     }
     std::vector<Trial> trials = simulate(rows, values);
-    descend(rows, values, trials);
+    for (int round = 0; round < most_rounds; ++round) {
+      if (!descend(rows, values, trials)) break;
+    }
     return values;
   }
 
@@ -176,11 +178,13 @@ return std::max(value, std::max(std::sqrt(constant.most) / 10, 10.0));
     return proposal;
   }
 
-  void descend(const Rows& rows, Values& values, std::vector<Trial>& trials) const {
+  // Returns whether it gained enough to be worth another round.
+  bool descend(const Rows& rows, Values& values, std::vector<Trial>& trials) const {
+    const double before = fit_loss(trials);
     double reach = trusted_share;
     for (int step = 0; step < steps_per_round; ++step) {
       Values proposal = propose(rows, values, trials, reach);
-      if (proposal == values) return;
+      if (proposal == values) break;
       std::vector<Trial> outcome = simulate(rows, proposal);
       if (fit_loss(outcome) < fit_loss(trials)) {
         values = std::move(proposal);
@@ -189,6 +193,7 @@ return std::max(value, std::max(std::sqrt(constant.most) / 10, 10.0));
         reach /= 3;
       }
     }
+    return fit_loss(trials) < before * (1 - least_gain);
   }
 
   RunOptions options_;

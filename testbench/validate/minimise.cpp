@@ -24,7 +24,7 @@ std::vector<double> minimise(const std::function<double(std::span<const double>)
     nlopt_set_lower_bounds(optimiser.get(), lower.data());
     nlopt_set_upper_bounds(optimiser.get(), upper.data());
     nlopt_set_xtol_abs1(optimiser.get(), 1e-3);
-    nlopt_set_maxeval(optimiser.get(), 200 * static_cast<int>(start.size()));
+    nlopt_set_maxeval(optimiser.get(), 400 * static_cast<int>(start.size()));
     double least = 0;
     const nlopt_result status = nlopt_optimize(optimiser.get(), start.data(), &least);
     if (status < 0 && status != NLOPT_ROUNDOFF_LIMITED) {
