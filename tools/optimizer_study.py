@@ -139,7 +139,9 @@ def losses_table(cold: Results) -> str:
 def judge_rule(name: str, states: list[Results]) -> list[str]:
     """Both rules choose AsStrided, so each is judged by AsStrided against the plan it displaces."""
     view = states[0].views[name]
-    chains = [p for p in ("cann-no-white-list", "cann-no-64-rule") if view[p]["steps"] != "AsStrided"]
+    chains = [
+        p for p in ("cann-no-white-list", "cann-no-64-rule") if view[p]["steps"] != "AsStrided"
+    ]
     start = [f"`{name}`", str(view["cann"]["rule"])]
     if not chains:
         return [*start, "nothing: the 64-element rule chooses the same", "", ""]
@@ -155,7 +157,11 @@ def judge_rule(name: str, states: list[Results]) -> list[str]:
         finding = "costs time" if applies else "rightly misses"
     else:
         finding = "no clear winner"
-    return [*start, finding, *(" / ".join(f"{us:,.1f}" for us in t) for t in (strided_us, chain_us))]
+    return [
+        *start,
+        finding,
+        *(" / ".join(f"{us:,.1f}" for us in t) for t in (strided_us, chain_us)),
+    ]
 
 
 def rules_table(states: list[Results]) -> str:
@@ -209,7 +215,10 @@ def picture(cold: Results) -> str:
         return f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="{height}" fill="{colour}"/>'
 
     title = f"Speed-up over cann on one pass's strided copies (simulated {CHIP}, cold L2)"
-    parts = [box(0, 0, 810, bottom + 28, "#fff"), text(16, 26, title, 'font-size="15" font-weight="600"')]
+    parts = [
+        box(0, 0, 810, bottom + 28, "#fff"),
+        text(16, 26, title, 'font-size="15" font-weight="600"'),
+    ]
     for i, way in enumerate(WAYS):
         parts += [box(left + 110 * i, 42, 11, 11, colours[way]), text(left + 110 * i + 16, 52, way)]
     for row, (name, model) in enumerate(models.items()):
@@ -220,12 +229,14 @@ def picture(cold: Results) -> str:
             width = model.speedup(way) * unit
             parts.append(box(left, y + bar * i, width, bar - 1, colours[way]))
             label_x = left + (unit if unit - 40 < width < unit else width) + 5
-            parts.append(text(label_x, y + bar * i + 8, f"{model.speedup(way):.2f}x", 'font-size="10"'))
+            parts.append(
+                text(label_x, y + bar * i + 8, f"{model.speedup(way):.2f}x", 'font-size="10"')
+            )
     parts.append(box(left + unit, top - 4, 1, bottom - top + 4, "#1f2933"))
     parts.append(text(left + unit, bottom + 15, "cann", 'text-anchor="middle"'))
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="810" height="{bottom + 28}" font-size="12" '
-        'font-family="system-ui, Helvetica, Arial, sans-serif" fill="#1f2933">\n'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="810" height="{bottom + 28}" '
+        'font-size="12" font-family="system-ui, Helvetica, Arial, sans-serif" fill="#1f2933">\n'
         + "\n".join(parts)
         + "\n</svg>\n"
     )

@@ -21,8 +21,7 @@ std::string counted_text(std::int64_t count, std::string_view noun) {
 
 std::string against_text(double us, double baseline_us) {
   if (us == baseline_us) return "the same";
-  if (us == 0 || baseline_us == 0)
-    return us == 0 ? "no copy at all" : "for copies that are not needed";
+  if (us == 0) return "it copies nothing";
   return us < baseline_us ? fmt::format("{:.2f}x faster", baseline_us / us)
                           : fmt::format("{:.2f}x slower", us / baseline_us);
 }
@@ -110,7 +109,8 @@ std::string duration_text(double us) {
 }
 
 std::string percent_text(double part, double whole) {
-  return whole == 0 || part == 0 ? "0%" : fmt::format("{:.1f}%", 100 * part / whole);
+  if (whole == 0) return "-";
+  return part == 0 ? "0%" : fmt::format("{:.1f}%", 100 * part / whole);
 }
 
 std::string conditions_text(const Comparison& comparison) {
@@ -143,6 +143,9 @@ std::vector<std::string> verdict_sentences(const Comparison& comparison) {
   Sentences sentences;
   if (std::ranges::none_of(comparison.views, &ComparedView::counted)) {
     sentences.emplace_back("No case counts towards the totals.");
+  } else if (comparison.totals.front().launches == 0) {
+    sentences.push_back(
+        fmt::format("{} finds nothing to copy.", comparison.options.planners.front()));
   } else if (const std::size_t rival = challenger(comparison); rival > 0) {
     add_contest(sentences, comparison, rival);
   } else {

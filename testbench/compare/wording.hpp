@@ -11,7 +11,7 @@ namespace npusim {
 // "4.56 us", "12.3 ms".
 std::string duration_text(double us);
 
-// "12.3%"; "0%" of nothing.
+// "12.3%"; "-" of nothing.
 std::string percent_text(double part, double whole);
 
 // "910b2, cold L2, timing only".

@@ -121,6 +121,11 @@ TEST_F(Compare, SaysWhenADefaultStorageChangedAPlan) {
   EXPECT_THAT(outcomes[1].notes, Contains(HasSubstr("it would be Slice")));
 }
 
+TEST_F(Compare, SaysSoWhenNothingNeedsACopy) {
+  workload = load_workload("float16[4,8]");
+  EXPECT_THAT(verdict_sentences(run()), ::testing::ElementsAre("cann finds nothing to copy."));
+}
+
 TEST_F(Compare, RefusesUnknownAndRepeatedPlanners) {
   options.planners = {"cann", "bets"};
   EXPECT_THAT([&] { run(); }, ThrowsMessage<Error>(HasSubstr("'best'")));
