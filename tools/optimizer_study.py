@@ -268,7 +268,8 @@ On the strided copies of the {len(cold.by_model())} built-in workloads, the spee
 These are simulated times of the copies alone, not of whole models. Of best-stock's gain,
 {of_stock_gain("gain_unmeasured_us")} involves kernels that were never measured on a real chip, and of fused's {of_gain("gain_unmeasured_us")}. Such kernels
 (AsStrided, ViewCopy, StridedSlice, FusedCopy) are our own code on the calibrated hardware model, and
-the vendor's versions may be slower. See [accuracy](accuracy.md) and [the planners](planners.md).
+they are assumed to share Slice's set-up cost. The vendor's versions may be slower, which would
+shrink best-stock's gain and favour the special rules less. See [accuracy](accuracy.md) and [the planners](planners.md).
 
 **Method.** `./dev study` runs `npusim compare --timing-only` on a {CHIP} and writes this page. It takes
 {len(cold.views)} views, weighs each by its `count` and leaves out matmul operands. "All" is one pass of each
