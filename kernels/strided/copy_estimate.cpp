@@ -28,6 +28,7 @@ struct Demand {
   double scalar = 0;
   double l2 = 0;
   double hbm = 0;
+  double holds_scalar = 0;  // part of `pipe`, in which nothing else is issued
 };
 
 class Estimator {
@@ -54,7 +55,8 @@ class Estimator {
     const double held = reorders_in_buffer(plan_.strategy)
                             ? work + std::max(load + miss_latency_, store + l2_latency_)
                             : one_step;
-    const double busiest = std::max({load, work, store, scalar});
+    const double busiest =
+        std::max({load, work + storing.holds_scalar * tiles_per_step, store, scalar});
     const double pace = std::max(busiest, held / plan_.buffers);
     const double table = plan_.strategy == Strategy::gather ? gather_table_cycles(chip_, plan_) : 0;
     const double lead_in = one_step + std::max(table - load - miss_latency_, 0.0);
@@ -152,17 +154,49 @@ class Estimator {
     return load;
   }
 
+  // Interleaved tiles move together until the walk meets a short tile or the end of an axis.
+  double tiles_per_group() const {
+    for (const CopyAxis& axis : plan_.axes()) {
+      if (axis.cut.whole()) continue;
+      const double groups = axis.cut.size % axis.cut.tile == 0 ? 1 : 2;
+      return std::min(real(plan_.tiles_per_step()), real(axis.cut.pieces()) / groups);
+    }
+    return 1;
+  }
+
   // Runs that share a line queue at one slice. That about doubles what their ends cost L2, and one
   // core keeps only as many slices busy as it has lines in flight.
   void add_partial_writes(Demand& store, const Box& box) const {
     const double cycles = real(box.runs() * (box.bytes < block_bytes ? 1 : 2)) *
                           cycles_of_ns(chip_, chip_.l2_partial_write_ns);
     store.l2 += cycles * (box.bytes < chip_.l2_line_bytes ? 2 : 1) / real(chip_.l2_slices);
-    if (box.loops().empty() || !plan_.rules.unaligned) return;
-    const std::int64_t pitch = std::min(box.loops().front().dst, chip_.l2_line_bytes);
+    if (!plan_.rules.unaligned) return;
+    const std::int64_t pitch = box.loops().empty() ? box.bytes : box.loops().front().dst;
+    const std::int64_t in_flight =
+        std::min(chip_.dma_outstanding_requests, box.runs() * ceil_div(plan_.tiles, plan_.blocks));
     const std::int64_t lines =
-        ceil_div(chip_.dma_outstanding_requests * pitch, chip_.l2_line_bytes);
+        ceil_div(in_flight * std::min(pitch, chip_.l2_line_bytes), chip_.l2_line_bytes);
     store.pipe = std::max(store.pipe, cycles / real(lines));
+  }
+
+  // Without unaligned moves, the scalar unit handles each run that ends inside a block, and waits
+  // for memory between batches of them.
+  double run_end_cycles(Box box) const {
+    double ragged_share = 1;
+    double together = tiles_per_group();
+    if (box.bytes % block_bytes == 0) {
+      const auto cut = std::ranges::find_if(plan_.axes(), [](const CopyAxis& axis) {
+        return axis.out_run != 0 && !axis.cut.whole();
+      });
+      if (cut == plan_.axes().end() || cut->cut.size * cut->dst % block_bytes == 0) return 0;
+      ragged_share = 1 / real(cut->cut.pieces());
+      together = 1;
+    }
+    const double runs = real(box.runs());
+    const std::int64_t batch = std::min(box.take_longest().count, staging_bytes / block_bytes);
+    const double wait = l2_latency_ + (plan_.patches ? miss_latency_ : 0);
+    return ragged_share * runs *
+           (real(4 * chip_.scalar_move_cycles) + wait / real(batch) / together);
   }
 
   Demand store_demand() const {
@@ -174,16 +208,9 @@ class Estimator {
         demand(box, store_instructions(plan_.rules, box), runs * lines_per_run(box, aligned_to),
                l2_latency_, chip_.dma_store_bytes_per_cycle);
     store.hbm = 0;
-    const bool ragged = box.bytes % block_bytes != 0;
-    if (!ragged && aligned_to >= block_bytes) return store;
-    add_partial_writes(store, box);
-    if (ragged && !plan_.rules.unaligned) {
-      const double rounds =
-          runs / real(std::min(box.take_longest().count, staging_bytes / block_bytes));
-      store.pipe += runs * real(4 * chip_.scalar_move_cycles) +
-                    rounds / real(plan_.tiles_per_step()) *
-                        (l2_latency_ + (plan_.patches ? miss_latency_ : 0));
-    }
+    if (box.bytes % block_bytes != 0 || aligned_to < block_bytes) add_partial_writes(store, box);
+    if (!plan_.rules.unaligned) store.holds_scalar = run_end_cycles(box);
+    store.pipe += store.holds_scalar;
     return store;
   }
 

@@ -51,6 +51,8 @@ void patch_runs(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box) 
     issue_bursts(io, Direction::store, dst + to, io.rules.ub_end,
                  row_of_runs(bytes, {windows, block_bytes, along.dst}));
   });
+  // A later store may land on bytes that were only written back.
+  io.core.barrier(Pipe::mte3);
 }
 
 }  // namespace

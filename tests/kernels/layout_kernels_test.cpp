@@ -135,6 +135,15 @@ TEST(CopyTiling, PatchesSpreadOverCoresOnlyWhereTheyCannotMeet) {
   EXPECT_EQ(blocks_for_column(7), 1);
 }
 
+TEST(CopyTiling, APatchIsOrderedBeforeTheStoreThatOverlapsIt) {
+  // The buffer holds eight of a row's nine elements, so the ninth is patched in.
+  KernelRig rig(chip_with("910a", {"vector.cores=1", "ub.kib=48"}));
+  op::FusedCopy copy = fused({8, 9}, {486, 27});
+  copy.tuning.variant = 6;
+  EXPECT_EQ(rig.copy_error(copy, DType::float32, copy.src, copy.dst), "");
+  EXPECT_EQ(rig.tiling.tile_shape, (Dims{1, 8}));
+}
+
 TEST(CopyTiling, ALargerBufferTakesLargerTiles) {
   const auto tile_elements = [](const std::string& setting) {
     const op::FusedCopy copy = fused({8192, 8192}, {1, 8192});
@@ -147,7 +156,7 @@ TEST(CopyTiling, ALargerBufferTakesLargerTiles) {
 TEST(CopyTiling, LoadsOfMoreAxesSpeedUpWideTransposes) {
   const auto cycles = [](const std::string& setting) {
     KernelRig rig(chip_with("910b2", {setting, "vector.cores=2", "cube.cores=1"}));
-    const op::FusedCopy copy = fused({50, 60, 3}, {1, 150, 50});
+    const op::FusedCopy copy = fused({192, 128}, {1, 192});
     EXPECT_EQ(rig.copy_error(copy, DType::int64, copy.src, copy.dst), "");
     return rig.record.duration();
   };
