@@ -41,7 +41,16 @@ Encoding encoding_of(std::string_view bytes) {
   return utf8;
 }
 
+// glibc lets the UTF-8 of numbers past U+10FFFF through, but no byte 0xFF.
+void spoil_oversized_characters(std::string& bytes) {
+  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(bytes[at]); };
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    if (byte(at) > 0xF4 || (byte(at) == 0xF4 && byte(at + 1) >= 0x90)) bytes[at] = '\xFF';
+  }
+}
+
 std::string to_utf8(std::string bytes, const Encoding& encoding) {
+  if (encoding.unit_bytes == 1) spoil_oversized_characters(bytes);
   iconv_t converter = iconv_open(utf8.name, encoding.name);
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     fail("this system cannot read {} text", encoding.name);

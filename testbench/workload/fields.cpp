@@ -39,6 +39,7 @@ constexpr auto synonyms = std::to_array<std::pair<std::string_view, std::string_
     {"matmul", "matmul_operand"},
     {"expected", "expect"},
     {"measured", "measured_us"},
+    {"softsync", "sync"},
 });
 
 bool resembles(const std::string& plain_key, std::string_view known) {
@@ -78,7 +79,7 @@ std::int64_t to_integer(const json& value, std::string_view field) {
 }  // namespace
 
 std::string excerpt(std::string_view text) {
-  std::size_t length = std::min({text.size(), text.find('\n'), std::size_t{72}});
+  std::size_t length = std::min({text.size(), text.find('\n'), text.find('\0'), std::size_t{72}});
   if (length == text.size()) return std::string(text);
   while (length > 0 && (text[length] & 0xC0) == 0x80) --length;  // keeps characters whole
   return std::string(text.substr(0, length)) + "...";

@@ -98,6 +98,7 @@ void keys(const auto& io, op::FusedCopy& op) {
 }
 
 void keys(const auto& io, op::MatMul& op) {
+  if (io.present("bias_relu", false)) fail("bias_relu is not a key; use the op MatMulBiasRelu");
   if (io.present("m", false) && !io.present("input")) {
     io("m", op.m);
     io("k", op.k);

@@ -37,7 +37,8 @@ bool ignores_contents(std::string_view name) {
   return name.ends_with("_like") || name.starts_with("new_") || name.starts_with("is_") ||
          name.starts_with("sym_") ||
          among(name, {"size", "stride", "result_type", "resize", "resize_as", "set", "fill", "zero",
-                      "normal", "uniform", "record_stream", "_has_compatible_shallow_copy_type"});
+                      "normal", "uniform", "bernoulli", "record_stream",
+                      "_has_compatible_shallow_copy_type"});
 }
 
 void append(Dims& key, const TensorLayout& layout) {

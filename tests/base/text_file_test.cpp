@@ -9,11 +9,11 @@ namespace npusim {
 namespace {
 
 using namespace std::string_literals;
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
 
 std::string saved_text(const std::string& name, const std::string& bytes) {
-  const std::string path = testing::TempDir() + "npusim_text_" + name;
+  const std::string path = ::testing::TempDir() + "npusim_text_" + name;
   write_file(path, bytes);
   return path;
 }
@@ -33,6 +33,8 @@ TEST(TextFile, EveryEncodingGivesTheSameText) {
 TEST(TextFile, ReplacesInvalidBytesAndKeepsTheRest) {
   EXPECT_EQ(decode_text("caf\xE9 x\xC3"), "caf\uFFFD x\uFFFD");
   EXPECT_EQ(decode_text("\xFF\xFE\x61\0\x62"s), "a\uFFFD");
+  EXPECT_EQ(decode_text("a\xF6\x9A\x9A\x9A"), "a\uFFFD\uFFFD\uFFFD\uFFFD");
+  EXPECT_EQ(decode_text("\xF4\x90\x80\x80\U0010FFFF"), "\uFFFD\uFFFD\uFFFD\uFFFD\U0010FFFF");
   const std::string long_text = std::string(4095, 'x') + "\u20AC" + std::string(9000, 'y');
   EXPECT_EQ(decode_text(long_text), long_text);
   EXPECT_EQ(decode_text(""), "");
@@ -50,8 +52,8 @@ TEST(TextFile, RefusalsNameTheCause) {
   refuses(saved_text("cut", zipped_greeting.substr(0, 14)), "cut short");
   refuses(saved_text("long", std::string(101, 'x')), "larger than the limit of 100 B");
   refuses("/dev/zero", "larger than the limit");
-  refuses(testing::TempDir() + "npusim_text_absent", "No such file");
-  refuses(testing::TempDir(), "Is a directory");
+  refuses(::testing::TempDir() + "npusim_text_absent", "No such file");
+  refuses(::testing::TempDir(), "Is a directory");
 }
 
 }  // namespace

@@ -12,10 +12,10 @@ namespace npusim {
 namespace {
 
 using namespace std::string_literals;
-using testing::Contains;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
 
 TEST(ViewExpression, KeepsTheTypeAndTheStorageItStartsFrom) {
   const TensorLayout expected{
@@ -175,8 +175,8 @@ TEST(TorchTrace, ReadsARecordedLlamaLayer) {
 
 std::string npy_file(const std::string& bytes) {
   const std::string path =
-      fmt::format("{}npusim_{}.npy", testing::TempDir(),
-                  testing::UnitTest::GetInstance()->current_test_info()->name());
+      fmt::format("{}npusim_{}.npy", ::testing::TempDir(),
+                  ::testing::UnitTest::GetInstance()->current_test_info()->name());
   write_file(path, bytes);
   return path;
 }

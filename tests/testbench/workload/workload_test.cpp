@@ -12,12 +12,12 @@
 namespace npusim {
 namespace {
 
-using testing::AllOf;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::StartsWith;
-using testing::ThrowsMessage;
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::StartsWith;
+using ::testing::ThrowsMessage;
 
 const std::string good_line = R"({"dtype": "float16", "shape": [4, 8], "strides": [1, 4]})";
 const CopyRequest good_request{.src = {DType::float16, {{4, 8}, {1, 4}}, 32}};
@@ -155,6 +155,7 @@ TEST(Workload, BadLineIsRefusedByNameAndSparesItsNeighbours) {
       {R"({"dtype": "int8", "shape": [4], "shape": [5], "strides": [1]})", "given twice"},
       {R"({"op": "Transpose", "dtype": "int8", "input": [2, 3], "perm": [0, 0]})", "perm"},
       {R"({"view": "int8[4]", "offset": 1})", "offset cannot stand beside view"},
+      {R"({"op": "MatMul", "bias_relu": true})", "use the op MatMulBiasRelu"},
       {R"({"op": "Tranpose", "dtype": "int8"})", "did you mean 'Transpose'?"},
       {R"({"op": "DeviceCopy", "dtype": "int8", "input": [2]})", "only in plans"},
       {R"({"op": "AsStrided", "dtype": "int8", "input": [4], "size": [3], "strides": [2]})",
@@ -214,7 +215,7 @@ TEST(Workload, RefusesWhatIsNoWorkload) {
   const auto refuses = [](const std::string& spec, const char* cause) {
     EXPECT_THAT([&] { load_workload(spec); }, ThrowsMessage<Error>(HasSubstr(cause)));
   };
-  const std::string path = testing::TempDir() + "npusim_no_workload";
+  const std::string path = ::testing::TempDir() + "npusim_no_workload";
   write_file(path, " [ ]\n");
   refuses(path, "holds no cases");
   std::string table;
@@ -227,7 +228,7 @@ TEST(Workload, RefusesWhatIsNoWorkload) {
 }
 
 TEST(Workload, DataLiesBesideTheFileAndSizesTheStorage) {
-  const std::string folder = testing::TempDir();
+  const std::string folder = ::testing::TempDir();
   write_file(folder + "npusim_own.npy", npy_header(DType::float16, {40}) + std::string(80, 0));
   write_file(folder + "npusim_own.jsonl", good_line_with(R"("data": "npusim_own.npy")"));
   const Case item = load_workload(folder + "npusim_own.jsonl").cases.at(0);
