@@ -112,7 +112,8 @@ ReportSection overall(const Validation& validation) {
     }
   }
   return {"Errors overall",
-          "Medians, but for p90. The formula is launch cost + bytes / bandwidth, fitted to these "
+          "Medians, but for p90. The formula is a kernel's launch cost + bytes / bandwidth, fitted "
+          "to these "
           "rows if there are enough.",
           table};
 }
