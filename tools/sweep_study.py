@@ -16,16 +16,17 @@ ROOT = Path(__file__).resolve().parents[1]
 CHIP = "910b2"
 KNOBS = {"ub.kib": [96, 192, 384], "l2.line_bytes": [128, 256, 512], "dma.max_dims": [2, 3, 5]}
 PLANNERS = ["cann", "fused"]
-DRAWS = 8
+DRAWS = 4
 SPREAD = 0.3
 
+Values = dict[str, list[int]]
 # Device time, weighted by count, for each model.
 Times = dict[str, float]
 
 
 @dataclass
 class Gain:
-    """What the best value of one knob does."""
+    """What another value of one knob does."""
 
     value: int
     before: Times
@@ -56,10 +57,10 @@ def write_workload(path: Path) -> int:
     return len(kept)
 
 
-def sweep(workload: Path, knobs: list[str], *options: object) -> dict[tuple[int, ...], Times]:
+def sweep(workload: Path, knobs: Values, *options: object) -> dict[tuple[int, ...], Times]:
     out = workload.with_name("rows.jsonl")
     out.unlink(missing_ok=True)
-    vary = [f"--vary={knob}={','.join(map(str, KNOBS[knob]))}" for knob in knobs]
+    vary = [f"--vary={knob}={','.join(map(str, values))}" for knob, values in knobs.items()]
     done = npusim("sweep", workload, "--timing-only", "--json", "--out", out, *vary, *options)
     if done.returncode:
         raise SystemExit(done.stderr)
@@ -70,13 +71,13 @@ def sweep(workload: Path, knobs: list[str], *options: object) -> dict[tuple[int,
     return times
 
 
-def gains(workload: Path, today: dict[str, int], *options: object) -> Gains:
+def gains(workload: Path, today: dict[str, int], knobs: Values, *options: object) -> Gains:
+    """For each knob, the best of these values other than today's."""
+    (before,) = sweep(workload, {knob: [today[knob]] for knob in knobs}, *options).values()
     found = {}
-    for knob in KNOBS:
-        times = sweep(workload, [knob], *options)
-        before = times[(today[knob],)]
-        tried = [Gain(point[0], before, after) for point, after in times.items()]
-        found[knob] = max(tried, key=lambda gain: (gain.saved(), gain.after is gain.before))
+    for knob, values in knobs.items():
+        times = sweep(workload, {knob: [v for v in values if v != today[knob]]}, *options)
+        found[knob] = max((Gain(v, before, after) for (v,), after in times.items()), key=Gain.saved)
     return found
 
 
@@ -118,18 +119,18 @@ def findings(planner: str, base: Gains, draws: list[Gains], today: dict[str, int
     lines = [
         f"With `{planner}`, `{order[0]}` buys most. It stays first in "
         f"{sum(ranking(d)[0] == order[0] for d in draws)} of {DRAWS} draws, and the whole order "
-        f"holds in {sum(ranking(d) == order for d in draws)}. Of the models, "
+        f"holds in {sum(ranking(d) == order for d in draws)} of them. Of the models, "
         f"`{first.main_model()}` gains most; without it the saving is "
-        f"{first.saved(without=first.main_model()):.1%}.",
+        f"{first.saved(without=first.main_model()):z.1%}.",
         "",
-        "| Knob | Today | Best value | Time saved | Over the draws |",
+        "| Knob | Today | Best other value | Time saved | Over the draws |",
         "|---|--:|--:|--:|--:|",
     ]
     for knob in order:
         saved = [draw[knob].saved() for draw in draws]
         lines.append(
-            f"| `{knob}` | {today[knob]} | {base[knob].value} | {base[knob].saved():.1%} "
-            f"| {min(saved):.1%} to {max(saved):.1%} |"
+            f"| `{knob}` | {today[knob]} | {base[knob].value} | {base[knob].saved():z.1%} "
+            f"| {min(saved):z.1%} to {max(saved):z.1%} |"
         )
     return "\n".join([textwrap.fill(lines[0], 100), *lines[1:]])
 
@@ -137,7 +138,7 @@ def findings(planner: str, base: Gains, draws: list[Gains], today: dict[str, int
 def save_plots(workload: Path) -> None:
     """The report's first two charts: the ranking, and time against the knob that leads it."""
     report = workload.with_name("report.html")
-    sweep(workload, list(KNOBS), "--html", report)
+    sweep(workload, KNOBS, "--html", report)
     charts = re.findall(r"<svg.*?</svg>", report.read_text(), flags=re.DOTALL)
     for name, chart in zip(["sweep-ranking", "sweep-first-knob"], charts, strict=False):
         (ROOT / f"docs/images/{name}.svg").write_text(chart + "\n")
@@ -155,8 +156,9 @@ def main() -> None:
             f"assumed, and there are {DRAWS} draws."
         ]
         for planner in PLANNERS:
-            base = gains(workload, today, "--planner", planner)
-            others = [gains(workload, today, "--planner", planner, *draw) for draw in draws]
+            base = gains(workload, today, KNOBS, "--planner", planner)
+            best = {knob: [gain.value] for knob, gain in base.items()}
+            others = [gains(workload, today, best, "--planner", planner, *draw) for draw in draws]
             parts.append(findings(planner, base, others, today))
         save_plots(workload)
 
