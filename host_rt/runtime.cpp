@@ -57,7 +57,8 @@ Stream Runtime::stream() { return handle_to(context_, host::default_stream); }
 // A stream that was let go keeps its ring until its tasks have finished.
 Stream Runtime::create_stream() {
   const host::TaskQueues& queues = context_->queues;
-  for (std::uint32_t index = host::default_stream + 1; index < host::blocking_copy_stream; ++index) {
+  for (std::uint32_t index = host::default_stream + 1; index < host::blocking_copy_stream;
+       ++index) {
     host::StreamSlot& slot = context_->streams.at(index);
     if (slot.handle.expired() && queues.done(index) == queues.queued(index)) {
       slot = {};

@@ -47,7 +47,7 @@ bool Platform::run_until_interrupt() {
 }
 
 void Platform::reset() {
-  control_.halt();
+  control_.stop_work();
   // This lets kernels unwind, and empties SystemC's queue: the order of events in one cycle
   // depends on what else the queue holds.
   while (sc_core::sc_pending_activity()) sc_core::sc_start();

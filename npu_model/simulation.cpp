@@ -9,6 +9,29 @@
 // SystemC's library wants this symbol even from programs with their own main.
 [[gnu::weak, gnu::visibility("default")]] int sc_main(int /*argc*/, char** /*argv*/) { return 1; }
 
+#ifdef __SANITIZE_ADDRESS__
+#include <dlfcn.h>
+#include <pthread.h>
+
+// SystemC tells AddressSanitizer that the main stack is empty, after which each exception leaves
+// false reports behind. This passes the thread's real stack on instead.
+extern "C" [[gnu::no_sanitize_address]] void __sanitizer_start_switch_fiber(void** saved,
+                                                                            const void* bottom,
+                                                                            std::size_t bytes) {
+  using Switch = void (*)(void**, const void*, std::size_t);
+  static const auto real = reinterpret_cast<Switch>(dlsym(RTLD_NEXT, __func__));
+  thread_local void* own_bottom = nullptr;
+  thread_local std::size_t own_bytes = 0;
+  if (own_bottom == nullptr) {
+    pthread_attr_t attributes;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &own_bottom, &own_bytes);
+    pthread_attr_destroy(&attributes);
+  }
+  bottom == nullptr ? real(saved, own_bottom, own_bytes) : real(saved, bottom, bytes);
+}
+#endif
+
 namespace npusim {
 namespace {
 

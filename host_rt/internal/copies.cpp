@@ -36,8 +36,9 @@ Storage dma_view(Context& context, const Storage& storage) {
   std::byte* const data = storage.block()->data ? storage.host_bytes().data() : nullptr;
   Device& device = *context.device;
   const DeviceAddress address = device.memory().map_host(data, storage.bytes());
-  return context.tensor_heap->adopt(address, storage.bytes(), Contents::tensor,
-                                    [&device, address, storage] { device.memory().unmap(address); });
+  return context.tensor_heap->adopt(
+      address, storage.bytes(), Contents::tensor,
+      [&device, address, storage] { device.memory().unmap(address); });
 }
 
 abi::CopyItem add_item(Context& context, const Transfer& transfer, Task& task) {

@@ -103,7 +103,7 @@ class TileShaper {
       const bool needed = !plan_.rules.unaligned && layout_.out().bytes < 2 * block_bytes &&
                           k == layout_.out().open_axis;
       if (grown > tile_bytes && !needed) {
-        last_ = *k;
+        last_ = k;
         break;
       }
       full_[*k] = !resize(*k, extent);

@@ -97,7 +97,10 @@ class AiCore final : public sc_core::sc_module, public SyncPeer {
   void account(isa::Pipe pipe, const Operation& operation, std::optional<Stall> cause, Cycles from,
                Cycles to);
   bool moves_bytes(const Operation& operation);
-  void revisit(isa::Pipe pipe) { to_visit_ |= 1U << isa::index_of(pipe); }
+  void revisit(isa::Pipe pipe) {
+    to_visit_ |= 1U << isa::index_of(pipe);
+    prefetch(state_of(pipe).waiting);
+  }
   PipeState& state_of(isa::Pipe pipe) { return pipes_[isa::index_of(pipe)]; }
 
   // The scalar unit: ai_core_scalar.cpp.

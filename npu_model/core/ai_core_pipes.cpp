@@ -3,15 +3,29 @@
 
 #include "npu_model/core/ai_core.hpp"
 #include "npu_model/core/cube_unit.hpp"
-#include "npu_model/core/request_cutter.hpp"
 #include "npu_model/core/transpose_bytes.hpp"
 #include "npu_model/core/vector_bytes.hpp"
 #include "npu_model/core/vector_timing.hpp"
+#include "npu_model/isa/accesses.hpp"
 #include "npu_model/isa/classes.hpp"
 
 namespace npusim {
 
 using isa::Pipe;
+
+namespace {
+
+bool has_bytes(const isa::Instruction& move) {
+  if (const auto* load = std::get_if<isa::Load>(&move))
+    return load->bursts.count * load->bursts.bytes > 0;
+  if (const auto* store = std::get_if<isa::Store>(&move))
+    return store->bursts.count * store->bursts.bytes > 0;
+  bool any = false;
+  isa::for_each_access(move, isa::Space::ub, [&](const isa::Access& /*some*/) { any = true; });
+  return any;
+}
+
+}  // namespace
 
 void AiCore::run_pipe(Pipe which) {
   PipeState& pipe = state_of(which);
@@ -36,9 +50,10 @@ void AiCore::note_start(PipeState& pipe, Operation& operation, Cycles at) {
 
 bool AiCore::try_start(PipeState& pipe, Operation& operation) {
   current_ = &operation;
+  prefetch(operation.next);
   const isa::Instruction& instruction = operation.instruction;
   const Cycles reached = std::max(operation.issued, pipe.free_at);
-  if (isa::is_move(instruction) && !RequestCutter(instruction, chip_.l2_line_bytes).done()) {
+  if (isa::is_move(instruction) && has_bytes(instruction)) {
     pipe.sending = &operation;
     engines_[isa::index_of(operation.pipe)]->submit(
         {&operation, launch_.task, moves_bytes(operation)}, reached);
@@ -128,6 +143,8 @@ bool AiCore::try_finish(PipeState& pipe, Operation& operation) {
 void AiCore::EngineLink::move_started(Cycles at) {
   if (core_.phase_ != Phase::running) return;
   PipeState& pipe = core_.state_of(pipe_);
+  // The end of this move will release the other pipes.
+  for (const PipeState& other : core_.pipes_) prefetch(other.waiting);
   try {
     core_.note_start(pipe, *pipe.sending, at);
   } catch (const Error& error) {

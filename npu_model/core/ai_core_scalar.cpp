@@ -34,6 +34,7 @@ std::optional<Stall> stall_of(const isa::Instruction& instruction) {
 void AiCore::run_scalar() {
   while (Operation* operation = kernel_.supplied().front()) {
     current_ = operation;
+    prefetch(operation->next);
     if (!(operation->pipe == Pipe::scalar ? execute_scalar(*operation) : enqueue(*operation))) {
       return;
     }

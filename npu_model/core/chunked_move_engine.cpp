@@ -12,14 +12,11 @@ ChunkedMoveEngine::ChunkedMoveEngine(const sc_core::sc_module_name& name,
       environment_(setup.environment),
       buffers_(setup.buffers),
       client_(setup.client),
-      least_latency_(environment_.chip.cycles_in_ns(environment_.chip.l2_latency_ns)) {
+      least_latency_(environment_.chip.cycles_in_ns(environment_.chip.l2_latency_ns)),
+      port_bytes_(setup.port_bytes_per_cycle),
+      port_reciprocal_((1ULL << 32) / port_bytes_ + 1) {
   const Chip& chip = environment_.chip;
   chunk_.resize(std::min(chip.dma_chunk_requests, chip.dma_outstanding_requests));
-  for (std::int64_t bytes = 0; bytes <= chip.l2_line_bytes; ++bytes) {
-    const std::int64_t beats = ceil_div(bytes, setup.port_bytes_per_cycle);
-    costs_.push_back({static_cast<std::uint16_t>(std::max(chip.dma_request_cycles, beats)),
-                      static_cast<std::uint16_t>(beats)});
-  }
   SC_METHOD(send_chunk);
   sensitive << wake_;
   dont_initialize();
@@ -62,12 +59,15 @@ void ChunkedMoveEngine::send_chunk() {
     if (move_.operation == nullptr) return;
   }
   const std::span requests(chunk_.data(), chunk_size_);
-  port_free_ = now;
+  Cycles port_cycles = 0;
   Cycles data_beats = 0;
   for (const Request& request : requests) {
-    port_free_ += costs_[request.bytes].port_cycles;
-    data_beats += costs_[request.bytes].data_beats;
+    const auto beats =
+        static_cast<Cycles>((request.bytes + port_bytes_ - 1) * port_reciprocal_ >> 32);
+    port_cycles += std::max(beats, environment_.chip.dma_request_cycles);
+    data_beats += beats;
   }
+  port_free_ = now + port_cycles;
   // Answers come in order, one beat a cycle, so a late chunk delays those behind it.
   const Cycles answer_beats = kind_ == RequestKind::load ? data_beats : std::ssize(requests);
   const Cycles answered = now + port.send(kind_, requests, *move_.task);

@@ -18,11 +18,6 @@ class ChunkedMoveEngine final : public MoveEngine {
   void reset() override;
 
  private:
-  // What one request costs.
-  struct Cost {
-    std::uint16_t port_cycles = 0;
-    std::uint16_t data_beats = 0;
-  };
   struct InFlight {
     Cycles done = 0;
     std::int64_t requests = 0;
@@ -37,7 +32,8 @@ class ChunkedMoveEngine final : public MoveEngine {
   LocalBuffers& buffers_;
   MoveClient& client_;
   Cycles least_latency_;
-  std::vector<Cost> costs_;  // by a request's size in bytes
+  std::uint64_t port_bytes_;
+  std::uint64_t port_reciprocal_;  // in 32 fractional bits; exact for the sizes of requests
   sc_core::sc_event wake_;
 
   Move move_;

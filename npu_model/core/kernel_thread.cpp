@@ -57,6 +57,7 @@ void KernelThread::issue(const isa::Instruction& instruction, Where where) {
   if (spare_.empty()) spare_.push_back(&storage_.emplace_back());
   Operation* operation = spare_.back();
   spare_.pop_back();
+  if (!spare_.empty()) prefetch(spare_.back());
   operation->pipe = isa::pipe_of(instruction);
   operation->atomic_add = atomic_add_;
   operation->number = numbered_++;

@@ -5,6 +5,14 @@
 
 namespace npusim {
 
+// Other cores have run since a queued operation was written, so it has left the host's cache.
+inline void prefetch(const Operation* operation) {
+  if (operation == nullptr) return;
+  const auto* bytes = reinterpret_cast<const char*>(operation);
+  for (std::size_t at = 0; at < sizeof(Operation); at += 64) __builtin_prefetch(bytes + at);
+  __builtin_prefetch(bytes + sizeof(Operation) - 1);
+}
+
 class OperationQueue {
  public:
   bool empty() const { return front_ == nullptr; }

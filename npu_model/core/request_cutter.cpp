@@ -56,14 +56,39 @@ void RequestCutter::next_burst() {
   }
 }
 
-std::size_t RequestCutter::cut(std::span<Request> out) {
+// The common case of one axis, with its state in registers.
+std::size_t RequestCutter::cut_rows(std::span<Request> out) {
+  const std::uint64_t line = line_bytes_;
+  const std::uint64_t burst = burst_bytes_;
+  Axis rows = axes_[0];
+  std::uint64_t start = burst_start_;
+  std::uint64_t left = left_in_burst_;
   std::size_t count = 0;
-  // With shared lines, the last request goes on growing until the walk leaves its line.
-  while (!done() && (count < out.size() || shares_lines_)) {
+  while (left > 0 && count < out.size()) {
+    const std::uint64_t address = start + burst - left;
+    const std::uint64_t bytes = std::min(left, line - (address & (line - 1)));
+    out[count++] = {address, static_cast<std::uint32_t>(bytes), left == burst};
+    left -= bytes;
+    if (left == 0 && ++rows.at < rows.count) {
+      start += rows.pitch_bytes;
+      left = burst;
+    }
+  }
+  axes_[0].at = rows.at;
+  burst_start_ = start;
+  left_in_burst_ = left;
+  return count;
+}
+
+std::size_t RequestCutter::cut(std::span<Request> out) {
+  if (!shares_lines_) return cut_rows(out);
+  std::size_t count = 0;
+  // The last request goes on growing until the walk leaves its line.
+  while (!done()) {
     const std::uint64_t address = burst_start_ + burst_bytes_ - left_in_burst_;
     const std::uint64_t bytes =
         std::min(left_in_burst_, line_bytes_ - (address & (line_bytes_ - 1)));
-    Request* last = shares_lines_ && count > 0 ? &out[count - 1] : nullptr;
+    Request* last = count > 0 ? &out[count - 1] : nullptr;
     // A request brings at most a line's worth of elements into the buffer.
     if (last != nullptr && (last->address ^ address) < line_bytes_ &&
         last->bytes + bytes <= line_bytes_) {

@@ -30,6 +30,7 @@ class RequestCutter {
 
   void walk(const isa::LoadNd& load);
   void next_burst();
+  std::size_t cut_rows(std::span<Request> out);
 
   std::uint64_t line_bytes_ = 0;
   std::uint64_t burst_start_ = 0;

@@ -289,17 +289,25 @@ void enforce_rules(const Operation& operation, const Chip& chip, LocalBuffers& b
     fail("a {} core has no {} pipe", core_kind_name(buffers.kind()), pipe_name(operation.pipe));
   }
   std::visit(Limits(chip, buffers.kind(), operation.atomic_add), operation.instruction);
+  const auto enforce_local = [&](Space space, std::uint64_t begin, std::uint64_t end) {
+    if (std::max(begin, end) > static_cast<std::uint64_t>(buffers.bytes(space))) {
+      refuse_local(space, end, buffers);
+    }
+    buffers.prepare(space, static_cast<std::int64_t>(begin), static_cast<std::int64_t>(end));
+  };
+  // The commonest instruction has 32 accesses, and the ends of its two lists bound them all.
+  if (const auto* t = std::get_if<TransposeBlocks>(&operation.instruction); t && t->repeats > 1) {
+    const auto enforce_list = [&](const auto& list, std::uint64_t stride) {
+      enforce_local(Space::ub, std::ranges::min(list),
+                    std::ranges::max(list) + ((t->repeats - 1) * stride + 1) * block_bytes);
+    };
+    enforce_list(t->src, t->src_repeat_stride);
+    enforce_list(t->dst, t->dst_repeat_stride);
+    return;
+  }
   for_each_access(operation.instruction, buffers.staging(), [&](const Access& access) {
-    if (access.space == Space::gm) {
-      enforce_device_bounds(access, memory);
-      return;
-    }
-    const std::uint64_t end = access.address + access.span_bytes();
-    if (std::max(access.address, end) > static_cast<std::uint64_t>(buffers.bytes(access.space))) {
-      refuse_local(access.space, end, buffers);
-    }
-    buffers.prepare(access.space, static_cast<std::int64_t>(access.address),
-                    static_cast<std::int64_t>(end));
+    if (access.space == Space::gm) return enforce_device_bounds(access, memory);
+    enforce_local(access.space, access.address, access.address + access.span_bytes());
   });
 }
 

@@ -59,7 +59,7 @@ ControlUnit::ControlUnit(const sc_core::sc_module_name& name, Environment& envir
   dont_initialize();
 }
 
-void ControlUnit::halt() {
+void ControlUnit::stop_work() {
   if (failed_streams_ == 0 && busy_streams() != 0) environment_.tell(&ChipObserver::halted);
   attention_.cancel();
   for (AiCore* core : cores_) core->reset();
@@ -194,7 +194,7 @@ void ControlUnit::write_or_throw(Register which, std::uint64_t index, std::uint6
     case Register::launch:
       return launch(*cores_[index], streams_[value % 256], static_cast<std::int64_t>(value / 256));
     case Register::halt:
-      halt();
+      stop_work();
       failed_streams_ = value;
       return;
     case Register::interrupt:

@@ -42,7 +42,7 @@ class ControlUnit final : public sc_core::sc_module,
   std::vector<TaskRecord> take_records() { return std::exchange(records_, {}); }
 
   // Stopped kernels unwind in the next delta cycle; `reset` must wait for that.
-  void halt();
+  void stop_work();
   void reset();
 
  private:

@@ -57,13 +57,19 @@ class Core {
     issue(ScalarWork{cycles}, where);
   }
   void set_flag(Pipe from, Pipe to, int id, Where where = Where::current()) {
-    issue(SetFlag{{from, to, static_cast<std::uint8_t>(id)}}, where);
+    issue(SetFlag{flag(from, to, id)}, where);
   }
   void wait_flag(Pipe from, Pipe to, int id, Where where = Where::current()) {
-    issue(WaitFlag{{from, to, static_cast<std::uint8_t>(id)}}, where);
+    issue(WaitFlag{flag(from, to, id)}, where);
   }
   void barrier(Pipe pipe, Where where = Where::current()) { issue(Barrier{pipe}, where); }
   void barrier_all(Where where = Where::current()) { issue(Barrier{}, where); }
+
+ private:
+  // An id that does not fit must not wrap into a valid one.
+  static Flag flag(Pipe from, Pipe to, int id) {
+    return {from, to, static_cast<std::uint8_t>(id >= 0 && id < 255 ? id : 255)};
+  }
 };
 
 using KernelFunction = std::function<void(Core&)>;

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "base/error.hpp"
+
 namespace npusim {
 
 Allocation::Allocation(DeviceAddress base, std::int64_t bytes, Contents contents, Fill fill,
@@ -93,7 +95,14 @@ std::byte*& Allocation::page_slot(std::int64_t page) {
 
 void Allocation::generate(std::int64_t offset, std::byte* out, std::int64_t bytes) const {
   if (fill_) {
-    fill_(offset, std::span(out, bytes));
+    // A fill is the user's code, and the chip's processes turn only an Error into a fault.
+    try {
+      fill_(offset, std::span(out, bytes));
+    } catch (const Error&) {
+      throw;
+    } catch (const std::exception& error) {
+      fail("an allocation's fill function threw: {}", error.what());
+    }
   } else {
     std::memset(out, static_cast<int>(poison_byte), bytes);
   }

@@ -61,6 +61,9 @@ L2Cache::Tally L2Cache::look_up(std::span<const Request> requests, Ticks now) {
   const std::uint64_t line_mask = (std::uint64_t{1} << line_bits_) - 1;
   bool unaligned = false;  // the burst started inside a sector, and has not paid for that yet
   Tally tally{.done = now};
+  L2Tags::Set** sets = sets_.data();
+  for (std::size_t i = 0; i < requests.size(); ++i)
+    sets[i] = tags_.locate(line_of(requests[i].address));
   for (const Request request : requests) {
     const std::uint32_t line = line_of(request.address);
     const std::uint64_t within = request.address & sector_mask;
@@ -77,7 +80,7 @@ L2Cache::Tally L2Cache::look_up(std::span<const Request> requests, Ticks now) {
     tally.bursts += request.starts_burst;
     if (Kind == RequestKind::load && request.starts_burst) unaligned = within != 0;
 
-    L2Tags::Set& set = tags_.set_of(line);
+    L2Tags::Set& set = tags_.open(*sets++);
     int way = set.find(line);
     if (way != L2Tags::absent) {
       ++tally.hits;
@@ -157,6 +160,7 @@ void L2Cache::transport(int /*initiator*/, tlm::tlm_generic_payload& payload,
                         sc_core::sc_time& delay) {
   const Chunk& chunk = *payload.get_extension<Chunk>();
   if (fetching_.size() < chunk.requests.size()) {
+    sets_.resize(chunk.requests.size());
     fetching_.resize(chunk.requests.size());
     transfers_.resize(2 * chunk.requests.size());
   }

@@ -60,6 +60,7 @@ class L2Cache final : public sc_core::sc_module {
   std::int64_t owed_per_fetch_;
   std::int64_t owed_writes_ = 0;
   std::vector<LineTransfer> transfers_;
+  std::vector<L2Tags::Set*> sets_;  // of each request
   std::vector<L2Tags::Set*> fetching_;
 };
 

@@ -55,14 +55,21 @@ class L2Tags {
       : set_count_(std::max<std::uint64_t>(1, lines / ways)),
         reciprocal_(~std::uint64_t{0} / set_count_ + 1),
         index_bits_(std::bit_width(set_count_ - 1)),
-        pages_(static_cast<std::int64_t>(set_count_ * sizeof(Set))) {}
+        pages_(static_cast<std::int64_t>(set_count_ * sizeof(Set)), MappedPages::PageSize::huge) {}
 
   std::int64_t lines() const { return static_cast<std::int64_t>(set_count_ * ways); }
 
-  Set& set_of(std::uint32_t line) {
-    Set& set = reinterpret_cast<Set*>(pages_.data())[index_of(line)];
-    if (set.epoch != epoch_) set = Set{.epoch = epoch_};
+  Set& set_of(std::uint32_t line) { return open(locate(line)); }
+
+  // The same in two steps, so that the host can fetch a whole chunk's sets at once.
+  Set* locate(std::uint32_t line) {
+    Set* set = reinterpret_cast<Set*>(pages_.data()) + index_of(line);
+    __builtin_prefetch(set);
     return set;
+  }
+  Set& open(Set* set) const {
+    if (set->epoch != epoch_) *set = Set{.epoch = epoch_};
+    return *set;
   }
 
   // Sets of an older epoch count as empty, so this takes no time.

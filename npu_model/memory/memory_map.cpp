@@ -16,6 +16,7 @@ DeviceAddress end_of(const Allocation& allocation) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): try_emplace does move the fill
 void MemoryMap::map(DeviceAddress base, std::int64_t bytes, Contents contents, Fill fill) {
   if (base < abi::memory_base || base >= host_window || bytes <= 0 ||
       bytes > device_bytes_ - (base - abi::memory_base)) {

@@ -78,8 +78,9 @@ int run_validate(const Arguments& arguments) {
 
 Command validate_command() {
   const Option file{.name = "FILE",
-                    .help = "Cases with measured_us, or the profiler's kernel_details.csv or "
-                            "op_summary.csv; - reads standard input",
+                    .help =
+                        "Cases with measured_us, or the profiler's kernel_details.csv or "
+                        "op_summary.csv; - reads standard input",
                     .required = true};
   const Option html{"--html", "FILE", "Write a page that draws predicted against measured times"};
   const Option fit{"--fit", "OUT.toml",

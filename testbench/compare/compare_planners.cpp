@@ -26,7 +26,7 @@ void validate_planners(const CompareOptions& options) {
 bool same_work(const Case& a, const Case& b) {
   return a.job == b.job && a.chip == b.chip && a.clock_mhz == b.clock_mhz &&
          a.data_path == b.data_path && a.expect_path == b.expect_path &&
-         a.storage_defaulted == b.storage_defaulted && a.notes == b.notes;
+         a.storage_defaulted == b.storage_defaulted;
 }
 
 struct Simulation {

@@ -70,7 +70,7 @@ std::string move_reason(const KernelRun& run, const Traffic& traffic, std::strin
 }
 
 std::string vector_reason(const KernelRun& run) {
-  const std::string reason = "it works through every element in the unified buffer";
+  std::string reason = "it works through every element in the unified buffer";
   if (run.bank_conflict_percent() < notable_percent) return reason;
   return fmt::format("{}, and bank conflicts take {} of that", reason,
                      format_figure(run.bank_conflict_percent(), "%"));

@@ -44,7 +44,6 @@ Result blank_result(const Case& item, const RunOptions& options) {
   Result result{.name = item.name,
                 .count = item.count,
                 .matmul_operand = item.matmul_operand,
-                .notes = item.notes,
                 .planner = options.planner};
   if (!options.device.timing_only) result.verified = false;
   return result;

@@ -104,8 +104,8 @@ class Fitter {
   double scale(std::size_t i, double value) const {
     const Parameter& constant = *constants_[i];
     if (constant.kind == Parameter::Kind::integer) {
-return std::max(value, std::max(std::sqrt(constant.most) / 10, 10.0));
-}
+      return std::max(value, std::max(std::sqrt(constant.most) / 10, 10.0));
+    }
     return value > 0 ? value : std::min(constant.most / 100, 10.0);
   }
 

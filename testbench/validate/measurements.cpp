@@ -73,17 +73,17 @@ class ProfilerReader {
     const auto spare = row.cells.begin() + std::min(row.cells.size(), table_.width());
     if (row.cells.size() <= *output_shapes_ ||
         !std::all_of(spare, row.cells.end(), [](const auto& text) { return text.empty(); })) {
-      return skip(fmt::format("it has {} cells, but the header has {}", row.cells.size(),
-                              table_.width()),
-                  row.cells.size() > *duration_);
+      return skip(
+          fmt::format("it has {} cells, but the header has {}", row.cells.size(), table_.width()),
+          row.cells.size() > *duration_);
     }
     note_clock(row);
     if (to_lower(cell(row, core_)).ends_with("cpu")) return skip("it ran on the AI CPU", false);
     try {
-      const RebuiltStep rebuilt = rebuild_step(
-          {cell(row, type_), cell(row, input_shapes_), cell(row, input_types_),
-           cell(row, input_formats_), cell(row, output_shapes_), cell(row, output_types_),
-           cell(row, output_formats_)});
+      const RebuiltStep rebuilt =
+          rebuild_step({cell(row, type_), cell(row, input_shapes_), cell(row, input_types_),
+                        cell(row, input_formats_), cell(row, output_shapes_),
+                        cell(row, output_types_), cell(row, output_formats_)});
       if (positive(row, duration_) == 0) {
         return skip(fmt::format("its duration '{}' is not a positive number", cell(row, duration_)),
                     true);

@@ -16,8 +16,8 @@ using Json = nlohmann::ordered_json;
 std::string table_text(const HtmlTable& source) {
   std::vector<Column> columns;
   for (std::size_t i = 0; i < source.titles.size(); ++i) {
-    const bool has_numbers =
-        std::ranges::any_of(source.rows, [&](const auto& row) { return row[i].number.has_value(); });
+    const bool has_numbers = std::ranges::any_of(
+        source.rows, [&](const auto& row) { return row[i].number.has_value(); });
     columns.push_back({source.titles[i], has_numbers ? Align::right : Align::left});
   }
   Table table(columns);
@@ -61,9 +61,9 @@ Json prediction_json(double measured_us, const Prediction& predicted) {
 }
 
 Json row_json(const ValidatedRow& row) {
-  Json json = {{"name", row.item.name},   {"status", "ok"},
-               {"chip", row.chip.name},   {"op", row.kernel},
-               {"count", row.item.count}, {"evidence", row.evidence},
+  Json json = {{"name", row.item.name},         {"status", "ok"},
+               {"chip", row.chip.name},         {"op", row.kernel},
+               {"count", row.item.count},       {"evidence", row.evidence},
                {"measured_us", row.measured_us}};
   json.update(prediction_json(row.measured_us, row.simulated));
   for (const auto& [key, predicted] : {std::pair{"held_out", row.held_out},

@@ -50,7 +50,7 @@ Validation validate(const Measurements& measurements, const RunOptions& options,
 
 // Renews the predictions of rows whose chips have changed. Throws if one fails.
 void resimulate(const std::vector<ValidatedRow*>& rows, const RunOptions& options,
- const BatchOptions& batch);
+                const BatchOptions& batch);
 
 // Times the row's case alone, on a chip of the caller's choice.
 Job timing_job(const ValidatedRow& row, const RunOptions& options, const Chip& chip, L2State l2);

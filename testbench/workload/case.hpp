@@ -49,8 +49,6 @@ struct Case {
   std::string data_path;
   std::string expect_path;
 
-  std::vector<std::string> notes;  // what the reader assumed, for people
-
   // Exactly one of these is not null.
   const CopyRequest* request() const { return std::get_if<CopyRequest>(&job); }
   const Step* step() const { return std::get_if<Step>(&job); }

@@ -107,7 +107,8 @@ TEST(ChipFile, NamesTheLineAndTheCause) {
 }
 
 TEST(ChipSettings, RefuseNonsenseByName) {
-  EXPECT_THAT(setting_refusal("vector.cores=0"), HasSubstr("vector.cores is 0, but must be from 1"));
+  EXPECT_THAT(setting_refusal("vector.cores=0"),
+              HasSubstr("vector.cores is 0, but must be from 1"));
   EXPECT_THAT(setting_refusal("vector.cores=2.5"), HasSubstr("whole number"));
   EXPECT_THAT(setting_refusal("l2.line_bytes=100"), HasSubstr("such as 64 or 128"));
   EXPECT_THAT(setting_refusal("hbm.gb_per_s=nan"), HasSubstr("must be from"));

@@ -219,6 +219,16 @@ TEST_F(KernelBugs, AKernelThatThrowsIsAFault) {
               HasSubstr("the kernel threw: oops"));
 }
 
+TEST_F(KernelBugs, AFillThatThrowsAndAnIdThatWouldWrapAreFaults) {
+  const DeviceAddress data = host_.allocate(
+      32, [](std::int64_t, std::span<std::byte>) { throw std::runtime_error("oops"); });
+  EXPECT_THAT(
+      fault_of(host_, host_.task([&](Core& core) { core.issue(Load{0, data, {1, 32}}); })).what(),
+      HasSubstr("fill function threw: oops"));
+  const auto wrapping = [](Core& core) { core.set_flag(Pipe::mte2, Pipe::vector, 256); };
+  EXPECT_THAT(fault_of(host_, host_.task(wrapping)).what(), HasSubstr("event id"));
+}
+
 TEST_F(KernelBugs, TheLastWriterOfAByteIsKnown) {
   allocate();
   host_.run(

@@ -94,8 +94,12 @@ class PublishedExperiment : public ::testing::Test {
         core.issue(isa::Load{local(1), tensors[1] + at, {.bytes = tile_bytes}});
         pass(Pipe::mte2, Pipe::vector, slot);
         if (step >= buffers) core.wait_flag(Pipe::mte3, Pipe::vector, slot);
-        core.issue(isa::Binary{isa::Arithmetic::add, DType::float16, {local(2)}, {local(0)},
-                               {local(1)}, isa::Lanes::counted(tile_bytes / 2)});
+        core.issue(isa::Binary{isa::Arithmetic::add,
+                               DType::float16,
+                               {local(2)},
+                               {local(0)},
+                               {local(1)},
+                               isa::Lanes::counted(tile_bytes / 2)});
         if (step + buffers < steps) core.set_flag(Pipe::vector, Pipe::mte2, slot);
         pass(Pipe::vector, Pipe::mte3, slot);
         core.issue(isa::Store{tensors[2] + at, local(2), {.bytes = tile_bytes}});
@@ -126,7 +130,8 @@ TEST_F(PublishedExperiment, AllCoresAgainstBurstSizeAndAlignment) {
                        read_gb_per_s(48, burst, offset, false), gb_per_s);
     }
   };
-  check(0, {{32, 96}, {128, 382}, {256, 674}, {512, 1517}, {1024, 1522}, {4096, 1525}, {65536, 1525}});
+  check(0,
+        {{32, 96}, {128, 382}, {256, 674}, {512, 1517}, {1024, 1522}, {4096, 1525}, {65536, 1525}});
   check(128, {{256, 689}, {1024, 1344}, {4096, 1519}, {65536, 1478}});
   check(32, {{256, 487}, {1024, 1089}, {4096, 1496}, {65536, 1482}});
 }
@@ -178,8 +183,8 @@ TEST_F(PublishedExperiment, AddOfTwoTensors) {
 TEST_F(PublishedExperiment, BankConflicts) {
   const auto add_cycles = [&](isa::LocalAddress right, isa::LocalAddress dst) {
     const TaskRecord record = host_.run([=](Core& core) {
-      core.issue(isa::Binary{isa::Arithmetic::add, DType::float32, {dst}, {0}, {right},
-                             isa::Lanes::counted(4096)});
+      core.issue(isa::Binary{
+          isa::Arithmetic::add, DType::float32, {dst}, {0}, {right}, isa::Lanes::counted(4096)});
     });
     return static_cast<double>(record.cores.at(0).pipes[isa::index_of(Pipe::vector)].busy);
   };

@@ -16,7 +16,9 @@ constexpr std::string_view profile_header =
     "Output Shapes,Output Data Types,Output Formats,aiv_time(us),aiv_total_cycles,"
     "aiv_mte2_time(us)\n";
 
-Measurements read_profile(const std::string& text) { return parse_profiler_csv(text, "p.csv").value(); }
+Measurements read_profile(const std::string& text) {
+  return parse_profiler_csv(text, "p.csv").value();
+}
 
 Measurements read_profile_rows(const std::string& rows) {
   return read_profile(std::string(profile_header) + rows);
@@ -41,10 +43,13 @@ std::string profile_refusal(const std::string& text) {
 
 TEST(ProfilerReader, MergesLaunchesOfOneShapeIntoTheirMedian) {
   const Measurements read = read_profile_rows(
-      "a,Cast,AI_VECTOR_CORE,9.000\t,40,\"\"\"4,8\"\"\",FLOAT,ND,\"\"\"4,8\"\"\",DT_BF16,ND,2,144000,0.5\n"
-      "b,Cast,AI_VECTOR_CORE,3.000,40,\"\"\"4,8\"\"\",FLOAT,ND,\"\"\"4,8\"\"\",DT_BF16,ND,2,144000,N/A\n"
+      "a,Cast,AI_VECTOR_CORE,9.000\t,40,\"\"\"4,8\"\"\",FLOAT,ND,\"\"\"4,8\"\"\",DT_BF16,ND,2,"
+      "144000,0.5\n"
+      "b,Cast,AI_VECTOR_CORE,3.000,40,\"\"\"4,8\"\"\",FLOAT,ND,\"\"\"4,8\"\"\",DT_BF16,ND,2,144000,"
+      "N/A\n"
       "c,Cast,AI_VECTOR_CORE,1.5,1,\"\"\"\"\"\",FLOAT,ND,\"\"\"\"\"\",INT64,ND,1,1800,0.1\n"
-      "d,Cast,AI_VECTOR_CORE,4.000,40,\"\"\"4,8\"\"\",FLOAT,ND,\"\"\"4,8\"\"\",DT_BF16,ND,2,144000,0.7\n");
+      "d,Cast,AI_VECTOR_CORE,4.000,40,\"\"\"4,8\"\"\",FLOAT,ND,\"\"\"4,8\"\"\",DT_BF16,ND,2,144000,"
+      "0.7\n");
   ASSERT_EQ(read.workload.cases.size(), 2U);
   const Case& merged = read.workload.cases[0];
   EXPECT_EQ(*merged.step(), (Step{op::Cast{{4, 8}, DType::bfloat16}, DType::float32}));
@@ -60,7 +65,8 @@ TEST(ProfilerReader, ReadsOpSummariesOfFusedCores) {
   const Measurements read = read_profile(
       "Op Name,OP Type,Task Type,Task Duration(us),Block Num,Input Shapes,Input Data Types,"
       "Input Formats,Output Shapes,Output Data Types,Output Formats,aicore_time(us),vec_time(us)\n"
-      "t,TransData,AI_CORE,3.25,2,\"\"\"32,40\"\"\",FLOAT16,FORMAT_ND,\"\"\"3,2,16,16\"\"\",FLOAT16,"
+      "t,TransData,AI_CORE,3.25,2,\"\"\"32,40\"\"\",FLOAT16,FORMAT_ND,\"\"\"3,2,16,16\"\"\","
+      "FLOAT16,"
       "FRACTAL_NZ,2.5,0.25\n");
   const Case& item = read.workload.cases.at(0);
   EXPECT_EQ(item.step()->op,
@@ -104,9 +110,10 @@ TEST(ProfilerReader, ReadsWhatSpreadsheetsSave) {
     return read_profile(text).workload.cases.at(0).measured.values.at("us");
   };
   for (const char* number : {"1234,5", "1.234,5", "1 234,5", "1,234.5", "\"1234.5\"", "1.2345E3"}) {
-    EXPECT_EQ(duration(fmt::format("sep=;\nMy run;;\n\n{}TensorMove;{};\"4,8\";FLOAT;\"4,8\"\n;;;\n{}",
-                                   names, number, names)),
-              1234.5)
+    EXPECT_EQ(
+        duration(fmt::format("sep=;\nMy run;;\n\n{}TensorMove;{};\"4,8\";FLOAT;\"4,8\"\n;;;\n{}",
+                             names, number, names)),
+        1234.5)
         << number;
   }
   EXPECT_EQ(duration(names + "TensorMove;1,360;8;float;8"), 1.36);

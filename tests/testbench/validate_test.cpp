@@ -60,7 +60,8 @@ TEST(Formula, RecoversALaunchCostAndABandwidth) {
   }
   fit_formula(by_family(rows).begin()->second);
   for (const ValidatedRow& row : rows) {
-    EXPECT_NEAR(Trial(row.measured_us, *row.formula_held_out).nearer_us() / row.measured_us, 1, 0.02);
+    EXPECT_NEAR(Trial(row.measured_us, *row.formula_held_out).nearer_us() / row.measured_us, 1,
+                0.02);
   }
 }
 
@@ -78,10 +79,12 @@ TEST(Validate, ReportsEveryRowAndWhyItSkipsOne) {
   EXPECT_EQ(validation.status.code(), ExitStatus::bad_input);
 
   const std::string text = report_text(validation, {});
-  for (const char* part : {"910b3", "luck", "no measured_us", "m.jsonl, line 3", " / 7", "1 row "}) {
+  for (const char* part :
+       {"910b3", "luck", "no measured_us", "m.jsonl, line 3", " / 7", "1 row "}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
-  EXPECT_THAT(report_html(validation, {}), testing::AllOf(HasSubstr("<svg"), Not(HasSubstr("<b>"))));
+  EXPECT_THAT(report_html(validation, {}),
+              testing::AllOf(HasSubstr("<svg"), Not(HasSubstr("<b>"))));
   const std::string lines = report_json(validation);
   const auto first = nlohmann::json::parse(lines.substr(0, lines.find('\n')));
   EXPECT_EQ(first["cold_us"], validation.rows[0].simulated.cold_us);
@@ -95,7 +98,8 @@ TEST(Fit, RecoversTheConstantsOfTheChipThatWasMeasured) {
   Measurements measurements;
   Runner runner;
   for (const std::int64_t elements : {8, 64, 200, 500, 1000}) {
-    for (const Op& op : {Op(op::Cast{{elements}, DType::float16}), Op(op::TensorMove{{elements}})}) {
+    for (const Op& op :
+         {Op(op::Cast{{elements}, DType::float16}), Op(op::TensorMove{{elements}})}) {
       Case item{.name = "row", .job = Step{op, DType::float32}};
       item.measured.values["us"] = runner.run(item, {.chip = truth}).device_us;
       measurements.workload.cases.push_back(item);
