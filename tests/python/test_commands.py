@@ -116,7 +116,9 @@ def test_threads_get_the_results_of_one_thread():
 
 
 INTERRUPTED = """
+import signal
 import npusim
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
 print(flush=True)
 try:
     npusim.run(["uint8[30000,30000].t()"] * 10000, timing_only=True, jobs=1)

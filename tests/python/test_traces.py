@@ -127,7 +127,8 @@ class Traced:
     def pipe_cycles(self, category: str, start: int, end: int) -> Counter[PipeKey]:
         totals: Counter[PipeKey] = Counter()
         for event in self.events:
-            if event.get("cat") == category and start <= nanoseconds(event["ts"]) < end:
+            # A kernel's last cycle can round to the nanosecond at which it ends.
+            if event.get("cat") == category and start <= nanoseconds(event["ts"]) <= end:
                 module = event["group"].lower().replace(" ", "_")
                 totals[module, event["lane"].lower()] += event["args"]["cycles"]
                 assert event["dur"] == pytest.approx(event["args"]["cycles"] / CLOCK_MHZ, abs=1e-3)

@@ -76,7 +76,7 @@ TEST_F(ComputeKernels, SliceTransposeMeetsEitherWay) {
 TEST_F(ComputeKernels, ChipsWithoutACubeCoreRefuseMatMul) {
   const Result result = run(op::MatMul{16, 16, 16}, DType::float16, "310p3");
   EXPECT_EQ(result.status, Status::error);
-  EXPECT_THAT(result.error, testing::HasSubstr("cube cores"));
+  EXPECT_THAT(result.error, testing::HasSubstr("cube core"));
 }
 
 }  // namespace

@@ -92,6 +92,7 @@ nlohmann::json probe_in_chromium(const std::string& page) {
       "' && timeout 300 chromium --headless --no-sandbox --disable-gpu --user-data-dir=profile "
       "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
       "--window-size=1280,900 --dump-dom page.html 2>log | grep '^{' >seen.json";
+  // NOLINTNEXTLINE(bugprone-command-processor): the test wrote the command
   EXPECT_EQ(std::system(command.c_str()), 0)
       << read_text_file(folder + "/log", mib);  // NOLINT(bugprone-command-processor)
   const std::string seen = read_text_file(folder + "/seen.json", mib);
