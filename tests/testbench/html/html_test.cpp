@@ -93,8 +93,7 @@ nlohmann::json probe_in_chromium(const std::string& page) {
       "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
       "--window-size=1280,900 --dump-dom page.html 2>log | grep '^{' >seen.json";
   // NOLINTNEXTLINE(bugprone-command-processor): the test wrote the command
-  EXPECT_EQ(std::system(command.c_str()), 0)
-      << read_text_file(folder + "/log", mib);  // NOLINT(bugprone-command-processor)
+  EXPECT_EQ(std::system(command.c_str()), 0) << read_text_file(folder + "/log", mib);
   const std::string seen = read_text_file(folder + "/seen.json", mib);
   std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
