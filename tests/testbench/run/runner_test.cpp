@@ -220,6 +220,9 @@ TEST(Runner, RefusesWhatTheChipOrTheHostCannotHold) {
   };
   EXPECT_THAT(Runner().run(broadcast_of(100 * gib), {}).error, HasSubstr("the memory of 910b2"));
 
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer cannot work under a limit on data";
+#endif
   rlimit before{};
   getrlimit(RLIMIT_DATA, &before);
   const rlimit lowered{.rlim_cur = std::min<rlim_t>(before.rlim_cur, 1 << 30),
