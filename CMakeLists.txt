@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(npusim VERSION 0.1.0 LANGUAGES CXX)
+project(npusim VERSION 0.2.0 LANGUAGES CXX)
 
 option(NPUSIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(NPUSIM_PYTHON "Build the Python extension" OFF)

@@ -30,7 +30,7 @@ install(TARGETS ${libraries} EXPORT npusim
   INCLUDES DESTINATION ${include_folder})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/npusim)
-write_basic_package_version_file(npusim-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(npusim-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT npusim NAMESPACE npusim:: FILE npusim-targets.cmake
   DESTINATION ${package_folder} COMPONENT library)
 install(FILES cmake/npusim-config.cmake ${PROJECT_BINARY_DIR}/npusim-config-version.cmake

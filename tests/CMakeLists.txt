@@ -23,8 +23,7 @@ foreach(layer base traces npu_model kernels host_rt testbench)
 endforeach()
 
 add_dependencies(testbench_tests npusim)
-set_source_files_properties(testbench/run/program_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS NPUSIM_PROGRAM="$<TARGET_FILE:npusim>")
+target_compile_definitions(testbench_tests PRIVATE NPUSIM_PROGRAM="$<TARGET_FILE:npusim>")
 
 if(NPUSIM_RTL)
   add_subdirectory(rtl)

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "npu_model/chip/chip_file.hpp"
+#include "npu_model/chip/parameters.hpp"
 #include "testbench/run/dump.hpp"
 #include "testbench/search/search.hpp"
 
@@ -45,7 +47,7 @@ std::vector<Option> every_common_option() {
        .repeatable = true},
       {"--planner", "NAME",
        fmt::format("One of {} (default: {})", fmt::join(planner_names(), ", "),
-                   RunOptions().planner)},
+                   Conditions().planner)},
       {"--l2", "cold|warm", "L2 starts empty (default), or as if the source was just written"},
       {"--timing-only", "", "Move and check no tensor bytes; the cycles are the same"},
       {"--transfers", "", "Upload the source and download the result by DMA"},
@@ -64,9 +66,13 @@ std::vector<Option> every_common_option() {
 
 std::vector<std::int64_t> parse_cores(std::string_view text, std::string_view option,
                                       std::int64_t cores) {
-  const std::string all = fmt::format("0-{}", cores - 1);
-  if (to_lower(text) == "all") text = all;
   std::vector<std::int64_t> chosen;
+  if (to_lower(text) == "all") {
+    // A case or a sweep may bring a larger chip.
+    chosen.resize(static_cast<std::size_t>(find_parameter("vector.cores").most));
+    std::iota(chosen.begin(), chosen.end(), 0);
+    return chosen;
+  }
   for (const std::string& range : split_list(text)) {
     const std::size_t dash = range.find('-', 1);
     const auto core = [&](std::string_view number, std::int64_t least) {
@@ -109,12 +115,13 @@ Workload read_workload(const Arguments& arguments, std::string_view option) {
 
 RunOptions read_run_options(const Arguments& arguments) {
   RunOptions options;
-  options.chip = load_chip(arguments.text("--chip", default_chip_name));
+  if (arguments.has("--chip")) options.chip = load_chip(arguments.text("--chip"));
   options.settings = arguments.list("--set");
   const Chip chip = chip_for({}, options);
-  options.planner = arguments.text("--planner", options.planner);
-  options.planner = planner_for(options).name;
-  options.l2 = parse_l2_state(arguments.text("--l2", "cold"));
+  if (arguments.has("--planner")) {
+    options.planner = planner_for({.planner = arguments.text("--planner")}).name;
+  }
+  if (arguments.has("--l2")) options.l2 = parse_l2_state(arguments.text("--l2"));
   options.transfers = arguments.has("--transfers");
   options.device = {.timing_only = arguments.has("--timing-only"),
                     .check = arguments.has("--check")};

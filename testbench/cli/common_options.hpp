@@ -18,7 +18,7 @@ namespace npusim {
 std::vector<Option> common_options(std::initializer_list<std::string_view> names,
                                    const std::vector<Option>& own = {});
 
-// "0,4-7" or "all", as rising numbers below `cores`. Messages name the option.
+// "0,4-7", as rising numbers below `cores`, or "all" of any chip. Messages name the option.
 std::vector<std::int64_t> parse_cores(std::string_view text, std::string_view option,
                                       std::int64_t cores);
 

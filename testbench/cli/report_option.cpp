@@ -28,7 +28,8 @@ void ReportFile::add(const Case& item, const Result& result, const RunOptions& o
 }
 
 void ReportFile::write_run(const Workload& workload, const RunOptions& options) {
-  write(tally(workload.name, {{options.planner}, options, matmul_operands_}, std::move(views_)));
+  write(tally(workload.name, {{conditions_for({}, options).planner}, options, matmul_operands_},
+              std::move(views_)));
 }
 
 }  // namespace npusim

@@ -97,7 +97,8 @@ std::string RunSummary::text() const {
   std::string text;
   if (!chips_.empty()) {
     text = printable(fmt::format("{}, planner {}, {} L2{}", fmt::join(chips_, " and "),
-                                 options_.planner, l2_state_name(options_.l2),
+                                 conditions_for({}, options_).planner,
+                                 l2_state_name(conditions_for({}, options_).l2),
                                  options_.transfers ? ", with transfers" : "")) +
            "\n\n";
   }

@@ -18,13 +18,13 @@ RunOptions with_planner(RunOptions options, const std::string& planner) {
 void validate_planners(const CompareOptions& options) {
   if (options.planners.empty()) fail("a comparison needs at least one planner");
   for (const std::string& name : options.planners) {
-    planner_for(with_planner(options.run, name));
+    planner_for({.planner = name});
     if (std::ranges::count(options.planners, name) > 1) fail("planner '{}' is named twice", name);
   }
 }
 
 bool same_work(const Case& a, const Case& b) {
-  return a.job == b.job && a.chip == b.chip && a.clock_mhz == b.clock_mhz &&
+  return a.job == b.job && a.chip == b.chip && a.clock_mhz == b.clock_mhz && a.l2 == b.l2 &&
          a.data_path == b.data_path && a.expect_path == b.expect_path &&
          a.storage_defaulted == b.storage_defaulted;
 }

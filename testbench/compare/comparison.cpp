@@ -103,8 +103,9 @@ Outcome outcome_of(const Case& item, const Result& result, const RunOptions& opt
   if (!result.ok()) return outcome;
 
   const Chip chip = chip_for(item, options);
-  const TimeFloor floor = plan_floor(result.plan, chip, options);
-  const TimeFloor bound = item.request() ? request_floor(*item.request(), chip, options) : floor;
+  const TimeFloor floor = plan_floor(result.plan, chip, result.conditions);
+  const TimeFloor bound =
+      item.request() ? request_floor(*item.request(), chip, result.conditions) : floor;
   const auto launches = static_cast<double>(result.kernels.size());
   outcome.launch_floor_us = result.to_us(floor.launch_cycles);
   outcome.byte_floor_us = result.to_us(floor.byte_cycles);

@@ -77,7 +77,7 @@ BarChart view_bars(const Comparison& comparison) {
 
 double gb_per_s(double bytes, double us) { return bytes / us / 1e3; }
 
-void add_limits(XyChart& chart, const Chip& chip, const RunOptions& options) {
+void add_limits(XyChart& chart, const Chip& chip, const Conditions& conditions) {
   ChartSeries bound{.name = "bound for a plain copy", .style = SeriesStyle::limit};
   ChartSeries hbm{fmt::format("HBM peak, {:.0f} GB/s", chip.hbm_gb_per_s), {}, SeriesStyle::limit};
   ChartSeries l2{fmt::format("L2 peak, {:.0f} GB/s", chip.l2_gb_per_s), {}, SeriesStyle::limit};
@@ -85,7 +85,7 @@ void add_limits(XyChart& chart, const Chip& chip, const RunOptions& options) {
     const Plan move{.steps = {{op::TensorMove{{bytes}}, DType::uint8}}};
     const auto size = static_cast<double>(bytes);
     bound.points.push_back(
-        {size, gb_per_s(size, plan_floor(move, chip, options).cycles() / chip.clock_mhz)});
+        {size, gb_per_s(size, plan_floor(move, chip, conditions).cycles() / chip.clock_mhz)});
     hbm.points.push_back({size, chip.hbm_gb_per_s});
     l2.points.push_back({size, chip.l2_gb_per_s});
   }
@@ -111,7 +111,7 @@ void add_bandwidth(HtmlPage& page, const Comparison& comparison) {
     }
   }
   const Chip chip = chip_for(views.front()->item, comparison.options.run);
-  add_limits(chart, chip, comparison.options.run);
+  add_limits(chart, chip, conditions_for(views.front()->item, comparison.options.run));
   page.chart(to_svg(chart),
              fmt::format("One point for each view; rest the pointer on it for its name. The limits "
                          "are those of {}. A broadcast reads less than it writes, so it can pass "

@@ -56,7 +56,7 @@ Json blank_row(const Comparison& comparison, std::size_t planner) {
   for (const auto& item : figures.items()) row[item.key()] = nullptr;
   for (const char* key : {"verified", "error", "chip"}) row[key] = nullptr;
   row["planner"] = comparison.options.planners[planner];
-  row["l2"] = l2_state_name(comparison.options.run.l2);
+  row["l2"] = l2_state_name(conditions_for({}, comparison.options.run).l2);
   row["version"] = version();
   return row;
 }

@@ -122,7 +122,7 @@ std::string conditions_text(const Comparison& comparison) {
   }
   Sentences parts(chips.begin(), chips.end());
   parts.insert(parts.end(), run.settings.begin(), run.settings.end());
-  parts.push_back(fmt::format("{} L2", l2_state_name(run.l2)));
+  parts.push_back(fmt::format("{} L2", l2_state_name(conditions_for({}, run).l2)));
   parts.emplace_back(run.device.timing_only ? "timing only" : "every byte checked");
   return fmt::format("{}", fmt::join(parts, ", "));
 }

@@ -42,12 +42,12 @@ std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions opt
   for (const Scaling& scaling : scalings) {
     attempt(scaling.change, scaled(options, base.chip, scaling), same_plan);
   }
-  if (options.l2 == L2State::cold) {
+  if (base.result.conditions.l2 == L2State::cold) {
     RunOptions warm = options;
     warm.l2 = L2State::warm;
     attempt("--l2 warm", warm, same_plan);
   }
-  if (same_plan != nullptr && options.planner != "fused") {
+  if (same_plan != nullptr && base.result.conditions.planner != "fused") {
     options.planner = "fused";
     attempt("--planner fused", options, nullptr);
   }

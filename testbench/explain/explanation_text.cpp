@@ -89,7 +89,7 @@ class SideBySide {
     row("with the host's costs", [](Side s) { return format_figure(s.result.total_us, "us"); });
     row("result size", [](Side s) { return format_bytes(s.result.output_bytes); });
     row("chip", [](Side s) { return s.result.chip; });
-    row("planner", [](Side s) { return s.result.planner; });
+    row("planner", [](Side s) { return s.result.conditions.planner; });
     row("planner's rule", [](Side s) { return s.result.plan.rule; });
   }
 

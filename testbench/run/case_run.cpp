@@ -42,7 +42,7 @@ Tensor CaseRun::add_op(const Op& op) {
 
 Tensor CaseRun::add_copy(const Plan& plan) {
   // The executor charges host time for planning, whoever chose the plan.
-  const Planner chosen{.name = options_.planner,
+  const Planner chosen{.name = conditions_for(item_, options_).planner,
                        .plan = [&](const CopyRequest&, const Chip&) { return plan; }};
   if (!operands_.into_view) return executor_.keep(executor_.contiguous(inputs_[0], chosen));
   executor_.copy(*output_, inputs_[0], chosen);
@@ -52,8 +52,9 @@ Tensor CaseRun::add_copy(const Plan& plan) {
 void CaseRun::simulate() {
   load_data();
   if (options_.transfers) upload();
+  const bool warm = conditions_for(item_, options_).l2 == L2State::warm;
   for (const Tensor& input : inputs_) {
-    if (options_.l2 == L2State::warm && input.storage().bytes() > 0) {
+    if (warm && input.storage().bytes() > 0) {
       runtime_.device().warm_l2(input.storage().address(), input.storage().bytes());
     }
   }
@@ -183,11 +184,12 @@ void CaseRun::dump(std::int64_t index) const {
     dump_array(options_.dump_folder, index, part, dtype, shape, read);
   };
   const TensorLayout& output = operands_.output;
-  const Dims shape = operands_.into_view ? Dims{output.storage_elements} : output.view.shape;
+  const bool into_view = operands_.into_view && !item_.dst_is_new;
+  const Dims shape = into_view ? Dims{output.storage_elements} : output.view.shape;
   const Storage result = downloaded_ ? downloaded_ : result_bytes();
   write("src", problem_.source->dtype(), {operands_.source_elements()},
         reference::fill_from(problem_.source));
-  if (operands_.into_view) write("dst", output.dtype, shape, fill_from(problem_.destination));
+  if (into_view) write("dst", output.dtype, shape, fill_from(problem_.destination));
   write("out", output.dtype, shape, [&](std::int64_t offset_bytes, std::span<std::byte> out) {
     result.read(offset_bytes, out);
   });

@@ -7,6 +7,7 @@
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/run/runner.hpp"
 #include "testbench/search/search.hpp"
+#include "testbench/workload/case_json.hpp"
 
 namespace npusim {
 namespace {
@@ -42,9 +43,11 @@ void note_defaulted_storage(const Planner& planner, const CopyRequest& request, 
 
 Result blank_result(const Case& item, const RunOptions& options) {
   Result result{.name = item.name,
+                .content = item.bad() != nullptr ? "" : content_hash(item),
                 .count = item.count,
                 .matmul_operand = item.matmul_operand,
-                .planner = options.planner};
+                .notes = item.notes,
+                .conditions = conditions_for(item, options)};
   if (!options.device.timing_only) result.verified = false;
   return result;
 }
@@ -66,6 +69,8 @@ Result with_chip(const Case& item, const RunOptions& options,
     const Chip chip = chip_for(item, options);
     result.chip = fmt::format("{}@{}", chip.name, parameter_hash(chip));
     result.clock_mhz = chip.clock_mhz;
+    std::erase_if(result.conditions.rtl_cores,
+                  [&](std::int64_t core) { return core >= chip.vector_cores; });
     work(chip, result);
   } catch (const Error& error) {
     set_failure(result, item, is_device_fault(error.code()) ? Status::fault : Status::error,
@@ -80,12 +85,12 @@ Result with_chip(const Case& item, const RunOptions& options,
   return result;
 }
 
-void choose_plan(const Case& item, const RunOptions& options, const Chip& chip, Result& result) {
+void choose_plan(const Case& item, const Chip& chip, Result& result) {
   if (const Step* step = item.step()) {
     result.plan = {.steps = {*step}, .rule = "the case names its operator"};
     return;
   }
-  const Planner planner = planner_for(options);
+  const Planner planner = planner_for(result.conditions);
   const CopyRequest& request = *item.request();
   result.plan = make_plan(planner, request, chip);
   if (item.storage_defaulted) note_defaulted_storage(planner, request, chip, result);
@@ -100,9 +105,8 @@ std::string plan_summary(const Plan& plan) {
 }
 
 Result plan_case(const Case& item, const RunOptions& options) {
-  Result result = with_chip(item, options, [&](const Chip& chip, Result& planned) {
-    choose_plan(item, options, chip, planned);
-  });
+  Result result = with_chip(
+      item, options, [&](const Chip& chip, Result& planned) { choose_plan(item, chip, planned); });
   result.verified.reset();
   return result;
 }

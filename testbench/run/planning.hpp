@@ -20,7 +20,7 @@ Result with_chip(const Case& item, const RunOptions& options,
                  const std::function<void(const Chip&, Result&)>& work);
 
 // Sets the result's plan, and notes if it rests on a storage size that the case did not give.
-void choose_plan(const Case& item, const RunOptions& options, const Chip& chip, Result& result);
+void choose_plan(const Case& item, const Chip& chip, Result& result);
 
 // "Slice + Transpose", or "none".
 std::string plan_summary(const Plan& plan);

@@ -9,6 +9,7 @@
 
 #include "host_rt/planners/planner.hpp"
 #include "npu_model/task_record.hpp"
+#include "testbench/run/run_options.hpp"
 
 namespace npusim {
 
@@ -43,6 +44,7 @@ struct KernelResult {
 
 struct Result {
   std::string name;
+  std::string content;  // a hash of what the case copies or computes; empty for a bad one
   std::int64_t count = 1;
   bool matmul_operand = false;
 
@@ -54,7 +56,7 @@ struct Result {
 
   std::string chip;  // its name, "@", and a hash of its parameters
   double clock_mhz = 0;
-  std::string planner;
+  Conditions conditions;
   Plan plan;  // for an op case, its one step
   std::int64_t workspace_bytes = 0;
 

@@ -52,7 +52,12 @@ Json plan_to_json(const Result& result) {
   row["name"] = result.name;
   row["status"] = status_name(result.status);
   if (!result.ok()) row["error"] = result.error;
-  row["planner"] = result.planner;
+  row["chip"] = result.chip;
+  row["planner"] = result.conditions.planner;
+  row["l2"] = l2_state_name(result.conditions.l2);
+  row["rtl"] = result.conditions.rtl_cores;
+  row["transfers"] = result.conditions.transfers;
+  row["version"] = version();
   row["rule"] = result.plan.rule;
   row["base"] = result.plan.base;
   Json& steps = row["steps"] = Json::array();
@@ -72,8 +77,7 @@ Json result_to_json(const Result& result) {
   row["output_bytes"] = result.output_bytes;
   row["hbm_bytes"] = result.hbm_bytes;
   row["workspace_bytes"] = result.workspace_bytes;
-  row["version"] = version();
-  row["chip"] = result.chip;
+  row["content"] = result.content;
   Json& kernels = row["kernels"] = Json::array();
   for (const KernelResult& kernel : result.kernels) {
     kernels.push_back(kernel_to_json(result, kernel));

@@ -1,30 +1,24 @@
 #include "testbench/run/run_options.hpp"
 
-#include "base/error.hpp"
-#include "base/text.hpp"
 #include "npu_model/chip/chip_file.hpp"
 #include "npu_model/chip/parameters.hpp"
 
 namespace npusim {
 
-std::string_view l2_state_name(L2State state) { return state == L2State::cold ? "cold" : "warm"; }
-
-L2State parse_l2_state(std::string_view name) {
-  for (const L2State state : {L2State::cold, L2State::warm}) {
-    if (to_lower(trim(name)) == l2_state_name(state)) return state;
-  }
-  fail("l2 is '{}', but must be cold or warm", name);
+Conditions conditions_for(const Case& item, const RunOptions& options) {
+  Conditions conditions{.transfers = options.transfers, .rtl_cores = options.device.rtl_cores};
+  if (!item.planner.empty()) conditions.planner = item.planner;
+  if (!options.planner.empty()) conditions.planner = options.planner;
+  conditions.l2 = options.l2.value_or(item.l2.value_or(conditions.l2));
+  return conditions;
 }
 
 Chip chip_for(const Case& item, const RunOptions& options) {
-  Chip chip = item.chip.empty() && options.chip
-                  ? *options.chip
-                  : load_chip(item.chip.empty() ? default_chip_name : item.chip);
+  Chip chip =
+      options.chip ? *options.chip : load_chip(item.chip.empty() ? default_chip_name : item.chip);
+  const bool replaced = options.chip && !item.chip.empty();
+  if (item.clock_mhz && !replaced) set_parameter(chip, "clock_mhz", *item.clock_mhz);
   apply_settings(chip, options.settings);
-  if (item.clock_mhz) {
-    set_parameter(chip, "clock_mhz", *item.clock_mhz);
-    validate_chip(chip);
-  }
   return chip;
 }
 

@@ -1,10 +1,10 @@
-// The conditions under which a case is simulated.
+// What the user asked of a run, and the conditions that follow for each case. An option that is
+// given wins over a case's key, and the key over the default.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "npu_model/chip/chip.hpp"
@@ -13,26 +13,31 @@
 
 namespace npusim {
 
-enum class L2State : std::uint8_t {
-  cold,  // empty
-  warm,  // the source was just written, so what fits of it is there
-};
-
-std::string_view l2_state_name(L2State state);
-L2State parse_l2_state(std::string_view name);
-
+// What is empty was not given.
 struct RunOptions {
-  std::optional<Chip> chip;           // for cases that name none; empty is the default chip
+  std::optional<Chip> chip;
   std::vector<std::string> settings;  // KEY=VALUE, applied to whichever chip a case runs on
-  std::string planner = "cann";
-  L2State l2 = L2State::cold;
+  std::string planner;
+  std::optional<L2State> l2;
   bool transfers = false;  // upload the source and download the result by DMA
   DeviceOptions device;
-  std::string dump_folder;  // for .npy files of each case's operands; empty writes none
+  std::string dump_folder;  // for .npy files of each case's operands
 };
 
-// The case's own chip or else that of the options, then the settings, then the case's own clock.
-// Throws unless the outcome is a valid chip.
+// All that decides a case's time, besides its chip.
+struct Conditions {
+  std::string planner = "cann";
+  L2State l2 = L2State::cold;
+  bool transfers = false;
+  std::vector<std::int64_t> rtl_cores;
+
+  bool operator==(const Conditions&) const = default;
+};
+
+Conditions conditions_for(const Case& item, const RunOptions& options);
+
+// A case's clock goes with its chip, so an option that replaces the one drops the other. Throws
+// unless the outcome is a valid chip.
 Chip chip_for(const Case& item, const RunOptions& options);
 
 }  // namespace npusim

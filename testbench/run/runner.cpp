@@ -114,7 +114,7 @@ Result Runner::run(const Case& item, const RunOptions& options, const RunExtras&
     if (extras.plan != nullptr) {
       result.plan = *extras.plan;
     } else {
-      choose_plan(item, options, chip, result);
+      choose_plan(item, chip, result);
     }
 
     Runtime& runtime = state_->platform_for(chip, options.device);

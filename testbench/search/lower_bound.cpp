@@ -69,15 +69,15 @@ TimeFloor launch_floor(const View& read, DType dtype, double written_bytes, bool
                     port_cycles(written_bytes, chip.dma_store_bytes_per_cycle)})};
 }
 
-bool source_may_hit_l2(const RunOptions& options) {
-  return options.l2 == L2State::warm || options.transfers;
+bool source_may_hit_l2(const Conditions& conditions) {
+  return conditions.l2 == L2State::warm || conditions.transfers;
 }
 
 }  // namespace
 
-TimeFloor plan_floor(const Plan& plan, const Chip& chip, const RunOptions& options) {
+TimeFloor plan_floor(const Plan& plan, const Chip& chip, const Conditions& conditions) {
   TimeFloor total;
-  bool may_hit_l2 = source_may_hit_l2(options);
+  bool may_hit_l2 = source_may_hit_l2(conditions);
   for (const auto& [op, dtype] : plan.steps) {
     if (std::holds_alternative<op::DeviceCopy>(op)) continue;
     const TimeFloor step = launch_floor(
@@ -90,13 +90,14 @@ TimeFloor plan_floor(const Plan& plan, const Chip& chip, const RunOptions& optio
   return total;
 }
 
-TimeFloor request_floor(const CopyRequest& request, const Chip& chip, const RunOptions& options) {
+TimeFloor request_floor(const CopyRequest& request, const Chip& chip,
+                        const Conditions& conditions) {
   const TensorLayout& src = request.src;
   if (!request.dst && (is_private(src.format) || is_contiguous(src.view))) return {};
   const TensorLayout& result = request.dst ? *request.dst : src;
   return launch_floor(is_private(src.format) ? dense_view(src.view.shape) : src.view, src.dtype,
                       bytes_of(element_count(result.view.shape), result.dtype),
-                      source_may_hit_l2(options), chip);
+                      source_may_hit_l2(conditions), chip);
 }
 
 }  // namespace npusim

@@ -13,11 +13,11 @@ struct TimeFloor {
   double cycles() const { return launch_cycles + byte_cycles; }
 };
 
-// For this plan, whatever its kernels do. Of the options, it heeds where the source starts.
-TimeFloor plan_floor(const Plan& plan, const Chip& chip, const RunOptions& options);
+// For this plan, whatever its kernels do. Of the conditions, it heeds where the source starts.
+TimeFloor plan_floor(const Plan& plan, const Chip& chip, const Conditions& conditions);
 
 // For any plan: one launch that reads each element once and writes the result. It is 0 when
 // there is nothing to copy.
-TimeFloor request_floor(const CopyRequest& request, const Chip& chip, const RunOptions& options);
+TimeFloor request_floor(const CopyRequest& request, const Chip& chip, const Conditions& conditions);
 
 }  // namespace npusim

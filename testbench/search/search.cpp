@@ -40,17 +40,21 @@ Result simulate(const Case& item, const RunOptions& options, const Plan& plan) {
   return runner.run(item, options, {.plan = &plan});
 }
 
-Plan fastest_plan(const Search& search, CopyRequest request, const RunOptions& options) {
-  const Chip& chip = *options.chip;
+Plan fastest_plan(const Search& search, CopyRequest request, const Chip& chip,
+                  const Conditions& conditions) {
   std::vector<Candidate> candidates = search.candidates(request, chip);
   const auto floor = [&](const Candidate& candidate) {
-    return plan_floor(candidate.plan, chip, options).cycles();
+    return plan_floor(candidate.plan, chip, conditions).cycles();
   };
   std::ranges::stable_sort(candidates, {}, floor);
   if (candidates.front().plan.steps.empty()) return candidates.front().plan;
 
   request.aliasing = Aliasing::separate;
   const Case item{.name = "candidate", .job = request};
+  const RunOptions options{.chip = chip,
+                           .l2 = conditions.l2,
+                           .transfers = conditions.transfers,
+                           .device = {.timing_only = true, .rtl_cores = conditions.rtl_cores}};
   // If none runs, the run that follows reports why.
   const Candidate* best = &candidates.front();
   Cycles best_cycles = std::numeric_limits<Cycles>::max();
@@ -71,15 +75,10 @@ Plan fastest_plan(const Search& search, CopyRequest request, const RunOptions& o
   return plan;
 }
 
-Planner search_planner(const Search& search, const RunOptions& run) {
-  RunOptions trial{.l2 = run.l2, .transfers = run.transfers, .device = run.device};
-  trial.device.timing_only = true;
-  trial.device.check = false;
+Planner search_planner(const Search& search, const Conditions& conditions) {
   return {std::string(search.name), std::string(search.description),
-          [&search, trial](const CopyRequest& request, const Chip& chip) {
-            RunOptions on_chip = trial;
-            on_chip.chip = chip;
-            return fastest_plan(search, request, on_chip);
+          [&search, conditions](const CopyRequest& request, const Chip& chip) {
+            return fastest_plan(search, request, chip, conditions);
           }};
 }
 
@@ -94,10 +93,10 @@ void register_search_planners() {
 
 bool is_search_planner(std::string_view name) { return find_search(name) != nullptr; }
 
-Planner planner_for(const RunOptions& options) {
+Planner planner_for(const Conditions& conditions) {
   register_search_planners();
-  const Search* search = find_search(options.planner);
-  return search != nullptr ? search_planner(*search, options) : find_planner(options.planner);
+  const Search* search = find_search(conditions.planner);
+  return search != nullptr ? search_planner(*search, conditions) : find_planner(conditions.planner);
 }
 
 }  // namespace npusim

@@ -13,8 +13,8 @@ void register_search_planners();
 
 bool is_search_planner(std::string_view name);
 
-// The planner that the options name. One that searches does so under these options, so that its
-// choice is the fastest for the run that follows. Throws for an unknown name.
-Planner planner_for(const RunOptions& options);
+// The planner that the conditions name. One that searches does so under these conditions, so that
+// its choice is the fastest for the run that follows. Throws for an unknown name.
+Planner planner_for(const Conditions& conditions);
 
 }  // namespace npusim

@@ -51,9 +51,10 @@ std::string workload_identifier(const Workload& workload) {
 std::string point_identifier(const RunOptions& options, const std::string& base_chip) {
   const DeviceOptions& device = options.device;
   return identifier(
-      'p', fmt::format("{}\n{}\n{}\n{} {} {} {} {}", base_chip, fmt::join(options.settings, "\n"),
-                       options.planner, l2_state_name(options.l2), options.transfers,
-                       device.timing_only, device.check, fmt::join(device.rtl_cores, ",")));
+      'p',
+      fmt::format("{}\n{}\n{}\n{} {} {} {} {}", base_chip, fmt::join(options.settings, "\n"),
+                  options.planner, l2_state_name(conditions_for({}, options).l2), options.transfers,
+                  device.timing_only, device.check, fmt::join(device.rtl_cores, ",")));
 }
 
 // Numbers and truth values keep their type, so that rows sort and plot.
@@ -71,7 +72,6 @@ bool is_chip_parameter(const SweepAxis& axis) {
 Sweep::Sweep(Workload workload, std::vector<SweepAxis> axes, RunOptions options)
     : workload_(std::move(workload)), axes_(std::move(axes)), options_(std::move(options)) {
   if (workload_.cases.empty()) fail("the workload has no cases");
-  if (!options_.chip) options_.chip = load_chip(default_chip_name);
   std::set<std::string> keys;
   std::size_t points = 1;
   for (SweepAxis& axis : axes_) {
@@ -84,7 +84,7 @@ Sweep::Sweep(Workload workload, std::vector<SweepAxis> axes, RunOptions options)
   }
 
   workload_id_ = workload_identifier(workload_);
-  const std::string base_chip = describe_chip(*options_.chip);
+  const std::string base_chip = options_.chip ? describe_chip(*options_.chip) : "";
   for (std::size_t point = 0; point < points; ++point) {
     const RunOptions at = options_at(point);
     const std::string chip = chips_.empty() ? base_chip : describe_chip(*at.chip);

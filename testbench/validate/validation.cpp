@@ -99,7 +99,9 @@ std::vector<ValidatedRow> usable_rows(const std::vector<Case>& cases, const RunO
       skip(validation, item, "measured_us is not positive", Status::error);
     } else {
       try {
-        rows.push_back({.item = item, .chip = chip_for(item, options), .measured_us = us->second});
+        RunOptions own = options;
+        if (!item.chip.empty()) own.chip.reset();
+        rows.push_back({.item = item, .chip = chip_for(item, own), .measured_us = us->second});
       } catch (const Error& error) {
         skip(validation, item, error.what(), Status::error);
       }

@@ -9,12 +9,15 @@
 #include <vector>
 
 #include "host_rt/planners/planner.hpp"
+#include "testbench/workload/l2_state.hpp"
 
 namespace npusim {
 
 // Stands in for a case that could not be read, so that its neighbours keep their places.
 struct BadCase {
   std::string error;  // starts with the case's origin
+  // It stands for input that could not be read at all, so it may hide a case of any name.
+  bool nameless = false;
 
   bool operator==(const BadCase&) const = default;
 };
@@ -36,13 +39,20 @@ struct Case {
   std::variant<CopyRequest, Step, BadCase> job;
   // The size of an AsStrided case's input, which may be more than the operator reads; otherwise 0.
   std::int64_t op_input_elements = 0;
+  // The request's `dst` is only the new dense tensor that to_dtype asks for.
+  bool dst_is_new = false;
 
   std::int64_t count = 1;
   bool matmul_operand = false;
   bool storage_defaulted = false;  // a storage size was not given; it can change the plan
+  std::vector<std::string> notes;  // what its reader had to assume
 
-  std::string chip;  // a preset or a file; empty leaves the choice to the caller
+  // Each is empty unless the case gives it. run_options.hpp says which wins.
+  std::string chip;  // a preset or a file
   std::optional<double> clock_mhz;
+  std::string planner;
+  std::optional<L2State> l2;
+
   Measurement measured;
 
   // .npy files, already resolved against the workload's folder; empty when absent.

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/hash.hpp"
 #include "testbench/workload/op_json.hpp"
 
 namespace npusim {
@@ -13,6 +14,7 @@ ordered_json layout_to_json(const TensorLayout& layout) {
   ordered_json object{{"dtype", dtype_name(layout.dtype)}};
   object.update(view_to_json(layout.view));
   object["storage"] = layout.storage_elements;
+  if (layout.format != Format::nd) object["format"] = format_name(layout.format);
   return object;
 }
 
@@ -26,7 +28,11 @@ ordered_json job_to_json(const Case& item) {
   }
   const CopyRequest& request = *item.request();
   ordered_json object = layout_to_json(request.src);
-  if (request.dst) object["dst"] = layout_to_json(*request.dst);
+  if (item.dst_is_new) {
+    object["to_dtype"] = dtype_name(request.dst->dtype);
+  } else if (request.dst) {
+    object["dst"] = layout_to_json(*request.dst);
+  }
   return object;
 }
 
@@ -43,6 +49,8 @@ ordered_json case_to_json(const Case& item) {
   if (item.matmul_operand) object["matmul_operand"] = true;
   add_text("chip", item.chip);
   if (item.clock_mhz) object["clock_mhz"] = *item.clock_mhz;
+  add_text("planner", item.planner);
+  if (item.l2) object["l2"] = l2_state_name(*item.l2);
   for (const auto& [key, value] : item.measured.values) object["measured_" + key] = value;
   add_text("source", item.measured.source);
   add_text("quality", item.measured.quality);
@@ -51,5 +59,7 @@ ordered_json case_to_json(const Case& item) {
   add_text("expect", item.expect_path);
   return object;
 }
+
+std::string content_hash(const Case& item) { return hash_label('c', job_to_json(item).dump()); }
 
 }  // namespace npusim

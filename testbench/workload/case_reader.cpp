@@ -49,6 +49,7 @@ class CaseReader {
       item_.clock_mhz = fields_.number("clock_mhz");
       if (*item_.clock_mhz <= 0) fail("clock_mhz is {}, and must be positive", *item_.clock_mhz);
     }
+    if (fields_.has("l2")) item_.l2 = parse_l2_state(excerpt(fields_.text("l2")));
   }
 
   void read_measurement() {

@@ -42,8 +42,10 @@ TEST_P(PlannersOnChip, AreByteExactAndNoneBeatsBestOrTheBound) {
       RC_ASSERT(result.error == "");
       RC_ASSERT(result.verified == true);
       const auto taken = static_cast<double>(result.cycles);
-      RC_ASSERT(plan_floor(result.plan, *options.chip, options).cycles() <= taken);
-      RC_ASSERT(request_floor(request, *options.chip, options).cycles() <= taken);
+      RC_ASSERT(plan_floor(result.plan, *options.chip, conditions_for({}, options)).cycles() <=
+                taken);
+      RC_ASSERT(request_floor(request, *options.chip, conditions_for({}, options)).cycles() <=
+                taken);
       cycles[planner.name] = result.cycles;
     }
     for (const auto& [planner, taken] : cycles) {
@@ -84,7 +86,8 @@ TEST(PlanSearch, PruningKeepsTheFastestCandidateOfEachL2State) {
       Cycles fastest = std::numeric_limits<Cycles>::max();
       for (const Candidate& candidate : all_candidates(*item.request(), *options.chip)) {
         const Cycles taken = runner.run(item, options, {.plan = &candidate.plan}).cycles;
-        EXPECT_LE(plan_floor(candidate.plan, *options.chip, options).cycles(), taken)
+        EXPECT_LE(plan_floor(candidate.plan, *options.chip, conditions_for({}, options)).cycles(),
+                  taken)
             << candidate.origin;
         fastest = std::min(fastest, taken);
       }

@@ -197,7 +197,7 @@ TEST(Runner, TransfersAddToTheTotalAndACaseChoosesItsChip) {
   const Case item = case_from(
       R"({"dtype": "int8", "shape": [64, 64], "strides": [1, 64], "chip": "910b4", "clock_mhz": 1000})");
   Runner runner;
-  const Result plain = runner.run(item, {.settings = {"clock_mhz=500"}});
+  const Result plain = runner.run(item, {});
   EXPECT_THAT(plain.chip, ::testing::StartsWith("910b4@"));
   EXPECT_DOUBLE_EQ(plain.device_us, static_cast<double>(plain.cycles) / 1000);
   EXPECT_GT(plain.total_us, plain.device_us);
