@@ -5,9 +5,7 @@
 #include <numeric>
 
 namespace npusim {
-namespace {
 
-// Edits from a to b, where swapping two neighbours counts as one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1);
   std::vector<std::size_t> above(b.size() + 1);
@@ -26,8 +24,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::string to_lower(std::string_view text) {
   std::string lower(text);

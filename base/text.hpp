@@ -11,6 +11,9 @@ namespace npusim {
 std::string to_lower(std::string_view text);
 std::string_view trim(std::string_view text);
 
+// Edits from a to b, where swapping two neighbours counts as one.
+std::size_t edit_distance(std::string_view a, std::string_view b);
+
 // The known name that `typed` looks like a slip for, if there is one.
 std::optional<std::string> closest_name(std::string_view typed,
                                         const std::vector<std::string>& known);

@@ -14,6 +14,9 @@ inline constexpr std::string_view default_chip_name = "910b2";
 // In alphabetical order.
 std::vector<std::string> chip_preset_names();
 
+// Whether load_chip takes the name for a preset's, and not for a file's.
+bool is_chip_preset(std::string_view name);
+
 // What the text leaves out comes from the preset that it `extends`, or else from the default chip.
 // `source` stands in messages, and names a chip that does not name itself.
 Chip parse_chip(std::string_view text, std::string_view source);

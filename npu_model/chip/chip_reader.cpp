@@ -177,6 +177,8 @@ std::vector<std::string> chip_preset_names() {
   return names;
 }
 
+bool is_chip_preset(std::string_view name) { return find_preset(name) != nullptr; }
+
 Chip parse_chip(std::string_view text, std::string_view source) {
   return read_over(default_chip(), text, source);
 }

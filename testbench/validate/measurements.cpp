@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "npu_model/chip/chip_file.hpp"
-#include "testbench/validate/csv_table.hpp"
+#include "testbench/saved/csv_table.hpp"
 #include "testbench/validate/profiler_ops.hpp"
 #include "testbench/validate/score.hpp"
 

@@ -6,6 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "npu_model/chip/chip_file.hpp"
+#include "testbench/workload/ignored_keys.hpp"
 #include "testbench/workload/npy.hpp"
 #include "testbench/workload/op_json.hpp"
 #include "testbench/workload/view_expression.hpp"
@@ -13,38 +15,64 @@
 namespace npusim {
 namespace {
 
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
 class CaseReader {
  public:
   CaseReader(const nlohmann::json& object, const std::string& folder, Case& item)
       : object_(object), fields_(object), folder_(folder), item_(item) {}
 
-  std::vector<std::string> read() {
-    read_labels();
+  void read() {
+    // First, so that no output replaces the files of a case that turns out to be bad.
+    read_name_and_files();
+    read_weight();
+    read_conditions();
     read_measurement();
-    item_.data_path = resolve(fields_.text_or_empty("data"));
-    item_.expect_path = resolve(fields_.text_or_empty("expect"));
-    // Logs of views often name the operator that used them; `shape` and `strides` decide.
-    const bool strided = Fields(object_).has("shape") && Fields(object_).has("strides");
-    if (fields_.has("op") && (!strided || fields_.has("input"))) {
-      item_.job = read_step();
+    if (names_operator()) {
+      const Step step = read_step();
+      refuse_ignored_keys(fields_, op_name(step.op));
+      item_.job = step;
     } else {
-      item_.job = read_request();
+      const CopyRequest request = read_request();
+      refuse_ignored_keys(fields_, "a view case");
+      validate_request(request);
+      item_.job = request;
     }
-    for (std::string& slip : fields_.slips()) slips_.push_back(std::move(slip));
-    return slips_;
   }
 
  private:
-  void read_labels() {
+  // Logs of views often name the operator that read them, such as "aten::mm", which is a remark.
+  bool names_operator() {
+    if (!fields_.has("op")) return false;
+    const bool viewed = fields_.has("view") || (fields_.has("shape") && fields_.has("strides"));
+    if (!viewed || fields_.has("input")) return true;
+    const nlohmann::json& name = *fields_.find("op");
+    if (!name.is_string() || !is_op_name(name.get<std::string>())) return false;
+    fail("op {} does not apply to a view case; an operator takes a dense input",
+         json_excerpt(name));
+  }
+
+  void read_name_and_files() {
     if (std::string name = fields_.text_or_empty("name"); !name.empty()) {
       item_.name = std::move(name);
     }
+    item_.data_path = resolve(fields_.text_or_empty("data"));
+    item_.expect_path = resolve(fields_.text_or_empty("expect"));
+    const std::string chip(trim(fields_.text_or_empty("chip")));
+    const std::string file = resolve(chip);
+    // A bare word that names no file is left for the message about presets.
+    const bool path = chip.find_first_of("./") != std::string::npos || exists(file);
+    item_.chip = path && !is_chip_preset(chip) ? file : chip;
+  }
+
+  void read_weight() {
     const std::int64_t count = fields_.integer_or("count", 1);
     if (count < 0) fail("count is {}, and cannot be negative", count);
     item_.count = count;
     item_.matmul_operand = fields_.flag("matmul_operand");
-    const std::string chip(trim(fields_.text_or_empty("chip")));
-    item_.chip = to_lower(chip).ends_with(".toml") ? resolve(chip) : chip;
+  }
+
+  void read_conditions() {
     if (fields_.has("clock_mhz")) {
       item_.clock_mhz = fields_.number("clock_mhz");
       if (*item_.clock_mhz <= 0) fail("clock_mhz is {}, and must be positive", *item_.clock_mhz);
@@ -81,7 +109,7 @@ class CaseReader {
   std::string resolve(const std::string& path) const {
     if (path.empty() || path.starts_with('/') || folder_.empty()) return path;
     const std::string beside = folder_ + "/" + path;
-    return access(beside.c_str(), F_OK) != 0 && access(path.c_str(), F_OK) == 0 ? path : beside;
+    return !exists(beside) && exists(path) ? path : beside;
   }
 
   Step read_step() {
@@ -102,27 +130,55 @@ class CaseReader {
   }
 
   CopyRequest read_request() {
+    item_.planner = trim(fields_.text_or_empty("planner"));
     CopyRequest request;
-    if (fields_.has("view") && !fields_.has("shape")) {
-      for (const char* key : {"dtype", "strides", "offset", "storage"}) {
+    if (fields_.has("view")) {
+      for (const char* key : {"shape", "strides", "dtype", "offset", "storage_offset", "storage"}) {
         if (fields_.has(key)) fail("{} cannot stand beside view, which already fixes it", key);
       }
       request.src = parse_view_expression(fields_.text("view"));
     } else {
       request.src = read_layout(fields_, fields_.dtype("dtype"), item_.data_path);
     }
-    if (fields_.has("dst")) request.dst = read_destination(request.src.dtype);
-    validate_request(request);
+    request.src.format = read_format(fields_);
+
+    const bool cast = fields_.has("to_dtype");
+    const DType dtype = cast ? fields_.dtype("to_dtype") : request.src.dtype;
+    if (fields_.has("dst")) {
+      request.dst = read_destination(dtype);
+      if (cast && request.dst->dtype != dtype) {
+        fail("to_dtype is {}, but dst holds {}", dtype_name(dtype), dtype_name(request.dst->dtype));
+      }
+    } else if (dtype != request.src.dtype) {
+      request.dst = cast_result(request.src, dtype);
+      item_.dst_is_new = true;
+    }
     return request;
   }
 
-  TensorLayout read_destination(DType source_dtype) {
+  static Format read_format(Fields& fields) {
+    return fields.has("format") ? parse_format(excerpt(fields.text("format"))) : Format::nd;
+  }
+
+  static TensorLayout cast_result(const TensorLayout& source, DType dtype) {
+    validate_request({source});
+    if (!is_castable(source.dtype) || !is_castable(dtype)) {
+      fail("to_dtype is {}, and Cast cannot make that from {}", dtype_name(dtype),
+           dtype_name(source.dtype));
+    }
+    const Dims& shape = source.view.shape;
+    return {dtype, dense_view(shape), element_count(shape), source.format};
+  }
+
+  TensorLayout read_destination(DType default_dtype) {
     if (fields_.find("dst")->is_string()) return parse_view_expression(fields_.text("dst"));
     Fields dst = fields_.object("dst");
     try {
-      TensorLayout layout =
-          read_layout(dst, dst.has("dtype") ? dst.dtype("dtype") : source_dtype, "");
-      slips_ = dst.slips();
+      // Here "type" is no remark, so it gets the message for a dtype that is missing.
+      const bool typed = dst.has("dtype") || dst.has("type");
+      TensorLayout layout = read_layout(dst, typed ? dst.dtype("dtype") : default_dtype, "");
+      layout.format = read_format(dst);
+      refuse_ignored_keys(dst, "a destination");
       return layout;
     } catch (const Error& error) {
       if (std::string_view(error.what()).starts_with("dst")) throw;
@@ -150,18 +206,18 @@ class CaseReader {
   Fields fields_;
   const std::string& folder_;
   Case& item_;
-  std::vector<std::string> slips_;
 };
 
 }  // namespace
 
-std::vector<std::string> read_case(const JsonRecord& record, const std::string& folder,
-                                   Case& item) {
+void read_case(const JsonRecord& record, const std::string& folder, Case& item) {
+  bool parsed = false;
   try {
-    return CaseReader(record.parse(), folder, item).read();
+    const nlohmann::json object = record.parse();
+    parsed = true;
+    CaseReader(object, folder, item).read();
   } catch (const Error& error) {
-    item.job = BadCase{item.origin + ": " + error.what()};
-    return {};
+    item.job = BadCase{item.origin + ": " + error.what(), !parsed};
   }
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "testbench/workload/case.hpp"
 #include "testbench/workload/json_records.hpp"
@@ -10,7 +9,7 @@
 namespace npusim {
 
 // Fills in `item`, which brings its origin and a name to fall back on; a fault makes it a BadCase.
-// Paths count from `folder`. Returns warnings about keys that look like slips.
-std::vector<std::string> read_case(const JsonRecord& record, const std::string& folder, Case& item);
+// Paths count from `folder`.
+void read_case(const JsonRecord& record, const std::string& folder, Case& item);
 
 }  // namespace npusim

@@ -1,52 +1,18 @@
 #include "testbench/workload/fields.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "testbench/workload/near_miss.hpp"
 
 namespace npusim {
 namespace {
 
 using nlohmann::json;
-
-// "Matmul-Operand" and "matmulOperand" are both "matmul_operand".
-std::string plain(std::string_view key) {
-  std::string lower = to_lower(key);
-  std::erase_if(lower, [](char c) { return c == '_' || c == '-' || c == ' '; });
-  return lower;
-}
-
-// What other tools call our keys.
-constexpr auto synonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"size", "shape"},
-    {"sizes", "shape"},
-    {"dims", "shape"},
-    {"shape", "input"},
-    {"type", "dtype"},
-    {"storageoffset", "offset"},
-    {"storagesize", "storage"},
-    {"dest", "dst"},
-    {"destination", "dst"},
-    {"permutation", "perm"},
-    {"strides", "step"},
-    {"weight", "count"},
-    {"clock", "clock_mhz"},
-    {"matmul", "matmul_operand"},
-    {"expected", "expect"},
-    {"measured", "measured_us"},
-    {"softsync", "sync"},
-});
-
-bool resembles(const std::string& plain_key, std::string_view known) {
-  const std::pair<std::string_view, std::string_view> pair{plain_key, known};
-  return std::ranges::find(synonyms, pair) != synonyms.end() ||
-         (known.size() > 2 && closest_name(plain_key, {plain(known)}));
-}
 
 template <class Number>
 std::optional<Number> parse_all(const json& value) {
@@ -109,31 +75,37 @@ Dims to_dims(const json& value, std::string_view field) {
 Fields::Fields(const json& object, std::string prefix) : prefix_(std::move(prefix)) {
   entries_.reserve(object.size());
   for (const auto& [key, value] : object.get_ref<const json::object_t&>()) {
-    if (!value.is_null()) entries_.push_back({key, plain(key), &value});
+    if (!value.is_null()) entries_.push_back({key, plain_key(key), &value});
   }
 }
 
-const json* Fields::find(std::string_view key) {
-  known_.push_back(key);
-  const std::string plain_key = plain(key);
-  const Entry* found = nullptr;
+Fields::Entry* Fields::entry_for(std::string_view key) {
+  const std::string plain = plain_key(key);
+  Entry* found = nullptr;
   for (Entry& entry : entries_) {
-    if (entry.plain_key != plain_key) continue;
+    if (entry.plain != plain) continue;
     if (found != nullptr) {
       fail("{} is given twice, as '{}' and as '{}'", label(key), excerpt(found->key),
            excerpt(entry.key));
     }
-    entry.used = true;
     found = &entry;
   }
-  return found != nullptr ? found->value : nullptr;
+  if (found == nullptr) absent_.push_back(key);
+  return found;
+}
+
+const json* Fields::find(std::string_view key) {
+  Entry* entry = entry_for(key);
+  if (entry == nullptr) return nullptr;
+  entry->read = true;
+  return entry->value;
 }
 
 const json& Fields::require(std::string_view key) {
   if (const json* value = find(key)) return *value;
-  for (const Entry& entry : entries_) {
-    if (!entry.used && resembles(entry.plain_key, key)) {
-      fail("{} is missing; is '{}' meant to be it?", label(key), excerpt(entry.key));
+  for (const std::string_view other : unread_keys()) {
+    if (may_stand_for(other, key)) {
+      fail("{} is missing; is '{}' meant to be it?", label(key), excerpt(other));
     }
   }
   fail("{} is missing", label(key));
@@ -188,19 +160,12 @@ bool Fields::flag(std::string_view key) {
   fail("{} must be true or false, not {}", label(key), json_excerpt(*value));
 }
 
-std::vector<std::string> Fields::slips() const {
-  std::vector<std::string> warnings;
+std::vector<std::string_view> Fields::unread_keys() const {
+  std::vector<std::string_view> keys;
   for (const Entry& entry : entries_) {
-    if (entry.used) continue;
-    const auto meant = std::ranges::find_if(known_, [&](std::string_view known) {
-      return resembles(entry.plain_key, known) &&
-             std::ranges::find(entries_, plain(known), &Entry::plain_key) == entries_.end();
-    });
-    if (meant == known_.end()) continue;
-    warnings.push_back(fmt::format("the key '{}' is ignored; did you mean '{}'?",
-                                   label(excerpt(entry.key)), label(*meant)));
+    if (!entry.read) keys.push_back(entry.key);
   }
-  return warnings;
+  return keys;
 }
 
 }  // namespace npusim

@@ -25,9 +25,9 @@ class Fields {
   // `prefix` goes before the keys in messages, as in "dst.". The object must outlive this.
   explicit Fields(const nlohmann::json& object, std::string prefix = "");
 
-  // Null when absent. The key must be a literal: it is kept, as one that the reader knows.
+  // Null when absent. The key must be a literal: it may be kept.
   const nlohmann::json* find(std::string_view key);
-  bool has(std::string_view key) { return find(key) != nullptr; }
+  bool has(std::string_view key) { return entry_for(key) != nullptr; }
 
   // These throw when the field is absent.
   std::int64_t integer(std::string_view key);
@@ -41,23 +41,27 @@ class Fields {
   std::string text_or_empty(std::string_view key);
   bool flag(std::string_view key);
 
-  // A warning for each key that nobody asked for but that resembles one that was asked for.
-  std::vector<std::string> slips() const;
+  // The keys whose values nobody took; `has` takes none.
+  std::vector<std::string_view> unread_keys() const;
+  // Those that were asked for in vain.
+  const std::vector<std::string_view>& absent_keys() const { return absent_; }
+
+  std::string label(std::string_view key) const { return prefix_ + std::string(key); }
 
  private:
   struct Entry {
     std::string_view key;
-    std::string plain_key;
+    std::string plain;
     const nlohmann::json* value = nullptr;
-    bool used = false;
+    bool read = false;
   };
 
+  Entry* entry_for(std::string_view key);
   const nlohmann::json& require(std::string_view key);
-  std::string label(std::string_view key) const { return prefix_ + std::string(key); }
 
   std::string prefix_;
   std::vector<Entry> entries_;
-  std::vector<std::string_view> known_;
+  std::vector<std::string_view> absent_;
 };
 
 }  // namespace npusim

@@ -54,6 +54,11 @@ std::string cause_of(const json::exception& error) {
 json JsonRecord::parse() const {
   if (too_deep) fail("the JSON is nested deeper than the limit of {}", max_json_depth);
   if (!text.starts_with('{')) fail("expected a JSON object, and found: {}", excerpt(text));
+  // Parsed, each value takes many times its text.
+  if (std::ranges::count(text, ',') >= max_json_values) {
+    fail("the object holds more than the limit of {} values; a shape may have {} axes",
+         max_json_values, max_rank);
+  }
   try {
     return parse_without_repeats(text);
   } catch (const json::parse_error& error) {

@@ -1,15 +1,27 @@
 #include "testbench/workload/op_json.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "testbench/workload/case_json.hpp"
+#include "testbench/workload/near_miss.hpp"
 
 namespace npusim {
 namespace {
 
 using nlohmann::ordered_json;
+
+// "storage_offset" is PyTorch's name for it.
+std::int64_t read_offset(Fields& fields) {
+  const std::int64_t offset = fields.integer_or("storage_offset", 0);
+  if (!fields.has("offset")) return offset;
+  if (fields.has("storage_offset") && fields.integer("offset") != offset) {
+    fail("{} and storage_offset are one key, and differ", fields.label("offset"));
+  }
+  return fields.integer("offset");
+}
 
 // Each operator's keys are listed once, in `keys`; a Reader or a Writer walks the list.
 struct Reader {
@@ -24,6 +36,7 @@ struct Reader {
     Fields view = fields.object(key);
     value = read_view(view);
   }
+  void offset(std::int64_t& value) const { value = read_offset(fields); }
   bool present(const char* key, bool /*worth_writing*/ = true) const { return fields.has(key); }
 };
 
@@ -37,6 +50,7 @@ struct Writer {
   void operator()(const char* key, DType value) const { object[key] = dtype_name(value); }
   void operator()(const char* key, Format value) const { object[key] = format_name(value); }
   void operator()(const char* key, const View& value) const { object[key] = view_to_json(value); }
+  void offset(std::int64_t value) const { object["offset"] = value; }
   static bool present(const char* /*key*/, bool worth_writing = true) { return worth_writing; }
 };
 
@@ -66,7 +80,7 @@ void keys(const auto& io, op::BroadcastTo& op) {
 void keys(const auto& io, op::AsStrided& op) {
   io("size", op.size);
   io("strides", op.strides);
-  if (io.present("offset")) io("offset", op.offset);
+  io.offset(op.offset);
 }
 
 void keys(const auto& io, op::ViewCopy& op) {
@@ -139,27 +153,35 @@ std::string_view json_name(const Op& op) {
   return matmul != nullptr && matmul->bias_relu ? "MatMulBiasRelu" : op_name(op);
 }
 
-Op blank_op(std::string_view name) {
+const std::vector<Op>& every_op() {
   static const std::vector<Op> ops = blank_ops(std::make_index_sequence<std::variant_size_v<Op>>());
-  std::string plain_name = to_lower(trim(name));
-  std::erase(plain_name, '_');
+  return ops;
+}
+
+const Op* find_op(std::string_view name) {
+  const auto found = std::ranges::find(every_op(), plain_key(name),
+                                       [](const Op& op) { return to_lower(json_name(op)); });
+  return found == every_op().end() ? nullptr : &*found;
+}
+
+Op blank_op(std::string_view name) {
+  if (const Op* op = find_op(trim(name))) return *op;
   std::vector<std::string> known;
-  for (const Op& op : ops) {
-    known.emplace_back(json_name(op));
-    if (to_lower(known.back()) == plain_name) return op;
-  }
-  fail("unknown op '{}'{}", excerpt(name), suggestion(plain_name, known));
+  for (const Op& op : every_op()) known.emplace_back(json_name(op));
+  fail("unknown op '{}'{}", excerpt(name), suggestion(plain_key(name), known));
 }
 
 }  // namespace
 
 View read_view(Fields& fields) {
-  return {fields.dims("shape"), fields.dims("strides"), fields.integer_or("offset", 0)};
+  return {fields.dims("shape"), fields.dims("strides"), read_offset(fields)};
 }
 
 ordered_json view_to_json(const View& view) {
   return {{"shape", view.shape}, {"strides", view.strides}, {"offset", view.offset}};
 }
+
+bool is_op_name(std::string_view name) { return find_op(trim(name)) != nullptr; }
 
 Op read_op(Fields& fields) {
   Op op = blank_op(fields.text("op"));

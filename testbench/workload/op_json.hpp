@@ -6,6 +6,8 @@
 
 namespace npusim {
 
+bool is_op_name(std::string_view name);
+
 // From "op" and its parameters; the result is not validated.
 Op read_op(Fields& fields);
 

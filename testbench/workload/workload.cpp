@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <set>
 #include <span>
 
 #include "base/embedded_file.hpp"
@@ -23,14 +22,12 @@ namespace {
 
 // A text that starts with this many lines of something else is some other kind of file.
 constexpr std::size_t max_leading_junk_lines = 100;
-constexpr std::size_t max_slip_warnings = 20;
 
 std::string stem(const EmbeddedFile& file) {
   return std::string(file.name.substr(0, file.name.rfind('.')));
 }
 
 void read_cases(std::string_view text, const std::string& folder, Workload& workload) {
-  std::set<std::string> warned;
   bool seen_object = false;
   const auto add_case = [&](std::string origin) -> Case& {
     return workload.cases.emplace_back(
@@ -43,17 +40,13 @@ void read_cases(std::string_view text, const std::string& folder, Workload& work
       fail("{} is not a workload, which holds JSON objects, one a line or in an array",
            workload.name);
     }
-    Case& item = add_case(fmt::format("{}, line {}", workload.name, record->line));
-    for (const std::string& slip : read_case(*record, folder, item)) {
-      if (warned.size() < max_slip_warnings && warned.insert(slip).second) {
-        workload.warnings.push_back(item.origin + ": " + slip);
-      }
-    }
+    read_case(*record, folder, add_case(fmt::format("{}, line {}", workload.name, record->line)));
   }
   if (workload.cases.empty()) fail("{} holds no cases", workload.name);
   if (records.in_array() && workload.cases.back().bad() == nullptr) {
     const std::string origin = workload.cases.back().origin;
-    add_case(origin).job = BadCase{origin + ": the array is never closed, so cases may be missing"};
+    add_case(origin).job =
+        BadCase{origin + ": the array is never closed, so cases may be missing", true};
   }
 }
 
@@ -89,12 +82,28 @@ Workload load_expression(const std::string& spec) {
   fail("'{}' is not a file, a view expression or a built-in workload{}", spec, hint);
 }
 
+void require_match(const Workload& workload, const std::string& glob) {
+  std::vector<std::string> names;
+  for (const Case& item : workload.cases) {
+    if (matches(item, glob)) return;
+    names.push_back(item.name);
+  }
+  const bool inside = std::ranges::any_of(
+      names, [&](const std::string& name) { return name.find(glob) != std::string::npos; });
+  fail("no case of {} has a name like '{}'{}", workload.name, glob,
+       inside ? "; did you mean '*" + glob + "*'?" : suggestion(glob, names));
+}
+
 }  // namespace
 
 Workload parse_workload(std::string_view text, const std::string& name, const std::string& folder) {
   Workload workload{.name = decode_text(name)};
-  if (is_torch_trace(text)) return read_torch_trace(text, workload.name);
-  read_cases(text, folder, workload);
+  if (is_torch_trace(text)) {
+    workload = read_torch_trace(text, workload.name);
+    for (Case& item : workload.cases) item.notes = workload.warnings;
+  } else {
+    read_cases(text, folder, workload);
+  }
   return workload;
 }
 
@@ -117,22 +126,16 @@ Workload load_workload(const std::string& spec) {
 
 void select_cases(Workload& workload, const std::vector<std::string>& globs) {
   if (globs.empty()) return;
-  const auto selected = [&](const Case& item) {
-    return std::ranges::any_of(globs, [&](const std::string& glob) {
-      return glob == item.name || fnmatch(glob.c_str(), item.name.c_str(), 0) == 0;
-    });
-  };
-  if (std::ranges::none_of(workload.cases, selected)) {
-    std::vector<std::string> names;
-    names.reserve(workload.cases.size());
-    for (const Case& item : workload.cases) names.push_back(item.name);
-    const std::string& glob = globs.front();
-    const bool inside = std::ranges::any_of(
-        names, [&](const std::string& name) { return name.find(glob) != std::string::npos; });
-    fail("no case of {} has a name like '{}'{}", workload.name, glob,
-         inside ? "; did you mean '*" + glob + "*'?" : suggestion(glob, names));
-  }
-  std::erase_if(workload.cases, std::not_fn(selected));
+  for (const std::string& glob : globs) require_match(workload, glob);
+  std::erase_if(workload.cases, [&](const Case& item) {
+    if (item.bad() != nullptr && item.bad()->nameless) return false;
+    return std::ranges::none_of(globs,
+                                [&](const std::string& glob) { return matches(item, glob); });
+  });
+}
+
+bool matches(const Case& item, const std::string& glob) {
+  return glob == item.name || fnmatch(glob.c_str(), item.name.c_str(), 0) == 0;
 }
 
 std::vector<std::string> builtin_workload_names() {

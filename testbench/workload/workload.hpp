@@ -12,7 +12,7 @@ namespace npusim {
 struct Workload {
   std::string name;
   std::vector<Case> cases;            // in input order, bad ones included; never empty
-  std::vector<std::string> warnings;  // slips and assumptions; the caller shows them
+  std::vector<std::string> warnings;  // what the reader assumed; the caller shows them
 };
 
 // `spec` is a file (JSON Lines, a JSON array or a torch.profiler trace, perhaps gzipped), "-" for
@@ -24,9 +24,11 @@ Workload load_workload(const std::string& spec);
 Workload parse_workload(std::string_view text, const std::string& name,
                         const std::string& folder = "");
 
-// Keeps the cases whose name matches one of the globs; no globs keep all. Throws, with a
-// suggestion, when none is left.
+// Keeps the cases whose name matches one of the globs, and input too broken to show a name; no
+// globs keep all. Throws, with a suggestion, for a glob that matches nothing.
 void select_cases(Workload& workload, const std::vector<std::string>& globs);
+
+bool matches(const Case& item, const std::string& glob);
 
 // Sorted, such as "bert_base". The name "all" loads them as one workload.
 std::vector<std::string> builtin_workload_names();

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/output_file.hpp"
 #include "testbench/workload/case_json.hpp"
+#include "testbench/workload/json_records.hpp"
 #include "testbench/workload/npy.hpp"
 
 namespace npusim {
@@ -203,12 +204,92 @@ TEST(Workload, ManyCutLinesEachGetTheirOwnError) {
   EXPECT_EQ(workload.cases[200].origin, "w, line 201");
 }
 
-TEST(Workload, WarnsOnceForEachSlip) {
-  const std::string line =
-      good_line_with(R"("ofset": 2, "storage_size": 99, "plan": 1, "note": 2)");
-  EXPECT_THAT(parse_workload(line + "\n" + line, "w").warnings,
-              ElementsAre("w, line 1: the key 'ofset' is ignored; did you mean 'offset'?",
-                          HasSubstr("did you mean 'storage'?")));
+TEST(Workload, AKeyThatWouldBeIgnoredIsAnErrorThatNamesIt) {
+  const std::string slice =
+      R"({"op": "Slice", "dtype": "int8", "input": [8], "offsets": [0], "size": [4], )";
+  const std::vector<std::pair<std::string, std::string>> table{
+      {slice + R"("step": [2]})", "step does not apply to Slice"},
+      {slice + R"("dst": "int8[4]"})", "dst does not apply to Slice"},
+      {slice + R"("to_dtype": "int32"})", "to_dtype does not apply"},
+      {slice + R"("planner": "fused"})", "planner does not apply"},
+      {slice + R"("storage_offset": 1})", "storage_offset does not apply"},
+      {R"({"op": "MatMul", "dtype": "half", "input": [16, 32], "n": 16, "m": 8})", "m does not"},
+      {good_line_with(R"("view": "float16[4,8]")"), "shape cannot stand beside view"},
+      {R"({"view": "int8[4]", "storage_offset": 1})", "storage_offset cannot stand beside view"},
+      {good_line_with(R"("perm": [1, 0])"), "perm does not apply to a view case"},
+      {good_line_with(R"("op": "AsStrided")"), "op \"AsStrided\" does not apply"},
+      {good_line_with(R"("offset": 1, "storage_offset": 2)"), "are one key, and differ"},
+      {good_line_with(R"("to_dtype": "int8", "dst": "int32[4,8]")"), "but dst holds int32"},
+      {good_line_with(R"("to_dtype": "complex64")"), "to_dtype is complex64"},
+      {good_line_with(R"("l2": "hot")"), "l2 is 'hot'"},
+      {good_line_with(R"("transfers": true)"), "transfers is an option"},
+      {good_line_with(R"("ub.kib": 96)"), "ub.kib is a chip parameter"},
+      {good_line_with(R"("dst": {"shape": [4, 8], "strides": [8, 1], "data": "x.npy"})"),
+       "dst.data does not apply"},
+      {good_line_with(R"("dst": {"shape": [4, 8], "strides": [8, 1], "offest": 1})"),
+       "did you mean 'dst.offset'?"},
+      {good_line_with(R"("dst": {"shape": [4, 8], "strides": [8, 1], "type": "int8"})"),
+       "is 'type' meant to be it?"},
+  };
+  for (const auto& [line, cause] : table) {
+    const Case item = only_case(line);
+    ASSERT_NE(item.bad(), nullptr) << line;
+    EXPECT_THAT(item.bad()->error, HasSubstr(cause));
+  }
+}
+
+TEST(Workload, ANearMissOfAnAbsentKeyIsAnErrorAndAnOrdinaryWordIsNot) {
+  const std::vector<std::pair<std::string, std::string>> slips{
+      {"ofset", "offset"},    {"storage_size", "storage"},
+      {"expected", "expect"}, {"exepct", "expect"},
+      {"dest", "dst"},        {"Cuont", "count"},
+      {"planer", "planner"},  {"to_dtpye", "to_dtype"},
+      {"fromat", "format"},   {"l2_state", "l2"},
+      {"chips", "chip"},      {"clock_ghz", "clock_mhz"},
+      {"daat", "data"},       {"matmul_operands", "matmul_operand"}};
+  for (const auto& [slip, meant] : slips) {
+    const Case item = only_case(good_line_with(fmt::format(R"("{}": 2)", slip)));
+    ASSERT_NE(item.bad(), nullptr) << slip;
+    EXPECT_THAT(item.bad()->error, HasSubstr(fmt::format("'{}'; did you mean '{}'?", slip, meant)));
+  }
+  for (const char* word :
+       {"model", "node",  "note",     "date",       "expert",      "clip", "dist",
+        "type",  "plan",  "weight",   "mode",       "code",        "line", "module",
+        "l1",    "async", "kv_dtype", "storage_id", "measured_on", "nmae"}) {
+    EXPECT_EQ(outline(good_line_with(fmt::format(R"("{}": 2)", word))), "g") << word;
+  }
+  EXPECT_EQ(outline(good_line_with(R"("count": 1, "counts": [1])")), "g");
+}
+
+TEST(Workload, AViewTakesACastAFormatItsConditionsAndPyTorchsNameForOffset) {
+  const Case item = only_case(R"({"dtype": "half", "shape": [4, 8], "strides": [1, 4],
+    "storage_offset": 3, "storage": 40, "to_dtype": "float32", "format": "NCHW",
+    "planner": "fused", "L2": "Warm"})");
+  const CopyRequest expected{{DType::float16, {{4, 8}, {1, 4}, 3}, 40, Format::nchw},
+                             {{DType::float32, {{4, 8}, {8, 1}}, 32, Format::nchw}}};
+  ASSERT_NE(item.request(), nullptr) << item.bad()->error;
+  EXPECT_EQ(*item.request(), expected);
+  EXPECT_EQ(item.planner, "fused");
+  EXPECT_EQ(item.l2, L2State::warm);
+  EXPECT_EQ(only_case(case_to_json(item).dump()), item);
+  EXPECT_EQ(outline(good_line_with(R"("to_dtype": "fp16")")), "g");
+}
+
+TEST(Workload, AShapeOfMillionsOfAxesIsRefusedUnparsed) {
+  std::string line = R"({"shape": [1)";
+  for (int axis = 0; axis < max_json_values; ++axis) line += ",1";
+  // The parser would have stumbled over the last word.
+  EXPECT_THAT(only_case(line + ", oops]}").bad()->error, HasSubstr("a shape may have 25 axes"));
+}
+
+TEST(Workload, NoGlobIsIgnoredAndNoneHidesALineThatCouldNotBeRead) {
+  Workload workload = parse_workload(good_line + "\n{\"name\": \"b\n{\"name\": \"c\"}", "w");
+  const std::vector<std::string> one_too_many{"case#0", "absent"};
+  EXPECT_THAT([&] { select_cases(workload, one_too_many); },
+              ThrowsMessage<Error>(HasSubstr("a name like 'absent'")));
+  select_cases(workload, {"case#0"});
+  ASSERT_EQ(workload.cases.size(), 2);
+  EXPECT_EQ(workload.cases[1].origin, "w, line 2");
 }
 
 TEST(Workload, RefusesWhatIsNoWorkload) {

@@ -1,4 +1,4 @@
-#include "testbench/validate/csv_table.hpp"
+#include "testbench/saved/csv_table.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -91,7 +91,8 @@ std::optional<CsvTable> CsvTable::parse(std::string_view text, ColumnNames marks
     CsvTable table;
     table.delimiter_ = delimiter;
     for (int i = 0; i <= max_title_rows && !splitter.done() && !table.column(marks); ++i) {
-      table.header_ = column_keys(splitter.next());
+      table.titles_ = splitter.next();
+      table.header_ = column_keys(table.titles_);
     }
     if (!table.column(marks)) continue;
     const std::size_t mark = *table.column(marks);

@@ -25,6 +25,8 @@ class CsvTable {
 
   // The first of these names that the header has, whatever their letter case and spacing.
   std::optional<std::size_t> column(ColumnNames names) const;
+  // As the header spells them, and its line.
+  const CsvRow& titles() const { return titles_; }
   std::size_t width() const { return header_.size(); }
   char delimiter() const { return delimiter_; }
 
@@ -39,6 +41,7 @@ class CsvTable {
   std::optional<double> number(std::string_view cell) const;
 
  private:
+  CsvRow titles_;
   std::vector<std::string> header_;  // letters and digits only, in lower case
   std::vector<CsvRow> rows_;
   char delimiter_ = ',';
