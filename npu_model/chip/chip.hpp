@@ -15,6 +15,7 @@ struct Chip {
   using PowerOfTwo = std::int64_t;
 
   std::string name;
+  std::string preset;                    // The one that it is, or that its file extends.
   std::string family;                    // Chips of one family share a calibration.
   std::vector<std::string> fitted_keys;  // The parameters that calibration may change.
 #define NPUSIM_PARAMETER(type, member, ...) type member{};

@@ -132,6 +132,17 @@ void read_entry(Chip& chip, const Entry& entry) {
   }
 }
 
+// The preset of the chip's family from which it differs in the fewest parameters.
+std::string nearest_preset(const Chip& chip) {
+  return std::ranges::min(chip_preset_names(), {}, [&](const std::string& name) {
+    const Chip preset = load_chip(name);
+    const auto differs = [&](const Parameter& it) { return it.get(chip) != it.get(preset); };
+    return std::tuple(preset.family != chip.family,
+                      std::ranges::count_if(chip_parameters(), differs), name != chip.name,
+                      name != default_chip_name);
+  });
+}
+
 Chip read_over(Chip chip, std::string_view text, std::string_view source) {
   const toml::table table = parse_toml(text, source);
   std::vector<Entry> entries;
@@ -153,6 +164,10 @@ Chip read_over(Chip chip, std::string_view text, std::string_view source) {
     fail("{}: {}", place, error.what());
   }
   if (chip.name.empty()) chip.name = file_stem(source);
+  // A file that was written out whole has a family, and may not say where it came from.
+  if (!chip.preset.empty() && seen.contains("family") && !seen.contains("extends")) {
+    chip.preset = nearest_preset(chip);
+  }
   return chip;
 }
 
@@ -163,7 +178,9 @@ const Chip& default_chip() {
       if (parameter.origin == Origin::fitted) blank.fitted_keys.emplace_back(parameter.key);
     }
     const EmbeddedFile* file = find_preset(default_chip_name);
-    return read_over(blank, file->text, file->name);
+    Chip preset = read_over(blank, file->text, file->name);
+    preset.preset = preset.name;
+    return preset;
   }();
   return chip;
 }
@@ -186,7 +203,9 @@ Chip parse_chip(std::string_view text, std::string_view source) {
 Chip load_chip(std::string_view name_or_path) {
   if (plain_chip_name(name_or_path) == default_chip_name) return default_chip();
   if (const EmbeddedFile* file = find_preset(name_or_path)) {
-    return parse_chip(file->text, file->name);
+    Chip chip = parse_chip(file->text, file->name);
+    chip.preset = chip.name;
+    return chip;
   }
   const std::string path(name_or_path);
   if (path.find_first_of("./") == std::string::npos && !std::ifstream(path)) {

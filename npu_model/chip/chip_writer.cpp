@@ -40,8 +40,9 @@ Origin origin_on(const Chip& chip, const Parameter& parameter, bool is_default_f
 std::string format_chip(const Chip& chip) {
   const bool is_default_family = chip.family == load_chip(default_chip_name).family;
   std::string text =
-      fmt::format("# Parameter hash {}\nname = {}\nfamily = {}\n{}", parameter_hash(chip),
-                  toml_string(chip.name), toml_string(chip.family), fitted_list(chip));
+      fmt::format("# Parameter hash {}\nextends = {}\nname = {}\nfamily = {}\n{}",
+                  parameter_hash(chip), toml_string(chip.preset), toml_string(chip.name),
+                  toml_string(chip.family), fitted_list(chip));
   std::string_view section;
   for (const Parameter& parameter : chip_parameters()) {
     const auto dot = parameter.key.find('.');

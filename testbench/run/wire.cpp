@@ -121,7 +121,7 @@ class Walker {
   }
 
   void walk(Chip& chip) {
-    (*this)(chip.name, chip.family, chip.fitted_keys);
+    (*this)(chip.name, chip.preset, chip.family, chip.fitted_keys);
 #define NPUSIM_PARAMETER(type, member, ...) walk(chip.member);
 #include "npu_model/chip/parameters.def"
 #undef NPUSIM_PARAMETER
