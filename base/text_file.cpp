@@ -1,14 +1,13 @@
 #include "base/text_file.hpp"
 
-#include <fcntl.h>
 #include <iconv.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <memory>
 
@@ -85,29 +84,75 @@ void unify_line_ends(std::string& text) {
   text.resize(kept);
 }
 
-std::string read_unzipped(const std::string& path, std::int64_t max_bytes) {
-  const std::string name = path == "-" ? "standard input" : path;
-  const auto check_size = [&](std::int64_t bytes) {
-    if (bytes > max_bytes) fail("{} is larger than the limit of {}", name, format_bytes(max_bytes));
-  };
-  const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) fail("cannot read {}: {}", name, std::strerror(errno));
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzdopen(descriptor, "rb"), gzclose);
-  struct stat status{};
-  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) check_size(status.st_size);
+std::string shown_name(const std::string& path) { return path == "-" ? "standard input" : path; }
 
+void check_size(const std::string& path, std::int64_t bytes, std::int64_t max_bytes) {
+  if (bytes > max_bytes) {
+    fail("{} is larger than the limit of {}", shown_name(path), format_bytes(max_bytes));
+  }
+}
+
+std::string read_bytes(const std::string& path, std::int64_t max_bytes) {
+  const auto close = [](std::FILE* file) { return file == stdin ? 0 : std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(
+      path == "-" ? stdin : std::fopen(path.c_str(), "rbe"), close);
+  if (!file) fail("cannot read {}: {}", shown_name(path), std::strerror(errno));
   std::string bytes;
-  bytes.reserve(status.st_size);
+  struct stat status{};
+  if (fstat(fileno(file.get()), &status) == 0 && S_ISREG(status.st_mode)) {
+    check_size(path, status.st_size, max_bytes);
+    bytes.reserve(status.st_size);
+  }
   std::array<char, 64 * kib> piece{};
-  for (int got = 0; (got = gzread(file.get(), piece.data(), piece.size())) > 0;) {
-    check_size(std::ssize(bytes) + got);
+  for (std::size_t got = piece.size(); got == piece.size();) {
+    got = std::fread(piece.data(), 1, piece.size(), file.get());
+    check_size(path, static_cast<std::int64_t>(bytes.size() + got), max_bytes);
     bytes.append(piece.data(), got);
   }
-  int code = Z_OK;
-  gzerror(file.get(), &code);
-  if (code == Z_ERRNO) fail("cannot read {}: {}", name, std::strerror(errno));
-  if (code != Z_OK) fail("cannot read {}: its gzip data is damaged or cut short", name);
+  if (std::ferror(file.get()) != 0) {
+    fail("cannot read {}: {}", shown_name(path), std::strerror(errno));
+  }
   return bytes;
+}
+
+constexpr std::string_view gzip_mark = "\x1F\x8B";
+
+// Not by gzread, which passes in silence over whatever follows the last member.
+SalvagedText unzip(std::string bytes, const std::string& path, std::int64_t max_bytes) {
+  constexpr int gzip_format = 16;
+  z_stream stream{};
+  if (inflateInit2(&stream, gzip_format + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, int (*)(z_streamp)> closer(&stream, inflateEnd);
+  std::string_view zipped = bytes;  // what is left of them
+  SalvagedText unzipped;
+  std::array<char, 64 * kib> piece{};
+  while (true) {
+    const std::size_t offered = std::min(zipped.size(), piece.size());
+    stream.next_in = reinterpret_cast<Bytef*>(bytes.data() + bytes.size() - zipped.size());
+    stream.avail_in = static_cast<uInt>(offered);
+    stream.next_out = reinterpret_cast<Bytef*>(piece.data());
+    stream.avail_out = piece.size();
+    const int code = inflate(&stream, Z_NO_FLUSH);
+    zipped.remove_prefix(offered - stream.avail_in);
+    unzipped.text.append(piece.data(), piece.size() - stream.avail_out);
+    check_size(path, std::ssize(unzipped.text), max_bytes);
+    if (code == Z_OK) continue;
+    if (code == Z_MEM_ERROR) throw std::bad_alloc();
+    if (code == Z_BUF_ERROR) {
+      unzipped.loss = "its gzip stream is cut short";
+      return unzipped;
+    }
+    // Damage may show only in the checksum, so nothing before it can be trusted.
+    if (code != Z_STREAM_END) fail("cannot read {}: its gzip data is damaged", shown_name(path));
+    if (!zipped.starts_with(gzip_mark)) break;
+    inflateReset(&stream);
+  }
+  // Tapes and archives pad with zeros, which gzip ignores too.
+  if (zipped.find_first_not_of('\0') != std::string_view::npos) {
+    unzipped.loss = fmt::format("{} of other data after the end of its gzip stream cannot be read",
+                                format_bytes(std::ssize(zipped)));
+  }
+  return unzipped;
 }
 
 }  // namespace
@@ -122,8 +167,17 @@ std::string decode_text(std::string bytes) {
   return text;
 }
 
+SalvagedText salvage_text_file(const std::string& path, std::int64_t max_bytes) {
+  SalvagedText file{.text = read_bytes(path, max_bytes)};
+  if (file.text.starts_with(gzip_mark)) file = unzip(std::move(file.text), path, max_bytes);
+  file.text = decode_text(std::move(file.text));
+  return file;
+}
+
 std::string read_text_file(const std::string& path, std::int64_t max_bytes) {
-  return decode_text(read_unzipped(path, max_bytes));
+  SalvagedText file = salvage_text_file(path, max_bytes);
+  if (!file.loss.empty()) fail("{}: {}", shown_name(path), file.loss);
+  return std::move(file.text);
 }
 
 }  // namespace npusim

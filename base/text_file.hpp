@@ -13,8 +13,18 @@ namespace npusim {
 inline constexpr std::int64_t max_text_file_bytes = 256 * mib;
 
 // The text in UTF-8, with "\n" for line ends; bytes that are not valid UTF-8 become U+FFFD. The
-// path "-" is standard input. Throws, naming the file, when it cannot be read or is too large.
+// path "-" is standard input. Throws, naming the file, when it cannot be read whole or is too
+// large.
 std::string read_text_file(const std::string& path, std::int64_t max_bytes = max_text_file_bytes);
+
+struct SalvagedText {
+  std::string text;
+  std::string loss;  // why part of the file is missing from `text`; empty if none is
+};
+
+// The same, but a gzip stream that is cut short, or that other data follows, gives what it holds.
+SalvagedText salvage_text_file(const std::string& path,
+                               std::int64_t max_bytes = max_text_file_bytes);
 
 // The same for unzipped bytes that are already in memory.
 std::string decode_text(std::string bytes);

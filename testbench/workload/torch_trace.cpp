@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "testbench/workload/fields.hpp"
-#include "testbench/workload/json_records.hpp"
+#include "testbench/workload/lost_input.hpp"
 #include "testbench/workload/operand_tally.hpp"
+#include "testbench/workload/trace_events.hpp"
 
 namespace npusim {
 namespace {
@@ -24,29 +26,6 @@ struct Call {
   OperatorKind kind = OperatorKind::unknown;
   std::vector<CopyRequest> copies;
 };
-
-// The place of a key's value, or std::string_view::npos.
-std::size_t find_value(std::string_view text, std::string_view quoted_key) {
-  constexpr std::string_view spaces = " \t\n";
-  const std::size_t key = text.find(quoted_key);
-  if (key == std::string_view::npos) return std::string_view::npos;
-  const std::size_t colon = text.find_first_not_of(spaces, key + quoted_key.size());
-  return colon != std::string_view::npos && text[colon] == ':'
-             ? text.find_first_not_of(spaces, colon + 1)
-             : std::string_view::npos;
-}
-
-// The place of the array of events, which may also be the whole text; std::string_view::npos for
-// other files.
-std::size_t find_events(std::string_view text) {
-  if (const std::size_t events = find_value(text, R"("traceEvents")");
-      events != std::string_view::npos)
-    return events;
-  const std::string_view first = text.substr(0, text.find('}'));
-  const bool bare =
-      trim(text).starts_with('[') && find_value(first, R"("ph")") != std::string_view::npos;
-  return bare ? 0 : std::string_view::npos;
-}
 
 // A slice was most likely cut from a tensor whose outermost axis is whole.
 TensorLayout assume_storage(DType dtype, const View& view) {
@@ -64,23 +43,23 @@ class TraceReader {
   explicit TraceReader(const std::string& name) : workload_{.name = name} {}
 
   Workload read(std::string_view text) {
-    JsonRecords records(text, find_events(text));
-    std::optional<JsonRecord> record;
-    // In a whole trace, other keys or the closing brace follow the events.
-    while ((record = records.next()) && records.in_array()) {
+    const TraceFault fault = for_each_trace_event(text, [&](int trace, const JsonRecord& record) {
       try {
-        if (to_lower(record->text).find("cpu_op") != std::string_view::npos) read_event(*record);
+        // A broken event may have been an operator, whatever is left of it.
+        if (to_lower(record.text).find("cpu_op") != std::string_view::npos ||
+            !record.text.starts_with('{') || !json::accept(record.text)) {
+          read_event(trace, record);
+        }
       } catch (const Error& error) {
-        if (unreadable_++ == 0) first_fault_ = origin(record->line) + ": " + error.what();
+        if (unreadable_++ == 0) first_unreadable_ = {record.line, error.what()};
       }
-    }
-    if (records.in_array()) warn("it is cut short, so later operators are missing");
+    });
     drop_repeats();
-    return finish();
+    return finish(fault);
   }
 
  private:
-  void read_event(const JsonRecord& record) {
+  void read_event(int trace, const JsonRecord& record) {
     const json event = record.parse();
     Fields fields(event);
     const std::string name = fields.text_or_empty("name");
@@ -90,15 +69,23 @@ class TraceReader {
         name.find("autograd::") != std::string_view::npos || !fields.has("args")) {
       return;
     }
-    Call call{.thread = fields.text_or_empty("pid") + "/" + fields.text_or_empty("tid"),
+    Call call{.thread = fmt::format("{}/{}/{}", trace, fields.text_or_empty("pid"),
+                                    fields.text_or_empty("tid")),
               .start_us = fields.number("ts"),
               .line = record.line,
               .name = name.substr(scope + 2)};
     call.end_us = call.start_us + fields.number("dur");
     call.kind = operator_kind(call.name);
     Fields arguments = fields.object("args");
-    if (!arguments.has("Input Strides")) return;
-    seen_strides_ = true;
+    if (!arguments.has("Input Strides")) {
+      // An operator without arguments has neither shapes nor strides.
+      if (arguments.has("Input Dims") || !with_strides_.contains(trace)) {
+        lacks_strides_.try_emplace({trace, arguments.has("Input Dims")}, record.line);
+      }
+      return;
+    }
+    with_strides_.insert(trace);
+    lacks_strides_.erase({trace, false});
     if (call.kind == OperatorKind::reads_nothing) return;
     call.copies = copies_for_call(call.name, read_tensors(arguments));
     if (call.kind == OperatorKind::kernel || !call.copies.empty())
@@ -115,38 +102,45 @@ class TraceReader {
       }
     }
     std::vector<TensorLayout> tensors;
+    bool strided = false;
+    std::string unknown_type;
     const auto add = [&](DType dtype, const json& shape, const json& stride) {
       const View view{to_dims(shape, "Input Dims"), to_dims(stride, "Input Strides")};
       // Sparse and other opaque tensors have no strides.
-      if (view.strides.size() == view.shape.size()) tensors.push_back(assume_storage(dtype, view));
+      if (view.strides.empty() && !view.shape.empty()) return;
+      if (view.strides.size() != view.shape.size()) fail("a tensor has not one stride an axis");
+      tensors.push_back(assume_storage(dtype, view));
+      strided |= !is_contiguous(view);
     };
     for (std::size_t index = 0; index < types->size(); ++index) {
       const json& shape = (*shapes)[index];
       const json& stride = (*strides)[index];
       if (shape.is_array() && !shape.empty() && shape[0].is_array()) {
-        if (!stride.is_array() || stride.size() != shape.size()) continue;
+        if (!stride.is_array() || stride.size() != shape.size()) {
+          fail("a list of tensors has not as many strides as shapes");
+        }
         for (std::size_t member = 0; member < shape.size(); ++member) {
           add(latest_dtype_, shape[member], stride[member]);
           guessed_dtype_ |= !tensors.empty() && !is_contiguous(tensors.back().view);
         }
-      } else if (const std::optional<DType> dtype = tensor_dtype((*types)[index], shape)) {
-        add(*dtype, shape, stride);
-        if (!shape.empty() && is_float(*dtype)) latest_dtype_ = *dtype;
+        continue;
       }
+      const json& type = (*types)[index];
+      const std::string name = type.is_string() ? to_lower(type.get<std::string>()) : "";
+      if (name.starts_with("scalar") || name.ends_with("list")) continue;
+      DType dtype = DType::uint8;
+      try {
+        dtype = parse_dtype(excerpt(name));
+      } catch (const Error& error) {
+        if (shape.empty()) continue;  // no tensor
+        unknown_type = error.what();
+      }
+      add(dtype, shape, stride);
+      if (!shape.empty() && is_float(dtype)) latest_dtype_ = dtype;
     }
+    // A call that copies nothing needs no types.
+    if (strided && !unknown_type.empty()) fail("{}", unknown_type);
     return tensors;
-  }
-
-  // Nothing for arguments that are no tensors.
-  static std::optional<DType> tensor_dtype(const json& type, const json& shape) {
-    const std::string name = type.is_string() ? to_lower(type.get<std::string>()) : "";
-    if (name.empty() || name.starts_with("scalar") || name.ends_with("list")) return std::nullopt;
-    try {
-      return parse_dtype(excerpt(name));
-    } catch (const Error&) {
-      if (shape.empty()) return std::nullopt;
-      throw;
-    }
   }
 
   // Events nest, so one copy shows at several levels. A known kernel hides what is inside it, and
@@ -170,22 +164,37 @@ class TraceReader {
     }
   }
 
-  Workload finish() {
-    if (!seen_strides_ && unreadable_ == 0) {
-      fail(
-          "{} is a trace without Input Strides; record it with torch.profiler.profile("
-          "record_shapes=True), in PyTorch 2.4 or later",
-          workload_.name);
+  Workload finish(const TraceFault& fault) {
+    constexpr std::string_view advice =
+        "record it with torch.profiler.profile(record_shapes=True), in PyTorch 2.4 or later";
+    const bool whole = fault.cause.empty() && unreadable_ == 0;
+    if (whole && with_strides_.empty()) {
+      fail("{} is a trace without Input Strides; {}", workload_.name, advice);
     }
     OperandTally tally;
     for (const Call& call : calls_) {
       for (const CopyRequest& copy : call.copies) tally.add(call.name, copy, origin(call.line));
     }
     workload_.cases = tally.cases();
+    if (!workload_.cases.empty()) warn_of_assumptions();
+    if (!lacks_strides_.empty()) {
+      add_lost_input(workload_, origin(lacks_strides_.begin()->second),
+                     fmt::format("part of the trace has no Input Strides; {}", advice));
+    }
+    if (unreadable_ > 0) {
+      add_lost_input(
+          workload_, origin(first_unreadable_.line),
+          fmt::format("{} (the trace has {} unreadable event{})", first_unreadable_.cause,
+                      unreadable_, unreadable_ == 1 ? "" : "s"));
+    }
+    if (!fault.cause.empty()) add_lost_input(workload_, origin(fault.line), fault.cause);
     if (workload_.cases.empty()) {
-      if (unreadable_ > 0) fail("{}", first_fault_);
       fail("no operator in {} has a strided operand, so there is nothing to copy", workload_.name);
     }
+    return std::move(workload_);
+  }
+
+  void warn_of_assumptions() {
     warn(
         "a trace has no offsets or storage sizes, and both can change a plan; assumed offset 0 "
         "and a storage that ends with the outermost axis (npusim.capture() records the true ones)");
@@ -194,9 +203,6 @@ class TraceReader {
           "a trace has no types for lists of tensors, as in cat; assumed that of the last "
           "floating-point tensor before the list");
     }
-    if (unreadable_ > 0)
-      warn(fmt::format("skipped {} unreadable events; the first: {}", unreadable_, first_fault_));
-    return std::move(workload_);
   }
 
   std::string origin(std::int64_t line) const {
@@ -208,14 +214,16 @@ class TraceReader {
   std::vector<Call> calls_;
   DType latest_dtype_ = DType::float32;
   bool guessed_dtype_ = false;
-  bool seen_strides_ = false;
+  std::set<int> with_strides_;  // the traces that have any
+  // The first line without them, by trace and by whether the event had shapes.
+  std::map<std::pair<int, bool>, std::int64_t> lacks_strides_;
   std::int64_t unreadable_ = 0;
-  std::string first_fault_;
+  TraceFault first_unreadable_;
 };
 
 }  // namespace
 
-bool is_torch_trace(std::string_view text) { return find_events(text) != std::string_view::npos; }
+bool is_torch_trace(std::string_view text) { return starts_with_trace(text); }
 
 Workload read_torch_trace(std::string_view text, const std::string& name) {
   return TraceReader(name).read(text);

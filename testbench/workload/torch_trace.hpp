@@ -10,7 +10,8 @@ namespace npusim {
 
 bool is_torch_trace(std::string_view text);
 
-// Throws when the trace holds no strides, or no strided operand.
+// What cannot be read gives bad cases, after the others. Throws when a whole trace holds no
+// strides, or no strided operand.
 Workload read_torch_trace(std::string_view text, const std::string& name);
 
 }  // namespace npusim

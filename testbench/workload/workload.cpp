@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "testbench/workload/case_reader.hpp"
+#include "testbench/workload/lost_input.hpp"
 #include "testbench/workload/torch_trace.hpp"
 #include "testbench/workload/view_expression.hpp"
 
@@ -108,7 +109,7 @@ Workload parse_workload(std::string_view text, const std::string& name, const st
 }
 
 Workload load_workload(const std::string& spec) {
-  if (spec == "-") return parse_workload(read_text_file(spec), "standard input");
+  if (spec == "-") return parse_salvaged_workload(salvage_text_file(spec), "standard input");
   struct stat status{};
   const bool exists = stat(spec.c_str(), &status) == 0;
   if (!exists || S_ISDIR(status.st_mode)) {
@@ -118,7 +119,7 @@ Workload load_workload(const std::string& spec) {
     const std::size_t slash = spec.rfind('/');
     const std::string folder =
         slash == std::string::npos ? "" : spec.substr(0, std::max<std::size_t>(slash, 1));
-    return parse_workload(read_text_file(spec), spec, folder);
+    return parse_salvaged_workload(salvage_text_file(spec), spec, folder);
   }
   if (spec.find_first_of("[(") < spec.find('/')) return load_expression(spec);
   fail_unknown(spec);

@@ -45,11 +45,28 @@ TEST(TextFile, ReadsPlainAndGzippedFiles) {
   EXPECT_EQ(read_text_file(saved_text("zipped", zipped_greeting)), "hi\n");
 }
 
+TEST(TextFile, ReadsJoinedGzipMembersAndIgnoresZeroPadding) {
+  EXPECT_EQ(read_text_file(saved_text("joined", zipped_greeting + zipped_greeting + "\0\0\0"s)),
+            "hi\nhi\n");
+}
+
+TEST(TextFile, SalvagesWhatAGzipStreamHoldsAndTellsWhatIsLost) {
+  for (const auto& [rest, loss] : {std::pair{"more\n"s, "5 B of other data after"},
+                                   {"\0\0x"s, "3 B of other data after"},
+                                   {zipped_greeting.substr(0, 5), "cut short"}}) {
+    const SalvagedText file = salvage_text_file(saved_text("lossy", zipped_greeting + rest));
+    EXPECT_EQ(file.text, "hi\n");
+    EXPECT_THAT(file.loss, HasSubstr(loss));
+  }
+}
+
 TEST(TextFile, RefusalsNameTheCause) {
   const auto refuses = [](const std::string& path, const char* cause) {
     EXPECT_THAT([&] { read_text_file(path, 100); }, ThrowsMessage<Error>(HasSubstr(cause)));
   };
   refuses(saved_text("cut", zipped_greeting.substr(0, 14)), "cut short");
+  refuses(saved_text("tail", zipped_greeting + "x"), "after the end of its gzip stream");
+  refuses(saved_text("spoilt", std::string(zipped_greeting).replace(16, 1, "x")), "damaged");
   refuses(saved_text("long", std::string(101, 'x')), "larger than the limit of 100 B");
   refuses("/dev/zero", "larger than the limit");
   refuses(::testing::TempDir() + "npusim_text_absent", "No such file");

@@ -144,11 +144,11 @@ TEST(TorchTrace, ReadsWritesIntoViewsAndListsOfTensors) {
       trace_of(traced_call("aten::copy_", 0, 1, {traced_sliced, traced_dense}) +
                traced_call("aten::cat", 2, 1, {{"TensorList", "[[4], [4]]", "[[1], [3]]"}}) +
                traced_call("aten::neg", 4, 1, {{"c10::quint4x2", "[4]", "[2]"}}));
-  ASSERT_THAT(names_and_counts(workload), ElementsAre("copy_#1 x1", "cat#1 x1"));
+  ASSERT_THAT(names_and_counts(workload), ElementsAre("copy_#1 x1", "cat#1 x1", "case#2 x1"));
   EXPECT_EQ(workload.cases[0].request()->dst->view.strides, (Dims{16, 1}));
   EXPECT_EQ(workload.cases[1].request()->src, (TensorLayout{DType::float16, {{4}, {3}}, 12}));
   EXPECT_THAT(workload.warnings, Contains(HasSubstr("lists of tensors")));
-  EXPECT_THAT(workload.warnings, Contains(HasSubstr("t, line 4: unknown dtype")));
+  EXPECT_THAT(workload.cases[2].bad()->error, HasSubstr("t, line 4: unknown dtype"));
 }
 
 TEST(TorchTrace, SaysWhatATraceLacks) {
@@ -157,8 +157,75 @@ TEST(TorchTrace, SaysWhatATraceLacks) {
       ThrowsMessage<Error>(HasSubstr("record_shapes=True")));
   EXPECT_THAT([] { trace_of(traced_call("aten::neg", 0, 1, {traced_dense})); },
               ThrowsMessage<Error>(HasSubstr("nothing to copy")));
-  const std::string unfinished = "[" + traced_call("aten::neg", 0, 1, {traced_turned});
-  EXPECT_THAT(parse_workload(unfinished, "t").warnings, Contains(HasSubstr("cut short")));
+}
+
+// The errors that stand for lost input.
+std::vector<std::string> losses(const Workload& workload) {
+  std::vector<std::string> errors;
+  for (const Case& item : workload.cases) {
+    if (item.bad() != nullptr && item.bad()->nameless) errors.push_back(item.bad()->error);
+  }
+  return errors;
+}
+
+const std::string turned_call = traced_call("aten::neg", 0, 1, {traced_turned});
+const std::string whole_trace = "{\"note\": \"traceEvents\", \"traceEvents\": [\n" +
+                                traced_call("aten::abs", 2, 1, {traced_dense}) + turned_call +
+                                R"({"ph": "i"}], "more": {"a": ["}"]}, "traceName": "C:\x.json"})";
+
+TEST(TorchTrace, ACutAnywhereIsAnErrorBesideWhatCameBefore) {
+  EXPECT_THAT(names_and_counts(parse_workload(whole_trace, "t")), ElementsAre("neg#1 x1"));
+  const std::size_t call_end = whole_trace.find(turned_call) + turned_call.size() - 2;
+  for (std::size_t size = 1; size < whole_trace.size(); ++size) {
+    const Workload workload = parse_workload(whole_trace.substr(0, size), "t");
+    ASSERT_NE(workload.cases.back().bad(), nullptr) << size;
+    EXPECT_EQ(workload.cases.front().name == "neg#1", size >= call_end) << size;
+    if (size >= whole_trace.find('[')) {
+      EXPECT_THAT(losses(workload), Contains(HasSubstr("cut short"))) << size;
+    }
+  }
+  EXPECT_THAT(losses(parse_workload("[" + turned_call, "t")), ElementsAre(HasSubstr("cut short")));
+}
+
+TEST(TorchTrace, AnUnreadableEventIsAnError) {
+  for (
+      const std::string& event :
+      {"{\"ph\": \"X\", \"cat\": \"cp#$, \"ts\": 3},\n"s, "17,\n"s,
+       traced_call("aten::abs", 2, 1, {{"float", "[4, 8]", "[1]"}}),
+       traced_call("aten::abs", 2, 1, {{"", "[4]", "[2]"}}),
+       traced_call("aten::cat", 2, 1, {{"TensorList", "[[4], [4]]", "[[3]]"}}),
+       R"({"cat": "cpu_op", "name": "a::b", "ts": 2, "dur": 1, "args": {"Input Dims": [[4]]}},)"s}) {
+    const Workload workload = trace_of(turned_call + event);
+    EXPECT_EQ(workload.cases.front().name, "neg#1");
+    EXPECT_THAT(losses(workload), ElementsAre(HasSubstr("t, line 3: "))) << event;
+  }
+  const std::string nothing_to_copy =
+      traced_call("aten::abs", 2, 1, {{"c10::qint2", "[4]", "[1]"}});
+  EXPECT_THAT(names_and_counts(trace_of(turned_call + nothing_to_copy)), ElementsAre("neg#1 x1"));
+}
+
+TEST(TorchTrace, ReadsJoinedTracesAndReportsAnythingElse) {
+  const auto after_trace = [](const std::string& more) {
+    return parse_workload(whole_trace + "\n" + more, "t");
+  };
+  EXPECT_THAT(names_and_counts(after_trace(whole_trace)), ElementsAre("neg#1 x2"));
+  EXPECT_THAT(losses(after_trace(R"({"view": "int8[2,3].T"})")),
+              ElementsAre(HasSubstr("t, line 5: what follows")));
+  EXPECT_THAT(
+      losses(after_trace(
+          R"([{"ph": "X", "cat": "cpu_op", "name": "a::b", "ts": 0, "dur": 1, "args": {}}])")),
+      ElementsAre(HasSubstr("t, line 5: part of the trace has no Input Strides")));
+}
+
+TEST(TorchTrace, AWorkloadMayMentionTraceEvents) {
+  for (const std::string text : {R"({"traceEvents": [], "view": "int8[2,3].T"})",
+                                 R"({"view": "int8[2,3].T", "from": {"traceEvents": [{}]}})",
+                                 "# \"traceEvents\": [\n{\"view\": \"int8[2,3].T\"}",
+                                 R"([{"ph": 7, "view": "int8[2,3].T"}])"}) {
+    const Workload workload = parse_workload(text, "w");
+    ASSERT_EQ(workload.cases.size(), 1U) << text;
+    EXPECT_NE(workload.cases[0].request(), nullptr) << text;
+  }
 }
 
 TEST(TorchTrace, ReadsARecordedLlamaLayer) {

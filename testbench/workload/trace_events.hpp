@@ -1,0 +1,25 @@
+// Finds the events in a text of Chrome traces, and tells where the text is not whole.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "testbench/workload/json_records.hpp"
+
+namespace npusim {
+
+// Whether the text starts with an object that lists traceEvents, or with a bare list of events.
+bool starts_with_trace(std::string_view text);
+
+struct TraceFault {
+  std::int64_t line = 0;
+  std::string cause;  // empty if the text held whole traces and nothing else
+};
+
+// Traces may follow each other, as in joined files; `trace` counts them from 0.
+TraceFault for_each_trace_event(
+    std::string_view text, const std::function<void(int trace, const JsonRecord& event)>& visit);
+
+}  // namespace npusim
