@@ -80,13 +80,18 @@ void run_sweep_call(const Workload& workload, const Arguments& arguments,
   sweep({workload, arguments, raise_interruption}, std::move(axes), {shard, shards}, run_jobs);
 }
 
-std::vector<py::bytes> run_encoded_jobs(const Words& jobs, const Words& worker_command) {
+std::vector<py::bytes> run_encoded_jobs(const Words& jobs, const Words& worker_command,
+                                        const py::function& poll) {
+  const auto locked_poll = [&] {
+    const py::gil_scoped_acquire lock;
+    poll();
+  };
   Words results(jobs.size());
   {
     const py::gil_scoped_release unlock;
     run_batch(
         jobs.size(), [&](std::size_t index) { return decode_job(jobs[index]).job; },
-        {.worker_command = worker_command, .isolate = true},
+        {.worker_command = worker_command, .isolate = true, .poll = locked_poll},
         [&](std::size_t index, const Result& result) { results[index] = encode(result); });
   }
   return {results.begin(), results.end()};
@@ -95,10 +100,21 @@ std::vector<py::bytes> run_encoded_jobs(const Words& jobs, const Words& worker_c
 void add_call(OperandTally& tally, const std::string& name, const std::vector<Layout>& layouts) {
   std::vector<TensorLayout> tensors;
   tensors.reserve(layouts.size());
+  // A type that the chip lacks matters only if it is copied. No PyTorch tensor holds strings.
+  constexpr DType unknown = DType::string;
+  std::string unknown_type;
   for (const auto& [dtype, shape, strides, offset, storage] : layouts) {
-    tensors.push_back({parse_dtype(dtype), {shape, strides, offset}, storage});
+    TensorLayout& tensor = tensors.emplace_back(unknown, View{shape, strides, offset}, storage);
+    try {
+      tensor.dtype = parse_dtype(dtype);
+    } catch (const Error&) {
+      unknown_type = dtype;
+    }
   }
   for (const CopyRequest& copy : copies_for_call(name, tensors)) {
+    if (copy.src.dtype == unknown || (copy.dst && copy.dst->dtype == unknown)) {
+      fail("the chip has no type {}", unknown_type);
+    }
     validate_request(copy);
     tally.add(name, copy, name);
   }
@@ -126,6 +142,9 @@ void bind(py::module_& module) {
   module.def("builtin_workloads", builtin_workload_names, "The names of the built-in workloads.");
   module.def("load_workload", load_workload, unlocked);
   module.def("parse_workload", parse_workload, unlocked);
+  module.def("reads_operands", [](const std::string& name) {
+    return operator_kind(name) != OperatorKind::reads_nothing;
+  });
   module.def("write_file", write_file);
   module.def("plan", rows_of<plan>);
   module.def("run", rows_of<run>);

@@ -99,9 +99,17 @@ def test_wrong_bytes_raise(tmp_path):
     assert [row["status"] for row in caught.value.rows] == ["error", "mismatch"]
 
 
-def test_slips_are_warnings_at_the_callers_line():
-    with pytest.warns(UserWarning, match="did you mean 'offset'") as caught:
+def test_a_misspelt_key_raises():
+    with pytest.raises(npusim.InputError, match="did you mean 'offset'"):
         npusim.plan({**CASE, "ofset": 1})
+
+
+def test_assumptions_are_warnings_at_the_callers_line(tmp_path):
+    operands = {"Input Dims": [[4, 8]], "Input Strides": [[1, 4]], "Input type": ["float"]}
+    event = {"ph": "X", "cat": "cpu_op", "name": "aten::clone", "ts": 0, "dur": 1, "args": operands}
+    (tmp_path / "trace.json").write_text(json.dumps({"traceEvents": [event]}))
+    with pytest.warns(UserWarning, match="assumed") as caught:
+        npusim.plan(tmp_path / "trace.json")
     assert caught[0].filename == __file__
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+from uuid import uuid4
 
 from npusim import _native
 from npusim._errors import Error
@@ -22,34 +23,45 @@ _MOST_TASKS_IN_FLIGHT = 4096
 
 def simulate(version: str, jobs: list[bytes]) -> list[bytes]:
     """Runs on a Dask worker."""
+    from distributed import Reschedule, Status, get_worker
+
     if version != _native.__version__:
         raise Error(f"a Dask worker has npusim {_native.__version__}, and the sweep {version}")
-    return _native.run_jobs(jobs, [PROGRAM])
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    # Dask cannot stop a task that has begun. It only marks it, when the client cancels it or dies.
+    def stop_if_unwanted() -> None:
+        if task.state == "cancelled" or worker.status in (Status.closing, Status.closed):
+            raise Reschedule  # no failure: if the task is wanted after all, it runs again
+
+    return _native.run_jobs(jobs, [PROGRAM], stop_if_unwanted)
 
 
 def distribute(
     client: Client, count: int, job_at: Callable[[int], bytes], take: Callable[[int, bytes], None]
 ) -> None:
     """Runs jobs 0 to count - 1, and gives each result to `take` as it arrives."""
-    from distributed import as_completed
+    from distributed import Future, as_completed
 
     size = max(1, min(_MOST_JOBS_A_TASK, count // _LEAST_TASKS))
     starts = iter(range(0, count, size))
-    in_flight: dict[Any, int] = {}
+    in_flight: dict[str, int] = {}
     finished = as_completed(loop=client.loop)
 
     def submit(tasks: int) -> None:
         for start in islice(starts, tasks):
             jobs = [job_at(index) for index in range(start, min(start + size, count))]
-            future = client.submit(simulate, _native.__version__, jobs, pure=False)
-            in_flight[future] = start
-            finished.add(future)
+            # Noted first, so that a task is cancelled even if Ctrl-C comes while it is submitted.
+            key = f"simulate-{uuid4()}"
+            in_flight[key] = start
+            finished.add(client.submit(simulate, _native.__version__, jobs, key=key))
 
     try:
         submit(_MOST_TASKS_IN_FLIGHT)
         for future in finished:
-            for index, result in enumerate(future.result(), in_flight.pop(future)):
+            for index, result in enumerate(future.result(), in_flight.pop(future.key)):
                 take(index, result)
             submit(1)
     finally:
-        client.cancel(list(in_flight))
+        client.cancel([Future(key, client) for key in in_flight])

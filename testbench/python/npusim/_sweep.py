@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from npusim import _cluster, _native
 from npusim._errors import InputError, Row
-from npusim._options import FilePath, Options, Value, arguments, words
+from npusim._options import FilePath, Options, Value, arguments, refuse, words
 from npusim._workload import WorkloadLike, read
 
 if TYPE_CHECKING:
@@ -58,7 +58,9 @@ def sweep(
     """
     if not 0 <= shard[0] <= shard[1] or shard[1] < 1:
         raise InputError(f"shard is {shard}, but must be (i, n) with i from 0 to n, as in (3, 16)")
-    axes = [(key, words(values)) for key, values in vary.items()]
+    if client is not None:
+        refuse(options, ["jobs"], "the cluster's threads decide how many cases run at once")
+    axes = [(key, words(f"vary[{key!r}]", values)) for key, values in vary.items()]
     distribute = None if client is None else partial(_cluster.distribute, client)
     with tempfile.TemporaryDirectory(prefix="npusim-") as folder:
         path = Path(folder, "rows.jsonl") if out is None else Path(out)

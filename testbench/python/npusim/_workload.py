@@ -3,34 +3,59 @@
 import json
 import math
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 from npusim import _native
 from npusim._options import FilePath
+from npusim._type_names import check_expression, with_type_names
 
 Case = Mapping[str, Any]
 WorkloadLike = FilePath | Case | Iterable[Case | str]
 
 
 def _plain(value: Any) -> object:
-    """JSON for what lacks it: arrays and their scalars, paths, and NumPy's and PyTorch's types."""
+    """The value as JSON can hold it."""
     if isinstance(value, type):
         return value.__name__
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    if hasattr(value, "tolist"):  # arrays, tensors and their scalars
+        value = value.tolist()
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, Real):
+        return float(value) if math.isfinite(value) else str(value)
+    if isinstance(value, os.PathLike | bytes):
+        return os.fsdecode(value)
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    # A dtype prints as its name. Anything else is a note, or no value that its key accepts.
+    return str(value)
 
 
-def _json_line(case: Case | str) -> str:
+def _is_gap(value: object) -> bool:
+    """Whether this is what the records of a data frame hold where a case lacks a key."""
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and value is pandas.NA:
+        return True
+    return isinstance(value, Real) and value != value
+
+
+def _json_line(case: Case | str, where: str) -> str:
     if isinstance(case, str):
         case = {"name": case, "view": case}
-    # The records of a data frame have NaN where a case lacks a key.
-    keys = {k: v for k, v in case.items() if not (isinstance(v, float) and math.isnan(v))}
-    return json.dumps(keys, default=_plain) + "\n"
+    if not isinstance(case, Mapping):
+        raise TypeError(f"{where}: a case is a dict or a view expression, not {type(case)}")
+    present = {key: value for key, value in case.items() if not _is_gap(value)}
+    return json.dumps(_plain(with_type_names(present, where))) + "\n"
 
 
 def _json_lines(cases: Iterable[Case | str]) -> str:
-    return "".join(map(_json_line, cases))
+    return "".join(_json_line(case, f"the workload, line {n}") for n, case in enumerate(cases, 1))
 
 
 class Workload(list[dict[str, Any]]):
@@ -43,6 +68,9 @@ class Workload(list[dict[str, Any]]):
 
 def read(workload: WorkloadLike) -> _native.Workload:
     if isinstance(workload, str | os.PathLike):
+        spec = os.fsdecode(workload)
+        if "[" in spec and not os.path.exists(spec):
+            check_expression(spec, "the view expression")
         loaded = _native.load_workload(os.fsencode(workload))
     else:
         cases = [workload] if isinstance(workload, Mapping) else workload
