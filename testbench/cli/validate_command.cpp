@@ -1,4 +1,5 @@
 // npusim validate: simulated against measured times, and calibration.
+#include <functional>
 #include <optional>
 
 #include "base/error.hpp"
@@ -10,30 +11,31 @@
 #include "testbench/cli/common_options.hpp"
 #include "testbench/validate/formula.hpp"
 #include "testbench/validate/report.hpp"
+#include "testbench/validate/row_chips.hpp"
 
 namespace npusim {
 namespace {
 
 Measurements read_measurements(const Arguments& arguments, RunOptions& options) {
-  Measurements measurements = load_measurements(arguments.text("FILE"));
+  Measurements measurements = load_measurements(arguments.text("FILE"), options);
   for (const std::string& warning : measurements.workload.warnings) log_warning(warning);
   if (arguments.has("--case")) {
     select_cases(measurements.workload, arguments.list("--case"));
-    measurements.skipped.clear();
+    // A faulty row may have been a launch of any case.
+    std::erase_if(measurements.skipped, std::not_fn(&SkippedRow::failed));
   }
-  if (!arguments.has("--chip") && !measurements.likely_chip.empty()) {
-    options.chip = load_chip(measurements.likely_chip);
-    log_info(fmt::format("the file's clock and core count are those of a {}; --chip overrides that",
-                         measurements.likely_chip));
-  }
+  if (measurements.profiled) options.chip = measurements.profiled->chip;
   return measurements;
 }
 
-// Fits the family of the chip in `options`, and leaves its rows with the new predictions.
+// Fits the rows for which the new chip will be used, and leaves them with its predictions.
 std::vector<FittedConstant> calibrate(Validation& validation, const RunOptions& options,
                                       const BatchOptions& batch, OutputFile& file) {
-  Chip chip = chip_for({}, options);
-  const std::vector<ValidatedRow*> rows = by_family(validation.rows)[chip.family];
+  Chip chip = chip_to_fit(validation.rows, options);
+  std::vector<ValidatedRow*> rows;
+  for (ValidatedRow& row : validation.rows) {
+    if (use_for(row.item, chip) != ChipUse::none) rows.push_back(&row);
+  }
   std::vector<FittedConstant> constants = fit_chip(chip, rows, options, batch);
   for (ValidatedRow* row : rows) {
     for (const FittedConstant& constant : constants) {
@@ -82,17 +84,20 @@ Command validate_command() {
                         "Cases with measured_us, or the profiler's kernel_details.csv or "
                         "op_summary.csv; - reads standard input",
                     .required = true};
+  const Option chip{"--chip", "NAME|FILE",
+                    "The chip for a profile, and for rows that name none or the preset that it "
+                    "extends (default: by the profile's cycle counts)"};
   const Option html{"--html", "FILE", "Write a page that draws predicted against measured times"};
   const Option fit{"--fit", "OUT.toml",
                    "Refit the fitted constants of --chip to the rows of its family, "
                    "cross-validate them, and write the new chip"};
   return {.name = "validate",
           .summary = "Compare simulated times with times measured on real chips",
-          .options = common_options({"--case", "--chip", "--set", "--planner", "--jobs", "--json"},
-                                    {file, html, fit}),
+          .options = common_options({"--case", "--set", "--planner", "--jobs", "--json"},
+                                    {file, chip, html, fit}),
           .footer =
               "Examples:\n"
-              "  npusim validate kernel_details.csv --chip 910b3 --html accuracy.html\n"
+              "  npusim validate kernel_details.csv --html accuracy.html\n"
               "  npusim validate kernel_details.csv --chip 910b3 --fit mine.toml",
           .run = run_validate};
 }

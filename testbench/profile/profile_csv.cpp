@@ -115,11 +115,14 @@ struct KindTotals {
   }
 };
 
-// Times are means over the cores, and ratios are shares of a core's active time.
-void append_pipes(Cells& cells, const KindTotals& totals, const Chip& chip,
+// As the vendor's profiler: a time is the mean of a block, times the waves of blocks that the
+// chip's `cores` need. Ratios are shares of the active time.
+void append_pipes(Cells& cells, const KindTotals& totals, const Chip& chip, std::int64_t cores,
                   std::initializer_list<Pipe> pipes) {
   const auto mean_us = [&](Cycles cycles) {
-    return three_places(chip.to_us(cycles) / std::max<std::int64_t>(totals.cores, 1));
+    if (totals.blocks == 0) return three_places(0);
+    const std::int64_t waves = (totals.blocks + cores - 1) / cores;
+    return three_places(chip.to_us(cycles) / totals.blocks * waves);
   };
   cells.insert(cells.end(), {mean_us(totals.active), std::to_string(totals.active)});
   for (const Pipe pipe : pipes) {
@@ -162,8 +165,10 @@ void ProfileCsv::add(const Result& result, const Chip& chip) {
                 "NO"};
     append_operands(cells, kernel, result.plan.steps.at(kernel.step));
     cells.emplace_back(not_available);
-    append_pipes(cells, cube, chip, {Pipe::cube, Pipe::scalar, Pipe::mte1, Pipe::mte2, Pipe::fix});
-    append_pipes(cells, vector, chip, {Pipe::vector, Pipe::scalar, Pipe::mte2, Pipe::mte3});
+    append_pipes(cells, cube, chip, chip.cube_cores,
+                 {Pipe::cube, Pipe::scalar, Pipe::mte1, Pipe::mte2, Pipe::fix});
+    append_pipes(cells, vector, chip, chip.vector_cores,
+                 {Pipe::vector, Pipe::scalar, Pipe::mte2, Pipe::mte3});
     cells.push_back(
         three_places(on_cube ? 100.0 * cube.active / (chip.cube_cores * record.duration()) : 0));
     file_.write(csv_row(cells));

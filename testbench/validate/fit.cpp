@@ -20,7 +20,8 @@ constexpr int most_rounds = 5;       // of measuring slopes
 constexpr int steps_per_round = 3;   // on one set of slopes
 constexpr double probe_share = 0.1;  // of a constant, to measure its slopes
 constexpr double trusted_share = 0.5;
-constexpr double least_gain = 0.02;  // of the loss, for another round
+constexpr double least_gain = 0.02;        // of the loss, for another round
+constexpr double most_error_percent = 33;  // for a row to count as fitted
 
 using Values = std::vector<double>;  // one for each constant
 using Rows = std::vector<ValidatedRow*>;
@@ -50,7 +51,7 @@ class Fitter {
     const std::vector<double> warm = simulate(rows, values, L2State::warm);
     std::vector<Trial> trials;
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      trials.push_back({rows[i]->measured_us, {cold[i], warm[i]}});
+      trials.push_back(rows[i]->trial({cold[i], warm[i]}));
     }
     return trials;
   }
@@ -217,19 +218,33 @@ std::vector<FittedConstant> fit_chip(Chip& chip, const Rows& rows, const RunOpti
          chip.name);
   }
   if (small_enough(rows).empty()) {
-    fail("--fit needs rows of the {} family that move at most {}; --chip chooses the family",
-         chip.family, format_bytes(most_fitted_bytes));
+    fail(
+        "--fit needs rows that move at most {}, and name no chip or a preset of the {} family; "
+        "--chip chooses the family",
+        format_bytes(most_fitted_bytes), chip.family);
   }
   Fitter fitter(chip, options, batch);
   const Values before = fitter.values_of(chip);
   const Values after = fitter.fit(small_enough(rows), before);
-  chip = fitter.with_values(chip, after);
 
   std::vector<FittedConstant> constants;
   for (std::size_t i = 0; i < after.size(); ++i) {
     constants.push_back(
         {chip.fitted_keys[i], before[i], after[i], fitter.has_effect(i), after[i], after[i]});
   }
+  if (after == before && std::ranges::none_of(constants, &FittedConstant::has_effect)) {
+    fail("--fit has nothing to fit: no row's time depends on a constant in the fitted list of {}",
+         chip.name);
+  }
+  const auto is_near = [](const Trial& trial) {
+    return std::abs(trial.error(trial.nearer_us())) <= most_error_percent;
+  };
+  if (std::ranges::none_of(fitter.simulate(small_enough(rows), after), is_near)) {
+    fail("--fit found no constants of {} that bring any row within {}% of its measured time",
+         chip.name, most_error_percent);
+  }
+  chip = fitter.with_values(chip, after);
+
   const std::vector<Fold> folds = make_folds(rows);
   for (std::size_t fold = 0; fold < folds.size(); ++fold) {
     const auto& [training, held_out] = folds[fold];

@@ -19,7 +19,8 @@ struct FittedConstant {
 };
 
 // Fits `chip.fitted_keys` to rows of its family, and changes `chip` to match. Fills in each row's
-// `held_out`. The rows' other predictions stay as they were.
+// `held_out`. The rows' other predictions stay as they were. Throws if no row depends on the
+// constants, or none comes near its measured time.
 std::vector<FittedConstant> fit_chip(Chip& chip, const std::vector<ValidatedRow*>& rows,
                                      const RunOptions& options, const BatchOptions& batch);
 

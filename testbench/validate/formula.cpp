@@ -21,7 +21,7 @@ class Formula {
     const auto loss = [&](std::span<const double> logs) {
       std::vector<Trial> trials;
       trials.reserve(rows.size());
-      for (const ValidatedRow* row : rows) trials.push_back({row->measured_us, at(*row, logs)});
+      for (const ValidatedRow* row : rows) trials.push_back(row->trial(at(*row, logs)));
       return fit_loss(trials);
     };
     // Choosing the nearer state gives the loss several minima, so try several starts.

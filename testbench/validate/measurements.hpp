@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "testbench/run/run_options.hpp"
+#include "testbench/validate/cycle_counts.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {
@@ -20,14 +22,16 @@ struct SkippedRow {
 struct Measurements {
   Workload workload;
   std::vector<SkippedRow> skipped;
-  std::string likely_chip;  // the preset that a profiler's cycle counts point to, if any
+  std::optional<ProfiledChip> profiled;  // for a profiler's file
 };
 
 // Reads kernel_details.csv or op_summary.csv; empty if the text has no profiler's header. Launches
-// of one operator on the same shapes become one case, with their median times.
-std::optional<Measurements> parse_profiler_csv(std::string_view text, const std::string& name);
+// of one operator on the same shapes become one case, with their median times. Throws if its
+// cycle counts contradict the chip that the options ask for.
+std::optional<Measurements> parse_profiler_csv(std::string_view text, const std::string& name,
+                                               const RunOptions& options = {});
 
 // A profiler's file or a workload file; "-" is standard input.
-Measurements load_measurements(const std::string& path);
+Measurements load_measurements(const std::string& path, const RunOptions& options = {});
 
 }  // namespace npusim

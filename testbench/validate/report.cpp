@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/escape.hpp"
+#include "base/version.hpp"
 #include "testbench/cli/table.hpp"
 #include "testbench/html/charts.hpp"
 
@@ -31,14 +32,14 @@ std::string table_text(const HtmlTable& source) {
 }
 
 XyChart scatter(const Validation& validation) {
-  XyChart chart{.title = "Predicted against measured, with the nearer L2 state",
+  XyChart chart{.title = "Predicted against measured, with the stated or else the nearer L2 state",
                 .x = {.title = "Measured (us)", .log = true},
                 .y = {.title = "Predicted (us)", .log = true},
                 .same_range = true};
   std::map<std::string, std::vector<ChartPoint>> by_kernel;
   std::vector<double> times;
   for (const ValidatedRow& row : validation.rows) {
-    const double predicted = Trial{row.measured_us, row.simulated}.nearer_us();
+    const double predicted = row.trial(row.simulated).nearer_us();
     by_kernel[row.kernel].push_back({row.measured_us, predicted, row.item.name});
     times.insert(times.end(), {row.measured_us, predicted});
   }
@@ -52,24 +53,31 @@ XyChart scatter(const Validation& validation) {
   return chart;
 }
 
-Json prediction_json(double measured_us, const Prediction& predicted) {
-  const Trial trial{measured_us, predicted};
-  return {{"cold_us", predicted.cold_us},
-          {"warm_us", predicted.warm_us},
-          {"nearer", trial.warm_is_nearer() ? "warm" : "cold"},
+Json prediction_json(const Trial& trial) {
+  return {{"cold_us", trial.predicted.cold_us},
+          {"warm_us", trial.predicted.warm_us},
+          {"nearer", l2_state_name(trial.nearer())},
           {"error_percent", trial.error(trial.nearer_us())}};
 }
 
-Json row_json(const ValidatedRow& row) {
-  Json json = {{"name", row.item.name},         {"status", "ok"},
-               {"chip", row.chip.name},         {"op", row.kernel},
-               {"count", row.item.count},       {"evidence", row.evidence},
-               {"measured_us", row.measured_us}};
-  json.update(prediction_json(row.measured_us, row.simulated));
+Json row_json(const ValidatedRow& row, const std::optional<ProfiledChip>& profiled) {
+  Json json = {{"name", row.item.name}, {"status", "ok"}};
+  json.update({{"chip", row.chip_label()},
+               {"planner", row.conditions.planner},
+               {"l2", l2_state_name(row.conditions.l2)},
+               {"rtl", row.conditions.rtl_cores},
+               {"version", version()}});
+  json.update({{"clock_mhz", row.chip.clock_mhz},
+               {"l2_stated", row.item.l2.has_value()},
+               {"op", row.kernel},
+               {"count", row.item.count},
+               {"evidence", row.evidence},
+               {"measured_us", row.measured_us}});
+  json.update(prediction_json(row.trial(row.simulated)));
   for (const auto& [key, predicted] : {std::pair{"held_out", row.held_out},
                                        {"formula", row.formula},
                                        {"formula_held_out", row.formula_held_out}}) {
-    if (predicted) json[key] = prediction_json(row.measured_us, *predicted);
+    if (predicted) json[key] = prediction_json(row.trial(*predicted));
   }
   const Measurement& measured = row.item.measured;
   for (const auto& [key, simulated] : row.counters) {
@@ -78,6 +86,8 @@ Json row_json(const ValidatedRow& row) {
   }
   if (!measured.source.empty()) json["source"] = measured.source;
   if (!measured.assumed.empty()) json["assumed"] = measured.assumed;
+  if (!row.notes.empty()) json["notes"] = row.notes;
+  if (profiled && profiled->assumed) json["notes"].push_back(profiled->finding);
   return json;
 }
 
@@ -114,11 +124,12 @@ std::string report_json(const Validation& validation) {
   const auto add = [&](const Json& json) {
     text += json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
   };
-  for (const ValidatedRow& row : validation.rows) add(row_json(row));
+  for (const ValidatedRow& row : validation.rows) add(row_json(row, validation.profiled));
   for (const SkippedRow& row : validation.skipped) {
     add({{"name", row.name},
          {"status", row.failed ? "error" : "skipped"},
-         {"error", row.origin + ": " + row.reason}});
+         {"error", row.origin + ": " + row.reason},
+         {"version", version()}});
   }
   return text;
 }

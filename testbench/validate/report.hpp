@@ -20,7 +20,8 @@ struct ReportSection {
 std::vector<ReportSection> report_sections(const Validation& validation,
                                            const std::vector<FittedConstant>& constants);
 
-// A sentence for each family of chips, the one with most rows first.
+// A sentence for each family of chips, the one with most rows first; then the conditions, and
+// what was left out, assumed or never measured.
 std::vector<std::string> report_verdict(const Validation& validation);
 
 std::string report_text(const Validation& validation, const std::vector<FittedConstant>& constants);

@@ -1,9 +1,10 @@
 // The figures of a validation, as tables and sentences.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "base/text.hpp"
 #include "npu_model/chip/parameters.hpp"
@@ -35,7 +36,7 @@ Score score_of(const ShownRows& rows, Member ValidatedRow::* member) {
   std::vector<Trial> trials;
   for (const ValidatedRow* row : rows) {
     const std::optional<Prediction> predicted = row->*member;
-    if (predicted) trials.push_back({row->measured_us, *predicted});
+    if (predicted) trials.push_back(row->trial(*predicted));
   }
   return score_trials(trials);
 }
@@ -51,18 +52,20 @@ HtmlCell percent_cell(const Score& score, double percent) {
 ReportSection each_row(const Validation& validation) {
   HtmlTable table{{"Case", "Chip", "Launches", "Measured us", "Cold us", "Warm us", "Error", "L2"}};
   for (const ValidatedRow& row : validation.rows) {
-    const Trial trial{row.measured_us, row.simulated};
+    const Trial trial = row.trial(row.simulated);
     const double error = trial.error(trial.nearer_us());
-    table.rows.push_back({{row.item.name},
-                          {row.chip.name},
-                          count_cell(row.item.count),
-                          figure_cell(row.measured_us),
-                          figure_cell(row.simulated.cold_us),
-                          figure_cell(row.simulated.warm_us),
-                          {fmt::format("{:+.1f}%", error), error},
-                          {trial.warm_is_nearer() ? "warm" : "cold"}});
+    table.rows.push_back(
+        {{row.item.name},
+         {row.chip.name},
+         count_cell(row.item.count),
+         figure_cell(row.measured_us),
+         figure_cell(row.simulated.cold_us),
+         figure_cell(row.simulated.warm_us),
+         {fmt::format("{:+.1f}%", error), error},
+         {fmt::format("{}{}", l2_state_name(trial.nearer()), trial.stated ? ", stated" : "")}});
   }
-  return {"Cases", "The error is that of the nearer L2 state.", table};
+  return {"Cases", "The error is that of the L2 state that the row states, or else of the nearer.",
+          table};
 }
 
 ReportSection errors_by(const std::string& what, const Groups& groups) {
@@ -193,6 +196,68 @@ ReportSection fitted(const std::vector<FittedConstant>& constants) {
   return {"Fitted constants", "", table};
 }
 
+std::string rows_text(std::int64_t count) {
+  return fmt::format("{} row{}", count, count == 1 ? "" : "s");
+}
+
+std::string error_sentence(const std::string& family, const ShownRows& rows) {
+  const Score held_out = score_of(rows, &ValidatedRow::held_out);
+  const Score score = held_out.rows > 0 ? held_out : score_of(rows, &ValidatedRow::simulated);
+  const std::string start = fmt::format("{}: the {}median error over {} is {:.1f}%", family,
+                                        held_out.rows > 0 ? "cross-validated " : "",
+                                        rows_text(score.rows), score.one_state().median);
+  const std::int64_t stated =
+      std::ranges::count_if(rows, [](const ValidatedRow* row) { return row->item.l2.has_value(); });
+  if (stated == std::ssize(rows)) return start + " with the L2 state that each states.";
+  return fmt::format(
+      "{} with a {} L2 for all, and {:.1f}% with the nearer state for each{}.", start,
+      score.warm_is_better() ? "warm" : "cold", score.nearer.median,
+      stated == 0 ? "" : fmt::format("; a stated L2 state is kept ({})", rows_text(stated)));
+}
+
+std::string conditions_sentence(const Validation& validation) {
+  std::set<std::string> chips;
+  std::set<std::string> planners;
+  std::set<std::string> states;
+  for (const ValidatedRow& row : validation.rows) {
+    chips.insert(fmt::format("{} at {} MHz", row.chip_label(), row.chip.clock_mhz));
+    planners.insert(row.conditions.planner);
+    states.insert(row.item.l2 ? fmt::format("{} as stated", l2_state_name(*row.item.l2))
+                              : "tried both cold and warm");
+  }
+  return fmt::format("Simulated on {}; planner {}; L2 {}.", fmt::join(chips, ", "),
+                     fmt::join(planners, ", "), fmt::join(states, ", or "));
+}
+
+void add_caveats(const Validation& validation, std::vector<std::string>& sentences) {
+  std::map<std::string, std::int64_t> rows_by_note;
+  std::map<std::string, std::set<std::string>> kernels_by_evidence;
+  for (const ValidatedRow& row : validation.rows) {
+    for (const std::string& note : row.notes) ++rows_by_note[note];
+    if (!row.item.measured.assumed.empty())
+      ++rows_by_note["parameters are guessed; see Guessed rows"];
+    for (const auto& [kernel, evidence] : row.evidence_by_kernel) {
+      kernels_by_evidence[evidence].insert(kernel);
+    }
+  }
+  if (!validation.skipped.empty()) {
+    const std::int64_t faulty = std::ranges::count_if(validation.skipped, &SkippedRow::failed);
+    sentences.push_back(fmt::format("The figures leave out {}{}; see Skipped rows.",
+                                    rows_text(std::ssize(validation.skipped)),
+                                    faulty > 0 ? fmt::format(" ({} faulty)", faulty) : ""));
+  }
+  for (const auto& [note, rows] : rows_by_note) {
+    sentences.push_back(fmt::format("For {}: {}.", rows_text(rows), note));
+  }
+  for (const auto& [evidence, words] :
+       {std::pair{"unmeasured", "Never measured for the presets"},
+        {"extrapolated", "Extrapolated from the presets' measurements, for some rows or all"}}) {
+    if (!kernels_by_evidence.contains(evidence)) continue;
+    sentences.push_back(
+        fmt::format("{}: {}.", words, fmt::join(kernels_by_evidence[evidence], ", ")));
+  }
+}
+
 }  // namespace
 
 std::vector<ReportSection> report_sections(const Validation& validation,
@@ -211,18 +276,13 @@ std::vector<ReportSection> report_sections(const Validation& validation,
 std::vector<std::string> report_verdict(const Validation& validation) {
   std::multimap<std::size_t, std::string, std::greater<>> by_rows;
   for (const auto& [key, rows] : families(validation)) {
-    const Score held_out = score_of(rows, &ValidatedRow::held_out);
-    const Score score = held_out.rows > 0 ? held_out : score_of(rows, &ValidatedRow::simulated);
-    by_rows.emplace(
-        rows.size(),
-        fmt::format("{}: the {}median error over {} row{} is {:.1f}% with a {} L2 for all, and "
-                    "{:.1f}% with the nearer state for each.",
-                    key.first, held_out.rows > 0 ? "cross-validated " : "", score.rows,
-                    score.rows == 1 ? "" : "s", score.one_state().median,
-                    score.warm_is_better() ? "warm" : "cold", score.nearer.median));
+    by_rows.emplace(rows.size(), error_sentence(key.first, rows));
   }
   std::vector<std::string> sentences;
   for (auto& [rows, sentence] : by_rows) sentences.push_back(std::move(sentence));
+  if (!validation.rows.empty()) sentences.push_back(conditions_sentence(validation));
+  if (validation.profiled) sentences.push_back(validation.profiled->finding);
+  add_caveats(validation, sentences);
   return sentences;
 }
 

@@ -25,8 +25,9 @@ Spread spread(const std::vector<double>& errors) {
 
 }  // namespace
 
-bool Trial::warm_is_nearer() const {
-  return std::abs(error(predicted.warm_us)) < std::abs(error(predicted.cold_us));
+L2State Trial::nearer() const {
+  const bool warm = std::abs(error(predicted.warm_us)) < std::abs(error(predicted.cold_us));
+  return stated.value_or(warm ? L2State::warm : L2State::cold);
 }
 
 double percentile(std::vector<double> values, double percent) {
@@ -43,8 +44,8 @@ Score score_trials(const std::vector<Trial>& trials) {
   std::vector<double> warm;
   std::vector<double> nearer;
   for (const Trial& trial : trials) {
-    cold.push_back(std::abs(trial.error(trial.predicted.cold_us)));
-    warm.push_back(std::abs(trial.error(trial.predicted.warm_us)));
+    cold.push_back(std::abs(trial.error(trial.us_if(L2State::cold))));
+    warm.push_back(std::abs(trial.error(trial.us_if(L2State::warm))));
     nearer.push_back(std::min(cold.back(), warm.back()));
   }
   return {std::ssize(trials), spread(cold), spread(warm), spread(nearer)};
@@ -55,8 +56,8 @@ double fit_loss(const std::vector<Trial>& trials) {
   double warm = 0;
   double nearer = 0;
   for (const Trial& trial : trials) {
-    const double if_cold = misfit(trial.predicted.cold_us, trial.measured_us);
-    const double if_warm = misfit(trial.predicted.warm_us, trial.measured_us);
+    const double if_cold = misfit(trial.us_if(L2State::cold), trial.measured_us);
+    const double if_warm = misfit(trial.us_if(L2State::warm), trial.measured_us);
     cold += if_cold;
     warm += if_warm;
     nearer += std::min(if_cold, if_warm) + badly_missed(trial) / 3;

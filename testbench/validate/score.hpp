@@ -1,8 +1,11 @@
-// Errors of predicted times, when nobody knows whether the input was in L2.
+// Errors of predicted times, when it may be unknown whether the input was in L2.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
+
+#include "testbench/workload/l2_state.hpp"
 
 namespace npusim {
 
@@ -16,11 +19,15 @@ struct Prediction {
 struct Trial {
   double measured_us = 0;
   Prediction predicted;
+  std::optional<L2State> stated;  // by the measurement; it then holds whatever state is asked for
 
   // Signed, as a percentage of the measured time.
   double error(double us) const { return (us / measured_us - 1) * 100; }
-  bool warm_is_nearer() const;
-  double nearer_us() const { return warm_is_nearer() ? predicted.warm_us : predicted.cold_us; }
+  double us_if(L2State state) const {
+    return stated.value_or(state) == L2State::warm ? predicted.warm_us : predicted.cold_us;
+  }
+  L2State nearer() const;
+  double nearer_us() const { return us_if(nearer()); }
 };
 
 // Of absolute errors, in percent.

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "npu_model/chip/parameters.hpp"
+#include "testbench/validate/row_chips.hpp"
 
 namespace npusim {
 namespace {
@@ -47,14 +49,18 @@ std::map<std::string, double> simulated_counters(const Result& result) {
 
 void take_results(ValidatedRow& row, const Result& cold, const Result& warm) {
   row.simulated = {cold.device_us, warm.device_us};
-  const bool use_warm = Trial{row.measured_us, row.simulated}.warm_is_nearer();
-  row.counters = simulated_counters(use_warm ? warm : cold);
+  row.conditions.l2 = row.trial(row.simulated).nearer();
+  row.counters = simulated_counters(row.conditions.l2 == L2State::warm ? warm : cold);
+  for (const std::string& note : cold.notes) {
+    if (std::ranges::count(row.notes, note) == 0) row.notes.push_back(note);
+  }
   row.kernel.clear();
   row.evidence.clear();
   for (const KernelResult& kernel : cold.kernels) {
     row.kernel += (row.kernel.empty() ? "" : "+") + kernel.op;
     // The weakest evidence happens to come last in the alphabet.
     row.evidence = std::max(row.evidence, kernel.evidence);
+    row.evidence_by_kernel[kernel.op] = kernel.evidence;
   }
   measure_size(row);
 }
@@ -99,9 +105,9 @@ std::vector<ValidatedRow> usable_rows(const std::vector<Case>& cases, const RunO
       skip(validation, item, "measured_us is not positive", Status::error);
     } else {
       try {
-        RunOptions own = options;
-        if (!item.chip.empty()) own.chip.reset();
-        rows.push_back({.item = item, .chip = chip_for(item, own), .measured_us = us->second});
+        ValidatedRow row{.item = item, .measured_us = us->second};
+        choose_chip(row, options);
+        rows.push_back(std::move(row));
       } catch (const Error& error) {
         skip(validation, item, error.what(), Status::error);
       }
@@ -111,6 +117,10 @@ std::vector<ValidatedRow> usable_rows(const std::vector<Case>& cases, const RunO
 }
 
 }  // namespace
+
+std::string ValidatedRow::chip_label() const {
+  return fmt::format("{}@{}", chip.name, parameter_hash(chip));
+}
 
 Job timing_job(const ValidatedRow& row, const RunOptions& options, const Chip& chip, L2State l2) {
   Job job{row.item, options};
@@ -125,7 +135,9 @@ Job timing_job(const ValidatedRow& row, const RunOptions& options, const Chip& c
 
 Validation validate(const Measurements& measurements, const RunOptions& options,
                     const BatchOptions& batch) {
-  Validation validation{.name = measurements.workload.name, .skipped = measurements.skipped};
+  Validation validation{.name = measurements.workload.name,
+                        .skipped = measurements.skipped,
+                        .profiled = measurements.profiled};
   if (std::ranges::any_of(validation.skipped, &SkippedRow::failed)) {
     validation.status.add(Status::error);
   }

@@ -22,8 +22,11 @@ inline constexpr std::array<std::string_view, 6> counter_keys = {
 struct ValidatedRow {
   Case item;
   Chip chip;
-  std::string kernel;  // a view's kernels are joined by "+"
+  Conditions conditions;           // with the L2 state in which the row is scored
+  std::vector<std::string> notes;  // what was assumed, beyond the measurement's own
+  std::string kernel;              // a view's kernels are joined by "+"
   std::string evidence;
+  std::map<std::string, std::string> evidence_by_kernel;
   std::int64_t elements = 0;     // of the result
   std::int64_t moved_bytes = 0;  // the least that must be read and written
   double measured_us = 0;
@@ -35,16 +38,21 @@ struct ValidatedRow {
   // After a fit: from constants that were fitted without this row's fold.
   std::optional<Prediction> held_out;
   std::optional<Prediction> formula_held_out;
+
+  Trial trial(const Prediction& predicted) const { return {measured_us, predicted, item.l2}; }
+  std::string chip_label() const;  // as in a Result
 };
 
 struct Validation {
   std::string name;
   std::vector<ValidatedRow> rows;  // in input order
   std::vector<SkippedRow> skipped;
+  std::optional<ProfiledChip> profiled;
   ExitStatus status;
 };
 
-// Rows that cannot be simulated, or have no measured time, join the skipped ones.
+// Rows that cannot be simulated, or have no measured time, join the skipped ones. For a profile,
+// `options.chip` must be the one that reading it gave.
 Validation validate(const Measurements& measurements, const RunOptions& options,
                     const BatchOptions& batch);
 

@@ -16,7 +16,7 @@ set(patterns
   base/units.cpp kernels/op*.cpp host_rt/planners/axes.cpp host_rt/planners/planner.cpp
   host_rt/planners/self_overlap.cpp testbench/workload/*.cpp npu_model/chip/*.cpp testbench/validate/csv_table.cpp
   testbench/validate/measurements.cpp testbench/validate/profiler_ops.cpp
-  testbench/validate/score.cpp)
+  testbench/validate/cycle_counts.cpp testbench/validate/score.cpp)
 list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 

@@ -21,7 +21,7 @@ Measurements read_profile(const std::string& text) {
 }
 
 Measurements read_profile_rows(const std::string& rows) {
-  return read_profile(std::string(profile_header) + rows);
+  return read_profile(std::string(profile_header) + rows + "\n");
 }
 
 // One row for an operator on float32 tensors.
@@ -58,7 +58,7 @@ TEST(ProfilerReader, MergesLaunchesOfOneShapeIntoTheirMedian) {
   EXPECT_EQ(merged.measured.values.at("us"), 4);
   EXPECT_DOUBLE_EQ(merged.measured.values.at("mte2_us"), 0.6);
   EXPECT_EQ(read.workload.cases[1].step()->op, Op(op::Cast{{1}, DType::int64}));
-  EXPECT_EQ(read.likely_chip, "910b3");
+  EXPECT_EQ(read.profiled->chip.name, "910b3");
 }
 
 TEST(ProfilerReader, ReadsOpSummariesOfFusedCores) {
@@ -128,9 +128,23 @@ TEST(ProfilerReader, RefusesWhatIsAmbiguousOrIncomplete) {
               HasSubstr("line 2 has '1,360', whose comma"));
   EXPECT_THAT(profile_refusal(names + "Cast,\"1,5\",8,FLOAT,8\nCast,1.5,8,FLOAT,8"),
               HasSubstr("but line 3 has '1.5'"));
-  EXPECT_THAT(profile_refusal(names + "Cast,1.5,\"8,FLOAT,8"), HasSubstr("never closed"));
+  EXPECT_THAT(profile_refusal(names + "Cast,1.5,\"8,FLOAT,8\n"), HasSubstr("never closed"));
   EXPECT_THAT(profile_refusal("Name,Type,Duration(us)\nk,Cast,1.5"), HasSubstr("level 1"));
   EXPECT_FALSE(parse_profiler_csv("a,b\n1,2\n", "p.csv"));
+}
+
+TEST(ProfilerReader, ACutRowIsAnErrorBesideTheOthers) {
+  const std::string row =
+      R"(k,Cast,AI_VECTOR_CORE,2.5,1,"""4,8""",FLOAT,ND,"""4,8""",INT8,ND,1,1800,)";
+  for (std::size_t size = 1; size <= row.size(); ++size) {
+    const Measurements read =
+        read_profile(fmt::format("{}{}\n{}", profile_header, row, row.substr(0, size)));
+    const bool whole = size == row.size();
+    EXPECT_EQ(read.workload.cases.at(0).count, whole ? 2 : 1) << size;
+    EXPECT_EQ(std::ranges::count_if(read.skipped, &SkippedRow::failed), whole ? 0 : 1) << size;
+  }
+  EXPECT_TRUE(read_profile_rows("k,Cast,AI_VEC").skipped.at(0).failed);
+  EXPECT_FALSE(read_profile_rows("Second run").skipped.at(0).failed);
 }
 
 TEST(ProfilerReader, ReadsARealFile) {
@@ -141,7 +155,8 @@ TEST(ProfilerReader, ReadsARealFile) {
   for (const Case& item : read.workload.cases) rows += item.count;
   EXPECT_EQ(rows, 200);
   EXPECT_GT(read.workload.cases.size(), 30U);
-  EXPECT_EQ(read.likely_chip, "910b3");
+  EXPECT_EQ(read.profiled->chip.name, "910b3");
+  EXPECT_FALSE(read.profiled->assumed);
   EXPECT_TRUE(std::ranges::none_of(read.skipped, &SkippedRow::failed));
 }
 

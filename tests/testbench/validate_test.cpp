@@ -17,8 +17,6 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-const std::string silicon_path = "../shared/data/silicon.jsonl";
-
 Validation validate_text(const std::string& text) {
   return validate({.workload = parse_workload(text, "m.jsonl")}, {}, {});
 }
@@ -29,6 +27,14 @@ TEST(Score, TakesTheNearerStateOrOneForAll) {
   EXPECT_NEAR(score.nearer.p90, 28, 1e-9);
   EXPECT_NEAR(score.warm.median, 40, 1e-9);
   EXPECT_NEAR(score.one_state().median, 30, 1e-9);
+}
+
+TEST(Score, KeepsAStatedState) {
+  const Trial trial{10, {20, 10}, L2State::cold};
+  const Score score = score_trials({trial});
+  EXPECT_EQ(score.nearer.median, 100);
+  EXPECT_EQ(score.warm.median, 100);
+  EXPECT_EQ(fit_loss({trial}), fit_loss({{10, {20, 20}}}));
 }
 
 TEST(Folds, KeepEqualSizesOfAKernelTogetherAndHoldOutEachRowOnce) {
@@ -131,20 +137,23 @@ TEST(Evidence, FollowsKernelChipAndSize) {
   EXPECT_EQ(kernel_evidence(chip, "Transpose", mib), "extrapolated");
 }
 
-TEST(Evidence, CountsTheRowsThatThePresetsWereFittedTo) {
-  if (!std::ifstream(silicon_path)) GTEST_SKIP() << silicon_path << " is absent";
+// The file has gained rows since the presets were fitted, so the table may only claim less.
+TEST(Evidence, ClaimsOnlyRowsAndSizesThatWereMeasured) {
+  const std::string path = "../shared/data/layout_timings.jsonl";
+  if (!std::ifstream(path)) GTEST_SKIP() << path << " is absent";
   std::map<std::pair<std::string, std::string_view>, std::multiset<std::int64_t>> sizes;
-  for (const Case& item : load_workload(silicon_path).cases) {
+  for (const Case& item : load_workload(path).cases) {
+    if (item.step() == nullptr) continue;
     const auto& [op, dtype] = *item.step();
     sizes[{load_chip(item.chip).family, op_name(op)}].insert(
         byte_size(output_shape(op), output_dtype(op, dtype)));
   }
-  ASSERT_EQ(sizes.size(), measured_coverage().size());
   for (const Coverage& coverage : measured_coverage()) {
-    const auto& bytes = sizes.at({std::string(coverage.family), coverage.kernel});
-    EXPECT_EQ(std::ssize(bytes), coverage.rows);
-    EXPECT_EQ(*bytes.begin(), coverage.least_output_bytes);
-    EXPECT_EQ(*bytes.rbegin(), coverage.most_output_bytes);
+    SCOPED_TRACE(fmt::format("{} on {}", coverage.kernel, coverage.family));
+    const auto& bytes = sizes[{std::string(coverage.family), coverage.kernel}];
+    EXPECT_GE(std::ssize(bytes), coverage.rows);
+    EXPECT_TRUE(bytes.contains(coverage.least_output_bytes));
+    EXPECT_TRUE(bytes.contains(coverage.most_output_bytes));
   }
 }
 
