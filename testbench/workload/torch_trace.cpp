@@ -127,6 +127,7 @@ class TraceReader {
       }
       const json& type = (*types)[index];
       const std::string name = type.is_string() ? to_lower(type.get<std::string>()) : "";
+      unrecorded_list_ |= name == "tensorlist" && shape.empty();
       if (name.starts_with("scalar") || name.ends_with("list")) continue;
       DType dtype = DType::uint8;
       try {
@@ -198,6 +199,9 @@ class TraceReader {
     warn(
         "a trace has no offsets or storage sizes, and both can change a plan; assumed offset 0 "
         "and a storage that ends with the outermost axis (npusim.capture() records the true ones)");
+    if (unrecorded_list_) {
+      warn("a trace has no shapes for long lists of tensors, as in cat; assumed them contiguous");
+    }
     if (guessed_dtype_) {
       warn(
           "a trace has no types for lists of tensors, as in cat; assumed that of the last "
@@ -214,6 +218,7 @@ class TraceReader {
   std::vector<Call> calls_;
   DType latest_dtype_ = DType::float32;
   bool guessed_dtype_ = false;
+  bool unrecorded_list_ = false;
   std::set<int> with_strides_;  // the traces that have any
   // The first line without them, by trace and by whether the event had shapes.
   std::map<std::pair<int, bool>, std::int64_t> lacks_strides_;

@@ -187,6 +187,12 @@ TEST(TorchTrace, ACutAnywhereIsAnErrorBesideWhatCameBefore) {
   EXPECT_THAT(losses(parse_workload("[" + turned_call, "t")), ElementsAre(HasSubstr("cut short")));
 }
 
+TEST(TorchTrace, SaysThatTheProfilerLeftOutALongList) {
+  const Workload workload =
+      trace_of(turned_call + traced_call("aten::cat", 2, 1, {{"TensorList", "[]", "[]"}}));
+  EXPECT_THAT(workload.warnings, Contains(HasSubstr("assumed them contiguous")));
+}
+
 TEST(TorchTrace, AnUnreadableEventIsAnError) {
   for (
       const std::string& event :
