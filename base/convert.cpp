@@ -55,7 +55,7 @@ double to_sticky_double(T value) {
 }
 
 template <class To>
-To to_half(double value, bool& overflow) {
+To to_half(double value, CastMode mode, bool& overflow) {
   const auto bits = std::bit_cast<std::uint64_t>(value);
   const auto with_sign = [&](std::uint64_t magnitude) {
     return To{static_cast<std::uint16_t>((bits >> 63 << 15) | magnitude)};
@@ -71,25 +71,27 @@ To to_half(double value, bool& overflow) {
   const std::uint64_t magnitude =
       (static_cast<std::uint64_t>(std::max(exponent - 1, 0)) << To::fraction_bits) + rounded;
   overflow |= magnitude >= To::infinity;
-  return with_sign(std::min<std::uint64_t>(magnitude, To::infinity - 1));
+  const std::uint64_t largest = To::infinity - (mode.overflows_to_infinity ? 0 : 1);
+  return with_sign(std::min(magnitude, largest));
 }
 
 template <class To, class From>
-To to_float(From value, bool& overflow) {
+To to_float(From value, CastMode mode, bool& overflow) {
   const auto result = static_cast<To>(value);
   if constexpr (std::is_floating_point_v<From>) {
     const To sign = std::signbit(value) ? -1 : 1;
     if (std::isnan(value)) return std::copysign(std::numeric_limits<To>::quiet_NaN(), sign);
     if (std::isinf(result) && !std::isinf(value)) {
       overflow = true;
-      return sign * std::numeric_limits<To>::max();
+      if (!mode.overflows_to_infinity) return sign * std::numeric_limits<To>::max();
     }
   }
   return result;
 }
 
+// A float must be whole.
 template <class To, class From>
-To to_integer(From value, bool& overflow) {
+To saturated(From value, bool& overflow) {
   using Limits = std::numeric_limits<To>;
   bool below = false;
   bool above = false;
@@ -98,7 +100,6 @@ To to_integer(From value, bool& overflow) {
       overflow = true;
       return 0;
     }
-    value = std::rint(value);
     below = value < static_cast<From>(Limits::min());
     above = value >= static_cast<From>(To{1} << (Limits::digits - 1)) * 2;
   } else {
@@ -111,25 +112,50 @@ To to_integer(From value, bool& overflow) {
 }
 
 template <class To, class From>
-To narrow(From value, bool& overflow) {
+To wrapped(From value) {
+  bool ignored = false;
+  if constexpr (std::is_integral_v<From>) {
+    return static_cast<To>(value);
+  } else if constexpr (std::is_signed_v<To>) {
+    return static_cast<To>(saturated<std::common_type_t<To, std::int32_t>>(value, ignored));
+  } else {
+    return value < 0 ? static_cast<To>(saturated<std::int64_t>(value, ignored))
+                     : static_cast<To>(saturated<std::uint64_t>(value, ignored));
+  }
+}
+
+template <class To, class From>
+To to_integer(From value, CastMode mode, bool& overflow) {
+  if constexpr (std::is_floating_point_v<From>) {
+    value = mode.truncates ? std::trunc(value) : std::rint(value);
+  }
+  const To nearest = saturated<To>(value, overflow);
+  return mode.wraps ? wrapped<To>(value) : nearest;
+}
+
+template <class To, class From>
+To narrow(From value, CastMode mode, bool& overflow) {
   if constexpr (std::is_same_v<To, Bool>) {
     return Bool{value != 0};
   } else if constexpr (std::is_integral_v<To>) {
-    return to_integer<To>(value, overflow);
+    return to_integer<To>(value, mode, overflow);
   } else if constexpr (std::is_floating_point_v<To>) {
-    return to_float<To>(value, overflow);
+    return to_float<To>(value, mode, overflow);
   } else {
-    return to_half<To>(to_sticky_double(value), overflow);
+    const double wide =
+        mode.through_float32 ? to_float<float>(value, mode, overflow) : to_sticky_double(value);
+    return to_half<To>(wide, mode, overflow);
   }
 }
 
 template <class From, class To>
-bool convert_all(const std::byte* source, std::byte* destination, std::int64_t count) {
+bool convert_all(const std::byte* source, std::byte* destination, std::int64_t count,
+                 CastMode mode) {
   bool overflow = false;
   for (std::int64_t i = 0; i < count; ++i) {
     From value;
     std::memcpy(&value, source + i * sizeof(From), sizeof(From));
-    const To result = narrow<To>(widen(value), overflow);
+    const To result = narrow<To>(widen(value), mode, overflow);
     std::memcpy(destination + i * sizeof(To), &result, sizeof(To));
   }
   return overflow;
@@ -173,14 +199,14 @@ float bfloat16_to_float(std::uint16_t bits) {
 }
 
 bool convert_elements(DType from, DType to, const std::byte* source, std::byte* destination,
-                      std::int64_t count) {
+                      std::int64_t count, CastMode mode) {
   if (from == to) {
     if (count > 0) std::memmove(destination, source, count * element_bytes(from));
     return false;
   }
   return with_type(from, [&]<class From>(From) {
     return with_type(
-        to, [&]<class To>(To) { return convert_all<From, To>(source, destination, count); });
+        to, [&]<class To>(To) { return convert_all<From, To>(source, destination, count, mode); });
   });
 }
 

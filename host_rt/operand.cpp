@@ -56,7 +56,7 @@ CallOperand scalar_operand(std::variant<bool, std::int64_t, double> number, DTyp
   const Storage buffer = Storage::on_host(element_bytes(dtype));
   const auto convert = [&](DType from, const auto& value) {
     convert_elements(from, dtype, std::as_bytes(std::span(&value, 1)).data(),
-                     buffer.host_bytes().data(), 1);
+                     buffer.host_bytes().data(), 1, pytorch_cast);
   };
   std::visit(Overloaded{[&](bool value) { convert(DType::boolean, value); },
                         [&](std::int64_t value) { convert(DType::int64, value); },

@@ -1,4 +1,4 @@
-// Cast: converts a dense tensor to another element type.
+// Cast: converts a dense tensor to another element type, with PyTorch's values.
 #include "kernels/cast/cast_program.hpp"
 #include "kernels/stock.hpp"
 #include "kernels/strided/tile_costs.hpp"
@@ -17,7 +17,9 @@ Tiling tile_cast(const TilingRequest& request) {
                       .tile_bytes = share_of_buffer(request.chip, request.chip.cast_tile_share)};
   const FlatPlan plan = plan_flat(elements, in_bytes + out_bytes, out_bytes, request, habits);
   Tiling tiling = tiling_of(plan, request, habits);
-  append_bytes(tiling.data, CastTiling{plan, request.dtype, cast.to_dtype});
+  CastMode mode = pytorch_cast;
+  mode.overflows_to_infinity = request.chip.vector_has_infinity_mode;
+  append_bytes(tiling.data, CastTiling{plan, request.dtype, cast.to_dtype, mode});
   return tiling;
 }
 

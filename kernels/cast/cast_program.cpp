@@ -28,7 +28,8 @@ class CastStages final : public Stages {
                              .src = input(slot),
                              .count = static_cast<std::uint32_t>(elements(step).size()),
                              .to = tiling_.to,
-                             .from = tiling_.from});
+                             .from = tiling_.from,
+                             .mode = tiling_.mode});
   }
 
   void store(std::int64_t step, int slot) override {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "base/convert.hpp"
 #include "kernels/tile/flat_plan.hpp"
 
 namespace npusim::kernels {
@@ -12,7 +13,8 @@ struct CastTiling {
   FlatPlan plan;
   DType from = DType::float32;
   DType to = DType::float32;
-  std::array<std::uint8_t, 6> spare{};
+  CastMode mode;
+  std::array<std::uint8_t, 2> spare{};
 };
 
 // The slots are input, output, tiling and the overflow flag.

@@ -20,6 +20,7 @@ std::span<const EmbeddedFile> chip_preset_files();
 namespace {
 
 constexpr std::int64_t max_chip_file_bytes = mib;
+constexpr std::int64_t max_key_dots = 2000;
 
 // One value of a file, under its whole dotted key in lower case.
 struct Entry {
@@ -53,25 +54,55 @@ std::string preset_advice(std::string_view typed) {
   return "the presets are " + list + suggestion(plain_chip_name(typed), names);
 }
 
-// TOML wants `true` and `false` in lower case; we take any.
-toml::table parse_toml(std::string_view text, std::string_view source) {
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
+// toml++ limits how deep values nest, but not dotted keys, and recurses once for each part. A key
+// has no two dots in a row, as a comment's leaders do.
+void refuse_deep_keys(std::string_view text, std::string_view source) {
+  std::int64_t dots = 0;
+  for (std::size_t at = 1; at < text.size(); ++at) {
+    if (text[at - 1] != '.' || text[at] == '.' || ++dots <= max_key_dots) continue;
+    fail("{}, line {}: over {} dots so far, but a chip's keys have at most two parts", source,
+         std::ranges::count(text.substr(0, at), '\n') + 1, max_key_dots);
+  }
+}
+
+// Returns whether that changed it. Lines count from 1.
+bool lower_line(std::string& text, std::size_t number) {
+  std::size_t start = 0;
+  for (std::size_t passed = 1; passed < number; ++passed) start = text.find('\n', start) + 1;
+  const std::string line = text.substr(start, text.find('\n', start) - start);
+  text.replace(start, line.size(), to_lower(line));
+  return line != to_lower(line);
+}
+
+// TOML wants `true` and `false` in lower case; we take any. Only the lines that it refuses are
+// changed, so that a name keeps its capitals.
+toml::table parse_toml(std::string text, std::string_view source) {
+  refuse_deep_keys(text, source);
+  for (std::size_t lowered = 0;; ++lowered) {
     try {
-      return toml::parse(to_lower(text));
-    } catch (const toml::parse_error&) {
-      fail("{}, line {}: not valid TOML: {}", source, error.source().begin.line,
-           error.description());
+      return toml::parse(text);
+    } catch (const toml::parse_error& error) {
+      const std::size_t line = error.source().begin.line;
+      if (lowered == chip_parameters().size() || !lower_line(text, line)) {
+        fail("{}, line {}: not valid TOML: {}", source, line, error.description());
+      }
     }
   }
 }
 
+bool is_section(const std::string& key) {
+  return std::ranges::any_of(chip_parameters(), [prefix = key + "."](const Parameter& parameter) {
+    return parameter.key.starts_with(prefix);
+  });
+}
+
+// An empty table that is no section stays an entry, to be refused like any other mistake.
 void flatten(const toml::table& table, const std::string& prefix, std::vector<Entry>& entries) {
   for (const auto& [name, value] : table) {
     std::string key = prefix + to_lower(name.str());
-    if (const toml::table* section = value.as_table()) {
-      flatten(*section, key + ".", entries);
+    const toml::table* inner = value.as_table();
+    if (inner != nullptr && prefix.empty() && (!inner->empty() || is_section(key))) {
+      flatten(*inner, key + ".", entries);
     } else {
       entries.push_back({std::move(key), &value});
     }
@@ -143,12 +174,22 @@ std::string nearest_preset(const Chip& chip) {
   });
 }
 
+// A whole chip file extends nothing, and so takes the parameters that are newer than it from the
+// preset that its family is named after.
+const EmbeddedFile* implied_preset(const std::vector<Entry>& entries) {
+  if (std::ranges::count(entries, "extends", &Entry::key) > 0) return nullptr;
+  const auto family = std::ranges::find(entries, "family", &Entry::key);
+  return family == entries.end() ? nullptr : find_preset(family->value->value_or(std::string()));
+}
+
 Chip read_over(Chip chip, std::string_view text, std::string_view source) {
-  const toml::table table = parse_toml(text, source);
+  const toml::table table = parse_toml(std::string(text), source);
   std::vector<Entry> entries;
   flatten(table, "", entries);
   std::ranges::stable_partition(entries, [](const Entry& entry) { return entry.key == "extends"; });
 
+  if (const EmbeddedFile* preset = implied_preset(entries))
+    chip = load_chip(file_stem(preset->name));
   chip.name.clear();
   std::set<std::string> seen;
   std::string place;

@@ -16,6 +16,12 @@ using Kind = Parameter::Kind;
 // Room for two tiles, each of 16 padded rows, and a table of offsets.
 constexpr std::int64_t least_usable_ub_bytes = 15 * kib;
 
+// What the scalar unit's cache keeps, and so fetches, as a whole.
+constexpr std::int64_t scalar_line_bytes = 64;
+// L2's tags hold a line's number, plus one, in 32 bits.
+constexpr std::int64_t most_memory_lines = std::int64_t{1} << 32;
+constexpr std::size_t longest_key = 100;
+
 constexpr Kind kind_of(std::string_view type) {
   if (type == "double") return Kind::real;
   if (type == "bool") return Kind::flag;
@@ -106,6 +112,7 @@ std::span<const Parameter> chip_parameters() { return declared_parameters; }
 
 const Parameter& find_parameter(std::string_view key) {
   const std::string lower = to_lower(trim(key));
+  if (lower.size() > longest_key) fail("no chip parameter has a key of {} bytes", lower.size());
   for (const Parameter& parameter : declared_parameters) {
     if (parameter.key == lower) return parameter;
   }
@@ -153,6 +160,26 @@ void validate_chip(const Chip& chip) {
         "raise ub.kib to at least {}",
         chip.ub_kib, chip.ub_reserved_bytes,
         ceil_div(least_usable_ub_bytes + chip.ub_reserved_bytes, kib));
+  }
+  if (chip.l2_sector_bytes > chip.l2_line_bytes) {
+    fail("l2.sector_bytes is {} and l2.line_bytes is {}, but a sector is part of a line; set both",
+         chip.l2_sector_bytes, chip.l2_line_bytes);
+  }
+  if (chip.dma_chunk_requests > chip.dma_outstanding_requests) {
+    fail(
+        "dma.chunk_requests is {} and dma.outstanding_requests is {}, but a whole chunk must fit "
+        "in flight; set both",
+        chip.dma_chunk_requests, chip.dma_outstanding_requests);
+  }
+  if (chip.memory_bytes() / chip.l2_line_bytes > most_memory_lines) {
+    fail(
+        "hbm.gib is {} and l2.line_bytes is {}, which makes more lines than L2's tags tell apart; "
+        "lower hbm.gib to at most {}",
+        chip.hbm_gib, chip.l2_line_bytes, most_memory_lines * chip.l2_line_bytes / gib);
+  }
+  if (chip.scalar_fetch_bytes % scalar_line_bytes != 0) {
+    fail("scalar.fetch_bytes is {}, but must be a multiple of the scalar cache's line, {} B",
+         chip.scalar_fetch_bytes, scalar_line_bytes);
   }
 }
 

@@ -178,6 +178,9 @@ class Limits {
     if (!is_castable(i.from) || !is_castable(i.to)) {
       fail("there is no cast from {} to {}", dtype_name(i.from), dtype_name(i.to));
     }
+    if (i.mode.overflows_to_infinity && !chip_.vector_has_infinity_mode) {
+      fail("{} can only saturate floats: vector.has_infinity_mode is false", chip_.name);
+    }
   }
   void operator()(const Binary& i) const {
     arithmetic(i.operation, i.dtype);

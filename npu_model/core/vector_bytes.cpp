@@ -108,7 +108,7 @@ struct Computer {
   void operator()(const TransposeTile& i) const { transpose_bytes(as_blocks(i), ub); }
   void operator()(const TransposeBlocks& i) const { transpose_bytes(i, ub); }
   void operator()(const Cast& i) const {
-    overflow = convert_elements(i.from, i.to, ub + i.src, ub + i.dst, i.count);
+    overflow = convert_elements(i.from, i.to, ub + i.src, ub + i.dst, i.count, i.mode);
   }
   void operator()(const Binary i) const {
     const std::int64_t size = element_bytes(i.dtype);

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 
+#include "base/convert.hpp"
 #include "base/dtype.hpp"
 #include "npu_model/isa/pipes.hpp"
 
@@ -109,6 +110,7 @@ struct Cast {
   std::uint32_t count = 0;
   DType to = DType::float32;
   DType from = DType::float32;
+  CastMode mode{};  // overflows_to_infinity needs vector.has_infinity_mode
 };
 
 // Arithmetic is on float16, float32, int16 or int32; bit operations are on the two integers.

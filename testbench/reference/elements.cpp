@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "npu_model/device_memory.hpp"
-#include "testbench/reference/numbers.hpp"
 
 namespace npusim::reference {
 namespace {
@@ -110,16 +109,18 @@ class Viewed final : public Elements {
 
 class Converted final : public Elements {
  public:
-  Converted(ElementsPtr elements, DType dtype) : Elements(dtype), from_(std::move(elements)) {}
+  Converted(ElementsPtr elements, DType dtype, FloatOverflow overflow)
+      : Elements(dtype), from_(std::move(elements)), overflow_(overflow) {}
 
   void read(std::int64_t first, std::int64_t count, std::byte* out) const override {
     scratch_.resize(count * from_->item_bytes());
     from_->read(first, count, scratch_.data());
-    cast_elements(from_->dtype(), scratch_.data(), dtype(), out, count);
+    cast_elements(from_->dtype(), scratch_.data(), dtype(), out, count, overflow_);
   }
 
  private:
   ElementsPtr from_;
+  FloatOverflow overflow_;
   mutable std::vector<std::byte> scratch_;
 };
 
@@ -159,9 +160,9 @@ ElementsPtr viewed(ArrayPtr storage, const View& view) {
   return std::make_shared<Viewed>(std::move(storage), view);
 }
 
-ElementsPtr converted(ElementsPtr elements, DType dtype) {
+ElementsPtr converted(ElementsPtr elements, DType dtype, FloatOverflow overflow) {
   if (elements->dtype() == dtype) return elements;
-  return std::make_shared<Converted>(std::move(elements), dtype);
+  return std::make_shared<Converted>(std::move(elements), dtype, overflow);
 }
 
 }  // namespace npusim::reference

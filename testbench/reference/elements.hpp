@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/shape.hpp"
+#include "testbench/reference/numbers.hpp"
 
 namespace npusim::reference {
 
@@ -58,6 +59,7 @@ ArrayPtr stored(DType dtype, std::vector<std::byte> bytes);
 ElementsPtr viewed(ArrayPtr storage, const View& view);
 
 // The elements after a Cast.
-ElementsPtr converted(ElementsPtr elements, DType dtype);
+ElementsPtr converted(ElementsPtr elements, DType dtype,
+                      FloatOverflow overflow = FloatOverflow::infinite);
 
 }  // namespace npusim::reference

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "testbench/reference/numbers.hpp"
 #include "testbench/reference/vector_clones.hpp"
@@ -173,7 +174,14 @@ ArrayPtr random_bits(DType dtype, Seed seed) { return std::make_shared<RandomBit
 ArrayPtr random_numbers(DType dtype, Seed seed) {
   if (element_bytes(dtype) == 1) return random_bits(dtype, seed);
   RandomChoice::Recipe recipe{.share = 0.75};
-  for (int halves = -64; halves < 256; ++halves) recipe.numbers.push_back(halves / 2.0);
+  for (int step = -64; step < 256; ++step) recipe.numbers.push_back(step * 0.75);
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  // The last two round another way through float32 than they do directly.
+  for (const double edge :
+       {128.0, 255.5, 300.0, 32768.0, 65519.0, 65520.0, 1e5, 0x1p31, 0x1p32 + 5, 0x1p63, 0x1p64,
+        0x1.ffp127, 1e39, infinity, std::nan(""), 0x1.002000001p0, 0x1.0100001p30}) {
+    recipe.numbers.insert(recipe.numbers.end(), {edge, -edge});
+  }
   recipe.numbers.resize(400);  // zeros, for casts to bool
   return std::make_shared<RandomChoice>(dtype, seed, recipe);
 }

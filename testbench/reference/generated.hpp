@@ -12,8 +12,9 @@ enum class Seed : std::uint32_t { source = 0x243f6a88, destination = 0x85a308d3 
 // Any bit pattern; 0 or 1 for bool.
 ArrayPtr random_bits(DType dtype, Seed seed);
 
-// For Cast. Random bits alone would nearly all saturate or vanish in a narrower type and so hide
-// a misplaced element; here three in four are small numbers, ties among them.
+// For Cast. Random bits alone would nearly all overflow or vanish in a narrower type and so hide
+// a misplaced element. Here three in four are small numbers with fractions, zeros, or values at
+// the edges of the types' ranges.
 ArrayPtr random_numbers(DType dtype, Seed seed);
 
 // -1, 0 and 1, with so many zeros that the type holds a sum of `terms` of them exactly, in

@@ -89,7 +89,7 @@ Bits scale(Bits value, int shift) {
   return kept + (dropped > half - kept % 2 ? 1 : 0);
 }
 
-Bits encode_float(FloatLayout layout, const Number& number) {
+Bits encode_float(FloatLayout layout, const Number& number, FloatOverflow overflow) {
   const Bits sign = number.negative ? layout.sign() : 0;
   if (number.kind == Number::Kind::infinite) return sign | layout.infinity();
   if (number.kind == Number::Kind::nan) {
@@ -101,7 +101,8 @@ Bits encode_float(FloatLayout layout, const Number& number) {
   // Adding lets the leading bit, and any carry from rounding, count into the exponent field.
   const Bits bits = (static_cast<Bits>(last - layout.least_exponent()) << layout.fraction_bits) +
                     scale(number.magnitude, number.exponent - last);
-  return sign | std::min(bits, layout.infinity() - 1);
+  if (bits < layout.infinity()) return sign | bits;
+  return sign | (overflow == FloatOverflow::infinite ? layout.infinity() : layout.infinity() - 1);
 }
 
 Bits encode_integer(DType dtype, const Number& number) {
@@ -114,9 +115,36 @@ Bits encode_integer(DType dtype, const Number& number) {
 }
 
 Bits encode(DType dtype, const Number& number) {
-  if (is_float(dtype)) return encode_float(layout_of(dtype), number);
+  if (is_float(dtype)) return encode_float(layout_of(dtype), number, FloatOverflow::largest);
   if (dtype != DType::boolean) return encode_integer(dtype, number);
   return number.kind != Number::Kind::finite || number.magnitude != 0 ? 1 : 0;
+}
+
+// The whole part in two's complement, of which a narrower type keeps the low bits.
+Bits whole_part(const Number& number, Bits most_above_zero, Bits most_below_zero) {
+  if (number.kind == Number::Kind::nan) return 0;
+  Bits whole = ~Bits{0};
+  if (number.kind == Number::Kind::finite && number.exponent >= 0) {
+    whole = scale(number.magnitude, number.exponent);
+  } else if (number.kind == Number::Kind::finite) {
+    whole = number.exponent > -64 ? number.magnitude >> -number.exponent : 0;
+  }
+  return number.negative ? 0 - std::min(whole, most_below_zero) : std::min(whole, most_above_zero);
+}
+
+Bits cast(DType from, Number number, DType to, FloatOverflow overflow) {
+  if (to == DType::boolean) return encode(to, number);
+  if (is_float(to)) {
+    // PyTorch makes its 16-bit floats from float32, which holds any narrower type exactly.
+    if (width_bits(to) == 16 && width_bits(from) >= 32 && from != DType::float32) {
+      const FloatLayout single = layout_of(DType::float32);
+      number = decode_float(single, encode_float(single, number, overflow));
+    }
+    return encode_float(layout_of(to), number, overflow);
+  }
+  if (!is_float(from) || !is_signed_integer(to)) return whole_part(number, ones(64), ones(63) + 1);
+  const Bits most = ones(to == DType::int64 ? 63 : 31);
+  return whole_part(number, most, most + 1);
 }
 
 // Calls `work` with the type as a constant, so that its loop is compiled for each type.
@@ -138,10 +166,11 @@ void with_constant(DType dtype, const Work& work) {
   });
 }
 
-[[gnu::flatten]] void encode_all(DType dtype, std::span<const Number> numbers, std::byte* out) {
-  with_constant(dtype, [&](auto type) {
+[[gnu::flatten]] void cast_all(DType from, std::span<const Number> numbers, DType to,
+                               std::byte* out, FloatOverflow overflow) {
+  with_constant(to, [&](auto type) {
     for (const Number& number : numbers) {
-      const Bits bits = encode(type, number);
+      const Bits bits = cast(from, number, type, overflow);
       std::memcpy(out, &bits, element_bytes(type));
       out += element_bytes(type);
     }
@@ -151,12 +180,12 @@ void with_constant(DType dtype, const Work& work) {
 }  // namespace
 
 void cast_elements(DType from, const std::byte* source, DType to, std::byte* destination,
-                   std::int64_t count) {
+                   std::int64_t count, FloatOverflow overflow) {
   std::array<Number, 128> numbers;
   for (std::int64_t done = 0; done < count; done += std::ssize(numbers)) {
     const std::span block(numbers.data(), std::min(std::ssize(numbers), count - done));
     decode_all(from, source + done * element_bytes(from), block);
-    encode_all(to, block, destination + done * element_bytes(to));
+    cast_all(from, block, to, destination + done * element_bytes(to), overflow);
   }
 }
 

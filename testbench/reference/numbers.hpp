@@ -9,10 +9,14 @@
 
 namespace npusim::reference {
 
-// These three take castable types, and follow the rules of Cast.
+// What becomes of a finite value that is too large for a float type.
+enum class FloatOverflow : std::uint8_t { infinite, largest };
+
+// These three take castable types. The first is the Cast operator, as docs/kernels.md defines it.
 void cast_elements(DType from, const std::byte* source, DType to, std::byte* destination,
-                   std::int64_t count);
+                   std::int64_t count, FloatOverflow overflow);
 double to_double(DType dtype, const std::byte* element);
+// The nearest value that the type holds; ties go to even.
 void from_double(double value, DType dtype, std::byte* element);
 
 // The bits of a number that the type holds exactly: 11 for float16, 7 for int8.

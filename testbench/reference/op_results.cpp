@@ -62,7 +62,7 @@ View broadcast(const View& view, const Dims& shape) {
   return result;
 }
 
-ElementsPtr op_result(const Op& op, const ArrayPtr& source) {
+ElementsPtr op_result(const Op& op, const ArrayPtr& source, FloatOverflow overflow) {
   const auto view = [&](const View& of) { return viewed(source, of); };
   return std::visit(
       Overloaded{
@@ -75,7 +75,7 @@ ElementsPtr op_result(const Op& op, const ArrayPtr& source) {
           [&](const op::FusedCopy& o) { return view(in_order_of(o.dst, o.src)); },
           [&](const op::TensorMove&) { return ElementsPtr(source); },
           [&](const op::DeviceCopy&) { return ElementsPtr(source); },
-          [&](const op::Cast& o) { return converted(source, o.to_dtype); },
+          [&](const op::Cast& o) { return converted(source, o.to_dtype, overflow); },
           [&](const op::TransData& o) { return trans_data_result(o, source); },
           [&](const op::MatMul& o) { return mat_mul_result(o, source); },
           [&](const op::ReduceSum& o) { return reduce_sum_result(o, source); },

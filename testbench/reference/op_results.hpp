@@ -9,7 +9,8 @@ namespace npusim::reference {
 
 // `source` holds the operator's inputs, one after another. The result of an operator that writes a
 // view is numbered as that view's footprint, and any other in row-major order.
-ElementsPtr op_result(const Op& op, const ArrayPtr& source);
+ElementsPtr op_result(const Op& op, const ArrayPtr& source,
+                      FloatOverflow overflow = FloatOverflow::infinite);
 
 // The source's view, repeated to fill `shape`.
 View broadcast(const View& view, const Dims& shape);

@@ -84,9 +84,10 @@ ElementsPtr user_result(const std::string& path, const TensorLayout& output,
 }
 
 ElementsPtr copy_result(const ArrayPtr& source, const Operands& operands,
-                        const Footprint& footprint) {
+                        const Footprint& footprint, FloatOverflow overflow) {
   const View spread = broadcast(operands.inputs.front().view, operands.output.view.shape);
-  return converted(viewed(source, footprint.in_same_order(spread)), operands.output.dtype);
+  return converted(viewed(source, footprint.in_same_order(spread)), operands.output.dtype,
+                   overflow);
 }
 
 }  // namespace
@@ -117,7 +118,7 @@ std::int64_t storage_bytes(const TensorLayout& layout) {
   return byte_size({layout.storage_elements}, layout.dtype);
 }
 
-Problem make_problem(const Case& item, const Operands& operands) {
+Problem make_problem(const Case& item, const Operands& operands, const Chip& chip) {
   const bool generated = item.data_path.empty();
   Problem problem{.source = generated ? generated_source(item, operands)
                                       : user_source(item.data_path, operands),
@@ -131,8 +132,11 @@ Problem make_problem(const Case& item, const Operands& operands) {
   if (!item.expect_path.empty()) {
     result.values = user_result(item.expect_path, operands.output, result.footprint);
   } else if (element_count(operands.output.view.shape) > 0) {
-    result.values = step != nullptr ? op_result(step->op, problem.source)
-                                    : copy_result(problem.source, operands, result.footprint);
+    const FloatOverflow overflow =
+        chip.vector_has_infinity_mode ? FloatOverflow::infinite : FloatOverflow::largest;
+    result.values = step != nullptr
+                        ? op_result(step->op, problem.source, overflow)
+                        : copy_result(problem.source, operands, result.footprint, overflow);
   }
   if (step != nullptr) result.tolerance = sum_tolerance(step->op, problem.source, generated);
   return problem;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "npu_model/chip/chip.hpp"
 #include "testbench/reference/checker.hpp"
 #include "testbench/workload/case.hpp"
 
@@ -31,7 +32,7 @@ struct Problem {
 };
 
 // Loads `data` and `expect`, if the case has them, and throws if they do not fit it.
-Problem make_problem(const Case& item, const Operands& operands);
+Problem make_problem(const Case& item, const Operands& operands, const Chip& chip);
 
 // A Fill that gives the array's bytes, from element `first` on; empty for a null array.
 Fill fill_from(const ArrayPtr& array, std::int64_t first = 0);

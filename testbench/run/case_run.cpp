@@ -74,7 +74,7 @@ void CaseRun::load_data() {
     if (operands_.into_view) set_fill(*output_, unread);
     return;
   }
-  problem_ = reference::make_problem(item_, operands_);
+  problem_ = reference::make_problem(item_, operands_, runtime_.chip());
   std::int64_t first = 0;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     input_fills_.push_back(reference::fill_from(problem_.source, first));

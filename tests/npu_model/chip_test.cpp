@@ -121,7 +121,8 @@ TEST(ChipSettings, RefuseNonsenseByName) {
 }
 
 TEST(ChipSettings, NeedNoOthersBesideThem) {
-  for (const char* setting : {"vector.cores=1", "vector.cores=480", "L2.line_bytes = 64"}) {
+  for (const char* setting : {"vector.cores=1", "vector.cores=480", "cube.cores=512", "ub.kib=16",
+                              "ub.kib=4096", "L2.line_bytes = 128"}) {
     EXPECT_EQ(setting_refusal(setting), "accepted");
   }
 }

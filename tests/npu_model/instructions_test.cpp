@@ -100,7 +100,9 @@ TEST(Instructions, TransposesOfEachWidth) {
 }
 
 TEST(Instructions, EachBrokenLimitIsAFaultThatNamesIt) {
-  BareHost host(round_chip(), {});
+  Chip chip = round_chip();
+  chip.vector_has_infinity_mode = false;
+  BareHost host(chip, {});
   const DeviceAddress data = host.allocate(4096);
   const std::vector<std::pair<Instruction, std::string>> cases{
       {Load{16, data, {1, 32}}, "not a multiple of 32"},
@@ -112,6 +114,7 @@ TEST(Instructions, EachBrokenLimitIsAFaultThatNamesIt) {
       {Store{DeviceAddress{64}, 0, {1, 32}}, "outside every allocation"},
       {Load{192 * kib - 256, data, {1, 32}}, "usable bytes of UB"},
       {LoadNd{}, "dma.max_dims"},
+      {Cast{.mode = pytorch_cast}, "vector.has_infinity_mode"},
       {Copy{{0}, {1024}, Lanes::leading(256)}, "repeat count is 256"},
       {Copy{{0, 0}, {1024}, Lanes::leading(1)}, "destination's block stride"},
       {Copy{{0}, {1024, 1, 256}, Lanes::leading(1)}, "repeat stride"},

@@ -51,11 +51,13 @@ Chip random_chip(Dice& dice) {
   chip.dma_unaligned = true;
   if (dice.one_in(2)) return chip;
   chip.l2_line_bytes = dice.among({32, 128, 512, 4096});
+  chip.l2_sector_bytes = std::min(chip.l2_sector_bytes, chip.l2_line_bytes);
   chip.l2_latency_ns = static_cast<double>(dice.among({100, 300}));
   chip.dma_load_bytes_per_cycle = dice.among({8, 33, 110, 256});
   chip.dma_store_bytes_per_cycle = dice.among({8, 17, 86, 256});
   chip.dma_outstanding_requests = dice.among({1, 7, 64, 256});
-  chip.dma_chunk_requests = dice.among({1, 5, 16, 64});
+  chip.dma_chunk_requests =
+      std::min<std::int64_t>(dice.among({1, 5, 16, 64}), chip.dma_outstanding_requests);
   chip.dma_request_cycles = dice.among({1, 2, 7});
   chip.dma_instruction_cycles = dice.among({1, 9, 40});
   chip.ub_bank_groups = dice.among({1, 8, 16, 64});

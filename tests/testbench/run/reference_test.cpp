@@ -65,7 +65,7 @@ std::int64_t position_of(const View& view, std::int64_t index) {
   return position;
 }
 
-TEST(ReferenceCast, RoundsToNearestEvenAndSaturates) {
+TEST(ReferenceNumbers, RoundToNearestEvenAndSaturate) {
   const double infinity = std::numeric_limits<double>::infinity();
   EXPECT_EQ(bits_of(1.5, float16), 0x3e00);
   EXPECT_EQ(bits_of(2049, float16), 0x6800);
@@ -93,10 +93,15 @@ TEST(ReferenceCast, AgreesWithTheChipForEveryPairOfTypes) {
     for (const DType to : all_dtypes()) {
       if (!is_castable(from) || !is_castable(to)) continue;
       const ArrayPtr source = random_numbers(from, Seed::source);
-      std::vector<std::byte> by_chip(count * element_bytes(to));
-      convert_elements(from, to, read_all<std::byte>(*source, count).data(), by_chip.data(), count);
-      EXPECT_TRUE(read_all<std::byte>(*converted(source, to), count) == by_chip)
-          << dtype_name(from) << " to " << dtype_name(to);
+      for (const FloatOverflow overflow : {FloatOverflow::infinite, FloatOverflow::largest}) {
+        CastMode mode = pytorch_cast;
+        mode.overflows_to_infinity = overflow == FloatOverflow::infinite;
+        std::vector<std::byte> by_chip(count * element_bytes(to));
+        convert_elements(from, to, read_all<std::byte>(*source, count).data(), by_chip.data(),
+                         count, mode);
+        EXPECT_TRUE(read_all<std::byte>(*converted(source, to, overflow), count) == by_chip)
+            << dtype_name(from) << " to " << dtype_name(to);
+      }
     }
   }
 }
