@@ -19,6 +19,7 @@ enum class ErrorCode : std::int32_t {
   bad_alloc = 200000,
   not_supported = 207000,
   out_of_device_memory = 207001,
+  no_stream_left = 207008,
   stream_full = 507002,
   ai_core_timeout = 507014,
   ai_core_exception = 507015,

@@ -105,10 +105,12 @@ bool is_contiguous(const View& view) {
 
 std::string format_dims(const Dims& dims) {
   std::string text = "[";
-  for (const std::int64_t value : dims) {
-    if (text.size() > 1) text += ", ";
-    text += std::to_string(value);
+  constexpr std::size_t most_shown = 4 * max_rank;
+  for (std::size_t axis = 0; axis < std::min(dims.size(), most_shown); ++axis) {
+    if (axis > 0) text += ", ";
+    text += std::to_string(dims[axis]);
   }
+  if (dims.size() > most_shown) text += fmt::format(", and {} more", dims.size() - most_shown);
   return text + "]";
 }
 

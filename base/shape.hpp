@@ -52,7 +52,7 @@ void validate_view(const View& view, std::int64_t storage_elements);
 // At most one element, or dense once axes of extent 1 are dropped, at any offset.
 bool is_contiguous(const View& view);
 
-// "[8, 12, 64]".
+// "[8, 12, 64]". A list far longer than any shape is cut short.
 std::string format_dims(const Dims& dims);
 
 }  // namespace npusim

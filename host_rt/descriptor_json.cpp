@@ -85,12 +85,25 @@ void read_member(Descriptor& to, const std::string& key, const Json& value) {
   }
 }
 
+// The limits apply while the text is parsed, since a parsed value takes many times its size.
 Json parse_object(std::string_view text) {
-  const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
+  std::string member;
+  std::size_t items = 0;
+  const auto apply_limits = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    using enum Json::parse_event_t;
     if (depth > max_depth) fail("the JSON nests deeper than any descriptor");
+    if (depth == 1 && event == key) {
+      member = parsed.get<std::string>();
+      items = 0;
+    }
+    const bool lists_axes = member.ends_with("shape") || member.ends_with("shape_range");
+    if (lists_axes && depth == 2 && (event == value || event == array_start) &&
+        ++items > max_rank) {
+      fail("{} has more axes than the limit, {}", member, max_rank);
+    }
     return true;
   };
-  Json object = Json::parse(text, limit_depth, false);
+  Json object = Json::parse(text, apply_limits, false);
   if (!object.is_object()) fail("a descriptor must be one valid JSON object");
   return object;
 }

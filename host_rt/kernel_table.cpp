@@ -1,8 +1,11 @@
 #include "host_rt/kernel_table.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -67,7 +70,10 @@ void KernelEntry::validate_code() {
   if (interface.code.empty()) fail("the variants of kernel {} have no functions", kernel.name);
   int vector_halves = 0;
   for (const CodeReference& reference : interface.code) {
-    magic_ = find_binary(reference)->magic;
+    const std::shared_ptr<const DeviceBinary> binary = find_binary(reference);
+    for (const DeviceBinary::Function& function : binary->functions)
+      tiling_keys.insert(function.key);
+    magic_ = binary->magic;
     vector_halves += magic_ == Magic::vector ? 1 : 0;
   }
   if (interface.code.size() == 1) return;
@@ -103,7 +109,8 @@ std::shared_ptr<const KernelEntry> find_kernel(const std::string& name) {
   if (const auto found = entries.find(name); found != entries.end()) return found->second;
   const auto stock = std::ranges::find(stock_kernels(), name, &Kernel::name);
   if (stock == stock_kernels().end()) fail_unknown(name);
-  auto entry = std::make_shared<const KernelEntry>(*stock, KernelInterface{});
+  auto entry = std::make_shared<KernelEntry>(*stock, KernelInterface{});
+  entry->stock = true;
   return entries[name] = std::move(entry);
 }
 
@@ -118,6 +125,23 @@ void register_kernel(Kernel kernel, KernelInterface interface) {
 void unregister_kernel(const std::string& name) {
   const std::scoped_lock lock(table().mutex);
   table().entries.erase(name);
+}
+
+std::string describe_registered_kernels() {
+  std::map<std::string, std::string> lines;
+  for (const Kernel& kernel : stock_kernels()) {
+    std::set<std::uint64_t> keys;
+    for (const KernelVariant& variant : kernel.variants) keys.insert(variant.key);
+    lines[kernel.name] = fmt::format("stock {}", fmt::join(keys, ","));
+  }
+  const std::scoped_lock lock(table().mutex);
+  for (const auto& [name, entry] : table().entries) {
+    if (!entry->stock)
+      lines[name] = fmt::format("registered {}", fmt::join(entry->tiling_keys, ","));
+  }
+  std::string text;
+  for (const auto& [name, line] : lines) text += fmt::format("{} {}\n", name, line);
+  return text;
 }
 
 }  // namespace npusim

@@ -46,6 +46,10 @@ void unregister_binary(BinaryHandle handle);
 
 std::vector<BinaryHandle> registered_binaries();
 
+// A line for each kernel that executors can launch, in order of name: the name, "stock" or
+// "registered", and the tiling keys. Which kernels have run makes no difference to it.
+std::string describe_registered_kernels();
+
 struct FoundCode {
   std::shared_ptr<const DeviceBinary> binary;
   std::size_t function = 0;

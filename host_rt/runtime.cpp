@@ -65,7 +65,7 @@ Stream Runtime::create_stream() {
       return handle_to(context_, index);
     }
   }
-  fail(ErrorCode::stream_full, "all {} streams are in use", host::blocking_copy_stream);
+  fail(ErrorCode::no_stream_left, "all {} streams are in use", host::blocking_copy_stream);
 }
 
 void Runtime::synchronize() { context_->queues.synchronize_all(); }

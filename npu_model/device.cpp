@@ -4,6 +4,9 @@
 
 #include "base/log.hpp"
 #include "npu_model/check/kernel_checker.hpp"
+#include "npu_model/chip/parameters.hpp"
+#include "npu_model/host_footprint.hpp"
+#include "npu_model/memory/mapped_pages.hpp"
 #include "npu_model/platform.hpp"
 #include "npu_model/simulation.hpp"
 #include "npu_model/tracing/chip_tracer.hpp"
@@ -17,8 +20,13 @@ struct Device::State {
     if (options.check) {
       environment->observers.push_back(&checker.emplace(environment->chip, options, memory));
     }
-    platform = std::make_unique<Platform>("chip", *environment, programs);
-    sc_core::sc_start(sc_core::SC_ZERO_TIME);
+    // SystemC cannot recover when memory runs out half way through building, so find out now.
+    {
+      const MappedPages trial(host_footprint(chip, options.timing_only).mapped_bytes);
+    }
+    auto built = std::make_unique<Platform>("chip", *environment, programs);
+    Simulation::run_for(sc_core::SC_ZERO_TIME);
+    platform = std::move(built);  // only now, so that after a failure it ends within the turn
   }
 
   ~State() {
@@ -45,8 +53,10 @@ struct Device::State {
   std::unique_ptr<ChipObserver> tracer;
 };
 
-Device::Device(const Chip& chip, const DeviceOptions& options)
-    : state_(std::make_unique<State>(chip, options)) {}
+Device::Device(const Chip& chip, const DeviceOptions& options) {
+  validate_chip(chip);
+  state_ = std::make_unique<State>(chip, options);
+}
 
 Device::~Device() = default;
 

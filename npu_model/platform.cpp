@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "npu_model/simulation.hpp"
+
 namespace npusim {
 
 Platform::Platform(const sc_core::sc_module_name& name, Environment& environment,
@@ -32,14 +34,14 @@ void Platform::add_cores(isa::CoreKind kind, std::int64_t count) {
 
 void Platform::run_for(Cycles cycles) {
   if (cycles < 0) fail("time cannot go back by {} cycles", -cycles);
-  if (cycles > 0) sc_core::sc_start(Clock::duration(cycles));
+  if (cycles > 0) Simulation::run_for(Clock::duration(cycles));
 }
 
 bool Platform::run_until_interrupt() {
   control_.set_host_waiting(true);
   bool interrupted = control_.take_interrupt();
   while (!interrupted && (sc_core::sc_pending_activity() || control_.time_out())) {
-    sc_core::sc_start();
+    Simulation::run_until_paused();
     interrupted = control_.take_interrupt();
   }
   control_.set_host_waiting(false);
@@ -50,7 +52,7 @@ void Platform::reset() {
   control_.stop_work();
   // This lets kernels unwind, and empties SystemC's queue: the order of events in one cycle
   // depends on what else the queue holds.
-  while (sc_core::sc_pending_activity()) sc_core::sc_start();
+  while (sc_core::sc_pending_activity()) Simulation::run_until_paused();
   environment_.tell(&ChipObserver::restarting);
   control_.reset();
   l2_.reset();

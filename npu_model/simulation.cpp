@@ -1,7 +1,10 @@
 #include "npu_model/simulation.hpp"
 
+#include <exception>
+#include <new>
 #include <string_view>
 #include <systemc>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -45,6 +48,17 @@ void make_current(sc_core::sc_simcontext* context) {
   sc_core::sc_default_global_context = context;
 }
 
+// Guarded by the turn.
+std::exception_ptr passed_on;
+
+void throw_what_was_passed_on() {
+  try {
+    if (passed_on) std::rethrow_exception(std::exchange(passed_on, nullptr));
+  } catch (const std::bad_alloc&) {
+    fail(ErrorCode::bad_alloc, "the host ran out of memory");
+  }
+}
+
 void log_report(const sc_core::sc_report& report, const sc_core::sc_actions& /*actions*/) {
   const std::string text = fmt::format("SystemC: {}: {}", report.get_msg_type(), report.get_msg());
   if (report.get_severity() >= sc_core::SC_ERROR) throw Error(ErrorCode::internal, text);
@@ -73,6 +87,21 @@ Simulation::Simulation() {
 Simulation::~Simulation() {
   const Turn turn(context_);
   delete context_;
+}
+
+void Simulation::run_until_paused() {
+  sc_core::sc_start();
+  throw_what_was_passed_on();
+}
+
+void Simulation::run_for(const sc_core::sc_time& time) {
+  sc_core::sc_start(time);
+  throw_what_was_passed_on();
+}
+
+void Simulation::pass_on_exception() noexcept {
+  if (!passed_on) passed_on = std::current_exception();
+  sc_core::sc_pause();
 }
 
 }  // namespace npusim

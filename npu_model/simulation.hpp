@@ -5,7 +5,8 @@
 
 namespace sc_core {
 class sc_simcontext;
-}
+class sc_time;
+}  // namespace sc_core
 
 namespace npusim {
 
@@ -30,6 +31,15 @@ class Simulation {
   Simulation& operator=(const Simulation&) = delete;
 
   Turn take_turn() const { return Turn(context_); }
+
+  // These start the simulation whose turn it is. They throw what a process passed on, with
+  // ErrorCode::bad_alloc if the host ran out of memory; the chip then needs a reset.
+  static void run_until_paused();
+  static void run_for(const sc_core::sc_time& time);
+
+  // For the last handler of every process, since SystemC cannot start again once an exception has
+  // gone through it. Pauses the simulation, and has the call that started it throw the exception.
+  static void pass_on_exception() noexcept;
 
  private:
   sc_core::sc_simcontext* context_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ class KernelEntry {
 
   Kernel kernel;
   KernelInterface interface;  // `code` is always filled in
+  std::set<std::uint64_t> tiling_keys;
+  bool stock = false;
 
  private:
   void register_half(Magic magic, isa::KernelFunction KernelVariant::* half);

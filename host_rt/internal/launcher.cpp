@@ -111,7 +111,8 @@ class KernelLaunch {
       const bool cube = core_kind(code.binary->magic, context_.chip()) == isa::CoreKind::cube;
       (cube ? descriptor.cube_program : descriptor.vector_program) = context_.program(code);
     }
-    task_.info = {kernel_.name, call_.step, tiling.key, tiling.strategy, tiling.tile_shape};
+    task_.info = {kernel_.name,    call_.step,        tiling.key,
+                  tiling.strategy, tiling.tile_shape, call_.entry->stock};
   }
 
   void clean(const Storage& buffer) {

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "npu_model/core/units.hpp"
+#include "npu_model/simulation.hpp"
 
 namespace npusim {
 
@@ -75,7 +76,7 @@ void AiCore::reset() {
   for (auto& counter : sync_counters_) counter.clear();
 }
 
-void AiCore::on_wake() {
+void AiCore::on_wake() try {
   const Cycles now = environment_.clock.now();
   if (phase_ == Phase::running) {
     revisit(Pipe::scalar);
@@ -89,6 +90,8 @@ void AiCore::on_wake() {
     phase_ = Phase::idle;
     listener_.block_finished(*this, launch_);
   }
+} catch (...) {
+  Simulation::pass_on_exception();
 }
 
 void AiCore::begin_block() {
@@ -149,6 +152,7 @@ void AiCore::end_block() {
 }
 
 void AiCore::fail_block(const Operation* operation, const Error& error, Cycles at) {
+  if (error.code() == ErrorCode::bad_alloc) throw error;  // The kernel is not to blame.
   const bool timeout = error.code() == ErrorCode::vector_core_timeout;
   const bool cube = id_.kind == CoreKind::cube;
   const ErrorCode code =

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "npu_model/core/move_bytes.hpp"
+#include "npu_model/simulation.hpp"
 
 namespace npusim {
 
@@ -15,8 +16,7 @@ ChunkedMoveEngine::ChunkedMoveEngine(const sc_core::sc_module_name& name,
       least_latency_(environment_.chip.cycles_in_ns(environment_.chip.l2_latency_ns)),
       port_bytes_(setup.port_bytes_per_cycle),
       port_reciprocal_((1ULL << 32) / port_bytes_ + 1) {
-  const Chip& chip = environment_.chip;
-  chunk_.resize(std::min(chip.dma_chunk_requests, chip.dma_outstanding_requests));
+  chunk_.resize(environment_.chip.dma_chunk_requests);
   SC_METHOD(send_chunk);
   sensitive << wake_;
   dont_initialize();
@@ -50,7 +50,7 @@ void ChunkedMoveEngine::prepare_chunk(Cycles earliest) {
   environment_.clock.notify_at(wake_, start);
 }
 
-void ChunkedMoveEngine::send_chunk() {
+void ChunkedMoveEngine::send_chunk() try {
   if (move_.operation == nullptr) return;  // reset in this very cycle
   const Cycles now = environment_.clock.now();
   if (std::exchange(first_chunk_, false)) {
@@ -78,6 +78,8 @@ void ChunkedMoveEngine::send_chunk() {
   } else {
     prepare_chunk(now);
   }
+} catch (...) {
+  Simulation::pass_on_exception();
 }
 
 void ChunkedMoveEngine::finish_move() {

@@ -1,7 +1,11 @@
 #include "npu_model/core/kernel_thread.hpp"
 
+#include <bit>
 #include <exception>
+#include <new>
 #include <utility>
+
+#include "npu_model/simulation.hpp"
 
 namespace npusim {
 namespace {
@@ -9,7 +13,6 @@ namespace {
 // Enough to make switches rare, and few enough for all cores' operations to stay in the host's
 // cache.
 constexpr std::int64_t batch_size = 16;
-constexpr std::size_t stack_bytes = 512 * kib;
 
 // Not a std::exception, so that a kernel's own handlers let it pass.
 struct Stopped {};
@@ -54,7 +57,11 @@ void KernelThread::stop() {
 void KernelThread::issue(const isa::Instruction& instruction, Where where) {
   if (stopping_) throw Stopped();
   if (const auto* mode = std::get_if<isa::SetAtomicAdd>(&instruction)) atomic_add_ = mode->dtype;
-  if (spare_.empty()) spare_.push_back(&storage_.emplace_back());
+  if (spare_.empty()) {
+    // With room for all, `stop` needs no memory.
+    spare_.reserve(std::bit_ceil(storage_.size() + 1));
+    spare_.push_back(&storage_.emplace_back());
+  }
   Operation* operation = spare_.back();
   spare_.pop_back();
   if (!spare_.empty()) prefetch(spare_.back());
@@ -85,10 +92,20 @@ bool KernelThread::take_overflow(Where where) {
   return status != std::byte{0};
 }
 
+// What the core throws is the host's failure, which a kernel must neither catch nor answer for.
+void KernelThread::consume() {
+  try {
+    consume_();
+  } catch (...) {
+    Simulation::pass_on_exception();
+    stopping_ = true;
+  }
+}
+
 void KernelThread::wait_until_consumed() {
   in_batch_ = 0;
-  consume_();
-  while (!supplied_.empty()) {
+  consume();
+  while (!stopping_ && !supplied_.empty()) {
     state_ = State::waiting;
     wait();
     state_ = State::running;
@@ -100,6 +117,9 @@ void KernelThread::wait_until_consumed() {
 void KernelThread::run_function() {
   try {
     (*function_)(*this);
+  } catch (const std::bad_alloc&) {
+    Simulation::pass_on_exception();
+    stopping_ = true;
   } catch (const std::exception& error) {
     exception_ = error.what();
   } catch (...) {
@@ -114,7 +134,7 @@ void KernelThread::run_blocks() {
     state_ = State::running;
     run_function();
     state_ = stopping_ ? State::idle : State::returned;
-    if (returned()) consume_();
+    if (returned()) consume();
   }
 }
 

@@ -9,6 +9,7 @@
 #include <systemc>
 #include <vector>
 
+#include "base/units.hpp"
 #include "npu_model/core/operation_queue.hpp"
 #include "npu_model/isa/core.hpp"
 
@@ -16,6 +17,8 @@ namespace npusim {
 
 class KernelThread final : public sc_core::sc_module, private isa::Core {
  public:
+  static constexpr std::int64_t stack_bytes = 512 * kib;
+
   SC_HAS_PROCESS(KernelThread);
   // `consume` has the core take what it can. The core calls `resume` once it has taken all.
   KernelThread(const sc_core::sc_module_name& name, std::function<void()> consume);
@@ -48,6 +51,7 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   void run_blocks();
   void run_function();
   void wait_until_consumed();
+  void consume();
 
   std::function<void()> consume_;
   sc_core::sc_event wake_;

@@ -20,6 +20,10 @@ class LocalBuffers {
   LocalBuffers(const Chip& chip, isa::CoreKind kind)
       : kind_(kind), starts_(starts_of(chip, kind)), pages_(starts_.back()) {}
 
+  static std::int64_t total_bytes(const Chip& chip, isa::CoreKind kind) {
+    return starts_of(chip, kind).back();
+  }
+
   isa::CoreKind kind() const { return kind_; }
   // The buffer that Load fills and Store drains.
   isa::Space staging() const {

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "npu_model/firmware/deadlock_report.hpp"
+#include "npu_model/simulation.hpp"
 
 namespace npusim {
 namespace {
@@ -175,6 +176,8 @@ void ControlUnit::write(Register which, std::uint64_t index, std::uint64_t value
     write_or_throw(which, index, value);
   } catch (const Error& error) {
     raise_fault(selected_stream_, error);
+  } catch (...) {
+    Simulation::pass_on_exception();
   }
 }
 

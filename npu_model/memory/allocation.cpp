@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <new>
 #include <utility>
 
 #include "base/error.hpp"
@@ -99,6 +100,8 @@ void Allocation::generate(std::int64_t offset, std::byte* out, std::int64_t byte
     try {
       fill_(offset, std::span(out, bytes));
     } catch (const Error&) {
+      throw;
+    } catch (const std::bad_alloc&) {
       throw;
     } catch (const std::exception& error) {
       fail("an allocation's fill function threw: {}", error.what());

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "npu_model/core/request_cutter.hpp"
+#include "npu_model/simulation.hpp"
 
 namespace npusim {
 namespace {
@@ -49,7 +50,7 @@ Cycles DmaChannel::access(RequestKind kind, DeviceAddress address, std::int64_t 
   return port.send(kind, std::span(requests_).first(cutter.cut(requests_)), *queue_.front().task);
 }
 
-void DmaChannel::step() {
+void DmaChannel::step() try {
   if (queue_.empty()) return;
   const Copy copy = queue_.front();
   const Cycles now = environment_.clock.now();
@@ -77,6 +78,8 @@ void DmaChannel::step() {
   queue_.pop_front();
   if (!queue_.empty()) begin_next();
   listener_(*copy.task, std::nullopt);
+} catch (...) {
+  Simulation::pass_on_exception();
 }
 
 void DmaChannel::move_bytes(const abi::CopyItem& item) const {

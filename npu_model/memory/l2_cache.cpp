@@ -23,7 +23,7 @@ L2Cache::L2Cache(const sc_core::sc_module_name& name, const Environment& environ
     : sc_module(name),
       environment_(environment),
       line_bits_(log2_of(environment.chip.l2_line_bytes)),
-      sector_bits_(std::min(line_bits_, log2_of(environment.chip.l2_sector_bytes))),
+      sector_bits_(log2_of(environment.chip.l2_sector_bytes)),
       tags_(static_cast<std::int64_t>(environment.chip.l2_mib * mib) >> line_bits_),
       slices_(environment.chip.l2_slices) {
   const Chip& chip = environment.chip;

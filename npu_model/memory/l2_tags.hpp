@@ -57,6 +57,10 @@ class L2Tags {
         index_bits_(std::bit_width(set_count_ - 1)),
         pages_(static_cast<std::int64_t>(set_count_ * sizeof(Set)), MappedPages::PageSize::huge) {}
 
+  static std::int64_t host_bytes(std::int64_t lines) {
+    return static_cast<std::int64_t>(lines / ways * sizeof(Set));
+  }
+
   std::int64_t lines() const { return static_cast<std::int64_t>(set_count_ * ways); }
 
   Set& set_of(std::uint32_t line) { return open(locate(line)); }

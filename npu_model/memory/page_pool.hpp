@@ -1,6 +1,7 @@
 // Host pages for device memory. They are reused, because fresh ones cost more than the copy.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <deque>
 #include <vector>
@@ -27,6 +28,9 @@ class PagePool {
   void grow() {
     const bool first = slabs_.empty();
     const std::int64_t bytes = first ? mib : 16 * mib;
+    // With room for all, `give_back` needs no memory, and destructors can call it.
+    pages_ += bytes / DeviceMemory::page_bytes;
+    free_.reserve(std::bit_ceil(pages_));
     const MappedPages& slab = slabs_.emplace_back(
         bytes, first ? MappedPages::PageSize::normal : MappedPages::PageSize::huge);
     for (std::int64_t end = bytes; end > 0; end -= DeviceMemory::page_bytes) {
@@ -36,6 +40,7 @@ class PagePool {
 
   std::deque<MappedPages> slabs_;
   std::vector<std::byte*> free_;
+  std::size_t pages_ = 0;
 };
 
 }  // namespace npusim

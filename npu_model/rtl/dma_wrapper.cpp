@@ -8,6 +8,7 @@
 #include "npu_model/rtl/blocks.hpp"
 #include "npu_model/rtl/clocked_model.hpp"
 #include "npu_model/rtl/memory_side.hpp"
+#include "npu_model/simulation.hpp"
 
 namespace npusim::rtl {
 namespace {
@@ -32,7 +33,7 @@ void configure(Vdma_engine& ports, const MoveEngineSetup& setup, bool stores) {
   ports.cfg_line_bytes = chip.l2_line_bytes;
   ports.cfg_port_bytes = setup.port_bytes_per_cycle;
   ports.cfg_outstanding_requests = chip.dma_outstanding_requests;
-  ports.cfg_chunk_requests = std::min(chip.dma_chunk_requests, chip.dma_outstanding_requests);
+  ports.cfg_chunk_requests = chip.dma_chunk_requests;
   ports.cfg_request_cycles = chip.dma_request_cycles;
   ports.cfg_instruction_cycles = chip.dma_instruction_cycles;
 }
@@ -101,12 +102,14 @@ class DmaWrapper final : public MoveEngine {
   }
 
  private:
-  void wake() {
+  void wake() try {
     try {
       catch_up();
     } catch (const Error& error) {
       client_.move_failed(error);
     }
+  } catch (...) {
+    Simulation::pass_on_exception();
   }
 
   // Without a move, a cycle is clocked once it is over, since one might yet come to begin in it.

@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "testbench/run/host_memory.hpp"
+#include "testbench/run/host_limits.hpp"
 #include "testbench/run/progress_bar.hpp"
 #include "testbench/run/runner.hpp"
 #include "testbench/run/worker_pool.hpp"
@@ -100,7 +100,8 @@ void run_cases(const std::vector<Case>& cases, const RunOptions& options, const 
 
 std::int64_t usable_processors() {
   cpu_set_t processors;
-  return sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
+  if (sched_getaffinity(0, sizeof processors, &processors) != 0) return 1;
+  return std::min<std::int64_t>(CPU_COUNT(&processors), processor_quota());
 }
 
 }  // namespace npusim

@@ -43,7 +43,7 @@ void run_batch(std::size_t count, const JobSource& job_at, const BatchOptions& b
 void run_cases(const std::vector<Case>& cases, const RunOptions& options, const BatchOptions& batch,
                const ResultSink& take);
 
-// The processors that this process may use.
+// The processors that this process may use, within its CPU quota.
 std::int64_t usable_processors();
 
 }  // namespace npusim

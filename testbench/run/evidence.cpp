@@ -44,6 +44,7 @@ bool is_preset(const Chip& chip) {
     return key == "clock_mhz" || key.starts_with("host.") || key.starts_with("link.");
   };
   return std::ranges::any_of(presets, [&](const Chip& preset) {
+    if (chip.family != preset.family) return false;
     if (std::abs(chip.clock_mhz / preset.clock_mhz - 1) > clock_margin) return false;
     return std::ranges::all_of(chip_parameters(), [&](const Parameter& parameter) {
       return parameter.get(chip) == parameter.get(preset) || is_free(parameter.key);
@@ -68,6 +69,12 @@ std::string_view kernel_evidence(const Chip& chip, std::string_view kernel,
     }
   }
   return evidence;
+}
+
+std::string_view launch_evidence(const Chip& chip, const LaunchInfo& launch) {
+  if (!launch.stock_kernel) return "unmeasured";
+  const auto& [op, dtype] = *launch.step;
+  return kernel_evidence(chip, launch.name, byte_size(output_shape(op), output_dtype(op, dtype)));
 }
 
 }  // namespace npusim

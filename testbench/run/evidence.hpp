@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "host_rt/runtime.hpp"
 #include "npu_model/chip/chip.hpp"
 
 namespace npusim {
@@ -20,11 +21,15 @@ struct Coverage {
 
 std::span<const Coverage> measured_coverage();
 
+// For the stock kernel of that name:
 // - "calibrated": the chip is a preset, near its own clock; the kernel has at least three
 //   measurements on its family; and the output is within twice the range of their sizes.
 // - "extrapolated": the kernel has measurements, but one of those conditions fails.
 // - "unmeasured": it has none on any chip.
 std::string_view kernel_evidence(const Chip& chip, std::string_view kernel,
                                  std::int64_t output_bytes);
+
+// For the code that ran, which is unmeasured unless it is a stock kernel. The launch has a step.
+std::string_view launch_evidence(const Chip& chip, const LaunchInfo& launch);
 
 }  // namespace npusim

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <optional>
 #include <utility>
 
 #include "base/error.hpp"
@@ -34,12 +35,10 @@ void require_device_memory(const reference::Operands& operands, const Chip& chip
 }
 
 KernelResult describe_launch(Launch launch, const Chip& chip) {
-  const Step& step = *launch.info.step;
-  const std::int64_t bytes = byte_size(output_shape(step.op), output_dtype(step.op, step.dtype));
   return {.op = launch.info.name,
           .us = chip.to_us(launch.record.duration()),
           .bound = resource_use(launch.record).front().resource,
-          .evidence = std::string(kernel_evidence(chip, launch.info.name, bytes)),
+          .evidence = std::string(launch_evidence(chip, launch.info)),
           .tiling_key = launch.info.tiling_key,
           .strategy = std::move(launch.info.strategy),
           .tile_shape = std::move(launch.info.tile_shape),
@@ -83,23 +82,52 @@ class Loan {
 struct Runner::State {
   std::list<Runtime> platforms;  // the last used first
 
-  Runtime& platform_for(const Chip& chip, const DeviceOptions& options) {
+  // Puts the chip's platform first, if there is one.
+  bool find_platform(const Chip& chip, const DeviceOptions& options) {
     const auto found = std::ranges::find_if(platforms, [&](const Runtime& runtime) {
       return runtime.chip() == chip && runtime.device().options() == options;
     });
-    if (found != platforms.end()) {
-      platforms.splice(platforms.begin(), platforms, found);
-    } else {
-      if (platforms.size() == max_platforms) platforms.pop_back();
-      platforms.emplace_front(chip, RuntimeOptions{.device = options});
-    }
-    return platforms.front();
+    if (found == platforms.end()) return false;
+    platforms.splice(platforms.begin(), platforms, found);
+    return true;
   }
 
-  // Each platform keeps the pages of its largest case, so only one at a time may grow large.
-  void make_room(std::int64_t bytes) {
-    if (bytes > small_case_bytes) platforms.erase(std::next(platforms.begin()), platforms.end());
-    require_host_bytes(bytes);
+  // Runs the result's plan, or else returns why the host has no room for it.
+  std::optional<std::string> try_run(const Case& item, const reference::Operands& operands,
+                                     const RunOptions& options, const RunExtras& extras,
+                                     const Chip& chip, Result& result) {
+    const auto case_bytes = [&](std::int64_t workspace_bytes) {
+      const bool idle = result.plan.steps.empty() && !options.transfers && item.data_path.empty();
+      return idle ? 0 : host_bytes_needed(item, operands, options, chip, workspace_bytes);
+    };
+    if (!find_platform(chip, options.device)) {
+      if (platforms.size() == max_platforms) platforms.pop_back();
+      const HostFootprint footprint = host_footprint(chip, options.device.timing_only);
+      if (auto shortage = find_host_shortage(case_bytes(0), footprint)) return shortage;
+      platforms.emplace_front(chip, RuntimeOptions{.device = options.device});
+    }
+
+    Runtime& runtime = platforms.front();
+    const Loan loan(runtime, extras.sink);
+    CaseRun run(runtime, item, operands, options, result.plan);
+    result.workspace_bytes = run.workspace_bytes();
+    if (const std::int64_t bytes = case_bytes(result.workspace_bytes); bytes > small_case_bytes) {
+      // Each platform keeps the pages of its largest case, so only one at a time may grow large.
+      platforms.erase(std::next(platforms.begin()), platforms.end());
+      // It is mapped by now, but may not have been touched yet.
+      const HostFootprint untouched{
+          host_footprint(chip, options.device.timing_only).resident_bytes};
+      if (auto shortage = find_host_shortage(bytes, untouched)) return shortage;
+    }
+    run.simulate();
+    collect_times(runtime, result);
+    if (options.device.timing_only) return std::nullopt;
+
+    const std::optional<std::string> mismatch = run.find_mismatch();
+    result.verified = !mismatch;
+    if (mismatch) set_failure(result, item, Status::mismatch, *mismatch);
+    if (!options.dump_folder.empty()) run.dump(extras.index);
+    return std::nullopt;
   }
 };
 
@@ -107,7 +135,7 @@ Runner::Runner() : state_(std::make_unique<State>()) {}
 Runner::~Runner() = default;
 
 Result Runner::run(const Case& item, const RunOptions& options, const RunExtras& extras) {
-  return with_chip(item, options, [&](const Chip& chip, Result& result) {
+  Result outcome = with_chip(item, options, [&](const Chip& chip, Result& result) {
     const reference::Operands operands = reference::operands_of(item);
     result.output_bytes = byte_size(operands.output.view.shape, operands.output.dtype);
     require_device_memory(operands, chip);
@@ -117,22 +145,16 @@ Result Runner::run(const Case& item, const RunOptions& options, const RunExtras&
       choose_plan(item, chip, result);
     }
 
-    Runtime& runtime = state_->platform_for(chip, options.device);
-    const Loan loan(runtime, extras.sink);
-    CaseRun run(runtime, item, operands, options, result.plan);
-    result.workspace_bytes = run.workspace_bytes();
-    if (!result.plan.steps.empty() || options.transfers || !item.data_path.empty()) {
-      state_->make_room(host_bytes_needed(item, operands, options, result.workspace_bytes));
+    const bool earlier_cases_hold_memory = !state_->platforms.empty();
+    auto shortage = state_->try_run(item, operands, options, extras, chip, result);
+    if (shortage && earlier_cases_hold_memory) {
+      state_->platforms.clear();
+      shortage = state_->try_run(item, operands, options, extras, chip, result);
     }
-    run.simulate();
-    collect_times(runtime, result);
-    if (options.device.timing_only) return;
-
-    const std::optional<std::string> mismatch = run.find_mismatch();
-    result.verified = !mismatch;
-    if (mismatch) set_failure(result, item, Status::mismatch, *mismatch);
-    if (!options.dump_folder.empty()) run.dump(extras.index);
+    if (shortage) fail(ErrorCode::bad_alloc, "{}", *shortage);
   });
+  if (outcome.host_failed) state_->platforms.clear();
+  return outcome;
 }
 
 }  // namespace npusim

@@ -13,6 +13,8 @@ namespace npusim {
 namespace {
 
 constexpr int wait_ms = 100;
+// What a worker needs beside its platform and its case.
+constexpr std::int64_t process_overhead_bytes = 64 * mib;
 
 // The plan is not known yet, so this allows for two intermediate tensors of the result's size.
 std::int64_t expected_bytes(const Job& job) {
@@ -24,8 +26,11 @@ std::int64_t expected_bytes(const Job& job) {
       return process_overhead_bytes;
     }
     const std::int64_t result_bytes = byte_size(operands.output.view.shape, operands.output.dtype);
-    return process_overhead_bytes + host_bytes_needed(job.item, operands, job.options,
-                                                      job.item.step() ? 0 : 2 * result_bytes);
+    const Chip chip = chip_for(job.item, job.options);
+    return process_overhead_bytes +
+           host_footprint(chip, job.options.device.timing_only).resident_bytes +
+           host_bytes_needed(job.item, operands, job.options, chip,
+                             job.item.step() ? 0 : 2 * result_bytes);
   } catch (const Error&) {
     return process_overhead_bytes;  // the worker refuses it, and says why
   }

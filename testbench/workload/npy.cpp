@@ -17,6 +17,7 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::int64_t max_header_bytes = 64 * kib;
+constexpr std::size_t max_numpy_axes = 64;
 
 // NumPy's letter for the kind of a type; 0 when it lacks the type.
 char numpy_kind(DType dtype) {
@@ -96,6 +97,7 @@ Dims parse_shape(std::string_view text) {
     std::int64_t extent = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), extent);
     if (error != std::errc{}) fail("the shape in its header is damaged");
+    if (shape.size() == max_numpy_axes) fail("its shape has over {} axes", max_numpy_axes);
     shape.push_back(extent);
     text.remove_prefix(std::min(text.find_first_not_of("L, ", end - text.data()), text.size()));
   }
@@ -133,10 +135,7 @@ NpyReader::NpyReader(const std::string& path, DType dtype)
     const std::int64_t needed = byte_size(shape_, dtype);
     const std::int64_t held = std::int64_t{file_.seekg(0, std::ios::end).tellg()} - data_start_;
     if (held < needed) fail("it is cut short: {} of {} bytes of data are there", held, needed);
-    if (header_value(header, "fortran_order").starts_with("True")) {
-      column_major_.resize(needed);
-      read_stored(0, column_major_);
-    }
+    fortran_order_ = header_value(header, "fortran_order").starts_with("True");
   } catch (const Error& error) {
     fail("cannot use {}: {}", path, error.what());
   }
@@ -147,9 +146,14 @@ void NpyReader::read(std::int64_t first_element, std::span<std::byte> bytes) {
   if (first_element < 0 || count > elements() - first_element) {
     fail("{} holds {} elements, and {} are needed", path_, elements(), first_element + count);
   }
-  if (column_major_.empty()) {
+  if (!fortran_order_) {
     read_stored(first_element, bytes);
     return;
+  }
+  // Not before now, so that a caller can refuse the shape before memory is spent on it.
+  if (column_major_.empty()) {
+    column_major_.resize(elements() * element_bytes_);
+    read_stored(0, column_major_);
   }
   for (std::int64_t index = 0; index < count; ++index) {
     std::int64_t rest = first_element + index;

@@ -38,7 +38,8 @@ class NpyReader {
   Dims shape_;
   std::int64_t data_start_ = 0;
   std::int64_t element_bytes_ = 0;
-  std::int64_t swap_bytes_ = 0;          // the width of a big-endian file's words, or 0
+  std::int64_t swap_bytes_ = 0;  // the width of a big-endian file's words, or 0
+  bool fortran_order_ = false;
   std::vector<std::byte> column_major_;  // the whole array, if it was saved in Fortran order
 };
 

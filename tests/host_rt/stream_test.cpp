@@ -321,7 +321,7 @@ TEST_F(Streams, AFullRingHoldsTheHostBack) {
 TEST_F(Streams, RunOutAndAreUsedAgain) {
   std::vector<Stream> all{first, second};
   while (all.size() < abi::max_streams - 1) all.push_back(runtime.create_stream());
-  EXPECT_REFUSED(runtime.create_stream(), "all 31 streams");
+  EXPECT_REFUSED(runtime.create_stream(), ErrorCode{207008}, "all 31 streams");
   all.pop_back();
   EXPECT_EQ(runtime.create_stream().index(), 30);
 }

@@ -228,13 +228,8 @@ TEST(Runner, RefusesWhatTheChipOrTheHostCannotHold) {
   const rlimit lowered{.rlim_cur = std::min<rlim_t>(before.rlim_cur, 1 << 30),
                        .rlim_max = before.rlim_max};
   setrlimit(RLIMIT_DATA, &lowered);
-  EXPECT_NO_THROW(require_host_bytes(mib));
-  std::string refusal;
-  try {
-    require_host_bytes(2 * gib);
-  } catch (const Error& error) {
-    refusal = error.what();
-  }
+  EXPECT_EQ(find_host_shortage(mib, {}), std::nullopt);
+  const std::string refusal = find_host_shortage(2 * gib, {}).value_or("");
   setrlimit(RLIMIT_DATA, &before);
   EXPECT_THAT(refusal, HasSubstr("--timing-only"));
 }
@@ -242,7 +237,8 @@ TEST(Runner, RefusesWhatTheChipOrTheHostCannotHold) {
 TEST(HostMemory, FollowsTheBytesTouched) {
   const auto needed = [](const std::string& line, const RunOptions& options = {}) {
     const Case item = case_from(line);
-    return host_bytes_needed(item, reference::operands_of(item), options, 0);
+    return host_bytes_needed(item, reference::operands_of(item), options, chip_for(item, options),
+                             0);
   };
   const std::string dense = R"({"dtype": "int32", "shape": [1048576], "strides": [1024]})";
   EXPECT_EQ(needed(dense), 4 * mib);
