@@ -43,6 +43,12 @@ Tensor Runtime::strided_tensor(const TensorLayout& layout, const Fill& fill) {
 }
 
 Storage Runtime::adopt(DeviceAddress address, std::int64_t bytes, std::function<void()> deleter) {
+  if (deleter) {
+    deleter = [&device = device(), address, bytes, release = std::move(deleter)] {
+      device.recycle(address, bytes);
+      release();
+    };
+  }
   return context_->tensor_heap->adopt(address, bytes, Contents::tensor, std::move(deleter));
 }
 
@@ -56,12 +62,13 @@ Stream Runtime::stream() { return handle_to(context_, host::default_stream); }
 
 // A stream that was let go keeps its ring until its tasks have finished.
 Stream Runtime::create_stream() {
-  const host::TaskQueues& queues = context_->queues;
+  host::TaskQueues& queues = context_->queues;
   for (std::uint32_t index = host::default_stream + 1; index < host::blocking_copy_stream;
        ++index) {
     host::StreamSlot& slot = context_->streams.at(index);
     if (slot.handle.expired() && queues.done(index) == queues.queued(index)) {
       slot = {};
+      queues.renew(index);
       return handle_to(context_, index);
     }
   }

@@ -95,7 +95,9 @@ void Device::advance(Cycles cycles) {
 
 bool Device::wait_for_interrupt() {
   const auto turn = state_->simulation.take_turn();
-  return state_->platform->run_until_interrupt();
+  if (state_->platform->run_until_interrupt()) return true;
+  acknowledge_all();
+  return false;
 }
 
 const std::string& Device::fault_message() const {
@@ -114,6 +116,27 @@ std::vector<TaskRecord> Device::take_records() {
 void Device::warm_l2(DeviceAddress address, std::int64_t bytes) {
   if (bytes <= 0 || state_->memory.at(address, bytes).on_host()) return;
   state_->platform->l2().warm(address, bytes);
+}
+
+void Device::acknowledge(std::uint32_t stream, std::uint64_t tasks_done) {
+  if (state_->checker) state_->checker->task_order().acknowledge(stream, tasks_done);
+}
+
+void Device::acknowledge_all() {
+  if (state_->checker) state_->checker->task_order().acknowledge_all();
+}
+
+void Device::renew_stream(std::uint32_t stream) {
+  if (state_->checker) state_->checker->task_order().renew_stream(stream);
+}
+
+void Device::recycle(DeviceAddress address, std::int64_t bytes) {
+  if (state_->checker) state_->checker->recycle(address, bytes);
+}
+
+void Device::guard(std::uint32_t stream, const SpareBytes& spare) {
+  if (!state_->checker) return;
+  state_->checker->guard(stream, read_register(abi::Register::doorbell, stream), spare);
 }
 
 std::optional<std::string> Device::last_writer(DeviceAddress address) const {

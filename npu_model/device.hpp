@@ -25,6 +25,12 @@ struct DeviceOptions {
   bool operator==(const DeviceOptions&) const = default;
 };
 
+// Bytes after the end of a buffer, within the same allocation.
+struct SpareBytes {
+  DeviceAddress begin{};
+  DeviceAddress end{};
+};
+
 // Building one takes milliseconds and `reset` microseconds, so keep it between runs. Several may
 // exist, and each may be used by one thread at a time; their simulations take turns.
 class Device {
@@ -49,7 +55,7 @@ class Device {
   void advance(Cycles cycles);
 
   // Runs until a task finishes or fails. When nothing can ever happen again, the tasks that are
-  // stuck fail with a timeout code; false means that there were none.
+  // stuck fail with a timeout code; false means that there were none, and acknowledges all.
   bool wait_for_interrupt();
 
   // After a failure: the kernel, core, block, instruction, source line and rule.
@@ -64,6 +70,17 @@ class Device {
 
   // Leaves L2 as if these bytes had just been written, first to last. Takes no simulated time.
   void warm_l2(DeviceAddress address, std::int64_t bytes);
+
+  // These five tell `check` what the host means, and do nothing without it. That a task happens to
+  // have finished orders nothing: what the host does next follows it only once it is acknowledged.
+  void acknowledge(std::uint32_t stream, std::uint64_t tasks_done);
+  void acknowledge_all();  // when no task is left
+  // The idle ring passes to a new stream, whose tasks do not follow those before.
+  void renew_stream(std::uint32_t stream);
+  // No task uses these bytes any more, and they pass to a new owner.
+  void recycle(DeviceAddress address, std::int64_t bytes);
+  // It is a fault if the next task of the stream writes these bytes.
+  void guard(std::uint32_t stream, const SpareBytes& spare);
 
   // With `check`: the kernel, core, instruction and source line that last wrote this byte.
   std::optional<std::string> last_writer(DeviceAddress address) const;

@@ -42,6 +42,11 @@ class ChipObserver {
   virtual void interrupt_changed(bool /*raised*/) {}
   // Tasks of every kind. The record stays at its address until it has finished.
   virtual void task_started(const TaskRecord& /*task*/) {}
+  // A task records its event, or has waited for it; `task_finished` follows.
+  virtual void event_passed(const TaskRecord& /*task*/, const abi::TaskDescriptor& /*descriptor*/) {
+  }
+  // An item of a copy task joins the DMA engine's queue. An Error thrown here is the task's fault.
+  virtual void copy_requested(const TaskRecord& /*task*/, const abi::CopyItem& /*item*/) {}
   virtual void task_finished(const TaskRecord& /*task*/) {}
   // A task has broken a rule or is deadlocked; `halted` follows.
   virtual void faulted(const Error& /*error*/) {}

@@ -20,7 +20,8 @@ struct KernelCall {
   std::vector<CallOperand> inputs;
   std::vector<CallOperand> outputs;
   std::shared_ptr<const Tiling> tiling;
-  std::vector<Storage> workspaces;  // without that of soft sync
+  std::vector<Storage> workspaces;      // without that of soft sync
+  std::vector<SpareBytes> spare_bytes;  // of those of its buffers that lie in the workspace
 };
 
 class CallCache {

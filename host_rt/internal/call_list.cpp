@@ -189,6 +189,7 @@ void CallList::launch(const Stream& stream, Storage memory, const Storage& overf
     check_workspace(memory, layout.bytes);
   }
   for (KernelCall call : calls_) {
+    call.spare_bytes = workspace_.spare_bytes(call, layout, memory, context_->chip());
     for_each_buffer(call,
                     [&](Storage& buffer) { buffer = workspace_.place(buffer, layout, memory); });
     launch_call(stream, std::move(call), overflow_flag);

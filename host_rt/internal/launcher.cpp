@@ -32,6 +32,7 @@ class KernelLaunch {
     if (kernel_.reports_overflow) add_buffer(overflow_flag);
     place_arguments();
     describe();
+    task_.spare_bytes = std::move(call_.spare_bytes);
 
     if (kernel_.atomic_clean) {
       for (const CallOperand& output : call_.outputs) clean(output.buffer);

@@ -50,6 +50,11 @@ std::uint64_t TaskQueues::done(std::uint32_t stream) const {
   return device_.read_register(Register::tasks_done, stream);
 }
 
+void TaskQueues::renew(std::uint32_t stream) {
+  rings_.at(stream).inherited = queued(stream);
+  device_.renew_stream(stream);
+}
+
 void TaskQueues::submit(std::uint32_t stream, Task task) {
   throw_if_failed();
   Ring& ring = rings_.at(stream);
@@ -74,6 +79,7 @@ void TaskQueues::submit(std::uint32_t stream, Task task) {
     clock_.note_launch(stream, ring.queued, call.start());
   }
   ring.uses.push_back(std::move(task.uses));
+  for (const SpareBytes& spare : task.spare_bytes) device_.guard(stream, spare);
   device_.write_register(Register::doorbell, stream, ++ring.queued);
 }
 
@@ -108,6 +114,7 @@ void TaskQueues::synchronize(std::uint32_t stream, std::optional<std::uint64_t> 
   const Ring& ring = rings_.at(stream);
   const std::uint64_t wanted = tasks.value_or(ring.queued);
   if (ring.queued - ring.uses.size() < wanted) see_result([&] { return done(stream) >= wanted; });
+  if (tasks || wanted > ring.inherited) device_.acknowledge(stream, wanted);
 }
 
 bool TaskQueues::has_unseen_tasks() const {
@@ -116,11 +123,13 @@ bool TaskQueues::has_unseen_tasks() const {
 
 void TaskQueues::synchronize_all() {
   throw_if_failed();
-  if (!has_unseen_tasks()) return;
-  see_result([this] {
-    retire();
-    return !has_unseen_tasks();
-  });
+  if (has_unseen_tasks()) {
+    see_result([this] {
+      retire();
+      return !has_unseen_tasks();
+    });
+  }
+  device_.acknowledge_all();
 }
 
 bool TaskQueues::retire_one() {
@@ -153,7 +162,7 @@ std::vector<Launch> TaskQueues::take_launches() {
 
 void TaskQueues::reset() {
   for (Ring& ring : rings_) {
-    ring.queued = 0;
+    ring.queued = ring.inherited = 0;
     ring.uses.clear();
   }
   infos_.clear();

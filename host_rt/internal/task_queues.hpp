@@ -19,6 +19,7 @@ struct Task {
   abi::TaskDescriptor descriptor;
   LaunchInfo info;
   std::vector<Storage> uses;  // kept alive until the host has seen the task finish
+  std::vector<SpareBytes> spare_bytes;
 };
 
 class TaskQueues {
@@ -27,6 +28,8 @@ class TaskQueues {
   TaskQueues(Device& device, HostClock& clock, DeviceAddress base);
   static std::int64_t memory_bytes(const Chip& chip);
 
+  // The idle ring passes to a new stream.
+  void renew(std::uint32_t stream);
   void submit(std::uint32_t stream, Task task);
   std::uint64_t queued(std::uint32_t stream) const { return rings_.at(stream).queued; }
   std::uint64_t done(std::uint32_t stream) const;
@@ -46,6 +49,7 @@ class TaskQueues {
   struct Ring {
     bool mapped = false;
     std::uint64_t queued = 0;
+    std::uint64_t inherited = 0;  // of those, the tasks of streams that had the ring before
     std::deque<std::vector<Storage>> uses;  // of the last tasks: those not yet seen to finish
   };
 

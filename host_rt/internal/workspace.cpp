@@ -91,4 +91,21 @@ Storage Workspace::place(const Storage& storage, const Layout& layout,
   return memory.slice(layout.offsets.at(storage.block()) + storage.offset_bytes(), storage.bytes());
 }
 
+std::vector<SpareBytes> Workspace::spare_bytes(const KernelCall& call, const Layout& layout,
+                                               const Storage& memory, const Chip& chip) const {
+  // Without unaligned moves, the last store runs on to the end of its block.
+  const std::int64_t overrun = chip.dma_unaligned ? 0 : isa::block_bytes - 1;
+  std::vector<SpareBytes> spare;
+  for_each_buffer(call, [&](const Storage& used) {
+    if (!resolve(used).in_workspace()) return;
+    const std::int64_t offset = layout.offsets.at(used.block());
+    const std::int64_t bytes = whole(used).bytes();
+    const std::int64_t next =
+        offset + round_up(allocation_bytes(bytes), allocation_alignment_bytes);
+    spare.push_back({memory.address() + (offset + bytes + overrun),
+                     memory.address() + std::min(next, layout.bytes)});
+  });
+  return spare;
+}
+
 }  // namespace npusim::host

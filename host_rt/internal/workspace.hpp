@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <span>
+#include <vector>
 
 #include "host_rt/internal/call_cache.hpp"
 
@@ -37,6 +38,9 @@ class Workspace {
   Layout lay_out(std::span<const KernelCall> calls) const;
   // The storage's final place, given the workspace's memory.
   Storage place(const Storage& storage, const Layout& layout, const Storage& memory) const;
+  // What lies between the end of each of the call's buffers and the next buffer's place.
+  std::vector<SpareBytes> spare_bytes(const KernelCall& call, const Layout& layout,
+                                      const Storage& memory, const Chip& chip) const;
 
  private:
   struct Buffer {

@@ -1,55 +1,111 @@
 #include "npu_model/check/buffer_hazards.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
+#include "npu_model/check/runs.hpp"
 #include "npu_model/core/block_launch.hpp"
 
 namespace npusim::check {
 
 using isa::Pipe;
 
-void BufferHazards::begin_block() {
-  first_ += static_cast<std::uint32_t>(witnesses_.size());
-  witnesses_.clear();
+// One access against the earlier writes, or the earlier reads, of the bytes that it touches.
+class BufferHazards::Checking {
+ public:
+  const BufferHazards& hazards;
+  const isa::Access& access;
+  Position position;
+  const Outlook& outlook;
+  bool earlier_wrote = false;
+  std::uint32_t cleared = 0;  // neighbouring bytes mostly have the same history
+
+  void require_order(Touch earlier, std::uint64_t begin, std::uint64_t end) {
+    if (!earlier.split) return require_order(earlier, begin);
+    const Split& bytes = hazards.splits_[earlier.sequence];
+    for (; begin < end; ++begin) require_order(bytes[begin % isa::block_bytes], begin);
+  }
+
+ private:
+  void require_order(Touch earlier, std::uint64_t address) {
+    if (earlier.sequence == 0 || earlier.sequence == cleared) return;
+    const Position other{earlier.sequence, static_cast<std::uint8_t>(earlier.lane)};
+    // A pipeline reads before its later instructions write, and the matrix unit adds in order.
+    const bool in_order =
+        other.pipe() == position.pipe() &&
+        (!earlier_wrote || other.pipe() == Pipe::cube || other.sequence == position.sequence);
+    if (!in_order && !outlook.covers(*outlook.actor, other)) refuse(earlier, other, address);
+    cleared = earlier.sequence;
+  }
+
+  [[noreturn]] void refuse(Touch earlier, Position other, std::uint64_t address) const {
+    const Site& site = hazards.sites_[earlier.site];
+    fail("{}: this {} {} {:#x}, which {} at {} {}, and nothing orders the two",
+         missing_between(other, position), access.write ? "writes" : "reads",
+         isa::space_name(access.space), address, site.instruction, npusim::describe(site.where),
+         earlier_wrote ? "writes" : "reads");
+  }
+};
+
+void BufferHazards::begin_operation(const Operation& operation) {
+  const std::source_location& where = operation.where;
+  const auto [entry, is_new] =
+      site_numbers_.try_emplace({where.line(), operation.instruction.index(),
+                                 reinterpret_cast<std::uintptr_t>(where.file_name())},
+                                sites_.size());
+  if (is_new) sites_.push_back({isa::name_of(operation.instruction), where});
+  site_ = entry->second;
 }
 
-void BufferHazards::access(const isa::Access& access, const HappensBefore& order) {
-  std::vector<Cell>& cells = cells_[static_cast<std::size_t>(access.space)];
-  const auto needed =
-      static_cast<std::size_t>(ceil_div(access.address + access.span_bytes(), isa::block_bytes));
-  if (cells.size() < needed) cells.resize(needed);
-  const std::size_t pipe = isa::index_of(witnesses_.back().position.pipe);
-  const std::uint32_t self = present();
-  access.for_each_run([&](std::uint64_t address) {
-    for_each_block(address, access.bytes, [&](std::uint64_t block, std::uint32_t mask) {
-      Cell& cell = cells[block];
-      const auto clashes = [&](Touch other) {
-        return (other.bytes & mask) != 0 && other.witness >= first_ && other.witness != self;
-      };
-      if (clashes(cell.write)) require_order(cell.write, true, access, block, order);
-      if (!access.write) return cell.reads[pipe].renew(self, mask);
-      for (const Touch read : cell.reads) {
-        if (clashes(read)) require_order(read, false, access, block, order);
+void BufferHazards::access(const isa::Access& access, Position position, const Outlook& outlook) {
+  const Touch self{position.sequence, site_, position.lane};
+  const Pipe pipe = position.pipe();
+  const std::size_t reader = pipe == Pipe::scalar ? 0 : (pipe == Pipe::mte3 ? 1 : 2);
+  Checking writes{*this, access, position, outlook, true};
+  Checking reads{*this, access, position, outlook, false};
+  for_each_range(access, [&](std::uint64_t begin, std::uint64_t end) {
+    for (std::uint64_t block = begin / isa::block_bytes; begin < end; ++block) {
+      const std::uint64_t stop = std::min(end, (block + 1) * isa::block_bytes);
+      const bool whole = stop - begin == isa::block_bytes;
+      Cell& cell = cell_at(access.space, block);
+      writes.require_order(cell.write, begin, stop);
+      if (access.write) {
+        for (Touch& read : cell.reads) {
+          reads.require_order(read, begin, stop);
+          if (whole) assign(read, {});
+        }
       }
-      cell.write.renew(self, mask);
-    });
+      Touch& last = access.write ? cell.write : cell.reads[reader];
+      whole ? assign(last, self) : assign_bytes(last, begin, stop, self);
+      begin = stop;
+    }
   });
 }
 
-void BufferHazards::require_order(Touch earlier, bool earlier_wrote, const isa::Access& access,
-                                  std::uint64_t block, const HappensBefore& order) const {
-  const Witness& other = witnesses_[earlier.witness - first_];
-  const Pipe pipe = witnesses_.back().position.pipe;
-  const bool same_pipe = other.position.pipe == pipe;
-  // A pipeline reads before its later instructions write, and the matrix unit adds in order.
-  if (same_pipe && (!earlier_wrote || pipe == Pipe::cube)) return;
-  if (order.precedes(other.position, pipe)) return;
-  const std::string remedy =
-      same_pipe ? fmt::format("missing barrier on {}", isa::pipe_name(pipe))
-                : fmt::format("missing flag between {} and {}", isa::pipe_name(other.position.pipe),
-                              isa::pipe_name(pipe));
-  fail("{}: this {} {} {:#x}, which {} at {} {}, and nothing orders the two", remedy,
-       access.write ? "writes" : "reads", isa::space_name(access.space), block * isa::block_bytes,
-       other.name, describe(other.where), earlier_wrote ? "writes" : "reads");
+inline BufferHazards::Cell& BufferHazards::cell_at(isa::Space space, std::uint64_t block) {
+  auto& pages = pages_[static_cast<std::size_t>(space)];
+  const std::size_t page = block / page_cells;
+  if (page >= pages.size()) pages.resize(page + 1);
+  if (!pages[page]) pages[page] = std::make_unique<Page>();
+  return (*pages[page])[block % page_cells];
+}
+
+inline void BufferHazards::assign(Touch& touch, Touch to) {
+  if (touch.split) free_splits_.push_back(touch.sequence);
+  touch = to;
+}
+
+void BufferHazards::assign_bytes(Touch& touch, std::uint64_t begin, std::uint64_t end, Touch to) {
+  if (!touch.split) {
+    if (free_splits_.empty()) {
+      free_splits_.push_back(static_cast<std::uint32_t>(splits_.size()));
+      splits_.emplace_back();
+    }
+    splits_[free_splits_.back()].fill(touch);
+    touch = {.sequence = free_splits_.back(), .split = 1};
+    free_splits_.pop_back();
+  }
+  std::fill_n(splits_[touch.sequence].begin() + begin % isa::block_bytes, end - begin, to);
 }
 
 }  // namespace npusim::check

@@ -1,37 +1,62 @@
-// Finds accesses to a core's buffers that no flag or barrier puts in order.
+// Finds accesses to the buffers of one block that no flag or barrier puts in order.
 #pragma once
 
 #include <array>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <source_location>
+#include <string_view>
+#include <tuple>
 #include <vector>
 
-#include "npu_model/check/witness.hpp"
+#include "npu_model/check/knowledge.hpp"
+#include "npu_model/core/operation.hpp"
 #include "npu_model/isa/accesses.hpp"
 
 namespace npusim::check {
 
 class BufferHazards {
  public:
-  void begin_block();
   // The accesses that follow are this operation's.
-  void begin_operation(const Witness& witness) { witnesses_.push_back(witness); }
+  void begin_operation(const Operation& operation);
   // Throws, naming the other instruction and the flag or barrier that is missing.
-  void access(const isa::Access& access, const HappensBefore& order);
+  void access(const isa::Access& access, Position position, const Outlook& outlook);
 
  private:
+  struct Site {
+    std::string_view instruction;
+    std::source_location where;
+  };
+  // The last access of some kind to 32 bytes, or to one. Where the 32 differ, it is split.
+  struct Touch {
+    std::uint32_t sequence = 0;  // 0 is none; when split, an index into splits_
+    std::uint32_t site : 27 = 0;
+    std::uint32_t lane : 4 = 0;
+    std::uint32_t split : 1 = 0;
+  };
+  using Split = std::array<Touch, isa::block_bytes>;
+  // A pipe finishes in order, so its last read stands for all. No buffer has more readers than the
+  // scalar unit, MTE3 and one other pipe.
   struct Cell {
     Touch write;
-    std::array<Touch, isa::pipe_count> reads;
+    std::array<Touch, 3> reads;
   };
+  static constexpr std::size_t page_cells = 64;
+  using Page = std::array<Cell, page_cells>;
+  class Checking;
 
-  void require_order(Touch earlier, bool earlier_wrote, const isa::Access& access,
-                     std::uint64_t block, const HappensBefore& order) const;
-  std::uint32_t present() const {
-    return first_ + static_cast<std::uint32_t>(witnesses_.size()) - 1;
-  }
+  Cell& cell_at(isa::Space space, std::uint64_t block);
+  void assign(Touch& touch, Touch to);
+  void assign_bytes(Touch& touch, std::uint64_t begin, std::uint64_t end, Touch to);
 
-  std::array<std::vector<Cell>, isa::space_count> cells_;
-  std::vector<Witness> witnesses_;
-  std::uint32_t first_ = 1;  // the number of witnesses_[0]; lower ones belong to earlier blocks
+  std::array<std::vector<std::unique_ptr<Page>>, isa::space_count> pages_;
+  std::deque<Split> splits_;
+  std::vector<std::uint32_t> free_splits_;
+  std::vector<Site> sites_;
+  std::map<std::tuple<std::uint32_t, std::size_t, std::uintptr_t>, std::uint32_t> site_numbers_;
+  std::uint32_t site_ = 0;
 };
 
 }  // namespace npusim::check

@@ -1,89 +1,101 @@
 #include "npu_model/check/happens_before.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "npu_model/core/flag_file.hpp"
 
 namespace npusim::check {
-namespace {
 
 using isa::index_of;
 using isa::Pipe;
 
-void advance(Progress& into, const Progress& from) {
-  for (std::size_t i = 0; i < into.size(); ++i) into[i] = std::max(into[i], from[i]);
+void HappensBefore::Known::merge(const Known& other) {
+  advance(own, other.own);
+  if (other.lessons <= lessons) return;
+  others = other.others;
+  lessons = other.lessons;
 }
 
-}  // namespace
-
-void merge(ProgressOfBlocks& into, const ProgressOfBlocks& from) {
-  for (const auto& [block, progress] : from) advance(into[block], progress);
+HappensBefore::HappensBefore(std::shared_ptr<const Actor> block, const SharedKnowledge& before)
+    : block_(std::move(block)) {
+  known_.fill({.others = before});
 }
 
-void HappensBefore::Knowledge::merge(const Knowledge& other) {
-  advance(progress, other.progress);
-  news = std::max(news, other.news);
+HappensBefore::Known HappensBefore::drained(Pipe pipe) const {
+  Known known = known_[index_of(pipe)];
+  known.own[index_of(pipe)] = last_started_[index_of(pipe)];
+  if (pipe == Pipe::scalar) known.own[scalar_write_lane] = last_started_[index_of(pipe)];
+  return known;
 }
 
-HappensBefore::Knowledge HappensBefore::drained(Pipe pipe) const {
-  Knowledge knowledge = known_[index_of(pipe)];
-  knowledge.progress[index_of(pipe)] = started_[index_of(pipe)];
-  return knowledge;
-}
-
+// The scalar unit has waited for its reads and its flags by now, but not for its writes.
 void HappensBefore::issued(const Operation& operation) {
-  known_at_issue_[index_of(operation.pipe)].push_back(drained(Pipe::scalar));
+  if (operation.pipe == Pipe::scalar) return;
+  constexpr std::size_t scalar = index_of(Pipe::scalar);
+  known_at_issue_[index_of(operation.pipe)].emplace_back(known_[scalar]).own[scalar] =
+      last_started_[scalar];
 }
 
-Position HappensBefore::started(const Operation& operation) {
-  auto& queue = known_at_issue_[index_of(operation.pipe)];
-  known_to(operation.pipe).merge(queue.front());
-  queue.pop_front();
-  const std::uint32_t sequence = ++started_[index_of(operation.pipe)];
+void HappensBefore::started(const Operation& operation) {
+  const std::size_t pipe = index_of(operation.pipe);
+  if (operation.pipe != Pipe::scalar) {
+    known_[pipe].merge(known_at_issue_[pipe].front());
+    known_at_issue_[pipe].pop_front();
+  }
+  last_started_[pipe] = ++sequence_;
   if (const auto* set = std::get_if<isa::SetFlag>(&operation.instruction)) {
     flags_[FlagFile::index_of(set->flag)].sets.push_back(drained(operation.pipe));
+  } else if (const auto* signal = std::get_if<isa::CrossCoreSet>(&operation.instruction)) {
+    note_signal(*signal);
   }
-  return {block_, operation.pipe, sequence};
+}
+
+void HappensBefore::note_signal(const isa::CrossCoreSet& signal) {
+  const Position last =
+      std::exchange(last_signals_[{signal.mode, signal.id}], position(signal.pipe, false));
+  if (!outlook_after(signal.pipe).covers(*block_, last)) {
+    fail("the signals may overtake each other: nothing orders this and the one of its id from {}",
+         isa::pipe_name(last.pipe()));
+  }
 }
 
 void HappensBefore::released(const Operation& operation) {
-  Knowledge& known = known_to(operation.pipe);
+  const std::size_t pipe = index_of(operation.pipe);
   if (const auto* wait = std::get_if<isa::WaitFlag>(&operation.instruction)) {
     FlagHistory& flag = flags_[FlagFile::index_of(wait->flag)];
-    if (flag.sets.front().progress[index_of(operation.pipe)] < flag.last_wait) {
+    if (flag.sets.front().own[pipe] < flag.last_wait) {
       fail("the flag may be set twice: nothing makes its set follow the wait before this one");
     }
-    known.merge(flag.sets.front());
+    known_[pipe].merge(flag.sets.front());
     flag.sets.pop_front();
-    flag.last_wait = started_[index_of(operation.pipe)];
+    flag.last_wait = last_started_[pipe];
   } else if (const auto* barrier = std::get_if<isa::Barrier>(&operation.instruction)) {
-    for (const Pipe pipe : isa::all_pipes) {
-      if (barrier->pipe.value_or(pipe) == pipe) known.merge(drained(pipe));
+    for (const Pipe other : isa::all_pipes) {
+      if (barrier->pipe.value_or(other) == other) known_[pipe].merge(drained(other));
     }
   }
 }
 
-bool HappensBefore::precedes(const Position& earlier, Pipe pipe) const {
-  const Knowledge& known = known_[index_of(pipe)];
-  if (earlier.block == block_) return earlier.sequence <= known.progress[index_of(earlier.pipe)];
-  const auto found = news_[known.news].find(earlier.block);
-  return found != news_[known.news].end() &&
-         earlier.sequence <= found->second[index_of(earlier.pipe)];
+Position HappensBefore::position(Pipe pipe, bool writes) const {
+  return {last_started_[index_of(pipe)],
+          writes && pipe == Pipe::scalar ? scalar_write_lane : static_cast<std::uint8_t>(pipe)};
 }
 
-ProgressOfBlocks HappensBefore::publish(Pipe pipe, bool drains_pipe) const {
-  const Knowledge known = drains_pipe ? drained(pipe) : known_[index_of(pipe)];
-  ProgressOfBlocks progress = news_[known.news];
-  advance(progress[block_], known.progress);
-  return progress;
+Outlook HappensBefore::outlook(Pipe pipe) const {
+  // The scalar unit sees its own accesses in order.
+  if (pipe == Pipe::scalar) return outlook_after(pipe);
+  return {block_, known_[index_of(pipe)].own, known_[index_of(pipe)].others};
 }
 
-void HappensBefore::learn(const ProgressOfBlocks& progress) {
-  ProgressOfBlocks all = news_.back();
-  merge(all, progress);
-  known_to(Pipe::scalar).merge({all[block_], news_.size()});
-  news_.push_back(std::move(all));
+Outlook HappensBefore::outlook_after(Pipe pipe) const {
+  Known known = drained(pipe);
+  return {block_, known.own, std::move(known.others)};
+}
+
+void HappensBefore::learn(const Knowledge& news) {
+  Known& known = known_[index_of(Pipe::scalar)];
+  auto all = std::make_shared<Knowledge>(*known.others);
+  all->add(news);
+  known.merge({news.progress_of(*block_), std::move(all), known.lessons + 1});
 }
 
 }  // namespace npusim::check

@@ -5,67 +5,56 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <vector>
+#include <memory>
+#include <utility>
 
+#include "npu_model/check/knowledge.hpp"
 #include "npu_model/core/operation.hpp"
 
 namespace npusim::check {
 
-// Blocks are numbered through a whole run.
-using BlockNumber = std::uint32_t;
-
-// An operation's place: it is the `sequence`-th of its pipe, counted from 1.
-struct Position {
-  BlockNumber block = 0;
-  isa::Pipe pipe = isa::Pipe::scalar;
-  std::uint32_t sequence = 0;
-};
-
-// For each pipe, how many of its operations are known to have finished.
-using Progress = std::array<std::uint32_t, isa::pipe_count>;
-using ProgressOfBlocks = std::map<BlockNumber, Progress>;
-
-void merge(ProgressOfBlocks& into, const ProgressOfBlocks& from);
-
 class HappensBefore {
  public:
-  explicit HappensBefore(BlockNumber block) : block_(block) {}
+  // `before` is what the block's task comes after.
+  HappensBefore(std::shared_ptr<const Actor> block, const SharedKnowledge& before);
 
   void issued(const Operation& operation);
-  Position started(const Operation& operation);
-  // Throws when a flag may be set again before its last wait.
+  // These two throw when it depends on timing which set a wait answers.
+  void started(const Operation& operation);
   void released(const Operation& operation);
 
-  // Whether `earlier` has surely finished when the pipe starts its present operation.
-  bool precedes(const Position& earlier, isa::Pipe pipe) const;
+  // Of the operation that the pipe started last.
+  Position position(isa::Pipe pipe, bool writes) const;
+  Outlook outlook(isa::Pipe pipe) const;
+  // Once that operation, and so all before it in the pipe, has finished.
+  Outlook outlook_after(isa::Pipe pipe) const;
 
-  // What other cores learn from the pipe's present operation. A signal waits for all before it in
-  // its pipe; a plain write does not.
-  ProgressOfBlocks publish(isa::Pipe pipe, bool drains_pipe) const;
   // The scalar unit learns it, and so does all that it issues later.
-  void learn(const ProgressOfBlocks& progress);
+  void learn(const Knowledge& news);
 
  private:
-  struct Knowledge {
-    Progress progress{};
-    std::size_t news = 0;  // index into news_
+  struct Known {
+    Progress own{};
+    SharedKnowledge others;
+    std::uint32_t lessons = 0;  // only the scalar unit learns, so more include fewer
 
-    void merge(const Knowledge& other);
+    void merge(const Known& other);
   };
   struct FlagHistory {
-    std::deque<Knowledge> sets;
+    std::deque<Known> sets;
     std::uint32_t last_wait = 0;
   };
 
-  Knowledge drained(isa::Pipe pipe) const;
-  Knowledge& known_to(isa::Pipe pipe) { return known_[isa::index_of(pipe)]; }
+  Known drained(isa::Pipe pipe) const;
+  void note_signal(const isa::CrossCoreSet& signal);
 
-  BlockNumber block_;
-  Progress started_{};
-  std::array<Knowledge, isa::pipe_count> known_{};
-  std::array<std::deque<Knowledge>, isa::pipe_count> known_at_issue_;
+  std::shared_ptr<const Actor> block_;
+  std::uint32_t sequence_ = 0;
+  std::array<std::uint32_t, isa::pipe_count> last_started_{};
+  std::array<Known, isa::pipe_count> known_;
+  std::array<std::deque<Known>, isa::pipe_count> known_at_issue_;
   std::map<std::size_t, FlagHistory> flags_;
-  std::vector<ProgressOfBlocks> news_{1};  // of other blocks; each entry includes the one before
+  std::map<std::pair<isa::SyncMode, int>, Position> last_signals_;
 };
 
 }  // namespace npusim::check

@@ -1,25 +1,23 @@
 #include "npu_model/check/kernel_checker.hpp"
 
 #include "base/error.hpp"
+#include "npu_model/check/runs.hpp"
+#include "npu_model/check/soft_sync.hpp"
 #include "npu_model/core/block_launch.hpp"
 
 namespace npusim::check {
 namespace {
 
 using isa::Space;
-using Piece = MemoryHistory::Piece;
 
-// Witnesses are numbered from here, after the writers that are no instruction.
-constexpr std::uint32_t first_witness = MemoryHistory::host + 1;
-
-Witness witness_of(const Operation& operation, const Position& position) {
-  Witness witness{position, isa::name_of(operation.instruction), operation.where};
+Effect effect_of(const Operation& operation, const isa::Access& access) {
+  if (!access.write) return {Effect::Kind::read};
   if (const auto* write = std::get_if<isa::ScalarWrite>(&operation.instruction)) {
-    witness.value = write->bits;
-  } else {
-    witness.adds = operation.atomic_add.has_value();
+    const std::uint64_t written = ~std::uint64_t{0} >> (64 - 8 * write->bytes);
+    return {Effect::Kind::scalar_write, write->bytes, write->bits & written};
   }
-  return witness;
+  if (!operation.atomic_add) return {Effect::Kind::write};
+  return {Effect::Kind::atomic_add, static_cast<std::uint8_t>(*operation.atomic_add)};
 }
 
 }  // namespace
@@ -29,176 +27,208 @@ KernelChecker::KernelChecker(const Chip& chip, const DeviceOptions& options, Mem
       timing_only_(options.timing_only),
       memory_(memory),
       history_(memory),
-      witnesses_(first_witness) {
+      blocks_(chip.vector_cores + chip.cube_cores) {
   memory.on_host_write = [this](DeviceAddress address, std::int64_t bytes) {
-    history_.written_by_host(address, bytes);
+    host_accesses(address, bytes, true);
   };
 }
 
-std::optional<std::string> KernelChecker::last_writer(DeviceAddress address) {
-  std::uint32_t writer = MemoryHistory::nobody;
-  history_.for_each_piece(raw(address), 1, false, [&](const Piece& piece) {
-    if (piece.writers != nullptr) writer = piece.writers[0] & ~MemoryHistory::put_back;
-  });
-  if (writer < first_witness) return std::nullopt;
-  return describe_witness(writer);
+void KernelChecker::recycle(DeviceAddress address, std::int64_t bytes) {
+  const Allocation* allocation = memory_.find(address);
+  if (allocation == nullptr || bytes <= 0 || !allocation->holds(address, bytes)) return;
+  history_.settle(raw(address), raw(address + bytes));
 }
 
-std::string KernelChecker::describe_witness(std::uint32_t number) const {
-  const Witness& witness = witnesses_[number];
-  const Block& block = blocks_[witness.position.block];
-  return fmt::format("{} at {} in kernel {}, {}", witness.name, describe(witness.where),
-                     tasks_[block.task].name, describe(block.core, block.info));
+void KernelChecker::guard(std::uint32_t stream, std::uint64_t task, const SpareBytes& spare) {
+  guards_[{stream, task}].push_back(spare);
+}
+
+std::optional<std::string> KernelChecker::last_writer(DeviceAddress address) {
+  std::optional<std::string> writer;
+  history_.for_each_last_write(raw(address), raw(address) + 1,
+                               [&](std::uint64_t, std::uint64_t, const Witness& write, bool) {
+                                 if (!writer && !write.instruction.empty())
+                                   writer = describe(write);
+                               });
+  return writer;
+}
+
+void KernelChecker::doorbell_rang(std::uint32_t stream, std::uint64_t tasks_written) {
+  tasks_.submitted(stream, tasks_written);
 }
 
 void KernelChecker::task_started(const TaskRecord& task) {
-  running_[&task] = tasks_.size();
-  tasks_.push_back({task.name});
+  history_.forget_freed_memory();
+  tasks_.started(task.stream);
+}
+
+void KernelChecker::event_passed(const TaskRecord& task, const abi::TaskDescriptor& descriptor) {
+  tasks_.pass_event(task.stream, descriptor);
 }
 
 void KernelChecker::task_finished(const TaskRecord& task) {
-  tasks_[running_.extract(&task).mapped()].successors_from = tasks_.size();
-  if (running_.empty()) slots_.clear();
+  tasks_.finished(task.stream);
+  copies_[task.stream] = {};
+  guards_.erase({task.stream, task.task});
 }
 
 void KernelChecker::restarting() {
-  history_.forget_witnesses();
-  witnesses_.resize(first_witness);
-  tasks_.clear();
-  running_.clear();
-  blocks_.clear();
+  history_.settle_all();
+  tasks_ = {};
+  halted_ = false;
+  for (auto& block : blocks_) block.reset();
+  copies_ = {};
+  guards_.clear();
   signals_sent_.clear();
   signals_received_.clear();
-  slots_.clear();
 }
 
-void KernelChecker::copy_finished(const TaskRecord& /*task*/, const abi::CopyItem& item) {
-  history_.written_by_host(item.dst, static_cast<std::int64_t>(item.bytes));
+std::shared_ptr<const Actor> KernelChecker::new_actor(const TaskRecord& task, std::string name) {
+  return std::make_shared<Actor>(Actor{++actors_, tasks_.id(task.stream), std::move(name)});
+}
+
+void KernelChecker::host_accesses(DeviceAddress address, std::int64_t bytes, bool writes) {
+  // After a fault nothing runs, and nothing is left to synchronize with.
+  if (halted_) recycle(address, bytes);
+  access_in_bulk(address, bytes, writes, tasks_.host_outlook());
+}
+
+void KernelChecker::copy_requested(const TaskRecord& task, const abi::CopyItem& item) {
+  Outlook& outlook = copies_[task.stream];
+  if (!outlook.actor) {
+    outlook.actor = new_actor(
+        task, fmt::format("the copy that is task {} of stream {}", task.task, task.stream));
+    outlook.others = tasks_.before(task.stream);
+  }
+  // The items of a batch run in order, and each reads before it writes.
+  ++outlook.own.front();
+  access_in_bulk(item.src, static_cast<std::int64_t>(item.bytes), false, outlook);
+  access_in_bulk(item.dst, static_cast<std::int64_t>(item.bytes), true, outlook);
+}
+
+void KernelChecker::access_in_bulk(DeviceAddress address, std::int64_t bytes, bool writes,
+                                   const Outlook& outlook) {
+  if (bytes == 0 || memory_.at(address, bytes).on_host()) return;
+  access_memory(
+      {Space::gm, writes, raw(address), bytes},
+      {outlook.actor, {outlook.own.front()}, {writes ? Effect::Kind::write : Effect::Kind::read}},
+      outlook);
+  if (writes) history_.set_put_back(raw(address), raw(address + bytes), false);
 }
 
 void KernelChecker::block_started(const CoreId& core, const TaskRecord& task,
                                   const isa::BlockInfo& block, const LocalBuffers& buffers,
                                   Cycles /*dispatched*/) {
-  CoreState& state = cores_.try_emplace(core.number, chip_, core.kind, history_).first->second;
-  state.order = HappensBefore(static_cast<BlockNumber>(blocks_.size()));
-  state.hazards.begin_block();
-  state.unwritten.begin_block(timing_only_ ? nullptr : &buffers);
-  blocks_.push_back({running_.at(&task), core, block});
+  std::string name = fmt::format("kernel {}, {}", task.name, npusim::describe(core, block));
+  if (task.stream != 0) name += fmt::format(", stream {}", task.stream);
+  blocks_[core.number] = std::make_unique<Block>(
+      &task, HappensBefore(new_actor(task, std::move(name)), tasks_.before(task.stream)),
+      UnwrittenBytes(marks_.try_emplace(core.number, chip_, core.kind).first->second,
+                     timing_only_ ? nullptr : &buffers, history_));
+}
+
+void KernelChecker::block_finished(const CoreId& core, Cycles /*at*/) {
+  const std::unique_ptr<Block> block = std::move(blocks_[core.number]);
+  tasks_.learn(block->task->stream, *block->order.outlook(isa::Pipe::scalar).others);
 }
 
 void KernelChecker::issued(const CoreId& core, const Operation& operation) {
-  cores_.at(core.number).order.issued(operation);
+  blocks_[core.number]->order.issued(operation);
 }
 
 void KernelChecker::started(const CoreId& core, const Operation& operation) {
-  CoreState& state = cores_.at(core.number);
-  const Witness witness = witness_of(operation, state.order.started(operation));
+  Block& block = *blocks_[core.number];
+  block.order.started(operation);
   if (const auto* signal = std::get_if<isa::CrossCoreSet>(&operation.instruction)) {
     signals_sent_[{core.number, signal->mode, signal->id}].push_back(
-        state.order.publish(operation.pipe, true));
+        block.order.outlook_after(operation.pipe));
   }
-  // Polling is meant to race with the writes that it waits for.
+  // Only its last look counts, which it takes when it is released.
   if (std::holds_alternative<isa::PollSlots>(operation.instruction)) return;
 
-  bool touches_memory = false;
+  std::optional<Outlook> outlook;
+  std::optional<isa::Access> store;
   const Space staging = core.kind == isa::CoreKind::vector ? Space::ub : Space::l1;
   isa::for_each_access(operation.instruction, staging, [&](const isa::Access& access) {
-    if (!std::exchange(touches_memory, true)) state.hazards.begin_operation(witness);
-    if (access.space != Space::gm) return state.hazards.access(access, state.order);
-    witnesses_.push_back(witness);
-    check_device_access(state, access);
-    if (access.write) publish_write(state, operation, access);
-  });
-  if (touches_memory) {
-    state.unwritten.follow(operation, static_cast<std::uint32_t>(witnesses_.size() - 1));
-  }
-}
-
-void KernelChecker::check_device_access(const CoreState& core, const isa::Access& access) {
-  const auto self = static_cast<std::uint32_t>(witnesses_.size() - 1);
-  std::uint32_t cleared_writer = MemoryHistory::nobody;
-  const auto check_piece = [&](const Piece& piece) {
-    for (std::int64_t i = 0; i < piece.bytes && piece.writers != nullptr; ++i) {
-      if (piece.writers[i] == cleared_writer) continue;
-      cleared_writer = piece.writers[i];
-      require_order(core, cleared_writer & ~MemoryHistory::put_back, true, access,
-                    piece.address + i);
+    if (!outlook) {
+      outlook = block.order.outlook(operation.pipe);
+      block.hazards.begin_operation(operation);
     }
-    Touch* reader = piece.readers;
-    for_each_block(piece.address, piece.bytes, [&](std::uint64_t block, std::uint32_t mask) {
-      if (!access.write) {
-        reader->renew(self, mask);
-      } else if ((reader->bytes & mask) != 0) {
-        require_order(core, reader->witness, false, access, block * isa::block_bytes);
-      }
-      ++reader;
-    });
-  };
-  access.for_each_run([&](std::uint64_t address) {
-    history_.for_each_piece(address, access.bytes, false, check_piece);
+    if (access.space != Space::gm) {
+      block.hazards.access(access, block.order.position(operation.pipe, access.write), *outlook);
+      block.unwritten.prepare(access);
+    } else if (access.write) {
+      store = access;
+    } else {
+      access_from_core(block, operation, access);
+    }
   });
+  // Before the store enters the history, since an atomic add needs an earlier write.
+  if (outlook) block.unwritten.follow(operation);
+  if (!store) return;
+  refuse_spare_bytes(*block.task, *store);
+  access_from_core(block, operation, *store);
 }
 
-void KernelChecker::require_order(const CoreState& core, std::uint32_t earlier, bool earlier_wrote,
-                                  const isa::Access& access, std::uint64_t address) const {
-  if (earlier < first_witness) return;
-  const Witness& self = witnesses_.back();
-  const Witness& other = witnesses_[earlier];
-  if (blocks_[self.position.block].task >=
-          tasks_[blocks_[other.position.block].task].successors_from ||
-      (access.write && earlier_wrote && self.commutes_with(other)) ||
-      core.order.precedes(other.position, self.position.pipe)) {
-    return;
-  }
-  std::string_view kind = "missing barrier between cores";
-  if (other.position.block == self.position.block) {
-    kind = other.position.pipe == self.position.pipe ? "missing barrier" : "missing flag";
-  } else if (access.write && earlier_wrote) {
-    kind = "two cores write the same bytes";
-  }
-  fail("{}: this {} GM {:#x}, which is {} by {}, and nothing orders the two", kind,
-       access.write ? "writes" : "reads", address, earlier_wrote ? "written" : "read",
-       describe_witness(earlier));
+void KernelChecker::access_from_core(const Block& block, const Operation& operation,
+                                     const isa::Access& access) {
+  const Outlook outlook = block.order.outlook(operation.pipe);
+  access_memory(
+      access,
+      {outlook.actor, block.order.position(operation.pipe, access.write),
+       effect_of(operation, access), isa::name_of(operation.instruction), operation.where},
+      outlook);
 }
 
-// A write to a control buffer may be what another core polls for.
-void KernelChecker::publish_write(const CoreState& core, const Operation& operation,
-                                  const isa::Access& access) {
-  if (operation.pipe != isa::Pipe::scalar &&
-      memory_.at(DeviceAddress{access.address}, 1).contents() != Contents::control) {
-    return;
+void KernelChecker::access_memory(const isa::Access& access, Witness witness,
+                                  const Outlook& outlook) {
+  const Allocation& allocation = memory_.at(DeviceAddress{access.address}, 1);
+  const bool may_be_polled = !timing_only_ || allocation.contents() == Contents::control;
+  // The host's writes wake no core that polls.
+  if (access.write && may_be_polled && !witness.actor->is_host()) {
+    witness.signal = signal_of(access, outlook, allocation, history_);
   }
-  const ProgressOfBlocks progress = core.order.publish(operation.pipe, false);
-  access.for_each_run([&](std::uint64_t address) { merge(slots_[address], progress); });
+  history_.access(access, witness, outlook);
+}
+
+void KernelChecker::refuse_spare_bytes(const TaskRecord& task, const isa::Access& write) const {
+  const auto guarded = guards_.find({task.stream, task.task});
+  if (guarded == guards_.end()) return;
+  for (const SpareBytes& spare : guarded->second) {
+    for_each_range(write, [&](std::uint64_t begin, std::uint64_t end) {
+      if (begin >= raw(spare.end) || end <= raw(spare.begin)) return;
+      fail("this writes GM {:#x}, past the end of a buffer in the workspace",
+           std::max(begin, raw(spare.begin)));
+    });
+  }
 }
 
 void KernelChecker::released(const CoreId& core, const Operation& operation) {
-  CoreState& state = cores_.at(core.number);
+  Block& block = *blocks_[core.number];
   if (const auto* wait = std::get_if<isa::CrossCoreWait>(&operation.instruction)) {
     auto& signals = signals_received_[{core.number, wait->id}];
-    state.order.learn(signals.front());
+    block.order.learn(*signals.front());
     signals.pop_front();
   } else if (const auto* poll = std::get_if<isa::PollSlots>(&operation.instruction)) {
-    ProgressOfBlocks progress;
-    for (std::int64_t slot = 0; slot < poll->count; ++slot) {
-      merge(progress, slots_[raw(poll->first + slot * poll->pitch_bytes)]);
-    }
-    state.order.learn(progress);
+    block.order.learn(learnt_by(*poll, block.order.outlook(operation.pipe), history_));
+    isa::for_each_access(operation.instruction, Space::ub, [&](const isa::Access& slots) {
+      access_from_core(block, operation, slots);
+    });
   } else {
-    state.order.released(operation);
+    block.order.released(operation);
   }
 }
 
 void KernelChecker::cores_met(const isa::CrossCoreSet& signal, std::span<const CoreId> senders,
                               std::span<const CoreId> receivers, Cycles /*at*/) {
-  ProgressOfBlocks progress;
+  const auto news = std::make_shared<Knowledge>();
   for (const CoreId& sender : senders) {
     auto& sent = signals_sent_[{sender.number, signal.mode, signal.id}];
-    merge(progress, sent.front());
+    news->add(sent.front());
     sent.pop_front();
   }
   for (const CoreId& receiver : receivers) {
-    signals_received_[{receiver.number, signal.id}].push_back(progress);
+    signals_received_[{receiver.number, signal.id}].push_back(news);
   }
 }
 

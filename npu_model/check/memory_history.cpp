@@ -1,41 +1,112 @@
 #include "npu_model/check/memory_history.hpp"
 
-#include <algorithm>
+#include "base/error.hpp"
+#include "npu_model/check/runs.hpp"
+#include "npu_model/core/block_launch.hpp"
 
 namespace npusim::check {
+namespace {
 
-MemoryHistory::Piece MemoryHistory::first_piece(std::uint64_t address, std::int64_t bytes,
-                                                bool for_writing) {
-  const Allocation& allocation = memory_.at(DeviceAddress{address}, bytes);
+std::string what_is_missing(const Witness& earlier, const Witness& later) {
+  if (earlier.actor->is_host() || later.actor->is_host()) return "missing synchronize";
+  if (earlier.actor->task.timeline != later.actor->task.timeline) {
+    return "missing event between streams";
+  }
+  if (earlier.actor == later.actor) return missing_between(earlier.position, later.position);
+  return earlier.effect.writes() && later.effect.writes() ? "two cores write the same bytes"
+                                                          : "missing barrier between cores";
+}
+
+// Who finds a race depends on timing, so the code does not say. A core names its own instruction.
+[[noreturn]] void refuse_race(const Witness& earlier, const Witness& later, std::uint64_t address) {
+  fail(ErrorCode::vector_core_exception,
+       "{}: {} {} GM {:#x}, which is {} by {}, and nothing orders the two",
+       what_is_missing(earlier, later), later.instruction.empty() ? later.actor->name : "this",
+       later.effect.writes() ? "writes" : "reads", address,
+       earlier.effect.writes() ? "written" : "read", describe(earlier));
+}
+
+}  // namespace
+
+std::string describe(const Witness& witness) {
+  if (witness.instruction.empty()) return witness.actor->name;
+  return fmt::format("{} at {} in {}", witness.instruction, npusim::describe(witness.where),
+                     witness.actor->name);
+}
+
+MemoryHistory::Shadow& MemoryHistory::shadow_at(std::uint64_t address) {
+  const Allocation& allocation = memory_.at(DeviceAddress{address}, 1);
   Shadow& shadow = shadows_[allocation.base()];
-  if (shadow.serial != allocation.serial()) shadow = {.serial = allocation.serial()};
-  Page& page = shadow.pages[address / page_bytes];
-  if (for_writing) page.writers.resize(page_bytes);
-  const auto within = static_cast<std::int64_t>(address % page_bytes);
-  return {address, std::min(bytes, page_bytes - within),
-          page.writers.empty() ? nullptr : &page.writers[within],
-          &page.readers[within / isa::block_bytes], allocation.has_fill()};
+  if (shadow.serial != allocation.serial()) shadow = {allocation.serial(), allocation.has_fill()};
+  return shadow;
 }
 
-void MemoryHistory::written_by_host(DeviceAddress address, std::int64_t bytes) {
-  if (bytes == 0 || memory_.at(address, bytes).on_host()) return;
-  for_each_piece(raw(address), bytes, true,
-                 [](const Piece& piece) { std::fill_n(piece.writers, piece.bytes, host); });
+void MemoryHistory::access(const isa::Access& access, const Witness& witness,
+                           const Outlook& outlook) {
+  if (lists_.wants_collection()) collect_lists();
+  lists_.begin_access(witness, outlook);
+  const auto enter = [&](std::uint64_t address, Phases phases) -> Phases {
+    if (lists_.holds_access(phases.present)) return phases;
+    const auto commutes = [&](List list) {
+      return witness.effect.commutes_with(lists_.newest(list).effect);
+    };
+    const auto follow = [&](List list) {
+      if (const Witness* other = lists_.find_unordered(list)) refuse_race(*other, witness, address);
+    };
+    if (commutes(phases.present)) {
+      follow(phases.before);
+      return {lists_.with_access(phases.present), phases.before};
+    }
+    follow(phases.present);
+    // Reads cannot quite stand for the writes before them: the scalar unit may read what it wrote
+    // before others can.
+    const bool resumes = last_writes(phases) == phases.before && commutes(phases.before);
+    if (!resumes) follow(last_writes(phases));
+    return {lists_.with_access(resumes ? phases.before : WitnessLists::none),
+            witness.effect.kind == Effect::Kind::write ? WitnessLists::none : phases.present};
+  };
+  RangeMap<Phases>& phases = shadow_at(access.address).phases;
+  for_each_range(access,
+                 [&](std::uint64_t begin, std::uint64_t end) { phases.update(begin, end, enter); });
 }
 
-void MemoryHistory::forget_witnesses() {
+void MemoryHistory::set_put_back(std::uint64_t begin, std::uint64_t end, bool put_back) {
+  RangeMap<bool>& map = shadow_at(begin).put_back;
+  if (put_back || !map.empty()) map.update(begin, end, [&](auto...) { return put_back; });
+}
+
+MemoryHistory::Phases MemoryHistory::settled(Phases phases) const {
+  return {last_writes(phases) == WitnessLists::none ? WitnessLists::none : WitnessLists::settled};
+}
+
+void MemoryHistory::settle(std::uint64_t begin, std::uint64_t end) {
+  shadow_at(begin).phases.update(
+      begin, end, [this](std::uint64_t /*address*/, Phases phases) { return settled(phases); });
+}
+
+void MemoryHistory::settle_all() {
+  forget_freed_memory();
+  for (auto& [base, shadow] : shadows_) {
+    shadow.phases.update_all([this](Phases phases) { return settled(phases); });
+  }
+  lists_ = {};
+}
+
+void MemoryHistory::forget_freed_memory() {
   std::erase_if(shadows_, [&](const auto& entry) {
     const Allocation* allocation = memory_.find(entry.first);
     return allocation == nullptr || allocation->serial() != entry.second.serial;
   });
-  for (auto& [base, shadow] : shadows_) {
-    for (auto& [number, page] : shadow.pages) {
-      page.readers = {};
-      for (std::uint32_t& writer : page.writers) {
-        writer = writer == nobody || writer >= put_back ? nobody : host;
-      }
-    }
+}
+
+void MemoryHistory::collect_lists() {
+  for (const auto& [base, shadow] : shadows_) {
+    shadow.phases.for_each_value([this](Phases phases) {
+      lists_.keep(phases.present);
+      lists_.keep(phases.before);
+    });
   }
+  lists_.collect();
 }
 
 }  // namespace npusim::check

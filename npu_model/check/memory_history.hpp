@@ -1,70 +1,91 @@
-// Who last wrote each byte of device memory, and who last read each block of it.
+// For each byte of device memory: the accesses that a later one may race with, and whether it has
+// a value.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
-#include <unordered_map>
-#include <vector>
+#include <string>
 
-#include "npu_model/check/witness.hpp"
+#include "npu_model/check/range_map.hpp"
+#include "npu_model/check/witness_lists.hpp"
+#include "npu_model/isa/accesses.hpp"
 #include "npu_model/memory/memory_map.hpp"
 
 namespace npusim::check {
 
+// "Store at add.cpp:7 in kernel Add, vector core 0, block 0", or "the host".
+std::string describe(const Witness& witness);
+
+// Ranges run from `begin` to before `end`, within one allocation.
 class MemoryHistory {
  public:
-  // A writer is a witness's number, or one of these two.
-  static constexpr std::uint32_t nobody = 0;
-  static constexpr std::uint32_t host = 1;
-  // Added to a writer that only put back a byte which nobody had written.
-  static constexpr std::uint32_t put_back = 1U << 31;
-
-  // The part of a run that lies in one page.
-  struct Piece {
-    std::uint64_t address = 0;
-    std::int64_t bytes = 0;
-    std::uint32_t* writers = nullptr;  // of these bytes; null when nothing wrote to the page
-    Touch* readers = nullptr;          // of the blocks, from the one that holds `address`
-    bool filled = false;               // bytes have a value from the start
-
-    bool has_value(std::int64_t byte) const {
-      return filled || (writers != nullptr && writers[byte] != nobody && writers[byte] < put_back);
-    }
-  };
-
   explicit MemoryHistory(MemoryMap& memory) : memory_(memory) {}
 
+  // Throws for a race, naming the other access and what is missing between the two.
+  void access(const isa::Access& access, const Witness& witness, const Outlook& outlook);
+
+  // Calls visit(begin, end, witness, alone) for the last write to each piece that has one. A write
+  // is not alone when others that commute with it may be the last as well; they follow it.
   template <class Visit>
-  void for_each_piece(std::uint64_t address, std::int64_t bytes, bool for_writing,
-                      const Visit& visit) {
-    while (bytes > 0) {
-      const Piece piece = first_piece(address, bytes, for_writing);
-      visit(piece);
-      address += piece.bytes;
-      bytes -= piece.bytes;
-    }
+  void for_each_last_write(std::uint64_t begin, std::uint64_t end, const Visit& visit) {
+    shadow_at(begin).phases.for_each(
+        begin, end, [&](std::uint64_t from, std::uint64_t to, Phases phases) {
+          const List writes = last_writes(phases);
+          for (List list = writes; list != WitnessLists::none; list = lists_.rest(list)) {
+            visit(from, to, lists_.newest(list), lists_.rest(writes) == WitnessLists::none);
+          }
+        });
   }
 
-  void written_by_host(DeviceAddress address, std::int64_t bytes);
-  // Keeps only which bytes have been written.
-  void forget_witnesses();
+  // Calls visit(begin, end) for the pieces that have no value, in no particular order.
+  template <class Visit>
+  void for_each_unwritten(std::uint64_t begin, std::uint64_t end, const Visit& visit) {
+    const Shadow& shadow = shadow_at(begin);
+    if (shadow.filled) return;
+    shadow.phases.for_each(begin, end, [&](std::uint64_t from, std::uint64_t to, Phases phases) {
+      if (last_writes(phases) == WitnessLists::none) visit(from, to);
+    });
+    if (shadow.put_back.empty()) return;
+    shadow.put_back.for_each(begin, end, [&](std::uint64_t from, std::uint64_t to, bool put_back) {
+      if (put_back) visit(from, to);
+    });
+  }
+  // Whether a write only puts back bytes that had no value.
+  void set_put_back(std::uint64_t begin, std::uint64_t end, bool put_back);
+
+  // These two keep only which bytes have a value.
+  void settle(std::uint64_t begin, std::uint64_t end);
+  void settle_all();
+  void forget_freed_memory();
 
  private:
-  static constexpr std::int64_t page_bytes = 1024;
-  struct Page {
-    std::vector<std::uint32_t> writers;
-    std::array<Touch, page_bytes / isa::block_bytes> readers{};
+  using List = WitnessLists::List;
+
+  // A byte's accesses fall into phases: one plain write, or any number that commute, as reads do.
+  // Each access must follow the whole phase before its own, which stands for all earlier ones.
+  struct Phases {
+    List present = WitnessLists::none;
+    List before = WitnessLists::none;
+
+    bool operator==(const Phases&) const = default;
   };
   struct Shadow {
     std::uint64_t serial = 0;
-    std::unordered_map<std::uint64_t, Page> pages;
+    bool filled = false;
+    RangeMap<Phases> phases;
+    RangeMap<bool> put_back;
   };
 
-  Piece first_piece(std::uint64_t address, std::int64_t bytes, bool for_writing);
+  Shadow& shadow_at(std::uint64_t address);
+  List last_writes(Phases phases) const {
+    return lists_.newest(phases.present).effect.writes() ? phases.present : phases.before;
+  }
+  Phases settled(Phases phases) const;
+  void collect_lists();
 
   MemoryMap& memory_;
   std::map<DeviceAddress, Shadow> shadows_;
+  WitnessLists lists_;
 };
 
 }  // namespace npusim::check

@@ -13,7 +13,6 @@ namespace npusim::check {
 namespace {
 
 using isa::Space;
-using Piece = MemoryHistory::Piece;
 
 constexpr std::byte has_value{0};
 constexpr std::byte fresh_buffer{255};
@@ -25,6 +24,11 @@ std::byte mark_of_address(std::uint64_t address) {
   return static_cast<std::byte>(1 + (scrambled + address) % 254);
 }
 
+// They do when the first has, and each equals the next.
+bool all_have_values(const std::byte* marks, std::int64_t bytes) {
+  return *marks == has_value && std::memcmp(marks, marks + 1, bytes - 1) == 0;
+}
+
 void spread(const std::byte* from, std::int64_t from_size, std::byte* to, std::int64_t to_size,
             std::int64_t count) {
   for (std::int64_t i = 0; i < count; ++i, from += from_size, to += to_size) {
@@ -34,12 +38,18 @@ void spread(const std::byte* from, std::int64_t from_size, std::byte* to, std::i
 
 }  // namespace
 
-void UnwrittenBytes::begin_block(const LocalBuffers* buffers) {
-  buffers_ = buffers;
-  marks_.fill(fresh_buffer);
+UnwrittenBytes::UnwrittenBytes(LocalBuffers& marks, const LocalBuffers* buffers,
+                               MemoryHistory& history)
+    : marks_(marks), history_(history), buffers_(buffers) {
+  marks_.fill_lazily(fresh_buffer);
 }
 
-void UnwrittenBytes::follow(const Operation& operation, std::uint32_t witness) {
+void UnwrittenBytes::prepare(const isa::Access& access) {
+  const auto begin = static_cast<std::int64_t>(access.address);
+  marks_.prepare(access.space, begin, begin + access.span_bytes());
+}
+
+void UnwrittenBytes::follow(const Operation& operation) {
   using namespace isa;
   const Instruction& instruction = operation.instruction;
   const auto* gather = std::get_if<Gather>(&instruction);
@@ -48,7 +58,7 @@ void UnwrittenBytes::follow(const Operation& operation, std::uint32_t witness) {
   } else if (std::holds_alternative<LoadNd>(instruction)) {
     follow_nd(operation);
   } else if (const auto* store = std::get_if<Store>(&instruction)) {
-    follow_store(operation, *store, witness);
+    follow_store(operation, *store);
   } else if (is_one_of<ScalarMove, Copy, CopyBlocks, BlockBroadcast, TransposeTile,
                        TransposeBlocks>(instruction)) {
     compute_in_ub(instruction, marks_.data(Space::ub));
@@ -60,23 +70,20 @@ void UnwrittenBytes::follow(const Operation& operation, std::uint32_t witness) {
   } else if (is_one_of<Cast, Binary, BinaryScalar>(instruction)) {
     follow_elements(instruction);
   } else {
-    follow_strictly(operation, witness);
+    follow_strictly(operation);
   }
 }
 
 void UnwrittenBytes::load(const Operation& operation, DeviceAddress from, std::int64_t bytes,
                           std::byte* marks) {
   bool unwritten = false;
-  history_.for_each_piece(raw(from), bytes, false, [&](const Piece& piece) {
-    std::fill_n(marks, piece.bytes, has_value);
-    for (std::int64_t i = 0; i < piece.bytes && !piece.filled; ++i) {
-      if (piece.has_value(i)) continue;
-      marks[i] = mark_of_address(piece.address + i);
-      unwritten = true;
-    }
-    marks += piece.bytes;
-  });
-  if (unwritten) last_unwritten_load_ = describe(operation);
+  std::fill_n(marks, bytes, has_value);
+  history_.for_each_unwritten(raw(from), raw(from + bytes),
+                              [&](std::uint64_t at, std::uint64_t end) {
+                                for (; at < end; ++at) marks[at - raw(from)] = mark_of_address(at);
+                                unwritten = true;
+                              });
+  if (unwritten) last_unwritten_load_ = npusim::describe(operation);
 }
 
 void UnwrittenBytes::follow_load(const Operation& operation, const isa::Load& instruction) {
@@ -105,24 +112,23 @@ void UnwrittenBytes::follow_nd(const Operation& operation) {
   });
 }
 
-void UnwrittenBytes::follow_store(const Operation& operation, const isa::Store& store,
-                                  std::uint32_t witness) {
+void UnwrittenBytes::follow_store(const Operation& operation, const isa::Store& store) {
   const isa::Bursts& bursts = store.bursts;
   for (std::int64_t burst = 0; burst < bursts.count; ++burst) {
     const std::byte* marks =
         marks_.data(marks_.staging()) + store.src + burst * store.local_pitch_bytes();
-    const DeviceAddress to = store.dst + burst * bursts.gm_pitch_bytes();
-    history_.for_each_piece(raw(to), bursts.bytes, true, [&](const Piece& piece) {
-      if (operation.atomic_add) require_value(piece);
-      std::fill_n(piece.writers, piece.bytes, witness);
-      for (std::int64_t i = 0; i < piece.bytes; ++i, ++marks) {
-        if (*marks == has_value) continue;
-        if (*marks != mark_of_address(piece.address + i)) {
-          refuse(*marks, fmt::format("the byte that this stores to {:#x}", piece.address + i));
-        }
-        piece.writers[i] += MemoryHistory::put_back;
+    const std::uint64_t begin = raw(store.dst + burst * bursts.gm_pitch_bytes());
+    const std::uint64_t end = begin + bursts.bytes;
+    if (operation.atomic_add) require_value(begin, end);
+    history_.set_put_back(begin, end, false);
+    if (all_have_values(marks, bursts.bytes)) continue;
+    for (std::uint64_t at = begin; at < end; ++at, ++marks) {
+      if (*marks == has_value) continue;
+      if (*marks != mark_of_address(at)) {
+        refuse(*marks, fmt::format("the byte that this stores to {:#x}", at));
       }
-    });
+      history_.set_put_back(at, at + 1, true);
+    }
   }
 }
 
@@ -154,7 +160,7 @@ void UnwrittenBytes::follow_elements(const isa::Instruction& instruction) {
 }
 
 // For instructions that use all that they read, and give a value to all that they write.
-void UnwrittenBytes::follow_strictly(const Operation& operation, std::uint32_t witness) {
+void UnwrittenBytes::follow_strictly(const Operation& operation) {
   const auto* mmad = std::get_if<isa::Mmad>(&operation.instruction);
   const bool adds = mmad != nullptr ? mmad->accumulate
                                     : operation.atomic_add && isa::is_move(operation.instruction);
@@ -162,15 +168,13 @@ void UnwrittenBytes::follow_strictly(const Operation& operation, std::uint32_t w
     const bool reads = !access.write || (adds && (access.space == Space::gm || mmad != nullptr));
     access.for_each_run([&](std::uint64_t address) {
       if (access.space == Space::gm) {
-        history_.for_each_piece(address, access.bytes, access.write, [&](const Piece& piece) {
-          if (reads) require_value(piece);
-          if (access.write) std::fill_n(piece.writers, piece.bytes, witness);
-        });
+        if (reads) require_value(address, address + access.bytes);
+        if (access.write) history_.set_put_back(address, address + access.bytes, false);
         return;
       }
       std::byte* marks = marks_.data(access.space) + address;
-      if (const std::byte* worst = reads ? std::max_element(marks, marks + access.bytes) : nullptr;
-          worst != nullptr && *worst != has_value) {
+      if (reads && !all_have_values(marks, access.bytes)) {
+        const std::byte* worst = std::max_element(marks, marks + access.bytes);
         refuse(*worst,
                fmt::format("{} {:#x}", isa::space_name(access.space), address + (worst - marks)));
       }
@@ -179,11 +183,10 @@ void UnwrittenBytes::follow_strictly(const Operation& operation, std::uint32_t w
   });
 }
 
-void UnwrittenBytes::require_value(const Piece& piece) const {
-  for (std::int64_t i = 0; i < piece.bytes && !piece.filled; ++i) {
-    if (!piece.has_value(i))
-      fail("this reads GM {:#x}, which was never written", piece.address + i);
-  }
+void UnwrittenBytes::require_value(std::uint64_t begin, std::uint64_t end) const {
+  history_.for_each_unwritten(begin, end, [](std::uint64_t address, std::uint64_t /*end*/) {
+    fail("this reads GM {:#x}, which was never written", address);
+  });
 }
 
 void UnwrittenBytes::refuse(std::byte mark, const std::string& use) const {

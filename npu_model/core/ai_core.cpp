@@ -53,7 +53,7 @@ std::vector<MemoryPort*> AiCore::ports() {
 
 void AiCore::run(const BlockLaunch& launch) {
   // What an earlier run left in the buffers must not make a faulty kernel look right.
-  if (!used_ && !environment_.options.timing_only) buffers_.poison_lazily();
+  if (!used_ && !environment_.options.timing_only) buffers_.fill_lazily(poison_byte);
   used_ = true;
   launch_ = launch;
   phase_ = Phase::starting;

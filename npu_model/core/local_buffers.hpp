@@ -37,13 +37,10 @@ class LocalBuffers {
     return starts_[static_cast<std::size_t>(space) + 1] - start(space);
   }
 
-  void fill(std::byte value) {
-    std::memset(pages_.data(), static_cast<int>(value), starts_.back());
-  }
-
-  // From now on, bytes are poison when `prepare` first meets them. Small kernels touch little, at
-  // the two ends of the buffer, so two marks that grow inwards spare most of the filling.
-  void poison_lazily() {
+  // From now on, bytes get this value when `prepare` first meets them. Small kernels touch little,
+  // at the two ends of the buffer, so two marks that grow inwards spare most of the filling.
+  void fill_lazily(std::byte value) {
+    fresh_ = value;
     stale_begin_ = 0;
     stale_end_ = starts_.back();
   }
@@ -56,7 +53,7 @@ class LocalBuffers {
     } else {
       end = std::exchange(stale_end_, begin);
     }
-    std::memset(pages_.data() + begin, static_cast<int>(poison_byte), end - begin);
+    std::memset(pages_.data() + begin, static_cast<int>(fresh_), end - begin);
   }
 
  private:
@@ -76,6 +73,7 @@ class LocalBuffers {
   isa::CoreKind kind_;
   Starts starts_;
   MappedPages pages_;
+  std::byte fresh_{};
   std::int64_t stale_begin_ = 0;
   std::int64_t stale_end_ = 0;
 };

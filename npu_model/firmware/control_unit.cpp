@@ -262,8 +262,10 @@ void ControlUnit::end_task(Stream& stream) {
     throw Error(ErrorCode::vector_core_exception, error.what());
   }
   stream.record.end = environment_.clock.now();
+  const bool event = stream.task.kind > TaskKind::batched_copy;
+  if (event) environment_.tell(&ChipObserver::event_passed, stream.record, stream.task);
   environment_.tell(&ChipObserver::task_finished, stream.record);
-  if (stream.task.kind <= TaskKind::batched_copy) records_.push_back(std::move(stream.record));
+  if (!event) records_.push_back(std::move(stream.record));
 }
 
 void ControlUnit::launch(AiCore& core, Stream& stream, std::int64_t block) {
@@ -305,6 +307,7 @@ void ControlUnit::start_copy(Stream& stream, bool first) {
   const Chip& chip = environment_.chip;
   const double set_up_ns = up || down ? chip.link_latency_ns : chip.firmware_task_start_ns;
   DmaChannel& channel = up ? upload_ : (down ? download_ : within_);
+  environment_.tell(&ChipObserver::copy_requested, stream.record, item);
   channel.submit(stream.record, item, first ? chip.cycles_in_ns(set_up_ns) : 0);
 }
 

@@ -1,0 +1,68 @@
+#include "npu_model/check/knowledge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace npusim::check {
+
+std::string missing_between(Position earlier, Position later) {
+  const std::string_view from = isa::pipe_name(earlier.pipe());
+  const std::string_view to = isa::pipe_name(later.pipe());
+  return from == to ? fmt::format("missing barrier on {}", to)
+                    : fmt::format("missing flag between {} and {}", from, to);
+}
+
+void advance(Progress& into, const Progress& from) {
+  for (std::size_t i = 0; i < into.size(); ++i) into[i] = std::max(into[i], from[i]);
+}
+
+bool Knowledge::covers(const TaskId& task) const {
+  const auto found = tasks_.find(task.timeline);
+  return task.number <= (found == tasks_.end() ? 0 : found->second);
+}
+
+bool Knowledge::covers(const Actor& actor, Position position) const {
+  if (covers(actor.task)) return true;
+  const auto found = parts_.find(actor.id);
+  return found != parts_.end() &&
+         (position.sequence <= found->second.progress[position.lane] ||
+          std::ranges::count(found->second.single_sequences, position.sequence) > 0);
+}
+
+void Knowledge::add(const TaskId& task) {
+  if (covers(task)) return;
+  tasks_[task.timeline] = task.number;
+  std::erase_if(parts_, [this](const auto& entry) { return covers(entry.second.task); });
+}
+
+void Knowledge::add(const Knowledge& other) {
+  for (const auto& [timeline, number] : other.tasks_) add(TaskId{timeline, number});
+  for (const auto& [actor, part] : other.parts_) add(actor, part);
+}
+
+void Knowledge::add(const Outlook& outlook) {
+  add(*outlook.others);
+  add(outlook.actor->id, {outlook.actor->task, outlook.own});
+}
+
+void Knowledge::add(const Actor& actor, Position position) {
+  add(actor.id, {actor.task, {}, {position.sequence}});
+}
+
+void Knowledge::add(std::uint64_t actor, const Part& part) {
+  if (covers(part.task)) return;
+  Part& known = parts_.try_emplace(actor, Part{part.task}).first->second;
+  advance(known.progress, part.progress);
+  std::vector<std::uint32_t>& singles = known.single_sequences;
+  singles.insert(singles.end(), part.single_sequences.begin(), part.single_sequences.end());
+  std::ranges::sort(singles);
+  singles.erase(std::unique(singles.begin(), singles.end()), singles.end());
+}
+
+Progress Knowledge::progress_of(const Actor& actor) const {
+  const auto found = parts_.find(actor.id);
+  return found == parts_.end() ? Progress{} : found->second.progress;
+}
+
+}  // namespace npusim::check
