@@ -94,4 +94,8 @@ std::string csv_row(const std::vector<std::string>& cells) {
   return row + '\n';
 }
 
+std::string_view csv_cell_text(std::string_view cell) {
+  return cell.starts_with('\'') && looks_like_formula(cell.substr(1)) ? cell.substr(1) : cell;
+}
+
 }  // namespace npusim

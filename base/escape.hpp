@@ -17,4 +17,7 @@ std::string json_string(std::string_view text);
 // a spreadsheet would run as a formula gets a leading apostrophe. Numbers, such as -1.5, stay.
 std::string csv_row(const std::vector<std::string>& cells);
 
+// A cell that was read back, without that apostrophe.
+std::string_view csv_cell_text(std::string_view cell);
+
 }  // namespace npusim

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <fstream>
 
 #include "base/units.hpp"
@@ -18,8 +19,10 @@ std::string hash_label(char letter, std::string_view text) {
 }
 
 std::string file_checksum(const std::string& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return "unreadable";
   std::ifstream file(path, std::ios::binary);
-  std::string piece(mib, '\0');
+  std::string piece(64 * kib, '\0');
   std::int64_t bytes = 0;
   uLong checksum = 0;
   while (file.read(piece.data(), std::ssize(piece)).gcount() > 0) {

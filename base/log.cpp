@@ -4,6 +4,8 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include "base/escape.hpp"
+
 namespace npusim {
 namespace {
 
@@ -14,7 +16,7 @@ void log_at(spdlog::level::level_enum level, std::string_view message) {
     spdlog::cfg::load_env_levels();
     return created;
   }();
-  logger->log(level, spdlog::string_view_t(message.data(), message.size()));
+  if (logger->should_log(level)) logger->log(level, printable(message));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Logging, through spdlog on standard error. SPDLOG_LEVEL=debug shows more.
+// Logging, through spdlog on standard error. SPDLOG_LEVEL=debug shows more. A message is one line:
+// its control characters are escaped.
 #pragma once
 
 #include <string_view>

@@ -49,22 +49,39 @@ std::string follow_links(std::string path) {
   return path;
 }
 
+// The errno with which rename would refuse to put another file in its place, or 0.
+int obstacle_to_replacing(const std::string& target) {
+  struct statx file{};
+  struct statx folder{};
+  const unsigned wanted = STATX_MODE | STATX_UID;
+  if (statx(AT_FDCWD, (folder_of(target) + ".").c_str(), 0, wanted, &folder) != 0) return errno;
+  if ((folder.stx_attributes & STATX_ATTR_APPEND) != 0) return EPERM;
+  if (statx(AT_FDCWD, target.c_str(), 0, wanted, &file) != 0) return errno == ENOENT ? 0 : errno;
+  if (access(target.c_str(), W_OK) != 0) return errno;
+  if ((file.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) return EBUSY;
+  const uid_t user = geteuid();
+  const bool others = user != 0 && user != file.stx_uid && user != folder.stx_uid;
+  const bool guarded = others && (folder.stx_mode & S_ISVTX) != 0;
+  return guarded || (file.stx_attributes & STATX_ATTR_APPEND) != 0 ? EPERM : 0;
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  reserve_standard_descriptors();
   if (path_.empty()) fail("cannot write a file with an empty name");
   const std::string target = follow_links(path_);
   struct stat status{};
   const bool exists = stat(target.c_str(), &status) == 0;
-  const int stat_error = errno;
   if (const std::optional<int> named = named_descriptor(target)) {
     std::fflush(nullptr);
+    if ((fcntl(*named, F_GETFL) & O_ACCMODE) == O_RDONLY) fail_with(EBADF);
     descriptor_ = fcntl(*named, F_DUPFD_CLOEXEC, 0);
+    standard_output_ = named == STDOUT_FILENO;
   } else if (exists && !S_ISREG(status.st_mode)) {
     descriptor_ = open(target.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
-    if (!exists && stat_error != ENOENT) fail_with(stat_error);
-    if (exists && access(target.c_str(), W_OK) != 0) fail_with(errno);
+    if (const int error = obstacle_to_replacing(target)) fail_with(error);
     target_ = target;
     open_temporary();
     if (exists) fchmod(descriptor_, status.st_mode & ACCESSPERMS);
@@ -117,6 +134,8 @@ void OutputFile::commit() {
   send(buffer_);
   buffer_.clear();
   if (!in_place()) {
+    // Otherwise a power cut could keep the new name and lose the bytes, old and new.
+    if (const int error = flush_to_disk(descriptor_)) fail_with(error);
     const std::string unnamed = own_descriptors + std::to_string(descriptor_);
     claim_temporary_name([&](const char* name) {
       return linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW);
@@ -126,17 +145,45 @@ void OutputFile::commit() {
   if (in_place()) return;
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_with(errno);
   temporary_.clear();
+  if (const int error = flush_folder_of(target_)) fail_with(error);
 }
 
 // The first failure sticks: a file with a hole in it must never be committed.
 void OutputFile::send(std::string_view bytes) {
   if (write_error_ == 0) write_error_ = write_all(descriptor_, bytes);
-  if (write_error_ != 0) fail_with(write_error_);
+  const bool reader_left = standard_output_ && write_error_ == EPIPE;
+  if (write_error_ != 0 && !reader_left) fail_with(write_error_);
 }
 
 void OutputFile::fail_with(int error) const {
   fail("cannot write {}: {}", path_, std::generic_category().message(error));
 }
+
+void reserve_standard_descriptors() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) >= 0) continue;
+    // It gets the lowest free number. Input and results still fail, as they would have.
+    open("/dev/null", descriptor == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
+  }
+}
+
+// EINVAL tells of a file system that has nothing to flush.
+int flush_to_disk(int descriptor) { return fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno; }
+
+int flush_folder_of(const std::string& path) {
+  const int folder = open((folder_of(path) + ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  // A folder that we may write but not read cannot be flushed.
+  if (folder < 0) return errno == EACCES ? 0 : errno;
+  const int error = flush_to_disk(folder);
+  close(folder);
+  return error;
+}
+
+bool is_standard_output(const std::string& path) {
+  return named_descriptor(follow_links(path)) == STDOUT_FILENO;
+}
+
+std::string output_target(const std::string& path) { return follow_links(path); }
 
 int write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
@@ -149,6 +196,8 @@ int write_all(int descriptor, std::string_view bytes) {
   }
   return 0;
 }
+
+void require_writable(const std::string& path) { const OutputFile tried(path); }
 
 void write_file(const std::string& path, std::string_view bytes) {
   OutputFile file(path);

@@ -10,6 +10,7 @@ namespace npusim {
 // Bytes go to a temporary file beside the target, which `commit` renames; without a commit the
 // target stays as it was. A symbolic link keeps pointing at the new file. What cannot be replaced
 // (a pipe, a device, /dev/stdout, or "-" for standard output) is written in place.
+// A committed file is on the disk. A reader of standard output that has seen enough is no failure.
 // Every failure throws an Error that names the path, so open the file before long work.
 class OutputFile {
  public:
@@ -37,10 +38,24 @@ class OutputFile {
   std::string buffer_;
   int descriptor_ = -1;
   int write_error_ = 0;
+  bool standard_output_ = false;
 };
 
-// Returns 0, or the errno that stopped it.
+// Fills any of descriptors 0 to 2 that is closed, so that no file gets its number and its messages.
+void reserve_standard_descriptors();
+
+bool is_standard_output(const std::string& path);
+
+// The path past its symbolic links, even if they lead to no file yet.
+std::string output_target(const std::string& path);
+
+// These return 0, or the errno that stopped them.
 int write_all(int descriptor, std::string_view bytes);
+int flush_to_disk(int descriptor);
+int flush_folder_of(const std::string& path);
+
+// Throws what OutputFile would, and leaves nothing behind.
+void require_writable(const std::string& path);
 
 void write_file(const std::string& path, std::string_view bytes);
 

@@ -38,6 +38,10 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
+std::string counted(std::int64_t count, std::string_view noun) {
+  return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
+}
+
 std::optional<std::string> closest_name(std::string_view typed,
                                         const std::vector<std::string>& known) {
   const std::string lower = to_lower(typed);

@@ -1,6 +1,7 @@
 // Helpers for names that people type.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,9 @@ namespace npusim {
 
 std::string to_lower(std::string_view text);
 std::string_view trim(std::string_view text);
+
+// "1 case", "2 cases".
+std::string counted(std::int64_t count, std::string_view noun);
 
 // Edits from a to b, where swapping two neighbours counts as one.
 std::size_t edit_distance(std::string_view a, std::string_view b);

@@ -98,6 +98,14 @@ std::string beside_waveform(std::string_view vcd_path, std::string_view ending) 
   return fmt::format("{}{}", vcd_path, ending);
 }
 
+std::vector<std::string> waveform_side_files(std::string_view vcd_path) {
+  std::vector<std::string> paths;
+  for (const char* ending : {".gtkw", ".state.txt", ".rtl.vcd", ".rtl.gtkw"}) {
+    paths.push_back(beside_waveform(vcd_path, ending));
+  }
+  return paths;
+}
+
 void write_gtkwave_save(const std::string& vcd_path, const std::vector<Signal>& signals,
                         const WaveformSpan& shown) {
   const std::string path = beside_waveform(vcd_path, ".gtkw");

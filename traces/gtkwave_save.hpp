@@ -18,6 +18,9 @@ struct WaveformSpan {
 // "run.vcd" and ".gtkw" give "run.gtkw".
 std::string beside_waveform(std::string_view vcd_path, std::string_view ending);
 
+// All that may be written beside a waveform that is a regular file.
+std::vector<std::string> waveform_side_files(std::string_view vcd_path);
+
 // Beside it go the files, such as "run.state.txt", from which GTKWave takes the names of values.
 void write_gtkwave_save(const std::string& vcd_path, const std::vector<Signal>& signals,
                         const WaveformSpan& shown);

@@ -37,6 +37,10 @@ TraceFiles::TraceFiles(TraceOptions options)
     const std::string beside =
         waveform_->in_place() ? "/dev/null" : beside_waveform(options_.waveform_path, ".rtl.vcd");
     inner_waveform_ = std::make_unique<VcdWriter>(beside, /*inner=*/true);
+    if (waveform_->in_place()) return;
+    for (const std::string& path : waveform_side_files(options_.waveform_path)) {
+      require_writable(path);
+    }
   }
 }
 

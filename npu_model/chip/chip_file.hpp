@@ -17,8 +17,7 @@ std::vector<std::string> chip_preset_names();
 // Whether load_chip takes the name for a preset's, and not for a file's.
 bool is_chip_preset(std::string_view name);
 
-// What the text leaves out comes from the preset that it `extends`, or else the one that its
-// `family` names, or else the default chip.
+// What the text leaves out comes from the preset that it `extends`, or else from the default chip.
 // `source` stands in messages, and names a chip that does not name itself.
 Chip parse_chip(std::string_view text, std::string_view source);
 

@@ -174,22 +174,12 @@ std::string nearest_preset(const Chip& chip) {
   });
 }
 
-// A whole chip file extends nothing, and so takes the parameters that are newer than it from the
-// preset that its family is named after.
-const EmbeddedFile* implied_preset(const std::vector<Entry>& entries) {
-  if (std::ranges::count(entries, "extends", &Entry::key) > 0) return nullptr;
-  const auto family = std::ranges::find(entries, "family", &Entry::key);
-  return family == entries.end() ? nullptr : find_preset(family->value->value_or(std::string()));
-}
-
 Chip read_over(Chip chip, std::string_view text, std::string_view source) {
   const toml::table table = parse_toml(std::string(text), source);
   std::vector<Entry> entries;
   flatten(table, "", entries);
   std::ranges::stable_partition(entries, [](const Entry& entry) { return entry.key == "extends"; });
 
-  if (const EmbeddedFile* preset = implied_preset(entries))
-    chip = load_chip(file_stem(preset->name));
   chip.name.clear();
   std::set<std::string> seen;
   std::string place;
@@ -208,6 +198,10 @@ Chip read_over(Chip chip, std::string_view text, std::string_view source) {
   // A file that was written out whole has a family, and may not say where it came from.
   if (!chip.preset.empty() && seen.contains("family") && !seen.contains("extends")) {
     chip.preset = nearest_preset(chip);
+    // Files of 0.1.0 lack this parameter, in which the families differ.
+    if (!seen.contains("vector.has_infinity_mode")) {
+      chip.vector_has_infinity_mode = load_chip(chip.preset).vector_has_infinity_mode;
+    }
   }
   return chip;
 }

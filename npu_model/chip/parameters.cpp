@@ -16,8 +16,6 @@ using Kind = Parameter::Kind;
 // Room for two tiles, each of 16 padded rows, and a table of offsets.
 constexpr std::int64_t least_usable_ub_bytes = 15 * kib;
 
-// What the scalar unit's cache keeps, and so fetches, as a whole.
-constexpr std::int64_t scalar_line_bytes = 64;
 // L2's tags hold a line's number, plus one, in 32 bits.
 constexpr std::int64_t most_memory_lines = std::int64_t{1} << 32;
 constexpr std::size_t longest_key = 100;
@@ -176,10 +174,6 @@ void validate_chip(const Chip& chip) {
         "hbm.gib is {} and l2.line_bytes is {}, which makes more lines than L2's tags tell apart; "
         "lower hbm.gib to at most {}",
         chip.hbm_gib, chip.l2_line_bytes, most_memory_lines * chip.l2_line_bytes / gib);
-  }
-  if (chip.scalar_fetch_bytes % scalar_line_bytes != 0) {
-    fail("scalar.fetch_bytes is {}, but must be a multiple of the scalar cache's line, {} B",
-         chip.scalar_fetch_bytes, scalar_line_bytes);
   }
 }
 

@@ -1,13 +1,9 @@
 #include "testbench/cli/command.hpp"
 
-#include <unistd.h>
-
 #include <charconv>
 #include <cmath>
-#include <cstring>
 
 #include "base/error.hpp"
-#include "base/output_file.hpp"
 #include "base/text.hpp"
 
 namespace npusim {
@@ -72,12 +68,6 @@ std::optional<double> parse_quantity(std::string_view text, std::string_view uni
   if (text.ends_with(unit)) text.remove_suffix(unit.size());
   const std::optional<double> number = parse_number<double>(text);
   return number >= 0 && std::isfinite(*number) ? number : std::nullopt;
-}
-
-void print_output(std::string_view text) {
-  if (const int error = write_all(STDOUT_FILENO, text)) {
-    fail("cannot write to standard output: {}", std::strerror(error));
-  }
 }
 
 }  // namespace npusim

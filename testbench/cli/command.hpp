@@ -54,7 +54,4 @@ std::int64_t parse_integer(std::string_view text, std::string_view what, std::in
 // A finite number that is not negative, with or without its unit, as in "2.5%"; else nothing.
 std::optional<double> parse_quantity(std::string_view text, std::string_view unit);
 
-// Writes to standard output at once; a failed write is an error.
-void print_output(std::string_view text);
-
 }  // namespace npusim

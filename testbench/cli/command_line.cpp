@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "base/error.hpp"
-#include "base/escape.hpp"
 #include "base/log.hpp"
+#include "base/output_file.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "testbench/cli/commands.hpp"
@@ -59,11 +59,14 @@ void declare(CLI::App& app, const Option& option) {
   }
 }
 
-// Spells out implied values, so that such an option never takes the word after it, and refuses
-// unknown options with a suggestion.
+// Sees to it that no option takes a word that was not meant as its value, and refuses unknown
+// options with a suggestion.
 void prepare(const Command& command, Words& words) {
   Words known{"--help"};
   for (const Option& option : command.options) known.push_back(option.name);
+  const auto is_option = [&](const std::string& word) {
+    return word.starts_with("--") && std::ranges::count(known, word.substr(0, word.find('='))) > 0;
+  };
   for (std::size_t i = 1; i < words.size() && words[i] != "--"; ++i) {
     if (!words[i].starts_with("--")) continue;
     const std::string name = words[i].substr(0, words[i].find('='));
@@ -72,11 +75,12 @@ void prepare(const Command& command, Words& words) {
       if (name == "--help") continue;
       fail("{} has no option {}{}", command.name, name, suggestion(name, known));
     }
-    if (words[i] != name) continue;
+    if (words[i] == name + "=") fail("{} has nothing after its '='", name);
+    if (words[i] != name || option->value.empty()) continue;
     if (!option->implied.empty()) {
       words[i] += "=" + option->implied;
-    } else if (!option->value.empty()) {
-      ++i;
+    } else if (++i == words.size() || words[i].empty() || is_option(words[i])) {
+      fail("{} needs a value: {}", name, option->value);
     }
   }
 }
@@ -133,24 +137,29 @@ int dispatch(Words words, const Words& worker_command) {
     const CLI::Option& parsed = *app.get_subcommand(chosen->name)->get_option(option.name);
     if (parsed.count() > 0) arguments.given[option.name] = parsed.results();
   }
-  refuse_shared_paths(*chosen, arguments);
-  return chosen->run(arguments);
+  refuse_shared_paths(arguments);
+  if (writes_files(arguments)) outlive_standard_output();
+  const int status = chosen->run(arguments);
+  finish_standard_output();
+  return status;
 }
 
 }  // namespace
 
 int run_command_line(const Words& arguments, const Words& worker_command) {
-  // Past a limit on the size of files, a write should fail with a message.
+  reserve_standard_descriptors();
+  // Past a limit on the size of files, or into a closed pipe, a write should fail, not kill.
   std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
   try {
     if (arguments.size() == 1 && arguments[0] == worker_argument) return serve_as_worker();
     return dispatch(arguments, worker_command);
   } catch (const CLI::ParseError& error) {
-    log_error(printable(error.what()) + "; see --help");
+    log_error(fmt::format("{}; see --help", error.what()));
   } catch (const std::bad_alloc&) {
     log_error("the host ran out of memory");
   } catch (const std::exception& error) {
-    log_error(printable(error.what()));
+    log_error(error.what());
   }
   return ExitStatus::bad_input;
 }

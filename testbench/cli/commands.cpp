@@ -10,6 +10,7 @@ std::vector<Command> all_commands() {
   commands.push_back(diff_command());
   commands.push_back(compare_command());
   commands.push_back(sweep_command());
+  commands.push_back(report_command());
   commands.push_back(validate_command());
   commands.push_back(chips_command());
   return commands;

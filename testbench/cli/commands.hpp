@@ -2,6 +2,7 @@
 #pragma once
 
 #include "testbench/cli/command.hpp"
+#include "testbench/cli/standard_output.hpp"
 
 namespace npusim {
 
@@ -11,6 +12,7 @@ Command explain_command();
 Command diff_command();
 Command compare_command();
 Command sweep_command();
+Command report_command();
 Command chips_command();
 Command validate_command();
 

@@ -6,19 +6,17 @@
 #include <numeric>
 
 #include "base/error.hpp"
-#include "base/escape.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "npu_model/chip/chip_file.hpp"
 #include "npu_model/chip/parameters.hpp"
-#include "testbench/run/dump.hpp"
+#include "testbench/cli/output_paths.hpp"
 #include "testbench/search/search.hpp"
 
 namespace npusim {
 namespace {
 
 constexpr std::int64_t max_jobs = 4096;
-constexpr std::size_t max_warnings = 20;
 
 std::vector<std::string> planner_names() {
   register_search_planners();
@@ -102,13 +100,15 @@ std::vector<Option> common_options(std::initializer_list<std::string_view> names
   return options;
 }
 
-Workload read_workload(const Arguments& arguments, std::string_view option) {
+Workload read_whole_workload(const Arguments& arguments, std::string_view option) {
   Workload workload = load_workload(arguments.text(option));
-  const std::size_t shown = std::min(workload.warnings.size(), max_warnings);
-  for (std::size_t i = 0; i < shown; ++i) log_warning(printable(workload.warnings[i]));
-  if (const std::size_t rest = workload.warnings.size() - shown) {
-    log_warning(fmt::format("and {} more", rest));
-  }
+  refuse_shared_paths(arguments, workload);
+  for (const std::string& warning : workload.warnings) log_warning(warning);
+  return workload;
+}
+
+Workload read_workload(const Arguments& arguments) {
+  Workload workload = read_whole_workload(arguments, "WORKLOAD");
   select_cases(workload, arguments.list("--case"));
   return workload;
 }
@@ -131,7 +131,6 @@ RunOptions read_run_options(const Arguments& arguments) {
   if (arguments.has("--dump")) {
     if (options.device.timing_only) fail("--dump needs bytes, and --timing-only moves none");
     options.dump_folder = arguments.text("--dump");
-    make_dump_folder(options.dump_folder);
   }
   return options;
 }

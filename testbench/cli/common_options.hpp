@@ -22,8 +22,12 @@ std::vector<Option> common_options(std::initializer_list<std::string_view> names
 std::vector<std::int64_t> parse_cores(std::string_view text, std::string_view option,
                                       std::int64_t cores);
 
-// Loads the workload that the option names, logs its warnings and applies --case.
-Workload read_workload(const Arguments& arguments, std::string_view option = "WORKLOAD");
+// Loads the workload that the option names, guards its files against the command's outputs, and
+// logs its warnings.
+Workload read_whole_workload(const Arguments& arguments, std::string_view option);
+
+// The same for WORKLOAD, with --case applied.
+Workload read_workload(const Arguments& arguments);
 
 // Throws for an unknown chip, setting or planner.
 RunOptions read_run_options(const Arguments& arguments);

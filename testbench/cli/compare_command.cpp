@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <set>
 #include <sstream>
 
 #include "base/error.hpp"
@@ -29,40 +28,22 @@ CompareOptions read_compare_options(Arguments arguments) {
     std::ranges::copy(split_list(list), std::back_inserter(planners));
   }
   arguments.given.erase(std::string(planner_option));
-  CompareOptions options{.run = read_run_options(arguments),
-                         .matmul_operands = arguments.has("--matmul-operands"),
-                         .counted_only = arguments.has("--summary"),
-                         .step_us = arguments.positive_number("--step-us")};
-  if (!planners.empty()) options.planners = planners;
-  return options;
-}
-
-// From the column `first` on.
-std::string table_text(const HtmlTable& cells, std::size_t first = 0) {
-  std::vector<Column> columns;
-  for (std::size_t column = first; column < cells.titles.size(); ++column) {
-    const bool numbers = std::ranges::any_of(
-        cells.rows, [&](const auto& row) { return row[column].number.has_value(); });
-    columns.push_back({cells.titles[column], numbers ? Align::right : Align::left});
-  }
-  Table table(columns);
-  for (const std::vector<HtmlCell>& row : cells.rows) {
-    std::vector<std::string> texts;
-    for (std::size_t column = first; column < row.size(); ++column)
-      texts.push_back(row[column].text);
-    table.add_row(std::move(texts));
-  }
-  return table.text();
+  return {.planners = planners,
+          .run = read_run_options(arguments),
+          .matmul_operands = arguments.has("--matmul-operands"),
+          .counted_only = arguments.has("--summary"),
+          .step_us = arguments.positive_number("--step-us")};
 }
 
 std::string titled_table(std::string_view title, const HtmlTable& cells) {
-  return cells.rows.empty() ? "" : fmt::format("{}\n{}\n", printable(title), table_text(cells));
+  return cells.rows.empty() ? ""
+                            : fmt::format("{}\n{}\n", printable(title), text_table(cells).text());
 }
 
 // To fit a terminal, the cells of each view become a line above the rows of its planners.
 std::string titled_views(std::string_view title, const HtmlTable& cells, std::size_t planners) {
   if (cells.rows.empty() || planners == 1) return titled_table(title, cells);
-  std::istringstream lines(table_text(cells, 3));
+  std::istringstream lines(text_table(cells, 3).text());
   const auto next_line = [&] {
     std::string line;
     std::getline(lines, line);
@@ -84,7 +65,8 @@ std::string comparison_text(const Comparison& comparison) {
   const std::string& first = comparison.options.planners.front();
   const std::size_t planners = comparison.totals.size();
   std::string text =
-      printable(fmt::format("{} ({})", comparison.workload, conditions_text(comparison))) + "\n\n";
+      printable(fmt::format("{}: {}", comparison.workload, comparison.footnotes().conditions())) +
+      "\n\n";
   if (!comparison.options.counted_only) {
     text += titled_views("Every view, one use", views_table(comparison, true), planners);
     text += titled_views("Matmul operands, left out of the totals", views_table(comparison, false),
@@ -95,35 +77,25 @@ std::string comparison_text(const Comparison& comparison) {
   text += titled_table("Totals, weighted by count", totals_table(comparison));
   text += titled_table("Gains over " + first, gains_table(comparison));
   for (const std::string_view line : table_legend) text += fmt::format("{}\n", line);
-  text += "\n";
-  for (const std::string& sentence : verdict_sentences(comparison))
-    text += printable(sentence) + "\n";
-  return text;
-}
-
-void log_notes(const Comparison& comparison) {
-  for (const ComparedView& view : comparison.views) {
-    std::set<std::string> notes;
-    for (const Outcome& outcome : view.outcomes)
-      notes.insert(outcome.notes.begin(), outcome.notes.end());
-    for (const std::string& note : notes) log_warning(printable(view.item.name + ": " + note));
-  }
+  return text + "\n" + sentence_lines(verdict_sentences(comparison));
 }
 
 int compare(const Arguments& arguments) {
   const CompareOptions options = read_compare_options(arguments);
   const bool json = arguments.has("--json");
-  const bool csv_on_stdout = arguments.text("--csv") == "-";
-  if (json && csv_on_stdout) fail("--json and --csv - cannot both use standard output");
+  const bool csv_on_stdout = is_standard_output(arguments.text("--csv"));
   const Workload workload = read_workload(arguments);
   std::optional<OutputFile> csv;
   if (arguments.has("--csv")) csv.emplace(arguments.text("--csv"));
   ReportFile report(arguments);
 
   const Comparison comparison = compare_planners(workload, options, read_batch_options(arguments));
-  log_notes(comparison);
   if (json) print_output(comparison_json_lines(comparison));
-  if (!json && !csv_on_stdout) print_output(comparison_text(comparison));
+  if (json || csv_on_stdout) {
+    for (const std::string& sentence : comparison.footnotes().sentences()) log_info(sentence);
+  } else {
+    print_output(comparison_text(comparison));
+  }
   if (csv) {
     csv->write(comparison_csv(comparison));
     csv->commit();
@@ -139,7 +111,7 @@ Command compare_command() {
       {.name = std::string(planner_option),
        .value = "A,B,...",
        .help = fmt::format("The planners; gains count from the first (default: {})",
-                           fmt::join(CompareOptions{}.planners, ",")),
+                           fmt::join(default_planners, ",")),
        .repeatable = true},
       {"--step-us", "N", "Also give times as a share of a model step of N microseconds"},
       {"--summary", "", "Print totals only, and skip the matmul operands that they leave out"},

@@ -4,12 +4,13 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "base/escape.hpp"
+#include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/table.hpp"
 #include "testbench/diff/result_diff.hpp"
-#include "testbench/run/result.hpp"
+#include "testbench/saved/footnotes.hpp"
+#include "testbench/saved/saved_file.hpp"
 
 namespace npusim {
 namespace {
@@ -23,20 +24,24 @@ double read_limit_percent(const Arguments& arguments) {
   return *percent;
 }
 
-std::vector<SavedResult> read_saved_results(const std::string& path) {
-  return parse_saved_results(read_text_file(path), path);
+std::vector<ResultRow> read_saved_results(const std::string& path) {
+  return parse_saved_results(read_text_file(path, max_saved_file_bytes), path);
 }
 
-std::string cycles_cell(const std::optional<SavedResult>& result) {
+std::string cycles_cell(const std::optional<ResultRow>& result) {
   if (!result) return "-";
-  return result->ok() ? std::to_string(result->cycles) : result->status;
+  return result->ok() ? std::to_string(result->cycles) : std::string(status_name(result->status));
 }
 
 std::string detail_cell(const CaseChange& change) {
   if (change.after && !change.after->ok()) return change.after->error;
-  if (!change.both_ok() || change.before->plan == change.after->plan) return "";
-  if (change.before->ops == change.after->ops) return change.after->ops + " with new parameters";
-  return fmt::format("{} -> {}", change.before->ops, change.after->ops);
+  if (!change.both_ok() || change.before->whole_plan == change.after->whole_plan) return "";
+  const auto steps = [](const ResultRow& row) {
+    return row.steps.empty() ? "no kernel" : row.steps;
+  };
+  if (change.before->steps == change.after->steps)
+    return steps(*change.after) + " with new parameters";
+  return fmt::format("{} -> {}", steps(*change.before), steps(*change.after));
 }
 
 std::string changes_table(const ResultDiff& diff) {
@@ -66,14 +71,37 @@ std::string tally(const ResultDiff& diff) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string total_line(const ResultDiff& diff) {
+  if (diff.totalled_cases == 0) return "No case is ok in both, so there is no total.\n";
+  const std::int64_t left_out = std::ssize(diff.cases) - diff.totalled_cases;
+  return fmt::format(
+      "Total device time, weighted by count: {:.2f} us before, {:.2f} us now{}.{}\n",
+      diff.before_us, diff.after_us,
+      diff.before_us > 0 ? fmt::format(" ({:+.2f}%)", 100 * (diff.after_us / diff.before_us - 1))
+                         : "",
+      left_out > 0 ? fmt::format(" It leaves out {}: matmul operands, or not ok in both.",
+                                 counted(left_out, "case"))
+                   : "");
+}
+
+Footnotes footnotes_of(const std::vector<ResultRow>& rows) {
+  Footnotes footnotes;
+  for (const ResultRow& row : rows) footnotes.add(row);
+  return footnotes;
+}
+
 int run_diff(const Arguments& arguments) {
   const double limit = read_limit_percent(arguments);
-  const std::vector<SavedResult> before = read_saved_results(arguments.text("OLD"));
-  const ResultDiff diff = diff_results(before, read_saved_results(arguments.text("NEW")), limit);
+  const std::vector<ResultRow> before = read_saved_results(arguments.text("OLD"));
+  const std::vector<ResultRow> after = read_saved_results(arguments.text("NEW"));
+  const ResultDiff diff = diff_results(before, after, limit);
   const bool failed = std::ranges::any_of(diff.cases, fails_gate, &CaseChange::verdict);
 
-  std::string text = changes_table(diff);
-  for (const std::string& note : diff.notes) text += printable(note) + "\n";
+  const Footnotes footnotes = footnotes_of(after);
+  std::string text = sentence_lines(
+      {"old: " + footnotes_of(before).conditions(), "new: " + footnotes.conditions(), ""});
+  text += changes_table(diff) + sentence_lines(footnotes.sentences()) + sentence_lines(diff.notes);
+  text += total_line(diff);
   text += fmt::format("{}: {}. A case may be {}% slower.\n", failed ? "FAIL" : "PASS", tally(diff),
                       limit);
   print_output(text);
@@ -90,7 +118,7 @@ Command diff_command() {
                       {"--max-regression", "PERCENT",
                        "How much slower any one case may become (default 0%)"}},
           .footer =
-              "Exits with 1 if a case is slower than allowed, is missing, or no longer passes.\n\n"
+              "Exits with 1 if a case is slower than allowed, is missing, or newly fails.\n\n"
               "Example:\n"
               "  npusim run views.jsonl --json > new.jsonl\n"
               "  npusim diff old.jsonl new.jsonl --max-regression 2%",

@@ -18,7 +18,7 @@ Arguments versus_arguments(Arguments arguments) {
       fail("--versus takes KEY=VALUE, such as planner=fused or hbm.gb_per_s=3200, not '{}'",
            change);
     }
-    const std::string key = change.substr(0, equals);
+    const std::string key = to_lower(trim(change.substr(0, equals)));
     if (std::ranges::count(options, key) > 0) {
       arguments.given["--" + key] = {change.substr(equals + 1)};
     } else if (closest_name(key, options)) {
@@ -30,16 +30,36 @@ Arguments versus_arguments(Arguments arguments) {
   return arguments;
 }
 
+using Sides = std::pair<std::vector<Case>, std::vector<Case>>;
+
+// A --case need only match in one of the two.
+Sides read_both_workloads(const Arguments& arguments) {
+  Workload a = read_whole_workload(arguments, "WORKLOAD");
+  Workload b = read_whole_workload(arguments, "OTHER");
+  const auto globs_for = [&](const Workload& own, const Workload& other) {
+    const std::vector<std::string> all = arguments.list("--case");
+    std::vector<std::string> globs = all;
+    std::erase_if(globs, [&](const std::string& glob) {
+      return !has_case(own, glob) && has_case(other, glob);
+    });
+    return globs.empty() ? all : globs;
+  };
+  const std::vector<std::string> globs_for_b = globs_for(b, a);
+  select_cases(a, globs_for(a, b));
+  select_cases(b, globs_for_b);
+  return {a.cases, b.cases};
+}
+
 // The cases for A and for B; none for B when each case stands alone.
-std::pair<std::vector<Case>, std::vector<Case>> read_sides(const Arguments& arguments) {
-  std::vector<Case> a = read_workload(arguments).cases;
+Sides read_sides(const Arguments& arguments) {
   if (arguments.has("OTHER")) {
-    std::vector<Case> b = read_workload(arguments, "OTHER").cases;
+    auto [a, b] = read_both_workloads(arguments);
     if (a.size() == 1) a.resize(b.size(), Case(a.front()));
     if (b.size() == 1) b.resize(a.size(), Case(b.front()));
     if (a.size() == b.size()) return {a, b};
     fail("cannot pair {} cases with {}; choose some with --case", a.size(), b.size());
   }
+  std::vector<Case> a = read_workload(arguments).cases;
   if (arguments.has("--versus")) return {a, a};
   if (a.size() == 2) return {{a.front()}, {a.back()}};
   return {a, {}};

@@ -1,49 +1,150 @@
 #include "testbench/cli/output_paths.hpp"
 
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
-#include <optional>
+#include <set>
 
 #include "base/error.hpp"
+#include "base/output_file.hpp"
+#include "base/text.hpp"
+#include "npu_model/chip/chip_file.hpp"
+#include "testbench/run/dump.hpp"
+#include "traces/gtkwave_save.hpp"
 
 namespace npusim {
 namespace {
 
-// Empty for what any number of options may share.
-std::optional<std::filesystem::path> file_behind(const std::string& path) {
-  if (path.empty() || path == "-") return std::nullopt;
-  std::error_code unreadable;
-  auto file = std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreadable);
-  if (unreadable || file == "/dev/null") return std::nullopt;
-  return file;
+namespace fs = std::filesystem;
+
+constexpr std::array input_options{"WORKLOAD", "OTHER", "FILE", "OLD", "NEW"};
+constexpr std::array output_options{"--out",   "--fit", "--csv",         "--html",
+                                    "--trace", "--vcd", "--profile-csv", "--dump"};
+
+fs::path real_path(const std::string& path) {
+  std::error_code unreachable;
+  const fs::path whole = fs::absolute(output_target(path), unreachable);
+  fs::path real = fs::weakly_canonical(whole, unreachable);
+  if (unreachable) return whole;
+  return real.has_filename() ? real : real.parent_path();
+}
+
+// Equal for all names of one file. Empty for a terminal, /dev/null and the like, which lose
+// nothing.
+std::string file_identity(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return real_path(path);
+  if (S_ISCHR(status.st_mode) || S_ISSOCK(status.st_mode)) return "";
+  return fmt::format("{}:{}", status.st_dev, status.st_ino);
+}
+
+class FileUsers {
+ public:
+  explicit FileUsers(const std::string& dump_folder)
+      : dump_folder_(dump_folder.empty() ? "" : real_path(dump_folder)) {}
+
+  // Any number may read a file, so all of those come first.
+  void add_reader(const std::string& user, const std::string& path) {
+    if (path.empty() || !read_.insert(path).second) return;
+    refuse_dump_file(user, path);
+    users_.emplace(file_identity(path == "-" ? "/dev/stdin" : path), user);
+  }
+
+  void add_writer(const std::string& user, const std::string& path) {
+    refuse_dump_file(user, path);
+    const std::string identity = file_identity(path);
+    const auto [first, added] = users_.emplace(identity, user);
+    if (added || identity.empty()) return;
+    fail("{} and {} name the same file, {}", first->second, user, real_path(path).string());
+  }
+
+ private:
+  void refuse_dump_file(const std::string& user, const std::string& path) const {
+    if (dump_folder_.empty()) return;
+    const fs::path file = real_path(path);
+    if (file.parent_path() == dump_folder_ && is_dump_file_name(file.filename().string())) {
+      fail("--dump would replace {}, which is {}; dump to another folder", path, user);
+    }
+  }
+
+  fs::path dump_folder_;
+  std::set<std::string> read_;
+  std::map<std::string, std::string> users_;  // by file_identity
+};
+
+void add_chip(FileUsers& users, const std::string& user, const std::string& chip) {
+  if (!is_chip_preset(chip)) users.add_reader(user, chip);
+}
+
+void add_readers(FileUsers& users, const Arguments& arguments, const Workload& workload) {
+  for (const char* option : input_options) {
+    // It may be the name of a built-in workload, which a folder may have too.
+    const std::string name = arguments.text(option);
+    std::error_code absent;
+    if (name == "-" || (fs::exists(name, absent) && !fs::is_directory(name, absent))) {
+      users.add_reader(option, name);
+    }
+  }
+  for (const char* option : {"--chip", "NAME"}) {
+    for (const std::string& chip : arguments.list(option)) add_chip(users, option, chip);
+  }
+  for (const char* option : {"--vary", "--versus"}) {
+    for (const std::string& text : arguments.list(option)) {
+      const std::size_t equals = text.find('=');
+      if (to_lower(trim(text.substr(0, equals))) != "chip") continue;
+      for (const std::string& chip : split_list(text.substr(equals + 1))) {
+        add_chip(users, option, chip);
+      }
+    }
+  }
+  users.add_reader("the workload", workload.path);
+  for (const Case& item : workload.cases) {
+    if (!item.data_path.empty()) users.add_reader("the data of " + item.name, item.data_path);
+    if (!item.expect_path.empty()) users.add_reader("the expect of " + item.name, item.expect_path);
+    if (!item.chip.empty()) add_chip(users, "the chip of " + item.name, item.chip);
+  }
+}
+
+// Files that the shell opened for us. They may be one file, as after 2>&1.
+void add_redirections(FileUsers& users) {
+  std::error_code closed;
+  if (fs::is_regular_file("/dev/stdout", closed))
+    users.add_writer("standard output", "/dev/stdout");
+  if (fs::is_regular_file("/dev/stderr", closed) &&
+      !fs::equivalent("/dev/stdout", "/dev/stderr", closed)) {
+    users.add_writer("standard error", "/dev/stderr");
+  }
 }
 
 }  // namespace
 
-bool is_standard_output(std::string_view path) { return path == "-" || path == "/dev/stdout"; }
+bool writes_files(const Arguments& arguments) {
+  return std::ranges::any_of(output_options, [&](const char* option) {
+    return arguments.has(option) && !is_standard_output(arguments.text(option));
+  });
+}
 
-void refuse_shared_paths(const Command& command, const Arguments& arguments) {
-  std::map<std::filesystem::path, std::string_view> users;
-  for (const Option& option : command.options) {
-    if (option.name.starts_with('-')) continue;
-    if (const auto file = file_behind(arguments.text(option.name)))
-      users.emplace(*file, option.name);
-  }
-  std::string_view printer = arguments.has("--json") ? "--json" : "";
-  for (const Option& option : command.options) {
-    const bool output = option.value == "FILE" || option.value.starts_with("OUT");
-    if (!output || !arguments.has(option.name)) continue;
-    const std::string path = arguments.text(option.name);
-    if (path.empty()) fail("{} needs the name of a file", option.name);
+void refuse_shared_paths(const Arguments& arguments, const Workload& workload) {
+  FileUsers users(arguments.text("--dump"));
+  add_readers(users, arguments, workload);
+  add_redirections(users);
+  std::string printer = arguments.has("--json") ? "--json" : "";
+  for (const std::string option : output_options) {
+    if (!arguments.has(option)) continue;
+    const std::string path = arguments.text(option);
+    if (path.empty()) fail("{} needs the name of a file", option);
     if (is_standard_output(path)) {
-      if (!printer.empty()) {
-        fail("{} and {} would both write to standard output", printer, option.name);
-      }
-      printer = option.name;
+      if (!printer.empty()) fail("{} and {} would both write to standard output", printer, option);
+      printer = option;
+      continue;
     }
-    if (const auto file = file_behind(path)) {
-      const auto [user, added] = users.emplace(*file, option.name);
-      if (!added) fail("{} and {} name the same file, {}", user->second, option.name, path);
+    users.add_writer(option, path);
+    if (option != "--vcd" || file_identity(path).empty()) continue;
+    for (const std::string& side : waveform_side_files(path)) {
+      users.add_writer("a side file of --vcd", side);
     }
   }
 }

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "testbench/cli/command.hpp"
+#include "testbench/workload/workload.hpp"
 
 namespace npusim {
 
-bool is_standard_output(std::string_view path);
+// Whether an option asks for a file or a folder, other than standard output.
+bool writes_files(const Arguments& arguments);
 
-// Inputs are the positional options; outputs are those whose value is called FILE or OUT.
-void refuse_shared_paths(const Command& command, const Arguments& arguments);
+// Throws, naming both, if an output is an input or another output, under whatever name. Side files,
+// dumps and redirected standard streams count. Call it again with the workload, for its own files.
+void refuse_shared_paths(const Arguments& arguments, const Workload& workload = {});
 
 }  // namespace npusim

@@ -27,9 +27,11 @@ std::string describe_step(const Step& step) {
 }
 
 std::string describe_layout(const TensorLayout& layout) {
-  return fmt::format("{}{}, strides {}, offset {}, storage {}", dtype_name(layout.dtype),
-                     format_dims(layout.view.shape), format_dims(layout.view.strides),
-                     layout.view.offset, layout.storage_elements);
+  return fmt::format(
+      "{}{}, strides {}, offset {}, storage {}{}", dtype_name(layout.dtype),
+      format_dims(layout.view.shape), format_dims(layout.view.strides), layout.view.offset,
+      layout.storage_elements,
+      layout.format == Format::nd ? "" : fmt::format(", {}", format_name(layout.format)));
 }
 
 std::string describe_plan(const Case& item, const Result& result) {
@@ -45,13 +47,15 @@ std::string describe_plan(const Case& item, const Result& result) {
     add_line("view", describe_layout(request->src));
     if (request->dst) add_line("into", describe_layout(*request->dst));
   }
+  add_line("on", fmt::format("{}, planner {}, {} L2", result.chip, result.conditions.planner,
+                             l2_state_name(result.conditions.l2)));
   add_line("rule", result.plan.rule);
   if (result.plan.base != 0) add_line("base", std::to_string(result.plan.base));
   if (result.plan.steps.empty()) add_line("steps", "none");
   for (std::size_t i = 0; i < result.plan.steps.size(); ++i) {
     add_line(fmt::format("step {}", i + 1), describe_step(result.plan.steps[i]));
   }
-  for (const std::string& note : result.notes) add_line("note", note);
+  for (const std::string& note : notes_of_run(item, result)) add_line("note", note);
   return text;
 }
 
@@ -64,7 +68,7 @@ int plan(const Arguments& arguments) {
     const Result result = plan_case(item, options);
     status.add(result.status);
     if (arguments.has("--json")) {
-      log_result(result);
+      log_result(item, result);
       print_output(json_line(plan_to_json(result)));
     } else {
       print_output(std::exchange(separator, "\n") + describe_plan(item, result));

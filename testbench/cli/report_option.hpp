@@ -1,4 +1,4 @@
-// --html, which `run` and `compare` share.
+// --html, and the page that `run` and `compare` share.
 #pragma once
 
 #include <optional>
@@ -11,6 +11,8 @@
 namespace npusim {
 
 Option report_option();
+// Its value, which cannot be standard output.
+std::string report_path(const Arguments& arguments);
 
 // Does nothing unless the option was given. It opens the file at once, so that a bad path is
 // refused before the work.

@@ -3,11 +3,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/log.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
 #include "testbench/cli/report_option.hpp"
 #include "testbench/cli/run_summary.hpp"
 #include "testbench/cli/trace_options.hpp"
+#include "testbench/run/dump.hpp"
 #include "testbench/run/result_json.hpp"
 
 namespace npusim {
@@ -22,20 +24,21 @@ int run(const Arguments& arguments) {
   batch.progress = !json || isatty(STDOUT_FILENO) == 0;
 
   TracedRun traced(arguments);
-  RunSummary summary(options, arguments.has("--matmul-operands"));
+  const bool table = !json && !traced.fills_standard_output();
+  RunSummary summary(arguments.has("--matmul-operands"));
   ReportFile report(arguments);
+  std::optional<LockedFile> dump_lock;
+  if (!options.dump_folder.empty()) dump_lock = claim_dump_folder(options.dump_folder);
   ExitStatus status;
   traced.run(workload.cases, options, batch, [&](std::size_t index, const Result& result) {
     report.add(workload.cases[index], result, options);
     status.add(result.status);
-    log_result(result);
-    if (json) {
-      print_output(json_line(result_to_json(result)));
-    } else {
-      summary.add(result);
-    }
+    if (json) print_output(json_line(result_to_json(result)));
+    if (!table) return log_result(workload.cases[index], result);
+    if (!result.ok()) log_error(result.error);
+    summary.add(result_row(result));
   });
-  if (!json && !traced.fills_standard_output()) print_output(summary.text());
+  if (table) print_output(summary.text());
   report.write_run(workload, options);
   traced.close();
   return status.code();

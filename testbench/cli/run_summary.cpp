@@ -6,122 +6,135 @@
 
 #include "base/escape.hpp"
 #include "base/log.hpp"
-#include "testbench/run/planning.hpp"
+#include "base/text.hpp"
+#include "testbench/cli/table.hpp"
+#include "testbench/compare/wording.hpp"
+#include "testbench/html/charts.hpp"
 
 namespace npusim {
 namespace {
 
-std::string microseconds(double us) { return fmt::format("{:.2f}", us); }
+constexpr std::size_t cases_in_bars = 12;
+constexpr std::string_view operands_title =
+    "Matmul operands, which a real chip usually reads in place (--matmul-operands counts them)";
 
-std::string bandwidth(double bytes, double us) {
-  return us > 0 ? fmt::format("{:.1f}", bytes / us / 1e3) : "";
+HtmlCell microseconds(double us) { return {fmt::format("{:.2f}", us), us}; }
+
+HtmlCell size_cell(double bytes) {
+  return {format_bytes(static_cast<std::int64_t>(std::min(bytes, 9e18))), bytes};
+}
+
+HtmlCell bandwidth(double bytes, double us) {
+  return {us > 0 ? fmt::format("{:.1f}", bytes / us / 1e3) : "", us > 0 ? bytes / us : 0};
 }
 
 // That of the kernel that takes longest.
-std::string main_bound(const Result& result) {
-  const auto longest = std::ranges::max_element(result.kernels, {}, &KernelResult::us);
-  return longest == result.kernels.end() ? "" : longest->bound;
+std::string main_bound(const ResultRow& row) {
+  const auto longest = std::ranges::max_element(row.kernels, {}, &KernelRow::us);
+  return longest == row.kernels.end() ? "" : longest->bound;
 }
 
-std::string outcome(const Result& result) {
-  return std::string(result.ok() && result.verified ? "verified" : status_name(result.status));
+std::string outcome(const ResultRow& row) {
+  return std::string(row.ok() && row.verified ? "verified" : status_name(row.status));
 }
 
 }  // namespace
 
-RunSummary::Group::Group()
-    : table({{"case"},
-             {"count", Align::right},
-             {"size", Align::right},
-             {"kernels"},
-             {"device us", Align::right},
-             {"total us", Align::right},
-             {"GB/s", Align::right},
-             {"bound"},
-             {"status"}}) {}
-
-void RunSummary::Group::add(const Result& result) {
-  ++cases;
-  if (!result.ok()) {
-    const std::string steps = result.plan.steps.empty() ? "" : plan_summary(result.plan);
-    table.add_row(
-        {result.name, std::to_string(result.count), "", steps, "", "", "", "", outcome(result)});
+void RunSummary::Group::add(const ResultRow& row) {
+  const auto count = static_cast<double>(row.count);
+  const HtmlCell count_cell{std::to_string(row.count), count};
+  if (!row.ok()) {
+    table.rows.push_back({{row.name}, count_cell, {}, {row.steps}, {}, {}, {}, {}, {outcome(row)}});
     return;
   }
-  const auto bytes = static_cast<double>(result.output_bytes);
-  table.add_row({result.name, std::to_string(result.count), format_bytes(result.output_bytes),
-                 plan_summary(result.plan), microseconds(result.device_us),
-                 microseconds(result.total_us), bandwidth(bytes, result.device_us),
-                 main_bound(result), outcome(result)});
-  const auto count = static_cast<double>(result.count);
+  const auto bytes = static_cast<double>(row.output_bytes);
+  table.rows.push_back({{row.name},
+                        count_cell,
+                        size_cell(bytes),
+                        {row.steps.empty() ? "none" : row.steps},
+                        microseconds(row.device_us),
+                        microseconds(row.total_us),
+                        bandwidth(bytes, row.device_us),
+                        {main_bound(row)},
+                        {outcome(row)}});
+  costs_us.emplace_back(count * row.device_us, row.name);
   uses += count;
   output_bytes += count * bytes;
-  device_us += count * result.device_us;
-  total_us += count * result.total_us;
+  device_us += count * row.device_us;
+  total_us += count * row.total_us;
 }
 
 std::string RunSummary::Group::text() const {
-  if (uses <= 1) return table.text();
-  Table whole = table;
+  Table whole = text_table(table);
+  if (uses <= 1) return whole.text();
   whole.add_rule();
   whole.add_row({"total, weighted by count", fmt::format("{:.0f}", uses),
-                 format_bytes(static_cast<std::int64_t>(std::min(output_bytes, 9e18))), "",
-                 microseconds(device_us), microseconds(total_us),
-                 bandwidth(output_bytes, device_us)});
+                 size_cell(output_bytes).text, "", microseconds(device_us).text,
+                 microseconds(total_us).text, bandwidth(output_bytes, device_us).text});
   return whole.text();
 }
 
-RunSummary::RunSummary(const RunOptions& options, bool count_matmul_operands)
-    : options_(options), count_matmul_operands_(count_matmul_operands) {}
-
-void RunSummary::add(const Result& result) {
-  (result.matmul_operand && !count_matmul_operands_ ? apart_ : counted_).add(result);
-  if (!result.chip.empty()) chips_.insert(result.chip);
-  if (!result.ok()) ++failed_;
-  for (const KernelResult& kernel : result.kernels) {
-    if (kernel.evidence == "unmeasured") unmeasured_.insert(kernel.op);
-  }
+void RunSummary::add(const ResultRow& row) {
+  (row.matmul_operand && !count_operands_ ? apart_ : counted_).add(row);
+  footnotes_.add(row);
+  if (!row.ok()) failures_.rows.push_back({{row.name}, {outcome(row)}, {row.error}});
+  if (row.ok() && !row.verified) ++unchecked_;
 }
 
-std::string RunSummary::verdict() const {
-  const std::int64_t cases = counted_.cases + apart_.cases;
-  const std::string counted = fmt::format("{} case{}", cases, cases == 1 ? "" : "s");
-  if (failed_ > 0)
-    return fmt::format("{} of {} failed; totals leave them out.\n", failed_, counted);
-  return fmt::format(
-      "{}, {}.\n", counted,
-      options_.device.timing_only ? "timing only: no bytes were checked" : "every byte verified");
+std::vector<std::string> RunSummary::verdict() const {
+  const std::int64_t cases = std::ssize(counted_.table.rows) + std::ssize(apart_.table.rows);
+  const std::string all = counted(cases, "case");
+  std::vector<std::string> sentences;
+  if (!failures_.rows.empty()) {
+    sentences.push_back(
+        fmt::format("{} of {} failed; totals leave them out.", failures_.rows.size(), all));
+  } else if (unchecked_ == 0) {
+    sentences.push_back(all + ", every byte verified.");
+  } else if (unchecked_ == cases) {
+    sentences.push_back(all + ", timing only: no bytes were checked.");
+  } else {
+    sentences.push_back(fmt::format("{}; no bytes were checked in {}.", all, unchecked_));
+  }
+  std::ranges::copy(remarks_, std::back_inserter(sentences));
+  std::ranges::copy(footnotes_.sentences(), std::back_inserter(sentences));
+  return sentences;
 }
 
 std::string RunSummary::text() const {
-  std::string text;
-  if (!chips_.empty()) {
-    text = printable(fmt::format("{}, planner {}, {} L2{}", fmt::join(chips_, " and "),
-                                 conditions_for({}, options_).planner,
-                                 l2_state_name(conditions_for({}, options_).l2),
-                                 options_.transfers ? ", with transfers" : "")) +
-           "\n\n";
-  }
-  if (counted_.cases > 0) text += counted_.text() + "\n";
-  if (apart_.cases > 0) {
-    text +=
-        "Matmul operands, which a real chip usually reads in place (--matmul-operands counts "
-        "them):\n\n" +
-        apart_.text() + "\n";
-  }
-  text += verdict();
-  if (!unmeasured_.empty()) {
-    text += fmt::format("No measurement on a real chip stands behind the times of {}.\n",
-                        fmt::join(unmeasured_, ", "));
-  }
-  return text;
+  std::string text = printable(footnotes_.conditions()) + "\n\n";
+  if (!counted_.table.rows.empty()) text += counted_.text() + "\n";
+  if (!apart_.table.rows.empty()) text += fmt::format("{}:\n\n{}\n", operands_title, apart_.text());
+  return text + sentence_lines(verdict());
 }
 
-void log_result(const Result& result) {
-  for (const std::string& note : result.notes) {
-    log_warning(printable(fmt::format("{}: {}", result.name, note)));
-  }
-  if (!result.ok()) log_error(printable(result.error));
+std::string RunSummary::html(const std::string& title) const {
+  HtmlPage page(title, footnotes_.conditions());
+  std::vector<std::string> sentences = verdict();
+  std::ranges::copy(omission_sentences(0, std::ssize(apart_.table.rows)),
+                    std::back_inserter(sentences));
+  page.verdict(sentences);
+  page.key_figures({{duration_text(counted_.device_us), "device time, weighted by count"},
+                    {duration_text(counted_.total_us), "with the host's costs"}});
+  page.titled_table("Cases that failed", failures_);
+  page.titled_table("Every case, one use", counted_.table);
+
+  auto costs_us = counted_.costs_us;
+  std::ranges::sort(costs_us, std::greater{});
+  costs_us.resize(std::min(costs_us.size(), cases_in_bars));
+  BarChart chart{.title = "The costliest cases, all uses", .unit = "us"};
+  for (const auto& [us, name] : costs_us) chart.groups.push_back({name, {us}});
+  if (counted_.device_us > 0) page.chart(to_svg(chart));
+  page.titled_table(operands_title, apart_.table);
+  return page.html();
+}
+
+std::span<const std::string> notes_of_run(const Case& item, const Result& result) {
+  return std::span(result.notes).subspan(item.notes.size());
+}
+
+void log_result(const Case& item, const Result& result) {
+  for (const std::string& note : notes_of_run(item, result)) log_warning(result.name + ": " + note);
+  if (!result.ok()) log_error(result.error);
 }
 
 }  // namespace npusim

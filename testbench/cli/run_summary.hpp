@@ -1,50 +1,57 @@
-// The table that `run` prints, with its totals.
+// The tables that `run` prints, with their totals; `report` prints and draws them again.
 #pragma once
 
 #include <cstdint>
-#include <set>
+#include <span>
 #include <string>
+#include <vector>
 
-#include "testbench/cli/table.hpp"
-#include "testbench/run/result.hpp"
-#include "testbench/run/run_options.hpp"
+#include "testbench/html/page.hpp"
+#include "testbench/saved/footnotes.hpp"
 
 namespace npusim {
 
 class RunSummary {
  public:
-  RunSummary(const RunOptions& options, bool count_matmul_operands);
+  explicit RunSummary(bool count_matmul_operands) : count_operands_(count_matmul_operands) {}
 
-  void add(const Result& result);
+  void add(const ResultRow& row);
+  // A further sentence for the verdict.
+  void remark(std::string sentence) { remarks_.push_back(std::move(sentence)); }
+
   std::string text() const;
+  std::string html(const std::string& title) const;
 
  private:
   // Cases that are listed and added up together; each counts as often as it is used.
   struct Group {
-    Group();
-    void add(const Result& result);
+    void add(const ResultRow& row);
     std::string text() const;
 
-    Table table;
-    std::int64_t cases = 0;
+    HtmlTable table{
+        {"case", "count", "size", "kernels", "device us", "total us", "GB/s", "bound", "status"}};
+    std::vector<std::pair<double, std::string>> costs_us;  // of all uses, with the case's name
     double uses = 0;
     double output_bytes = 0;
     double device_us = 0;
     double total_us = 0;
   };
 
-  std::string verdict() const;
+  std::vector<std::string> verdict() const;
 
-  RunOptions options_;
-  bool count_matmul_operands_;
+  bool count_operands_;
   Group counted_;
   Group apart_;
-  std::set<std::string> chips_;
-  std::set<std::string> unmeasured_;
-  std::int64_t failed_ = 0;
+  Footnotes footnotes_;
+  std::vector<std::string> remarks_;
+  HtmlTable failures_{{"case", "status", "cause"}};
+  std::int64_t unchecked_ = 0;
 };
 
-// Logs a result's notes and its error, if it has any.
-void log_result(const Result& result);
+// Without the reader's notes, which were shown once as the workload's warnings.
+std::span<const std::string> notes_of_run(const Case& item, const Result& result);
+
+// Logs what a row of JSON would leave unseen: the notes of its run, and its error.
+void log_result(const Case& item, const Result& result);
 
 }  // namespace npusim

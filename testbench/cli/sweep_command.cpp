@@ -10,15 +10,16 @@
 #include "base/output_file.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
-#include "testbench/cli/table.hpp"
+#include "testbench/cli/report_option.hpp"
+#include "testbench/sweep/identity.hpp"
 #include "testbench/sweep/report.hpp"
+#include "testbench/sweep/row_format.hpp"
 #include "testbench/sweep/run_sweep.hpp"
 
 namespace npusim {
 namespace {
 
 constexpr std::int64_t max_shards = 1'000'000;
-constexpr std::size_t max_listed_points = 200;
 
 std::vector<SweepAxis> read_axes(const Arguments& arguments) {
   std::vector<SweepAxis> axes;
@@ -39,37 +40,6 @@ Shard read_shard(const Arguments& arguments) {
   const std::int64_t count = parse_integer(text.substr(slash + 1), "N of --shard", 1, max_shards);
   const std::int64_t index = parse_integer(text.substr(0, slash), "I of --shard", 0, count);
   return {static_cast<std::size_t>(index), static_cast<std::size_t>(count)};
-}
-
-std::string points_text(const Sweep& sweep, const SweepFindings& findings) {
-  std::vector<Column> columns;
-  for (const SweepAxis& axis : sweep.axes()) columns.push_back({axis.key, Align::right});
-  for (const char* title : {"device us", "ok", "failed"}) columns.push_back({title, Align::right});
-  Table table(columns);
-  for (std::size_t point = 0; point < sweep.point_count(); ++point) {
-    const PointTotal& total = findings.points[point];
-    std::vector<std::string> cells;
-    for (const std::size_t value : sweep.choices(point)) {
-      cells.push_back(sweep.axes()[cells.size()].values[value]);
-    }
-    cells.insert(cells.end(), {total.device_us ? fmt::format("{:.2f}", *total.device_us) : "",
-                               std::to_string(total.ok), std::to_string(total.failed)});
-    table.add_row(cells);
-  }
-  return table.text() + "\n";
-}
-
-std::string summary(const Sweep& sweep, const SweepFindings& findings, const std::string& path) {
-  std::size_t rows = 0;
-  for (const PointTotal& total : findings.points) rows += total.ok + total.failed;
-  std::string text;
-  if (rows == sweep.row_count()) {
-    if (sweep.point_count() <= max_listed_points) text += points_text(sweep, findings);
-    for (const Effect& effect : findings.effects) {
-      text += printable(describe_effect(sweep, effect)) + "\n";
-    }
-  }
-  return text + fmt::format("{} of {} rows are in {}.\n", rows, sweep.row_count(), printable(path));
 }
 
 void print_file(const std::string& path) {
@@ -100,24 +70,24 @@ class InterruptionNotice {
   void (*before_)(int);
 };
 
-std::vector<SavedRow> run_aloud(const Sweep& sweep, SweepOptions options) {
+void run_aloud(const Sweep& sweep, SweepOptions options) {
   options.on_start = [&](std::size_t saved, std::size_t left) {
     if (saved == 0) return;
-    log_info(printable(fmt::format("{} has {} rows already; {} to go", options.path, saved, left)));
+    log_info(fmt::format("{} has {} rows already; {} to go", options.path, saved, left));
   };
   // A point that cannot work fails every case for one cause, and a bad case fails at every point.
   std::set<std::string> told;
   options.on_row = [&](std::size_t row, const Result& result) {
     if (result.ok()) return;
-    const std::string& origin = sweep.workload().cases[row % sweep.case_count()].origin;
+    const std::string& origin = sweep.workload().cases[row % sweep.grid().case_count()].origin;
     const std::string cause = result.error.substr(std::min(origin.size(), result.error.size()));
     if (result.status == Status::error && !result.host_failed && !told.insert(cause).second) return;
-    const std::string point = sweep.describe(row / sweep.case_count());
-    log_error(printable(fmt::format("at {}: {}", point, result.error)));
+    const std::string point = sweep.grid().describe(row / sweep.grid().case_count());
+    log_error(fmt::format("at {}: {}", point, result.error));
   };
   const InterruptionNotice interrupt(SIGINT);
   const InterruptionNotice terminate(SIGTERM);
-  return run_sweep(sweep, options);
+  run_sweep(sweep, options);
 }
 
 int sweep(const Arguments& arguments) {
@@ -126,20 +96,27 @@ int sweep(const Arguments& arguments) {
                              .batch = read_batch_options(arguments)};
   const bool json = arguments.has("--json");
   if (json && is_csv_path(options.path)) fail("--json prints the file's rows, so it cannot be CSV");
-  const Sweep sweep(read_workload(arguments), read_axes(arguments), read_run_options(arguments));
+  const Sweep sweep(read_workload(arguments), read_axes(arguments), read_run_options(arguments),
+                    build_hash(arguments.worker_command));
   // Only tried now: a sweep that is killed should leave no temporary file behind.
-  if (arguments.has("--html")) OutputFile(arguments.text("--html")).write("");
+  if (arguments.has("--html")) require_writable(report_path(arguments));
 
-  const std::vector<SavedRow> rows = run_aloud(sweep, options);
-  const SweepFindings findings = analyse_sweep(sweep, rows, arguments.has("--matmul-operands"));
-  if (arguments.has("--html")) write_file(arguments.text("--html"), sweep_report(sweep, findings));
+  run_aloud(sweep, options);
+  const SavedSweep saved = load_sweep(options.path);
+  const bool operands = arguments.has("--matmul-operands");
+  if (arguments.has("--html")) {
+    write_file(report_path(arguments), sweep_html(saved, operands, sweep.workload().name));
+  }
   if (json) {
     print_file(options.path);
   } else {
-    print_output(summary(sweep, findings, options.path));
+    const std::size_t rows = sweep.grid().row_count();
+    if (saved.saved_rows() == rows) print_output(sweep_text(saved, operands));
+    print_output(fmt::format("{} of {} rows are in {}.\n", saved.saved_rows(), rows,
+                             printable(options.path)));
   }
   ExitStatus status;
-  for (const SavedRow& row : rows) status.add(row.status);
+  for (const SweepCell& cell : saved.cells) status.add(cell.status.value_or(Status::ok));
   return status.code();
 }
 

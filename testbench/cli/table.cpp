@@ -53,4 +53,22 @@ std::string Table::text() const {
   return text;
 }
 
+Table text_table(const HtmlTable& cells, std::size_t first) {
+  std::vector<Column> columns;
+  for (std::size_t column = first; column < cells.titles.size(); ++column) {
+    const bool numbers = std::ranges::any_of(
+        cells.rows, [&](const auto& row) { return row[column].number.has_value(); });
+    columns.push_back({cells.titles[column], numbers ? Align::right : Align::left});
+  }
+  Table table(columns);
+  for (const std::vector<HtmlCell>& row : cells.rows) {
+    Cells texts;
+    for (std::size_t column = first; column < row.size(); ++column) {
+      texts.push_back(row[column].text);
+    }
+    table.add_row(std::move(texts));
+  }
+  return table;
+}
+
 }  // namespace npusim

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "testbench/html/page.hpp"
+
 namespace npusim {
 
 enum class Align : std::uint8_t { left, right };
@@ -30,5 +32,9 @@ class Table {
   std::vector<Column> columns_;
   std::vector<std::vector<std::string>> rows_;  // one without cells is a rule
 };
+
+// A page's table for a terminal, from the column `first` on. A column with numbers is aligned
+// right.
+Table text_table(const HtmlTable& cells, std::size_t first = 0);
 
 }  // namespace npusim

@@ -6,10 +6,10 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/output_file.hpp"
 #include "base/text.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/cli/common_options.hpp"
-#include "testbench/cli/output_paths.hpp"
 #include "testbench/run/progress_bar.hpp"
 #include "testbench/run/runner.hpp"
 #include "traces/gtkwave_save.hpp"

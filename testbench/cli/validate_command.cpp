@@ -9,6 +9,7 @@
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
+#include "testbench/cli/output_paths.hpp"
 #include "testbench/validate/formula.hpp"
 #include "testbench/validate/report.hpp"
 #include "testbench/validate/row_chips.hpp"
@@ -18,6 +19,7 @@ namespace {
 
 Measurements read_measurements(const Arguments& arguments, RunOptions& options) {
   Measurements measurements = load_measurements(arguments.text("FILE"), options);
+  refuse_shared_paths(arguments, measurements.workload);
   for (const std::string& warning : measurements.workload.warnings) log_warning(warning);
   if (arguments.has("--case")) {
     select_cases(measurements.workload, arguments.list("--case"));

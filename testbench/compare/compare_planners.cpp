@@ -15,8 +15,16 @@ RunOptions with_planner(RunOptions options, const std::string& planner) {
   return options;
 }
 
+std::vector<std::string> planners_unasked(const Workload& workload) {
+  std::vector<std::string> names(default_planners.begin(), default_planners.end());
+  for (const Case& item : workload.cases) {
+    const bool named = item.request() != nullptr && !item.planner.empty();
+    if (named && std::ranges::count(names, item.planner) == 0) names.push_back(item.planner);
+  }
+  return names;
+}
+
 void validate_planners(const CompareOptions& options) {
-  if (options.planners.empty()) fail("a comparison needs at least one planner");
   for (const std::string& name : options.planners) {
     planner_for({.planner = name});
     if (std::ranges::count(options.planners, name) > 1) fail("planner '{}' is named twice", name);
@@ -66,9 +74,11 @@ class Schedule {
     });
   }
 
-  Outcome outcome(const Case& item, const Use& use) const {
+  Outcome outcome(const Case& item, std::size_t planner, const Use& use) const {
     const Simulation& simulation = simulations_[use.simulation];
     Outcome found = simulation.outcome;
+    found.name = item.name;
+    found.conditions.planner = found.run_conditions.planner = options_.planners[planner];
     if (use.plan) {
       found.plan = *use.plan;
       found.notes = use.notes;
@@ -116,12 +126,14 @@ class Schedule {
 
 }  // namespace
 
-Comparison compare_planners(const Workload& workload, const CompareOptions& options,
+Comparison compare_planners(const Workload& workload, CompareOptions options,
                             const BatchOptions& batch) {
+  if (options.planners.empty()) options.planners = planners_unasked(workload);
   validate_planners(options);
   std::vector<ComparedView> views;
   for (const Case& item : workload.cases) {
-    const bool skipped = options.counted_only && item.matmul_operand && !options.matmul_operands;
+    const bool operand = item.matmul_operand && item.bad() == nullptr;
+    const bool skipped = options.counted_only && operand && !options.matmul_operands;
     if (!skipped) views.push_back({item});
   }
   Schedule schedule(options);
@@ -132,7 +144,9 @@ Comparison compare_planners(const Workload& workload, const CompareOptions& opti
 
   for (std::size_t index = 0; index < views.size(); ++index) {
     ComparedView& view = views[index];
-    for (const Use& use : uses[index]) view.outcomes.push_back(schedule.outcome(view.item, use));
+    for (const Use& use : uses[index]) {
+      view.outcomes.push_back(schedule.outcome(view.item, view.outcomes.size(), use));
+    }
   }
   Comparison comparison = tally(workload.name, options, std::move(views));
   comparison.skipped_operands = std::ssize(workload.cases) - std::ssize(comparison.views);

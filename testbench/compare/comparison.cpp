@@ -84,6 +84,23 @@ std::vector<const ComparedView*> Comparison::costliest_views(std::size_t at_most
   return ranked(views, first_planners_cost_us, at_most);
 }
 
+std::int64_t Comparison::failed_views() const {
+  return std::ranges::count(views, false, &ComparedView::ok);
+}
+
+std::int64_t Comparison::operands_left_out() const {
+  return skipped_operands + std::ranges::count(views, false, &ComparedView::counted) -
+         failed_views();
+}
+
+Footnotes Comparison::footnotes() const {
+  Footnotes footnotes;
+  for (const ComparedView& view : views) {
+    for (const Outcome& outcome : view.outcomes) footnotes.add(outcome);
+  }
+  return footnotes;
+}
+
 int Comparison::exit_code() const {
   ExitStatus exit;
   for (const ComparedView& view : views) {
@@ -93,13 +110,7 @@ int Comparison::exit_code() const {
 }
 
 Outcome outcome_of(const Case& item, const Result& result, const RunOptions& options) {
-  Outcome outcome{.status = result.status,
-                  .error = result.error,
-                  .verified = result.verified,
-                  .notes = result.notes,
-                  .chip = result.chip,
-                  .output_bytes = result.output_bytes,
-                  .plan = result.plan};
+  Outcome outcome{result_row(result), result.plan, result.conditions};
   if (!result.ok()) return outcome;
 
   const Chip chip = chip_for(item, options);
@@ -116,7 +127,6 @@ Outcome outcome_of(const Case& item, const Result& result, const RunOptions& opt
                      .workspace_bytes = result.workspace_bytes,
                      .bound_us = result.to_us(bound.cycles())};
   for (const KernelResult& kernel : result.kernels) {
-    outcome.kernels.push_back({kernel.op, kernel.bound, kernel.us});
     if (kernel.evidence == "unmeasured") outcome.figures.unmeasured_us += kernel.us;
   }
   return outcome;

@@ -1,19 +1,23 @@
 // Planners side by side: what each costs on every view of a workload, and in all.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "testbench/run/batch.hpp"
+#include "testbench/saved/footnotes.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {
 
+inline constexpr std::array default_planners{"cann", "as-strided", "best-stock", "fused", "best"};
+
 struct CompareOptions {
-  // Gains count from the first.
-  std::vector<std::string> planners{"cann", "as-strided", "best-stock", "fused", "best"};
+  // Gains count from the first. None means the default ones, and any others that cases name.
+  std::vector<std::string> planners;
   RunOptions run;                 // its planner is ignored
   bool matmul_operands = false;   // count them in the totals
   bool counted_only = false;      // do not even simulate the operands that the totals leave out
@@ -47,22 +51,10 @@ struct Figures {
   std::optional<double> over_bound() const;
 };
 
-struct KernelTime {
-  std::string op;
-  std::string bound;
-  double us = 0;
-};
-
 // One planner on one view.
-struct Outcome {
-  Status status = Status::ok;
-  std::string error;
-  std::optional<bool> verified;
-  std::vector<std::string> notes;
-  std::string chip;
-  std::int64_t output_bytes = 0;
+struct Outcome : ResultRow {
   Plan plan;
-  std::vector<KernelTime> kernels;
+  Conditions run_conditions;
   Figures figures;
   double launch_floor_us = 0;  // the two parts of the plan's own lower bound
   double byte_floor_us = 0;
@@ -88,12 +80,15 @@ struct Comparison {
   // The counted views with a positive measure, largest first.
   std::vector<const ComparedView*> losing_views(std::size_t at_most) const;
   std::vector<const ComparedView*> costliest_views(std::size_t at_most) const;
+  std::int64_t failed_views() const;
+  std::int64_t operands_left_out() const;
+  Footnotes footnotes() const;
   int exit_code() const;
 };
 
 // Simulates equal cases and equal plans once. Throws for an unknown or repeated planner; what goes
 // wrong with a case is in its outcomes.
-Comparison compare_planners(const Workload& workload, const CompareOptions& options,
+Comparison compare_planners(const Workload& workload, CompareOptions options,
                             const BatchOptions& batch);
 
 // For callers that ran the cases themselves.

@@ -47,7 +47,7 @@ BarChart planner_bars(const Comparison& comparison) {
   std::map<std::string, std::vector<double>> us_by_kernel;
   for (const ComparedView& view : comparison.views) {
     for (std::size_t planner = 0; view.counted && planner < planners; ++planner) {
-      for (const KernelTime& kernel : view.outcomes[planner].kernels) {
+      for (const KernelRow& kernel : view.outcomes[planner].kernels) {
         us_by_kernel.try_emplace(kernel.op, planners).first->second[planner] +=
             static_cast<double>(view.item.count) * kernel.us;
       }
@@ -131,17 +131,11 @@ void add_timelines(HtmlPage& page, const Comparison& comparison) {
         fmt::format("{}, {}", view->item.name, format_bytes(view->outcomes.front().output_bytes))};
     for (const std::size_t planner : featured_planners(comparison)) {
       RunOptions options = comparison.options.run;
-      options.planner = comparison.options.planners[planner];
+      options.planner = view->outcomes[planner].conditions.planner;
       add_pipe_rows(chart, runner, view->item, view->outcomes[planner].plan, options);
     }
     page.chart(to_svg(chart));
   }
-}
-
-void add_table(HtmlPage& page, std::string_view heading, const HtmlTable& table) {
-  if (table.rows.empty()) return;
-  page.heading(heading);
-  page.table(table);
 }
 
 }  // namespace
@@ -150,15 +144,15 @@ std::string html_report(const Comparison& comparison) {
   const std::string& first = comparison.options.planners.front();
   const bool contest = comparison.totals.size() > 1;
   HtmlPage page(fmt::format("{} on {}", contest ? "Planners" : first, comparison.workload),
-                conditions_text(comparison));
+                comparison.footnotes().conditions());
   page.verdict(verdict_sentences(comparison));
   page.key_figures(key_figures(comparison));
-  add_table(page, "Cases that failed", failures_table(comparison));
-  if (contest) add_table(page, "Totals, weighted by count", totals_table(comparison));
-  add_table(page, "Gains over " + first, gains_table(comparison));
-  add_table(page, fmt::format("Where {} loses most", first), losses_table(comparison));
-  add_table(page, "Every view, one use",
-            contest ? side_by_side_table(comparison) : views_table(comparison, true));
+  page.titled_table("Cases that failed", failures_table(comparison));
+  if (contest) page.titled_table("Totals, weighted by count", totals_table(comparison));
+  page.titled_table("Gains over " + first, gains_table(comparison));
+  page.titled_table(fmt::format("Where {} loses most", first), losses_table(comparison));
+  page.titled_table("Every view, one use",
+                    contest ? side_by_side_table(comparison) : views_table(comparison, true));
   page.paragraph(fmt::format("{}", fmt::join(table_legend, " ")));
   if (!comparison.costliest_views(1).empty()) {
     page.heading("Where the time goes");
@@ -167,8 +161,8 @@ std::string html_report(const Comparison& comparison) {
     add_bandwidth(page, comparison);
     add_timelines(page, comparison);
   }
-  if (contest) add_table(page, "Every view in detail", views_table(comparison, true));
-  add_table(page, "Matmul operands, left out of the totals", views_table(comparison, false));
+  if (contest) page.titled_table("Every view in detail", views_table(comparison, true));
+  page.titled_table("Matmul operands, left out of the totals", views_table(comparison, false));
   return page.html();
 }
 

@@ -54,11 +54,29 @@ Json blank_row(const Comparison& comparison, std::size_t planner) {
   }
   const Json figures = figures_json({}, 0, {});
   for (const auto& item : figures.items()) row[item.key()] = nullptr;
-  for (const char* key : {"verified", "error", "chip"}) row[key] = nullptr;
+  for (const char* key : {"verified", "error", "chip", "l2", "version", "set", "rtl", "transfers",
+                          "notes", "left_out"}) {
+    row[key] = nullptr;
+  }
   row["planner"] = comparison.options.planners[planner];
-  row["l2"] = l2_state_name(conditions_for({}, comparison.options.run).l2);
-  row["version"] = version();
   return row;
+}
+
+Json outcome_conditions(const Outcome& outcome) {
+  return conditions_to_json(outcome.conditions.chip, outcome.run_conditions);
+}
+
+// Those that all counted views share; the others are null.
+Json shared_conditions(const Comparison& comparison, std::size_t planner) {
+  Json shared = Json::object();
+  for (const ComparedView& view : comparison.views) {
+    if (!view.counted) continue;
+    const Json own = outcome_conditions(view.outcomes[planner]);
+    for (const auto& [key, value] : own.items()) {
+      shared[key] = !shared.contains(key) || shared[key] == value ? value : Json();
+    }
+  }
+  return shared;
 }
 
 Json view_row(const Comparison& comparison, const ComparedView& view, std::size_t planner) {
@@ -71,7 +89,8 @@ Json view_row(const Comparison& comparison, const ComparedView& view, std::size_
               {"matmul_operand", view.item.matmul_operand},
               {"counted", view.counted},
               {"verified", or_null(outcome.verified)},
-              {"chip", outcome.chip}});
+              {"notes", outcome.notes}});
+  row.update(outcome_conditions(outcome));
   if (outcome.status != Status::ok) {
     row["error"] = outcome.error;
     return row;
@@ -90,7 +109,12 @@ Json view_row(const Comparison& comparison, const ComparedView& view, std::size_
 
 Json total_row(const Comparison& comparison, std::size_t planner) {
   Json row = blank_row(comparison, planner);
-  row.update({{"kind", "total"}, {"name", comparison.workload}, {"status", "ok"}});
+  row.update({{"kind", "total"},
+              {"name", comparison.workload},
+              {"status", "ok"},
+              {"version", version()},
+              {"left_out", comparison.failed_views() + comparison.operands_left_out()}});
+  row.update(shared_conditions(comparison, planner));
   row.update(figures_json(comparison.totals[planner], 1, comparison.options.step_us));
   return row;
 }

@@ -82,7 +82,7 @@ HtmlCell plan_cell(const Plan& plan) { return {.text = plan_summary(plan), .deta
 
 HtmlCell limit_cell(const Outcome& outcome) {
   if (outcome.kernels.empty()) return {};
-  return {std::ranges::max(outcome.kernels, {}, &KernelTime::us).bound};
+  return {std::ranges::max(outcome.kernels, {}, &KernelRow::us).bound};
 }
 
 void start_view_row(TableBuilder& table, const ComparedView& view) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "testbench/html/markup.hpp"
 #include "testbench/run/planning.hpp"
@@ -14,10 +13,6 @@ namespace npusim {
 namespace {
 
 using Sentences = std::vector<std::string>;
-
-std::string counted_text(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string against_text(double us, double baseline_us) {
   if (us == baseline_us) return "the same";
@@ -64,7 +59,8 @@ void add_contest(Sentences& sentences, const Comparison& comparison, std::size_t
   if (total.gain.unmeasured_us != 0) {
     const double us = std::abs(total.gain.unmeasured_us);
     sentences.push_back(fmt::format(
-        "{} of {}'s difference rests on kernels never measured on a real chip.",
+        "{} of {}'s difference rests on kernels never measured on a real chip. They lack "
+        "the overheads fitted to Transpose, so the comparison flatters them.",
         us > 0.999 * std::abs(total.gain.us()) ? "All" : duration_text(us), names[rival]));
   }
 }
@@ -86,22 +82,6 @@ void add_context(Sentences& sentences, const Comparison& comparison) {
   }
 }
 
-void add_omissions(Sentences& sentences, const Comparison& comparison) {
-  const auto failed = std::ranges::count(comparison.views, false, &ComparedView::ok);
-  const auto operands = comparison.skipped_operands +
-                        std::ranges::count(comparison.views, false, &ComparedView::counted) -
-                        failed;
-  if (failed > 0) {
-    sentences.push_back(
-        fmt::format("The totals leave out {} that failed.", counted_text(failed, "case")));
-  }
-  if (operands > 0) {
-    sentences.push_back(fmt::format(
-        "The totals leave out {}, which a real chip seldom copies; --matmul-operands counts them.",
-        counted_text(operands, "matmul operand")));
-  }
-}
-
 }  // namespace
 
 std::string duration_text(double us) {
@@ -111,20 +91,6 @@ std::string duration_text(double us) {
 std::string percent_text(double part, double whole) {
   if (whole == 0) return "-";
   return part == 0 ? "0%" : fmt::format("{:.1f}%", 100 * part / whole);
-}
-
-std::string conditions_text(const Comparison& comparison) {
-  const RunOptions& run = comparison.options.run;
-  std::set<std::string> chips;
-  for (const ComparedView& view : comparison.views) {
-    const std::string& chip = view.outcomes.front().chip;
-    if (!chip.empty()) chips.insert(chip.substr(0, chip.rfind('@')));
-  }
-  Sentences parts(chips.begin(), chips.end());
-  parts.insert(parts.end(), run.settings.begin(), run.settings.end());
-  parts.push_back(fmt::format("{} L2", l2_state_name(conditions_for({}, run).l2)));
-  parts.emplace_back(run.device.timing_only ? "timing only" : "every byte checked");
-  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 std::size_t challenger(const Comparison& comparison) {
@@ -152,7 +118,9 @@ std::vector<std::string> verdict_sentences(const Comparison& comparison) {
     add_single_headline(sentences, comparison);
   }
   add_context(sentences, comparison);
-  add_omissions(sentences, comparison);
+  std::ranges::copy(omission_sentences(comparison.failed_views(), comparison.operands_left_out()),
+                    std::back_inserter(sentences));
+  std::ranges::copy(comparison.footnotes().sentences(), std::back_inserter(sentences));
   return sentences;
 }
 

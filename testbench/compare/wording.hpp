@@ -14,9 +14,6 @@ std::string duration_text(double us);
 // "12.3%"; "-" of nothing.
 std::string percent_text(double part, double whole);
 
-// "910b2, cold L2, timing only".
-std::string conditions_text(const Comparison& comparison);
-
 // The planner that the verdict sets against the first: the fastest other one, and one that does
 // not search if there is such. It is 0 when there is no other.
 std::size_t challenger(const Comparison& comparison);

@@ -7,29 +7,12 @@
 #include <string_view>
 #include <vector>
 
-#include "base/units.hpp"
+#include "testbench/saved/result_row.hpp"
 
 namespace npusim {
 
-// What a comparison needs of one row of `run --json`.
-struct SavedResult {
-  std::string name;
-  std::string status;
-  std::string error;
-  std::string version;
-  std::string chip;
-  std::string planner;
-  std::string plan;  // its base and steps, in a form that can be compared
-  std::string ops;   // "Slice + Transpose"
-  Cycles cycles = 0;
-  double device_us = 0;
-  std::int64_t output_bytes = 0;
-
-  bool ok() const { return status == "ok"; }
-};
-
-// Takes JSON Lines or a JSON array. Throws, naming `source`, the line and the field.
-std::vector<SavedResult> parse_saved_results(std::string_view text, const std::string& source);
+// Throws, naming `source`, the line and the field.
+std::vector<ResultRow> parse_saved_results(std::string_view text, const std::string& source);
 
 enum class Verdict : std::uint8_t {
   same,
@@ -38,7 +21,8 @@ enum class Verdict : std::uint8_t {
   replanned,
   added,
   mended,
-  still_failing,
+  unchecked,      // it had wrong bytes, and now none were compared
+  still_failing,  // in the same way
   // These fail the gate.
   regression,
   missing,
@@ -49,8 +33,8 @@ std::string_view verdict_name(Verdict verdict);
 constexpr bool fails_gate(Verdict verdict) { return verdict >= Verdict::regression; }
 
 struct CaseChange {
-  std::optional<SavedResult> before;
-  std::optional<SavedResult> after;
+  std::optional<ResultRow> before;
+  std::optional<ResultRow> after;
   Verdict verdict = Verdict::same;
   // Empty unless both are ok, and for a rise from nothing. Cycles of different chips do not
   // compare, so between those it is the change in microseconds.
@@ -62,11 +46,15 @@ struct CaseChange {
 
 struct ResultDiff {
   std::vector<CaseChange> cases;   // in the old file's order, then the new ones
-  std::vector<std::string> notes;  // what else differs: chips, versions, planners, sizes
+  std::vector<std::string> notes;  // what else differs: the conditions, and the work
+  // Weighted by count, over the cases that are ok in both and, unless all are, no matmul operands.
+  std::int64_t totalled_cases = 0;
+  double before_us = 0;
+  double after_us = 0;
 };
 
-// Cases match by name, and those of one name in their order.
-ResultDiff diff_results(const std::vector<SavedResult>& before,
-                        const std::vector<SavedResult>& after, double max_regression_percent);
+// Cases match by name, and those of one name by their content or, failing that, their order.
+ResultDiff diff_results(const std::vector<ResultRow>& before, const std::vector<ResultRow>& after,
+                        double max_regression_percent);
 
 }  // namespace npusim

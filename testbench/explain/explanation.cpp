@@ -31,7 +31,10 @@ std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions opt
   const auto attempt = [&](std::string_view change, const RunOptions& changed, const Plan* plan) {
     const Result result = runner.run(item, changed, {.plan = plan});
     // A change may leave a parameter's range; it is then left out.
-    if (result.ok()) found.push_back({std::string(change), result.device_us});
+    if (!result.ok()) return;
+    found.push_back(
+        {std::string(change), result.device_us,
+         std::ranges::count(result.kernels, "unmeasured", &KernelResult::evidence) > 0});
   };
   const Plan* same_plan = item.request() != nullptr ? &base.result.plan : nullptr;
   const std::vector<Scaling> scalings{

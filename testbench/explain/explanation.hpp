@@ -14,6 +14,7 @@ namespace npusim {
 struct WhatIf {
   std::string change;  // such as "HBM twice as fast"
   double device_us = 0;
+  bool unmeasured = false;  // it ran a kernel that no real chip's measurement stands behind
 };
 
 struct Explanation {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "testbench/cli/table.hpp"
 #include "testbench/explain/explanation.hpp"
+#include "testbench/saved/footnotes.hpp"
 
 namespace npusim {
 namespace {
@@ -89,6 +90,13 @@ class SideBySide {
     row("with the host's costs", [](Side s) { return format_figure(s.result.total_us, "us"); });
     row("result size", [](Side s) { return format_bytes(s.result.output_bytes); });
     row("chip", [](Side s) { return s.result.chip; });
+    row("set",
+        [](Side s) { return fmt::format("{}", fmt::join(s.result.conditions.settings, " ")); });
+    row("L2 at the start",
+        [](Side s) { return std::string(l2_state_name(s.result.conditions.l2)); });
+    row("transfers", [](Side s) { return s.result.conditions.transfers ? "by DMA" : ""; });
+    row("RTL on cores",
+        [](Side s) { return fmt::format("{}", fmt::join(s.result.conditions.rtl_cores, " ")); });
     row("planner", [](Side s) { return s.result.conditions.planner; });
     row("planner's rule", [](Side s) { return s.result.plan.rule; });
   }
@@ -145,8 +153,9 @@ class SideBySide {
       row("  " + change, [&](const Explanation& side) {
         const auto found = std::ranges::find(side.what_ifs, change, &WhatIf::change);
         if (found == side.what_ifs.end()) return std::string("-");
-        return fmt::format("{:.2f} us ({:+.0f}%)", found->device_us,
-                           100 * (found->device_us / side.result.device_us - 1));
+        return fmt::format("{:.2f} us ({:+.0f}%){}", found->device_us,
+                           100 * (found->device_us / side.result.device_us - 1),
+                           found->unmeasured ? ", unmeasured" : "");
       });
     }
   }
@@ -162,9 +171,7 @@ std::string explanation_text(std::span<const Explanation> sides) {
   const auto lead = [&](std::size_t side) { return pair ? side_name(side) + ": " : ""; };
   std::string text;
   for (std::size_t side = 0; side < sides.size(); ++side) {
-    const Result& result = sides[side].result;
-    text += lead(side) + printable(result.name) + "\n";
-    for (const std::string& note : result.notes) text += paragraph("   note: ", note);
+    text += lead(side) + printable(sides[side].result.name) + "\n";
   }
   const bool all_ok = std::ranges::all_of(sides, &Result::ok, &Explanation::result);
   if (all_ok) text += "\n" + SideBySide(sides).text();
@@ -175,6 +182,10 @@ std::string explanation_text(std::span<const Explanation> sides) {
                       trim(limit_sentence(sides[side]) + " " + remedy_sentence(sides[side])));
   }
   if (pair && all_ok) text += "\n" + paragraph("", comparison_sentences(sides[0], sides[1]));
+  Footnotes footnotes;
+  for (const Explanation& side : sides) footnotes.add(result_row(side.result));
+  if (!footnotes.sentences().empty()) text += "\n";
+  for (const std::string& sentence : footnotes.sentences()) text += paragraph("", sentence);
   return text;
 }
 

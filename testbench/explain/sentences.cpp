@@ -221,8 +221,9 @@ std::string remedy_sentence(const Explanation& explanation) {
   if (saved_percent < least_saving_percent) {
     return fmt::format("None of the changes tried saves {}%.", least_saving_percent);
   }
-  return fmt::format("Of the changes tried, \"{}\" saves most: {:.0f}%.", best.change,
-                     saved_percent);
+  return fmt::format("Of the changes tried, \"{}\" saves most: {:.0f}%{}.", best.change,
+                     saved_percent,
+                     best.unmeasured ? ", with a kernel that was never measured" : "");
 }
 
 std::string comparison_sentences(const Explanation& a, const Explanation& b) {

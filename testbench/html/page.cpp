@@ -97,6 +97,12 @@ void HtmlPage::table(const HtmlTable& table) {
   body_ += "</tbody></table></div></section>\n";
 }
 
+void HtmlPage::titled_table(std::string_view title, const HtmlTable& cells) {
+  if (cells.rows.empty()) return;
+  heading(title);
+  table(cells);
+}
+
 std::string HtmlPage::html() const {
   return fmt::format(R"(<!doctype html>
 <html lang="en">

@@ -43,6 +43,8 @@ class HtmlPage {
   void chart(std::string_view svg, std::string_view caption = "");
   // A click on a title sorts by that column; a long table gets a filter box.
   void table(const HtmlTable& table);
+  // Under a heading; nothing if it has no rows.
+  void titled_table(std::string_view title, const HtmlTable& cells);
 
   std::string html() const;
 

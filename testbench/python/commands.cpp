@@ -4,11 +4,15 @@
 #include <optional>
 
 #include "base/output_file.hpp"
+#include "base/text_file.hpp"
 #include "testbench/cli/common_options.hpp"
+#include "testbench/cli/output_paths.hpp"
 #include "testbench/compare/report.hpp"
 #include "testbench/compare/rows.hpp"
+#include "testbench/run/dump.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/run/runner.hpp"
+#include "testbench/sweep/identity.hpp"
 #include "testbench/sweep/report.hpp"
 
 namespace npusim::python {
@@ -17,6 +21,8 @@ namespace {
 // Cases always run in workers. Then Ctrl-C stops even a long one at once, threads run side by side,
 // and a crash or a lack of memory cannot take the interpreter with it.
 BatchOptions prepare(Call& call) {
+  reserve_standard_descriptors();
+  refuse_shared_paths(call.arguments, call.workload);
   select_cases(call.workload, call.arguments.list("--case"));
   BatchOptions batch = read_batch_options(call.arguments);
   batch.isolate = true;
@@ -41,6 +47,20 @@ class Report {
   std::optional<OutputFile> file_;
 };
 
+std::string saved_rows_as_json(const std::string& path) {
+  std::string rows;
+  read_saved_file(read_text_file(path, max_saved_file_bytes), path, [&](const SavedRecord& record) {
+    nlohmann::ordered_json row;
+    if (record.json_text.empty()) {
+      for (const std::string& key : record.layout.keys) row[key] = record.fields.at(key);
+    } else {
+      row = nlohmann::ordered_json::parse(record.json_text);
+    }
+    rows += json_line(row);
+  });
+  return rows;
+}
+
 }  // namespace
 
 std::string plan(Call call) {
@@ -56,8 +76,11 @@ std::string plan(Call call) {
 
 std::string run(Call call) {
   const BatchOptions batch = prepare(call);
+  const RunOptions options = read_run_options(call.arguments);
+  std::optional<LockedFile> dump_lock;
+  if (!options.dump_folder.empty()) dump_lock = claim_dump_folder(options.dump_folder);
   std::string rows;
-  run_cases(call.workload.cases, read_run_options(call.arguments), batch,
+  run_cases(call.workload.cases, options, batch,
             [&](std::size_t, const Result& result) { rows += json_line(result_to_json(result)); });
   return rows;
 }
@@ -75,16 +98,24 @@ std::string compare(Call call) {
   return comparison_json_lines(comparison);
 }
 
-void sweep(Call call, std::vector<SweepAxis> axes, Shard shard, const BatchFunction& run_jobs) {
-  const Arguments& arguments = call.arguments;
+std::string sweep(Call call, std::vector<SweepAxis> axes, Shard shard,
+                  const BatchFunction& run_jobs) {
+  Arguments& arguments = call.arguments;
+  // So that no output replaces a chip file among the values.
+  for (const auto& [key, values] : axes) {
+    for (const std::string& value : values) arguments.given["--vary"].push_back(key + "=" + value);
+  }
   const SweepOptions options{
       .path = arguments.text("--out"), .shard = shard, .batch = prepare(call), .run = run_jobs};
-  const Sweep grid(std::move(call.workload), std::move(axes), read_run_options(arguments));
+  const Sweep study(std::move(call.workload), std::move(axes), read_run_options(arguments),
+                    build_hash(arguments.worker_command));
   Report report(arguments);
-  const std::vector<SavedRow> rows = run_sweep(grid, options);
+  run_sweep(study, options);
   report.write([&] {
-    return sweep_report(grid, analyse_sweep(grid, rows, arguments.has("--matmul-operands")));
+    return sweep_html(load_sweep(options.path), arguments.has("--matmul-operands"),
+                      study.workload().name);
   });
+  return saved_rows_as_json(options.path);
 }
 
 }  // namespace npusim::python

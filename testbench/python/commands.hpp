@@ -21,7 +21,8 @@ std::string plan(Call call);
 std::string run(Call call);
 std::string compare(Call call);
 
-// Leaves the rows in the file that --out names.
-void sweep(Call call, std::vector<SweepAxis> axes, Shard shard, const BatchFunction& run_jobs);
+// Also leaves the rows in the file that --out names.
+std::string sweep(Call call, std::vector<SweepAxis> axes, Shard shard,
+                  const BatchFunction& run_jobs);
 
 }  // namespace npusim::python

@@ -5,14 +5,15 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/escape.hpp"
 #include "base/output_file.hpp"
-#include "base/text_file.hpp"
 #include "base/version.hpp"
 #include "testbench/python/commands.hpp"
 #include "testbench/run/progress_bar.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/run/wire.hpp"
 #include "testbench/search/search.hpp"
+#include "testbench/sweep/identity.hpp"
 #include "testbench/workload/case_json.hpp"
 #include "testbench/workload/operand_tally.hpp"
 
@@ -33,7 +34,7 @@ void translate(std::exception_ptr thrown) {
                        : error.code() == ErrorCode::internal ? "Error"
                                                              : "InputError";
     PyErr_SetString(py::module_::import("npusim._errors").attr(kind).ptr(),
-                    decode_text(error.what()).c_str());
+                    printable(error.what()).c_str());
   }
 }
 
@@ -69,15 +70,20 @@ BatchFunction run_through(py::handle distribute) {
   };
 }
 
-void run_sweep_call(const Workload& workload, const Arguments& arguments,
-                    const std::vector<std::pair<std::string, Words>>& vary, std::size_t shard,
-                    std::size_t shards, const py::object& distribute) {
+py::bytes run_sweep_call(const Workload& workload, const Arguments& arguments,
+                         const std::vector<std::pair<std::string, Words>>& vary, std::size_t shard,
+                         std::size_t shards, const py::object& distribute) {
   std::vector<SweepAxis> axes;
   axes.reserve(vary.size());
   for (const auto& [key, values] : vary) axes.push_back({key, values});
   const BatchFunction run_jobs = distribute.is_none() ? run_batch : run_through(distribute);
-  const py::gil_scoped_release unlock;
-  sweep({workload, arguments, raise_interruption}, std::move(axes), {shard, shards}, run_jobs);
+  std::string rows;
+  {
+    const py::gil_scoped_release unlock;
+    rows = sweep({workload, arguments, raise_interruption}, std::move(axes), {shard, shards},
+                 run_jobs);
+  }
+  return rows;
 }
 
 std::vector<py::bytes> run_encoded_jobs(const Words& jobs, const Words& worker_command,
@@ -145,6 +151,8 @@ void bind(py::module_& module) {
   module.def("reads_operands", [](const std::string& name) {
     return operator_kind(name) != OperatorKind::reads_nothing;
   });
+  module.def("build_hash", build_hash, unlocked);
+  module.def("printable", printable);
   module.def("write_file", write_file);
   module.def("plan", rows_of<plan>);
   module.def("run", rows_of<run>);

@@ -21,6 +21,8 @@ enum class Status : std::uint8_t {
 };
 
 std::string_view status_name(Status status);
+// Takes any letter case; throws for another word.
+Status parse_status(std::string_view name);
 
 // One task of a plan: a kernel, the clean kernel before it, or a DeviceCopy.
 struct KernelResult {

@@ -47,17 +47,33 @@ Json kernel_to_json(const Result& result, const KernelResult& kernel) {
 
 }  // namespace
 
+Json conditions_to_json(std::string_view chip, const Conditions& conditions) {
+  // A later setting of a key replaces an earlier one.
+  Json settings = Json::object();
+  for (const std::string_view setting : conditions.settings) {
+    const std::size_t equals = setting.find('=');
+    settings[to_lower(trim(setting.substr(0, equals)))] = typed_value(setting.substr(equals + 1));
+  }
+  return {{"chip", chip},
+          {"set", settings},
+          {"planner", conditions.planner},
+          {"l2", l2_state_name(conditions.l2)},
+          {"rtl", conditions.rtl_cores},
+          {"transfers", conditions.transfers},
+          {"version", version()}};
+}
+
+Json typed_value(std::string_view text) {
+  const Json parsed = Json::parse(to_lower(text), nullptr, false);
+  return parsed.is_number() || parsed.is_boolean() ? parsed : Json(text);
+}
+
 Json plan_to_json(const Result& result) {
   Json row;
   row["name"] = result.name;
   row["status"] = status_name(result.status);
   if (!result.ok()) row["error"] = result.error;
-  row["chip"] = result.chip;
-  row["planner"] = result.conditions.planner;
-  row["l2"] = l2_state_name(result.conditions.l2);
-  row["rtl"] = result.conditions.rtl_cores;
-  row["transfers"] = result.conditions.transfers;
-  row["version"] = version();
+  row.update(conditions_to_json(result.chip, result.conditions));
   row["rule"] = result.plan.rule;
   row["base"] = result.plan.base;
   Json& steps = row["steps"] = Json::array();

@@ -8,6 +8,12 @@
 
 namespace npusim {
 
+// The fields by which every kind of row says what it was simulated on.
+nlohmann::ordered_json conditions_to_json(std::string_view chip, const Conditions& conditions);
+
+// A chip parameter's value. Numbers and truth values keep their type, so that rows sort and plot.
+nlohmann::ordered_json typed_value(std::string_view text);
+
 // The row of `npusim plan`.
 nlohmann::ordered_json plan_to_json(const Result& result);
 

@@ -24,8 +24,9 @@ struct RunOptions {
   std::string dump_folder;  // for .npy files of each case's operands
 };
 
-// All that decides a case's time, besides its chip.
+// All that decides a case's time, besides the chip that it starts from.
 struct Conditions {
+  std::vector<std::string> settings;  // KEY=VALUE; the case's own clock is the first
   std::string planner = "cann";
   L2State l2 = L2State::cold;
   bool transfers = false;
@@ -34,10 +35,10 @@ struct Conditions {
   bool operator==(const Conditions&) const = default;
 };
 
+// A case's clock goes with its chip, so an option that replaces the one drops the other.
 Conditions conditions_for(const Case& item, const RunOptions& options);
 
-// A case's clock goes with its chip, so an option that replaces the one drops the other. Throws
-// unless the outcome is a valid chip.
+// With the settings applied. Throws unless the outcome is a valid chip.
 Chip chip_for(const Case& item, const RunOptions& options);
 
 }  // namespace npusim

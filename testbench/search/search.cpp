@@ -7,6 +7,7 @@
 #include <limits>
 #include <mutex>
 
+#include "base/error.hpp"
 #include "base/log.hpp"
 #include "testbench/run/runner.hpp"
 #include "testbench/search/candidates.hpp"
@@ -61,6 +62,8 @@ Plan fastest_plan(const Search& search, CopyRequest request, const Chip& chip,
   for (const Candidate& candidate : candidates) {
     if (!candidate.never_pruned && floor(candidate) >= static_cast<double>(best_cycles)) continue;
     const Result result = simulate(item, options, candidate.plan);
+    // Passing over it would make the choice depend on the host.
+    if (result.host_failed) fail(ErrorCode::bad_alloc, "{}", result.error);
     if (result.status == Status::fault) {
       log_warning(fmt::format("{} skips a candidate ({}): {}", search.name, candidate.origin,
                               result.error));

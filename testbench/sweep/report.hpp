@@ -1,16 +1,17 @@
-// A sweep's findings as sentences and as a page.
+// A sweep's findings as text and as a page.
 #pragma once
 
 #include <string>
 
-#include "testbench/sweep/effects.hpp"
+#include "testbench/sweep/saved_sweep.hpp"
 
 namespace npusim {
 
-// "ub.kib: 96 takes 1.25x the time of 384."
-std::string describe_effect(const Sweep& sweep, const Effect& effect);
+// The conditions, a table of the points, each axis's effect, and what the totals leave out.
+std::string sweep_text(const SavedSweep& sweep, bool count_matmul_operands);
 
-// The ranking, a chart of time against each axis, and a table of the points.
-std::string sweep_report(const Sweep& sweep, const SweepFindings& findings);
+// The same, with the ranking drawn and a chart of time against each axis.
+std::string sweep_html(const SavedSweep& sweep, bool count_matmul_operands,
+                       const std::string& name);
 
 }  // namespace npusim

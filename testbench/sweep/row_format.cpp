@@ -1,11 +1,10 @@
 #include "testbench/sweep/row_format.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/text.hpp"
 #include "testbench/run/planning.hpp"
@@ -14,15 +13,39 @@
 namespace npusim {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr auto result_columns = std::to_array(
-    {"name", "count", "matmul_operand", "chip", "planner", "rule", "steps", "bound", "evidence",
-     "verified", "error", "output_bytes", "hbm_bytes", "workspace_bytes", "total_us", "cycles"});
-
-// These end a line of CSV. They hold no commas or quotes, so they can be read from the right.
-constexpr auto fact_columns =
-    std::to_array({"device_us", "status", "retry", "version", "workload", "point", "case"});
+// A hash comes last, so that a torn line never passes for a whole one.
+constexpr auto result_columns = std::to_array<std::string_view>({"name",
+                                                                 "count",
+                                                                 "matmul_operand",
+                                                                 "chip",
+                                                                 "planner",
+                                                                 "rule",
+                                                                 "steps",
+                                                                 "bound",
+                                                                 "evidence",
+                                                                 "verified",
+                                                                 "error",
+                                                                 "output_bytes",
+                                                                 "hbm_bytes",
+                                                                 "workspace_bytes",
+                                                                 "total_us",
+                                                                 "cycles",
+                                                                 "device_us",
+                                                                 "status",
+                                                                 "retry",
+                                                                 "version",
+                                                                 "workload",
+                                                                 "point",
+                                                                 "case",
+                                                                 "cases",
+                                                                 "l2",
+                                                                 "set",
+                                                                 "rtl",
+                                                                 "transfers",
+                                                                 "notes",
+                                                                 "content",
+                                                                 "build",
+                                                                 "inputs"});
 
 std::string for_each_kernel(const Result& result, std::string KernelResult::* field) {
   std::string text;
@@ -32,24 +55,8 @@ std::string for_each_kernel(const Result& result, std::string KernelResult::* fi
   return text;
 }
 
-Json csv_facts(std::string_view line) {
-  Json facts;
-  for (auto column = fact_columns.rbegin(); column != fact_columns.rend(); ++column) {
-    const std::size_t comma = line.rfind(',');
-    if (comma == std::string_view::npos) return {};
-    const std::string_view cell = trim(line.substr(comma + 1));
-    const Json parsed = Json::parse(cell, nullptr, false);
-    facts[*column] = parsed.is_discarded() ? Json(cell) : parsed;
-    line = line.substr(0, comma);
-  }
-  return facts;
-}
-
-std::optional<Status> parse_status(std::string_view name) {
-  for (const Status status : {Status::ok, Status::mismatch, Status::fault, Status::error}) {
-    if (name == status_name(status)) return status;
-  }
-  return std::nullopt;
+void add_column(std::vector<std::string>& columns, std::string_view column) {
+  if (std::ranges::find(columns, column) == columns.end()) columns.emplace_back(column);
 }
 
 }  // namespace
@@ -58,49 +65,54 @@ bool is_csv_path(std::string_view path) { return to_lower(path).ends_with(".csv"
 
 RowFormat::RowFormat(const Sweep& sweep, bool csv) : sweep_(sweep) {
   if (!csv) return;
-  for (const SweepAxis& axis : sweep.axes()) columns_.push_back(Sweep::field_of(axis));
-  for (const std::string_view column : result_columns) {
-    if (std::ranges::find(columns_, column) == columns_.end()) columns_.emplace_back(column);
+  for (const SweepAxis& axis : sweep.grid().axes()) columns_.push_back(axis.field());
+  for (const std::string_view column : result_columns) add_column(columns_, column);
+}
+
+void RowFormat::adopt(const SavedLayout& layout) {
+  if (columns_.empty()) return;
+  for (const std::string& column : columns_) {
+    if (std::ranges::count(layout.keys, column) == 0) fail("it has no column '{}'", column);
   }
-  columns_.insert(columns_.end(), fact_columns.begin(), fact_columns.end());
-  header_ = csv_row(columns_);
+  for (const std::string& column : layout.keys) add_column(columns_, column);
+  titles_ = layout.titles;
+}
+
+std::string RowFormat::header() const {
+  return columns_.empty() ? "" : titles_ + csv_row(columns_);
 }
 
 std::string RowFormat::opening() const {
-  return columns_.empty() ? fmt::format(R"({{"workload":"{}","point":)", sweep_.workload_id())
-                          : header_;
+  return columns_.empty() ? sweep_.row_opening() : header();
 }
 
 std::string RowFormat::line(std::size_t row, const Result& result) const {
-  Json json = sweep_.row_to_json(row, result);
+  nlohmann::ordered_json json = sweep_.row_to_json(row, result);
   if (columns_.empty()) return json_line(json);
   json["steps"] = result.ok() || !result.plan.steps.empty() ? plan_summary(result.plan) : "";
   json["bound"] = for_each_kernel(result, &KernelResult::bound);
   json["evidence"] = for_each_kernel(result, &KernelResult::evidence);
-  std::vector<std::string> cells;
-  for (const std::string& column : columns_) {
-    const Json& value = json[column];
-    cells.push_back(value.is_string() ? value.get<std::string>()
-                                      : (value.is_null() ? "" : value.dump()));
-  }
-  return csv_row(cells);
+  return csv_line(json);
 }
 
-std::optional<RowFacts> RowFormat::parse(std::string_view line) const {
-  try {
-    const Json row = columns_.empty() ? Json::parse(line) : csv_facts(line);
-    const std::optional<Status> status = parse_status(row.at("status").get<std::string>());
-    if (!status) return std::nullopt;
-    return RowFacts{.version = row.at("version"),
-                    .workload = row.at("workload"),
-                    .point = row.at("point"),
-                    .case_index = row.at("case"),
-                    .status = *status,
-                    .device_us = *status == Status::ok ? row.at("device_us").get<double>() : 0,
-                    .retry = row.at("retry")};
-  } catch (const Json::exception&) {
-    return std::nullopt;
+std::string RowFormat::line(const SavedRecord& record) const {
+  if (columns_.empty() != !record.json_text.empty()) {
+    fail("a file of rows is CSV if its name ends in .csv, and otherwise JSON Lines");
   }
+  return columns_.empty() ? std::string(record.json_text) + '\n' : csv_line(record.fields);
+}
+
+std::string RowFormat::csv_line(const nlohmann::json& fields) const {
+  std::vector<std::string> cells;
+  for (const std::string& column : columns_) {
+    const nlohmann::json value = fields.value(column, nlohmann::json());
+    // In ASCII, a list or an object passes through csv_row unchanged.
+    cells.push_back(value.is_string() ? value.get<std::string>()
+                    : value.is_null()
+                        ? ""
+                        : value.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
+  }
+  return csv_row(cells);
 }
 
 }  // namespace npusim

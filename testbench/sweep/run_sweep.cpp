@@ -1,30 +1,25 @@
 #include "testbench/sweep/run_sweep.hpp"
 
 #include "base/error.hpp"
+#include "testbench/sweep/sweep_file.hpp"
 
 namespace npusim {
 
-std::vector<SavedRow> run_sweep(const Sweep& sweep, const SweepOptions& options) {
+void run_sweep(const Sweep& sweep, const SweepOptions& options) {
   if (options.shard.count == 0 || options.shard.index > options.shard.count) {
     fail("there is no shard {} of {}", options.shard.index, options.shard.count);
   }
   SweepFile file(sweep, options.path);
   std::vector<std::size_t> pending;
   std::size_t saved = 0;
-  bool retries = false;
-  for (std::size_t row = 0; row < sweep.row_count(); ++row) {
+  for (std::size_t row = 0; row < sweep.grid().row_count(); ++row) {
     if (!options.shard.holds(row)) continue;
-    if (file.rows()[row].retry) {
-      file.forget(row);
-      retries = true;
-    }
-    if (file.rows()[row].present()) {
+    if (file.has_result(row)) {
       ++saved;
     } else {
       pending.push_back(row);
     }
   }
-  if (retries) file.tidy();
   if (options.on_start) options.on_start(saved, pending.size());
 
   BatchOptions batch = options.batch;
@@ -36,8 +31,7 @@ std::vector<SavedRow> run_sweep(const Sweep& sweep, const SweepOptions& options)
         file.append(pending[index], result);
         if (options.on_row) options.on_row(pending[index], result);
       });
-  file.tidy();
-  return file.rows();
+  file.finish();
 }
 
 }  // namespace npusim

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "testbench/sweep/sweep_file.hpp"
+#include "testbench/sweep/sweep.hpp"
 
 namespace npusim {
 
@@ -33,8 +33,7 @@ struct SweepOptions {
   std::function<void(std::size_t row, const Result&)> on_row;
 };
 
-// Saves rows as they finish, and sorts the file at the end. Rows that failed through the host's
-// fault, as when a worker crashed, run again. Returns all that the file holds, by row number.
-std::vector<SavedRow> run_sweep(const Sweep& sweep, const SweepOptions& options);
+// Saves rows as they finish, and sorts the file at the end. Saved errors run again.
+void run_sweep(const Sweep& sweep, const SweepOptions& options);
 
 }  // namespace npusim

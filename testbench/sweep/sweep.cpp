@@ -1,99 +1,29 @@
 #include "testbench/sweep/sweep.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/version.hpp"
 #include "npu_model/chip/chip_file.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/run/result_json.hpp"
+#include "testbench/saved/result_row.hpp"
 #include "testbench/search/search.hpp"
-#include "testbench/workload/case_json.hpp"
+#include "testbench/sweep/identity.hpp"
+#include "testbench/workload/fields.hpp"
 
 namespace npusim {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr std::size_t max_points = 1'000'000;
-constexpr std::size_t max_rows = 20'000'000;
-
-// FNV-1a, which is the same on every host. The letter keeps spreadsheets from seeing a number.
-std::string identifier(char letter, std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return fmt::format("{}{:016x}", letter, hash);
-}
-
-std::string describe_chip(const Chip& chip) { return chip.name + parameter_hash(chip); }
-
-std::string workload_identifier(const Workload& workload) {
-  std::string text;
-  std::set<std::string> chips;
-  for (const Case& item : workload.cases) {
-    // A bad case's message holds the workload's path, which may be spelt in other ways.
-    text += item.bad() != nullptr ? "bad\n" : json_line(case_to_json(item));
-    if (item.chip.empty() || !chips.insert(item.chip).second) continue;
-    try {
-      text += describe_chip(load_chip(item.chip));
-    } catch (const Error&) {
-      text += "no such chip";
-    }
-  }
-  return identifier('w', text);
-}
-
-std::string point_identifier(const RunOptions& options, const std::string& base_chip) {
-  const DeviceOptions& device = options.device;
-  return identifier(
-      'p',
-      fmt::format("{}\n{}\n{}\n{} {} {} {} {}", base_chip, fmt::join(options.settings, "\n"),
-                  options.planner, l2_state_name(conditions_for({}, options).l2), options.transfers,
-                  device.timing_only, device.check, fmt::join(device.rtl_cores, ",")));
-}
-
-// Numbers and truth values keep their type, so that rows sort and plot.
-Json typed(const std::string& value) {
-  const Json parsed = Json::parse(value, nullptr, false);
-  return parsed.is_number() || parsed.is_boolean() ? parsed : Json(value);
-}
 
 bool is_chip_parameter(const SweepAxis& axis) {
   return axis.key != "chip" && axis.key != "planner" && axis.key != "l2";
 }
 
-}  // namespace
-
-Sweep::Sweep(Workload workload, std::vector<SweepAxis> axes, RunOptions options)
-    : workload_(std::move(workload)), axes_(std::move(axes)), options_(std::move(options)) {
-  if (workload_.cases.empty()) fail("the workload has no cases");
-  std::set<std::string> keys;
-  std::size_t points = 1;
-  for (SweepAxis& axis : axes_) {
-    check_axis(axis);
-    if (!keys.insert(axis.key).second) fail("{} is varied twice; list its values once", axis.key);
-    points *= axis.values.size();
-    if (points > max_points || points * case_count() > max_rows) {
-      fail("a sweep may have {} points and {} rows, and this one has more", max_points, max_rows);
-    }
-  }
-
-  workload_id_ = workload_identifier(workload_);
-  const std::string base_chip = options_.chip ? describe_chip(*options_.chip) : "";
-  for (std::size_t point = 0; point < points; ++point) {
-    const RunOptions at = options_at(point);
-    const std::string chip = chips_.empty() ? base_chip : describe_chip(*at.chip);
-    point_ids_.push_back(point_identifier(at, chip + describe(point)));
-    points_by_id_[point_ids_.back()] = point;
-  }
-}
-
-void Sweep::check_axis(SweepAxis& axis) {
+void check_axis(SweepAxis& axis) {
   axis.key = to_lower(trim(axis.key));
   if (is_chip_parameter(axis)) {
     if (const auto meant = closest_name(axis.key, {"chip", "planner"})) {
@@ -105,37 +35,59 @@ void Sweep::check_axis(SweepAxis& axis) {
   std::set<std::string> seen;
   for (std::string& value : axis.values) {
     if (value.empty()) fail("one of the values of {} is empty", axis.key);
-    if (axis.key == "chip") chips_.push_back(load_chip(value));
     if (axis.key == "planner") value = planner_for({.planner = value}).name;
     if (axis.key == "l2") value = l2_state_name(parse_l2_state(value));
-    if (!seen.insert(value).second) fail("{} has the value {} twice", axis.key, value);
+    if (!seen.insert(value_text(typed_value(value))).second) {
+      fail("{} has the value {} twice", axis.key, value);
+    }
   }
 }
 
-std::vector<std::size_t> Sweep::choices(std::size_t point) const {
-  std::vector<std::size_t> chosen(axes_.size());
-  for (std::size_t axis = axes_.size(); axis-- > 0;) {
-    chosen[axis] = point % axes_[axis].values.size();
-    point /= axes_[axis].values.size();
+std::vector<SweepAxis> checked_axes(std::vector<SweepAxis> axes) {
+  std::set<std::string> keys;
+  for (SweepAxis& axis : axes) {
+    check_axis(axis);
+    if (!keys.insert(axis.key).second) fail("{} is varied twice; list its values once", axis.key);
   }
-  return chosen;
+  return axes;
 }
 
-std::string Sweep::describe(std::size_t point) const {
-  const std::vector<std::size_t> chosen = choices(point);
-  std::vector<std::string> parts;
-  parts.reserve(axes_.size());
-  for (std::size_t i = 0; i < axes_.size(); ++i) {
-    parts.push_back(axes_[i].key + "=" + axes_[i].values[chosen[i]]);
+void make_absolute(std::string& path) {
+  if (!path.empty()) path = std::filesystem::absolute(path);
+}
+
+}  // namespace
+
+Sweep::Sweep(Workload workload, std::vector<SweepAxis> axes, RunOptions options, std::string build)
+    : workload_(std::move(workload)),
+      grid_(checked_axes(std::move(axes)), workload_.cases.size()),
+      options_(std::move(options)),
+      build_hash_(std::move(build)),
+      workload_hash_(workload_hash(workload_)),
+      input_hashes_(input_hashes(workload_)) {
+  if (workload_.cases.empty()) fail("the workload has no cases");
+  std::vector<std::string> chip_hashes{options_.chip ? chip_hash(*options_.chip) : ""};
+  std::size_t chip_stride = 1;
+  for (std::size_t axis = 0; axis < grid_.axes().size(); ++axis) {
+    if (grid_.axes()[axis].key != "chip") continue;
+    chip_stride = grid_.stride(axis);
+    chip_hashes.clear();
+    for (const std::string& name : grid_.axes()[axis].values) {
+      chip_hashes.push_back(chip_hash(chips_.emplace_back(load_chip(name))));
+    }
   }
-  return fmt::format("{}", fmt::join(parts, " "));
+  for (std::size_t point = 0; point < grid_.point_count(); ++point) {
+    const std::string& chip = chip_hashes[point / chip_stride % chip_hashes.size()];
+    point_hashes_.push_back(point_hash(options_at(point), chip, grid_.describe(point)));
+    points_by_hash_[point_hashes_.back()] = point;
+  }
 }
 
 RunOptions Sweep::options_at(std::size_t point) const {
   RunOptions options = options_;
-  const std::vector<std::size_t> chosen = choices(point);
-  for (std::size_t i = 0; i < axes_.size(); ++i) {
-    const SweepAxis& axis = axes_[i];
+  const std::vector<std::size_t> chosen = grid_.choices(point);
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    const SweepAxis& axis = grid_.axes()[i];
     const std::string& value = axis.values[chosen[i]];
     if (axis.key == "chip") options.chip = chips_[chosen[i]];
     if (axis.key == "planner") options.planner = value;
@@ -146,34 +98,70 @@ RunOptions Sweep::options_at(std::size_t point) const {
 }
 
 Job Sweep::job(std::size_t row) const {
-  return {workload_.cases[row % case_count()], options_at(row / case_count())};
+  Job job{workload_.cases[row % grid_.case_count()], options_at(row / grid_.case_count())};
+  make_absolute(job.item.data_path);
+  make_absolute(job.item.expect_path);
+  std::error_code absent;
+  const std::string& chip = job.item.chip;
+  // A bare word that names no file keeps the message about presets.
+  const bool file = chip.find_first_of("./") != chip.npos || std::filesystem::exists(chip, absent);
+  if (file && !is_chip_preset(chip)) make_absolute(job.item.chip);
+  return job;
 }
 
-std::string Sweep::field_of(const SweepAxis& axis) {
-  return axis.key == "chip" ? "base_chip" : axis.key;
-}
-
-Json Sweep::row_to_json(std::size_t row, const Result& result) const {
-  const std::size_t point = row / case_count();
-  Json json{{"workload", workload_id_}, {"point", point_ids_[point]}, {"case", row % case_count()}};
-  const std::vector<std::size_t> chosen = choices(point);
-  for (std::size_t i = 0; i < axes_.size(); ++i) {
-    const std::string& value = axes_[i].values[chosen[i]];
-    json[field_of(axes_[i])] = is_chip_parameter(axes_[i]) ? typed(value) : Json(value);
+nlohmann::ordered_json Sweep::row_to_json(std::size_t row, const Result& result) const {
+  const std::size_t point = row / grid_.case_count();
+  const std::size_t item = row % grid_.case_count();
+  nlohmann::ordered_json json{
+      {"workload", workload_hash_}, {"point", point_hashes_[point]}, {"case", item}};
+  const std::vector<std::size_t> chosen = grid_.choices(point);
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    const SweepAxis& axis = grid_.axes()[i];
+    json[axis.field()] = axis.values[chosen[i]];
+    if (is_chip_parameter(axis)) json[axis.field()] = typed_value(axis.values[chosen[i]]);
   }
   json.update(result_to_json(result));
   if (!result.ok()) {
     // A zero would slip into a mean or a plot unnoticed.
-    for (const char* field : {"device_us", "cycles", "total_us", "hbm_bytes"})
+    for (const char* field : {"device_us", "cycles", "total_us", "hbm_bytes"}) {
       json[field] = nullptr;
+    }
   }
   json["retry"] = result.host_failed;
+  json["cases"] = grid_.case_count();
+  json["build"] = build_hash_;
+  json["inputs"] = input_hashes_[item];
   return json;
 }
 
-std::optional<std::size_t> Sweep::find_point(const std::string& id) const {
-  const auto found = points_by_id_.find(id);
-  return found == points_by_id_.end() ? std::nullopt : std::optional(found->second);
+std::string Sweep::row_opening() const {
+  return fmt::format(R"({{"workload":"{}","point":)", workload_hash_);
+}
+
+std::size_t Sweep::place_of(const nlohmann::json& saved) const {
+  Fields fields(saved);
+  if (!fields.has("point")) fail("this is not a row of a sweep");
+  if (fields.text("version") != version()) {
+    fail("this row is from version {}, not {}", fields.text("version"), version());
+  }
+  const auto item = static_cast<std::size_t>(fields.integer("case"));
+  if (fields.text("workload") != workload_hash_ || item >= grid_.case_count()) {
+    fail("this row is from another workload");
+  }
+  const auto point = points_by_hash_.find(fields.text("point"));
+  if (point == points_by_hash_.end()) {
+    fail("this row is from a sweep with another chip, other options or other values");
+  }
+  if (read_result_row(saved).status != Status::error) {
+    if (fields.text("build") != build_hash_) {
+      fail("this row is from another build of the program, or of its kernels and planners");
+    }
+    if (fields.text("inputs") != input_hashes_[item]) {
+      fail("the case {}, or a file that it names, has changed since this row was saved",
+           workload_.cases[item].name);
+    }
+  }
+  return point->second * grid_.case_count() + item;
 }
 
 }  // namespace npusim

@@ -8,28 +8,12 @@
 #include "base/version.hpp"
 #include "testbench/cli/table.hpp"
 #include "testbench/html/charts.hpp"
+#include "testbench/run/result_json.hpp"
 
 namespace npusim {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-std::string table_text(const HtmlTable& source) {
-  std::vector<Column> columns;
-  for (std::size_t i = 0; i < source.titles.size(); ++i) {
-    const bool has_numbers = std::ranges::any_of(
-        source.rows, [&](const auto& row) { return row[i].number.has_value(); });
-    columns.push_back({source.titles[i], has_numbers ? Align::right : Align::left});
-  }
-  Table table(columns);
-  for (const std::vector<HtmlCell>& row : source.rows) {
-    std::vector<std::string> cells;
-    cells.reserve(row.size());
-    for (const HtmlCell& cell : row) cells.push_back(cell.text);
-    table.add_row(cells);
-  }
-  return table.text();
-}
 
 XyChart scatter(const Validation& validation) {
   XyChart chart{.title = "Predicted against measured, with the stated or else the nearer L2 state",
@@ -62,11 +46,7 @@ Json prediction_json(const Trial& trial) {
 
 Json row_json(const ValidatedRow& row, const std::optional<ProfiledChip>& profiled) {
   Json json = {{"name", row.item.name}, {"status", "ok"}};
-  json.update({{"chip", row.chip_label()},
-               {"planner", row.conditions.planner},
-               {"l2", l2_state_name(row.conditions.l2)},
-               {"rtl", row.conditions.rtl_cores},
-               {"version", version()}});
+  json.update(conditions_to_json(row.chip_label(), row.conditions));
   json.update({{"clock_mhz", row.chip.clock_mhz},
                {"l2_stated", row.item.l2.has_value()},
                {"op", row.kernel},
@@ -98,7 +78,7 @@ std::string report_text(const Validation& validation,
   std::string text;
   for (const ReportSection& section : report_sections(validation, constants)) {
     text += section.heading + "\n" + (section.note.empty() ? "" : section.note + "\n");
-    text += table_text(section.table) + "\n";
+    text += text_table(section.table).text() + "\n";
   }
   for (const std::string& sentence : report_verdict(validation)) text += printable(sentence) + "\n";
   return text;

@@ -8,7 +8,6 @@
 
 #include "base/text.hpp"
 #include "npu_model/chip/parameters.hpp"
-
 #include "testbench/validate/report.hpp"
 
 namespace npusim {
@@ -196,23 +195,19 @@ ReportSection fitted(const std::vector<FittedConstant>& constants) {
   return {"Fitted constants", "", table};
 }
 
-std::string rows_text(std::int64_t count) {
-  return fmt::format("{} row{}", count, count == 1 ? "" : "s");
-}
-
 std::string error_sentence(const std::string& family, const ShownRows& rows) {
   const Score held_out = score_of(rows, &ValidatedRow::held_out);
   const Score score = held_out.rows > 0 ? held_out : score_of(rows, &ValidatedRow::simulated);
   const std::string start = fmt::format("{}: the {}median error over {} is {:.1f}%", family,
                                         held_out.rows > 0 ? "cross-validated " : "",
-                                        rows_text(score.rows), score.one_state().median);
+                                        counted(score.rows, "row"), score.one_state().median);
   const std::int64_t stated =
       std::ranges::count_if(rows, [](const ValidatedRow* row) { return row->item.l2.has_value(); });
   if (stated == std::ssize(rows)) return start + " with the L2 state that each states.";
   return fmt::format(
       "{} with a {} L2 for all, and {:.1f}% with the nearer state for each{}.", start,
       score.warm_is_better() ? "warm" : "cold", score.nearer.median,
-      stated == 0 ? "" : fmt::format("; a stated L2 state is kept ({})", rows_text(stated)));
+      stated == 0 ? "" : fmt::format("; a stated L2 state is kept ({})", counted(stated, "row")));
 }
 
 std::string conditions_sentence(const Validation& validation) {
@@ -243,11 +238,11 @@ void add_caveats(const Validation& validation, std::vector<std::string>& sentenc
   if (!validation.skipped.empty()) {
     const std::int64_t faulty = std::ranges::count_if(validation.skipped, &SkippedRow::failed);
     sentences.push_back(fmt::format("The figures leave out {}{}; see Skipped rows.",
-                                    rows_text(std::ssize(validation.skipped)),
+                                    counted(std::ssize(validation.skipped), "row"),
                                     faulty > 0 ? fmt::format(" ({} faulty)", faulty) : ""));
   }
   for (const auto& [note, rows] : rows_by_note) {
-    sentences.push_back(fmt::format("For {}: {}.", rows_text(rows), note));
+    sentences.push_back(fmt::format("For {}: {}.", counted(rows, "row"), note));
   }
   for (const auto& [evidence, words] :
        {std::pair{"unmeasured", "Never measured for the presets"},

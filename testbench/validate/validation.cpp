@@ -101,6 +101,8 @@ std::vector<ValidatedRow> usable_rows(const std::vector<Case>& cases, const RunO
       skip(validation, item, item.bad()->error, Status::error);
     } else if (us == item.measured.values.end()) {
       skip(validation, item, "it has no measured_us", Status::ok);
+    } else if (item.measured.unit == "ai_cpu") {
+      skip(validation, item, "it ran on the AI CPU, which is not modelled", Status::ok);
     } else if (!(us->second > 0)) {
       skip(validation, item, "measured_us is not positive", Status::error);
     } else {

@@ -28,6 +28,7 @@ struct Measurement {
   std::string source;
   std::string quality;
   std::string assumed;  // the parameters that the profiler did not record
+  std::string unit;     // where it ran, if the case says so: "ai_cpu"
 
   bool operator==(const Measurement&) const = default;
 };

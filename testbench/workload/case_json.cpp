@@ -55,6 +55,7 @@ ordered_json case_to_json(const Case& item) {
   add_text("source", item.measured.source);
   add_text("quality", item.measured.quality);
   add_text("assumed", item.measured.assumed);
+  add_text("measured_on", item.measured.unit);
   add_text("data", item.data_path);
   add_text("expect", item.expect_path);
   return object;

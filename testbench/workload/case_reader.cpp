@@ -103,6 +103,7 @@ class CaseReader {
     measured.source = remark("source");
     measured.quality = remark("quality");
     measured.assumed = remark("assumed");
+    measured.unit = to_lower(trim(remark("measured_on")));
   }
 
   // Beside the workload or, if it is only there, in the working directory.

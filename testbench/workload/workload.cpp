@@ -83,12 +83,14 @@ Workload load_expression(const std::string& spec) {
   fail("'{}' is not a file, a view expression or a built-in workload{}", spec, hint);
 }
 
+bool matches(const Case& item, const std::string& glob) {
+  return glob == item.name || fnmatch(glob.c_str(), item.name.c_str(), 0) == 0;
+}
+
 void require_match(const Workload& workload, const std::string& glob) {
+  if (has_case(workload, glob)) return;
   std::vector<std::string> names;
-  for (const Case& item : workload.cases) {
-    if (matches(item, glob)) return;
-    names.push_back(item.name);
-  }
+  for (const Case& item : workload.cases) names.push_back(item.name);
   const bool inside = std::ranges::any_of(
       names, [&](const std::string& name) { return name.find(glob) != std::string::npos; });
   fail("no case of {} has a name like '{}'{}", workload.name, glob,
@@ -119,7 +121,9 @@ Workload load_workload(const std::string& spec) {
     const std::size_t slash = spec.rfind('/');
     const std::string folder =
         slash == std::string::npos ? "" : spec.substr(0, std::max<std::size_t>(slash, 1));
-    return parse_salvaged_workload(salvage_text_file(spec), spec, folder);
+    Workload workload = parse_salvaged_workload(salvage_text_file(spec), spec, folder);
+    workload.path = spec;
+    return workload;
   }
   if (spec.find_first_of("[(") < spec.find('/')) return load_expression(spec);
   fail_unknown(spec);
@@ -135,8 +139,8 @@ void select_cases(Workload& workload, const std::vector<std::string>& globs) {
   });
 }
 
-bool matches(const Case& item, const std::string& glob) {
-  return glob == item.name || fnmatch(glob.c_str(), item.name.c_str(), 0) == 0;
+bool has_case(const Workload& workload, const std::string& glob) {
+  return std::ranges::any_of(workload.cases, [&](const Case& item) { return matches(item, glob); });
 }
 
 std::vector<std::string> builtin_workload_names() {

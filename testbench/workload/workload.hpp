@@ -13,6 +13,7 @@ struct Workload {
   std::string name;
   std::vector<Case> cases;            // in input order, bad ones included; never empty
   std::vector<std::string> warnings;  // what the reader assumed; the caller shows them
+  std::string path;                   // of the file that it came from, if it did
 };
 
 // `spec` is a file (JSON Lines, a JSON array or a torch.profiler trace, perhaps gzipped), "-" for
@@ -28,7 +29,7 @@ Workload parse_workload(std::string_view text, const std::string& name,
 // globs keep all. Throws, with a suggestion, for a glob that matches nothing.
 void select_cases(Workload& workload, const std::vector<std::string>& globs);
 
-bool matches(const Case& item, const std::string& glob);
+bool has_case(const Workload& workload, const std::string& glob);
 
 // Sorted, such as "bert_base". The name "all" loads them as one workload.
 std::vector<std::string> builtin_workload_names();

@@ -32,7 +32,6 @@ TEST(ChipLimits, ContradictionsNameBothParameters) {
               refused_with("dma.chunk_requests is 16", "dma.outstanding_requests is 8"));
   EXPECT_THAT(setting_all({"hbm.gib=1024", "l2.line_bytes=128"}),
               refused_with("l2.line_bytes is 128", "lower hbm.gib to at most 512"));
-  EXPECT_THAT(setting_all({"scalar.fetch_bytes=100"}), refused_with("a multiple of"));
   EXPECT_NO_THROW(setting_all({"l2.line_bytes=64", "l2.sector_bytes=64"})());
 }
 
@@ -74,6 +73,8 @@ TEST(ChipFile, TakesANewerParameterFromItsFamily) {
     EXPECT_EQ(parse_chip(text, "older"), load_chip(name)) << name;
   }
   EXPECT_TRUE(parse_chip("extends = '910b2'\nfamily = '910a'", "").vector_has_infinity_mode);
+  // The parameters that 0.1.0 had keep their default.
+  EXPECT_EQ(parse_chip("family = '910a'", "").vector_cores, 48);
 }
 
 }  // namespace

@@ -78,3 +78,33 @@ def test_dask_gives_the_local_rows_though_a_worker_is_killed(local):
         client.register_plugin(KillAtFifthTask())
         assert npusim.sweep(VIEWS, VARY, client=client) == local
         assert victim not in client.run(os.getpid).values()
+
+
+def test_dask_workers_read_the_callers_files(tmp_path, monkeypatch):
+    for folder, preset in [("theirs", "310p3"), ("ours", "910b4")]:
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "c.toml").write_text(f'extends = "{preset}"\nname = "{folder}"')
+    case = {"view": "int8[8,8].t()", "chip": "c.toml"}
+    with (
+        LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
+        Client(cluster) as client,
+    ):
+        client.run(os.chdir, tmp_path / "theirs")
+        monkeypatch.chdir(tmp_path / "ours")
+        (row,) = npusim.sweep(case, {"l2": ["cold"]}, client=client)
+    assert row["chip"].startswith("ours@")
+
+
+def test_no_output_replaces_an_input(tmp_path):
+    chip, cases = tmp_path / "c.toml", tmp_path / "w.jsonl"
+    chip.write_text('extends = "910b4"')
+    cases.write_text('{"view": "int8[8,8].t()"}')
+    for call in [
+        lambda: npusim.sweep(cases, {"chip": [chip]}, html=chip),
+        lambda: npusim.sweep(cases, {"l2": ["cold"]}, out=cases),
+        lambda: npusim.compare({"view": "int8[4]", "chip": chip}, html=chip),
+    ]:
+        with pytest.raises(npusim.InputError, match="same file"):
+            call()
+    assert chip.read_text() == 'extends = "910b4"'
+    assert cases.read_text() == '{"view": "int8[8,8].t()"}'

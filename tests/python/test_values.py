@@ -144,10 +144,6 @@ def test_numpys_values_are_settings():
         (npusim.compare, {"planners": []}, "planners has no values"),
         (npusim.compare, {"planners": {"cann", "fused"}}, "order"),
         (npusim.sweep, {"vary": {"planner": {"cann", "fused"}}}, "order"),
-        (npusim.sweep, {"vary": {"ub.kib": [96]}, "client": object(), "jobs": 2}, "jobs cannot"),
-        (npusim.plan, {"check": True}, "simulates nothing"),
-        (npusim.plan, {"rtl": True}, "simulates nothing"),
-        (npusim.plan, {"transfers": True}, "simulates nothing"),
     ],
 )
 def test_options_that_cannot_be_honoured_are_refused(call, options, cause):

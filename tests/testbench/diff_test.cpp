@@ -64,12 +64,69 @@ TEST(Diff, ACaseThatStopsPassingFailsTheGate) {
   EXPECT_TRUE(fails_gate(broken));
 }
 
+TEST(Diff, AnyNewFailureFailsTheGateWhateverCameBefore) {
+  for (const char* now : {"error", "fault", "mismatch"}) {
+    for (const std::string_view then : {"error", "fault", "mismatch"}) {
+      EXPECT_EQ(fails_gate(diff_verdicts(failed_row("a", then), failed_row("a", now)).at(0)),
+                then != now);
+    }
+    EXPECT_THAT(diff_verdicts(saved_row("a", 1), saved_row("a", 1) + failed_row("new", now)),
+                ElementsAre(Verdict::same, Verdict::broken));
+  }
+  EXPECT_THAT(diff_verdicts(failed_row("a", "mismatch"), saved_row("a", 1)),
+              ElementsAre(Verdict::unchecked));
+}
+
+TEST(Diff, TakesAnySpellingOfAStatusOrANumber) {
+  const std::string before =
+      R"({"name": "a", "Status": " OK", "cycles": 1e3, "steps": [{"op": "X", "n": [2.0]}]})";
+  const std::string steps = R"(, "steps": [{"n": ["2"], "op": "X"}])";
+  EXPECT_THAT(diff_verdicts(before, saved_row("a", 1000, steps)), ElementsAre(Verdict::same));
+  EXPECT_THAT(diff_verdicts(before, R"({"name": "a", "status": "Ok", "cycles": "2000.0"})"),
+              ElementsAre(Verdict::regression));
+  EXPECT_THAT(diff_verdicts(before, failed_row("a", "MISMATCH")), ElementsAre(Verdict::broken));
+  EXPECT_THAT(diff_verdicts(before, saved_row("a", 1000, R"(, "verified": false)")),
+              ElementsAre(Verdict::broken));
+  EXPECT_THAT([&] { diff_verdicts(failed_row("a", "passed"), before); },
+              ThrowsMessage<Error>(HasSubstr("status is 'passed'")));
+}
+
+TEST(Diff, PairsCasesOfOneNameByTheirContent) {
+  const std::vector<std::pair<std::string, std::string>> traits{
+      {R"(, "content": "c1")", R"(, "content": "c2")"},
+      {R"(, "steps": [{"op": "X", "n": 1}])", R"(, "steps": [{"op": "X", "n": 2}])"},
+      {R"(, "output_bytes": 1)", R"(, "output_bytes": 2)"}};
+  for (const auto& [small, large] : traits) {
+    // By position, the small one's regression would hide behind the large one's old time.
+    EXPECT_THAT(diff_verdicts(saved_row("a", 100, large) + saved_row("a", 10, small),
+                              saved_row("a", 20, small) + saved_row("a", 10, large)),
+                ElementsAre(Verdict::faster, Verdict::regression))
+        << small;
+  }
+}
+
+TEST(Diff, SaysWhichConditionsDifferAndAddsUpTheTotal) {
+  const std::string operand = saved_row("w", 9, R"(, "matmul_operand": true, "device_us": 9)");
+  const ResultDiff diff = diff_texts(
+      operand + saved_row("a", 2, R"(, "count": 3, "device_us": 2, "content": "c1", "l2": "cold",
+                                   "rtl": [], "transfers": false, "verified": true)"),
+      operand + saved_row("a", 1, R"(, "count": 3, "device_us": 1, "content": "c2", "l2": "warm",
+                                   "rtl": [0, 1, 2, 7], "transfers": true)"));
+  EXPECT_THAT(diff.notes, ElementsAre("The L2 states differ: cold before, warm now.",
+                                      "The RTL cores differ: none before, 0-2,7 now.",
+                                      "The transfers differ: off before, on now.",
+                                      "The checks differ: bytes checked before, timing only now.",
+                                      HasSubstr("The workloads differ in 1 case")));
+  EXPECT_EQ(diff.before_us, 6);
+  EXPECT_EQ(diff.after_us, 3);
+}
+
 TEST(Diff, NoticesANewPlanOfTheSameTime) {
   const ResultDiff diff =
       diff_texts(saved_row("a", 5, R"(, "steps": [{"op": "Slice"}, {"op": "Transpose"}])"),
                  saved_row("a", 5, R"(, "steps": [{"op": "FusedCopy"}])"));
   EXPECT_EQ(diff.cases.at(0).verdict, Verdict::replanned);
-  EXPECT_EQ(diff.cases.at(0).before->ops, "Slice + Transpose");
+  EXPECT_EQ(diff.cases.at(0).before->steps, "Slice + Transpose");
 }
 
 TEST(Diff, ComparesTimeNotCyclesBetweenChipsAndSaysThatTheyDiffer) {

@@ -51,6 +51,13 @@ TEST_F(ValidateCommand, AChipStandsInForRowsOfNoChipOrOfItsPreset) {
   EXPECT_EQ(chip_of(validated("m.jsonl --chip 910b4").at(2)), "910b3 1800");
 }
 
+TEST_F(ValidateCommand, ScoresNoAiCoreKernelAgainstATimeOfTheAiCpu) {
+  write_rows({R"("name": "core")", R"("name": "cpu", "measured_on": "ai_cpu")"});
+  const auto rows = validated("m.jsonl");
+  EXPECT_EQ(rows.at(0)["status"], "ok");
+  EXPECT_THAT(rows.at(1).dump(), HasSubstr("it ran on the AI CPU"));
+}
+
 TEST_F(ValidateCommand, AFittedChipIsUsedForTheRowsThatItWasFittedTo) {
   write_rows({R"("chip": "910b3")", R"("chip": "910b3")", R"("chip": "910b4", "clock_mhz": 1650)"});
   const auto before = validated("m.jsonl");

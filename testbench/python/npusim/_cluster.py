@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -21,12 +22,17 @@ _LEAST_TASKS = 256
 _MOST_TASKS_IN_FLIGHT = 4096
 
 
-def simulate(version: str, jobs: list[bytes]) -> list[bytes]:
+@cache
+def _build() -> str:
+    return f"{_native.__version__} (build {_native.build_hash([PROGRAM])})"
+
+
+def simulate(build: str, jobs: list[bytes]) -> list[bytes]:
     """Runs on a Dask worker."""
     from distributed import Reschedule, Status, get_worker
 
-    if version != _native.__version__:
-        raise Error(f"a Dask worker has npusim {_native.__version__}, and the sweep {version}")
+    if build != _build():
+        raise Error(f"a Dask worker has npusim {_build()}, and the sweep {build}")
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
 
@@ -55,7 +61,7 @@ def distribute(
             # Noted first, so that a task is cancelled even if Ctrl-C comes while it is submitted.
             key = f"simulate-{uuid4()}"
             in_flight[key] = start
-            finished.add(client.submit(simulate, _native.__version__, jobs, key=key))
+            finished.add(client.submit(simulate, _build(), jobs, key=key))
 
     try:
         submit(_MOST_TASKS_IN_FLIGHT)

@@ -6,7 +6,7 @@ from typing import Unpack
 
 from npusim import _native
 from npusim._errors import Row, raise_failures
-from npusim._options import FilePath, Options, arguments, refuse, words
+from npusim._options import FilePath, Options, arguments, words
 from npusim._workload import WorkloadLike, read
 
 
@@ -25,7 +25,6 @@ def plan(
     **options: Unpack[Options],
 ) -> list[Row]:
     """Gives each case's steps and the rule that chose them. The arguments are those of `run`."""
-    refuse(options, ["transfers", "check", "rtl"], "plan simulates nothing; use run")
     given = arguments(options, planner=planner)
     return _rows(_native.plan(read(workload), given), keep_going=keep_going)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, Unpack, cas
 from npusim._commands import run
 from npusim._errors import InputError, Row
 from npusim._layouts import Layout, array_layout, check_tensor, tensor_layout
-from npusim._options import Options, check_keywords, refuse
+from npusim._options import Options, check_keywords
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -72,7 +72,8 @@ def contiguous(x: Array, *, planner: str | None = None, **options: Unpack[Option
     import numpy as np
 
     check_keywords(options, "planner")
-    refuse(options, ["timing_only"], "contiguous returns bytes, and that moves none; use run")
+    if options.get("timing_only"):
+        raise InputError("contiguous returns bytes, and timing_only moves none; use run")
     if isinstance(x, np.ma.MaskedArray):
         raise InputError("a masked array's memory lacks its mask; pass x.filled() or x.data")
     if isinstance(x, np.ndarray):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from npusim import _native
+
 Row = dict[str, Any]
 
 
@@ -26,7 +28,7 @@ def raise_failures(rows: list[Row]) -> None:
     failed = [row for row in rows if row["status"] not in ("ok", None)]
     wrong = [row for row in failed if row["status"] != "error"]
     if failed:
-        message = (wrong or failed)[0]["error"]
+        message = _native.printable((wrong or failed)[0]["error"])
         if len(failed) > 1:
             message += f" (and {len(failed) - 1} more; see this error's rows)"
         raise (SimulationError if wrong else InputError)(message, rows)

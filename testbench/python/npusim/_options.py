@@ -109,13 +109,6 @@ def check_keywords(options: Options, *own: str) -> None:
             raise TypeError(f"unexpected keyword argument {key!r}; the options are {known}")
 
 
-def refuse(options: Options, keys: Iterable[str], reason: str) -> None:
-    """Raises if any of these options is on, since the call cannot honour it."""
-    for key in keys:
-        if _option_words(key, options.get(key)):
-            raise InputError(f"{key} cannot be used here: {reason}")
-
-
 def arguments(options: Options, **own: object) -> _native.Arguments:
     """Joins the shared options with a call's own. None and False leave an option out."""
     check_keywords(options, *own)

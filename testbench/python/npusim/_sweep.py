@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import json
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -12,30 +11,11 @@ from typing import TYPE_CHECKING, Unpack
 
 from npusim import _cluster, _native
 from npusim._errors import InputError, Row
-from npusim._options import FilePath, Options, Value, arguments, refuse, words
+from npusim._options import FilePath, Options, Value, arguments, words
 from npusim._workload import WorkloadLike, read
 
 if TYPE_CHECKING:
     from distributed import Client
-
-# Columns that can look like numbers.
-_TEXT_COLUMNS = {"name", "version", "workload", "point"}
-
-
-def _cell(column: str, text: str) -> object:
-    if column in _TEXT_COLUMNS:
-        return text
-    try:
-        return json.loads(text or "null")
-    except ValueError:
-        return text
-
-
-def _saved_rows(path: Path) -> list[Row]:
-    with path.open(encoding="utf-8", newline="") as file:
-        if path.suffix.lower() != ".csv":
-            return [json.loads(line) for line in file]
-        return [{key: _cell(key, row[key]) for key in row} for row in csv.DictReader(file)]
 
 
 def sweep(
@@ -58,8 +38,6 @@ def sweep(
     """
     if not 0 <= shard[0] <= shard[1] or shard[1] < 1:
         raise InputError(f"shard is {shard}, but must be (i, n) with i from 0 to n, as in (3, 16)")
-    if client is not None:
-        refuse(options, ["jobs"], "the cluster's threads decide how many cases run at once")
     axes = [(key, words(f"vary[{key!r}]", values)) for key, values in vary.items()]
     distribute = None if client is None else partial(_cluster.distribute, client)
     with tempfile.TemporaryDirectory(prefix="npusim-") as folder:
@@ -67,5 +45,5 @@ def sweep(
         given = arguments(
             options, planner=planner, out=path, html=html, matmul_operands=matmul_operands
         )
-        _native.sweep(read(workload), given, axes, *shard, distribute)
-        return _saved_rows(path)
+        lines = _native.sweep(read(workload), given, axes, *shard, distribute)
+    return [json.loads(line) for line in lines.splitlines()]

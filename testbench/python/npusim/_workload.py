@@ -76,5 +76,5 @@ def read(workload: WorkloadLike) -> _native.Workload:
         cases = [workload] if isinstance(workload, Mapping) else workload
         loaded = _native.parse_workload(_json_lines(cases), "the workload", "")
     for warning in loaded.warnings:
-        warnings.warn(warning, stacklevel=3)
+        warnings.warn(_native.printable(warning), stacklevel=3)
     return loaded

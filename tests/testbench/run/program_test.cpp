@@ -3,8 +3,7 @@
 
 #include "base/error.hpp"
 #include "testbench/run/worker_pool.hpp"
-#include "testbench/sweep/effects.hpp"
-#include "testbench/sweep/run_sweep.hpp"
+#include "testbench/workload/workload.hpp"
 
 namespace npusim {
 namespace {
@@ -72,102 +71,14 @@ TEST_F(Program, SlipsAreRefusedByName) {
   expect_refusal("$N run views.jsonl --set vector.cores=0", "vector.cores");
   expect_refusal("$N run views.jsonl --rtl=0-48", "from 0 to 47");
   expect_refusal("$N run views.jsonl --timing-only --dump d", "--dump needs bytes");
+  expect_refusal("$N run views.jsonl --html= --json", "--html has nothing after");
+  expect_refusal("$N run views.jsonl --html --json", "--html needs a value");
+  expect_refusal("$N run views.jsonl --planner ''", "--planner needs a value");
+  expect_refusal("$N run views.jsonl --case weight --case wieght", "a name like 'wieght'");
+  expect_refusal(R"sh($N run views.jsonl --chip "$(printf 'a\033[2Jb')")sh", R"('a\x1b[2Jb')");
   // --rtl must leave the next word to be the workload.
   expect_refusal("$N run --rtl absent.jsonl", "absent.jsonl");
   expect_refusal("$N plan views.jsonl > /dev/full", "cannot write to standard output");
-}
-
-class SweepProgram : public Program {
- protected:
-  static std::string sweep(const std::string& file) {
-    return "$N sweep views.jsonl --timing-only --jobs 2 --vary vector.cores=1,4 "
-           "--vary planner=cann,as-strided --out " +
-           file;
-  }
-
-  std::string unbroken(const std::string& file) {
-    EXPECT_EQ(shell(sweep("whole." + file)), 0) << err_;
-    return folder_.read("whole." + file);
-  }
-};
-
-TEST_F(SweepProgram, RowsHoldTheValuesAndAnImpossiblePointItsReason) {
-  EXPECT_EQ(shell("$N sweep views.jsonl --vary vector.cores=0,2 --vary chip=910b4 --out r.jsonl "
-                  "--html r.html"),
-            2);
-  const auto rows = rows_of(folder_.read("r.jsonl"));
-  ASSERT_EQ(rows.size(), 6);
-  EXPECT_THAT(rows[2]["error"].get<std::string>(), HasSubstr("vector.cores"));
-  EXPECT_TRUE(rows[2]["device_us"].is_null());
-  EXPECT_EQ(rows[3]["vector.cores"], 2);
-  EXPECT_EQ(rows[3]["base_chip"], "910b4");
-  EXPECT_EQ(rows[3]["verified"], true);
-  EXPECT_THAT(folder_.read("r.html"), HasSubstr("The fastest point is vector.cores=2"));
-}
-
-TEST_F(SweepProgram, ResumesAfterAFullDiskAndATornLine) {
-  for (const std::string file : {"csv", "jsonl"}) {
-    const std::string whole = unbroken(file);
-    expect_refusal("ulimit -f 4; " + sweep("r." + file), "the same command resumes");
-    ASSERT_EQ(shell(fmt::format("truncate -s -30 r.{}; {}", file, sweep("r." + file))), 0) << err_;
-    EXPECT_THAT(err_, HasSubstr("rows already"));
-    EXPECT_EQ(folder_.read("r." + file), whole);
-  }
-  EXPECT_THAT(folder_.read("r.csv"), HasSubstr(",'=turn,"));
-}
-
-TEST_F(SweepProgram, ResumesAfterBeingKilled) {
-  const std::string whole = unbroken("jsonl");
-  shell(sweep("r.jsonl") + " & until [ -s r.jsonl ]; do sleep 0.001; done; kill -9 $!; wait");
-  ASSERT_EQ(shell(sweep("r.jsonl")), 0) << err_;
-  EXPECT_EQ(folder_.read("r.jsonl"), whole);
-}
-
-TEST_F(SweepProgram, JoinedShardsGiveTheSameFile) {
-  const std::string whole = unbroken("csv");
-  ASSERT_EQ(shell(fmt::format("{} --shard 1/2 && {} --shard 2/2 && cat a.csv b.csv > r.csv && {}",
-                              sweep("a.csv"), sweep("b.csv"), sweep("r.csv"))),
-            0);
-  EXPECT_THAT(out_, HasSubstr("6 of 12 rows are in a.csv"));
-  EXPECT_THAT(err_, HasSubstr("has 12 rows already; 0 to go"));
-  EXPECT_EQ(folder_.read("r.csv"), whole);
-}
-
-TEST_F(SweepProgram, RefusesForeignRowsAndLeavesThemAlone) {
-  const std::string whole = unbroken("jsonl");
-  expect_refusal(sweep("whole.jsonl") + " --case weight", "another workload");
-  expect_refusal(sweep("whole.jsonl") + " --l2 warm", "other options");
-  expect_refusal(sweep("whole.jsonl") + " --chip 910b4", "another chip");
-  expect_refusal("flock whole.jsonl " + sweep("whole.jsonl"), "another sweep is writing");
-  EXPECT_EQ(folder_.read("whole.jsonl"), whole);
-
-  expect_refusal(R"(sed 's/"version":"/&9/' whole.jsonl > old.jsonl; )" + sweep("old.jsonl"),
-                 "line 1: this row is from version 9");
-  expect_refusal("cp views.jsonl copy; " + sweep("copy"), "not a row of this sweep");
-  expect_refusal(sweep("r.csv") + " --html ./views.jsonl", "name the same file");
-  expect_refusal("printf precious > notes.csv; " + sweep("notes.csv"), "choose another --out");
-  EXPECT_EQ(folder_.read("copy"), three_views);
-  EXPECT_EQ(folder_.read("notes.csv"), "precious");
-  expect_refusal(sweep("r.csv") + " --vary ub.kb=1", "did you mean 'ub.kib'");
-}
-
-TEST_F(SweepProgram, ACrashedWorkerCostsOneCaseUntilTheSweepIsResumed) {
-  const Sweep sweep(parse_workload(three_views, "views"), {{"ub.kib", {"96"}}}, {});
-  const std::string crash_once = R"(mkdir "$0" 2>/dev/null && kill -KILL $$; exec "$@")";
-  const SweepOptions options{
-      .path = folder_ / "r.jsonl",
-      .batch = {.worker_command = {"sh", "-c", crash_once, folder_ / "crashed", NPUSIM_PROGRAM}}};
-  run_sweep(sweep, options);
-  auto rows = rows_of(folder_.read("r.jsonl"));
-  EXPECT_THAT(rows.at(0)["error"].get<std::string>(),
-              HasSubstr("crashed on this case, with signal 9"));
-  EXPECT_EQ(rows.at(1)["status"], "ok");
-  EXPECT_EQ(rows.at(2)["status"], "ok");
-
-  run_sweep(sweep, options);
-  rows = rows_of(folder_.read("r.jsonl"));
-  EXPECT_EQ(rows.size(), 3);
-  EXPECT_EQ(rows.at(0)["status"], "ok");
 }
 
 TEST(WorkerPool, RunsFewerCasesAtOnceWhenMemoryIsShort) {
@@ -189,25 +100,6 @@ TEST(WorkerPool, RefusesAProgramThatIsNoWorker) {
     const BatchOptions batch{.jobs = 2, .worker_command = {program}};
     EXPECT_THROW(run_cases(cases, {}, batch, [](std::size_t, const Result&) {}), Error);
   }
-}
-
-TEST(SweepEffects, RankAxesByWeightedTimeWithoutPointsThatFailed) {
-  const Sweep sweep(parse_workload(three_views, "views"),
-                    {{"ub.kib", {"96", "192"}}, {"vector.cores", {"0", "1", "2"}}}, {});
-  std::vector<SavedRow> rows;
-  for (const double us : {0, 8, 2, 0, 4, 1}) {
-    const SavedRow row{.bytes = 1, .device_us = us, .status = us > 0 ? Status::ok : Status::error};
-    rows.insert(rows.end(), 3, row);
-  }
-  const SweepFindings findings = analyse_sweep(sweep, rows, false);
-  EXPECT_FALSE(findings.points[0].device_us);
-  EXPECT_EQ(findings.points[1].device_us, 32);
-  EXPECT_EQ(findings.fastest_point, 5);
-  ASSERT_EQ(findings.effects.size(), 2);
-  EXPECT_EQ(findings.effects[0].axis, 1);
-  EXPECT_EQ(findings.effects[0].best_value, 2);
-  EXPECT_NEAR(findings.effects[0].ratio, 4, 1e-9);
-  EXPECT_NEAR(findings.effects[1].ratio, 2, 1e-9);
 }
 
 }  // namespace

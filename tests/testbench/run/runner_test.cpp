@@ -1,5 +1,6 @@
 // Whole cases through the runner: broken kernels, users' data, and what must not change a cycle.
 #include "testbench/run/runner.hpp"
+#include "testbench/run/dump.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -275,6 +276,7 @@ TEST_F(UserData, IsCopiedDumpedAndComparedWithExpect) {
   turned_.data_path = save("data.npy", {1, 2, 3, 4, 5, 6}, {2, 3});
   turned_.expect_path = save("expect.npy", {1, 4, 2, 5, 3, 6}, {3, 2});
   Runner runner;
+  const LockedFile claim = claim_dump_folder(folder_ / "dump");
   EXPECT_EQ(runner.run(turned_, {.dump_folder = folder_ / "dump"}, {.index = 7}).verified, true);
   EXPECT_THAT(load("dump/7.src.npy"), ElementsAre(1, 2, 3, 4, 5, 6));
   EXPECT_THAT(load("dump/7.out.npy"), ElementsAre(1, 4, 2, 5, 3, 6));

@@ -1,0 +1,283 @@
+// Sweeps: their rows, resuming, and what their summaries say.
+#include "testbench/sweep/effects.hpp"
+#include "testbench/sweep/identity.hpp"
+#include "testbench/sweep/report.hpp"
+#include "testbench/sweep/run_sweep.hpp"
+#include "testbench/workload/npy.hpp"
+#include "tests/support/program.hpp"
+
+namespace npusim {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+class SweepProgram : public Program {
+ protected:
+  static std::string sweep(const std::string& file) {
+    return "$N sweep views.jsonl --timing-only --jobs 2 --vary vector.cores=1,4 "
+           "--vary planner=cann,as-strided --out " +
+           file;
+  }
+
+  std::string unbroken(const std::string& file) {
+    EXPECT_EQ(shell(sweep("whole." + file)), 0) << err_;
+    return folder_.read("whole." + file);
+  }
+};
+
+TEST_F(SweepProgram, RowsHoldTheValuesAndAnImpossiblePointItsReason) {
+  EXPECT_EQ(shell("$N sweep views.jsonl --vary vector.cores=0,2 --vary chip=910b4 --out r.jsonl "
+                  "--html r.html"),
+            2);
+  const auto rows = rows_of(folder_.read("r.jsonl"));
+  ASSERT_EQ(rows.size(), 6);
+  EXPECT_THAT(rows[2]["error"].get<std::string>(), HasSubstr("vector.cores"));
+  EXPECT_TRUE(rows[2]["device_us"].is_null());
+  EXPECT_EQ(rows[3]["vector.cores"], 2);
+  EXPECT_EQ(rows[3]["base_chip"], "910b4");
+  EXPECT_EQ(rows[3]["verified"], true);
+  EXPECT_THAT(folder_.read("r.html"), HasSubstr("The fastest point is vector.cores=2"));
+}
+
+TEST_F(SweepProgram, ResumesAfterAFullDiskAndATornLine) {
+  for (const std::string file : {"csv", "jsonl"}) {
+    const std::string whole = unbroken(file);
+    expect_refusal("ulimit -f 4; " + sweep("r." + file), "the same command resumes");
+    ASSERT_EQ(shell(fmt::format("truncate -s -30 r.{}; {}", file, sweep("r." + file))), 0) << err_;
+    EXPECT_THAT(err_, HasSubstr("rows already"));
+    EXPECT_EQ(folder_.read("r." + file), whole);
+  }
+  EXPECT_THAT(folder_.read("r.csv"), HasSubstr(",'=turn,"));
+}
+
+TEST_F(SweepProgram, ResumesAfterBeingKilled) {
+  const std::string whole = unbroken("jsonl");
+  shell(sweep("r.jsonl") + " & until [ -s r.jsonl ]; do sleep 0.001; done; kill -9 $!; wait");
+  ASSERT_EQ(shell(sweep("r.jsonl")), 0) << err_;
+  EXPECT_EQ(folder_.read("r.jsonl"), whole);
+}
+
+TEST_F(SweepProgram, JoinedShardsGiveTheSameFile) {
+  const std::string whole = unbroken("csv");
+  ASSERT_EQ(shell(fmt::format("{} --shard 1/2 && {} --shard 2/2 && cat a.csv b.csv > r.csv && {}",
+                              sweep("a.csv"), sweep("b.csv"), sweep("r.csv"))),
+            0);
+  EXPECT_THAT(out_, HasSubstr("6 of 12 rows are in a.csv"));
+  EXPECT_THAT(err_, HasSubstr("has 12 rows already; 0 to go"));
+  EXPECT_EQ(folder_.read("r.csv"), whole);
+}
+
+TEST_F(SweepProgram, RefusesForeignRowsAndLeavesThemAlone) {
+  const std::string whole = unbroken("jsonl");
+  expect_refusal(sweep("whole.jsonl") + " --case weight", "another workload");
+  expect_refusal(sweep("whole.jsonl") + " --l2 warm", "other options");
+  expect_refusal(sweep("whole.jsonl") + " --chip 910b4", "another chip");
+  expect_refusal("flock whole.jsonl " + sweep("whole.jsonl"), "another sweep is writing");
+  EXPECT_EQ(folder_.read("whole.jsonl"), whole);
+
+  expect_refusal(R"(sed 's/"version":"/&9/' whole.jsonl > old.jsonl; )" + sweep("old.jsonl"),
+                 "line 1: this row is from version 9");
+  expect_refusal("cp views.jsonl copy; " + sweep("copy"), "not a row of a sweep");
+  expect_refusal(sweep("r.csv") + " --html ./views.jsonl", "name the same file");
+  expect_refusal("printf precious > notes.csv; " + sweep("notes.csv"), "choose another --out");
+  EXPECT_EQ(folder_.read("copy"), three_views);
+  EXPECT_EQ(folder_.read("notes.csv"), "precious");
+  expect_refusal(sweep("r.csv") + " --vary ub.kb=1", "did you mean 'ub.kib'");
+}
+
+TEST_F(SweepProgram, ACrashedWorkerCostsOneCaseUntilTheSweepIsResumed) {
+  const Sweep sweep(parse_workload(three_views, "views"), {{"ub.kib", {"96"}}}, {}, "build");
+  const std::string crash_once = R"(mkdir "$0" 2>/dev/null && kill -KILL $$; exec "$@")";
+  const SweepOptions options{
+      .path = folder_ / "r.jsonl",
+      .batch = {.worker_command = {"sh", "-c", crash_once, folder_ / "crashed", NPUSIM_PROGRAM}}};
+  run_sweep(sweep, options);
+  auto rows = rows_of(folder_.read("r.jsonl"));
+  EXPECT_THAT(rows.at(0)["error"].get<std::string>(),
+              HasSubstr("crashed on this case, with signal 9"));
+  EXPECT_EQ(rows.at(1)["status"], "ok");
+  EXPECT_EQ(rows.at(2)["status"], "ok");
+
+  run_sweep(sweep, options);
+  rows = rows_of(folder_.read("r.jsonl"));
+  EXPECT_EQ(rows.size(), 3);
+  EXPECT_EQ(rows.at(0)["status"], "ok");
+}
+
+std::string four_bytes(std::string_view bytes) {
+  return npy_header(DType::int8, {2, 2}) + std::string(bytes);
+}
+
+class SweepOfOwnFiles : public Program {
+ protected:
+  SweepOfOwnFiles() {
+    write("x.npy", four_bytes("abcd"));
+    write("e.npy", four_bytes("acbd"));
+    write("c.toml", "extends = '910b3'\n");
+    write("own.jsonl",
+          R"json({"name": "own", "view": "int8[2,2].t()", "data": "x.npy", "expect": "e.npy"}
+                 {"name": "other", "view": "int8[2,2].t()", "chip": "c.toml"})json");
+  }
+
+  const std::string sweep_ = "$N sweep own.jsonl --vary ub.kib=96,192 --jobs 1 --out r.csv";
+};
+
+TEST_F(SweepOfOwnFiles, NeverResumesAfterOneOfThemChanged) {
+  ASSERT_EQ(shell(sweep_), 0) << err_;
+  const std::string saved = folder_.read("r.csv");
+  for (const std::string file : {"x.npy", "e.npy", "c.toml"}) {
+    const std::string before = folder_.read(file);
+    write(file, file == "c.toml" ? "extends = '910b4'\n" : four_bytes("abcx"));
+    expect_refusal(sweep_, "has changed since this row was saved");
+    EXPECT_THAT(err_, Not(HasSubstr("delete")));
+    EXPECT_EQ(folder_.read("r.csv"), saved);
+    write(file, before);
+  }
+  // Where the files lie makes no difference.
+  EXPECT_EQ(shell("mkdir d; mv own.jsonl *.npy c.toml d; "
+                  "$N sweep d/own.jsonl --vary ub.kib=96,192 --out r.csv"),
+            0);
+  EXPECT_THAT(err_, HasSubstr("0 to go"));
+}
+
+TEST_F(SweepOfOwnFiles, NeverResumesWithAnotherBuild) {
+  ASSERT_EQ(shell(sweep_), 0) << err_;
+  EXPECT_EQ(shell("cp $N same; N=./same; " + sweep_), 0) << err_;
+  expect_refusal("echo >> same; N=./same; " + sweep_, "another build");
+}
+
+TEST_F(SweepOfOwnFiles, RunsAgainTheRowsThatLackedOne) {
+  ASSERT_EQ(shell(sweep_ + "; mv r.csv whole.csv"), 0) << err_;
+  for (const std::string file : {"x.npy", "e.npy", "c.toml"}) {
+    expect_refusal(fmt::format("rm -f r.csv; mv {} away; {}", file, sweep_), file);
+    expect_refusal(sweep_, file);
+    EXPECT_EQ(shell(fmt::format("mv away {}; {}", file, sweep_)), 0) << err_;
+    EXPECT_THAT(err_, HasSubstr("has 2 rows already; 2 to go"));
+    EXPECT_EQ(folder_.read("r.csv"), folder_.read("whole.csv"));
+  }
+}
+
+TEST(SweepIdentity, CoversTheRegisteredPlanners) {
+  const Planner stock = find_planner("cann-merge-axes");
+  const std::string before = build_hash({"absent"});
+  register_planner({stock.name, "another idea", stock.plan});
+  EXPECT_NE(build_hash({"absent"}), before);
+  register_planner(stock);
+  EXPECT_EQ(build_hash({"absent"}), before);
+}
+
+TEST(SweepJobs, NameTheirFilesFromTheRoot) {
+  const Sweep sweep(parse_workload(R"({"view": "int8[4]", "data": "x.npy", "chip": "c.toml"}
+                                      {"view": "int8[4]", "chip": "Ascend910B4"})",
+                                   "w"),
+                    {{"l2", {"cold"}}}, {}, "build");
+  EXPECT_EQ(sweep.job(0).item.data_path, std::filesystem::current_path() / "x.npy");
+  EXPECT_EQ(sweep.job(0).item.chip, std::filesystem::current_path() / "c.toml");
+  EXPECT_EQ(sweep.job(1).item.chip, "Ascend910B4");
+}
+
+TEST_F(Program, ACsvThatASpreadsheetSavedAgainResumesAndReports) {
+  const std::string sweep =
+      "$N sweep 'int8[64,64].t()' --jobs 1 --vary hbm.efficiency=0.25,0.5,1 --out ";
+  ASSERT_EQ(shell(sweep + "whole.csv > whole.txt && $N report whole.csv"), 0) << err_;
+  const std::string summary = out_;
+  write("resave.py", R"(import csv, re, sys
+rows = list(csv.reader(open("whole.csv")))
+cell = lambda c: c.upper() if c in ("true", "false") else re.sub(r"^(\d+)\.(\d+)$", r"\1,\2", c)
+with open(sys.argv[1], "w", encoding=sys.argv[2], newline="") as out:
+    lines = csv.writer(out, delimiter=";", quoting=csv.QUOTE_ALL)
+    lines.writerows([cell(c) for c in row[::-1]] for row in rows[:1] + rows[int(sys.argv[3]):0:-1])
+)");
+  for (const char* encoding : {"utf-8-sig", "utf-16"}) {
+    EXPECT_EQ(shell(fmt::format("python3 resave.py r.csv {} 3 && $N report r.csv", encoding)), 0);
+    EXPECT_EQ(out_, summary) << err_;
+    EXPECT_EQ(shell(fmt::format("python3 resave.py r.csv {} 2 && {} r.csv", encoding, sweep)), 0);
+    EXPECT_THAT(err_, HasSubstr("2 rows already; 1 to go"));
+    EXPECT_EQ(folder_.read("r.csv"), folder_.read("whole.csv"));
+  }
+
+  // Without its last line break, and with a title and a column of the user's.
+  ASSERT_EQ(shell("(echo My study; head -3 whole.csv | sed '1s/$/,remark/; 2,3s/$/,good/') "
+                  "| head -c -1 > r.csv; " +
+                  sweep + "r.csv"),
+            0)
+      << err_;
+  EXPECT_THAT(err_, HasSubstr("2 rows already; 1 to go"));
+  EXPECT_THAT(folder_.read("r.csv"),
+              AllOf(StartsWith("My study\n"), ContainsRegex(",remark\n.*,good\n.*,good\n.*,\n$")));
+}
+
+TEST_F(SweepProgram, TheSummaryNamesItsConditionsAndWhatItLeavesOut) {
+  ASSERT_EQ(shell(sweep("r.csv") + " --l2 warm --set l2.mib=48 --html r.html"), 0) << err_;
+  const std::string printed = out_;
+  ASSERT_EQ(shell("$N report r.csv --html saved.html"), 0) << err_;
+  EXPECT_THAT(printed, StartsWith(out_));
+  for (const std::string& text : {printed, folder_.read("r.html"), folder_.read("saved.html")}) {
+    EXPECT_THAT(text, AllOf(HasSubstr("910b2 in 2 variants (l2.mib=48), planners as-strided and "
+                                      "cann, warm L2, timing only"),
+                            HasSubstr("leave out 1 matmul operand"),
+                            HasSubstr("stands behind the times of AsStrided"),
+                            HasSubstr("Transpose are extrapolated")));
+  }
+}
+
+TEST_F(SweepProgram, AShardsReportTakesNoPartForTheWhole) {
+  // Every third row is the first case, at each point.
+  ASSERT_EQ(shell(sweep("r.jsonl") + " --shard 0/3 && $N report r.jsonl"), 0) << err_;
+  EXPECT_THAT(out_, AllOf(HasSubstr("8 of its rows are missing"), Not(HasSubstr("fastest"))));
+  expect_refusal(sweep("b.jsonl") + " --transfers; cat r.jsonl b.jsonl | $N report -",
+                 "several sweeps");
+  EXPECT_EQ(shell("head -c -20 b.jsonl | $N report -"), 2);
+  EXPECT_THAT(out_, HasSubstr("cut short: line 12 is left out"));
+}
+
+// The times of each case at each point; 0 stands for an error.
+SavedSweep sweep_of(const std::vector<SweepAxis>& axes, const std::vector<SweepCase>& cases,
+                    const std::vector<SweepTimes>& rows) {
+  SavedSweep sweep{SweepGrid(axes, cases.size()), cases};
+  for (const SweepTimes& times : rows) {
+    sweep.cells.push_back({times.total_us > 0 ? Status::ok : Status::error, times});
+  }
+  return sweep;
+}
+
+TEST(SweepEffects, RankAxesByWeightedTimeWithoutPointsThatFailed) {
+  std::vector<SweepTimes> rows;
+  for (const double us : {0, 8, 2, 0, 4, 1}) rows.insert(rows.end(), 3, {us, us});
+  const SweepFindings findings =
+      analyse_sweep(sweep_of({{"ub.kib", {"96", "192"}}, {"vector.cores", {"0", "1", "2"}}},
+                             {{3}, {1}, {1, true}}, rows),
+                    false);
+  EXPECT_FALSE(findings.points[0].times);
+  EXPECT_EQ(findings.points[1].times->device_us, 32);
+  EXPECT_EQ(findings.fastest_point, 5);
+  ASSERT_EQ(findings.effects.size(), 2);
+  EXPECT_EQ(findings.effects[0].axis, 1);
+  EXPECT_EQ(findings.effects[0].device.best_value, 2);
+  EXPECT_NEAR(findings.effects[0].device.ratio, 4, 1e-9);
+  EXPECT_NEAR(findings.effects[1].device.ratio, 2, 1e-9);
+}
+
+TEST(SweepEffects, AKnobHasNoEffectOnlyIfItMovesNothing) {
+  const auto text = [](const std::vector<SweepCase>& cases, const std::vector<SweepTimes>& rows) {
+    return sweep_text(sweep_of({{"k", {"a", "b"}}}, cases, rows), false);
+  };
+  EXPECT_THAT(text({{}}, {{2, 5}, {2, 5}}), HasSubstr("k: no effect."));
+  EXPECT_THAT(text({{}}, {{2, 10}, {2, 5}}), HasSubstr("k: a takes 2.000x the total time of b."));
+  EXPECT_THAT(text({{}}, {{0, 5}, {0, 10}}), HasSubstr("k: b takes 2.000x the total time of a."));
+  EXPECT_THAT(text({{}}, {{2, 1e5}, {2, 1e5 + 1}}), HasSubstr("b takes 1.0000100x the total"));
+  EXPECT_THAT(text({{}}, {{4, 6}, {2, 9}}),
+              AllOf(HasSubstr("a takes 2.000x the device time of b; b takes 1.500x the total"),
+                    HasSubstr("With the host's costs it is k=a")));
+  EXPECT_THAT(text({{}, {}}, {{1, 1}, {2, 2}, {2, 2}, {1, 1}}), HasSubstr("changes single rows"));
+  EXPECT_THAT(text({{}, {1, true}}, {{1, 1}, {1, 1}, {1, 1}, {9, 9}}),
+              HasSubstr("changes single rows"));
+  EXPECT_THAT(text({{}}, {{0, 0}, {2, 5}}), HasSubstr("too few of its values"));
+}
+
+}  // namespace
+}  // namespace npusim
