@@ -1,6 +1,8 @@
 #include "testbench/run/host_memory.hpp"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "base/error.hpp"
 #include "testbench/run/host_limits.hpp"
@@ -31,17 +33,68 @@ std::int64_t touched_bytes(const TensorLayout& layout) {
                pieces * static_cast<double>(piece_bytes + DeviceMemory::page_bytes)));
 }
 
-// --check keeps the last writer of each byte, and the last reader of each block.
-std::int64_t history_bytes(const reference::Operands& operands, const RunOptions& options,
-                           [[maybe_unused]] const Chip& chip, std::int64_t workspace_bytes) {
-  if (!options.device.check) return 0;
-  constexpr std::int64_t per_written_byte = 5;
-  std::int64_t bytes = per_written_byte * (touched_bytes(operands.output) + workspace_bytes);
-  for (const TensorLayout& input : operands.inputs) {
-    bytes += options.transfers ? per_written_byte * reference::storage_bytes(input)
-                               : touched_bytes(input) / 2;
+// Into how many ranges the view's bytes fall, if gaps up to this size do not part them.
+double range_count(const TensorLayout& layout, std::int64_t gap_bytes) {
+  const std::int64_t item_bytes = element_bytes(layout.dtype);
+  std::vector<std::pair<std::int64_t, std::int64_t>> axes;
+  for (std::size_t axis = 0; axis < layout.view.shape.size(); ++axis) {
+    if (layout.view.shape[axis] == 0) return 0;
+    if (layout.view.shape[axis] == 1) continue;
+    axes.emplace_back(std::abs(layout.view.strides[axis]) * item_bytes, layout.view.shape[axis]);
   }
-  return bytes;
+  std::ranges::sort(axes);
+  double ranges = 1;
+  std::int64_t range_bytes = item_bytes;
+  for (const auto& [pitch_bytes, extent] : axes) {
+    if (pitch_bytes > range_bytes + gap_bytes) {
+      ranges *= static_cast<double>(extent);
+    } else {
+      range_bytes += (extent - 1) * pitch_bytes;
+    }
+  }
+  return ranges;
+}
+
+// --check keeps a record for each range that an instruction touches. The view's gaps cut ranges,
+// and so do the kernel's tiles.
+std::int64_t record_bytes(const TensorLayout& layout, std::int64_t gap_bytes) {
+  constexpr double per_range = 192;
+  constexpr double most_per_byte = 20;  // when each byte is a range, and they share instructions
+  const auto touched = static_cast<double>(touched_bytes(layout));
+  const double used =
+      static_cast<double>(element_count(layout.view.shape)) * element_bytes(layout.dtype);
+  return static_cast<std::int64_t>(
+      std::min(touched, used) +
+      std::min(range_count(layout, gap_bytes) * per_range, touched * most_per_byte));
+}
+
+// Each core has marks and records for the part of its buffers that it uses, and after a meeting it
+// knows how far every other core has come.
+std::int64_t core_record_bytes(const Chip& chip, std::int64_t data_bytes) {
+  constexpr std::int64_t per_buffer_byte = 3;
+  constexpr std::int64_t most_per_data_byte = 16;  // where elements are moved one by one
+  constexpr std::int64_t per_core = 16 * kib;
+  constexpr std::int64_t per_pair_of_cores = 256;
+  const std::int64_t cores = chip.vector_cores + chip.cube_cores;
+  const std::int64_t buffer_bytes =
+      host_footprint(chip, false).resident_bytes - host_footprint(chip, true).resident_bytes;
+  return std::min(per_buffer_byte * buffer_bytes, most_per_data_byte * data_bytes) +
+         cores * (per_core + cores * per_pair_of_cores);
+}
+
+std::int64_t history_bytes(const reference::Operands& operands, const RunOptions& options,
+                           const Chip& chip, std::int64_t workspace_bytes) {
+  if (!options.device.check) return 0;
+  std::int64_t bytes = record_bytes(operands.output, 0) + workspace_bytes;
+  std::int64_t data_bytes = touched_bytes(operands.output);
+  for (const TensorLayout& input : operands.inputs) {
+    bytes += record_bytes(input, isa::block_bytes);  // loads read across short gaps
+    data_bytes += touched_bytes(input);
+    // A copy leaves one record in each page.
+    if (options.transfers) bytes += reference::storage_bytes(input) / 16;
+  }
+  if (options.transfers) bytes += reference::storage_bytes(operands.output) / 16;
+  return bytes + core_record_bytes(chip, data_bytes);
 }
 
 }  // namespace
