@@ -114,7 +114,7 @@ std::string HtmlPage::html() const {
 {}</style>
 </head>
 <body>
-{}<footer>Simulated by npusim {}.</footer>
+{}<footer>Written by npusim {}.</footer>
 <script>
 {}</script>
 </body>

@@ -45,6 +45,7 @@ void Footnotes::add(const ResultRow& row) {
   if (!conditions.version.empty()) versions_.insert(conditions.version);
   if (!row.ok()) return;
   checks_.insert(row.verified ? "bytes checked" : "timing only");
+  host_worked_ = host_worked_ || !row.kernels.empty() || conditions.transfers == "on";
   for (const KernelRow& kernel : row.kernels) {
     if (kernel.evidence == "unmeasured") unmeasured_.insert(kernel.op);
     if (kernel.evidence == "extrapolated") extrapolated_.insert(kernel.op);
@@ -91,6 +92,8 @@ std::vector<std::string> Footnotes::sentences() const {
         fmt::format("Times of {} are extrapolated, to chips or sizes that were never measured.",
                     listed(extrapolated_)));
   }
+  if (host_worked_)
+    sentences.emplace_back("The host's costs, which device time leaves out, are assumed.");
   // Those that concern most cases come first.
   std::multimap<std::size_t, std::string, std::greater<>> notes;
   for (const auto& [note, cases] : cases_by_note_) {

@@ -31,6 +31,7 @@ class Footnotes {
   Names planners_, l2_states_, rtl_cores_, transfers_, versions_, checks_;
   Names unmeasured_, extrapolated_;
   std::map<std::string, Names> cases_by_note_;
+  bool host_worked_ = false;
 };
 
 // "The totals leave out 2 cases that failed.", and the same of matmul operands; nothing for 0.

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/workload/fields.hpp"
 
@@ -49,7 +50,7 @@ RowConditions read_conditions(Fields& fields) {
   RowConditions conditions{.version = fields.text_or_empty("version"),
                            .chip = fields.text_or_empty("chip"),
                            .planner = fields.text_or_empty("planner"),
-                           .l2 = fields.text_or_empty("l2")};
+                           .l2 = to_lower(fields.text_or_empty("l2"))};
   if (const json* settings = fields.find("set")) {
     for (const auto& [key, value] : settings->items()) conditions.settings[key] = value_text(value);
   }

@@ -107,6 +107,10 @@ class SavedFileReader {
 
   void read_csv(const CsvTable& table) {
     layout_.keys = table.titles().cells;
+    // Unless the whole header was recased, a column that the user added keeps its capitals.
+    if (std::ranges::count(layout_.keys, "device_us") == 0) {
+      for (std::string& key : layout_.keys) key = to_lower(key);
+    }
     std::size_t titles_end = 0;
     for (std::int64_t line = 1; line < table.titles().line; ++line) {
       titles_end = text_.find('\n', titles_end) + 1;

@@ -58,6 +58,7 @@ Plan fastest_plan(const Search& search, CopyRequest request, const Chip& chip,
                            .device = {.timing_only = true, .rtl_cores = conditions.rtl_cores}};
   // If none runs, the run that follows reports why.
   const Candidate* best = &candidates.front();
+  std::int64_t faults = 0;
   Cycles best_cycles = std::numeric_limits<Cycles>::max();
   for (const Candidate& candidate : candidates) {
     if (!candidate.never_pruned && floor(candidate) >= static_cast<double>(best_cycles)) continue;
@@ -65,6 +66,7 @@ Plan fastest_plan(const Search& search, CopyRequest request, const Chip& chip,
     // Passing over it would make the choice depend on the host.
     if (result.host_failed) fail(ErrorCode::bad_alloc, "{}", result.error);
     if (result.status == Status::fault) {
+      ++faults;
       log_warning(fmt::format("{} skips a candidate ({}): {}", search.name, candidate.origin,
                               result.error));
     }
@@ -75,6 +77,7 @@ Plan fastest_plan(const Search& search, CopyRequest request, const Chip& chip,
   }
   Plan plan = best->plan;
   plan.rule = fmt::format("fastest of {}: {}", candidates.size(), best->origin);
+  if (faults > 0) plan.rule += fmt::format("; {} of the others faulted", faults);
   return plan;
 }
 

@@ -15,6 +15,12 @@ bool may_be_axis(std::string_view field) {
   return field == "base_chip" || field == "planner" || field == "l2" || is_parameter_field(field);
 }
 
+// A sweep writes its axes before the name, but every row has a planner and an L2 state.
+bool is_surely_axis(const std::vector<std::string>& keys, const std::string& field) {
+  return field != "planner" && field != "l2" &&
+         std::ranges::find(keys, field) < std::ranges::find(keys, "name");
+}
+
 // Joined shards show the values in no useful order.
 void sort_if_numbers(std::vector<std::string>& values) {
   const auto number = [](const std::string& value) { return to_number(value); };
@@ -49,8 +55,13 @@ void SweepReader::add(const SavedRecord& record) {
   const auto [known, added] = points_by_hash_.try_emplace(hash, points_.size());
   if (added) points_.push_back({values});
   Point& point = points_[known->second];
-  std::erase_if(point.values,
-                [&](const auto& entry) { return values[entry.first] != entry.second; });
+  std::erase_if(point.values, [&](const auto& entry) {
+    const auto& [key, value] = entry;
+    if (values[key] != value && is_surely_axis(record.layout.keys, key)) {
+      fail("{} is '{}', but '{}' in an earlier row of this point", key, values[key], value);
+    }
+    return values[key] != value;
+  });
 
   SweepCell& cell = point.cells[item];
   if (cell.status && cell.status != Status::error) return;
@@ -63,14 +74,12 @@ void SweepReader::add(const SavedRecord& record) {
   footnotes_.add(row);
 }
 
-// A sweep writes its axes before the name. One that a spreadsheet moved still tells points apart.
+// Any other field is an axis if it tells points apart, as one that a spreadsheet moved does.
 std::vector<SweepAxis> SweepReader::find_axes(const std::vector<std::string>& keys) const {
   std::vector<SweepAxis> axes;
   std::vector<std::string> places(points_.size());
   const auto distinct = [](const auto& all) { return std::set(all.begin(), all.end()).size(); };
-  bool leading = true;
   for (const std::string& key : keys) {
-    leading = leading && key != "name";
     const auto has_it = [&](const Point& point) { return point.values.contains(key); };
     if (points_.empty() || !std::ranges::all_of(points_, has_it)) continue;
     SweepAxis axis{key == "base_chip" ? "chip" : key};
@@ -81,9 +90,7 @@ std::vector<SweepAxis> SweepReader::find_axes(const std::vector<std::string>& ke
       finer[i] += value + '\n';
       if (seen.insert(value).second) axis.values.push_back(value);
     }
-    // Every row has a planner and an L2 state, varied or not.
-    const bool surely_varied = leading && key != "planner" && key != "l2";
-    if (!surely_varied && distinct(finer) == distinct(places)) continue;
+    if (!is_surely_axis(keys, key) && distinct(finer) == distinct(places)) continue;
     sort_if_numbers(axis.values);
     axes.push_back(axis);
     places = finer;

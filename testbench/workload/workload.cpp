@@ -103,7 +103,11 @@ Workload parse_workload(std::string_view text, const std::string& name, const st
   Workload workload{.name = decode_text(name)};
   if (is_torch_trace(text)) {
     workload = read_torch_trace(text, workload.name);
-    for (Case& item : workload.cases) item.notes = workload.warnings;
+    for (std::string note : workload.warnings) {
+      // A result should not depend on where the file lies.
+      if (note.starts_with(workload.name + ": ")) note.erase(0, workload.name.size() + 2);
+      for (Case& item : workload.cases) item.notes.push_back(note);
+    }
   } else {
     read_cases(text, folder, workload);
   }

@@ -231,6 +231,8 @@ TEST_F(SweepProgram, AShardsReportTakesNoPartForTheWhole) {
   EXPECT_THAT(out_, AllOf(HasSubstr("8 of its rows are missing"), Not(HasSubstr("fastest"))));
   expect_refusal(sweep("b.jsonl") + " --transfers; cat r.jsonl b.jsonl | $N report -",
                  "several sweeps");
+  expect_refusal(R"(sed '2s/"vector.cores":1,/"vector.cores":2,/' b.jsonl | $N report -)",
+                 "line 2: vector.cores is '2', but '1'");
   EXPECT_EQ(shell("head -c -20 b.jsonl | $N report -"), 2);
   EXPECT_THAT(out_, HasSubstr("cut short: line 12 is left out"));
 }
