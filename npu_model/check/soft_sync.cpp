@@ -54,9 +54,18 @@ void add_zeros(Signal::Range range, const Allocation& allocation,
   }
 }
 
+bool follows_last_writes(Signal::Range range, const Outlook& outlook, MemoryHistory& history) {
+  bool follows = true;
+  const auto note = [&](std::uint64_t, std::uint64_t, const Witness& write, bool) {
+    follows = follows && outlook.covers(*write.actor, write.position);
+  };
+  history.for_each_last_write(range.begin, range.end, note);
+  return follows;
+}
+
 void add_clearings(Signal::Range zeros, MemoryHistory& history, Signal& signal) {
-  const auto add = [&](std::uint64_t begin, std::uint64_t end, const Witness& write, bool) {
-    if (!write.signal || !write.signal->found_zero({begin, end})) {
+  const auto add = [&](std::uint64_t begin, std::uint64_t end, const Witness& write, bool alone) {
+    if (!alone || !write.signal || !write.signal->found_zero({begin, end})) {
       return signal.clearings.push_back({{begin, end}, write.actor, write.position});
     }
     // It wrote zero over zero.
@@ -101,6 +110,10 @@ std::shared_ptr<const Signal> signal_of(const isa::Access& write, const Outlook&
   Signal signal;
   for_each_range(write, [&](std::uint64_t begin, std::uint64_t end) {
     add_zeros({begin, end}, allocation, signal.zeros);
+  });
+  // Among other adders, it found a zero by chance.
+  std::erase_if(signal.zeros, [&](const Signal::Range& zeros) {
+    return !follows_last_writes(zeros, outlook, history);
   });
   if (signal.zeros.empty()) return nullptr;
   signal.outlook = outlook;

@@ -263,6 +263,22 @@ TEST_F(HiddenRaces, OneReadAmongThousandsIsRemembered) {
               AllOf(HasSubstr("missing event between streams"), HasSubstr("read by Load")));
 }
 
+// Each of these adds finds a zero, as the write that ends a poll does.
+TEST_F(HiddenRaces, ASumThatStaysZeroIsCheckedLikeAnyOther) {
+  EXPECT_THAT(report(4,
+                     [&](Core& core, bool bug) {
+                       core.issue(Duplicate{{0}, Lanes::counted(16), 0});
+                       core.issue(SetAtomicAdd{DType::int32});
+                       for (int add = 0; add < 500; ++add) {
+                         core.barrier_all();
+                         core.issue(Store{data, 0, bytes(32)});
+                       }
+                       bug ? core.barrier_all() : meet(core);
+                       core.read<std::int32_t>(data);
+                     }),
+              HasSubstr("missing barrier between cores"));
+}
+
 TEST_F(HiddenRaces, MemoryThatIsFreedAndUsedAgainStartsAfresh) {
   const auto let_go = [&] {
     launch(second, 1, [](Core& core) { core.scalar_work(ages); });
