@@ -70,6 +70,18 @@ void MemoryHistory::access(const isa::Access& access, const Witness& witness,
                  [&](std::uint64_t begin, std::uint64_t end) { phases.update(begin, end, enter); });
 }
 
+bool MemoryHistory::last_writes_precede(std::uint64_t begin, std::uint64_t end,
+                                        const Outlook& outlook) {
+  bool precede = true;
+  shadow_at(begin).phases.for_each(begin, end, [&](std::uint64_t, std::uint64_t, Phases phases) {
+    for (List list = last_writes(phases); precede && list != WitnessLists::none;
+         list = lists_.rest(list)) {
+      precede = outlook.covers(*lists_.newest(list).actor, lists_.newest(list).position);
+    }
+  });
+  return precede;
+}
+
 void MemoryHistory::set_put_back(std::uint64_t begin, std::uint64_t end, bool put_back) {
   RangeMap<bool>& map = shadow_at(begin).put_back;
   if (put_back || !map.empty()) map.update(begin, end, [&](auto...) { return put_back; });

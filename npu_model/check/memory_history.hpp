@@ -37,6 +37,8 @@ class MemoryHistory {
         });
   }
 
+  bool last_writes_precede(std::uint64_t begin, std::uint64_t end, const Outlook& outlook);
+
   // Calls visit(begin, end) for the pieces that have no value, in no particular order.
   template <class Visit>
   void for_each_unwritten(std::uint64_t begin, std::uint64_t end, const Visit& visit) {

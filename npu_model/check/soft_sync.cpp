@@ -54,15 +54,6 @@ void add_zeros(Signal::Range range, const Allocation& allocation,
   }
 }
 
-bool follows_last_writes(Signal::Range range, const Outlook& outlook, MemoryHistory& history) {
-  bool follows = true;
-  const auto note = [&](std::uint64_t, std::uint64_t, const Witness& write, bool) {
-    follows = follows && outlook.covers(*write.actor, write.position);
-  };
-  history.for_each_last_write(range.begin, range.end, note);
-  return follows;
-}
-
 void add_clearings(Signal::Range zeros, MemoryHistory& history, Signal& signal) {
   const auto add = [&](std::uint64_t begin, std::uint64_t end, const Witness& write, bool alone) {
     if (!alone || !write.signal || !write.signal->found_zero({begin, end})) {
@@ -113,7 +104,7 @@ std::shared_ptr<const Signal> signal_of(const isa::Access& write, const Outlook&
   });
   // Among other adders, it found a zero by chance.
   std::erase_if(signal.zeros, [&](const Signal::Range& zeros) {
-    return !follows_last_writes(zeros, outlook, history);
+    return !history.last_writes_precede(zeros.begin, zeros.end, outlook);
   });
   if (signal.zeros.empty()) return nullptr;
   signal.outlook = outlook;

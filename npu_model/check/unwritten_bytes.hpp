@@ -7,6 +7,7 @@
 
 #include "npu_model/check/memory_history.hpp"
 #include "npu_model/core/local_buffers.hpp"
+#include "npu_model/core/operation.hpp"
 #include "npu_model/isa/accesses.hpp"
 
 namespace npusim::check {
