@@ -70,8 +70,8 @@ def page(cold: Views, warm: Views) -> str:
 This page gives the simulated time of the copies that `cann` plans for the built-in models.
 
 **It gives no verdict on other planners.** The model charges Transpose scalar costs that were fitted
-to real chips, and charges AsStrided and FusedCopy none. Any planner that prefers those two therefore
-wins in `npusim compare` by construction, while [real AsStrideds are slower](accuracy.md) than ours.
+to real chips, and charges AsStrided and FusedCopy none. A planner that prefers those two wins in
+`npusim compare` by construction, while [most real AsStrideds are slower](accuracy.md) than ours.
 
 **Method.** `./dev study` runs `npusim compare --timing-only` on a {CHIP} and writes this page. It
 takes {len(cold)} views, weighs each by its `count` and leaves out matmul operands. The times are of

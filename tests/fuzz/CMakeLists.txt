@@ -12,9 +12,10 @@ get_filename_component(PROJECT_SOURCE_DIR ../.. ABSOLUTE)
 include(${PROJECT_SOURCE_DIR}/cmake/layers.cmake)
 
 set(patterns
-  base/dtype.cpp base/error.cpp base/escape.cpp base/format.cpp base/shape.cpp base/text*.cpp
-  base/units.cpp kernels/op*.cpp host_rt/planners/axes.cpp host_rt/planners/planner.cpp
-  host_rt/planners/self_overlap.cpp testbench/workload/*.cpp npu_model/chip/*.cpp testbench/validate/csv_table.cpp
+  base/dtype.cpp base/error.cpp base/escape.cpp base/format.cpp base/hash.cpp base/shape.cpp
+  base/text*.cpp base/units.cpp kernels/op*.cpp host_rt/planners/axes.cpp
+  host_rt/planners/planner.cpp host_rt/planners/self_overlap.cpp npu_model/chip/*.cpp
+  testbench/workload/*.cpp testbench/run/run_options.cpp testbench/saved/csv_table.cpp
   testbench/validate/measurements.cpp testbench/validate/profiler_ops.cpp
   testbench/validate/cycle_counts.cpp testbench/validate/score.cpp)
 list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/)
