@@ -18,18 +18,23 @@ std::string hash_label(char letter, std::string_view text) {
   return fmt::format("{}{:016x}", letter, hash);
 }
 
+void Checksum::add(std::string_view bytes) {
+  crc_ = crc32_z(crc_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  bytes_ += bytes.size();
+}
+
+std::string Checksum::text() const { return fmt::format("{} {:08x}", bytes_, crc_); }
+
 std::string file_checksum(const std::string& path) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent)) return "unreadable";
   std::ifstream file(path, std::ios::binary);
   std::string piece(64 * kib, '\0');
-  std::int64_t bytes = 0;
-  uLong checksum = 0;
+  Checksum checksum;
   while (file.read(piece.data(), std::ssize(piece)).gcount() > 0) {
-    checksum = crc32_z(checksum, reinterpret_cast<const Bytef*>(piece.data()), file.gcount());
-    bytes += file.gcount();
+    checksum.add(std::string_view(piece).substr(0, file.gcount()));
   }
-  return file.eof() ? fmt::format("{} {:08x}", bytes, checksum) : "unreadable";
+  return file.eof() ? checksum.text() : "unreadable";
 }
 
 }  // namespace npusim

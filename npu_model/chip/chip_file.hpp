@@ -16,6 +16,8 @@ std::vector<std::string> chip_preset_names();
 
 // Whether load_chip takes the name for a preset's, and not for a file's.
 bool is_chip_preset(std::string_view name);
+// A bare word that is neither a preset nor a file counts as a misspelt preset.
+bool names_chip_file(const std::string& name);
 
 // What the text leaves out comes from the preset that it `extends`, or else from the default chip.
 // `source` stands in messages, and names a chip that does not name itself.

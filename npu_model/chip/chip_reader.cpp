@@ -231,6 +231,11 @@ std::vector<std::string> chip_preset_names() {
 
 bool is_chip_preset(std::string_view name) { return find_preset(name) != nullptr; }
 
+bool names_chip_file(const std::string& name) {
+  return !is_chip_preset(name) &&
+         (name.find_first_of("./") != std::string::npos || std::ifstream(name));
+}
+
 Chip parse_chip(std::string_view text, std::string_view source) {
   return read_over(default_chip(), text, source);
 }
@@ -243,7 +248,7 @@ Chip load_chip(std::string_view name_or_path) {
     return chip;
   }
   const std::string path(name_or_path);
-  if (path.find_first_of("./") == std::string::npos && !std::ifstream(path)) {
+  if (!names_chip_file(path)) {
     fail("the chip '{}' is neither a preset nor a file; {}", path, preset_advice(path));
   }
   return parse_chip(read_text_file(path, max_chip_file_bytes), path);

@@ -79,7 +79,10 @@ void prepare(const Command& command, Words& words) {
     if (words[i] != name || option->value.empty()) continue;
     if (!option->implied.empty()) {
       words[i] += "=" + option->implied;
-    } else if (++i == words.size() || words[i].empty() || is_option(words[i])) {
+      continue;
+    }
+    ++i;
+    if (i == words.size() || words[i].empty() || is_option(words[i])) {
       fail("{} needs a value: {}", name, option->value);
     }
   }

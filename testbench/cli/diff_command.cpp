@@ -71,17 +71,23 @@ std::string tally(const ResultDiff& diff) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string total_line(const ResultDiff& diff) {
+std::string change_text(double before_us, double after_us) {
+  const std::string text = fmt::format("{:.2f} us before, {:.2f} us now", before_us, after_us);
+  return before_us > 0 ? fmt::format("{} ({:+.2f}%)", text, 100 * (after_us / before_us - 1))
+                       : text;
+}
+
+std::string total_lines(const ResultDiff& diff) {
   if (diff.totalled_cases == 0) return "No case is ok in both, so there is no total.\n";
-  const std::int64_t left_out = std::ssize(diff.cases) - diff.totalled_cases;
-  return fmt::format(
-      "Total device time, weighted by count: {:.2f} us before, {:.2f} us now{}.{}\n",
-      diff.before_us, diff.after_us,
-      diff.before_us > 0 ? fmt::format(" ({:+.2f}%)", 100 * (diff.after_us / diff.before_us - 1))
-                         : "",
-      left_out > 0 ? fmt::format(" It leaves out {}: matmul operands, or not ok in both.",
-                                 counted(left_out, "case"))
-                   : "");
+  std::string text =
+      fmt::format("Total device time, weighted by count: {}.\nWith the host's costs: {}.\n",
+                  change_text(diff.before_us, diff.after_us),
+                  change_text(diff.before_total_us, diff.after_total_us));
+  if (const std::int64_t left_out = std::ssize(diff.cases) - diff.totalled_cases) {
+    text += fmt::format("The totals leave out {}: matmul operands, or not ok in both.\n",
+                        counted(left_out, "case"));
+  }
+  return text;
 }
 
 Footnotes footnotes_of(const std::vector<ResultRow>& rows) {
@@ -101,7 +107,7 @@ int run_diff(const Arguments& arguments) {
   std::string text = sentence_lines(
       {"old: " + footnotes_of(before).conditions(), "new: " + footnotes.conditions(), ""});
   text += changes_table(diff) + sentence_lines(footnotes.sentences()) + sentence_lines(diff.notes);
-  text += total_line(diff);
+  text += total_lines(diff);
   text += fmt::format("{}: {}. A case may be {}% slower.\n", failed ? "FAIL" : "PASS", tally(diff),
                       limit);
   print_output(text);

@@ -26,7 +26,7 @@ constexpr std::array output_options{"--out",   "--fit", "--csv",         "--html
 
 fs::path real_path(const std::string& path) {
   std::error_code unreachable;
-  const fs::path whole = fs::absolute(output_target(path), unreachable);
+  fs::path whole = fs::absolute(output_target(path), unreachable);
   fs::path real = fs::weakly_canonical(whole, unreachable);
   if (unreachable) return whole;
   return real.has_filename() ? real : real.parent_path();
@@ -65,6 +65,9 @@ class FileUsers {
   void refuse_dump_file(const std::string& user, const std::string& path) const {
     if (dump_folder_.empty()) return;
     const fs::path file = real_path(path);
+    if (dump_folder_.string().starts_with(file.string() + "/")) {
+      fail("--dump needs {} as a folder, but it is {}", path, user);
+    }
     if (file.parent_path() == dump_folder_ && is_dump_file_name(file.filename().string())) {
       fail("--dump would replace {}, which is {}; dump to another folder", path, user);
     }
@@ -135,6 +138,8 @@ void refuse_shared_paths(const Arguments& arguments, const Workload& workload) {
   for (const std::string option : output_options) {
     if (!arguments.has(option)) continue;
     const std::string path = arguments.text(option);
+    if (arguments.list(option).size() > 1)
+      fail("{} is given twice, and writes to one place", option);
     if (path.empty()) fail("{} needs the name of a file", option);
     if (is_standard_output(path)) {
       if (!printer.empty()) fail("{} and {} would both write to standard output", printer, option);

@@ -149,6 +149,8 @@ void add_up_totals(ResultDiff& diff) {
     ++diff.totalled_cases;
     diff.before_us += static_cast<double>(change.before->count) * change.before->device_us;
     diff.after_us += static_cast<double>(change.after->count) * change.after->device_us;
+    diff.before_total_us += static_cast<double>(change.before->count) * change.before->total_us;
+    diff.after_total_us += static_cast<double>(change.after->count) * change.after->total_us;
   }
 }
 

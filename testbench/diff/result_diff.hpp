@@ -51,6 +51,8 @@ struct ResultDiff {
   std::int64_t totalled_cases = 0;
   double before_us = 0;
   double after_us = 0;
+  double before_total_us = 0;  // with the host's costs
+  double after_total_us = 0;
 };
 
 // Cases match by name, and those of one name by their content or, failing that, their order.

@@ -18,8 +18,8 @@ namespace fs = std::filesystem;
 // Lists the files that a dump wrote, with their checksums. Only those may be removed.
 constexpr std::string_view dump_list_name = ".npusim-dump";
 
-std::string dump_list_line(const fs::path& file) {
-  return fmt::format("{} {}", file.filename().string(), file_checksum(file));
+std::string dump_list_line(const fs::path& file, const std::string& checksum) {
+  return fmt::format("{} {}", file.filename().string(), checksum);
 }
 
 std::vector<fs::path> earlier_dump(const fs::path& folder) {
@@ -31,7 +31,7 @@ std::vector<fs::path> earlier_dump(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path& file = entry.path();
     if (file.filename() == dump_list_name || !is_dump_file_name(file.filename().string())) continue;
-    if (entry.is_symlink() || !listed.contains(dump_list_line(file))) {
+    if (entry.is_symlink() || !listed.contains(dump_list_line(file, file_checksum(file)))) {
       fail("{} is not known to be an earlier dump's, so it must stay; dump to another folder",
            file.string());
     }
@@ -53,6 +53,7 @@ LockedFile claim_dump_folder(const std::string& folder) {
   try {
     fs::create_directories(folder);
     const fs::path list = fs::path(folder) / dump_list_name;
+    if (fs::is_symlink(list)) fail("{} is a link; dump to another folder", list.string());
     std::optional<LockedFile> lock = LockedFile::open(list);
     if (!lock) fail("another run is dumping to {}", folder);
     require_writable(list);
@@ -67,19 +68,25 @@ LockedFile claim_dump_folder(const std::string& folder) {
 void dump_array(const std::string& folder, std::int64_t index, std::string_view part, DType dtype,
                 const Dims& shape, const Fill& read) {
   OutputFile file(fmt::format("{}/{}.{}.npy", folder, index, part));
-  file.write(npy_header(dtype, shape));
-  const std::int64_t bytes = byte_size(shape, dtype);
+  Checksum checksum;
+  const auto write = [&](std::string_view bytes) {
+    file.write(bytes);
+    checksum.add(bytes);
+  };
+  write(npy_header(dtype, shape));
+  const std::int64_t size = byte_size(shape, dtype);
   std::string piece;
-  for (std::int64_t done = 0; done < bytes; done += std::ssize(piece)) {
-    piece.resize(std::min(mib, bytes - done));
+  for (std::int64_t done = 0; done < size; done += std::ssize(piece)) {
+    piece.resize(std::min(mib, size - done));
     read(done, std::as_writable_bytes(std::span(piece)));
-    file.write(piece);
+    write(piece);
   }
-  file.commit();
-  // One short write, so that the lines of several workers stay whole.
+  // Before the file appears, so that Ctrl-C leaves none unlisted; and in one short write, so that
+  // the lines of several workers stay whole.
   std::ofstream list(fs::path(folder) / dump_list_name, std::ios::app);
-  list << dump_list_line(file.path()) + '\n' << std::flush;
+  list << dump_list_line(file.path(), checksum.text()) + '\n' << std::flush;
   if (!list) fail("cannot write {}/{}", folder, dump_list_name);
+  file.commit();
 }
 
 }  // namespace npusim

@@ -20,15 +20,27 @@ using Take = std::function<void(const SavedRecord&)>;
 // Other columns, such as those that a user added, stay text.
 constexpr auto typed_columns = std::to_array<std::string_view>(
     {"count", "matmul_operand", "verified", "transfers", "retry", "output_bytes", "hbm_bytes",
-     "workspace_bytes", "total_us", "cycles", "device_us", "case", "cases", "set", "rtl", "notes"});
+     "workspace_bytes", "total_us", "cycles", "device_us", "case", "cases", "points", "set", "rtl",
+     "notes"});
+
+// A spreadsheet writes them in its user's language.
+constexpr auto truth_words =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"true", "false"},
+                                                                  {"wahr", "falsch"},
+                                                                  {"vrai", "faux"},
+                                                                  {"verdadero", "falso"},
+                                                                  {"verdadeiro", "falso"},
+                                                                  {"vero", "falso"},
+                                                                  {"waar", "onwaar"}});
 
 json cell_value(const CsvTable& table, const std::string& column, const std::string& cell) {
   if (cell.empty()) return column == "name" ? json("") : json();
   if (std::ranges::count(typed_columns, column) == 0 && !is_parameter_field(column)) {
     return csv_cell_text(cell);
   }
-  if (const std::string word = to_lower(cell); word == "true" || word == "false") {
-    return word == "true";
+  for (const auto& [yes, no] : truth_words) {
+    if (to_lower(cell) == yes) return true;
+    if (to_lower(cell) == no) return false;
   }
   const auto shallow = [](int depth, json::parse_event_t, const json&) { return depth < 2; };
   json parsed = json::parse(cell, shallow, false);

@@ -85,12 +85,12 @@ std::vector<std::string> input_hashes(const Workload& workload) {
 
 std::string chip_hash(const Chip& chip) { return hash_label('c', format_chip(chip)); }
 
-std::string point_hash(const RunOptions& options, const std::string& chip,
-                       const std::string& values) {
+std::string options_hash(const RunOptions& options, const std::string& chip,
+                         const std::string& varied) {
   const DeviceOptions& device = options.device;
   return hash_label(
       'p',
-      fmt::format("{}\n{}\n{}\n{}\n{} {} {} {} {}", chip, values, fmt::join(options.settings, "\n"),
+      fmt::format("{}\n{}\n{}\n{}\n{} {} {} {} {}", chip, varied, fmt::join(options.settings, "\n"),
                   options.planner, options.l2 ? l2_state_name(*options.l2) : "", options.transfers,
                   device.timing_only, device.check, fmt::join(device.rtl_cores, ",")));
 }

@@ -20,8 +20,8 @@ std::vector<std::string> input_hashes(const Workload& workload);
 
 std::string chip_hash(const Chip& chip);
 
-// `chip` is the chip_hash of the options' chip, and `values` describes the point.
-std::string point_hash(const RunOptions& options, const std::string& chip,
-                       const std::string& values);
+// `chip` is the chip_hash of the options' chip, and `varied` the keys or their values.
+std::string options_hash(const RunOptions& options, const std::string& chip,
+                         const std::string& varied);
 
 }  // namespace npusim

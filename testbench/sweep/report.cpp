@@ -27,7 +27,7 @@ std::string spread_text(const SweepAxis& axis, const Spread& spread, std::string
                      spread.ratio, decimals, time, axis.values[spread.best_value]);
 }
 
-std::string effect_text(const SweepAxis& axis, const Effect& effect) {
+std::string effect_text(const SweepAxis& axis, const Effect& effect, bool finished) {
   const Spread& device = effect.device;
   const Spread& total = effect.total;
   if (device.ratio > 1 && total.ratio > 1) {
@@ -42,8 +42,8 @@ std::string effect_text(const SweepAxis& axis, const Effect& effect) {
   if (device.ratio > 1) return spread_text(axis, device, "device");
   if (total.ratio > 1) return spread_text(axis, total, "total");
   if (total.levels.empty()) return "too few of its values have a total to compare";
-  return effect.moves_a_row ? "it changes single rows, but not the mean of the totals"
-                            : "no effect";
+  if (effect.moves_a_row) return "it changes single rows, but not the mean of the totals";
+  return finished ? "no effect" : "the rows so far are alike";
 }
 
 void add_fastest_points(Sentences& sentences, const SweepGrid& grid,
@@ -64,10 +64,6 @@ void add_omissions(Sentences& sentences, const SavedSweep& sweep, const SweepFin
   const auto add = [&](const Sentences& more) {
     std::ranges::copy(more, std::back_inserter(sentences));
   };
-  if (const std::size_t missing = sweep.cells.size() - sweep.saved_rows()) {
-    sentences.push_back(
-        fmt::format("The sweep is unfinished: at least {} of its rows are missing.", missing));
-  }
   const auto without_total =
       std::ranges::count_if(findings.points, [](const PointTotal& point) { return !point.times; });
   if (without_total > 0) {
@@ -82,12 +78,18 @@ void add_omissions(Sentences& sentences, const SavedSweep& sweep, const SweepFin
 Sentences verdict(const SavedSweep& sweep, const SweepFindings& findings) {
   const std::vector<SweepAxis>& axes = sweep.grid.axes();
   Sentences sentences;
+  if (!sweep.finished()) {
+    sentences.push_back(
+        fmt::format("The sweep is unfinished: all that follows rests on {} of its {} rows.",
+                    sweep.saved_rows(), std::max(sweep.planned_rows, sweep.cells.size())));
+  }
   if (findings.effects.size() > 1 && findings.effects.front().ratio() > 1) {
     sentences.push_back(fmt::format("{} matters most.", axes[findings.effects.front().axis].key));
   }
   for (const Effect& effect : findings.effects) {
     const SweepAxis& axis = axes[effect.axis];
-    sentences.push_back(fmt::format("{}: {}.", axis.key, effect_text(axis, effect)));
+    sentences.push_back(
+        fmt::format("{}: {}.", axis.key, effect_text(axis, effect, sweep.finished())));
   }
   add_fastest_points(sentences, sweep.grid, findings);
   add_omissions(sentences, sweep, findings);

@@ -38,6 +38,8 @@ constexpr auto result_columns = std::to_array<std::string_view>({"name",
                                                                  "point",
                                                                  "case",
                                                                  "cases",
+                                                                 "points",
+                                                                 "options",
                                                                  "l2",
                                                                  "set",
                                                                  "rtl",
@@ -53,6 +55,12 @@ std::string for_each_kernel(const Result& result, std::string KernelResult::* fi
     text += (text.empty() ? "" : " + ") + kernel.*field;
   }
   return text;
+}
+
+std::string cell_of(const nlohmann::json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  // In ASCII, a list or an object passes through csv_row unchanged.
+  return value.is_null() ? "" : value.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 
 void add_column(std::vector<std::string>& columns, std::string_view column) {
@@ -74,8 +82,16 @@ void RowFormat::adopt(const SavedLayout& layout) {
   for (const std::string& column : columns_) {
     if (std::ranges::count(layout.keys, column) == 0) fail("it has no column '{}'", column);
   }
+  const std::int64_t own_columns = std::ssize(columns_);
   for (const std::string& column : layout.keys) add_column(columns_, column);
+  added_columns_.assign(columns_.begin() + own_columns, columns_.end());
   titles_ = layout.titles;
+}
+
+void RowFormat::keep_added_cells(std::size_t row, const SavedRecord& record) {
+  for (const std::string& column : added_columns_) {
+    added_cells_[row][column] = cell_of(record.fields.at(column));
+  }
 }
 
 std::string RowFormat::header() const {
@@ -92,6 +108,7 @@ std::string RowFormat::line(std::size_t row, const Result& result) const {
   json["steps"] = result.ok() || !result.plan.steps.empty() ? plan_summary(result.plan) : "";
   json["bound"] = for_each_kernel(result, &KernelResult::bound);
   json["evidence"] = for_each_kernel(result, &KernelResult::evidence);
+  if (added_cells_.contains(row)) json.update(nlohmann::ordered_json(added_cells_.at(row)));
   return csv_line(json);
 }
 
@@ -104,14 +121,8 @@ std::string RowFormat::line(const SavedRecord& record) const {
 
 std::string RowFormat::csv_line(const nlohmann::json& fields) const {
   std::vector<std::string> cells;
-  for (const std::string& column : columns_) {
-    const nlohmann::json value = fields.value(column, nlohmann::json());
-    // In ASCII, a list or an object passes through csv_row unchanged.
-    cells.push_back(value.is_string() ? value.get<std::string>()
-                    : value.is_null()
-                        ? ""
-                        : value.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
-  }
+  for (const std::string& column : columns_)
+    cells.push_back(cell_of(fields.value(column, nlohmann::json())));
   return csv_row(cells);
 }
 

@@ -43,8 +43,13 @@ void SweepReader::add(const SavedRecord& record) {
   const std::int64_t item = fields.integer("case");
   if (item < 0) fail("case is negative");
   const std::int64_t cases = std::max(item + 1, fields.integer_or("cases", 0));
-  if (workload_.empty()) workload_ = fields.text("workload");
-  if (fields.text("workload") != workload_) fail("this row is from another workload's sweep");
+  const std::string identity = fields.text("workload") + fields.text_or_empty("options");
+  if (identity_.empty()) identity_ = identity;
+  if (identity != identity_)
+    fail("this row is from another sweep: its workload, chip or options differ");
+  // Values may have been added since the first rows were saved.
+  planned_points_ = std::max<std::size_t>(
+      planned_points_, std::max<std::int64_t>(fields.integer_or("points", 0), 0));
 
   std::map<std::string, std::string> values;
   for (const auto& [key, value] : record.fields.items()) {
@@ -65,7 +70,7 @@ void SweepReader::add(const SavedRecord& record) {
 
   SweepCell& cell = point.cells[item];
   if (cell.status && cell.status != Status::error) return;
-  cell = {row.status, {row.device_us, row.total_us}};
+  cell = {row.status, {row.device_us, row.total_us}, row.cycles};
   case_count_ = std::max<std::size_t>(case_count_, cases);
   cases_[item] = {row.count, row.matmul_operand};
   if (row.status != Status::error)
@@ -104,6 +109,7 @@ std::vector<SweepAxis> SweepReader::find_axes(const std::vector<std::string>& ke
 SavedSweep SweepReader::finish(const SavedLayout& layout) const {
   SavedSweep sweep{.grid = SweepGrid(find_axes(layout.keys), case_count_), .footnotes = footnotes_};
   const std::vector<SweepAxis>& axes = sweep.grid.axes();
+  sweep.planned_rows = planned_points_ * case_count_;
   sweep.cases.resize(case_count_);
   for (const auto& [item, facts] : cases_) sweep.cases[item] = facts;
 

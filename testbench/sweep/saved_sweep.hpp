@@ -1,6 +1,7 @@
 // A sweep as its rows show it. Its summary comes from nothing else, so any release's rows give one.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -23,6 +24,7 @@ struct SweepTimes {
 struct SweepCell {
   std::optional<Status> status;  // empty while the row is missing
   SweepTimes times;
+  Cycles cycles = 0;  // a spreadsheet may have rounded the times
 
   bool operator==(const SweepCell&) const = default;
 };
@@ -39,6 +41,9 @@ struct SavedSweep {
   Footnotes footnotes;
   std::vector<std::string> remarks;  // on rows that failed, or that several builds wrote
 
+  std::size_t planned_rows = 0;  // more than `cells` if the rows do not show all values yet
+
+  bool finished() const { return saved_rows() >= std::max(planned_rows, cells.size()); }
   std::size_t saved_rows() const;
 };
 
@@ -57,7 +62,8 @@ class SweepReader {
 
   std::vector<SweepAxis> find_axes(const std::vector<std::string>& keys) const;
 
-  std::string workload_;
+  std::string identity_;  // what all rows of one sweep share
+  std::size_t planned_points_ = 0;
   std::size_t case_count_ = 0;
   std::map<std::size_t, SweepCase> cases_;
   std::vector<Point> points_;

@@ -67,6 +67,9 @@ Sweep::Sweep(Workload workload, std::vector<SweepAxis> axes, RunOptions options,
       input_hashes_(input_hashes(workload_)) {
   if (workload_.cases.empty()) fail("the workload has no cases");
   std::vector<std::string> chip_hashes{options_.chip ? chip_hash(*options_.chip) : ""};
+  std::string keys;
+  for (const SweepAxis& axis : grid_.axes()) keys += axis.key + ' ';
+  options_hash_ = options_hash(options_, chip_hashes.front(), keys);
   std::size_t chip_stride = 1;
   for (std::size_t axis = 0; axis < grid_.axes().size(); ++axis) {
     if (grid_.axes()[axis].key != "chip") continue;
@@ -78,7 +81,7 @@ Sweep::Sweep(Workload workload, std::vector<SweepAxis> axes, RunOptions options,
   }
   for (std::size_t point = 0; point < grid_.point_count(); ++point) {
     const std::string& chip = chip_hashes[point / chip_stride % chip_hashes.size()];
-    point_hashes_.push_back(point_hash(options_at(point), chip, grid_.describe(point)));
+    point_hashes_.push_back(options_hash(options_at(point), chip, grid_.describe(point)));
     points_by_hash_[point_hashes_.back()] = point;
   }
 }
@@ -101,11 +104,7 @@ Job Sweep::job(std::size_t row) const {
   Job job{workload_.cases[row % grid_.case_count()], options_at(row / grid_.case_count())};
   make_absolute(job.item.data_path);
   make_absolute(job.item.expect_path);
-  std::error_code absent;
-  const std::string& chip = job.item.chip;
-  // A bare word that names no file keeps the message about presets.
-  const bool file = chip.find_first_of("./") != chip.npos || std::filesystem::exists(chip, absent);
-  if (file && !is_chip_preset(chip)) make_absolute(job.item.chip);
+  if (names_chip_file(job.item.chip)) make_absolute(job.item.chip);
   return job;
 }
 
@@ -129,6 +128,8 @@ nlohmann::ordered_json Sweep::row_to_json(std::size_t row, const Result& result)
   }
   json["retry"] = result.host_failed;
   json["cases"] = grid_.case_count();
+  json["points"] = grid_.point_count();
+  json["options"] = options_hash_;
   json["build"] = build_hash_;
   json["inputs"] = input_hashes_[item];
   return json;

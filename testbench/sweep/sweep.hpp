@@ -44,6 +44,7 @@ class Sweep {
   std::vector<Chip> chips_;  // the values of the "chip" axis
   std::string build_hash_;
   std::string workload_hash_;
+  std::string options_hash_;  // of what all points share
   std::vector<std::string> input_hashes_;
   std::vector<std::string> point_hashes_;
   std::unordered_map<std::string, std::size_t> points_by_hash_;

@@ -62,12 +62,14 @@ std::string SweepFile::read_rows(std::string_view text) {
     restored = format_.header();
   };
   const SavedLayout layout = read_saved_file(text, path_, [&](const SavedRecord& record) {
-    Place& place = rows_[sweep_.place_of(record.fields)];
+    const std::size_t row = sweep_.place_of(record.fields);
+    Place& place = rows_[row];
     start(record.layout);
     const std::string line = format_.line(record);
     // Joined files may hold a row twice.
     if (place.bytes > 0 && !place.error) return;
     const bool error = parse_status(Fields(record.fields).text("status")) == Status::error;
+    if (error) format_.keep_added_cells(row, record);
     place = {std::ssize(restored), std::ssize(line), error};
     restored += line;
   });

@@ -60,9 +60,7 @@ class CaseReader {
     item_.expect_path = resolve(fields_.text_or_empty("expect"));
     const std::string chip(trim(fields_.text_or_empty("chip")));
     const std::string file = resolve(chip);
-    // A bare word that names no file is left for the message about presets.
-    const bool path = chip.find_first_of("./") != std::string::npos || exists(file);
-    item_.chip = path && !is_chip_preset(chip) ? file : chip;
+    item_.chip = names_chip_file(chip) || (!is_chip_preset(chip) && exists(file)) ? file : chip;
   }
 
   void read_weight() {
@@ -121,6 +119,13 @@ class CaseReader {
       fail("op {} appears only in plans; write a view case with dst", op_name(step.op));
     }
     validate_op(step.op, step.dtype);
+    // On a view these may be remarks. Here they ask for another operation than would run.
+    for (const char* key : {"steps", "stride"}) {
+      if (fields_.has(key)) fail("{} does not apply to {}", key, op_name(step.op));
+    }
+    if (std::holds_alternative<op::ReduceSum>(step.op) && fields_.integer_or("axis", 0) != 0) {
+      fail("axis does not apply to ReduceSum, which sums over the first");
+    }
     if (const auto* gather = std::get_if<op::AsStrided>(&step.op)) {
       const View view{gather->size, gather->strides, gather->offset};
       item_.op_input_elements =

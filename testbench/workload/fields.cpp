@@ -90,7 +90,6 @@ Fields::Entry* Fields::entry_for(std::string_view key) {
     }
     found = &entry;
   }
-  if (found == nullptr) absent_.push_back(key);
   return found;
 }
 
@@ -103,7 +102,7 @@ const json* Fields::find(std::string_view key) {
 
 const json& Fields::require(std::string_view key) {
   if (const json* value = find(key)) return *value;
-  for (const std::string_view other : unread_keys()) {
+  for (const auto& [other, value] : unread_keys()) {
     if (may_stand_for(other, key)) {
       fail("{} is missing; is '{}' meant to be it?", label(key), excerpt(other));
     }
@@ -160,10 +159,10 @@ bool Fields::flag(std::string_view key) {
   fail("{} must be true or false, not {}", label(key), json_excerpt(*value));
 }
 
-std::vector<std::string_view> Fields::unread_keys() const {
-  std::vector<std::string_view> keys;
+std::vector<std::pair<std::string_view, const json*>> Fields::unread_keys() const {
+  std::vector<std::pair<std::string_view, const json*>> keys;
   for (const Entry& entry : entries_) {
-    if (!entry.read) keys.push_back(entry.key);
+    if (!entry.read) keys.emplace_back(entry.key, entry.value);
   }
   return keys;
 }

@@ -25,7 +25,7 @@ class Fields {
   // `prefix` goes before the keys in messages, as in "dst.". The object must outlive this.
   explicit Fields(const nlohmann::json& object, std::string prefix = "");
 
-  // Null when absent. The key must be a literal: it may be kept.
+  // Null when absent.
   const nlohmann::json* find(std::string_view key);
   bool has(std::string_view key) { return entry_for(key) != nullptr; }
 
@@ -41,10 +41,8 @@ class Fields {
   std::string text_or_empty(std::string_view key);
   bool flag(std::string_view key);
 
-  // The keys whose values nobody took; `has` takes none.
-  std::vector<std::string_view> unread_keys() const;
-  // Those that were asked for in vain.
-  const std::vector<std::string_view>& absent_keys() const { return absent_; }
+  // The keys, with their values, that nobody took; `has` takes none.
+  std::vector<std::pair<std::string_view, const nlohmann::json*>> unread_keys() const;
 
   std::string label(std::string_view key) const { return prefix_ + std::string(key); }
 
@@ -61,7 +59,6 @@ class Fields {
 
   std::string prefix_;
   std::vector<Entry> entries_;
-  std::vector<std::string_view> absent_;
 };
 
 }  // namespace npusim

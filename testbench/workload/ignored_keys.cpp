@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/workload/near_miss.hpp"
 
@@ -27,32 +29,46 @@ bool is_among(const auto& keys, const std::string& plain) {
   return std::ranges::count(keys, plain, plain_key) > 0;
 }
 
-bool is_chip_parameter_key(const std::string& plain) {
+// As "ub.kib": 96, or as "ub": {"kib": 96}.
+bool sets_chip_parameter(const std::string& plain, const nlohmann::json& value) {
   static const std::set<std::string> keys = [] {
     std::set<std::string> all;
     for (const Parameter& parameter : chip_parameters()) all.insert(plain_key(parameter.key));
     return all;
   }();
-  return keys.contains(plain);
+  if (!value.is_object()) return keys.contains(plain);
+  return std::ranges::any_of(
+      value.get_ref<const nlohmann::json::object_t&>(),
+      [&](const auto& inner) { return keys.contains(plain + "." + plain_key(inner.first)); });
+}
+
+// Beside the name of an array's file, a faint likeness to the key is enough.
+bool names_array_for(const std::string& plain, const nlohmann::json& value,
+                     std::string_view meant) {
+  const bool array = value.is_string() && to_lower(value.get<std::string>()).ends_with(".npy");
+  return array && (meant == "data" || meant == "expect") &&
+         (plain.starts_with(meant) ||
+          edit_distance(plain.substr(0, 16), meant) <= meant.size() / 3);
 }
 
 }  // namespace
 
-void refuse_ignored_keys(const Fields& fields, std::string_view place) {
-  for (const std::string_view key : fields.unread_keys()) {
+void refuse_ignored_keys(Fields& fields, std::string_view place) {
+  for (const auto& [key, value] : fields.unread_keys()) {
     const std::string plain = plain_key(key);
     const std::string label = fields.label(excerpt(key));
     if (is_among(optional_keys, plain) || is_among(required_keys, plain)) {
       fail("{} does not apply to {}", label, place);
     }
     if (is_among(option_names, plain)) fail("{} is an option of the run, not a case's key", label);
-    if (is_chip_parameter_key(plain)) {
+    if (sets_chip_parameter(plain, *value)) {
       fail("{} is a chip parameter; give it with --set, or in a file that chip names", label);
     }
-    for (const std::string_view absent : fields.absent_keys()) {
-      if (std::ranges::count(optional_keys, absent) > 0 && is_near_miss(key, absent)) {
+    for (const std::string_view meant : optional_keys) {
+      if ((is_near_miss(key, meant) || names_array_for(plain, *value, meant)) &&
+          !fields.has(meant)) {
         fail("unknown key '{}'; did you mean '{}'? If it is only a remark, rename it", label,
-             fields.label(absent));
+             fields.label(meant));
       }
     }
   }

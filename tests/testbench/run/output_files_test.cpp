@@ -103,6 +103,10 @@ TEST_F(OutputFiles, ADumpHoldsOneRunAndLosesNothingElse) {
   const std::string before = listing();
   expect_refusal("$N run again.jsonl --dump d", "--dump would replace d/0.out.npy");
   expect_refusal("$N run views.jsonl --dump d --html d/7.src.npy", "--dump would replace");
+  expect_refusal("$N run views.jsonl --dump new/d --html new", "--dump needs new as a folder");
+  expect_refusal("$N run views.jsonl --html a --html b", "--html is given twice");
+  expect_refusal("mkdir e; ln -s ../x.npy e/.npusim-dump; $N run views.jsonl --dump e",
+                 "is a link");
   expect_refusal("flock d/.npusim-dump $N run views.jsonl --dump d", "another run is dumping");
   expect_refusal("$N run views.jsonl --dump d --html absent/p.html", "cannot write");
   EXPECT_EQ(listing(), before);

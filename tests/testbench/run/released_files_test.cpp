@@ -52,8 +52,8 @@ TEST_F(Release010, ResultsGiveTheirReportAndServeAsABaseline) {
 
   EXPECT_EQ(shell("$N run workload.jsonl --json | $N diff results.jsonl - --max-regression 1e6"),
             0);
-  EXPECT_THAT(out_,
-              AllOf(HasSubstr("The versions differ: 0.1.0 before"), HasSubstr("365.64 us before")));
+  EXPECT_THAT(out_, AllOf(HasSubstr("The versions differ: 0.1.0 before"),
+                          HasSubstr("365.64 us before"), HasSubstr("992.64 us before")));
 }
 
 TEST_F(Release010, SweepsGiveTheirReportAndAreNeverOverwritten) {

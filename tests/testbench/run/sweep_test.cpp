@@ -228,13 +228,31 @@ TEST_F(SweepProgram, TheSummaryNamesItsConditionsAndWhatItLeavesOut) {
 TEST_F(SweepProgram, AShardsReportTakesNoPartForTheWhole) {
   // Every third row is the first case, at each point.
   ASSERT_EQ(shell(sweep("r.jsonl") + " --shard 0/3 && $N report r.jsonl"), 0) << err_;
-  EXPECT_THAT(out_, AllOf(HasSubstr("8 of its rows are missing"), Not(HasSubstr("fastest"))));
+  EXPECT_THAT(out_, AllOf(HasSubstr("rests on 4 of its 12 rows"), Not(HasSubstr("fastest"))));
   expect_refusal(sweep("b.jsonl") + " --transfers; cat r.jsonl b.jsonl | $N report -",
-                 "several sweeps");
+                 "line 5: this row is from another sweep");
   expect_refusal(R"(sed '2s/"vector.cores":1,/"vector.cores":2,/' b.jsonl | $N report -)",
                  "line 2: vector.cores is '2', but '1'");
   EXPECT_EQ(shell("head -c -20 b.jsonl | $N report -"), 2);
   EXPECT_THAT(out_, HasSubstr("cut short: line 12 is left out"));
+}
+
+TEST_F(Program, AReportKnowsOfPointsThatHaveNoRowYet) {
+  ASSERT_EQ(shell("$N sweep 'int8[8,8].t()' --vary l2.mib=96,1,192,2 --shard 0/2 --out r.csv; "
+                  "$N report r.csv"),
+            0)
+      << err_;
+  EXPECT_THAT(out_, AllOf(HasSubstr("rests on 2 of its 4 rows"), Not(HasSubstr("no effect"))));
+}
+
+TEST_F(SweepOfOwnFiles, ARowThatRunsAgainKeepsTheUsersCells) {
+  ASSERT_EQ(shell(fmt::format("mv e.npy away; {0}; mv away e.npy; "
+                              "sed -i '1s/$/,Mine/; 2,$s/$/,kept/; s/,false,/,FALSCH,/g' r.csv; "
+                              "{0} >/dev/null && grep -c ',ok,false,.*,kept$' r.csv",
+                              sweep_)),
+            0)
+      << err_;
+  EXPECT_THAT(out_, ::testing::EndsWith("\n4\n"));
 }
 
 // The times of each case at each point; 0 stands for an error.

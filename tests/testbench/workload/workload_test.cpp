@@ -14,7 +14,6 @@ namespace npusim {
 namespace {
 
 using ::testing::AllOf;
-using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::StartsWith;
@@ -209,6 +208,12 @@ TEST(Workload, AKeyThatWouldBeIgnoredIsAnErrorThatNamesIt) {
       R"({"op": "Slice", "dtype": "int8", "input": [8], "offsets": [0], "size": [4], )";
   const std::vector<std::pair<std::string, std::string>> table{
       {slice + R"("step": [2]})", "step does not apply to Slice"},
+      {slice + R"("steps": [2]})", "steps does not apply to Slice"},
+      {slice + R"("to_dtpe": "int32"})", "did you mean 'to_dtype'?"},
+      {R"({"op": "ReduceSum", "dtype": "float32", "input": [4, 8], "axis": 1})", "axis does not"},
+      {good_line_with(R"("ub": {"kib": 96})"), "ub is a chip parameter"},
+      {good_line_with(R"("except": "e.npy")"), "did you mean 'expect'?"},
+      {good_line_with(R"("expected_result": "e.npy")"), "did you mean 'expect'?"},
       {slice + R"("dst": "int8[4]"})", "dst does not apply to Slice"},
       {slice + R"("to_dtype": "int32"})", "to_dtype does not apply"},
       {slice + R"("planner": "fused"})", "planner does not apply"},
@@ -253,9 +258,9 @@ TEST(Workload, ANearMissOfAnAbsentKeyIsAnErrorAndAnOrdinaryWordIsNot) {
     EXPECT_THAT(item.bad()->error, HasSubstr(fmt::format("'{}'; did you mean '{}'?", slip, meant)));
   }
   for (const char* word :
-       {"model", "node",  "note",     "date",       "expert",      "clip", "dist",
-        "type",  "plan",  "weight",   "mode",       "code",        "line", "module",
-        "l1",    "async", "kv_dtype", "storage_id", "measured_on", "nmae"}) {
+       {"model",    "node",       "note",        "date", "expert", "clip",        "dist",  "type",
+        "plan",     "weight",     "mode",        "code", "line",   "module",      "l1",    "async",
+        "kv_dtype", "storage_id", "measured_on", "nmae", "except", "expected_us", "stride"}) {
     EXPECT_EQ(outline(good_line_with(fmt::format(R"("{}": 2)", word))), "g") << word;
   }
   EXPECT_EQ(outline(good_line_with(R"("count": 1, "counts": [1])")), "g");
