@@ -49,7 +49,13 @@ void submit_copy(const Stream& stream, std::optional<host::Task> task, bool must
 
 }  // namespace
 
-bool Event::reached() const { return recorded_time(*marker_) != not_reached; }
+bool Event::reached() const {
+  if (recorded_time(*marker_) == not_reached) return false;
+  if (!was_reached_before_reset(*marker_)) {
+    marker_->context->queues.acknowledge(marker_->stream, marker_->tasks);
+  }
+  return true;
+}
 
 void Event::synchronize() const {
   if (was_reached_before_reset(*marker_)) return;
@@ -108,8 +114,10 @@ void Stream::wait(const Event& event) const {
 }
 
 bool Stream::idle() const {
-  const host::TaskQueues& queues = state_->context->queues;
-  return queues.done(index()) == queues.queued(index());
+  host::TaskQueues& queues = state_->context->queues;
+  if (queues.done(index()) != queues.queued(index())) return false;
+  queues.acknowledge(index());
+  return true;
 }
 
 void Stream::synchronize() const { state_->context->queues.synchronize(index()); }

@@ -23,11 +23,12 @@ DeviceAddress DeviceMemory::map_host(std::byte* data, std::int64_t bytes) {
 
 void DeviceMemory::read(DeviceAddress address, std::span<std::byte> out) const {
   map_->at(address, std::ssize(out)).read(address, out.data(), std::ssize(out));
+  if (map_->on_host_access) map_->on_host_access(address, std::ssize(out), false);
 }
 
 void DeviceMemory::write(DeviceAddress address, std::span<const std::byte> bytes) {
   map_->at(address, std::ssize(bytes)).write(address, bytes.data(), std::ssize(bytes));
-  if (map_->on_host_write) map_->on_host_write(address, std::ssize(bytes));
+  if (map_->on_host_access) map_->on_host_access(address, std::ssize(bytes), true);
 }
 
 void DeviceMemory::for_each_written_page(DeviceAddress address, const PageVisitor& visit) const {

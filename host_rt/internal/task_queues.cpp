@@ -114,7 +114,13 @@ void TaskQueues::synchronize(std::uint32_t stream, std::optional<std::uint64_t> 
   const Ring& ring = rings_.at(stream);
   const std::uint64_t wanted = tasks.value_or(ring.queued);
   if (ring.queued - ring.uses.size() < wanted) see_result([&] { return done(stream) >= wanted; });
-  if (tasks || wanted > ring.inherited) device_.acknowledge(stream, wanted);
+  acknowledge(stream, tasks);
+}
+
+void TaskQueues::acknowledge(std::uint32_t stream, std::optional<std::uint64_t> tasks) {
+  const Ring& ring = rings_.at(stream);
+  if (tasks || ring.queued > ring.inherited)
+    device_.acknowledge(stream, tasks.value_or(ring.queued));
 }
 
 bool TaskQueues::has_unseen_tasks() const {

@@ -37,6 +37,8 @@ class TaskQueues {
   // Returns once the host has seen the stream's first `tasks` finish; by default, all its tasks.
   void synchronize(std::uint32_t stream, std::optional<std::uint64_t> tasks = {});
   void synchronize_all();
+  // The program has been told that they have finished.
+  void acknowledge(std::uint32_t stream, std::optional<std::uint64_t> tasks = {});
   // Waits until some task lets go of what it uses. False when none is left.
   bool retire_one();
 

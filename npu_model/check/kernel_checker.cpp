@@ -28,8 +28,8 @@ KernelChecker::KernelChecker(const Chip& chip, const DeviceOptions& options, Mem
       memory_(memory),
       history_(memory),
       blocks_(chip.vector_cores + chip.cube_cores) {
-  memory.on_host_write = [this](DeviceAddress address, std::int64_t bytes) {
-    host_accesses(address, bytes, true);
+  memory.on_host_access = [this](DeviceAddress address, std::int64_t bytes, bool writes) {
+    host_accesses(address, bytes, writes);
   };
 }
 
@@ -88,6 +88,7 @@ std::shared_ptr<const Actor> KernelChecker::new_actor(const TaskRecord& task, st
 }
 
 void KernelChecker::host_accesses(DeviceAddress address, std::int64_t bytes, bool writes) {
+  if (!writes && (halted_ || tasks_.all_acknowledged())) return;
   // After a fault nothing runs, and nothing is left to synchronize with.
   if (halted_) recycle(address, bytes);
   access_in_bulk(address, bytes, writes, tasks_.host_outlook());

@@ -1,5 +1,7 @@
 #include "npu_model/check/task_order.hpp"
 
+#include <algorithm>
+
 namespace npusim::check {
 
 TaskOrder::TaskOrder() {
@@ -11,6 +13,14 @@ Outlook TaskOrder::host_outlook() const {
   return {std::make_shared<Actor>(Actor{.task = {.number = doorbells_ + 1}, .name = "the host"}),
           {},
           std::make_shared<Knowledge>(host_)};
+}
+
+bool TaskOrder::all_acknowledged() const {
+  return std::ranges::all_of(streams_, [this](const Stream& stream) {
+    return stream.submissions.empty() ||
+           (stream.unacknowledged.empty() &&
+            host_.covers({stream.last.timeline, stream.submissions.back().tasks_written}));
+  });
 }
 
 void TaskOrder::submitted(std::uint32_t stream, std::uint64_t tasks_written) {

@@ -17,6 +17,7 @@ class TaskOrder {
   TaskOrder();
 
   Outlook host_outlook() const;
+  bool all_acknowledged() const;
   void submitted(std::uint32_t stream, std::uint64_t tasks_written);
   // As the calls of these names on Device.
   void acknowledge(std::uint32_t stream, std::uint64_t tasks);

@@ -24,8 +24,8 @@ class MemoryMap {
 
   const std::map<DeviceAddress, Allocation>& allocations() const { return allocations_; }
 
-  // Hears of what the host writes directly.
-  std::function<void(DeviceAddress, std::int64_t bytes)> on_host_write;
+  // Hears of what the host reads and writes directly.
+  std::function<void(DeviceAddress, std::int64_t bytes, bool writes)> on_host_access;
 
  private:
   std::int64_t device_bytes_;

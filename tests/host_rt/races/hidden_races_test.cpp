@@ -176,6 +176,19 @@ TEST_F(HiddenRaces, TheHostMayNotWriteWhatAQueuedKernelReads) {
   }
 }
 
+TEST_F(HiddenRaces, TheHostMayReadAResultOnceItIsToldThatItIsThere) {
+  for (const bool by_event : {false, true}) {
+    EXPECT_THAT(host_report([&](bool bug) {
+                  launch_writer(first);
+                  const Event written = first.record();
+                  runtime.device().advance(ages);
+                  EXPECT_TRUE(bug || (by_event ? written.reached() : first.idle()));
+                  storage.read(3, Storage::on_host(1).host_bytes());
+                }),
+                HasSubstr("missing synchronize: the host reads GM"));
+  }
+}
+
 TEST_F(HiddenRaces, APollLearnsNothingFromALaterWriteToItsSlot) {
   for (const Cycles pause : {Cycles{0}, 2 * ages}) {
     EXPECT_THAT(report(2,

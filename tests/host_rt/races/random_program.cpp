@@ -112,6 +112,7 @@ class Author {
       case HostStep::download: return run(tasks_++, stream, {source});
       case HostStep::blocking_upload: return run(tasks_++, host_, {target});
       case HostStep::write: return run(-1, host_, {target});
+      case HostStep::read: return run(-1, host_, {source});
       case HostStep::record: events_.push_back(stream |= host_); return true;
       case HostStep::wait:
       case HostStep::synchronize_event:

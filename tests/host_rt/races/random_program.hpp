@@ -27,6 +27,7 @@ struct HostStep {
     download,
     blocking_upload,
     write,
+    read,
     record,
     wait,
     synchronize_event,

@@ -75,6 +75,7 @@ class RandomRaces : public RuntimeFixture {
       case HostStep::download: return stream->copy(host, from);
       case HostStep::blocking_upload: return on.copy(to, host);
       case HostStep::write: return to.write(0, host.host_bytes());
+      case HostStep::read: return from.read(0, host.host_bytes());
       case HostStep::record: return events_.push_back(stream->record());
       case HostStep::wait: return stream->wait(events_[step.number]);
       case HostStep::synchronize_event: return events_[step.number].synchronize();
