@@ -30,6 +30,7 @@ HappensBefore::Known HappensBefore::drained(Pipe pipe) const {
 // The scalar unit has waited for its reads and its flags by now, but not for its writes.
 void HappensBefore::issued(const Operation& operation) {
   if (operation.pipe == Pipe::scalar) return;
+  if (std::holds_alternative<isa::Cast>(operation.instruction)) ++casts_queued_;
   constexpr std::size_t scalar = index_of(Pipe::scalar);
   known_at_issue_[index_of(operation.pipe)].emplace_back(known_[scalar]).own[scalar] =
       last_started_[scalar];
@@ -46,6 +47,12 @@ void HappensBefore::started(const Operation& operation) {
     flags_[FlagFile::index_of(set->flag)].sets.push_back(drained(operation.pipe));
   } else if (const auto* signal = std::get_if<isa::CrossCoreSet>(&operation.instruction)) {
     note_signal(*signal);
+  } else if (std::holds_alternative<isa::Cast>(operation.instruction)) {
+    --casts_queued_;
+    last_cast_ = position(operation.pipe, false);
+  } else if (std::holds_alternative<isa::ReadStatus>(operation.instruction)) {
+    if (casts_queued_ == 0 && outlook(Pipe::scalar).covers(*block_, last_cast_)) return;
+    fail("missing flag between VECTOR and SCALAR: a Cast may still set the overflow status");
   }
 }
 

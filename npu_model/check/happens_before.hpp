@@ -55,6 +55,8 @@ class HappensBefore {
   std::array<std::deque<Known>, isa::pipe_count> known_at_issue_;
   std::map<std::size_t, FlagHistory> flags_;
   std::map<std::pair<isa::SyncMode, int>, Position> last_signals_;
+  std::int64_t casts_queued_ = 0;
+  Position last_cast_;
 };
 
 }  // namespace npusim::check

@@ -1,6 +1,9 @@
 #include "npu_model/check/kernel_checker.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "npu_model/check/runs.hpp"
 #include "npu_model/check/soft_sync.hpp"
 #include "npu_model/core/block_launch.hpp"
@@ -31,6 +34,13 @@ KernelChecker::KernelChecker(const Chip& chip, const DeviceOptions& options, Mem
   memory.on_host_access = [this](DeviceAddress address, std::int64_t bytes, bool writes) {
     host_accesses(address, bytes, writes);
   };
+}
+
+// The tasks cannot run now, since what their kernels refer to may be gone.
+KernelChecker::~KernelChecker() {
+  if (!read_ahead_of_tasks_ || halted_) return;
+  log_error(
+      "missing synchronize: the host read device memory, and tasks queued before that never ran");
 }
 
 void KernelChecker::recycle(DeviceAddress address, std::int64_t bytes) {
@@ -68,6 +78,7 @@ void KernelChecker::event_passed(const TaskRecord& task, const abi::TaskDescript
 
 void KernelChecker::task_finished(const TaskRecord& task) {
   tasks_.finished(task.stream);
+  read_ahead_of_tasks_ = read_ahead_of_tasks_ && !tasks_.all_finished();
   copies_[task.stream] = {};
   guards_.erase({task.stream, task.task});
 }
@@ -75,7 +86,7 @@ void KernelChecker::task_finished(const TaskRecord& task) {
 void KernelChecker::restarting() {
   history_.settle_all();
   tasks_ = {};
-  halted_ = false;
+  halted_ = read_ahead_of_tasks_ = false;
   for (auto& block : blocks_) block.reset();
   copies_ = {};
   guards_.clear();
@@ -89,6 +100,7 @@ std::shared_ptr<const Actor> KernelChecker::new_actor(const TaskRecord& task, st
 
 void KernelChecker::host_accesses(DeviceAddress address, std::int64_t bytes, bool writes) {
   if (!writes && (halted_ || tasks_.all_acknowledged())) return;
+  read_ahead_of_tasks_ = read_ahead_of_tasks_ || (!writes && !tasks_.all_finished());
   // After a fault nothing runs, and nothing is left to synchronize with.
   if (halted_) recycle(address, bytes);
   access_in_bulk(address, bytes, writes, tasks_.host_outlook());
@@ -204,11 +216,23 @@ void KernelChecker::refuse_spare_bytes(const TaskRecord& task, const isa::Access
   }
 }
 
+// Signals of two modes raise one counter, so the later meeting must wait for all of the earlier.
+void KernelChecker::take_signal(Block& block, int id,
+                                const std::shared_ptr<const Meeting>& meeting) {
+  const std::shared_ptr<const Meeting> last = std::exchange(block.last_meetings[id], meeting);
+  const auto precedes = [&](const Outlook& sender) { return meeting->news.covers(sender); };
+  if (last && last->mode != meeting->mode && !std::ranges::all_of(last->senders, precedes)) {
+    fail("the signals may overtake each other: id {} serves two modes, and nothing orders them",
+         id);
+  }
+  block.order.learn(meeting->news);
+}
+
 void KernelChecker::released(const CoreId& core, const Operation& operation) {
   Block& block = *blocks_[core.number];
   if (const auto* wait = std::get_if<isa::CrossCoreWait>(&operation.instruction)) {
     auto& signals = signals_received_[{core.number, wait->id}];
-    block.order.learn(*signals.front());
+    take_signal(block, wait->id, signals.front());
     signals.pop_front();
   } else if (const auto* poll = std::get_if<isa::PollSlots>(&operation.instruction)) {
     block.order.learn(learnt_by(*poll, block.order.outlook(operation.pipe), history_));
@@ -222,14 +246,14 @@ void KernelChecker::released(const CoreId& core, const Operation& operation) {
 
 void KernelChecker::cores_met(const isa::CrossCoreSet& signal, std::span<const CoreId> senders,
                               std::span<const CoreId> receivers, Cycles /*at*/) {
-  const auto news = std::make_shared<Knowledge>();
+  const auto meeting = std::make_shared<Meeting>(Meeting{signal.mode});
   for (const CoreId& sender : senders) {
     auto& sent = signals_sent_[{sender.number, signal.mode, signal.id}];
-    news->add(sent.front());
+    meeting->news.add(meeting->senders.emplace_back(std::move(sent.front())));
     sent.pop_front();
   }
   for (const CoreId& receiver : receivers) {
-    signals_received_[{receiver.number, signal.id}].push_back(news);
+    signals_received_[{receiver.number, signal.id}].push_back(meeting);
   }
 }
 

@@ -24,6 +24,7 @@ namespace npusim::check {
 class KernelChecker final : public ChipObserver {
  public:
   KernelChecker(const Chip& chip, const DeviceOptions& options, MemoryMap& memory);
+  ~KernelChecker() override;
 
   // For the calls on Device that serve the checker.
   TaskOrder& task_order() { return tasks_; }
@@ -48,11 +49,18 @@ class KernelChecker final : public ChipObserver {
                  std::span<const CoreId> receivers, Cycles at) override;
 
  private:
+  // What raised a core's counter.
+  struct Meeting {
+    isa::SyncMode mode;
+    std::vector<Outlook> senders;
+    Knowledge news;
+  };
   struct Block {
     const TaskRecord* task = nullptr;
     HappensBefore order;
     UnwrittenBytes unwritten;
     BufferHazards hazards;
+    std::map<int, std::shared_ptr<const Meeting>> last_meetings;  // that it waited for, by id
   };
 
   std::shared_ptr<const Actor> new_actor(const TaskRecord& task, std::string name);
@@ -61,6 +69,7 @@ class KernelChecker final : public ChipObserver {
                       const Outlook& outlook);
   void access_from_core(const Block& block, const Operation& operation, const isa::Access& access);
   void access_memory(const isa::Access& access, Witness witness, const Outlook& outlook);
+  static void take_signal(Block& block, int id, const std::shared_ptr<const Meeting>& meeting);
   void refuse_spare_bytes(const TaskRecord& task, const isa::Access& write) const;
 
   const Chip& chip_;
@@ -69,6 +78,8 @@ class KernelChecker final : public ChipObserver {
   MemoryHistory history_;
   TaskOrder tasks_;
   bool halted_ = false;
+  // The host has read a tensor, and tasks that may write it have yet to run.
+  bool read_ahead_of_tasks_ = false;
   std::uint64_t actors_ = 0;
   std::vector<std::unique_ptr<Block>> blocks_;    // those that run, by the core's number
   std::map<std::int64_t, LocalBuffers> marks_;    // for UnwrittenBytes, likewise
@@ -78,7 +89,8 @@ class KernelChecker final : public ChipObserver {
   // What waits at the sync unit, by core, mode and id.
   std::map<std::tuple<std::int64_t, isa::SyncMode, int>, std::deque<Outlook>> signals_sent_;
   // By core and id. A signal can arrive before the receiver's block has begun.
-  std::map<std::pair<std::int64_t, int>, std::deque<SharedKnowledge>> signals_received_;
+  std::map<std::pair<std::int64_t, int>, std::deque<std::shared_ptr<const Meeting>>>
+      signals_received_;
 };
 
 }  // namespace npusim::check

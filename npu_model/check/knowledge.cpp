@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 namespace npusim::check {
 
@@ -25,9 +26,13 @@ bool Knowledge::covers(const TaskId& task) const {
 bool Knowledge::covers(const Actor& actor, Position position) const {
   if (covers(actor.task)) return true;
   const auto found = parts_.find(actor.id);
-  return found != parts_.end() &&
-         (position.sequence <= found->second.progress[position.lane] ||
-          std::ranges::count(found->second.single_sequences, position.sequence) > 0);
+  return found != parts_.end() && (position.sequence <= found->second.progress[position.lane] ||
+                                   std::ranges::binary_search(found->second.singles, position));
+}
+
+bool Knowledge::covers(const Outlook& outlook) const {
+  const Progress known = progress_of(*outlook.actor);
+  return covers(outlook.actor->task) || std::ranges::equal(outlook.own, known, std::less_equal{});
 }
 
 void Knowledge::add(const TaskId& task) {
@@ -47,17 +52,20 @@ void Knowledge::add(const Outlook& outlook) {
 }
 
 void Knowledge::add(const Actor& actor, Position position) {
-  add(actor.id, {actor.task, {}, {position.sequence}});
+  add(actor.id, {actor.task, {}, {position}});
 }
 
 void Knowledge::add(std::uint64_t actor, const Part& part) {
   if (covers(part.task)) return;
   Part& known = parts_.try_emplace(actor, Part{part.task}).first->second;
   advance(known.progress, part.progress);
-  std::vector<std::uint32_t>& singles = known.single_sequences;
-  singles.insert(singles.end(), part.single_sequences.begin(), part.single_sequences.end());
-  std::ranges::sort(singles);
-  singles.erase(std::unique(singles.begin(), singles.end()), singles.end());
+  if (!std::ranges::includes(known.singles, part.singles)) {
+    std::vector<Position> all;
+    std::ranges::set_union(known.singles, part.singles, std::back_inserter(all));
+    known.singles = std::move(all);
+  }
+  std::erase_if(known.singles,
+                [&](Position single) { return single.sequence <= known.progress[single.lane]; });
 }
 
 Progress Knowledge::progress_of(const Actor& actor) const {

@@ -38,6 +38,7 @@ struct Position {
   std::uint32_t sequence = 0;
   std::uint8_t lane = 0;
 
+  auto operator<=>(const Position&) const = default;
   isa::Pipe pipe() const {
     return lane == scalar_write_lane ? isa::Pipe::scalar : static_cast<isa::Pipe>(lane);
   }
@@ -58,6 +59,8 @@ class Knowledge {
  public:
   bool covers(const TaskId& task) const;
   bool covers(const Actor& actor, Position position) const;
+  // All that had finished of the outlook's own actor.
+  bool covers(const Outlook& outlook) const;
 
   // With all before it on its timeline.
   void add(const TaskId& task);
@@ -72,7 +75,7 @@ class Knowledge {
   struct Part {
     TaskId task;
     Progress progress{};
-    std::vector<std::uint32_t> single_sequences;
+    std::vector<Position> singles;  // in order, and beyond `progress`
   };
 
   void add(std::uint64_t actor, const Part& part);

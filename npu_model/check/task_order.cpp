@@ -24,7 +24,9 @@ bool TaskOrder::all_acknowledged() const {
 }
 
 void TaskOrder::submitted(std::uint32_t stream, std::uint64_t tasks_written) {
-  streams_[stream].submissions.push_back({tasks_written, host_});
+  auto& submissions = streams_[stream].submissions;
+  unfinished_ += tasks_written - (submissions.empty() ? 0 : submissions.back().tasks_written);
+  submissions.push_back({tasks_written, host_});
   host_.add(TaskId{.number = ++doorbells_ + 1});
 }
 
@@ -78,6 +80,7 @@ void TaskOrder::pass_event(std::uint32_t stream, const abi::TaskDescriptor& task
 
 void TaskOrder::finished(std::uint32_t stream) {
   Stream& state = streams_[stream];
+  --unfinished_;
   state.unacknowledged.emplace(state.last.number, Finished{state.last, state.after});
 }
 

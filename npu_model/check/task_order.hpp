@@ -17,6 +17,7 @@ class TaskOrder {
   TaskOrder();
 
   Outlook host_outlook() const;
+  bool all_finished() const { return unfinished_ == 0; }
   bool all_acknowledged() const;
   void submitted(std::uint32_t stream, std::uint64_t tasks_written);
   // As the calls of these names on Device.
@@ -52,6 +53,7 @@ class TaskOrder {
 
   std::uint32_t timelines_ = TaskId::host_timeline;
   std::uint64_t doorbells_ = 0;
+  std::uint64_t unfinished_ = 0;
   Knowledge host_;
   std::array<Stream, abi::max_streams> streams_;
   std::map<std::uint32_t, std::map<std::uint32_t, Knowledge>> events_;  // by number, then value

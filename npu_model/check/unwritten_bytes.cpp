@@ -190,7 +190,10 @@ void UnwrittenBytes::require_value(std::uint64_t begin, std::uint64_t end) const
 }
 
 void UnwrittenBytes::refuse(std::byte mark, const std::string& use) const {
-  if (mark == fresh_buffer) fail("{} comes from a part of a buffer that was never written", use);
+  if (mark == fresh_buffer) {
+    fail("{} comes from a part of a buffer that was never written, or whose write no flag awaits",
+         use);
+  }
   fail("{} comes from device memory that was never written, which {} read", use,
        last_unwritten_load_);
 }

@@ -29,9 +29,11 @@ const Witness* WitnessLists::find_unordered(List list) {
   return nullptr;
 }
 
+// A lane finishes in order, but a poll learns of the write that ends it alone.
 bool WitnessLists::is_implied(const Witness& earlier) const {
-  return (earlier.actor == witness_->actor && earlier.position.lane == witness_->position.lane) ||
-         outlook_->covers(*earlier.actor, earlier.position);
+  const bool same_lane =
+      earlier.actor == witness_->actor && earlier.position.lane == witness_->position.lane;
+  return (same_lane && !witness_->signal) || outlook_->covers(*earlier.actor, earlier.position);
 }
 
 WitnessLists::List WitnessLists::with_access(List list) {
@@ -58,10 +60,9 @@ WitnessLists::List WitnessLists::thinned(List list) {
   for (; list != none; list = rest(list)) {
     const Witness& witness = newest(list);
     const TaskId& task = witness.actor->task;
-    if (earlier_tasks.covers(task) || is_implied(witness) ||
-        !lanes.emplace(witness.actor->id, witness.position.lane).second) {
-      continue;
-    }
+    const std::pair lane(witness.actor->id, witness.position.lane);
+    if (earlier_tasks.covers(task) || is_implied(witness) || lanes.contains(lane)) continue;
+    if (!witness.signal) lanes.insert(lane);
     earlier_tasks.add(TaskId{task.timeline, task.number - 1});
     kept.push_back(&witness);
   }

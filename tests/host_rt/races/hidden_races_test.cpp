@@ -313,6 +313,79 @@ TEST_F(HiddenRaces, MemoryThatIsFreedAndUsedAgainStartsAfresh) {
               HasSubstr("missing event between streams"));
 }
 
+TEST_F(HiddenRaces, AnAddThatEndsAPollDoesNotHideTheOneBeforeIt) {
+  EXPECT_THAT(report(2,
+                     [&](Core& core, bool bug) {
+                       if (core.block().index == 1) {
+                         core.issue(PollSlots{data + 32});
+                         return core.issue(Load{0, data, bytes(32)});
+                       }
+                       core.issue(SetAtomicAdd{DType::int32});
+                       core.issue(Store{data, 0, bytes(32)});
+                       if (!bug) core.barrier(Pipe::mte3);
+                       core.issue(Store{data, 0, bytes(64)});
+                     }),
+              HasSubstr("missing barrier between cores"));
+}
+
+TEST_F(HiddenRaces, AScalarReadDoesNotStandForTheWriteBeforeIt) {
+  EXPECT_THAT(report(1,
+                     [&](Core& core, bool bug) {
+                       set(core, data, 7);
+                       core.read<int>(data);
+                       if (!bug) hand_over(core, Pipe::scalar, Pipe::mte3);
+                       core.issue(Store{data, 0, bytes(4)});
+                     }),
+              HasSubstr("missing flag between SCALAR and MTE3"));
+}
+
+TEST_F(HiddenRaces, TheOverflowStatusNeedsAFlagAfterACast) {
+  for (const Cycles delay : {Cycles{0}, ages}) {
+    EXPECT_THAT(report(1,
+                       [&](Core& core, bool bug) {
+                         core.issue(Cast{4096, 0, 64, DType::float16, DType::float32});
+                         if (!bug) hand_over(core, Pipe::vector, Pipe::scalar);
+                         core.scalar_work(delay);
+                         core.take_overflow();
+                       }),
+                HasSubstr("missing flag between VECTOR and SCALAR"));
+  }
+}
+
+TEST_F(HiddenRaces, OneIdMayServeTwoModesOnlyInAFixedOrder) {
+  for (const std::int64_t slow_block : {0, 2}) {
+    EXPECT_THAT(report(4,
+                       [&](Core& core, bool bug) {
+                         if (core.block().index == slow_block) core.scalar_work(ages);
+                         CrossCoreSet pair = signal(Pipe::mte3);
+                         pair.mode = SyncMode::vector_pair;
+                         core.issue(pair);
+                         // From another pipe, this signal can pass the pair's.
+                         core.issue(signal(bug ? Pipe::mte2 : Pipe::mte3));
+                         core.issue(CrossCoreWait{});
+                         core.issue(CrossCoreWait{});
+                       }),
+                HasSubstr("id 0 serves two modes"));
+  }
+}
+
+TEST(HiddenRacesAtExit, AProgramThatNeverWaitsIsToldSo) {
+  const auto complaints = [](bool waits) {
+    testing::internal::CaptureStderr();
+    {
+      Runtime runtime(load_chip("910b2"), {.device = {.check = true}});
+      const Storage result = runtime.allocate(4);
+      runtime.stream().copy(result, runtime.allocate(4, [](std::int64_t, std::span<std::byte>) {}));
+      if (waits) runtime.synchronize();
+      std::array<std::byte, 4> bytes{};
+      result.read(0, bytes);
+    }
+    return testing::internal::GetCapturedStderr();
+  };
+  EXPECT_EQ(complaints(true), "");
+  EXPECT_THAT(complaints(false), HasSubstr("missing synchronize"));
+}
+
 TEST_F(HiddenRaces, AWritePastABufferInTheWorkspaceIsAFault) {
   EXPECT_THAT(host_report([&](bool bug) {
                 const auto store = [bug](Core& core) {
