@@ -38,17 +38,6 @@ std::optional<int> named_descriptor(std::string_view path) {
   return std::nullopt;
 }
 
-std::string follow_links(std::string path) {
-  for (int i = 0; i < max_links && !named_descriptor(path); ++i) {
-    std::array<char, PATH_MAX> text{};
-    const ssize_t length = readlink(path.c_str(), text.data(), text.size());
-    if (length <= 0) break;
-    const std::string next(text.data(), length);
-    path = next.starts_with('/') ? next : folder_of(path) + next;
-  }
-  return path;
-}
-
 // The errno with which rename would refuse to put another file in its place, or 0.
 int obstacle_to_replacing(const std::string& target) {
   struct statx file{};
@@ -183,7 +172,16 @@ bool is_standard_output(const std::string& path) {
   return named_descriptor(follow_links(path)) == STDOUT_FILENO;
 }
 
-std::string output_target(const std::string& path) { return follow_links(path); }
+std::string follow_links(std::string path) {
+  for (int i = 0; i < max_links && !named_descriptor(path); ++i) {
+    std::array<char, PATH_MAX> text{};
+    const ssize_t length = readlink(path.c_str(), text.data(), text.size());
+    if (length <= 0) break;
+    const std::string next(text.data(), length);
+    path = next.starts_with('/') ? next : folder_of(path) + next;
+  }
+  return path;
+}
 
 int write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {

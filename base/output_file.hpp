@@ -47,7 +47,7 @@ void reserve_standard_descriptors();
 bool is_standard_output(const std::string& path);
 
 // The path past its symbolic links, even if they lead to no file yet.
-std::string output_target(const std::string& path);
+std::string follow_links(std::string path);
 
 // These return 0, or the errno that stopped them.
 int write_all(int descriptor, std::string_view bytes);

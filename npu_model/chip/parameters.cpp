@@ -187,4 +187,8 @@ std::string parameter_hash(const Chip& chip) {
   return fmt::format("{:08x}", hash);
 }
 
+std::string chip_label(const Chip& chip) {
+  return fmt::format("{}@{}", chip.name, parameter_hash(chip));
+}
+
 }  // namespace npusim

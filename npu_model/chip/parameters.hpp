@@ -54,4 +54,7 @@ void validate_chip(const Chip& chip);
 // Eight hexadecimal digits that depend on every parameter's value, and on nothing else.
 std::string parameter_hash(const Chip& chip);
 
+// "name@hash", as results name their chip.
+std::string chip_label(const Chip& chip);
+
 }  // namespace npusim

@@ -26,7 +26,7 @@ constexpr std::array output_options{"--out",   "--fit", "--csv",         "--html
 
 fs::path real_path(const std::string& path) {
   std::error_code unreachable;
-  fs::path whole = fs::absolute(output_target(path), unreachable);
+  fs::path whole = fs::absolute(follow_links(path), unreachable);
   fs::path real = fs::weakly_canonical(whole, unreachable);
   if (unreachable) return whole;
   return real.has_filename() ? real : real.parent_path();

@@ -20,18 +20,8 @@ constexpr std::string_view operands_title =
 
 HtmlCell microseconds(double us) { return {fmt::format("{:.2f}", us), us}; }
 
-HtmlCell size_cell(double bytes) {
-  return {format_bytes(static_cast<std::int64_t>(std::min(bytes, 9e18))), bytes};
-}
-
 HtmlCell bandwidth(double bytes, double us) {
   return {us > 0 ? fmt::format("{:.1f}", bytes / us / 1e3) : "", us > 0 ? bytes / us : 0};
-}
-
-// That of the kernel that takes longest.
-std::string main_bound(const ResultRow& row) {
-  const auto longest = std::ranges::max_element(row.kernels, {}, &KernelRow::us);
-  return longest == row.kernels.end() ? "" : longest->bound;
 }
 
 std::string outcome(const ResultRow& row) {
@@ -50,12 +40,12 @@ void RunSummary::Group::add(const ResultRow& row) {
   const auto bytes = static_cast<double>(row.output_bytes);
   table.rows.push_back({{row.name},
                         count_cell,
-                        size_cell(bytes),
+                        bytes_cell(bytes),
                         {row.steps.empty() ? "none" : row.steps},
                         microseconds(row.device_us),
                         microseconds(row.total_us),
                         bandwidth(bytes, row.device_us),
-                        {main_bound(row)},
+                        {row.main_bound()},
                         {outcome(row)}});
   costs_us.emplace_back(count * row.device_us, row.name);
   uses += count;
@@ -69,7 +59,7 @@ std::string RunSummary::Group::text() const {
   if (uses <= 1) return whole.text();
   whole.add_rule();
   whole.add_row({"total, weighted by count", fmt::format("{:.0f}", uses),
-                 size_cell(output_bytes).text, "", microseconds(device_us).text,
+                 bytes_cell(output_bytes).text, "", microseconds(device_us).text,
                  microseconds(total_us).text, bandwidth(output_bytes, device_us).text});
   return whole.text();
 }

@@ -19,10 +19,6 @@ HtmlCell time_cell(double us, bool unmeasured = false) {
 
 HtmlCell count_cell(double count) { return {fmt::format("{:.0f}", count), count}; }
 
-HtmlCell bytes_cell(double bytes) {
-  return {format_bytes(static_cast<std::int64_t>(std::min(bytes, 9e18))), bytes};
-}
-
 HtmlCell ratio_cell(const std::optional<double>& ratio) {
   return ratio ? HtmlCell{fmt::format("{:.2f}x", *ratio), ratio} : HtmlCell{};
 }
@@ -79,11 +75,6 @@ HtmlCell view_cell(const Case& item) {
 }
 
 HtmlCell plan_cell(const Plan& plan) { return {.text = plan_summary(plan), .detail = plan.rule}; }
-
-HtmlCell limit_cell(const Outcome& outcome) {
-  if (outcome.kernels.empty()) return {};
-  return {std::ranges::max(outcome.kernels, {}, &KernelRow::us).bound};
-}
 
 void start_view_row(TableBuilder& table, const ComparedView& view) {
   table.next_row();
@@ -169,7 +160,7 @@ HtmlTable views_table(const Comparison& comparison, bool counted) {
       add_figures(table, outcome.figures, contest);
       if (contest) continue;
       table.add("all uses us", time_cell(uses * outcome.figures.device_us));
-      table.add("limit", limit_cell(outcome));
+      table.add("limit", {outcome.main_bound()});
     }
   }
   HtmlTable many_columns = table.take();

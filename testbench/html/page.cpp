@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/embedded_file.hpp"
+#include "base/units.hpp"
 #include "base/version.hpp"
 #include "testbench/html/markup.hpp"
 
@@ -47,6 +48,10 @@ bool holds_numbers(const HtmlTable& table, std::size_t column) {
 
 HtmlCell figure_cell(double value, std::string_view suffix) {
   return {format_figure(value) + std::string(suffix), value};
+}
+
+HtmlCell bytes_cell(double bytes) {
+  return {format_bytes(static_cast<std::int64_t>(std::min(bytes, 9e18))), bytes};
 }
 
 HtmlPage::HtmlPage(std::string_view title, std::string_view subtitle)

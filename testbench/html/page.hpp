@@ -17,6 +17,7 @@ struct HtmlCell {
 
 // The number by format_figure, followed by the suffix.
 HtmlCell figure_cell(double value, std::string_view suffix = "");
+HtmlCell bytes_cell(double bytes);
 
 struct HtmlTable {
   std::vector<std::string> titles;  // with their units

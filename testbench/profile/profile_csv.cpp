@@ -121,7 +121,7 @@ void append_pipes(Cells& cells, const KindTotals& totals, const Chip& chip, std:
                   std::initializer_list<Pipe> pipes) {
   const auto mean_us = [&](Cycles cycles) {
     if (totals.blocks == 0) return three_places(0);
-    const std::int64_t waves = (totals.blocks + cores - 1) / cores;
+    const std::int64_t waves = ceil_div(totals.blocks, cores);
     return three_places(chip.to_us(cycles) / totals.blocks * waves);
   };
   cells.insert(cells.end(), {mean_us(totals.active), std::to_string(totals.active)});

@@ -67,7 +67,7 @@ Result with_chip(const Case& item, const RunOptions& options,
   }
   try {
     const Chip chip = chip_for(item, options);
-    result.chip = fmt::format("{}@{}", chip.name, parameter_hash(chip));
+    result.chip = chip_label(chip);
     result.clock_mhz = chip.clock_mhz;
     std::erase_if(result.conditions.rtl_cores,
                   [&](std::int64_t core) { return core >= chip.vector_cores; });

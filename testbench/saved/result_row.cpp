@@ -101,6 +101,11 @@ std::string value_text(const json& value) {
   return value.is_string() ? value.get<std::string>() : json_excerpt(value);
 }
 
+std::string ResultRow::main_bound() const {
+  const auto longest = std::ranges::max_element(kernels, {}, &KernelRow::us);
+  return longest == kernels.end() ? "" : longest->bound;
+}
+
 ResultRow read_result_row(const json& object) {
   Fields fields(object);
   ResultRow row{.name = fields.text("name"),

@@ -50,6 +50,7 @@ struct ResultRow {
   std::vector<KernelRow> kernels;
 
   bool ok() const { return status == Status::ok; }
+  std::string main_bound() const;  // that of the kernel that takes longest
 };
 
 // From a row of `run --json` or of a sweep, however its keys, words and numbers are spelt. Throws,

@@ -38,9 +38,10 @@ json cell_value(const CsvTable& table, const std::string& column, const std::str
   if (std::ranges::count(typed_columns, column) == 0 && !is_parameter_field(column)) {
     return csv_cell_text(cell);
   }
+  const std::string word = to_lower(cell);
   for (const auto& [yes, no] : truth_words) {
-    if (to_lower(cell) == yes) return true;
-    if (to_lower(cell) == no) return false;
+    if (word == yes) return true;
+    if (word == no) return false;
   }
   const auto shallow = [](int depth, json::parse_event_t, const json&) { return depth < 2; };
   json parsed = json::parse(cell, shallow, false);

@@ -108,7 +108,7 @@ bool SweepFile::is_tidy() const {
 void SweepFile::finish() {
   if (is_tidy()) {
     int error = flush_to_disk(file_.descriptor());
-    if (error == 0) error = flush_folder_of(output_target(path_));
+    if (error == 0) error = flush_folder_of(follow_links(path_));
     if (error != 0) fail("cannot write {}: {}", path_, std::strerror(error));
     return;
   }

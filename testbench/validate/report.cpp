@@ -4,11 +4,12 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "base/escape.hpp"
 #include "base/version.hpp"
+#include "npu_model/chip/parameters.hpp"
 #include "testbench/cli/table.hpp"
 #include "testbench/html/charts.hpp"
 #include "testbench/run/result_json.hpp"
+#include "testbench/saved/footnotes.hpp"
 
 namespace npusim {
 namespace {
@@ -46,7 +47,7 @@ Json prediction_json(const Trial& trial) {
 
 Json row_json(const ValidatedRow& row, const std::optional<ProfiledChip>& profiled) {
   Json json = {{"name", row.item.name}, {"status", "ok"}};
-  json.update(conditions_to_json(row.chip_label(), row.conditions));
+  json.update(conditions_to_json(chip_label(row.chip), row.conditions));
   json.update({{"clock_mhz", row.chip.clock_mhz},
                {"l2_stated", row.item.l2.has_value()},
                {"op", row.kernel},
@@ -80,8 +81,7 @@ std::string report_text(const Validation& validation,
     text += section.heading + "\n" + (section.note.empty() ? "" : section.note + "\n");
     text += text_table(section.table).text() + "\n";
   }
-  for (const std::string& sentence : report_verdict(validation)) text += printable(sentence) + "\n";
-  return text;
+  return text + sentence_lines(report_verdict(validation));
 }
 
 std::string report_html(const Validation& validation,
@@ -101,15 +101,14 @@ std::string report_html(const Validation& validation,
 
 std::string report_json(const Validation& validation) {
   std::string text;
-  const auto add = [&](const Json& json) {
-    text += json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
-  };
-  for (const ValidatedRow& row : validation.rows) add(row_json(row, validation.profiled));
+  for (const ValidatedRow& row : validation.rows) {
+    text += json_line(row_json(row, validation.profiled));
+  }
   for (const SkippedRow& row : validation.skipped) {
-    add({{"name", row.name},
-         {"status", row.failed ? "error" : "skipped"},
-         {"error", row.origin + ": " + row.reason},
-         {"version", version()}});
+    text += json_line({{"name", row.name},
+                       {"status", row.failed ? "error" : "skipped"},
+                       {"error", row.origin + ": " + row.reason},
+                       {"version", version()}});
   }
   return text;
 }

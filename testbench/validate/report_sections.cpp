@@ -215,7 +215,7 @@ std::string conditions_sentence(const Validation& validation) {
   std::set<std::string> planners;
   std::set<std::string> states;
   for (const ValidatedRow& row : validation.rows) {
-    chips.insert(fmt::format("{} at {} MHz", row.chip_label(), row.chip.clock_mhz));
+    chips.insert(fmt::format("{} at {} MHz", chip_label(row.chip), row.chip.clock_mhz));
     planners.insert(row.conditions.planner);
     states.insert(row.item.l2 ? fmt::format("{} as stated", l2_state_name(*row.item.l2))
                               : "tried both cold and warm");

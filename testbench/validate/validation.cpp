@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "npu_model/chip/parameters.hpp"
 #include "testbench/validate/row_chips.hpp"
 
 namespace npusim {
@@ -119,10 +118,6 @@ std::vector<ValidatedRow> usable_rows(const std::vector<Case>& cases, const RunO
 }
 
 }  // namespace
-
-std::string ValidatedRow::chip_label() const {
-  return fmt::format("{}@{}", chip.name, parameter_hash(chip));
-}
 
 Job timing_job(const ValidatedRow& row, const RunOptions& options, const Chip& chip, L2State l2) {
   Job job{row.item, options};

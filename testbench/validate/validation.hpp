@@ -40,7 +40,6 @@ struct ValidatedRow {
   std::optional<Prediction> formula_held_out;
 
   Trial trial(const Prediction& predicted) const { return {measured_us, predicted, item.l2}; }
-  std::string chip_label() const;  // as in a Result
 };
 
 struct Validation {

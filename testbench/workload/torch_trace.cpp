@@ -183,10 +183,9 @@ class TraceReader {
                      fmt::format("part of the trace has no Input Strides; {}", advice));
     }
     if (unreadable_ > 0) {
-      add_lost_input(
-          workload_, origin(first_unreadable_.line),
-          fmt::format("{} (the trace has {} unreadable event{})", first_unreadable_.cause,
-                      unreadable_, unreadable_ == 1 ? "" : "s"));
+      add_lost_input(workload_, origin(first_unreadable_.line),
+                     fmt::format("{} (the trace has {})", first_unreadable_.cause,
+                                 counted(unreadable_, "unreadable event")));
     }
     if (!fault.cause.empty()) add_lost_input(workload_, origin(fault.line), fault.cause);
     if (workload_.cases.empty()) {
@@ -227,8 +226,6 @@ class TraceReader {
 };
 
 }  // namespace
-
-bool is_torch_trace(std::string_view text) { return starts_with_trace(text); }
 
 Workload read_torch_trace(std::string_view text, const std::string& name) {
   return TraceReader(name).read(text);

@@ -8,8 +8,6 @@
 
 namespace npusim {
 
-bool is_torch_trace(std::string_view text);
-
 // What cannot be read gives bad cases, after the others. Throws when a whole trace holds no
 // strides, or no strided operand.
 Workload read_torch_trace(std::string_view text, const std::string& name);

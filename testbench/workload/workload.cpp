@@ -13,6 +13,7 @@
 #include "testbench/workload/case_reader.hpp"
 #include "testbench/workload/lost_input.hpp"
 #include "testbench/workload/torch_trace.hpp"
+#include "testbench/workload/trace_events.hpp"
 #include "testbench/workload/view_expression.hpp"
 
 namespace npusim {
@@ -30,10 +31,6 @@ std::string stem(const EmbeddedFile& file) {
 
 void read_cases(std::string_view text, const std::string& folder, Workload& workload) {
   bool seen_object = false;
-  const auto add_case = [&](std::string origin) -> Case& {
-    return workload.cases.emplace_back(
-        Case{.name = fmt::format("case#{}", workload.cases.size()), .origin = std::move(origin)});
-  };
   JsonRecords records(text);
   while (const std::optional<JsonRecord> record = records.next()) {
     seen_object |= record->text.starts_with('{');
@@ -41,13 +38,15 @@ void read_cases(std::string_view text, const std::string& folder, Workload& work
       fail("{} is not a workload, which holds JSON objects, one a line or in an array",
            workload.name);
     }
-    read_case(*record, folder, add_case(fmt::format("{}, line {}", workload.name, record->line)));
+    Case item{.name = fmt::format("case#{}", workload.cases.size()),
+              .origin = fmt::format("{}, line {}", workload.name, record->line)};
+    read_case(*record, folder, item);
+    workload.cases.push_back(std::move(item));
   }
   if (workload.cases.empty()) fail("{} holds no cases", workload.name);
   if (records.in_array() && workload.cases.back().bad() == nullptr) {
     const std::string origin = workload.cases.back().origin;
-    add_case(origin).job =
-        BadCase{origin + ": the array is never closed, so cases may be missing", true};
+    add_lost_input(workload, origin, "the array is never closed, so cases may be missing");
   }
 }
 
@@ -101,7 +100,7 @@ void require_match(const Workload& workload, const std::string& glob) {
 
 Workload parse_workload(std::string_view text, const std::string& name, const std::string& folder) {
   Workload workload{.name = decode_text(name)};
-  if (is_torch_trace(text)) {
+  if (starts_with_trace(text)) {
     workload = read_torch_trace(text, workload.name);
     for (std::string note : workload.warnings) {
       // A result should not depend on where the file lies.
