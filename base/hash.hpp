@@ -9,6 +9,7 @@ namespace npusim {
 
 // The letter and 16 hexadecimal digits. The letter keeps spreadsheets from seeing a number.
 std::string hash_label(char letter, std::string_view text);
+inline constexpr std::size_t hash_label_length = 17;
 
 // The size and checksum of bytes that come in pieces.
 class Checksum {

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/escape.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "testbench/saved/csv_table.hpp"
 #include "testbench/workload/json_records.hpp"
@@ -54,6 +55,18 @@ json cell_value(const CsvTable& table, const std::string& column, const std::str
   return whole ? json(static_cast<std::int64_t>(*number)) : json(*number);
 }
 
+// Editors drop the last line break of a whole row too, so that alone shows nothing.
+bool lacks_its_end(const JsonRecord& record) {
+  return record.text.starts_with('{') && !json::accept(record.text);
+}
+
+// A sweep's last column is `inputs`, or `case` in 0.1.0.
+bool lacks_its_end(const CsvRow& row, const std::vector<std::string>& columns) {
+  if (row.cells.size() != columns.size()) return row.cells.size() < columns.size();
+  if (columns.back() == "inputs") return row.cells.back().size() < hash_label_length;
+  return columns.back() == "case" && row.cells.back().empty();
+}
+
 class SavedFileReader {
  public:
   SavedFileReader(std::string_view text, const std::string& source, const Take& take)
@@ -74,11 +87,11 @@ class SavedFileReader {
   }
 
  private:
-  void read_line(std::int64_t line, const std::function<void()>& work) {
+  void read_line(std::int64_t line, bool torn, const std::function<void()>& work) {
     try {
       work();
     } catch (const Error& error) {
-      if (line != open_line_ || line == 1) fail("{}, line {}: {}", source_, line, error.what());
+      if (!torn || line == 1) fail("{}, line {}: {}", source_, line, error.what());
       layout_.torn_line = line;
       layout_.torn_cause = error.what();
     }
@@ -87,7 +100,8 @@ class SavedFileReader {
   void read_json() {
     JsonRecords records(text_);
     while (const std::optional<JsonRecord> record = records.next()) {
-      read_line(record->line, [&] {
+      const bool torn = record->line == open_line_ && lacks_its_end(*record);
+      read_line(record->line, torn, [&] {
         const json fields = record->parse();
         if (layout_.keys.empty()) {
           const auto in_order = nlohmann::ordered_json::parse(record->text);
@@ -130,7 +144,8 @@ class SavedFileReader {
     }
     layout_.titles = text_.substr(0, titles_end);
     for (const CsvRow& row : table.rows()) {
-      read_line(row.line, [&] { take_({row_fields(table, row), "", layout_}); });
+      const bool torn = row.line == open_line_ && lacks_its_end(row, layout_.keys);
+      read_line(row.line, torn, [&] { take_({row_fields(table, row), "", layout_}); });
     }
   }
 

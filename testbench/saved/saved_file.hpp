@@ -29,7 +29,7 @@ struct SavedRecord {
 };
 
 // Takes JSON Lines, a JSON array or a sweep's CSV. An Error, also from `take`, gets the source and
-// the line; but in a last line without its line break, it only makes that the torn line.
+// the line; but in a last row that the file ends inside, it only makes that the torn line.
 SavedLayout read_saved_file(std::string_view text, const std::string& source,
                             const std::function<void(const SavedRecord&)>& take);
 

@@ -54,6 +54,32 @@ TEST_F(SweepProgram, ResumesAfterAFullDiskAndATornLine) {
   EXPECT_THAT(folder_.read("r.csv"), HasSubstr(",'=turn,"));
 }
 
+TEST_F(SweepProgram, ResumesWhereverTheLastRowIsCut) {
+  for (const std::string file : {"csv", "jsonl"}) {
+    const std::string whole = unbroken(file);
+    for (const std::size_t cut : {1, 2, 17, 18, 19}) {
+      write("r." + file, whole.substr(0, whole.size() - cut));
+      ASSERT_EQ(shell(sweep("r." + file)), 0) << err_;
+      EXPECT_EQ(folder_.read("r." + file), whole) << cut;
+    }
+  }
+}
+
+TEST_F(Program, AWholeLastRowWithoutItsLineBreakIsNotTakenForATornOne) {
+  for (const std::string file : {"r.csv", "r.jsonl"}) {
+    const std::string sweep = "$N sweep 'int8[8,8].t()' --out " + file + " --vary ub.kib=96";
+    ASSERT_EQ(shell(fmt::format("{},192 && truncate -s -1 {}", sweep, file)), 0) << err_;
+    const std::string saved = folder_.read(file);
+    expect_refusal(sweep, "other values");
+    EXPECT_EQ(folder_.read(file), saved);
+  }
+  expect_refusal(
+      "printf '\\na remark' >> r.jsonl; $N sweep 'int8[8,8].t()' --out r.jsonl --vary "
+      "ub.kib=96,192",
+      "line 3");
+  EXPECT_THAT(folder_.read("r.jsonl"), ::testing::EndsWith("a remark"));
+}
+
 TEST_F(SweepProgram, ResumesAfterBeingKilled) {
   const std::string whole = unbroken("jsonl");
   shell(sweep("r.jsonl") + " & until [ -s r.jsonl ]; do sleep 0.001; done; kill -9 $!; wait");
