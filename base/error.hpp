@@ -1,7 +1,7 @@
 // The one error type: the vendor's numeric code, and a sentence that a user can act on.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <stdexcept>

@@ -10,7 +10,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Designated initializers that leave members at their defaults are the house style.
-set(NPUSIM_WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+set(NPUSIM_WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Werror=switch -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these inside std::string and std::optional on correct code.
   list(APPEND NPUSIM_WARNINGS -Wno-restrict -Wno-maybe-uninitialized)

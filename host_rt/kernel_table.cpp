@@ -1,6 +1,6 @@
 #include "host_rt/kernel_table.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

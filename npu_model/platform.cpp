@@ -1,6 +1,6 @@
 #include "npu_model/platform.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "npu_model/simulation.hpp"
 

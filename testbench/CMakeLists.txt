@@ -3,7 +3,7 @@ target_link_libraries(npusim_testbench
   PUBLIC npusim::host_rt nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11 ZLIB::ZLIB NLopt::nlopt)
 npusim_embed(npusim_testbench page_assets
-  ${CMAKE_CURRENT_SOURCE_DIR}/html/page.css ${CMAKE_CURRENT_SOURCE_DIR}/html/page.js)
+  ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css ${CMAKE_CURRENT_SOURCE_DIR}/report/page.js)
 
 file(GLOB builtin_workloads CONFIGURE_DEPENDS workload/builtin/*.jsonl)
 npusim_embed(npusim_testbench builtin_workload_files ${builtin_workloads})

@@ -1,6 +1,6 @@
 #include "host_rt/planners/one_pass.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host_rt/planners/axes.hpp"
 

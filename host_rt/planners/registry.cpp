@@ -1,5 +1,5 @@
 // The planners that can be selected by name.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <mutex>

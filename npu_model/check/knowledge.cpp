@@ -1,6 +1,6 @@
 #include "npu_model/check/knowledge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

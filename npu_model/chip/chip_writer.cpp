@@ -1,5 +1,5 @@
 // Writes a chip as a TOML file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

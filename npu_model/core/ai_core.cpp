@@ -1,6 +1,6 @@
 #include "npu_model/core/ai_core.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "npu_model/core/block_launch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string_view>
 

@@ -1,6 +1,6 @@
 #include "npu_model/firmware/deadlock_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>

@@ -1,6 +1,6 @@
 #include "npu_model/isa/instruction.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "npu_model/tracing/memory_tracer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "npu_model/tracing/operation_args.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/overloaded.hpp"
 

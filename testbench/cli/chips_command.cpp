@@ -5,7 +5,7 @@
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
-#include "testbench/cli/table.hpp"
+#include "testbench/report/table.hpp"
 #include "testbench/run/result_json.hpp"
 
 namespace npusim {

@@ -1,6 +1,6 @@
 #include "testbench/cli/common_options.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -11,7 +11,7 @@
 #include "npu_model/chip/chip_file.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/cli/output_paths.hpp"
-#include "testbench/search/search.hpp"
+#include "testbench/run/search.hpp"
 
 namespace npusim {
 namespace {

@@ -1,5 +1,5 @@
 // npusim compare: planners side by side.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>
@@ -12,10 +12,10 @@
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
 #include "testbench/cli/report_option.hpp"
-#include "testbench/cli/table.hpp"
-#include "testbench/compare/rows.hpp"
-#include "testbench/compare/tables.hpp"
-#include "testbench/compare/wording.hpp"
+#include "testbench/report/table.hpp"
+#include "testbench/studies/compare/rows.hpp"
+#include "testbench/studies/compare/tables.hpp"
+#include "testbench/studies/compare/wording.hpp"
 
 namespace npusim {
 namespace {

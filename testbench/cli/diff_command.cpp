@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -7,10 +7,10 @@
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "testbench/cli/commands.hpp"
-#include "testbench/cli/table.hpp"
-#include "testbench/diff/result_diff.hpp"
-#include "testbench/saved/footnotes.hpp"
-#include "testbench/saved/saved_file.hpp"
+#include "testbench/report/table.hpp"
+#include "testbench/studies/diff/result_diff.hpp"
+#include "testbench/studies/saved/footnotes.hpp"
+#include "testbench/studies/saved/saved_file.hpp"
 
 namespace npusim {
 namespace {
@@ -30,7 +30,7 @@ std::vector<ResultRow> read_saved_results(const std::string& path) {
 
 std::string cycles_cell(const std::optional<ResultRow>& result) {
   if (!result) return "-";
-  return result->ok() ? std::to_string(result->cycles) : std::string(status_name(result->status));
+  return result->ok() ? std::to_string(result->cycles) : std::string(name_of(result->status));
 }
 
 std::string detail_cell(const CaseChange& change) {

@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
-#include "testbench/explain/explanation.hpp"
+#include "testbench/studies/explain/explanation.hpp"
 
 namespace npusim {
 namespace {

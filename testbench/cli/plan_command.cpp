@@ -1,5 +1,5 @@
 // npusim plan: shows each case's plan and the rule that chose it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <utility>

@@ -7,7 +7,7 @@
 #include "testbench/cli/common_options.hpp"
 #include "testbench/cli/report_option.hpp"
 #include "testbench/cli/run_summary.hpp"
-#include "testbench/sweep/report.hpp"
+#include "testbench/studies/sweep/report.hpp"
 
 namespace npusim {
 namespace {

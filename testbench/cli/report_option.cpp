@@ -1,12 +1,12 @@
 #include "testbench/cli/report_option.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "testbench/compare/report.hpp"
+#include "testbench/studies/compare/report.hpp"
 
 namespace npusim {
 

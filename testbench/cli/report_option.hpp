@@ -6,7 +6,7 @@
 
 #include "base/output_file.hpp"
 #include "testbench/cli/command.hpp"
-#include "testbench/compare/comparison.hpp"
+#include "testbench/studies/compare/comparison.hpp"
 
 namespace npusim {
 

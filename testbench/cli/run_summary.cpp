@@ -7,9 +7,9 @@
 #include "base/escape.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "testbench/cli/table.hpp"
-#include "testbench/compare/wording.hpp"
-#include "testbench/html/charts.hpp"
+#include "testbench/report/charts.hpp"
+#include "testbench/report/table.hpp"
+#include "testbench/studies/compare/wording.hpp"
 
 namespace npusim {
 namespace {
@@ -25,7 +25,7 @@ HtmlCell bandwidth(double bytes, double us) {
 }
 
 std::string outcome(const ResultRow& row) {
-  return std::string(row.ok() && row.verified ? "verified" : status_name(row.status));
+  return std::string(row.ok() && row.verified ? "verified" : name_of(row.status));
 }
 
 }  // namespace

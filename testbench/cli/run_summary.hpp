@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "testbench/html/page.hpp"
-#include "testbench/saved/footnotes.hpp"
+#include "testbench/report/page.hpp"
+#include "testbench/studies/saved/footnotes.hpp"
 
 namespace npusim {
 

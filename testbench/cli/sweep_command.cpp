@@ -11,10 +11,10 @@
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
 #include "testbench/cli/report_option.hpp"
-#include "testbench/sweep/identity.hpp"
-#include "testbench/sweep/report.hpp"
-#include "testbench/sweep/row_format.hpp"
-#include "testbench/sweep/run_sweep.hpp"
+#include "testbench/studies/sweep/identity.hpp"
+#include "testbench/studies/sweep/report.hpp"
+#include "testbench/studies/sweep/row_format.hpp"
+#include "testbench/studies/sweep/run_sweep.hpp"
 
 namespace npusim {
 namespace {

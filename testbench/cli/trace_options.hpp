@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "testbench/cli/command.hpp"
-#include "testbench/profile/profile_csv.hpp"
 #include "testbench/run/batch.hpp"
+#include "testbench/studies/profile_csv.hpp"
 #include "traces/trace_files.hpp"
 
 namespace npusim {

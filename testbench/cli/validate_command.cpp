@@ -10,9 +10,9 @@
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
 #include "testbench/cli/output_paths.hpp"
-#include "testbench/validate/formula.hpp"
-#include "testbench/validate/report.hpp"
-#include "testbench/validate/row_chips.hpp"
+#include "testbench/studies/validate/formula.hpp"
+#include "testbench/studies/validate/report.hpp"
+#include "testbench/studies/validate/row_chips.hpp"
 
 namespace npusim {
 namespace {

@@ -7,13 +7,13 @@
 #include "base/text_file.hpp"
 #include "testbench/cli/common_options.hpp"
 #include "testbench/cli/output_paths.hpp"
-#include "testbench/compare/report.hpp"
-#include "testbench/compare/rows.hpp"
 #include "testbench/run/dump.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/run/runner.hpp"
-#include "testbench/sweep/identity.hpp"
-#include "testbench/sweep/report.hpp"
+#include "testbench/studies/compare/report.hpp"
+#include "testbench/studies/compare/rows.hpp"
+#include "testbench/studies/sweep/identity.hpp"
+#include "testbench/studies/sweep/report.hpp"
 
 namespace npusim::python {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "testbench/cli/command.hpp"
-#include "testbench/sweep/run_sweep.hpp"
+#include "testbench/studies/sweep/run_sweep.hpp"
 
 namespace npusim::python {
 

@@ -11,9 +11,9 @@
 #include "testbench/python/commands.hpp"
 #include "testbench/run/progress_bar.hpp"
 #include "testbench/run/result_json.hpp"
+#include "testbench/run/search.hpp"
 #include "testbench/run/wire.hpp"
-#include "testbench/search/search.hpp"
-#include "testbench/sweep/identity.hpp"
+#include "testbench/studies/sweep/identity.hpp"
 #include "testbench/workload/case_json.hpp"
 #include "testbench/workload/operand_tally.hpp"
 

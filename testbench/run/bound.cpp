@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/enum_names.hpp"
+
 namespace npusim {
 namespace {
 
@@ -10,17 +12,18 @@ namespace {
 // occupied for this much of that pipe's busy time is the real limit.
 constexpr double saturated_share = 0.7;
 
-bool waits_for_memory(std::string_view resource) {
-  using enum isa::Pipe;
-  return resource == pipe_name(mte2) || resource == pipe_name(mte3) || resource == pipe_name(fix);
+bool waits_for_memory(Bound resource) {
+  return resource == Bound::mte2 || resource == Bound::mte3 || resource == Bound::fix;
 }
 
-bool is_memory(const ResourceUse& use) { return use.resource == "HBM" || use.resource == "L2"; }
+bool is_memory(const ResourceUse& use) {
+  return use.resource == Bound::hbm || use.resource == Bound::l2;
+}
 
 }  // namespace
 
 std::vector<ResourceUse> resource_use(const TaskRecord& record) {
-  if (record.kind != abi::TaskKind::kernel) return {{"DMA", 1}};
+  if (record.kind != abi::TaskKind::kernel) return {{Bound::dma, 1}};
   const auto share = [&](auto cycles) {
     const auto duration = static_cast<double>(std::max<Cycles>(record.duration(), 1));
     return std::clamp(static_cast<double>(cycles) / duration, 0.0, 1.0);
@@ -29,15 +32,15 @@ std::vector<ResourceUse> resource_use(const TaskRecord& record) {
   // The busiest core counts, since the task ends with its slowest block.
   Cycles active = 0;
   for (const CoreCounters& core : record.cores) active = std::max(active, core.active);
-  std::vector<ResourceUse> uses{{"launch", 1 - share(active)},
-                                {"HBM", share(record.hbm_busy_cycles)},
-                                {"L2", share(record.l2_busy_cycles)}};
+  std::vector<ResourceUse> uses{{Bound::launch, 1 - share(active)},
+                                {Bound::hbm, share(record.hbm_busy_cycles)},
+                                {Bound::l2, share(record.l2_busy_cycles)}};
   for (const isa::Pipe pipe : isa::all_pipes) {
     Cycles busy = 0;
     for (const CoreCounters& core : record.cores) {
       busy = std::max(busy, core.pipes.at(isa::index_of(pipe)).busy);
     }
-    if (busy > 0) uses.push_back({std::string(isa::pipe_name(pipe)), share(busy)});
+    if (busy > 0) uses.push_back({parse_name<Bound>("pipe", isa::pipe_name(pipe)), share(busy)});
   }
   std::ranges::stable_sort(uses, std::greater{}, &ResourceUse::share);
 

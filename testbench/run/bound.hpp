@@ -1,16 +1,48 @@
 // Names the resource that limited a task.
 #pragma once
 
-#include <string>
+#include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "npu_model/task_record.hpp"
 
 namespace npusim {
 
+// `launch` is the time outside the blocks, and `dma` a copy in which no core takes part.
+enum class Bound : std::uint8_t {
+  launch,
+  dma,
+  hbm,
+  l2,
+  scalar,
+  mte2,
+  vector,
+  mte3,
+  mte1,
+  cube,
+  fix
+};
+
+constexpr std::string_view name_of(Bound value) {
+  switch (value) {
+    case Bound::launch: return "launch";
+    case Bound::dma: return "DMA";
+    case Bound::hbm: return "HBM";
+    case Bound::l2: return "L2";
+    case Bound::scalar: return "SCALAR";
+    case Bound::mte2: return "MTE2";
+    case Bound::vector: return "VECTOR";
+    case Bound::mte3: return "MTE3";
+    case Bound::mte1: return "MTE1";
+    case Bound::cube: return "CUBE";
+    case Bound::fix: return "FIXP";
+  }
+  return "";
+}
+
 struct ResourceUse {
-  // "HBM", "L2", a pipe's name, "launch" (time outside the blocks) or "DMA" (a copy).
-  std::string resource;
+  Bound resource = Bound::launch;
   double share = 0;  // of the task's duration, from 0 to 1
 };
 

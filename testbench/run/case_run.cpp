@@ -1,6 +1,6 @@
 #include "testbench/run/case_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -56,23 +56,22 @@ bool is_preset(const Chip& chip) {
 
 std::span<const Coverage> measured_coverage() { return coverage; }
 
-std::string_view kernel_evidence(const Chip& chip, std::string_view kernel,
-                                 std::int64_t output_bytes) {
-  std::string_view evidence = "unmeasured";
+Evidence kernel_evidence(const Chip& chip, std::string_view kernel, std::int64_t output_bytes) {
+  Evidence evidence = Evidence::unmeasured;
   for (const Coverage& measured : coverage) {
     if (measured.kernel != kernel) continue;
-    evidence = "extrapolated";
+    evidence = Evidence::extrapolated;
     if (measured.family == chip.family && measured.rows >= least_rows &&
         output_bytes >= measured.least_output_bytes / size_margin &&
         output_bytes <= measured.most_output_bytes * size_margin && is_preset(chip)) {
-      return "calibrated";
+      return Evidence::calibrated;
     }
   }
   return evidence;
 }
 
-std::string_view launch_evidence(const Chip& chip, const LaunchInfo& launch) {
-  if (!launch.stock_kernel) return "unmeasured";
+Evidence launch_evidence(const Chip& chip, const LaunchInfo& launch) {
+  if (!launch.stock_kernel) return Evidence::unmeasured;
   const auto& [op, dtype] = *launch.step;
   return kernel_evidence(chip, launch.name, byte_size(output_shape(op), output_dtype(op, dtype)));
 }

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/run/runner.hpp"
-#include "testbench/search/search.hpp"
+#include "testbench/run/search.hpp"
 #include "testbench/workload/case_json.hpp"
 
 namespace npusim {

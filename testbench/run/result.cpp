@@ -1,23 +1,6 @@
 #include "testbench/run/result.hpp"
 
-#include <array>
-
-#include "base/error.hpp"
-#include "base/text.hpp"
-
 namespace npusim {
-
-std::string_view status_name(Status status) {
-  constexpr std::array<std::string_view, 4> names{"ok", "mismatch", "fault", "error"};
-  return names.at(static_cast<std::size_t>(status));
-}
-
-Status parse_status(std::string_view name) {
-  for (const Status status : {Status::ok, Status::mismatch, Status::fault, Status::error}) {
-    if (to_lower(trim(name)) == status_name(status)) return status;
-  }
-  fail("status is '{}', but must be ok, mismatch, fault or error", name);
-}
 
 double KernelResult::mean_busy_cycles(isa::Pipe pipe) const {
   double busy = 0;

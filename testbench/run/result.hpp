@@ -9,6 +9,8 @@
 
 #include "host_rt/planners/planner.hpp"
 #include "npu_model/task_record.hpp"
+#include "testbench/run/bound.hpp"
+#include "testbench/run/evidence.hpp"
 #include "testbench/run/run_options.hpp"
 
 namespace npusim {
@@ -20,17 +22,23 @@ enum class Status : std::uint8_t {
   error,     // a bad case
 };
 
-std::string_view status_name(Status status);
-// Takes any letter case; throws for another word.
-Status parse_status(std::string_view name);
+constexpr std::string_view name_of(Status value) {
+  switch (value) {
+    case Status::ok: return "ok";
+    case Status::mismatch: return "mismatch";
+    case Status::fault: return "fault";
+    case Status::error: return "error";
+  }
+  return "";
+}
 
 // One task of a plan: a kernel, the clean kernel before it, or a DeviceCopy.
 struct KernelResult {
   std::string op;
   std::int64_t step = 0;  // its place in the plan
   double us = 0;
-  std::string bound;     // the resource that limited it; see bound.hpp
-  std::string evidence;  // "calibrated", "extrapolated" or "unmeasured"
+  Bound bound = Bound::launch;
+  Evidence evidence = Evidence::unmeasured;
 
   std::uint64_t tiling_key = 0;
   std::string strategy;

@@ -34,8 +34,8 @@ Json kernel_to_json(const Result& result, const KernelResult& kernel) {
   row["us"] = rounded(kernel.us);
   row["cycles"] = record.duration();
   row["blocks"] = record.blocks;
-  row["bound"] = kernel.bound;
-  row["evidence"] = kernel.evidence;
+  row["bound"] = name_of(kernel.bound);
+  row["evidence"] = name_of(kernel.evidence);
   row["busy_us"] = busy_to_json(result, kernel);
   row["l2_hit_rate"] = rounded(kernel.l2_hit_rate());
   row["hbm_bytes"] = record.reads.hbm_bytes + record.writes.hbm_bytes;
@@ -71,7 +71,7 @@ Json typed_value(std::string_view text) {
 Json plan_to_json(const Result& result) {
   Json row;
   row["name"] = result.name;
-  row["status"] = status_name(result.status);
+  row["status"] = name_of(result.status);
   if (!result.ok()) row["error"] = result.error;
   row.update(conditions_to_json(result.chip, result.conditions));
   row["rule"] = result.plan.rule;

@@ -1,6 +1,6 @@
 #include "testbench/run/run_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -38,7 +38,7 @@ KernelResult describe_launch(Launch launch, const Chip& chip) {
   return {.op = launch.info.name,
           .us = chip.to_us(launch.record.duration()),
           .bound = resource_use(launch.record).front().resource,
-          .evidence = std::string(launch_evidence(chip, launch.info)),
+          .evidence = launch_evidence(chip, launch.info),
           .tiling_key = launch.info.tiling_key,
           .strategy = std::move(launch.info.strategy),
           .tile_shape = std::move(launch.info.tile_shape),

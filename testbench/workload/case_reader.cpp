@@ -29,9 +29,7 @@ class CaseReader {
     read_conditions();
     read_measurement();
     if (names_operator()) {
-      const Step step = read_step();
-      refuse_ignored_keys(fields_, op_name(step.op));
-      item_.job = step;
+      read_op_case(fields_, item_);
     } else {
       const CopyRequest request = read_request();
       refuse_ignored_keys(fields_, "a view case");
@@ -109,30 +107,6 @@ class CaseReader {
     if (path.empty() || path.starts_with('/') || folder_.empty()) return path;
     const std::string beside = folder_ + "/" + path;
     return !exists(beside) && exists(path) ? path : beside;
-  }
-
-  Step read_step() {
-    Step step{read_op(fields_), fields_.dtype("dtype")};
-    if (std::holds_alternative<op::ViewCopy>(step.op) ||
-        std::holds_alternative<op::DeviceCopy>(step.op) ||
-        std::holds_alternative<op::FusedCopy>(step.op)) {
-      fail("op {} appears only in plans; write a view case with dst", op_name(step.op));
-    }
-    validate_op(step.op, step.dtype);
-    // On a view these may be remarks. Here they ask for another operation than would run.
-    for (const char* key : {"steps", "stride"}) {
-      if (fields_.has(key)) fail("{} does not apply to {}", key, op_name(step.op));
-    }
-    if (std::holds_alternative<op::ReduceSum>(step.op) && fields_.integer_or("axis", 0) != 0) {
-      fail("axis does not apply to ReduceSum, which sums over the first");
-    }
-    if (const auto* gather = std::get_if<op::AsStrided>(&step.op)) {
-      const View view{gather->size, gather->strides, gather->offset};
-      item_.op_input_elements =
-          fields_.has("input") ? element_count(fields_.dims("input")) : least_storage(view);
-      validate_view(view, item_.op_input_elements);
-    }
-    return step;
   }
 
   CopyRequest read_request() {

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "testbench/workload/case_json.hpp"
+#include "testbench/workload/ignored_keys.hpp"
 #include "testbench/workload/near_miss.hpp"
 
 namespace npusim {
@@ -187,6 +188,31 @@ Op read_op(Fields& fields) {
   Op op = blank_op(fields.text("op"));
   std::visit([&](auto& parameters) { keys(Reader{fields}, parameters); }, op);
   return op;
+}
+
+void read_op_case(Fields& fields, Case& item) {
+  Step step{read_op(fields), fields.dtype("dtype")};
+  if (std::holds_alternative<op::ViewCopy>(step.op) ||
+      std::holds_alternative<op::DeviceCopy>(step.op) ||
+      std::holds_alternative<op::FusedCopy>(step.op)) {
+    fail("op {} appears only in plans; write a view case with dst", op_name(step.op));
+  }
+  validate_op(step.op, step.dtype);
+  // On a view these may be remarks. Here they ask for another operation than would run.
+  for (const char* key : {"steps", "stride"}) {
+    if (fields.has(key)) fail("{} does not apply to {}", key, op_name(step.op));
+  }
+  if (std::holds_alternative<op::ReduceSum>(step.op) && fields.integer_or("axis", 0) != 0) {
+    fail("axis does not apply to ReduceSum, which sums over the first");
+  }
+  if (const auto* gather = std::get_if<op::AsStrided>(&step.op)) {
+    const View view{gather->size, gather->strides, gather->offset};
+    item.op_input_elements =
+        fields.has("input") ? element_count(fields.dims("input")) : least_storage(view);
+    validate_view(view, item.op_input_elements);
+  }
+  refuse_ignored_keys(fields, op_name(step.op));
+  item.job = step;
 }
 
 ordered_json op_to_json(const Op& op) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/op.hpp"
+#include "testbench/workload/case.hpp"
 #include "testbench/workload/fields.hpp"
 
 namespace npusim {
@@ -10,6 +11,8 @@ bool is_op_name(std::string_view name);
 
 // From "op" and its parameters; the result is not validated.
 Op read_op(Fields& fields);
+// Makes the operator that the fields name the job of the case.
+void read_op_case(Fields& fields, Case& item);
 
 // From "shape", "strides" and "offset".
 View read_view(Fields& fields);

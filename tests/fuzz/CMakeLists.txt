@@ -15,9 +15,9 @@ set(patterns
   base/dtype.cpp base/error.cpp base/escape.cpp base/format.cpp base/hash.cpp base/shape.cpp
   base/text*.cpp base/units.cpp kernels/op*.cpp host_rt/planners/axes.cpp
   host_rt/planners/planner.cpp host_rt/planners/self_overlap.cpp npu_model/chip/*.cpp
-  testbench/workload/*.cpp testbench/run/run_options.cpp testbench/saved/csv_table.cpp
-  testbench/validate/measurements.cpp testbench/validate/profiler_ops.cpp
-  testbench/validate/cycle_counts.cpp testbench/validate/score.cpp)
+  testbench/workload/*.cpp testbench/run/run_options.cpp testbench/studies/saved/csv_table.cpp
+  testbench/studies/validate/measurements.cpp testbench/studies/validate/profiler_ops.cpp
+  testbench/studies/validate/cycle_counts.cpp testbench/studies/validate/score.cpp)
 list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 

@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text_file.hpp"
-#include "testbench/validate/measurements.hpp"
+#include "testbench/studies/validate/measurements.hpp"
 #include "testbench/workload/case_json.hpp"
 #include "tests/fuzz/fuzz_target.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "kernels/fused_copy/fused_copy.hpp"
+#include "kernels/fused/fused_copy/fused_copy.hpp"
 #include "tests/kernels/kernel_rig.hpp"
 
 namespace npusim::testing {

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "kernels/strided/copy_plan.hpp"
+#include "kernels/lib/strided/copy_plan.hpp"
 #include "tests/kernels/kernel_rig.hpp"
 
 namespace npusim::testing {

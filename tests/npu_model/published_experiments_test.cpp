@@ -1,6 +1,6 @@
 // Micro-kernels that repeat published experiments on the 910B; docs/accuracy.md gives the sources.
 // Each prints its figure beside the published one, and must come within 15% of it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "tests/support/bare_host.hpp"

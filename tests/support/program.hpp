@@ -1,7 +1,7 @@
 // A fixture that runs the built program from a shell, in a scratch folder.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sys/wait.h>

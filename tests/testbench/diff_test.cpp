@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.hpp"
-#include "testbench/diff/result_diff.hpp"
+#include "testbench/studies/diff/result_diff.hpp"
 
 namespace npusim {
 namespace {

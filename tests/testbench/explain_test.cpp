@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text_file.hpp"
-#include "testbench/explain/explanation.hpp"
+#include "testbench/studies/explain/explanation.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {

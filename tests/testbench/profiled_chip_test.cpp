@@ -3,7 +3,7 @@
 
 #include "base/error.hpp"
 #include "npu_model/chip/chip_file.hpp"
-#include "testbench/validate/measurements.hpp"
+#include "testbench/studies/validate/measurements.hpp"
 
 namespace npusim {
 namespace {

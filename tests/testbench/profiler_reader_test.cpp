@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "base/error.hpp"
-#include "testbench/validate/measurements.hpp"
+#include "testbench/studies/validate/measurements.hpp"
 
 namespace npusim {
 namespace {

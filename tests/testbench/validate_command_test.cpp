@@ -1,7 +1,7 @@
 // npusim validate, as a user runs it.
 #include "npu_model/chip/chip_file.hpp"
-#include "testbench/profile/profile_csv.hpp"
-#include "testbench/validate/measurements.hpp"
+#include "testbench/studies/profile_csv.hpp"
+#include "testbench/studies/validate/measurements.hpp"
 #include "tests/support/program.hpp"
 
 namespace npusim {

@@ -8,8 +8,8 @@
 #include "npu_model/chip/chip_file.hpp"
 #include "testbench/run/evidence.hpp"
 #include "testbench/run/runner.hpp"
-#include "testbench/validate/formula.hpp"
-#include "testbench/validate/report.hpp"
+#include "testbench/studies/validate/formula.hpp"
+#include "testbench/studies/validate/report.hpp"
 
 namespace npusim {
 namespace {
@@ -129,12 +129,12 @@ TEST(Fit, RecoversTheConstantsOfTheChipThatWasMeasured) {
 
 TEST(Evidence, FollowsKernelChipAndSize) {
   Chip chip = load_chip("910b3");
-  EXPECT_EQ(kernel_evidence(chip, "Transpose", mib), "calibrated");
-  EXPECT_EQ(kernel_evidence(chip, "Transpose", 8 * gib), "extrapolated");
-  EXPECT_EQ(kernel_evidence(load_chip("910a"), "TensorMove", mib), "extrapolated");
-  EXPECT_EQ(kernel_evidence(chip, "FusedCopy", mib), "unmeasured");
+  EXPECT_EQ(kernel_evidence(chip, "Transpose", mib), Evidence::calibrated);
+  EXPECT_EQ(kernel_evidence(chip, "Transpose", 8 * gib), Evidence::extrapolated);
+  EXPECT_EQ(kernel_evidence(load_chip("910a"), "TensorMove", mib), Evidence::extrapolated);
+  EXPECT_EQ(kernel_evidence(chip, "FusedCopy", mib), Evidence::unmeasured);
   chip.hbm_gb_per_s *= 2;
-  EXPECT_EQ(kernel_evidence(chip, "Transpose", mib), "extrapolated");
+  EXPECT_EQ(kernel_evidence(chip, "Transpose", mib), Evidence::extrapolated);
 }
 
 // The file has gained rows since the presets were fitted, so the table may only claim less.

@@ -1,6 +1,6 @@
 #include "tests/host_rt/races/random_program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <map>

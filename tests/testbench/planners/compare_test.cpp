@@ -6,10 +6,10 @@
 
 #include "base/error.hpp"
 #include "npu_model/chip/chip_file.hpp"
-#include "testbench/compare/comparison.hpp"
-#include "testbench/compare/rows.hpp"
-#include "testbench/compare/wording.hpp"
 #include "testbench/run/runner.hpp"
+#include "testbench/studies/compare/comparison.hpp"
+#include "testbench/studies/compare/rows.hpp"
+#include "testbench/studies/compare/wording.hpp"
 
 namespace npusim {
 namespace {

@@ -1,5 +1,5 @@
 // Every planner on the simulated chips, the lower bound, and the planners that search.
-#include "testbench/search/search.hpp"
+#include "testbench/run/search.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
@@ -7,9 +7,9 @@
 #include <map>
 
 #include "npu_model/chip/chip_file.hpp"
+#include "testbench/run/candidates.hpp"
+#include "testbench/run/lower_bound.hpp"
 #include "testbench/run/runner.hpp"
-#include "testbench/search/candidates.hpp"
-#include "testbench/search/lower_bound.hpp"
 #include "testbench/workload/workload.hpp"
 #include "tests/host_rt/planners/random_requests.hpp"
 

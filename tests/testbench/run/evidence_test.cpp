@@ -18,25 +18,25 @@ TEST(Evidence, BelongsToTheStockRegistration) {
   };
   const std::string stock_only = describe_registered_kernels();
   EXPECT_THAT(stock_only, ::testing::HasSubstr("\nCast stock 0\n"));
-  EXPECT_EQ(evidence(), "calibrated");
+  EXPECT_EQ(evidence(), Evidence::calibrated);
   EXPECT_EQ(describe_registered_kernels(), stock_only);
 
   Kernel own = *std::ranges::find(stock_kernels(), "Transpose", &Kernel::name);
   own.variants.push_back({.key = 99, .vector = own.variants.front().vector});
   register_kernel(own);
-  EXPECT_EQ(evidence(), "unmeasured");
+  EXPECT_EQ(evidence(), Evidence::unmeasured);
   EXPECT_THAT(describe_registered_kernels(),
               ::testing::ContainsRegex("\nTranspose registered [0-9,]+,99\n"));
 
   unregister_kernel("Transpose");
-  EXPECT_EQ(evidence(), "calibrated");
+  EXPECT_EQ(evidence(), Evidence::calibrated);
   EXPECT_EQ(describe_registered_kernels(), stock_only);
 }
 
 TEST(Evidence, DoesNotComeWithAFamilysName) {
   Chip chip = load_chip("910a");
   chip.family = "910b";
-  EXPECT_EQ(kernel_evidence(chip, "Transpose", mib), "extrapolated");
+  EXPECT_EQ(kernel_evidence(chip, "Transpose", mib), Evidence::extrapolated);
 }
 
 }  // namespace

@@ -310,13 +310,13 @@ TEST(Bound, NamesMemoryOnlyWhenThePipeWaitsForIt) {
   const auto bound = [&] { return resource_use(record).front().resource; };
   record.cores[0].pipes[isa::index_of(isa::Pipe::mte2)].busy = 900;
   record.hbm_busy_cycles = 200;
-  EXPECT_EQ(bound(), "MTE2");
+  EXPECT_EQ(bound(), Bound::mte2);
   record.hbm_busy_cycles = 800;
-  EXPECT_EQ(bound(), "HBM");
+  EXPECT_EQ(bound(), Bound::hbm);
   record.cores[0].pipes[isa::index_of(isa::Pipe::vector)].busy = 940;
-  EXPECT_EQ(bound(), "VECTOR");
+  EXPECT_EQ(bound(), Bound::vector);
   record.end = 5000;
-  EXPECT_EQ(bound(), "launch");
+  EXPECT_EQ(bound(), Bound::launch);
 }
 
 TEST(Wire, CarriesJobsAndResultsWhole) {

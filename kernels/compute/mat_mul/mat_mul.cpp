@@ -1,0 +1,91 @@
+// MatMul on the cube cores, alone or with vector cores that add a bias and apply ReLU.
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "kernels/compute/mat_mul/mat_mul_tiling.hpp"
+#include "kernels/lib/tiling_data.hpp"
+#include "kernels/stock.hpp"
+
+namespace npusim::kernels {
+namespace {
+
+using isa::fractal_side;
+
+// With these, a product takes longer than the loads that feed it, and the sums fill L0C.
+constexpr std::int64_t preferred_rows = 128;
+constexpr std::int64_t preferred_columns = 256;
+constexpr std::int64_t deepest_step = 256;
+
+Cut cut_of(std::int64_t size, std::int64_t tile) { return {size, static_cast<std::int32_t>(tile)}; }
+
+// Halves the longer side of the tile until the buffers hold it and every core has one.
+void choose_tile(MatMulTiling& tiling, const op::MatMul& product, const TilingRequest& request) {
+  const Chip& chip = request.chip;
+  std::int64_t rows = std::min(preferred_rows, round_up(product.m, fractal_side));
+  std::int64_t columns = std::min(preferred_columns, round_up(product.n, fractal_side));
+  // Inputs take two bytes an element, in each of two buffers.
+  const auto l0_depth = [&] {
+    return round_down(chip.cube_l0ab_kib * kib / (4 * std::max(rows, columns)), fractal_side);
+  };
+  const auto l1_depth = [&] {
+    return round_down(chip.cube_l1_kib * kib / (4 * (rows + columns)), fractal_side);
+  };
+  while (std::max(rows, columns) > fractal_side &&
+         (rows * columns * 4 > chip.cube_l0c_kib * kib || l0_depth() == 0 || l1_depth() == 0 ||
+          ceil_div(product.m, rows) * ceil_div(product.n, columns) < request.cores)) {
+    std::int64_t& longer = columns > rows ? columns : rows;
+    longer = round_up(longer / 2, fractal_side);
+  }
+  tiling.m = cut_of(product.m, rows);
+  tiling.n = cut_of(product.n, columns);
+  tiling.k = cut_of(product.k, std::min(l1_depth(), deepest_step));
+  tiling.l0_depth = static_cast<std::int32_t>(std::min(l0_depth(), deepest_step));
+}
+
+// Two buffers each hold a row of bias and, for each row, float32 sums and float16 results.
+std::int32_t rows_for_vector_core(const MatMulTiling& tiling) {
+  const std::int64_t columns = tiling.n.tile;
+  const std::int64_t fitting = (tiling.rules.ub_end - 8 * columns) / (12 * columns);
+  return static_cast<std::int32_t>(std::min(fitting, tiling.m.tile / vectors_per_cube));
+}
+
+Tiling tile_mat_mul(const TilingRequest& request) {
+  const auto& product = std::get<op::MatMul>(request.op);
+  const Chip& chip = request.chip;
+  if (chip.cube_cores == 0 || (product.bias_relu && !chip.dma_unaligned)) {
+    fail(ErrorCode::not_supported,
+         "{} needs the cube cores and unaligned moves of a 910B; {} lacks them",
+         kernel_name(request.op), chip.name);
+  }
+  MatMulTiling plan{.rules = move_rules(chip, 2, scalar_costs(chip, chip.setup_slice_cycles))};
+  choose_tile(plan, product, request);
+  plan.vector_rows = rows_for_vector_core(plan);
+
+  Tiling tiling{.blocks = std::min(request.cores, plan.m.pieces() * plan.n.pieces()),
+                .strategy = "cube",
+                .tile_shape = {plan.m.tile, plan.k.tile, plan.n.tile}};
+  if (product.bias_relu)
+    tiling.workspace_bytes = {byte_size({product.m, product.n}, DType::float32)};
+  append_bytes(tiling.data, plan);
+  return tiling;
+}
+
+}  // namespace
+
+Kernel mat_mul_kernel() {
+  return {.name = "MatMul",
+          .tile = tile_mat_mul,
+          .variants = {{.cube = mat_mul_program}},
+          .max_tiling_bytes = sizeof(MatMulTiling)};
+}
+
+Kernel mat_mul_bias_relu_kernel() {
+  return {.name = "MatMulBiasRelu",
+          .tile = tile_mat_mul,
+          .variants = {{.vector = bias_relu_program, .cube = mixed_cube_program}},
+          .max_tiling_bytes = sizeof(MatMulTiling),
+          .vector_ratio = vectors_per_cube,
+          .hardware_sync = true};
+}
+
+}  // namespace npusim::kernels

@@ -1,0 +1,117 @@
+#include "kernels/fused/fused_copy/fused_copy.hpp"
+
+#include <limits>
+#include <set>
+#include <utility>
+
+#include "base/error.hpp"
+#include "kernels/lib/strided/copy_tiling.hpp"
+#include "kernels/lib/tiling_data.hpp"
+#include "kernels/stock.hpp"
+
+namespace npusim {
+namespace kernels {
+namespace {
+
+// Three buffers wherever they fit: each holds one tile, or two where the tile is reordered.
+std::optional<CopyEstimate> consider(CopyPlanner& planner, const Chip& chip, Habits habits,
+                                     Strategy strategy) {
+  const std::int64_t ub_bytes = chip.usable_ub_bytes();
+  const std::int64_t images = reorders_in_buffer(strategy) ? 3 : 1;
+  habits.buffers = 3 * images * habits.tile_bytes_within(ub_bytes) <= ub_bytes ? 3 : 2;
+  return planner.consider(habits, strategy);
+}
+
+// Starts from the blocks that a plain copy would want, to pick a strategy. Then it tries that
+// strategy with the blocks that its own work calls for, and with smaller tiles.
+void follow_rules(CopyPlanner& planner, const Chip& chip, std::int64_t bytes, Habits habits) {
+  habits.blocks =
+      balanced_blocks(chip, static_cast<double>(ceil_div(bytes, chip.dma_store_bytes_per_cycle)));
+  Strategy strategy = Strategy::rows;
+  CopyEstimate best{.balanced_cycles = std::numeric_limits<double>::infinity()};
+  for (const Strategy candidate : all_strategies) {
+    const auto estimate = consider(planner, chip, habits, candidate);
+    if (!estimate || estimate->balanced_cycles * worthwhile_gain >= best.balanced_cycles) continue;
+    strategy = candidate;
+    best = *estimate;
+  }
+
+  const std::int64_t blocks = best.balanced_blocks;
+  if (std::exchange(habits.blocks, blocks) != blocks) consider(planner, chip, habits, strategy);
+
+  const std::int64_t share = ceil_div(bytes, blocks);
+  habits.tile_bytes =
+      std::min(std::max(share / 4, 4 * kib), habits.tile_bytes_within(chip.usable_ub_bytes()) / 2);
+  if (share > habits.tile_bytes) consider(planner, chip, habits, strategy);
+}
+
+CopyPlan plan_fused_copy(const TilingRequest& request) {
+  const auto& copy = std::get<op::FusedCopy>(request.op);
+  const Chip& chip = request.chip;
+  const CopyJob job{copy.src, copy.dst};
+  Habits habits{.scalar =
+                    scalar_costs(chip, chip.setup_slice_cycles + chip.setup_fused_extra_cycles)};
+  CopyPlanner ruled(job, request);
+  follow_rules(ruled, chip, byte_size(copy.dst.shape, request.dtype), habits);
+  if (copy.tuning == op::FusedTuning{}) return ruled.best();
+
+  const auto& [blocks, tile_bytes, variant] = copy.tuning;
+  if (variant > std::ssize(all_strategies)) {
+    fail("tuning variant is {}, but tiling keys end at {}", variant, all_strategies.size());
+  }
+  habits.blocks = blocks > 0 ? blocks : ruled.best().blocks;
+  habits.tile_bytes = tile_bytes;
+  CopyPlanner tuned(job, request);
+  consider(tuned, chip, habits,
+           variant > 0 ? static_cast<Strategy>(variant) : ruled.best().strategy);
+  return tuned.has_plan() ? tuned.best() : ruled.best();
+}
+
+Tiling tile_fused_copy(const TilingRequest& request) {
+  const CopyPlan plan = plan_fused_copy(request);
+  return tiling_of({&plan, 1}, request, {});
+}
+
+}  // namespace
+
+Kernel fused_copy_kernel() { return copy_kernel("FusedCopy", tile_fused_copy); }
+
+}  // namespace kernels
+
+std::vector<op::FusedTuning> fused_tunings(const op::FusedCopy& copy, DType dtype,
+                                           const Chip& chip) {
+  // The estimate is rough, but not this rough, and hopeless tilings are slow to simulate.
+  constexpr double hopeless_ratio = 2;
+  const auto plan_with = [&](const op::FusedTuning& tuning) {
+    const Op tuned = op::FusedCopy{copy.src, copy.dst, tuning};
+    return kernels::plan_fused_copy({tuned, dtype, chip, chip.vector_cores});
+  };
+  const kernels::CopyPlan ruled = plan_with({});
+  if (ruled.tiles == 0) return {};
+  const double limit = hopeless_ratio * estimate_copy(chip, ruled).cycles;
+  std::vector<op::FusedTuning> tunings;
+  std::set<std::vector<std::byte>> seen;
+  const auto is_new = [&](const kernels::CopyPlan& plan) {
+    std::vector<std::byte> data;
+    kernels::append_bytes(data, plan, plan.used_bytes());
+    return seen.insert(std::move(data)).second;
+  };
+  const auto offer = [&](const op::FusedTuning& tuning) {
+    const kernels::CopyPlan plan = plan_with(tuning);
+    if (is_new(plan) && estimate_copy(chip, plan).cycles <= limit) tunings.push_back(tuning);
+  };
+
+  is_new(ruled);
+  for (const kernels::Strategy strategy : kernels::all_strategies) {
+    offer({.variant = static_cast<std::int64_t>(strategy)});
+  }
+  for (const std::int64_t percent : {50, 75, 150, 200}) {
+    offer({.blocks = ceil_div(ruled.blocks * percent, 100)});
+  }
+  for (const std::int64_t parts : {4, 12, 24}) {
+    offer({.tile_bytes = ceil_div(chip.ub_kib, parts) * kib});
+  }
+  return tunings;
+}
+
+}  // namespace npusim

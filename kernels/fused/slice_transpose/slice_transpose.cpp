@@ -1,0 +1,99 @@
+// Slice then Transpose in one launch. All cores meet between the two, since each reads what others
+// wrote: through the hardware-sync unit, or through a zeroed buffer.
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "kernels/lib/strided/copy_program.hpp"
+#include "kernels/lib/strided/copy_tiling.hpp"
+#include "kernels/op_views.hpp"
+#include "kernels/stock.hpp"
+
+namespace npusim::kernels {
+namespace {
+
+// A block's slot in the soft-sync buffer.
+constexpr std::int64_t slot_bytes = isa::block_bytes;
+
+struct Operands {
+  DeviceAddress input, output, sliced;
+};
+
+template <class Meet>
+void slice_then_transpose(isa::Core& core, const Operands& operands, DeviceAddress tiling,
+                          const Meet& meet) {
+  const CopyPlan slice = read_copy_plan(core, tiling);
+  const CopyPlan transpose =
+      read_copy_plan(core, tiling + static_cast<std::int64_t>(slice.used_bytes()));
+  core.scalar_work(slice.rules.scalar.setup_cycles);
+  run_copy(core, slice, operands.input, operands.sliced, core.block().index);
+  core.barrier_all();
+  meet();
+  run_copy(core, transpose, operands.sliced, operands.output, core.block().index);
+}
+
+void hardware_sync_program(isa::Core& core) {
+  struct Slots {
+    DeviceAddress sync;
+    Operands operands;
+    DeviceAddress tiling;
+  };
+  const auto slots = core.read<Slots>(core.block().arguments);
+  slice_then_transpose(core, slots.operands, slots.tiling, [&] {
+    core.issue(isa::CrossCoreSet{slots.sync, isa::SyncMode::all_of_a_kind, isa::Pipe::mte3, 0});
+    core.issue(isa::CrossCoreWait{0});
+  });
+}
+
+void soft_sync_program(isa::Core& core) {
+  struct Slots {
+    Operands operands;
+    DeviceAddress meeting, tiling;
+  };
+  const auto slots = core.read<Slots>(core.block().arguments);
+  slice_then_transpose(core, slots.operands, slots.tiling, [&] {
+    const DeviceAddress own = slots.meeting + core.block().index * slot_bytes;
+    core.issue(isa::ScalarWrite{.space = isa::Space::gm, .address = raw(own), .bits = 1});
+    core.issue(isa::PollSlots{slots.meeting, core.block().count, slot_bytes});
+  });
+}
+
+Tiling tile_slice_transpose(const TilingRequest& request) {
+  const auto& both = std::get<op::SliceTranspose>(request.op);
+  const Chip& chip = request.chip;
+  if (!both.soft_sync && chip.cube_cores == 0) {
+    fail(ErrorCode::not_supported, "{} has no hardware-sync unit; use soft sync", chip.name);
+  }
+  // Blocks that meet must all be resident, so there are never more than cores.
+  const Habits habits{.scalar = scalar_costs(chip, chip.setup_transpose_cycles),
+                      .blocks = request.cores};
+  const View slice = source_view(op::Slice{both.input, both.offsets, both.size});
+  const View transpose = source_view(op::Transpose{both.size, both.perm});
+  const std::array plans{plan_copy(dense_copy_of(slice), request, habits),
+                         plan_copy(dense_copy_of(transpose), request, habits)};
+  Tiling tiling = tiling_of(plans, request, habits);
+  tiling.key = 0;
+  tiling.workspace_bytes = {byte_size(both.size, request.dtype)};
+  if (both.soft_sync) tiling.workspace_bytes.push_back(tiling.blocks * slot_bytes);
+  return tiling;
+}
+
+}  // namespace
+
+Kernel slice_transpose_kernel() {
+  return {.name = "SliceTranspose",
+          .tile = tile_slice_transpose,
+          .variants = {{.vector = hardware_sync_program}},
+          .max_tiling_bytes = 2 * sizeof(CopyPlan),
+          .hardware_sync = true};
+}
+
+Kernel slice_transpose_soft_sync_kernel() {
+  return {.name = "SliceTransposeSoftSync",
+          .tile = tile_slice_transpose,
+          .variants = {{.vector = soft_sync_program}},
+          .max_tiling_bytes = 2 * sizeof(CopyPlan),
+          .soft_sync = true};
+}
+
+}  // namespace npusim::kernels

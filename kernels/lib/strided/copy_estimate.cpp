@@ -1,0 +1,237 @@
+#include "kernels/lib/strided/copy_estimate.hpp"
+
+#include <cmath>
+#include <cstdlib>
+
+#include "kernels/lib/strided/gather_table.hpp"
+#include "kernels/lib/strided/reorder.hpp"
+
+namespace npusim::kernels {
+namespace {
+
+using isa::block_bytes;
+
+double real(std::int64_t value) { return static_cast<double>(value); }
+double cycles_of_ns(const Chip& chip, double ns) { return ns * chip.clock_mhz / 1000; }
+
+// Two limits that are close get in each other's way, so this exceeds the larger by up to 19%.
+double both(double a, double b) { return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b)); }
+
+// Blocks are dispatched in turn, and take turns at the line that holds their arguments.
+double stagger_cycles(const Chip& chip) {
+  return cycles_of_ns(chip, std::max(chip.firmware_dispatch_ns, chip.l2_shared_line_ns));
+}
+
+// What one tile's load or store takes of each resource, in cycles.
+struct Demand {
+  double pipe = 0;
+  double scalar = 0;
+  double l2 = 0;
+  double hbm = 0;
+  double holds_scalar = 0;  // part of `pipe`, in which nothing else is issued
+};
+
+class Estimator {
+ public:
+  Estimator(const Chip& chip, const CopyPlan& plan)
+      : chip_(chip),
+        plan_(plan),
+        tile_(full_tile(plan)),
+        l2_latency_(cycles_of_ns(chip, chip.l2_latency_ns)),
+        miss_latency_(l2_latency_ + cycles_of_ns(chip, chip.hbm_latency_ns)) {}
+
+  CopyEstimate estimate() const {
+    const std::int64_t share = ceil_div(plan_.tiles, plan_.blocks);
+    const double steps = real(ceil_div(share, plan_.tiles_per_step()));
+    const double tiles_per_step = real(share) / steps;
+    const Demand loading = load_demand();
+    const Demand storing = store_demand();
+    const double load = loading.pipe * tiles_per_step;
+    const double store = storing.pipe * tiles_per_step;
+    const double work = reorder_cycles(chip_, plan_);
+    const double scalar = loading.scalar + storing.scalar + plan_.rules.scalar.tile_cycles;
+    const double one_step = load + miss_latency_ + work + store + l2_latency_;
+    // A buffer is busy from its load's start until it is read, and likewise on the way out.
+    const double held = reorders_in_buffer(plan_.strategy)
+                            ? work + std::max(load + miss_latency_, store + l2_latency_)
+                            : one_step;
+    const double busiest =
+        std::max({load, work + storing.holds_scalar * tiles_per_step, store, scalar});
+    const double pace = std::max(busiest, held / plan_.buffers);
+    const double table = plan_.strategy == Strategy::gather ? gather_table_cycles(chip_, plan_) : 0;
+    const double lead_in = one_step + std::max(table - load - miss_latency_, 0.0);
+
+    // Short tiles at the edges count by what they hold.
+    double tiles = 1;
+    for (const CopyAxis& axis : plan_.axes()) tiles *= real(axis.cut.size) / axis.cut.tile;
+    const double last_block = (plan_.blocks - 1) * stagger_cycles(chip_) + (steps - 1) * pace;
+    const double memory = tiles * both(loading.l2 + storing.l2, loading.hbm + storing.hbm);
+    // The stages of a block's first step do not overlap, and shrink with its share too.
+    const double serial = (load + work + store - std::max({load, work, store})) / steps;
+    const double work_cycles = pace * tiles / tiles_per_step;
+    const std::int64_t blocks = plan_.patches && plan_.blocks == 1
+                                    ? 1
+                                    : balanced_blocks(chip_, work_cycles * (1 + serial / pace));
+    const double balanced = real(blocks - 1) * stagger_cycles(chip_) + work_cycles / real(blocks);
+    return {lead_in + both(last_block, memory), blocks,
+            lead_in - pace + both(balanced, memory + pace)};
+  }
+
+ private:
+  // The power of two, up to a line, that the distances between all runs of one side share.
+  std::int64_t alignment(std::int64_t CopyAxis::* stride,
+                         std::uint16_t CopyAxis::* within_run) const {
+    std::int64_t distances = chip_.l2_line_bytes;
+    for (const CopyAxis& axis : plan_.axes()) {
+      if (axis.*within_run == 0) {
+        distances |= std::abs(axis.*stride);
+      } else if (!axis.cut.whole()) {
+        distances |= std::abs(axis.*stride * axis.cut.tile);
+      }
+    }
+    return distances & -distances;
+  }
+
+  double lines_per_run(const Box& box, std::int64_t aligned_to) const {
+    return 1 + real(round_up(box.bytes, aligned_to) - aligned_to) / real(chip_.l2_line_bytes);
+  }
+
+  double transfer_cycles(double bytes, double gb_per_s) const {
+    return cycles_of_ns(chip_, bytes / gb_per_s);
+  }
+
+  double hbm_cycles(double bytes) const {
+    return transfer_cycles(bytes, chip_.hbm_gb_per_s * chip_.hbm_efficiency);
+  }
+
+  // A pipe is held by its instructions, its requests in flight or its port.
+  Demand demand(const Box& box, std::int64_t instructions, double requests, double latency,
+                std::int64_t port_bytes) const {
+    const ScalarCosts& costs = plan_.rules.scalar;
+    const double bytes = real(box.runs() * box.bytes);
+    const double scalar =
+        real(instructions * (chip_.scalar_issue_cycles + costs.instruction_cycles) +
+             box.runs() * costs.burst_cycles);
+    const double request_cycles =
+        std::max(real(chip_.dma_request_cycles), latency / real(chip_.dma_outstanding_requests));
+    return {.pipe = std::max({scalar, real(instructions * chip_.dma_instruction_cycles),
+                              requests * request_cycles, bytes / real(port_bytes)}),
+            .scalar = scalar,
+            .l2 = transfer_cycles(std::max(bytes, requests * real(chip_.l2_sector_bytes)),
+                                  chip_.l2_gb_per_s),
+            .hbm = hbm_cycles(bytes)};
+  }
+
+  // Neighbouring bursts of an N-dimensional load share requests.
+  double bursts_per_request(const Box& box) const {
+    std::int64_t bursts = 1;
+    for (const Loop& loop : box.loops()) {
+      if (plan_.rules.max_dims <= 2 || loop.src < 0) continue;
+      bursts = std::max(bursts,
+                        std::min(chip_.l2_line_bytes / std::max(loop.src, box.bytes), loop.count));
+    }
+    return real(bursts);
+  }
+
+  Demand load_demand() const {
+    Box box = load_box(plan_, tile_);
+    box.merge();
+    const std::int64_t aligned_to = alignment(&CopyAxis::src, &CopyAxis::in_run);
+    const double sharing = bursts_per_request(box);
+    const double requests = real(box.runs()) * lines_per_run(box, aligned_to) / sharing;
+    Demand load = demand(box, load_instructions(plan_.rules, box), requests, miss_latency_,
+                         chip_.dma_load_bytes_per_cycle);
+    if (sharing > 1) {
+      // Each such request fetches a line as a burst of its own, which may start inside a sector.
+      const bool inside = (aligned_to | plan_.src_offset) % chip_.l2_sector_bytes != 0;
+      load.hbm = hbm_cycles(requests * real(chip_.l2_line_bytes)) *
+                 (inside ? 1 + chip_.hbm_unaligned_lines : 1);
+    }
+    // Whatever the tiles, each line of the source comes from HBM once.
+    for (const CopyAxis& axis : plan_.axes()) {
+      if (axis.src == 0) load.hbm *= axis.cut.tile / real(axis.cut.size);
+    }
+    return load;
+  }
+
+  // Interleaved tiles move together until the walk meets a short tile or the end of an axis.
+  double tiles_per_group() const {
+    for (const CopyAxis& axis : plan_.axes()) {
+      if (axis.cut.whole()) continue;
+      const double groups = axis.cut.size % axis.cut.tile == 0 ? 1 : 2;
+      return std::min(real(plan_.tiles_per_step()), real(axis.cut.pieces()) / groups);
+    }
+    return 1;
+  }
+
+  // Runs that share a line queue at one slice. That about doubles what their ends cost L2, and one
+  // core keeps only as many slices busy as it has lines in flight.
+  void add_partial_writes(Demand& store, const Box& box) const {
+    const double cycles = real(box.runs() * (box.bytes < block_bytes ? 1 : 2)) *
+                          cycles_of_ns(chip_, chip_.l2_partial_write_ns);
+    store.l2 += cycles * (box.bytes < chip_.l2_line_bytes ? 2 : 1) / real(chip_.l2_slices);
+    if (!plan_.rules.unaligned) return;
+    const std::int64_t pitch = box.loops().empty() ? box.bytes : box.loops().front().dst;
+    const std::int64_t in_flight =
+        std::min(chip_.dma_outstanding_requests, box.runs() * ceil_div(plan_.tiles, plan_.blocks));
+    const std::int64_t lines =
+        ceil_div(in_flight * std::min(pitch, chip_.l2_line_bytes), chip_.l2_line_bytes);
+    store.pipe = std::max(store.pipe, cycles / real(lines));
+  }
+
+  // Without unaligned moves, the scalar unit handles each run that ends inside a block, and waits
+  // for memory between batches of them.
+  double run_end_cycles(Box box) const {
+    double ragged_share = 1;
+    double together = tiles_per_group();
+    if (box.bytes % block_bytes == 0) {
+      const auto cut = std::ranges::find_if(plan_.axes(), [](const CopyAxis& axis) {
+        return axis.out_run != 0 && !axis.cut.whole();
+      });
+      if (cut == plan_.axes().end() || cut->cut.size * cut->dst % block_bytes == 0) return 0;
+      ragged_share = 1 / real(cut->cut.pieces());
+      together = 1;
+    }
+    const double runs = real(box.runs());
+    const std::int64_t batch = std::min(box.take_longest().count, staging_bytes / block_bytes);
+    const double wait = l2_latency_ + (plan_.patches ? miss_latency_ : 0);
+    return ragged_share * runs *
+           (real(4 * chip_.scalar_move_cycles) + wait / real(batch) / together);
+  }
+
+  Demand store_demand() const {
+    Box box = store_box(plan_, tile_);
+    box.merge();
+    const double runs = real(box.runs());
+    const std::int64_t aligned_to = alignment(&CopyAxis::dst, &CopyAxis::out_run);
+    Demand store =
+        demand(box, store_instructions(plan_.rules, box), runs * lines_per_run(box, aligned_to),
+               l2_latency_, chip_.dma_store_bytes_per_cycle);
+    store.hbm = 0;
+    if (box.bytes % block_bytes != 0 || aligned_to < block_bytes) add_partial_writes(store, box);
+    if (!plan_.rules.unaligned) store.holds_scalar = run_end_cycles(box);
+    store.pipe += store.holds_scalar;
+    return store;
+  }
+
+  const Chip& chip_;
+  const CopyPlan& plan_;
+  Tile tile_;
+  double l2_latency_;
+  double miss_latency_;
+};
+
+}  // namespace
+
+CopyEstimate estimate_copy(const Chip& chip, const CopyPlan& plan) {
+  return Estimator(chip, plan).estimate();
+}
+
+std::int64_t balanced_blocks(const Chip& chip, double work_cycles) {
+  // Cores that contend run slower than the estimate has them.
+  constexpr double contention = 1.5;
+  const double blocks = std::sqrt(contention * work_cycles / std::max(stagger_cycles(chip), 1.0));
+  return std::llround(std::clamp(blocks, 1.0, real(chip.vector_cores)));
+}
+
+}  // namespace npusim::kernels

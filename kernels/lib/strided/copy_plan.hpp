@@ -1,0 +1,93 @@
+// The plain struct that passes from the tiling of a strided copy to its device program.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "kernels/lib/cut.hpp"
+#include "kernels/lib/tile_io.hpp"
+
+namespace npusim::kernels {
+
+// How a tile gets from the order of the source to that of the destination. The values are the
+// tiling keys.
+enum class Strategy : std::uint8_t {
+  rows = 1,    // stored as it was loaded
+  blocks,      // rows of whole blocks are reordered in the buffer
+  transpose,   // 16x16 transposes
+  fill,        // each element fills a block, and the block fills a row
+  gather,      // through a table of offsets
+  interleave,  // 16 tiles are transposed, so that elements become blocks, reordered and put back
+  nd_load,     // an N-dimensional load writes the destination's order
+  scalar,      // element by element on the scalar unit
+};
+inline constexpr std::array all_strategies{
+    Strategy::rows,   Strategy::blocks,     Strategy::transpose, Strategy::fill,
+    Strategy::gather, Strategy::interleave, Strategy::nd_load,   Strategy::scalar};
+
+constexpr bool reorders_in_buffer(Strategy strategy) {
+  return strategy != Strategy::rows && strategy != Strategy::nd_load;
+}
+
+// A tile has two images in the buffer: the input, as loaded, and the output, as stored. Each is
+// made of runs that mirror a stretch of device memory, and each run starts on a block.
+struct CopyAxis {
+  Cut cut;
+  // Byte strides in the source, the destination and the two images. `dst` is positive.
+  std::int64_t src = 0;
+  std::int64_t dst = 0;
+  std::int32_t in = 0;
+  std::int32_t out = 0;
+  // This many items at the end are not in the source, and become zeros.
+  std::int32_t padding = 0;
+  // Whether the axis lies within the runs of the input image, and of the output image.
+  std::uint16_t in_run = 0;
+  std::uint16_t out_run = 0;
+
+  bool reversed() const { return in_run != 0 && src < 0; }
+};
+
+inline constexpr std::size_t max_copy_axes = max_rank + 1;
+inline constexpr std::int64_t interleaved_tiles = 16;
+
+struct CopyPlan {
+  // Bytes from each operand's address to the element at index 0.
+  std::int64_t src_offset = 0;
+  std::int64_t dst_offset = 0;
+  std::int64_t tiles = 0;
+  MoveRules rules;
+  std::int32_t blocks = 1;  // that share the tiles
+
+  // The size of one tile's images, and the distance between their runs.
+  std::int32_t in_bytes = 0;
+  std::int32_t out_bytes = 0;
+  std::int32_t in_pitch = 0;
+  std::int32_t out_pitch = 0;
+  std::int32_t in_origin = 0;  // where index 0 lies in the input image
+  std::uint16_t rank = 1;
+  Strategy strategy = Strategy::rows;
+  std::uint8_t buffers = 1;
+  std::uint8_t unit_bytes = 1;  // what the reordering moves as one
+  bool padded = false;
+  bool patches = false;   // stores rewrite bytes around their runs
+  bool has_next = false;  // in tiling data, another plan follows
+  std::uint32_t spare = 0;
+
+  // Axis 0 counts the bytes of a word: the longest stretch that is dense on both sides. The tile
+  // walk turns the first axes fastest.
+  std::array<CopyAxis, max_copy_axes> all_axes;
+
+  std::span<CopyAxis> axes() { return {all_axes.data(), rank}; }
+  std::span<const CopyAxis> axes() const { return {all_axes.data(), rank}; }
+  std::int64_t word_bytes() const { return all_axes[0].cut.size; }
+  std::int64_t tiles_per_step() const {
+    return strategy == Strategy::interleave ? interleaved_tiles : 1;
+  }
+  // Unused axes stay out of the tiling data.
+  std::size_t used_bytes() const { return offsetof(CopyPlan, all_axes) + axes().size_bytes(); }
+};
+
+}  // namespace npusim::kernels

@@ -1,0 +1,108 @@
+#include "kernels/lib/strided/copy_tiling.hpp"
+
+#include <utility>
+
+#include "kernels/lib/strided/copy_program.hpp"
+#include "kernels/lib/strided/tile_shape.hpp"
+#include "kernels/lib/tiling_data.hpp"
+
+namespace npusim::kernels {
+namespace {
+
+// In elements, from the destination's outermost axis to its innermost.
+Dims tile_shape_of(CopyPlan plan, std::int64_t element_bytes) {
+  std::ranges::sort(plan.axes().subspan(1), {}, &CopyAxis::dst);
+  plan.all_axes[0].cut.tile /= static_cast<std::int32_t>(element_bytes);
+  Dims shape;
+  for (std::size_t k = plan.rank; k-- > 0;) {
+    const std::int64_t extent = plan.all_axes[k].cut.tile;
+    if (k > 0 || extent > 1 || shape.empty()) shape.push_back(extent);
+  }
+  return shape;
+}
+
+}  // namespace
+
+std::string_view strategy_name(Strategy strategy) {
+  constexpr std::array<std::string_view, all_strategies.size()> names{
+      "rows", "blocks", "transpose", "fill", "gather", "interleave", "nd-load", "scalar"};
+  return names.at(static_cast<std::size_t>(strategy) - 1);
+}
+
+CopyPlanner::CopyPlanner(const CopyJob& job, const TilingRequest& request)
+    : request_(request),
+      empty_(element_count(job.dst.shape) == 0),
+      merged_(empty_ ? CopyPlan{} : merged_axes(job, element_bytes(request.dtype))) {}
+
+std::optional<CopyEstimate> CopyPlanner::consider(const Habits& habits, Strategy strategy) {
+  const Chip& chip = request_.chip;
+  CopyPlan plan = merged_;
+  plan.rules = move_rules(chip, element_bytes(request_.dtype), habits.scalar);
+  plan.blocks = static_cast<std::int32_t>(empty_ ? 1 : std::min(habits.blocks, request_.cores));
+  plan.buffers = static_cast<std::uint8_t>(habits.buffers);
+  plan.strategy = strategy;
+  const std::int64_t step_bytes = habits.tile_bytes_within(plan.rules.ub_end);
+  if (!empty_ && !shape_tiles(plan, step_bytes, chip.l2_line_bytes)) return std::nullopt;
+  const CopyEstimate estimate = empty_ ? CopyEstimate{} : estimate_copy(chip, plan);
+  if (!best_ || estimate.cycles * worthwhile_gain < best_cycles_) {
+    best_ = plan;
+    best_cycles_ = estimate.cycles;
+  }
+  return estimate;
+}
+
+const CopyPlan& CopyPlanner::best() const {
+  if (!best_) refuse_small_buffer(request_);
+  return *best_;
+}
+
+CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const Habits& habits,
+                   std::span<const Strategy> strategies) {
+  CopyPlanner planner(job, request);
+  for (const Strategy strategy : strategies) planner.consider(habits, strategy);
+  if ((!planner.has_plan() || planner.best().patches) &&
+      strategies.size() < all_strategies.size()) {
+    for (const Strategy strategy : all_strategies) planner.consider(habits, strategy);
+  }
+  return planner.best();
+}
+
+Tiling tiling_of(std::span<const CopyPlan> plans, const TilingRequest& request,
+                 const Habits& habits) {
+  const CopyPlan& first = plans.front();
+  Tiling tiling{.key = static_cast<std::uint64_t>(first.strategy),
+                .strategy = std::string(strategy_name(first.strategy)),
+                .tile_shape = tile_shape_of(first, element_bytes(request.dtype))};
+  if (habits.launches_idle_blocks) tiling.blocks = std::min(habits.blocks, request.cores);
+  // One plan's patches rewrite bytes that another plan stores.
+  const bool patches = plans.size() > 1 && std::ranges::any_of(plans, &CopyPlan::patches);
+  for (const CopyPlan& given : plans) {
+    CopyPlan plan = given;
+    plan.has_next = &given != &plans.back();
+    if (patches) plan.blocks = 1;
+    tiling.blocks = std::max<std::int64_t>(tiling.blocks, plan.blocks);
+    append_bytes(tiling.data, plan, plan.used_bytes());
+  }
+  return tiling;
+}
+
+Tiling tile_copy(const CopyJob& job, const TilingRequest& request, const Habits& habits,
+                 std::span<const Strategy> strategies) {
+  const CopyPlan plan = plan_copy(job, request, habits, strategies);
+  return tiling_of({&plan, 1}, request, habits);
+}
+
+CopyJob dense_copy_of(const View& view) { return {view, dense_view(view.shape)}; }
+
+Kernel copy_kernel(std::string name, std::function<Tiling(const TilingRequest&)> tile,
+                   std::int64_t max_plans) {
+  Kernel kernel{.name = std::move(name),
+                .tile = std::move(tile),
+                .max_tiling_bytes = max_plans * static_cast<std::int64_t>(sizeof(CopyPlan))};
+  for (const Strategy strategy : all_strategies) {
+    kernel.variants.push_back({static_cast<std::uint64_t>(strategy), copy_kernel_program});
+  }
+  return kernel;
+}
+
+}  // namespace npusim::kernels

@@ -1,0 +1,62 @@
+// Host tiling of a strided copy, and the kernel that is nothing more than such copies.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "kernels/kernel.hpp"
+#include "kernels/lib/habits.hpp"
+#include "kernels/lib/strided/copy_axes.hpp"
+#include "kernels/lib/strided/copy_estimate.hpp"
+
+namespace npusim::kernels {
+
+std::string_view strategy_name(Strategy strategy);
+
+// Simpler tilings are considered first, and a later one must promise this much more.
+inline constexpr double worthwhile_gain = 1.02;
+
+// Keeps whichever of the tilings that it is asked to consider promises to be fastest.
+class CopyPlanner {
+ public:
+  CopyPlanner(const CopyJob& job, const TilingRequest& request);
+
+  // Returns nothing if the strategy cannot do the copy.
+  std::optional<CopyEstimate> consider(const Habits& habits, Strategy strategy);
+
+  bool has_plan() const { return best_.has_value(); }
+  // Throws if the buffer held no tile.
+  const CopyPlan& best() const;
+
+ private:
+  const TilingRequest& request_;
+  bool empty_;
+  CopyPlan merged_;
+  std::optional<CopyPlan> best_;
+  double best_cycles_ = 0;
+};
+
+// Tiles the job with whichever of the strategies promises to be fastest. The others are tried only
+// if none of these can spread it over the blocks. Throws if the buffer holds no tile.
+CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const Habits& habits,
+                   std::span<const Strategy> strategies = all_strategies);
+
+// The tiling of a kernel that runs these plans one after another.
+Tiling tiling_of(std::span<const CopyPlan> plans, const TilingRequest& request,
+                 const Habits& habits);
+
+// Both steps, for one job.
+Tiling tile_copy(const CopyJob& job, const TilingRequest& request, const Habits& habits,
+                 std::span<const Strategy> strategies = all_strategies);
+
+// The job that makes a view dense.
+CopyJob dense_copy_of(const View& view);
+
+// A kernel with one variant for each strategy, whose tiling holds at most `max_plans`.
+Kernel copy_kernel(std::string name, std::function<Tiling(const TilingRequest&)> tile,
+                   std::int64_t max_plans = 1);
+
+}  // namespace npusim::kernels

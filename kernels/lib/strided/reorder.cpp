@@ -1,0 +1,162 @@
+#include "kernels/lib/strided/reorder.hpp"
+
+#include <numeric>
+
+#include "kernels/lib/strided/block_moves.hpp"
+#include "kernels/lib/strided/gather_table.hpp"
+
+namespace npusim::kernels {
+namespace {
+
+using isa::block_bytes;
+using isa::Pipe;
+
+// How much an image grows when each of its units takes a block.
+std::int64_t spread(const CopyPlan& plan) { return block_bytes / plan.unit_bytes; }
+
+// From the input image to the output image, both magnified. Axes that repeat the same output are
+// left to the store.
+Box image_box(const CopyPlan& plan, const Extents& extents, std::int64_t scale = 1) {
+  Box box(extents[0] * scale);
+  for (std::size_t k = 1; k < plan.rank; ++k) {
+    const CopyAxis& axis = plan.all_axes[k];
+    if (axis.out != 0) box.add({extents[k], axis.in * scale, axis.out * scale});
+  }
+  return box;
+}
+
+// The runs of one image are the columns of the other.
+Matrices as_matrices(const CopyPlan& plan, const Extents& extents) {
+  Matrices matrices{plan.unit_bytes, 1, 1, plan.in_pitch, plan.out_pitch};
+  for (std::size_t k = 1; k < plan.rank; ++k) {
+    const CopyAxis& axis = plan.all_axes[k];
+    if (axis.in_run != 0) {
+      matrices.columns *= extents[k];
+    } else if (axis.out_run != 0) {
+      matrices.rows *= extents[k];
+    } else if (axis.out != 0) {
+      matrices.batch.add({extents[k], axis.in, axis.out});
+    }
+  }
+  return matrices;
+}
+
+// From the spread input image, where each element fills a block, along the runs of the output.
+Box fill_box(const CopyPlan& plan, const Extents& extents) {
+  Box box(block_bytes);
+  for (std::size_t k = 1; k < plan.rank; ++k) {
+    const CopyAxis& axis = plan.all_axes[k];
+    if (axis.out_run != 0) {
+      box.add({ceil_div(extents[k], spread(plan)), 0, block_bytes});
+    } else if (axis.out != 0) {
+      box.add({extents[k], axis.in * spread(plan), axis.out});
+    }
+  }
+  return box;
+}
+
+// Sixteen images are the rows of a matrix, so that one block holds the same unit of each.
+Matrices interleaving(const CopyPlan& plan) {
+  return {plan.unit_bytes, interleaved_tiles, plan.in_bytes / plan.unit_bytes, plan.in_bytes,
+          block_bytes};
+}
+
+Matrices separating(const CopyPlan& plan) {
+  return {plan.unit_bytes, plan.out_bytes / plan.unit_bytes, interleaved_tiles, block_bytes,
+          plan.out_bytes};
+}
+
+void interleave(TileCore io, const CopyPlan& plan, const Images& images) {
+  const std::int64_t reordered = images.scratch + plan.in_bytes * spread(plan);
+  transpose_matrices(io, images.in, images.scratch, interleaving(plan));
+  io.core.barrier(Pipe::vector);
+  copy_blocks(io, images.scratch + plan.in_origin * spread(plan), reordered,
+              image_box(plan, full_tile(plan).extents, spread(plan)));
+  io.core.barrier(Pipe::vector);
+  transpose_matrices(io, reordered, images.out, separating(plan));
+}
+
+void fill(TileCore io, const CopyPlan& plan, const Images& images, const Extents& extents) {
+  io.core.barrier(Pipe::vector);
+  spread_units(io, images.in, images.scratch, plan.unit_bytes, plan.in_bytes / plan.unit_bytes);
+  io.core.barrier(Pipe::vector);
+  copy_blocks(io, images.scratch + plan.in_origin * spread(plan), images.out,
+              fill_box(plan, extents));
+}
+
+void gather(TileCore io, const CopyPlan& plan, const Images& images, const Extents& extents) {
+  std::int64_t bytes = 1;
+  for (std::size_t k = 0; k < plan.rank; ++k) bytes += (extents[k] - 1) * plan.all_axes[k].out;
+  io.loop_work(1);
+  io.core.issue(isa::Gather{.dst = images.out,
+                            .src = images.in,
+                            .src_bytes = static_cast<std::uint32_t>(plan.in_bytes),
+                            .offsets = images.scratch,
+                            .count = static_cast<std::uint32_t>(bytes / plan.unit_bytes),
+                            .element_bytes = plan.unit_bytes});
+}
+
+}  // namespace
+
+std::int64_t scratch_bytes(const CopyPlan& plan) {
+  switch (plan.strategy) {
+    case Strategy::fill: return plan.in_bytes * spread(plan);
+    case Strategy::gather: return gather_table_bytes(plan);
+    case Strategy::interleave: return (plan.in_bytes + plan.out_bytes) * spread(plan);
+    default: return 0;
+  }
+}
+
+std::optional<Pipe> reorder_pipe(Strategy strategy) {
+  if (!reorders_in_buffer(strategy)) return std::nullopt;
+  return strategy == Strategy::scalar ? Pipe::scalar : Pipe::vector;
+}
+
+void reorder(TileCore io, const CopyPlan& plan, const Images& images, const Extents& extents) {
+  const std::int64_t origin = images.in + plan.in_origin;
+  switch (plan.strategy) {
+    case Strategy::rows:
+    case Strategy::nd_load: return;
+    case Strategy::blocks: return copy_blocks(io, origin, images.out, image_box(plan, extents));
+    case Strategy::transpose:
+      return transpose_matrices(io, origin, images.out, as_matrices(plan, extents));
+    case Strategy::fill: return fill(io, plan, images, extents);
+    case Strategy::gather: return gather(io, plan, images, extents);
+    case Strategy::interleave: return interleave(io, plan, images);
+    case Strategy::scalar:
+      return scalar_copy(io.core, origin, images.out, image_box(plan, extents));
+  }
+}
+
+double reorder_cycles(const Chip& chip, const CopyPlan& plan) {
+  const Extents extents = full_tile(plan).extents;
+  const auto head = static_cast<double>(chip.vector_head_cycles);
+  const auto copying = [&](const Box& box) {
+    return head + copy_blocks_cycles(chip, plan.rules, box);
+  };
+  const auto transposing = [&](const Matrices& matrices) {
+    return head + transpose_cycles(chip, plan.rules, matrices);
+  };
+  switch (plan.strategy) {
+    case Strategy::rows:
+    case Strategy::nd_load: break;
+    case Strategy::blocks: return copying(image_box(plan, extents));
+    case Strategy::transpose: return transposing(as_matrices(plan, extents));
+    case Strategy::fill:
+      return head + static_cast<double>(ceil_div(scratch_bytes(plan), isa::repeat_bytes)) +
+             copying(fill_box(plan, extents));
+    case Strategy::gather:
+      return head + plan.out_bytes / (plan.unit_bytes * chip.vector_gather_elements_per_cycle);
+    case Strategy::interleave:
+      return transposing(interleaving(plan)) + copying(image_box(plan, extents, spread(plan))) +
+             transposing(separating(plan));
+    case Strategy::scalar: {
+      const Box box = image_box(plan, extents);
+      const std::int64_t moves = box.runs() * (box.bytes / std::gcd(box.bytes, 8));
+      return static_cast<double>(moves * chip.scalar_move_cycles);
+    }
+  }
+  return 0;
+}
+
+}  // namespace npusim::kernels

@@ -1,0 +1,57 @@
+// Places a tile's two images in the buffer, as one strategy needs them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "kernels/lib/strided/copy_plan.hpp"
+
+namespace npusim::kernels {
+
+// The runs of one image.
+struct Run {
+  std::int64_t bytes = 0;
+  // The axis that would lengthen them, if the tile grew along it.
+  std::optional<std::size_t> open_axis;
+};
+
+// Works on a plan whose axes are still in the destination's order.
+class TileLayout {
+ public:
+  TileLayout(CopyPlan& plan, std::int64_t line_bytes);
+
+  // Whether the plan's strategy can do this copy at all, on this chip.
+  bool applies() const { return applies_; }
+
+  // Sets strides and sizes for the present tile extents, and returns whether the buffer holds them.
+  bool lay_out();
+
+  const Run& in() const { return in_; }
+  const Run& out() const { return out_; }
+  // The axes after the word, by rising source stride.
+  std::span<const std::uint8_t> source_order() const { return {order_.data(), plan_.rank - 1U}; }
+
+ private:
+  bool admit_axes();
+  bool admit_transposed_axes();
+  void admit_nd_axes();
+  bool joins_input(const CopyAxis& axis) const;
+  void find_input_run();
+  void find_output_run();
+  void place_input_rows();
+  void place_output_rows();
+  void place_transposed_rows();
+
+  CopyPlan& plan_;
+  std::int64_t line_bytes_;
+  std::array<std::uint8_t, max_copy_axes> order_{};
+  // Which axes the strategy lets into the runs of each image.
+  std::array<bool, max_copy_axes> may_in_{};
+  std::array<bool, max_copy_axes> may_out_{};
+  bool applies_ = false;
+  Run in_;
+  Run out_;
+};
+
+}  // namespace npusim::kernels

@@ -1,0 +1,29 @@
+// Finds the tiles of a plan, and the boxes that load and store them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "kernels/lib/strided/copy_plan.hpp"
+
+namespace npusim::kernels {
+
+using Extents = std::array<std::int32_t, max_copy_axes>;
+
+struct Tile {
+  // Bytes from the operands' addresses to the start of the first run that is loaded, and stored.
+  std::int64_t src = 0;
+  std::int64_t dst = 0;
+  Extents extents{};
+  // Less along padded axes, and more in the short tile of a reversed one.
+  Extents loaded{};
+};
+
+Tile tile_at(const CopyPlan& plan, std::int64_t index);
+// A tile of the largest extents, for estimates and tables.
+Tile full_tile(const CopyPlan& plan);
+
+Box load_box(const CopyPlan& plan, const Tile& tile);
+Box store_box(const CopyPlan& plan, const Tile& tile);
+
+}  // namespace npusim::kernels

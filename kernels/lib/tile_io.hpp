@@ -1,0 +1,67 @@
+// The one tile load and the one tile store: any box of bytes, within each chip's DMA limits.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/lib/box.hpp"
+#include "kernels/lib/habits.hpp"
+#include "npu_model/chip/chip.hpp"
+#include "npu_model/isa/core.hpp"
+
+namespace npusim::kernels {
+
+// Where stores without unaligned moves put blocks together.
+inline constexpr std::int64_t staging_bytes = 2048;
+
+// An N-dimensional load steps forwards by less than this.
+inline constexpr std::int64_t max_nd_stride = std::int64_t{1} << 40;
+
+// Travels in tiling data, since a device program cannot see the chip.
+struct MoveRules {
+  ScalarCosts scalar;
+  // Kernels keep to the buffer below this. Staging lies above it.
+  isa::LocalAddress ub_end = 0;
+  std::uint8_t element_bytes = 1;  // every address and length is a multiple; at most 8
+  std::uint8_t max_dims = 2;
+  bool unaligned = true;
+  bool has_gather = true;
+};
+
+MoveRules move_rules(const Chip& chip, std::int64_t element_bytes, const ScalarCosts& scalar);
+
+// Tile I/O signals with this flag id; those below it are the caller's.
+inline constexpr int tile_io_flag = 3;
+
+// A core, with the rules that its moves follow.
+struct TileCore {
+  isa::Core& core;
+  const MoveRules& rules;
+
+  // States the scalar work of a loop that issues this much.
+  void loop_work(std::int64_t instructions, std::int64_t bursts = 0) const;
+  // Holds `to` until `from` has finished what it was given so far.
+  void hand_over(isa::Pipe from, isa::Pipe to) const;
+};
+
+// What follows a run in its last block of the buffer.
+enum class RunEnd : std::uint8_t { garbage, zeros };
+
+// In the buffer each run starts on a block and owns its last block. Only chips with
+// N-dimensional loads can pack runs closer, along as many loops as one load walks.
+// Without unaligned moves, up to 31 bytes past each run are read too.
+void load_tile(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box,
+               RunEnd end = RunEnd::garbage);
+
+// In the buffer each run starts on a block. No byte outside the runs changes. Without unaligned
+// moves, a run under 32 bytes is patched into the bytes that follow it, which are read and written
+// back, so no other core may write near it.
+void store_tile(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box);
+
+// Moves a box within the buffer, at any byte address, a word at a time on the scalar unit.
+void scalar_copy(isa::Core& core, std::int64_t src, std::int64_t dst, Box box);
+
+// How many instructions carry a merged box, for estimates.
+std::int64_t load_instructions(const MoveRules& rules, const Box& box);
+std::int64_t store_instructions(const MoveRules& rules, const Box& box);
+
+}  // namespace npusim::kernels

@@ -1,0 +1,38 @@
+#include "testbench/report/markup.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/escape.hpp"
+
+namespace npusim {
+
+std::string escape_markup(std::string_view text) {
+  std::string escaped;
+  for (const char c : printable(text)) {
+    switch (c) {
+      case '&': escaped += "&amp;"; break;
+      case '<': escaped += "&lt;"; break;
+      case '>': escaped += "&gt;"; break;
+      case '"': escaped += "&quot;"; break;
+      case '\'': escaped += "&#39;"; break;
+      default: escaped += c;
+    }
+  }
+  return escaped;
+}
+
+std::string format_figure(double value) {
+  if (value == 0) return "0";
+  if (!std::isfinite(value)) return "-";
+  const int magnitude = static_cast<int>(std::floor(std::log10(std::abs(value))));
+  std::string text = fmt::format("{:.{}f}", std::abs(value), std::clamp(2 - magnitude, 0, 6));
+  for (std::size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3) {
+    text.insert(end - 3, ",");
+  }
+  return value < 0 ? "-" + text : text;
+}
+
+}  // namespace npusim

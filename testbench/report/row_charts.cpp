@@ -1,0 +1,144 @@
+// Charts with a labelled row for each item: bars and timelines.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "testbench/report/canvas.hpp"
+#include "testbench/report/charts.hpp"
+#include "testbench/report/markup.hpp"
+
+namespace npusim {
+namespace {
+
+constexpr double max_label_width = 300;
+constexpr double label_gap = 10;
+constexpr double text_drop = 4;  // from the middle of a row to the baseline of its text
+
+template <class Row>
+double left_of_plot(const std::vector<Row>& rows) {
+  double widest = 0;
+  for (const Row& row : rows) widest = std::max(widest, svg::text_width(row.label));
+  return svg::margin + std::min(widest, max_label_width) + label_gap;
+}
+
+void draw_label(svg::Canvas& canvas, double left, double middle, std::string_view label) {
+  canvas.text(left - label_gap, middle + text_drop, svg::shortened(label, max_label_width),
+              svg::Anchor::end);
+}
+
+double bar_length(const BarChart& chart, const BarGroup& group) {
+  if (chart.stacked) return std::reduce(group.values.begin(), group.values.end());
+  return group.values.empty() ? 0 : std::ranges::max(group.values);
+}
+
+void draw_bars(svg::Canvas& canvas, const BarChart& chart, const BarGroup& group,
+               const svg::Scale& x, double y, double thickness) {
+  double start = 0;
+  for (std::size_t i = 0; i < group.values.size(); ++i) {
+    const double end = start + std::max(group.values[i], 0.0);
+    const std::string& name = i < chart.series.size() ? chart.series[i] : group.label;
+    canvas.box(x(start), y, x(end) - x(start), thickness - 1, svg::palette(i),
+               fmt::format("{}: {} {}", name, format_figure(group.values[i]), chart.unit));
+    const bool last = i + 1 == group.values.size();
+    if (last || !chart.stacked) {
+      canvas.text(x(end) + 6, y + thickness / 2 + text_drop,
+                  fmt::format("{} {}", format_figure(end), last ? group.note : ""));
+    }
+    if (chart.stacked) {
+      start = end;
+    } else {
+      y += thickness;
+    }
+  }
+}
+
+// Spans closer than a pixel are drawn as one, in a shade that tells how much of it they fill.
+void draw_spans(svg::Canvas& canvas, const TimelineRow& row, const svg::Scale& x, double y,
+                double thickness) {
+  std::vector<TimelineSpan> spans = row.spans;
+  std::ranges::sort(spans, {}, &TimelineSpan::start_us);
+  for (auto span = spans.begin(); span != spans.end();) {
+    const double start = x(span->start_us);
+    double end = start;
+    double filled = 0;
+    for (; span != spans.end() && x(span->start_us) < end + 1; ++span) {
+      filled += x(span->end_us) - x(span->start_us);
+      end = std::max(end, x(span->end_us));
+    }
+    const double drawn = std::max(end - start, 0.6);
+    canvas.raw(fmt::format(R"(<g opacity="{:.2f}">)", std::clamp(filled / drawn, 0.3, 1.0)));
+    canvas.box(start, y, drawn, thickness, svg::palette(row.colour));
+    canvas.raw("</g>");
+  }
+}
+
+void draw_named_spans(svg::Canvas& canvas, const TimelineRow& row, const svg::Scale& x, double y,
+                      double thickness) {
+  for (std::size_t i = 0; i < row.spans.size(); ++i) {
+    const auto [start_us, end_us] = row.spans[i];
+    const double room = std::max(x(end_us) - x(start_us) - 1, 0.6);
+    const std::string label =
+        fmt::format("{} {} us", row.span_names.at(i), format_figure(end_us - start_us));
+    canvas.box(x(start_us), y, room, thickness, svg::palette(row.colour), label);
+    if (svg::text_width(label) > room) continue;
+    canvas.text(x(start_us) + room / 2, y + thickness / 2 + text_drop, label, svg::Anchor::middle,
+                "#fff");
+  }
+}
+
+}  // namespace
+
+std::string to_svg(const BarChart& chart) {
+  svg::Canvas canvas(chart.title);
+  std::vector<svg::LegendEntry> entries;
+  for (const std::string& name : chart.series)
+    entries.push_back({name, svg::palette(entries.size())});
+  const double top = canvas.legend(entries);
+
+  double longest = 0;
+  double widest_note = 0;
+  for (const BarGroup& group : chart.groups) {
+    longest = std::max(longest, bar_length(chart, group));
+    widest_note = std::max(widest_note, svg::text_width(group.note));
+  }
+  const double left = left_of_plot(chart.groups);
+  const svg::Scale x({}, 0, longest, left,
+                     svg::width - 70 - std::min(widest_note, max_label_width));
+  const auto bars =
+      static_cast<double>(chart.stacked ? 1 : std::max<std::size_t>(entries.size(), 1));
+  const double thickness = bars > 1 ? 14 : 22;
+  const double pitch = bars * thickness + 10;
+  const double height = svg::draw_x_axis(canvas, x, chart.unit, top,
+                                         top + pitch * static_cast<double>(chart.groups.size()));
+  double y = top;
+  for (const BarGroup& group : chart.groups) {
+    draw_label(canvas, left, y + pitch / 2, group.label);
+    draw_bars(canvas, chart, group, x, y + 5, thickness);
+    y += pitch;
+  }
+  return canvas.finish(height);
+}
+
+std::string to_svg(const TimelineChart& chart) {
+  constexpr double pitch = 20;
+  svg::Canvas canvas(chart.title);
+  const double top = canvas.legend({});
+  const double left = left_of_plot(chart.rows);
+  const svg::Scale x({}, 0, chart.end_us, left, svg::width - 30);
+  const double height =
+      svg::draw_x_axis(canvas, x, "us", top, top + pitch * static_cast<double>(chart.rows.size()));
+  double y = top;
+  for (const TimelineRow& row : chart.rows) {
+    draw_label(canvas, left, y + pitch / 2, row.label);
+    if (row.span_names.empty()) {
+      draw_spans(canvas, row, x, y + 4, pitch - 8);
+    } else {
+      draw_named_spans(canvas, row, x, y + 1, pitch - 2);
+    }
+    y += pitch;
+  }
+  return canvas.finish(height);
+}
+
+}  // namespace npusim

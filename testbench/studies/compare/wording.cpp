@@ -1,0 +1,127 @@
+#include "testbench/studies/compare/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "testbench/report/markup.hpp"
+#include "testbench/run/planning.hpp"
+#include "testbench/run/search.hpp"
+
+namespace npusim {
+namespace {
+
+using Sentences = std::vector<std::string>;
+
+std::string against_text(double us, double baseline_us) {
+  if (us == baseline_us) return "the same";
+  if (us == 0) return "it copies nothing";
+  return us < baseline_us ? fmt::format("{:.2f}x faster", baseline_us / us)
+                          : fmt::format("{:.2f}x slower", us / baseline_us);
+}
+
+void add_single_headline(Sentences& sentences, const Comparison& comparison) {
+  const Figures& total = comparison.totals.front();
+  sentences.push_back(fmt::format("With {}, the copies cost {} of device time in {:.0f} {}.",
+                                  comparison.options.planners.front(),
+                                  duration_text(total.device_us), total.launches,
+                                  total.launches == 1 ? "launch" : "launches"));
+  const std::vector<const ComparedView*> top = comparison.costliest_views(2);
+  if (top.size() < 2) return;
+  const ComparedView& view = *top.front();
+  const Outcome& outcome = view.outcomes.front();
+  sentences.push_back(fmt::format(
+      "The costliest is {} ({}), with {} of it.", view.item.name, plan_summary(outcome.plan),
+      percent_text(static_cast<double>(view.item.count) * outcome.figures.device_us,
+                   total.device_us)));
+}
+
+void add_contest(Sentences& sentences, const Comparison& comparison, std::size_t rival) {
+  const std::vector<std::string>& names = comparison.options.planners;
+  const double baseline_us = comparison.totals.front().device_us;
+  const Figures& total = comparison.totals[rival];
+  sentences.push_back(fmt::format(
+      "{} takes {} where {} takes {}: {}.", names[rival], duration_text(total.device_us),
+      names.front(), duration_text(baseline_us), against_text(total.device_us, baseline_us)));
+  if (total.device_us < baseline_us) {
+    sentences.push_back(fmt::format(
+        "It saves {}: {} by fewer launches, {} by fewer bytes and {} by better kernels.",
+        duration_text(total.gain.us()), duration_text(total.gain.launches_us),
+        duration_text(total.gain.bytes_us), duration_text(total.gain.kernel_us)));
+  }
+  const auto stock = std::ranges::find(names.begin() + 1, names.end(), "best-stock");
+  if (stock != names.end() && *stock != names[rival]) {
+    const double us = comparison.totals[stock - names.begin()].device_us;
+    sentences.push_back(fmt::format("The best choice among stock kernels alone takes {}: {}.",
+                                    duration_text(us), against_text(us, baseline_us)));
+  }
+  if (total.gain.unmeasured_us != 0) {
+    const double us = std::abs(total.gain.unmeasured_us);
+    sentences.push_back(fmt::format(
+        "{} of {}'s difference rests on kernels never measured on a real chip. They lack "
+        "the overheads fitted to Transpose, so the comparison flatters them.",
+        us > 0.999 * std::abs(total.gain.us()) ? "All" : duration_text(us), names[rival]));
+  }
+}
+
+void add_context(Sentences& sentences, const Comparison& comparison) {
+  const std::string& name = comparison.options.planners.front();
+  const Figures& total = comparison.totals.front();
+  if (total.over_bound()) {
+    sentences.push_back(
+        fmt::format("No plan can go below {}, an empty launch for each copy plus its bytes; {} "
+                    "takes {:.2f}x that.",
+                    duration_text(total.bound_us), name, *total.over_bound()));
+  }
+  if (const std::optional<double> step_us = comparison.options.step_us) {
+    sentences.push_back(
+        fmt::format("With {}, the copies fill {} of a {} step, or {} with host launch costs.", name,
+                    percent_text(total.device_us, *step_us), duration_text(*step_us),
+                    percent_text(total.queued_us, *step_us)));
+  }
+}
+
+}  // namespace
+
+std::string duration_text(double us) {
+  return std::abs(us) < 1e3 ? format_figure(us) + " us" : format_figure(us / 1e3) + " ms";
+}
+
+std::string percent_text(double part, double whole) {
+  if (whole == 0) return "-";
+  return part == 0 ? "0%" : fmt::format("{:.1f}%", 100 * part / whole);
+}
+
+std::size_t challenger(const Comparison& comparison) {
+  const auto rank = [&](std::size_t planner) {
+    return std::pair(is_search_planner(comparison.options.planners[planner]),
+                     comparison.totals[planner].device_us);
+  };
+  std::size_t found = 0;
+  for (std::size_t planner = 1; planner < comparison.totals.size(); ++planner) {
+    if (found == 0 || rank(planner) <= rank(found)) found = planner;
+  }
+  return found;
+}
+
+std::vector<std::string> verdict_sentences(const Comparison& comparison) {
+  Sentences sentences;
+  if (std::ranges::none_of(comparison.views, &ComparedView::counted)) {
+    sentences.emplace_back("No case counts towards the totals.");
+  } else if (comparison.totals.front().launches == 0) {
+    sentences.push_back(
+        fmt::format("{} finds nothing to copy.", comparison.options.planners.front()));
+  } else if (const std::size_t rival = challenger(comparison); rival > 0) {
+    add_contest(sentences, comparison, rival);
+  } else {
+    add_single_headline(sentences, comparison);
+  }
+  add_context(sentences, comparison);
+  std::ranges::copy(omission_sentences(comparison.failed_views(), comparison.operands_left_out()),
+                    std::back_inserter(sentences));
+  std::ranges::copy(comparison.footnotes().sentences(), std::back_inserter(sentences));
+  return sentences;
+}
+
+}  // namespace npusim

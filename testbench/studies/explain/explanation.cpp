@@ -1,0 +1,82 @@
+#include "testbench/studies/explain/explanation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "npu_model/chip/parameters.hpp"
+
+namespace npusim {
+namespace {
+
+struct Scaling {
+  std::string_view change;
+  std::vector<std::string_view> keys;
+  double factor;
+};
+
+RunOptions scaled(RunOptions options, const Chip& chip, const Scaling& scaling) {
+  for (const std::string_view key : scaling.keys) {
+    options.settings.push_back(
+        fmt::format("{}={}", key, get_parameter(chip, key) * scaling.factor));
+  }
+  return options;
+}
+
+std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions options,
+                                const Explanation& base) {
+  options.device.timing_only = true;
+  options.device.check = false;
+  std::vector<WhatIf> found;
+  const auto attempt = [&](std::string_view change, const RunOptions& changed, const Plan* plan) {
+    const Result result = runner.run(item, changed, {.plan = plan});
+    // A change may leave a parameter's range; it is then left out.
+    if (!result.ok()) return;
+    found.push_back(
+        {std::string(change), result.device_us,
+         std::ranges::count(result.kernels, Evidence::unmeasured, &KernelResult::evidence) > 0});
+  };
+  const Plan* same_plan = item.request() != nullptr ? &base.result.plan : nullptr;
+  const std::vector<Scaling> scalings{
+      {"HBM twice as fast", {"hbm.gb_per_s"}, 2},
+      {"L2 twice as fast", {"l2.gb_per_s"}, 2},
+      {"half the memory latency", {"l2.latency_ns", "hbm.latency_ns"}, 0.5},
+      {"twice the cores", {"vector.cores", "cube.cores"}, 2}};
+  for (const Scaling& scaling : scalings) {
+    attempt(scaling.change, scaled(options, base.chip, scaling), same_plan);
+  }
+  if (base.result.conditions.l2 == L2State::cold) {
+    RunOptions warm = options;
+    warm.l2 = L2State::warm;
+    attempt("--l2 warm", warm, same_plan);
+  }
+  if (same_plan != nullptr && base.result.conditions.planner != "fused") {
+    options.planner = "fused";
+    attempt("--planner fused", options, nullptr);
+  }
+  return found;
+}
+
+}  // namespace
+
+KernelRun Explanation::kernel(std::size_t index) const {
+  const KernelResult& found = result.kernels.at(index);
+  return {found, result.plan.steps.at(found.step), chip};
+}
+
+KernelRun Explanation::longest_kernel() const {
+  const auto& kernels = result.kernels;
+  return kernel(std::ranges::max_element(kernels, {}, &KernelResult::us) - kernels.begin());
+}
+
+Explanation explain_case(Runner& runner, const Case& item, const RunOptions& options) {
+  Explanation explanation;
+  explanation.result = runner.run(item, options);
+  if (!explanation.result.ok()) return explanation;
+  explanation.chip = chip_for(item, options);
+  if (explanation.result.kernels.empty()) return explanation;
+  explanation.what_ifs = try_changes(runner, item, options, explanation);
+  return explanation;
+}
+
+}  // namespace npusim

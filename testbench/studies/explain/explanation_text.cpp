@@ -1,0 +1,192 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "base/escape.hpp"
+#include "base/text.hpp"
+#include "testbench/report/table.hpp"
+#include "testbench/studies/explain/explanation.hpp"
+#include "testbench/studies/saved/footnotes.hpp"
+
+namespace npusim {
+namespace {
+
+constexpr std::size_t page_columns = 100;
+constexpr std::size_t label_columns = 30;
+// A cause of stalls gets a row once it takes this much of a pipe's time.
+constexpr double least_stall_percent = 0.5;
+
+std::vector<std::string> wrap_words(std::string_view text, std::size_t columns) {
+  std::vector<std::string> lines;
+  while (text.size() > columns) {
+    std::size_t space = text.rfind(' ', columns);
+    if (space == std::string_view::npos) space = text.find(' ');
+    if (space == std::string_view::npos) break;
+    lines.emplace_back(text.substr(0, space));
+    text.remove_prefix(space + 1);
+  }
+  lines.emplace_back(text);
+  return lines;
+}
+
+std::string paragraph(std::string_view lead, std::string_view text) {
+  std::string lines;
+  for (const std::string& line : wrap_words(printable(text), page_columns - lead.size())) {
+    lines += fmt::format("{:{}}{}\n", lines.empty() ? lead : "", lead.size(), line);
+  }
+  return lines;
+}
+
+std::string side_name(std::size_t side) { return side == 0 ? "A" : "B"; }
+
+// A table with a column for each case.
+class SideBySide {
+ public:
+  explicit SideBySide(std::span<const Explanation> sides)
+      : sides_(sides),
+        table_(sides.size() == 1 ? std::vector<Column>{{"counter"}, {"value"}}
+                                 : std::vector<Column>{{"counter"}, {"A"}, {"B"}}) {
+    add_summary();
+    std::size_t kernels = 0;
+    for (const Explanation& side : sides) kernels = std::max(kernels, side.result.kernels.size());
+    for (std::size_t index = 0; index < kernels; ++index) add_kernel(index);
+    add_what_ifs();
+  }
+
+  std::string text() const { return table_.text(); }
+
+ private:
+  // A row that would be blank is left out.
+  void row(std::string_view label, const std::function<std::string(const Explanation&)>& cell) {
+    std::vector<std::vector<std::string>> rows{{std::string(label)}};
+    bool blank = true;
+    for (std::size_t side = 0; side < sides_.size(); ++side) {
+      const std::string text = cell(sides_[side]);
+      blank = blank && (text.empty() || text == "-");
+      const auto lines = wrap_words(text, (page_columns - label_columns) / sides_.size() - 2);
+      rows.resize(std::max(rows.size(), lines.size()));
+      for (std::size_t line = 0; line < lines.size(); ++line) {
+        rows[line].resize(side + 1);
+        rows[line].push_back(lines[line]);
+      }
+    }
+    if (blank) return;
+    for (std::vector<std::string>& cells : rows) table_.add_row(std::move(cells));
+  }
+
+  void kernel_row(std::size_t index, std::string_view label,
+                  const std::function<std::string(const KernelRun&)>& cell) {
+    row(label, [&](const Explanation& side) {
+      return index < side.result.kernels.size() ? cell(side.kernel(index)) : "";
+    });
+  }
+
+  void add_summary() {
+    using Side = const Explanation&;
+    row("device time", [](Side s) {
+      return fmt::format("{:.2f} us ({} cycles)", s.result.device_us, s.result.cycles);
+    });
+    row("with the host's costs", [](Side s) { return format_figure(s.result.total_us, "us"); });
+    row("result size", [](Side s) { return format_bytes(s.result.output_bytes); });
+    row("chip", [](Side s) { return s.result.chip; });
+    row("set",
+        [](Side s) { return fmt::format("{}", fmt::join(s.result.conditions.settings, " ")); });
+    row("L2 at the start",
+        [](Side s) { return std::string(l2_state_name(s.result.conditions.l2)); });
+    row("transfers", [](Side s) { return s.result.conditions.transfers ? "by DMA" : ""; });
+    row("RTL on cores",
+        [](Side s) { return fmt::format("{}", fmt::join(s.result.conditions.rtl_cores, " ")); });
+    row("planner", [](Side s) { return s.result.conditions.planner; });
+    row("planner's rule", [](Side s) { return s.result.plan.rule; });
+  }
+
+  void add_kernel(std::size_t index) {
+    using Run = const KernelRun&;
+    table_.add_rule();
+    kernel_row(index, fmt::format("kernel {}", index + 1), [](Run r) { return r.kernel.op; });
+    kernel_row(index, "  bound by", [](Run r) { return std::string(name_of(r.kernel.bound)); });
+    kernel_row(index, "  evidence", [](Run r) { return std::string(name_of(r.kernel.evidence)); });
+    kernel_row(index, "  tiling key", [](Run r) {
+      if (r.record().cores.empty()) return std::string("-");
+      if (r.kernel.strategy.empty()) return std::to_string(r.kernel.tiling_key);
+      return fmt::format("{} ({})", r.kernel.tiling_key, r.kernel.strategy);
+    });
+    kernel_row(index, "  tile shape", [](Run r) {
+      return r.kernel.tile_shape.empty() ? "-" : format_dims(r.kernel.tile_shape);
+    });
+    for (const Counter& counter : kernel_counters()) {
+      kernel_row(index, fmt::format("  {}", counter.meaning.name),
+                 [&](Run r) { return format_figure(counter.read(r), counter.meaning.unit); });
+    }
+    for (const isa::Pipe pipe : isa::all_pipes) add_pipe(index, pipe);
+  }
+
+  void add_pipe(std::size_t index, isa::Pipe pipe) {
+    const std::string label = fmt::format("  {} {}/{}/{}", isa::pipe_name(pipe), busy_meaning.name,
+                                          stalled_meaning.name, idle_meaning.name);
+    kernel_row(index, label, [&](const KernelRun& run) {
+      if (!run.busy_percent(pipe)) return std::string("-");
+      return fmt::format("{:.0f}% / {:.0f}% / {:.0f}%", *run.busy_percent(pipe),
+                         *run.stalled_percent(pipe), *run.idle_percent(pipe));
+    });
+    for (std::size_t i = 0; i < stall_count; ++i) {
+      const auto cause = static_cast<Stall>(i);
+      kernel_row(index, fmt::format("    {}", stall_name(cause)), [&](const KernelRun& run) {
+        const KernelRun::Figure percent = run.stalled_percent(pipe, cause);
+        return percent > least_stall_percent ? format_figure(percent, "%") : "-";
+      });
+    }
+  }
+
+  void add_what_ifs() {
+    std::vector<std::string> changes;
+    for (const Explanation& side : sides_) {
+      for (const WhatIf& what_if : side.what_ifs) {
+        if (std::ranges::count(changes, what_if.change) == 0) changes.push_back(what_if.change);
+      }
+    }
+    if (changes.empty()) return;
+    table_.add_rule();
+    table_.add_row({"simulated again with"});
+    for (const std::string& change : changes) {
+      row("  " + change, [&](const Explanation& side) {
+        const auto found = std::ranges::find(side.what_ifs, change, &WhatIf::change);
+        if (found == side.what_ifs.end()) return std::string("-");
+        return fmt::format("{:.2f} us ({:+.0f}%){}", found->device_us,
+                           100 * (found->device_us / side.result.device_us - 1),
+                           found->unmeasured ? ", unmeasured" : "");
+      });
+    }
+  }
+
+  std::span<const Explanation> sides_;
+  Table table_;
+};
+
+}  // namespace
+
+std::string explanation_text(std::span<const Explanation> sides) {
+  const bool pair = sides.size() == 2;
+  const auto lead = [&](std::size_t side) { return pair ? side_name(side) + ": " : ""; };
+  std::string text;
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    text += lead(side) + printable(sides[side].result.name) + "\n";
+  }
+  const bool all_ok = std::ranges::all_of(sides, &Result::ok, &Explanation::result);
+  if (all_ok) text += "\n" + SideBySide(sides).text();
+  // The answer comes last, where it is still on the screen.
+  text += "\n";
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    text += paragraph(lead(side),
+                      trim(limit_sentence(sides[side]) + " " + remedy_sentence(sides[side])));
+  }
+  if (pair && all_ok) text += "\n" + paragraph("", comparison_sentences(sides[0], sides[1]));
+  Footnotes footnotes;
+  for (const Explanation& side : sides) footnotes.add(result_row(side.result));
+  if (!footnotes.sentences().empty()) text += "\n";
+  for (const std::string& sentence : footnotes.sentences()) text += paragraph("", sentence);
+  return text;
+}
+
+}  // namespace npusim

@@ -1,0 +1,253 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "testbench/run/bound.hpp"
+#include "testbench/studies/explain/explanation.hpp"
+
+namespace npusim {
+namespace {
+
+using Phrases = std::vector<std::string>;
+
+// Smaller differences than these are not worth a word.
+constexpr double same_time_ratio = 1.05;
+constexpr double notable_ratio = 1.3;
+constexpr double notable_percent = 20;
+// A resource that is in use for less of the time than this is not what holds a kernel back.
+constexpr double limiting_share = 0.5;
+constexpr double least_saving_percent = 5;
+
+std::string bytes_text(KernelRun::Figure bytes) { return format_figure(bytes, "B"); }
+
+std::string times_text(double ratio) {
+  return fmt::format("{:.{}f} times", ratio, ratio < 10 ? 1 : 0);
+}
+
+std::string as_list(const Phrases& phrases) {
+  if (phrases.size() == 1) return phrases.front();
+  return fmt::format("{}; and {}", fmt::join(phrases.begin(), phrases.end() - 1, "; "),
+                     phrases.back());
+}
+
+std::string hbm_reason(const KernelRun& run) {
+  const Traffic& reads = run.record().reads;
+  if (run.fetch_factor() > notable_ratio) {
+    const std::string cause =
+        reads.bytes > notable_ratio * run.useful_read_bytes()
+            ? "its loads take in the gaps between the elements"
+            : fmt::format("bursts of {} use only part of each {} line",
+                          bytes_text(run.read_burst_bytes()), format_bytes(run.chip.l2_line_bytes));
+    return fmt::format("{}, so it fetches {} to use {}", cause, format_bytes(reads.hbm_bytes),
+                       format_bytes(run.useful_read_bytes()));
+  }
+  return fmt::format("it moves {} of a peak of {:.0f} GB/s, and wastes little of it",
+                     format_figure(run.hbm_gb_per_s(), "GB/s"), run.chip.hbm_gb_per_s);
+}
+
+std::string l2_reason(const KernelRun& run) {
+  const TaskRecord& record = run.record();
+  return fmt::format("it serves {} in whole sectors for {} of useful reads and writes",
+                     format_bytes(record.reads.l2_bytes + record.writes.l2_bytes),
+                     format_bytes(run.useful_read_bytes() + record.writes.bytes));
+}
+
+std::string move_reason(const KernelRun& run, const Traffic& traffic, std::string_view verb) {
+  const std::int64_t burst_bytes = traffic.bytes / std::max<std::int64_t>(traffic.bursts, 1);
+  const std::int64_t cores = std::ssize(run.record().cores);
+  const std::int64_t requests = ceil_div(traffic.requests, cores);
+  if (requests <= run.chip.dma_outstanding_requests) {
+    return fmt::format("each core {} only {}, so it mostly waits out the latency of memory", verb,
+                       format_bytes(traffic.bytes / cores));
+  }
+  if (burst_bytes < run.chip.l2_line_bytes) {
+    return fmt::format("it {} in bursts of only {}, which takes {} requests a core", verb,
+                       format_bytes(burst_bytes), requests);
+  }
+  return fmt::format("each of {} {} {}, at the pace of its own port and its requests in flight",
+                     cores == 1 ? "its 1 core" : fmt::format("{} cores", cores), verb,
+                     format_bytes(traffic.bytes / cores));
+}
+
+std::string vector_reason(const KernelRun& run) {
+  std::string reason = "it works through every element in the unified buffer";
+  if (run.bank_conflict_percent() < notable_percent) return reason;
+  return fmt::format("{}, and bank conflicts take {} of that", reason,
+                     format_figure(run.bank_conflict_percent(), "%"));
+}
+
+std::string scalar_reason(const KernelRun& run) {
+  return fmt::format("set-up, address arithmetic and issue take {:.2f} us on each core",
+                     run.kernel.mean_busy_cycles(isa::Pipe::scalar) / run.chip.clock_mhz);
+}
+
+struct Limit {
+  std::string name;
+  std::string reason;
+};
+
+Limit limit_of(const KernelRun& run, Bound resource) {
+  const TaskRecord& record = run.record();
+  switch (resource) {
+    case Bound::hbm: return {"HBM bandwidth", hbm_reason(run)};
+    case Bound::l2: return {"L2 bandwidth", l2_reason(run)};
+    case Bound::mte2: return {"its loads on MTE2", move_reason(run, record.reads, "reads")};
+    case Bound::mte3: return {"its stores on MTE3", move_reason(run, record.writes, "writes")};
+    case Bound::fix: return {"its stores on FIXP", move_reason(run, record.writes, "writes")};
+    case Bound::vector: return {"the VECTOR pipe", vector_reason(run)};
+    case Bound::scalar: return {"the SCALAR unit", scalar_reason(run)};
+    case Bound::mte1: return {"MTE1", "it feeds the matrix pipe from L1"};
+    case Bound::cube: return {"the CUBE pipe", "it is kept fed, and multiplies at its own rate"};
+    case Bound::dma: return {"the DMA engine", "no core takes part in the copy"};
+    case Bound::launch: break;
+  }
+  return {"launch overhead", "the work is too small to outweigh starting a task and its blocks"};
+}
+
+// Where the time goes when no resource is kept busy.
+std::string overhead_reason(const KernelRun& run) {
+  const auto us = [&](KernelRun::Figure percent) {
+    return percent.value_or(0) / 100 * run.kernel.us;
+  };
+  std::string reason = fmt::format(
+      "of its {:.2f} us, the average core spends {:.2f} without a block, {:.2f} waiting for its "
+      "arguments and {:.2f} on set-up and other scalar work",
+      run.kernel.us, run.kernel.us - us(run.active_percent()),
+      us(run.stalled_percent(isa::Pipe::scalar, Stall::scalar_memory)),
+      us(run.busy_percent(isa::Pipe::scalar)));
+  const KernelRun::Figure at_barriers = run.stalled_percent(isa::Pipe::scalar, Stall::other_cores);
+  if (at_barriers > 0)
+    reason += fmt::format(", besides {:.2f} waiting for others", us(at_barriers));
+  return reason;
+}
+
+std::int64_t fetched_bytes(const Result& result) {
+  std::int64_t bytes = 0;
+  for (const KernelResult& kernel : result.kernels) bytes += kernel.record.reads.hbm_bytes;
+  return bytes;
+}
+
+bool notably_more(KernelRun::Figure more, KernelRun::Figure less) {
+  return more && less && *more > notable_ratio * *less;
+}
+
+// What the slower case does that the faster one does not, over all kernels.
+void compare_work(const Result& slow, const Result& fast, Phrases& causes) {
+  const double size_ratio = static_cast<double>(slow.output_bytes) / fast.output_bytes;
+  if (size_ratio > same_time_ratio) {
+    causes.push_back(fmt::format("its result is {} as large", times_text(size_ratio)));
+  }
+  if (slow.kernels.size() > fast.kernels.size()) {
+    causes.push_back(fmt::format("it runs {} kernels, not {}, each with its own launch and pass",
+                                 slow.kernels.size(), fast.kernels.size()));
+  }
+  if (notably_more(fetched_bytes(slow), fetched_bytes(fast) * std::max(size_ratio, 1.0))) {
+    causes.push_back(fmt::format("it fetches {} from HBM, against {}",
+                                 format_bytes(fetched_bytes(slow)),
+                                 format_bytes(fetched_bytes(fast))));
+  }
+}
+
+// The same, for the longest kernel of each.
+void compare_kernels(const KernelRun& slow, const KernelRun& fast, Phrases& causes) {
+  if (slow.kernel.op != fast.kernel.op) {
+    causes.push_back(fmt::format("its time goes to {}, not {}", slow.kernel.op, fast.kernel.op));
+  } else if (slow.kernel.strategy != fast.kernel.strategy) {
+    causes.push_back(fmt::format("{} takes the strategy '{}', not '{}'", slow.kernel.op,
+                                 slow.kernel.strategy, fast.kernel.strategy));
+  }
+  const auto compare_bursts = [&](std::string_view verb,
+                                  KernelRun::Figure (KernelRun::*burst)() const) {
+    const KernelRun::Figure bytes = (slow.*burst)();
+    if (!notably_more((fast.*burst)(), bytes) || bytes >= slow.chip.l2_line_bytes) return;
+    causes.push_back(fmt::format("it {} in bursts of {}, against {}", verb, bytes_text(bytes),
+                                 bytes_text((fast.*burst)())));
+  };
+  compare_bursts("reads", &KernelRun::read_burst_bytes);
+  compare_bursts("writes", &KernelRun::write_burst_bytes);
+  if (notably_more(fast.record().cores.size(), slow.record().cores.size())) {
+    causes.push_back(fmt::format("it uses {} of the cores, against {}", slow.record().cores.size(),
+                                 fast.record().cores.size()));
+  }
+  if (slow.imbalance_percent() > fast.imbalance_percent().value_or(0) + notable_percent) {
+    causes.push_back(fmt::format("its busiest core works {} longer than the average",
+                                 format_figure(slow.imbalance_percent(), "%")));
+  }
+}
+
+// The pipe whose busy time grew most, if that accounts for a good part of the gap.
+void compare_pipes(const Explanation& slow, const Explanation& fast, Phrases& causes) {
+  const auto busy_us = [](const Result& result, isa::Pipe pipe) {
+    double cycles = 0;
+    for (const KernelResult& kernel : result.kernels) cycles += kernel.mean_busy_cycles(pipe);
+    return result.to_us(cycles);
+  };
+  const auto growth_us = [&](isa::Pipe pipe) {
+    return busy_us(slow.result, pipe) - busy_us(fast.result, pipe);
+  };
+  const isa::Pipe pipe = std::ranges::max(isa::all_pipes, {}, growth_us);
+  if (growth_us(pipe) < (slow.result.device_us - fast.result.device_us) / 3) return;
+  causes.push_back(fmt::format("{} is busy for {:.2f} us a core, against {:.2f} us",
+                               isa::pipe_name(pipe), busy_us(slow.result, pipe),
+                               busy_us(fast.result, pipe)));
+}
+
+}  // namespace
+
+std::string limit_sentence(const Explanation& explanation) {
+  const Result& result = explanation.result;
+  if (!result.ok()) return fmt::format("{}: {}", name_of(result.status), result.error);
+  if (result.kernels.empty()) {
+    return fmt::format("No kernel runs, so nothing limits it ({}).", result.plan.rule);
+  }
+  const KernelRun run = explanation.longest_kernel();
+  const ResourceUse use = resource_use(run.record()).front();
+  const std::string part = result.kernels.size() == 1
+                               ? ""
+                               : fmt::format(", the longest of {} kernels,", result.kernels.size());
+  if (use.share < limiting_share) {
+    return fmt::format(
+        "{}{} is limited by start-up and latency, since no resource is in use for half the time "
+        "({} leads with {:.0f}%): {}.",
+        run.kernel.op, part, name_of(use.resource), 100 * use.share, overhead_reason(run));
+  }
+  const Limit limit = limit_of(run, use.resource);
+  return fmt::format("{}{} is limited by {} ({:.0f}% of its time): {}.", run.kernel.op, part,
+                     limit.name, 100 * use.share, limit.reason);
+}
+
+std::string remedy_sentence(const Explanation& explanation) {
+  if (explanation.what_ifs.empty()) return "";
+  const WhatIf& best = *std::ranges::min_element(explanation.what_ifs, {}, &WhatIf::device_us);
+  const double saved_percent = 100 * (1 - best.device_us / explanation.result.device_us);
+  if (saved_percent < least_saving_percent) {
+    return fmt::format("None of the changes tried saves {}%.", least_saving_percent);
+  }
+  return fmt::format("Of the changes tried, \"{}\" saves most: {:.0f}%{}.", best.change,
+                     saved_percent,
+                     best.unmeasured ? ", with a kernel that was never measured" : "");
+}
+
+std::string comparison_sentences(const Explanation& a, const Explanation& b) {
+  const bool a_slower = a.result.device_us > b.result.device_us;
+  const auto& [slow, fast] = a_slower ? std::tie(a, b) : std::tie(b, a);
+  const auto [slow_name, fast_name] = a_slower ? std::pair('A', 'B') : std::pair('B', 'A');
+  if (slow.result.device_us <= same_time_ratio * fast.result.device_us) {
+    return "A and B take the same time, to within 5%.";
+  }
+  if (fast.result.kernels.empty()) {
+    return fmt::format("{} needs no kernel, while {} takes {:.2f} us.", fast_name, slow_name,
+                       slow.result.device_us);
+  }
+  Phrases causes;
+  if (slow.result.chip != fast.result.chip) causes.emplace_back("it runs on a different chip");
+  compare_work(slow.result, fast.result, causes);
+  compare_kernels(slow.longest_kernel(), fast.longest_kernel(), causes);
+  compare_pipes(slow, fast, causes);
+  if (causes.empty()) causes.emplace_back("no single counter stands out");
+  return fmt::format("{} takes {} as long as {}: {}.", slow_name,
+                     times_text(slow.result.device_us / fast.result.device_us), fast_name,
+                     as_list(causes));
+}
+
+}  // namespace npusim

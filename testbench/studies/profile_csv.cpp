@@ -1,0 +1,181 @@
+#include "testbench/studies/profile_csv.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <initializer_list>
+#include <vector>
+
+#include "base/escape.hpp"
+#include "base/overloaded.hpp"
+#include "kernels/kernel.hpp"
+
+namespace npusim {
+namespace {
+
+using isa::CoreKind;
+using isa::Pipe;
+using Cells = std::vector<std::string>;
+
+constexpr std::string_view profile_header =
+    "Device_id,Model ID,Task ID,Stream ID,Name,Type,OP State,Accelerator Core,Start Time(us),"
+    "Duration(us),Wait Time(us),Block Dim,Mix Block Dim,HF32 Eligible,Input Shapes,"
+    "Input Data Types,Input Formats,Output Shapes,Output Data Types,Output Formats,Context ID,"
+    "aicore_time(us),aic_total_cycles,aic_mac_time(us),aic_mac_ratio,aic_scalar_time(us),"
+    "aic_scalar_ratio,aic_mte1_time(us),aic_mte1_ratio,aic_mte2_time(us),aic_mte2_ratio,"
+    "aic_fixpipe_time(us),aic_fixpipe_ratio,aic_icache_miss_rate,aiv_time(us),aiv_total_cycles,"
+    "aiv_vec_time(us),aiv_vec_ratio,aiv_scalar_time(us),aiv_scalar_ratio,aiv_mte2_time(us),"
+    "aiv_mte2_ratio,aiv_mte3_time(us),aiv_mte3_ratio,aiv_icache_miss_rate,cube_utilization(%)\n";
+constexpr const char* no_model = "4294967295";
+constexpr const char* not_available = "N/A";
+
+struct ProfiledTensor {
+  Dims shape;
+  DType dtype = DType::int64;
+  Format format = Format::nd;
+};
+using ProfiledTensors = std::vector<ProfiledTensor>;
+
+std::string three_places(double value) { return fmt::format("{:.3f}", value); }
+
+std::string profiler_dtype(DType dtype) {
+  if (dtype == DType::float32) return "FLOAT";
+  if (dtype == DType::float64) return "DOUBLE";
+  if (dtype == DType::bfloat16) return "DT_BF16";
+  std::string name(dtype_name(dtype));
+  std::ranges::transform(name, name.begin(), [](char c) { return std::toupper(c); });
+  return name;
+}
+
+// The vendor's operators take their lists, such as a permutation, as further inputs.
+ProfiledTensors list_inputs(const Op& op) {
+  const auto lists = [](std::size_t count, const Dims& list) {
+    return ProfiledTensors(count, {Dims{std::ssize(list)}});
+  };
+  return std::visit(Overloaded{[&](const op::Transpose& o) { return lists(1, o.perm); },
+                               [&](const op::Slice& o) { return lists(2, o.size); },
+                               [&](const op::StridedSlice& o) { return lists(3, o.step); },
+                               [&](const op::BroadcastTo& o) { return lists(1, o.output); },
+                               [&](const op::AsStrided& o) {
+                                 ProfiledTensors tensors = lists(2, o.size);
+                                 tensors.push_back({Dims{1}});
+                                 return tensors;
+                               },
+                               [](const auto&) { return ProfiledTensors{}; }},
+                    op);
+}
+
+void append_tensors(Cells& cells, const ProfiledTensors& tensors) {
+  Cells shapes, dtypes, formats;
+  for (const ProfiledTensor& tensor : tensors) {
+    shapes.push_back(fmt::format("{}", fmt::join(tensor.shape, ",")));
+    dtypes.push_back(profiler_dtype(tensor.dtype));
+    formats.emplace_back(format_name(tensor.format));
+  }
+  cells.insert(cells.end(), {fmt::format("\"{}\"", fmt::join(shapes, ";")),
+                             fmt::format("{}", fmt::join(dtypes, ";")),
+                             fmt::format("{}", fmt::join(formats, ";"))});
+}
+
+void append_operands(Cells& cells, const KernelResult& kernel, const Step& step) {
+  // The clean kernel before a step does not work on that step's operands.
+  if (kernel.op != kernel_name(step.op)) {
+    constexpr std::size_t operand_columns = 6;
+    cells.insert(cells.end(), operand_columns, not_available);
+    return;
+  }
+  const auto* trans_data = std::get_if<op::TransData>(&step.op);
+  ProfiledTensors inputs;
+  for (const Dims& shape : input_shapes(step.op)) {
+    inputs.push_back({shape, step.dtype, trans_data ? trans_data->format : Format::nd});
+  }
+  std::ranges::copy(list_inputs(step.op), std::back_inserter(inputs));
+  append_tensors(cells, inputs);
+  append_tensors(cells, {{output_shape(step.op), output_dtype(step.op, step.dtype),
+                          trans_data ? trans_data->to_format : Format::nd}});
+}
+
+// The counters of all cores of one kind, added up.
+struct KindTotals {
+  std::int64_t cores = 0;
+  std::int64_t blocks = 0;
+  Cycles active = 0;
+  std::array<Cycles, isa::pipe_count> busy{};
+
+  KindTotals(const TaskRecord& record, CoreKind kind) {
+    for (const CoreCounters& core : record.cores) {
+      if (core.kind != kind) continue;
+      ++cores;
+      blocks += core.blocks;
+      active += core.active;
+      for (std::size_t i = 0; i < busy.size(); ++i) busy[i] += core.pipes[i].busy;
+    }
+  }
+};
+
+// As the vendor's profiler: a time is the mean of a block, times the waves of blocks that the
+// chip's `cores` need. Ratios are shares of the active time.
+void append_pipes(Cells& cells, const KindTotals& totals, const Chip& chip, std::int64_t cores,
+                  std::initializer_list<Pipe> pipes) {
+  const auto mean_us = [&](Cycles cycles) {
+    if (totals.blocks == 0) return three_places(0);
+    const std::int64_t waves = ceil_div(totals.blocks, cores);
+    return three_places(chip.to_us(cycles) / totals.blocks * waves);
+  };
+  cells.insert(cells.end(), {mean_us(totals.active), std::to_string(totals.active)});
+  for (const Pipe pipe : pipes) {
+    const Cycles busy = totals.busy[isa::index_of(pipe)];
+    const double ratio = static_cast<double>(busy) / std::max<Cycles>(totals.active, 1);
+    cells.insert(cells.end(), {mean_us(busy), three_places(ratio)});
+  }
+  cells.emplace_back(not_available);  // the instruction cache is not modelled
+}
+
+const char* accelerator_core(const KindTotals& cube, const KindTotals& vector) {
+  if (cube.cores > 0) return vector.cores > 0 ? "MIX_AIC" : "AI_CORE";
+  return vector.cores > 0 ? "AI_VECTOR_CORE" : "DMA";
+}
+
+}  // namespace
+
+ProfileCsv::ProfileCsv(const std::string& path) : file_(path) { file_.write(profile_header); }
+
+void ProfileCsv::add(const Result& result, const Chip& chip) {
+  for (const KernelResult& kernel : result.kernels) {
+    const TaskRecord& record = kernel.record;
+    const KindTotals cube(record, CoreKind::cube);
+    const KindTotals vector(record, CoreKind::vector);
+    const bool on_cube = cube.cores > 0;
+    const double start_us = case_start_us_ + chip.to_us(record.start);
+    Cells cells{"0",
+                no_model,
+                std::to_string(tasks_),
+                std::to_string(record.stream),
+                result.name + "_" + kernel.op,
+                kernel.op,
+                "dynamic",
+                accelerator_core(cube, vector),
+                three_places(start_us),
+                three_places(kernel.us),
+                three_places(tasks_ == 0 ? 0 : std::max(start_us - last_end_us_, 0.0)),
+                std::to_string(on_cube ? cube.blocks : vector.blocks),
+                std::to_string(on_cube ? vector.blocks : 0),
+                "NO"};
+    append_operands(cells, kernel, result.plan.steps.at(kernel.step));
+    cells.emplace_back(not_available);
+    append_pipes(cells, cube, chip, chip.cube_cores,
+                 {Pipe::cube, Pipe::scalar, Pipe::mte1, Pipe::mte2, Pipe::fix});
+    append_pipes(cells, vector, chip, chip.vector_cores,
+                 {Pipe::vector, Pipe::scalar, Pipe::mte2, Pipe::mte3});
+    cells.push_back(
+        three_places(on_cube ? 100.0 * cube.active / (chip.cube_cores * record.duration()) : 0));
+    file_.write(csv_row(cells));
+    last_end_us_ = start_us + kernel.us;
+    ++tasks_;
+  }
+  case_start_us_ = std::floor(std::max(case_start_us_ + result.total_us, last_end_us_)) + 1;
+}
+
+}  // namespace npusim

@@ -1,0 +1,135 @@
+#include "testbench/studies/saved/footnotes.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/escape.hpp"
+#include "base/text.hpp"
+#include "base/version.hpp"
+
+namespace npusim {
+namespace {
+
+constexpr std::size_t most_notes = 5;
+
+// "a", "a and b", "a, b and c".
+template <class Words>
+std::string listed(const Words& words) {
+  std::string text;
+  std::size_t left = words.size();
+  for (const std::string& word : words) {
+    --left;
+    text += word + (left > 1 ? ", " : left == 1 ? " and " : "");
+  }
+  return text;
+}
+
+}  // namespace
+
+void Footnotes::add(const ResultRow& row) {
+  const RowConditions& conditions = row.conditions;
+  for (const std::string& note : row.notes) cases_by_note_[note].insert(row.name);
+  // Without a chip, nothing ran under these conditions.
+  if (conditions.chip.empty() && !row.ok()) return;
+  const std::size_t at = std::min(conditions.chip.rfind('@'), conditions.chip.size());
+  const std::string chip = at == 0 ? "an unrecorded chip" : conditions.chip.substr(0, at);
+  hashes_by_chip_[chip].insert(conditions.chip.substr(at));
+  for (const auto& [key, value] : conditions.settings) {
+    settings_by_chip_[chip].insert(key + "=" + value);
+  }
+  planners_.insert(conditions.planner.empty() ? "unrecorded" : conditions.planner);
+  l2_states_.insert(conditions.l2.empty() ? "unrecorded" : conditions.l2);
+  if (!conditions.rtl.empty() && conditions.rtl != "none") rtl_cores_.insert(conditions.rtl);
+  if (!conditions.transfers.empty()) transfers_.insert(conditions.transfers);
+  if (!conditions.version.empty()) versions_.insert(conditions.version);
+  if (!row.ok()) return;
+  checks_.insert(row.verified ? "bytes checked" : "timing only");
+  host_worked_ = host_worked_ || !row.kernels.empty() || conditions.transfers == "on";
+  for (const KernelRow& kernel : row.kernels) {
+    if (kernel.evidence == Evidence::unmeasured) unmeasured_.insert(kernel.op);
+    if (kernel.evidence == Evidence::extrapolated) extrapolated_.insert(kernel.op);
+  }
+}
+
+std::string Footnotes::chips_text() const {
+  std::vector<std::string> chips;
+  for (const auto& [chip, hashes] : hashes_by_chip_) {
+    std::string& text = chips.emplace_back(chip);
+    text += hashes.size() == 1 ? *hashes.begin() : fmt::format(" in {} variants", hashes.size());
+    const auto settings = settings_by_chip_.find(chip);
+    if (settings != settings_by_chip_.end()) {
+      text += fmt::format(" ({})", fmt::join(settings->second, " "));
+    }
+  }
+  return listed(chips);
+}
+
+std::string Footnotes::conditions() const {
+  if (hashes_by_chip_.empty()) return "nothing was simulated";
+  std::vector<std::string> parts{
+      chips_text(), fmt::format("planner{} {}", planners_.size() > 1 ? "s" : "", listed(planners_)),
+      listed(l2_states_) + " L2"};
+  if (transfers_.contains("on")) {
+    parts.emplace_back(transfers_.size() > 1 ? "partly with transfers" : "with transfers");
+  }
+  if (!rtl_cores_.empty()) parts.push_back("RTL on core " + listed(rtl_cores_));
+  if (!checks_.empty()) parts.push_back(fmt::format("{}", fmt::join(checks_, " or ")));
+  if (!versions_.empty() && versions_ != Names{std::string(version())}) {
+    parts.push_back("by npusim " + listed(versions_));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::vector<std::string> Footnotes::sentences() const {
+  std::vector<std::string> sentences;
+  if (!unmeasured_.empty()) {
+    sentences.push_back(fmt::format("No measurement on a real chip stands behind the times of {}.",
+                                    listed(unmeasured_)));
+  }
+  if (!extrapolated_.empty()) {
+    sentences.push_back(
+        fmt::format("Times of {} are extrapolated, to chips or sizes that were never measured.",
+                    listed(extrapolated_)));
+  }
+  if (host_worked_)
+    sentences.emplace_back("The host's costs, which device time leaves out, are assumed.");
+  // Those that concern most cases come first.
+  std::multimap<std::size_t, std::string, std::greater<>> notes;
+  for (const auto& [note, cases] : cases_by_note_) {
+    const std::string whose =
+        cases.size() == 1 ? *cases.begin() : counted(std::ssize(cases), "case");
+    notes.emplace(cases.size(), fmt::format("Assumed for {}: {}.", whose, note));
+  }
+  std::size_t shown = 0;
+  for (const auto& [cases, note] : notes) {
+    if (++shown <= most_notes) sentences.push_back(note);
+  }
+  if (notes.size() > most_notes) {
+    sentences.push_back(fmt::format("The rows' notes hold {}.",
+                                    counted(notes.size() - most_notes, "more assumption")));
+  }
+  return sentences;
+}
+
+std::vector<std::string> omission_sentences(std::int64_t failed_cases, std::int64_t operands) {
+  std::vector<std::string> sentences;
+  if (failed_cases > 0) {
+    sentences.push_back(
+        fmt::format("The totals leave out {} that failed.", counted(failed_cases, "case")));
+  }
+  if (operands > 0) {
+    sentences.push_back(fmt::format(
+        "The totals leave out {}, which a real chip seldom copies; --matmul-operands counts them.",
+        counted(operands, "matmul operand")));
+  }
+  return sentences;
+}
+
+std::string sentence_lines(const std::vector<std::string>& sentences) {
+  std::string text;
+  for (const std::string& sentence : sentences) text += printable(sentence) + "\n";
+  return text;
+}
+
+}  // namespace npusim

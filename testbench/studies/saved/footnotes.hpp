@@ -1,0 +1,43 @@
+// What every table and page says beside its figures: the conditions, and how far to trust them.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "testbench/studies/saved/result_row.hpp"
+
+namespace npusim {
+
+class Footnotes {
+ public:
+  void add(const ResultRow& row);
+
+  // "910b2@376368c8 with l2.mib=48, planner cann, cold L2, timing only".
+  std::string conditions() const;
+
+  // What was never measured, what is extrapolated, and what was assumed.
+  std::vector<std::string> sentences() const;
+
+ private:
+  using Names = std::set<std::string>;
+
+  std::string chips_text() const;
+
+  std::map<std::string, Names> hashes_by_chip_;
+  std::map<std::string, Names> settings_by_chip_;
+  Names planners_, l2_states_, rtl_cores_, transfers_, versions_, checks_;
+  Names unmeasured_, extrapolated_;
+  std::map<std::string, Names> cases_by_note_;
+  bool host_worked_ = false;
+};
+
+// "The totals leave out 2 cases that failed.", and the same of matmul operands; nothing for 0.
+std::vector<std::string> omission_sentences(std::int64_t failed_cases, std::int64_t operands);
+
+// A line for each, fit for a terminal.
+std::string sentence_lines(const std::vector<std::string>& sentences);
+
+}  // namespace npusim

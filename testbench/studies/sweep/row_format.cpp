@@ -1,0 +1,130 @@
+#include "testbench/studies/sweep/row_format.hpp"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/escape.hpp"
+#include "base/text.hpp"
+#include "testbench/run/planning.hpp"
+#include "testbench/run/result_json.hpp"
+
+namespace npusim {
+namespace {
+
+// A hash comes last, so that a torn line never passes for a whole one.
+constexpr auto result_columns = std::to_array<std::string_view>({"name",
+                                                                 "count",
+                                                                 "matmul_operand",
+                                                                 "chip",
+                                                                 "planner",
+                                                                 "rule",
+                                                                 "steps",
+                                                                 "bound",
+                                                                 "evidence",
+                                                                 "verified",
+                                                                 "error",
+                                                                 "output_bytes",
+                                                                 "hbm_bytes",
+                                                                 "workspace_bytes",
+                                                                 "total_us",
+                                                                 "cycles",
+                                                                 "device_us",
+                                                                 "status",
+                                                                 "retry",
+                                                                 "version",
+                                                                 "workload",
+                                                                 "point",
+                                                                 "case",
+                                                                 "cases",
+                                                                 "points",
+                                                                 "options",
+                                                                 "l2",
+                                                                 "set",
+                                                                 "rtl",
+                                                                 "transfers",
+                                                                 "notes",
+                                                                 "content",
+                                                                 "build",
+                                                                 "inputs"});
+
+template <class Enum>
+std::string for_each_kernel(const Result& result, Enum KernelResult::* field) {
+  std::string text;
+  for (const KernelResult& kernel : result.kernels) {
+    text += (text.empty() ? "" : " + ") + std::string(name_of(kernel.*field));
+  }
+  return text;
+}
+
+std::string cell_of(const nlohmann::json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  // In ASCII, a list or an object passes through csv_row unchanged.
+  return value.is_null() ? "" : value.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+}
+
+void add_column(std::vector<std::string>& columns, std::string_view column) {
+  if (std::ranges::find(columns, column) == columns.end()) columns.emplace_back(column);
+}
+
+}  // namespace
+
+bool is_csv_path(std::string_view path) { return to_lower(path).ends_with(".csv"); }
+
+RowFormat::RowFormat(const Sweep& sweep, bool csv) : sweep_(sweep) {
+  if (!csv) return;
+  for (const SweepAxis& axis : sweep.grid().axes()) columns_.push_back(axis.field());
+  for (const std::string_view column : result_columns) add_column(columns_, column);
+}
+
+void RowFormat::adopt(const SavedLayout& layout) {
+  if (columns_.empty()) return;
+  for (const std::string& column : columns_) {
+    if (std::ranges::count(layout.keys, column) == 0) fail("it has no column '{}'", column);
+  }
+  const std::int64_t own_columns = std::ssize(columns_);
+  for (const std::string& column : layout.keys) add_column(columns_, column);
+  added_columns_.assign(columns_.begin() + own_columns, columns_.end());
+  titles_ = layout.titles;
+}
+
+void RowFormat::keep_added_cells(std::size_t row, const SavedRecord& record) {
+  for (const std::string& column : added_columns_) {
+    added_cells_[row][column] = cell_of(record.fields.at(column));
+  }
+}
+
+std::string RowFormat::header() const {
+  return columns_.empty() ? "" : titles_ + csv_row(columns_);
+}
+
+std::string RowFormat::opening() const {
+  return columns_.empty() ? sweep_.row_opening() : header();
+}
+
+std::string RowFormat::line(std::size_t row, const Result& result) const {
+  nlohmann::ordered_json json = sweep_.row_to_json(row, result);
+  if (columns_.empty()) return json_line(json);
+  json["steps"] = result.ok() || !result.plan.steps.empty() ? plan_summary(result.plan) : "";
+  json["bound"] = for_each_kernel(result, &KernelResult::bound);
+  json["evidence"] = for_each_kernel(result, &KernelResult::evidence);
+  if (added_cells_.contains(row)) json.update(nlohmann::ordered_json(added_cells_.at(row)));
+  return csv_line(json);
+}
+
+std::string RowFormat::line(const SavedRecord& record) const {
+  if (columns_.empty() != !record.json_text.empty()) {
+    fail("a file of rows is CSV if its name ends in .csv, and otherwise JSON Lines");
+  }
+  return columns_.empty() ? std::string(record.json_text) + '\n' : csv_line(record.fields);
+}
+
+std::string RowFormat::csv_line(const nlohmann::json& fields) const {
+  std::vector<std::string> cells;
+  for (const std::string& column : columns_)
+    cells.push_back(cell_of(fields.value(column, nlohmann::json())));
+  return csv_row(cells);
+}
+
+}  // namespace npusim

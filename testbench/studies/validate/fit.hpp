@@ -1,0 +1,27 @@
+// Refits a chip's fitted constants to measurements, and cross-validates the outcome.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "testbench/studies/validate/validation.hpp"
+
+namespace npusim {
+
+struct FittedConstant {
+  std::string key;
+  double before = 0;
+  double after = 0;
+  bool has_effect = false;  // on any row; a constant without keeps its value
+  // The range of its values over the folds.
+  double least = 0;
+  double most = 0;
+};
+
+// Fits `chip.fitted_keys` to rows of its family, and changes `chip` to match. Fills in each row's
+// `held_out`. The rows' other predictions stay as they were. Throws if no row depends on the
+// constants, or none comes near its measured time.
+std::vector<FittedConstant> fit_chip(Chip& chip, const std::vector<ValidatedRow*>& rows,
+                                     const RunOptions& options, const BatchOptions& batch);
+
+}  // namespace npusim

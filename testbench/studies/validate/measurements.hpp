@@ -1,0 +1,37 @@
+// Kernel times from real chips: cases with `measured_us`, or a file from the vendor's profiler.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "testbench/run/run_options.hpp"
+#include "testbench/studies/validate/cycle_counts.hpp"
+#include "testbench/workload/workload.hpp"
+
+namespace npusim {
+
+struct SkippedRow {
+  std::string origin;  // such as "kernel_details.csv, line 7"
+  std::string name;
+  std::string reason;
+  bool failed = false;  // the row is faulty, not merely of a kind that is not simulated
+};
+
+struct Measurements {
+  Workload workload;
+  std::vector<SkippedRow> skipped;
+  std::optional<ProfiledChip> profiled;  // for a profiler's file
+};
+
+// Reads kernel_details.csv or op_summary.csv; empty if the text has no profiler's header. Launches
+// of one operator on the same shapes become one case, with their median times. Throws if its
+// cycle counts contradict the chip that the options ask for.
+std::optional<Measurements> parse_profiler_csv(std::string_view text, const std::string& name,
+                                               const RunOptions& options = {});
+
+// A profiler's file or a workload file; "-" is standard input.
+Measurements load_measurements(const std::string& path, const RunOptions& options = {});
+
+}  // namespace npusim
