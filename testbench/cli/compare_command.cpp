@@ -2,20 +2,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <optional>
-#include <sstream>
 
-#include "base/error.hpp"
-#include "base/escape.hpp"
 #include "base/log.hpp"
-#include "base/output_file.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
 #include "testbench/cli/report_option.hpp"
-#include "testbench/report/table.hpp"
+#include "testbench/studies/compare/report.hpp"
 #include "testbench/studies/compare/rows.hpp"
-#include "testbench/studies/compare/tables.hpp"
-#include "testbench/studies/compare/wording.hpp"
 
 namespace npusim {
 namespace {
@@ -35,59 +28,13 @@ CompareOptions read_compare_options(Arguments arguments) {
           .step_us = arguments.positive_number("--step-us")};
 }
 
-std::string titled_table(std::string_view title, const HtmlTable& cells) {
-  return cells.rows.empty() ? ""
-                            : fmt::format("{}\n{}\n", printable(title), text_table(cells).text());
-}
-
-// To fit a terminal, the cells of each view become a line above the rows of its planners.
-std::string titled_views(std::string_view title, const HtmlTable& cells, std::size_t planners) {
-  if (cells.rows.empty() || planners == 1) return titled_table(title, cells);
-  std::istringstream lines(text_table(cells, 3).text());
-  const auto next_line = [&] {
-    std::string line;
-    std::getline(lines, line);
-    return "  " + line + "\n";
-  };
-  std::string text = fmt::format("{}\n{}", title, next_line());
-  text += next_line();
-  for (std::size_t index = 0; index < cells.rows.size(); ++index) {
-    const std::vector<HtmlCell>& row = cells.rows[index];
-    if (index % planners == 0) {
-      text += fmt::format("{}: {}, count {}\n", printable(row[0].text), row[2].text, row[1].text);
-    }
-    text += next_line();
-  }
-  return text + "\n";
-}
-
-std::string comparison_text(const Comparison& comparison) {
-  const std::string& first = comparison.options.planners.front();
-  const std::size_t planners = comparison.totals.size();
-  std::string text =
-      printable(fmt::format("{}: {}", comparison.workload, comparison.footnotes().conditions())) +
-      "\n\n";
-  if (!comparison.options.counted_only) {
-    text += titled_views("Every view, one use", views_table(comparison, true), planners);
-    text += titled_views("Matmul operands, left out of the totals", views_table(comparison, false),
-                         planners);
-  }
-  text += titled_table("Cases that failed", failures_table(comparison));
-  text += titled_table(fmt::format("Where {} loses most", first), losses_table(comparison));
-  text += titled_table("Totals, weighted by count", totals_table(comparison));
-  text += titled_table("Gains over " + first, gains_table(comparison));
-  for (const std::string_view line : table_legend) text += fmt::format("{}\n", line);
-  return text + "\n" + sentence_lines(verdict_sentences(comparison));
-}
-
 int compare(const Arguments& arguments) {
   const CompareOptions options = read_compare_options(arguments);
   const bool json = arguments.has("--json");
   const bool csv_on_stdout = is_standard_output(arguments.text("--csv"));
   const Workload workload = read_workload(arguments);
-  std::optional<OutputFile> csv;
-  if (arguments.has("--csv")) csv.emplace(arguments.text("--csv"));
-  ReportFile report(arguments);
+  std::optional<OutputFile> csv = open_output(arguments, "--csv");
+  std::optional<OutputFile> page = open_report(arguments);
 
   const Comparison comparison = compare_planners(workload, options, read_batch_options(arguments));
   if (json) print_output(comparison_json_lines(comparison));
@@ -96,11 +43,8 @@ int compare(const Arguments& arguments) {
   } else {
     print_output(comparison_text(comparison));
   }
-  if (csv) {
-    csv->write(comparison_csv(comparison));
-    csv->commit();
-  }
-  report.write(comparison);
+  if (csv) complete(*csv, comparison_csv(comparison));
+  if (page) complete_report(*page, html_report(comparison));
   return comparison.exit_code();
 }
 

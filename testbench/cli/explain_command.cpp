@@ -1,3 +1,4 @@
+// npusim explain: why a case takes the time it does.
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -5,6 +6,7 @@
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
 #include "testbench/studies/explain/explanation.hpp"
+#include "testbench/studies/explain/sides.hpp"
 
 namespace npusim {
 namespace {
@@ -30,34 +32,10 @@ Arguments versus_arguments(Arguments arguments) {
   return arguments;
 }
 
-using Sides = std::pair<std::vector<Case>, std::vector<Case>>;
-
-// A --case need only match in one of the two.
-Sides read_both_workloads(const Arguments& arguments) {
-  Workload a = read_whole_workload(arguments, "WORKLOAD");
-  Workload b = read_whole_workload(arguments, "OTHER");
-  const auto globs_for = [&](const Workload& own, const Workload& other) {
-    const std::vector<std::string> all = arguments.list("--case");
-    std::vector<std::string> globs = all;
-    std::erase_if(globs, [&](const std::string& glob) {
-      return !has_case(own, glob) && has_case(other, glob);
-    });
-    return globs.empty() ? all : globs;
-  };
-  const std::vector<std::string> globs_for_b = globs_for(b, a);
-  select_cases(a, globs_for(a, b));
-  select_cases(b, globs_for_b);
-  return {a.cases, b.cases};
-}
-
-// The cases for A and for B; none for B when each case stands alone.
 Sides read_sides(const Arguments& arguments) {
   if (arguments.has("OTHER")) {
-    auto [a, b] = read_both_workloads(arguments);
-    if (a.size() == 1) a.resize(b.size(), Case(a.front()));
-    if (b.size() == 1) b.resize(a.size(), Case(b.front()));
-    if (a.size() == b.size()) return {a, b};
-    fail("cannot pair {} cases with {}; choose some with --case", a.size(), b.size());
+    const Workload a = read_whole_workload(arguments, "WORKLOAD");
+    return pair_cases(a, read_whole_workload(arguments, "OTHER"), arguments.list("--case"));
   }
   std::vector<Case> a = read_workload(arguments).cases;
   if (arguments.has("--versus")) return {a, a};

@@ -1,63 +1,16 @@
 // npusim plan: shows each case's plan and the rule that chose it.
-#include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "base/escape.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
-#include "testbench/cli/run_summary.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/run/runner.hpp"
-#include "testbench/workload/case_json.hpp"
+#include "testbench/studies/plan_text.hpp"
+#include "testbench/studies/run_summary.hpp"
 
 namespace npusim {
 namespace {
-
-// "Transpose input=[4,8] perm=[1,0]".
-std::string describe_step(const Step& step) {
-  std::string text(op_name(step.op));
-  const nlohmann::ordered_json parameters = op_to_json(step.op);
-  for (const auto& [key, value] : parameters.items()) {
-    if (key != "op") text += fmt::format(" {}={}", key, value.dump());
-  }
-  std::erase(text, '"');
-  return text;
-}
-
-std::string describe_layout(const TensorLayout& layout) {
-  return fmt::format(
-      "{}{}, strides {}, offset {}, storage {}{}", dtype_name(layout.dtype),
-      format_dims(layout.view.shape), format_dims(layout.view.strides), layout.view.offset,
-      layout.storage_elements,
-      layout.format == Format::nd ? "" : fmt::format(", {}", format_name(layout.format)));
-}
-
-std::string describe_plan(const Case& item, const Result& result) {
-  std::string text = printable(result.name) + "\n";
-  const auto add_line = [&](std::string_view label, std::string_view line) {
-    text += fmt::format("  {:<7}{}\n", label, printable(line));
-  };
-  if (!result.ok()) {
-    add_line("error", result.error);
-    return text;
-  }
-  if (const CopyRequest* request = item.request()) {
-    add_line("view", describe_layout(request->src));
-    if (request->dst) add_line("into", describe_layout(*request->dst));
-  }
-  add_line("on", fmt::format("{}, planner {}, {} L2", result.chip, result.conditions.planner,
-                             l2_state_name(result.conditions.l2)));
-  add_line("rule", result.plan.rule);
-  if (result.plan.base != 0) add_line("base", std::to_string(result.plan.base));
-  if (result.plan.steps.empty()) add_line("steps", "none");
-  for (std::size_t i = 0; i < result.plan.steps.size(); ++i) {
-    add_line(fmt::format("step {}", i + 1), describe_step(result.plan.steps[i]));
-  }
-  for (const std::string& note : notes_of_run(item, result)) add_line("note", note);
-  return text;
-}
 
 int plan(const Arguments& arguments) {
   const RunOptions options = read_run_options(arguments);
@@ -71,7 +24,7 @@ int plan(const Arguments& arguments) {
       log_result(item, result);
       print_output(json_line(plan_to_json(result)));
     } else {
-      print_output(std::exchange(separator, "\n") + describe_plan(item, result));
+      print_output(std::exchange(separator, "\n") + plan_text(item, result));
     }
   }
   return status.code();

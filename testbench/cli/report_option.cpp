@@ -1,12 +1,7 @@
 #include "testbench/cli/report_option.hpp"
 
-#include <fmt/ranges.h>
-
-#include <set>
-
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "testbench/studies/compare/report.hpp"
 
 namespace npusim {
 
@@ -18,28 +13,24 @@ std::string report_path(const Arguments& arguments) {
   return path;
 }
 
-ReportFile::ReportFile(const Arguments& arguments)
-    : matmul_operands_(arguments.has("--matmul-operands")) {
-  if (arguments.has("--html")) file_.emplace(report_path(arguments));
+std::optional<OutputFile> open_output(const Arguments& arguments, std::string_view option) {
+  if (!arguments.has(option)) return std::nullopt;
+  return std::make_optional<OutputFile>(arguments.text(option));
 }
 
-void ReportFile::write(const Comparison& comparison) {
-  if (!file_) return;
-  file_->write(html_report(comparison));
-  file_->commit();
-  log_info("wrote the report " + file_->path());
+std::optional<OutputFile> open_report(const Arguments& arguments) {
+  if (!arguments.has("--html")) return std::nullopt;
+  return std::make_optional<OutputFile>(report_path(arguments));
 }
 
-void ReportFile::add(const Case& item, const Result& result, const RunOptions& options) {
-  if (file_) views_.push_back({item, {outcome_of(item, result, options)}});
+void complete(OutputFile& file, std::string_view text) {
+  file.write(text);
+  file.commit();
 }
 
-void ReportFile::write_run(const Workload& workload, const RunOptions& options) {
-  // Cases may bring planners of their own.
-  std::set<std::string> planners;
-  for (const ComparedView& view : views_) planners.insert(view.outcomes.front().conditions.planner);
-  const std::string label = fmt::format("{}", fmt::join(planners, " and "));
-  write(tally(workload.name, {{label}, options, matmul_operands_}, std::move(views_)));
+void complete_report(OutputFile& file, std::string_view html) {
+  complete(file, html);
+  log_info("wrote the report " + file.path());
 }
 
 }  // namespace npusim

@@ -1,12 +1,10 @@
-// --html, and the page that `run` and `compare` share.
+// --html, and other options that name a file which is written in one piece.
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "base/output_file.hpp"
 #include "testbench/cli/command.hpp"
-#include "testbench/studies/compare/comparison.hpp"
 
 namespace npusim {
 
@@ -14,22 +12,13 @@ Option report_option();
 // Its value, which cannot be standard output.
 std::string report_path(const Arguments& arguments);
 
-// Does nothing unless the option was given. It opens the file at once, so that a bad path is
-// refused before the work.
-class ReportFile {
- public:
-  explicit ReportFile(const Arguments& arguments);
+// Nothing unless the option was given. Call them first, so that a bad path costs no work.
+std::optional<OutputFile> open_output(const Arguments& arguments, std::string_view option);
+std::optional<OutputFile> open_report(const Arguments& arguments);
 
-  void write(const Comparison& comparison);
-
-  // For a run of one planner: each result in input order, then the page.
-  void add(const Case& item, const Result& result, const RunOptions& options);
-  void write_run(const Workload& workload, const RunOptions& options);
-
- private:
-  bool matmul_operands_;
-  std::optional<OutputFile> file_;
-  std::vector<ComparedView> views_;
-};
+// Writes and commits.
+void complete(OutputFile& file, std::string_view text);
+// The same, and says where the page is.
+void complete_report(OutputFile& file, std::string_view html);
 
 }  // namespace npusim

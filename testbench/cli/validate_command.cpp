@@ -1,18 +1,16 @@
 // npusim validate: simulated against measured times, and calibration.
 #include <functional>
-#include <optional>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "base/output_file.hpp"
 #include "npu_model/chip/chip_file.hpp"
-#include "npu_model/chip/parameters.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
 #include "testbench/cli/output_paths.hpp"
+#include "testbench/cli/report_option.hpp"
+#include "testbench/studies/validate/calibration.hpp"
 #include "testbench/studies/validate/formula.hpp"
 #include "testbench/studies/validate/report.hpp"
-#include "testbench/studies/validate/row_chips.hpp"
 
 namespace npusim {
 namespace {
@@ -30,39 +28,19 @@ Measurements read_measurements(const Arguments& arguments, RunOptions& options) 
   return measurements;
 }
 
-// Fits the rows for which the new chip will be used, and leaves them with its predictions.
-std::vector<FittedConstant> calibrate(Validation& validation, const RunOptions& options,
-                                      const BatchOptions& batch, OutputFile& file) {
-  Chip chip = chip_to_fit(validation.rows, options);
-  std::vector<ValidatedRow*> rows;
-  for (ValidatedRow& row : validation.rows) {
-    if (use_for(row.item, chip) != ChipUse::none) rows.push_back(&row);
-  }
-  std::vector<FittedConstant> constants = fit_chip(chip, rows, options, batch);
-  for (ValidatedRow* row : rows) {
-    for (const FittedConstant& constant : constants) {
-      set_parameter(row->chip, constant.key, constant.after);
-    }
-  }
-  resimulate(rows, options, batch);
-  file.write(format_chip(chip));
-  file.commit();
-  return constants;
-}
-
 int run_validate(const Arguments& arguments) {
   RunOptions options = read_run_options(arguments);
   const BatchOptions batch = read_batch_options(arguments);
   const Measurements measurements = read_measurements(arguments, options);
-  std::optional<OutputFile> fit_file;
-  std::optional<OutputFile> html_file;
-  if (arguments.has("--fit")) fit_file.emplace(arguments.text("--fit"));
-  if (arguments.has("--html")) html_file.emplace(arguments.text("--html"));
+  std::optional<OutputFile> fit_file = open_output(arguments, "--fit");
+  std::optional<OutputFile> page = open_output(arguments, "--html");
 
   Validation validation = validate(measurements, options, batch);
   std::vector<FittedConstant> constants;
   if (fit_file && !validation.rows.empty()) {
-    constants = calibrate(validation, options, batch, *fit_file);
+    const Calibration fitted = calibrate(validation, options, batch);
+    complete(*fit_file, format_chip(fitted.chip));
+    constants = fitted.constants;
   }
   for (const auto& [family, rows] : by_family(validation.rows)) fit_formula(rows);
 
@@ -71,10 +49,7 @@ int run_validate(const Arguments& arguments) {
   if (validation.rows.empty()) {
     fail("{} has no row with a measured time that can be simulated", validation.name);
   }
-  if (html_file) {
-    html_file->write(report_html(validation, constants));
-    html_file->commit();
-  }
+  if (page) complete(*page, report_html(validation, constants));
   return validation.status.code();
 }
 

@@ -16,8 +16,6 @@ namespace {
 constexpr double character_width = 6.8;
 constexpr double line_height = 20;
 
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
-
 std::string tick_label(double value) {
   return std::abs(value) >= 1000 ? format_figure(value) : fmt::format("{:.6g}", value);
 }
@@ -38,9 +36,7 @@ std::string_view palette(std::size_t index) {
   return colours.at(index % colours.size());
 }
 
-double text_width(std::string_view text) {
-  return character_width * static_cast<double>(std::ranges::count_if(text, starts_character));
-}
+double text_width(std::string_view text) { return character_width * character_count(text); }
 
 std::string shortened(std::string_view text, double pixels) {
   std::string shown = printable(text);
@@ -82,12 +78,10 @@ double Canvas::legend(const std::vector<LegendEntry>& entries) {
   return y + line_height + 6;
 }
 
-void Canvas::text(double x, double y, std::string_view content, Anchor anchor,
+void Canvas::text(double x, double y, std::string_view content, std::string_view anchor,
                   std::string_view colour) {
-  constexpr std::array<std::string_view, 3> anchors{"start", "middle", "end"};
-  body_ +=
-      fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" fill="{}">{}</text>)", x, y,
-                  anchors.at(static_cast<std::size_t>(anchor)), colour, escape_markup(content));
+  body_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" fill="{}">{}</text>)", x, y,
+                       anchor, colour, escape_markup(content));
 }
 
 void Canvas::line(double x1, double y1, double x2, double y2, std::string_view colour,
@@ -101,8 +95,7 @@ void Canvas::box(double x, double y, double box_width, double height, std::strin
                  std::string_view tooltip) {
   body_ += fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.2f}" height="{:.1f}" fill="{}")", x,
                        y, box_width, height, colour);
-  body_ +=
-      tooltip.empty() ? "/>" : fmt::format("><title>{}</title></rect>", escape_markup(tooltip));
+  body_ += tooltip.empty() ? "/>" : ">" + element("title", tooltip) + "</rect>";
 }
 
 std::string Canvas::finish(double height) const {
@@ -180,11 +173,11 @@ double draw_x_axis(Canvas& canvas, const Scale& scale, std::string_view title, d
                    double bottom) {
   for (const auto& [value, label] : scale.ticks()) {
     canvas.line(scale(value), top, scale(value), bottom, grid);
-    canvas.text(scale(value), bottom + 16, label, Anchor::middle, faint_ink);
+    canvas.text(scale(value), bottom + 16, label, "middle", faint_ink);
   }
   const double middle =
       (scale(scale.ticks().front().value) + scale(scale.ticks().back().value)) / 2;
-  canvas.text(middle, bottom + 35, title, Anchor::middle, faint_ink);
+  canvas.text(middle, bottom + 35, title, "middle", faint_ink);
   return bottom + 48;
 }
 

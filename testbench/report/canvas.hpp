@@ -1,7 +1,6 @@
 // What all charts draw with: an SVG under construction, and scales with round ticks.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,8 +22,6 @@ double text_width(std::string_view text);
 // Cuts the middle out of a text that is wider than `pixels`.
 std::string shortened(std::string_view text, double pixels);
 
-enum class Anchor : std::uint8_t { start, middle, end };
-
 struct LegendEntry {
   std::string name;
   std::string_view colour;
@@ -38,7 +35,8 @@ class Canvas {
   // Draws under the title. Returns the y from which the chart is free to draw.
   double legend(const std::vector<LegendEntry>& entries);
 
-  void text(double x, double y, std::string_view content, Anchor anchor = Anchor::start,
+  // The anchor is SVG's: "start", "middle" or "end".
+  void text(double x, double y, std::string_view content, std::string_view anchor = "start",
             std::string_view colour = ink);
   void line(double x1, double y1, double x2, double y2, std::string_view colour,
             std::string_view dashes = "");

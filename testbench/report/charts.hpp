@@ -43,7 +43,6 @@ struct XyChart {
 struct BarGroup {
   std::string label;
   std::vector<double> values;  // one for each series; none below 0
-  std::string note;            // follows the value of the group's last bar
 };
 
 // Horizontal bars.
@@ -58,13 +57,13 @@ struct BarChart {
 struct TimelineSpan {
   double start_us = 0;
   double end_us = 0;
+  std::string name;  // written on it; all spans of a row have one, or none has
 };
 
 struct TimelineRow {
   std::string label;
   std::size_t colour = 0;  // an index into the palette
   std::vector<TimelineSpan> spans;
-  std::vector<std::string> span_names;  // empty, or one for each span, written on it
 };
 
 struct TimelineChart {

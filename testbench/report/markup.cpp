@@ -24,6 +24,14 @@ std::string escape_markup(std::string_view text) {
   return escaped;
 }
 
+std::string element(std::string_view tag, std::string_view text) {
+  return text.empty() ? "" : fmt::format("<{0}>{1}</{0}>", tag, escape_markup(text));
+}
+
+std::size_t character_count(std::string_view text) {
+  return std::ranges::count_if(text, starts_character);
+}
+
 std::string format_figure(double value) {
   if (value == 0) return "0";
   if (!std::isfinite(value)) return "-";
@@ -33,6 +41,10 @@ std::string format_figure(double value) {
     text.insert(end - 3, ",");
   }
   return value < 0 ? "-" + text : text;
+}
+
+std::string duration_text(double us) {
+  return std::abs(us) < 1e3 ? format_figure(us) + " us" : format_figure(us / 1e3) + " ms";
 }
 
 }  // namespace npusim

@@ -1,4 +1,4 @@
-// Text and numbers as they go into a page or a picture.
+// Text and numbers as they go into a table, a page or a picture.
 #pragma once
 
 #include <string>
@@ -9,7 +9,17 @@ namespace npusim {
 // Stays text in HTML and in SVG, between tags and inside a quoted attribute.
 std::string escape_markup(std::string_view text);
 
+// The text, escaped, between tags; nothing for no text.
+std::string element(std::string_view tag, std::string_view text);
+
+constexpr bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
+// Of UTF-8, in code points.
+std::size_t character_count(std::string_view text);
+
 // Three significant digits or all whole ones, in groups: "0.0123", "4.56", "12,345".
 std::string format_figure(double value);
+
+// "4.56 us", "12.3 ms".
+std::string duration_text(double us);
 
 }  // namespace npusim

@@ -1,29 +1,13 @@
 // One self-contained HTML page that works offline. It escapes every string but a chart's SVG.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "testbench/report/table.hpp"
+
 namespace npusim {
-
-struct HtmlCell {
-  std::string text;
-  std::optional<double> number;  // if set, the cell is aligned right and sorts by it
-  std::string detail;            // smaller, under the text
-  bool strong = false;
-};
-
-// The number by format_figure, followed by the suffix.
-HtmlCell figure_cell(double value, std::string_view suffix = "");
-HtmlCell bytes_cell(double bytes);
-
-struct HtmlTable {
-  std::vector<std::string> titles;  // with their units
-  std::vector<std::vector<HtmlCell>> rows;
-  bool compact = false;  // one line a row: details show when the pointer rests on their cell
-};
 
 struct KeyFigure {
   std::string value;
@@ -43,9 +27,7 @@ class HtmlPage {
   // Takes what to_svg returns.
   void chart(std::string_view svg, std::string_view caption = "");
   // A click on a title sorts by that column; a long table gets a filter box.
-  void table(const HtmlTable& table);
-  // Under a heading; nothing if it has no rows.
-  void titled_table(std::string_view title, const HtmlTable& cells);
+  void table(const Table& table) { body_ += table.html(); }
 
   std::string html() const;
 

@@ -15,16 +15,22 @@ constexpr double max_label_width = 300;
 constexpr double label_gap = 10;
 constexpr double text_drop = 4;  // from the middle of a row to the baseline of its text
 
+// Draws the axis from 0 to `most`, which leaves `room` pixels on its right, and then each row.
 template <class Row>
-double left_of_plot(const std::vector<Row>& rows) {
+std::string draw_rows(svg::Canvas& canvas, double top, const std::vector<Row>& rows, double pitch,
+                      std::string_view unit, double most, double room, const auto& draw_row) {
   double widest = 0;
   for (const Row& row : rows) widest = std::max(widest, svg::text_width(row.label));
-  return svg::margin + std::min(widest, max_label_width) + label_gap;
-}
-
-void draw_label(svg::Canvas& canvas, double left, double middle, std::string_view label) {
-  canvas.text(left - label_gap, middle + text_drop, svg::shortened(label, max_label_width),
-              svg::Anchor::end);
+  const double labels_end = svg::margin + std::min(widest, max_label_width);
+  const svg::Scale x({}, 0, most, labels_end + label_gap, svg::width - room);
+  const double height = svg::draw_x_axis(canvas, x, unit, top, top + pitch * rows.size());
+  for (const Row& row : rows) {
+    canvas.text(labels_end, top + pitch / 2 + text_drop, svg::shortened(row.label, max_label_width),
+                "end");
+    draw_row(row, x, top);
+    top += pitch;
+  }
+  return canvas.finish(height);
 }
 
 double bar_length(const BarChart& chart, const BarGroup& group) {
@@ -40,10 +46,8 @@ void draw_bars(svg::Canvas& canvas, const BarChart& chart, const BarGroup& group
     const std::string& name = i < chart.series.size() ? chart.series[i] : group.label;
     canvas.box(x(start), y, x(end) - x(start), thickness - 1, svg::palette(i),
                fmt::format("{}: {} {}", name, format_figure(group.values[i]), chart.unit));
-    const bool last = i + 1 == group.values.size();
-    if (last || !chart.stacked) {
-      canvas.text(x(end) + 6, y + thickness / 2 + text_drop,
-                  fmt::format("{} {}", format_figure(end), last ? group.note : ""));
+    if (!chart.stacked || i + 1 == group.values.size()) {
+      canvas.text(x(end) + 6, y + thickness / 2 + text_drop, format_figure(end));
     }
     if (chart.stacked) {
       start = end;
@@ -75,15 +79,12 @@ void draw_spans(svg::Canvas& canvas, const TimelineRow& row, const svg::Scale& x
 
 void draw_named_spans(svg::Canvas& canvas, const TimelineRow& row, const svg::Scale& x, double y,
                       double thickness) {
-  for (std::size_t i = 0; i < row.spans.size(); ++i) {
-    const auto [start_us, end_us] = row.spans[i];
+  for (const auto& [start_us, end_us, name] : row.spans) {
     const double room = std::max(x(end_us) - x(start_us) - 1, 0.6);
-    const std::string label =
-        fmt::format("{} {} us", row.span_names.at(i), format_figure(end_us - start_us));
+    const std::string label = fmt::format("{} {} us", name, format_figure(end_us - start_us));
     canvas.box(x(start_us), y, room, thickness, svg::palette(row.colour), label);
     if (svg::text_width(label) > room) continue;
-    canvas.text(x(start_us) + room / 2, y + thickness / 2 + text_drop, label, svg::Anchor::middle,
-                "#fff");
+    canvas.text(x(start_us) + room / 2, y + thickness / 2 + text_drop, label, "middle", "#fff");
   }
 }
 
@@ -97,48 +98,27 @@ std::string to_svg(const BarChart& chart) {
   const double top = canvas.legend(entries);
 
   double longest = 0;
-  double widest_note = 0;
-  for (const BarGroup& group : chart.groups) {
-    longest = std::max(longest, bar_length(chart, group));
-    widest_note = std::max(widest_note, svg::text_width(group.note));
-  }
-  const double left = left_of_plot(chart.groups);
-  const svg::Scale x({}, 0, longest, left,
-                     svg::width - 70 - std::min(widest_note, max_label_width));
-  const auto bars =
-      static_cast<double>(chart.stacked ? 1 : std::max<std::size_t>(entries.size(), 1));
+  for (const BarGroup& group : chart.groups) longest = std::max(longest, bar_length(chart, group));
+  const std::size_t bars = chart.stacked ? 1 : std::max<std::size_t>(entries.size(), 1);
   const double thickness = bars > 1 ? 14 : 22;
-  const double pitch = bars * thickness + 10;
-  const double height = svg::draw_x_axis(canvas, x, chart.unit, top,
-                                         top + pitch * static_cast<double>(chart.groups.size()));
-  double y = top;
-  for (const BarGroup& group : chart.groups) {
-    draw_label(canvas, left, y + pitch / 2, group.label);
+  const auto draw_group = [&](const BarGroup& group, const svg::Scale& x, double y) {
     draw_bars(canvas, chart, group, x, y + 5, thickness);
-    y += pitch;
-  }
-  return canvas.finish(height);
+  };
+  return draw_rows(canvas, top, chart.groups, bars * thickness + 10, chart.unit, longest, 70,
+                   draw_group);
 }
 
 std::string to_svg(const TimelineChart& chart) {
   constexpr double pitch = 20;
   svg::Canvas canvas(chart.title);
-  const double top = canvas.legend({});
-  const double left = left_of_plot(chart.rows);
-  const svg::Scale x({}, 0, chart.end_us, left, svg::width - 30);
-  const double height =
-      svg::draw_x_axis(canvas, x, "us", top, top + pitch * static_cast<double>(chart.rows.size()));
-  double y = top;
-  for (const TimelineRow& row : chart.rows) {
-    draw_label(canvas, left, y + pitch / 2, row.label);
-    if (row.span_names.empty()) {
+  const auto draw_row = [&](const TimelineRow& row, const svg::Scale& x, double y) {
+    if (row.spans.empty() || row.spans.front().name.empty()) {
       draw_spans(canvas, row, x, y + 4, pitch - 8);
     } else {
       draw_named_spans(canvas, row, x, y + 1, pitch - 2);
     }
-    y += pitch;
-  }
-  return canvas.finish(height);
+  };
+  return draw_rows(canvas, canvas.legend({}), chart.rows, pitch, "us", chart.end_us, 30, draw_row);
 }
 
 }  // namespace npusim

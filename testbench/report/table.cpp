@@ -1,74 +1,151 @@
 #include "testbench/report/table.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/escape.hpp"
+#include "base/units.hpp"
+#include "testbench/report/markup.hpp"
 
 namespace npusim {
 namespace {
 
-using Cells = std::vector<std::string>;
+constexpr std::size_t rows_without_filter = 12;
 
-// Counts code points, by leaving out the bytes that continue one.
-std::size_t width_of(const std::string& text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+using Texts = std::vector<std::string>;
+
+Texts texts_of(const std::vector<Cell>& cells) {
+  Texts texts(cells.size());
+  std::ranges::transform(cells, texts.begin(), &Cell::text);
+  return texts;
 }
 
-std::string line_of(const Cells& cells, const std::vector<Column>& columns,
-                    const std::vector<std::size_t>& widths) {
-  std::string line;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    const std::string padding(widths[i] - width_of(cells[i]), ' ');
-    line += (columns[i].align == Align::left ? cells[i] + padding : padding + cells[i]) + "  ";
-  }
-  line.erase(line.find_last_not_of(' ') + 1);
-  return line + '\n';
+std::string cell_markup(const Cell& cell, bool compact) {
+  std::string attributes;
+  if (cell.number && std::isfinite(*cell.number))
+    attributes = fmt::format(R"( data-number="{}")", *cell.number);
+  if (compact && !cell.detail.empty())
+    attributes += fmt::format(R"( title="{}")", escape_markup(cell.detail));
+  return fmt::format("<td{}>{}{}</td>", attributes,
+                     cell.strong ? element("strong", cell.text) : escape_markup(cell.text),
+                     compact ? "" : element("small", cell.detail));
 }
 
 }  // namespace
 
-Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
-
-void Table::add_row(Cells cells) {
-  cells.resize(columns_.size());
-  for (std::string& cell : cells) cell = printable(cell);
-  rows_.push_back(std::move(cells));
+Cell figure_cell(double value, std::string_view suffix) {
+  return {format_figure(value) + std::string(suffix), value};
 }
 
-void Table::add_rule() { rows_.emplace_back(); }
+Cell fixed_cell(double value, int decimals, std::string_view suffix) {
+  return {fmt::format("{:.{}f}{}", value, decimals, suffix), value};
+}
+
+Cell count_cell(double count) { return fixed_cell(count, 0); }
+
+Cell bytes_cell(double bytes) {
+  return {format_bytes(static_cast<std::int64_t>(std::min(bytes, 9e18))), bytes};
+}
+
+Table::Table(std::string heading, std::string remark)
+    : title(std::move(heading)), note(std::move(remark)) {}
+
+void Table::next_row() {
+  rows_.push_back({std::vector<Cell>(columns_.size())});
+  next_column_ = 0;
+}
+
+void Table::add(std::string_view column, Cell cell) {
+  while (next_column_ < columns_.size() && columns_[next_column_] != column) ++next_column_;
+  if (next_column_ == columns_.size()) {
+    columns_.emplace_back(column);
+    for (Row& row : rows_) row.cells.emplace_back();
+  }
+  rows_.back().cells[next_column_++] = std::move(cell);
+}
+
+void Table::divide(std::string label) {
+  next_row();
+  rows_.back().divider = std::move(label);
+}
+
+bool Table::holds_numbers(std::size_t column) const {
+  return std::ranges::any_of(rows_,
+                             [&](const Row& row) { return row.cells[column].number.has_value(); });
+}
 
 std::string Table::text() const {
-  Cells titles;
-  Cells rule;
-  std::vector<std::size_t> widths;
+  if (empty()) return "";
+  const auto width_of = [](const std::string& text) { return character_count(printable(text)); };
+  Texts rule;
+  std::vector<bool> flush_right;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    std::size_t width = width_of(titles.emplace_back(printable(columns_[i].title)));
-    for (const Cells& row : rows_) width = std::max(width, row.empty() ? 0 : width_of(row[i]));
-    widths.push_back(width);
+    std::size_t width = width_of(columns_[i]);
+    for (const Row& row : rows_) width = std::max(width, width_of(row.cells[i].text));
     rule.emplace_back(width, '-');
+    flush_right.push_back(holds_numbers(i));
   }
-  std::string text = line_of(titles, columns_, widths) + line_of(rule, columns_, widths);
-  for (const Cells& row : rows_) text += line_of(row.empty() ? rule : row, columns_, widths);
-  return text;
+  const auto labelled = [](const Row& row) { return row.divider && !row.divider->empty(); };
+  const std::string indent = std::ranges::any_of(rows_, labelled) ? "  " : "";
+  const auto aligned = [&](const Texts& cells) {
+    std::string line = indent;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const std::string padding(rule[i].size() - width_of(cells[i]), ' ');
+      line += (flush_right[i] ? padding + cells[i] : cells[i] + padding) + "  ";
+    }
+    return line.erase(line.find_last_not_of(' ') + 1);
+  };
+
+  Texts lines{title, note};
+  std::erase(lines, "");
+  lines.insert(lines.end(), {aligned(columns_), aligned(rule)});
+  for (const Row& row : rows_) {
+    lines.push_back(labelled(row) ? *row.divider
+                                  : aligned(row.divider ? rule : texts_of(row.cells)));
+  }
+  std::string text;
+  for (const std::string& line : lines) text += printable(line) + '\n';
+  return text + '\n';
 }
 
-Table text_table(const HtmlTable& cells, std::size_t first) {
-  std::vector<Column> columns;
-  for (std::size_t column = first; column < cells.titles.size(); ++column) {
-    const bool numbers = std::ranges::any_of(
-        cells.rows, [&](const auto& row) { return row[column].number.has_value(); });
-    columns.push_back({cells.titles[column], numbers ? Align::right : Align::left});
+std::string Table::html() const {
+  if (empty()) return "";
+  std::string html = fmt::format(R"({}{}<section class="table{}">)", element("h2", title),
+                                 element("p", note), compact ? " compact" : "");
+  const auto divided = [](const Row& row) { return row.divider.has_value(); };
+  const std::size_t sortable = std::ranges::find_if(rows_, divided) - rows_.begin();
+  if (sortable > rows_without_filter) {
+    html += fmt::format(R"(<input type="search" aria-label="Filter" placeholder="Filter {} rows">)",
+                        sortable);
   }
-  Table table(columns);
-  for (const std::vector<HtmlCell>& row : cells.rows) {
-    Cells texts;
-    for (std::size_t column = first; column < row.size(); ++column) {
-      texts.push_back(row[column].text);
+  html += "<div><table><thead><tr>";
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    html += fmt::format("<th{}><button>{}</button></th>",
+                        holds_numbers(i) ? R"( class="number")" : "", escape_markup(columns_[i]));
+  }
+  html += "</tr></thead><tbody>\n";
+  for (const Row& row : rows_) {
+    if (row.divider) {
+      html += fmt::format(R"(</tbody><tbody><tr><td class="divider" colspan="{}">{}</td>)",
+                          columns_.size(), escape_markup(*row.divider));
+    } else {
+      html += "<tr>";
+      for (const Cell& cell : row.cells) html += cell_markup(cell, compact);
     }
-    table.add_row(std::move(texts));
+    html += "</tr>\n";
   }
-  return table;
+  return html + "</tbody></table></div></section>\n";
+}
+
+std::string Table::csv_header() const { return csv_row(columns_); }
+
+std::string Table::csv_rows() const {
+  std::string text;
+  for (const Row& row : rows_) text += row.divider ? "" : csv_row(texts_of(row.cells));
+  return text;
 }
 
 }  // namespace npusim

@@ -109,11 +109,11 @@ std::string to_svg(const XyChart& chart) {
   const double height = svg::draw_x_axis(canvas, x, chart.x.title, top, bottom);
   for (const auto& [value, label] : y.ticks()) {
     canvas.line(plot_left, y(value), plot_right, y(value), svg::grid);
-    canvas.text(plot_left - 8, y(value) + 4, label, svg::Anchor::end, svg::faint_ink);
+    canvas.text(plot_left - 8, y(value) + 4, label, "end", svg::faint_ink);
   }
   canvas.raw(
       fmt::format(R"svg(<g transform="translate(20 {:.1f}) rotate(-90)">)svg", (top + bottom) / 2));
-  canvas.text(0, 0, chart.y.title, svg::Anchor::middle, svg::faint_ink);
+  canvas.text(0, 0, chart.y.title, "middle", svg::faint_ink);
   canvas.raw("</g>");
 
   // An inner picture clips without an id, which would have to be unique in the page.

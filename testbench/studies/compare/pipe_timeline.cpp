@@ -64,14 +64,12 @@ void add_pipe_rows(TimelineChart& chart, Runner& runner, const Case& item, const
   runner.run(item, options, {.plan = &plan, .sink = &busy});
 
   const Cycles origin = result.kernels.front().record.start;
-  const auto span = [&](Cycles start, Cycles end) {
-    return TimelineSpan{result.to_us(static_cast<double>(start - origin)),
-                        result.to_us(static_cast<double>(end - origin))};
+  const auto span = [&](Cycles start, Cycles end, const std::string& name = "") {
+    return TimelineSpan{result.to_us(start - origin), result.to_us(end - origin), name};
   };
   TimelineRow kernels{options.planner, kernel_colour};
   for (const KernelResult& kernel : result.kernels) {
-    kernels.spans.push_back(span(kernel.record.start, kernel.record.end));
-    kernels.span_names.push_back(kernel.op);
+    kernels.spans.push_back(span(kernel.record.start, kernel.record.end, kernel.op));
   }
   chart.end_us = std::max(chart.end_us, kernels.spans.back().end_us);
   chart.rows.push_back(std::move(kernels));

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
-#include "testbench/report/charts.hpp"
+#include "testbench/report/markup.hpp"
+#include "testbench/report/page.hpp"
 #include "testbench/run/lower_bound.hpp"
 #include "testbench/run/planning.hpp"
 #include "testbench/studies/compare/pipe_timeline.hpp"
@@ -123,8 +125,8 @@ void add_timelines(HtmlPage& page, const Comparison& comparison) {
   page.heading("Pipes of the costliest views");
   page.paragraph(
       "One use of each view: its kernels, and when the pipes of each kernel's slowest core were "
-      "busy. MTE2 loads "
-      "and MTE3 stores. Gaps between kernels are the host's, and not part of device time.");
+      "busy. MTE2 loads and MTE3 stores. Gaps between kernels are the host's, and not part of "
+      "device time.");
   Runner runner;
   for (const ComparedView* view : comparison.costliest_views(timelines_shown)) {
     TimelineChart chart{
@@ -140,6 +142,21 @@ void add_timelines(HtmlPage& page, const Comparison& comparison) {
 
 }  // namespace
 
+std::string comparison_text(const Comparison& comparison) {
+  std::string text =
+      sentence_lines({comparison.workload + ": " + comparison.footnotes().conditions(), ""});
+  if (!comparison.options.counted_only) {
+    for (const bool counted : {true, false}) {
+      text += views_table(comparison, counted, /*narrow=*/true).text();
+    }
+  }
+  for (const auto table : {failures_table, losses_table, totals_table, gains_table}) {
+    text += table(comparison).text();
+  }
+  return fmt::format("{}{}\n\n{}", text, fmt::join(table_legend, "\n"),
+                     sentence_lines(verdict_sentences(comparison)));
+}
+
 std::string html_report(const Comparison& comparison) {
   const std::string& first = comparison.options.planners.front();
   const bool contest = comparison.totals.size() > 1;
@@ -147,12 +164,11 @@ std::string html_report(const Comparison& comparison) {
                 comparison.footnotes().conditions());
   page.verdict(verdict_sentences(comparison));
   page.key_figures(key_figures(comparison));
-  page.titled_table("Cases that failed", failures_table(comparison));
-  if (contest) page.titled_table("Totals, weighted by count", totals_table(comparison));
-  page.titled_table("Gains over " + first, gains_table(comparison));
-  page.titled_table(fmt::format("Where {} loses most", first), losses_table(comparison));
-  page.titled_table("Every view, one use",
-                    contest ? side_by_side_table(comparison) : views_table(comparison, true));
+  page.table(failures_table(comparison));
+  if (contest) page.table(totals_table(comparison));
+  page.table(gains_table(comparison));
+  page.table(losses_table(comparison));
+  page.table(contest ? side_by_side_table(comparison) : views_table(comparison, true));
   page.paragraph(fmt::format("{}", fmt::join(table_legend, " ")));
   if (!comparison.costliest_views(1).empty()) {
     page.heading("Where the time goes");
@@ -161,9 +177,22 @@ std::string html_report(const Comparison& comparison) {
     add_bandwidth(page, comparison);
     add_timelines(page, comparison);
   }
-  if (contest) page.titled_table("Every view in detail", views_table(comparison, true));
-  page.titled_table("Matmul operands, left out of the totals", views_table(comparison, false));
+  if (contest) {
+    Table details = views_table(comparison, true);
+    details.title = "Every view in detail";
+    page.table(details);
+  }
+  page.table(views_table(comparison, false));
   return page.html();
+}
+
+std::string run_html(const std::string& workload, std::vector<ComparedView> views,
+                     const RunOptions& options, bool count_matmul_operands) {
+  // Cases may bring planners of their own.
+  std::set<std::string> planners;
+  for (const ComparedView& view : views) planners.insert(view.outcomes.front().conditions.planner);
+  const std::string label = fmt::format("{}", fmt::join(planners, " and "));
+  return html_report(tally(workload, {{label}, options, count_matmul_operands}, std::move(views)));
 }
 
 }  // namespace npusim

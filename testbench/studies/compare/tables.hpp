@@ -3,29 +3,27 @@
 
 #include <array>
 
-#include "testbench/report/page.hpp"
+#include "testbench/report/table.hpp"
 #include "testbench/studies/compare/comparison.hpp"
 
 namespace npusim {
 
-// Follows a time that rests on an unmeasured kernel.
-inline constexpr std::string_view unmeasured_mark = "*";
 inline constexpr std::array<std::string_view, 2> table_legend{
     "* involves a kernel never measured on a real chip. Queued: with calls issued back to back.",
     "Best: the fastest planner compared. Bound: one empty launch plus the bytes that must move."};
 
 // A row for each planner.
-HtmlTable totals_table(const Comparison& comparison);
+Table totals_table(const Comparison& comparison);
 // A row for each planner but the first.
-HtmlTable gains_table(const Comparison& comparison);
+Table gains_table(const Comparison& comparison);
 // A row for each of the views on which the first planner loses most.
-HtmlTable losses_table(const Comparison& comparison);
+Table losses_table(const Comparison& comparison);
 // A row for each counted view, and a column for each planner.
-HtmlTable side_by_side_table(const Comparison& comparison);
+Table side_by_side_table(const Comparison& comparison);
 // A row for each view and planner, of the views that ran and are counted or, if not `counted`,
-// are not.
-HtmlTable views_table(const Comparison& comparison, bool counted);
+// are not. To be `narrow` enough for a terminal, it names each view above its planners' rows.
+Table views_table(const Comparison& comparison, bool counted, bool narrow = false);
 // A row for each distinct error of each view.
-HtmlTable failures_table(const Comparison& comparison);
+Table failures_table(const Comparison& comparison);
 
 }  // namespace npusim

@@ -84,10 +84,6 @@ void add_context(Sentences& sentences, const Comparison& comparison) {
 
 }  // namespace
 
-std::string duration_text(double us) {
-  return std::abs(us) < 1e3 ? format_figure(us) + " us" : format_figure(us / 1e3) + " ms";
-}
-
 std::string percent_text(double part, double whole) {
   if (whole == 0) return "-";
   return part == 0 ? "0%" : fmt::format("{:.1f}%", 100 * part / whole);

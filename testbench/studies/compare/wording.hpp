@@ -8,9 +8,6 @@
 
 namespace npusim {
 
-// "4.56 us", "12.3 ms".
-std::string duration_text(double us);
-
 // "12.3%"; "-" of nothing.
 std::string percent_text(double part, double whole);
 

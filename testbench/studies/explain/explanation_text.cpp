@@ -43,10 +43,7 @@ std::string side_name(std::size_t side) { return side == 0 ? "A" : "B"; }
 // A table with a column for each case.
 class SideBySide {
  public:
-  explicit SideBySide(std::span<const Explanation> sides)
-      : sides_(sides),
-        table_(sides.size() == 1 ? std::vector<Column>{{"counter"}, {"value"}}
-                                 : std::vector<Column>{{"counter"}, {"A"}, {"B"}}) {
+  explicit SideBySide(std::span<const Explanation> sides) : sides_(sides) {
     add_summary();
     std::size_t kernels = 0;
     for (const Explanation& side : sides) kernels = std::max(kernels, side.result.kernels.size());
@@ -57,22 +54,27 @@ class SideBySide {
   std::string text() const { return table_.text(); }
 
  private:
+  void start_row(std::string_view label) {
+    table_.next_row();
+    table_.add("counter", {std::string(label)});
+  }
+
   // A row that would be blank is left out.
   void row(std::string_view label, const std::function<std::string(const Explanation&)>& cell) {
-    std::vector<std::vector<std::string>> rows{{std::string(label)}};
-    bool blank = true;
-    for (std::size_t side = 0; side < sides_.size(); ++side) {
-      const std::string text = cell(sides_[side]);
-      blank = blank && (text.empty() || text == "-");
-      const auto lines = wrap_words(text, (page_columns - label_columns) / sides_.size() - 2);
-      rows.resize(std::max(rows.size(), lines.size()));
-      for (std::size_t line = 0; line < lines.size(); ++line) {
-        rows[line].resize(side + 1);
-        rows[line].push_back(lines[line]);
+    std::vector<std::vector<std::string>> columns;
+    std::size_t lines = 0;
+    for (const Explanation& side : sides_) {
+      const std::string text = cell(side);
+      columns.push_back(wrap_words(text, (page_columns - label_columns) / sides_.size() - 2));
+      if (!text.empty() && text != "-") lines = std::max(lines, columns.back().size());
+    }
+    for (std::size_t line = 0; line < lines; ++line) {
+      start_row(line == 0 ? label : "");
+      for (std::size_t side = 0; side < sides_.size(); ++side) {
+        columns[side].resize(lines);
+        table_.add(sides_.size() == 1 ? "value" : side_name(side), {columns[side][line]});
       }
     }
-    if (blank) return;
-    for (std::vector<std::string>& cells : rows) table_.add_row(std::move(cells));
   }
 
   void kernel_row(std::size_t index, std::string_view label,
@@ -103,7 +105,7 @@ class SideBySide {
 
   void add_kernel(std::size_t index) {
     using Run = const KernelRun&;
-    table_.add_rule();
+    table_.divide();
     kernel_row(index, fmt::format("kernel {}", index + 1), [](Run r) { return r.kernel.op; });
     kernel_row(index, "  bound by", [](Run r) { return std::string(name_of(r.kernel.bound)); });
     kernel_row(index, "  evidence", [](Run r) { return std::string(name_of(r.kernel.evidence)); });
@@ -147,8 +149,8 @@ class SideBySide {
       }
     }
     if (changes.empty()) return;
-    table_.add_rule();
-    table_.add_row({"simulated again with"});
+    table_.divide();
+    start_row("simulated again with");
     for (const std::string& change : changes) {
       row("  " + change, [&](const Explanation& side) {
         const auto found = std::ranges::find(side.what_ifs, change, &WhatIf::change);
@@ -174,9 +176,8 @@ std::string explanation_text(std::span<const Explanation> sides) {
     text += lead(side) + printable(sides[side].result.name) + "\n";
   }
   const bool all_ok = std::ranges::all_of(sides, &Result::ok, &Explanation::result);
-  if (all_ok) text += "\n" + SideBySide(sides).text();
+  text += "\n" + (all_ok ? SideBySide(sides).text() : "");
   // The answer comes last, where it is still on the screen.
-  text += "\n";
   for (std::size_t side = 0; side < sides.size(); ++side) {
     text += paragraph(lead(side),
                       trim(limit_sentence(sides[side]) + " " + remedy_sentence(sides[side])));

@@ -9,7 +9,6 @@
 #include "testbench/report/charts.hpp"
 #include "testbench/report/markup.hpp"
 #include "testbench/report/page.hpp"
-#include "testbench/report/table.hpp"
 #include "testbench/studies/sweep/effects.hpp"
 
 namespace npusim {
@@ -130,27 +129,24 @@ XyChart effect_chart(const SweepGrid& grid, const Effect& effect) {
   return chart;
 }
 
-HtmlTable points_table(const SweepGrid& grid, const SweepFindings& findings) {
-  HtmlTable table;
-  for (const SweepAxis& axis : grid.axes()) table.titles.push_back(axis.key);
-  table.titles.insert(table.titles.end(), {"device us", "total us", "ok", "failed"});
+Table points_table(const SweepGrid& grid, const SweepFindings& findings) {
+  Table table;
   for (std::size_t point = 0; point < findings.points.size(); ++point) {
     const PointTotal& total = findings.points[point];
     const std::vector<std::size_t> chosen = grid.choices(point);
-    std::vector<HtmlCell>& row = table.rows.emplace_back();
-    for (std::size_t axis = 0; axis < chosen.size(); ++axis) {
-      row.push_back({grid.axes()[axis].values[chosen[axis]], static_cast<double>(chosen[axis])});
+    table.next_row();
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      table.add(grid.axes()[i].key, {grid.axes()[i].values[chosen[i]], chosen[i]});
     }
-    const auto add_time = [&](double SweepTimes::* time, bool fastest) {
-      if (!total.times) return row.push_back({});
-      const double us = *total.times.*time;
-      row.push_back({.text = fmt::format("{:.2f}", us), .number = us, .strong = fastest});
+    const auto time_cell = [&](double SweepTimes::* time, std::optional<std::size_t> fastest) {
+      Cell cell = total.times ? fixed_cell(*total.times.*time, 2) : Cell{};
+      cell.strong = point == fastest;
+      return cell;
     };
-    add_time(&SweepTimes::device_us, point == findings.fastest_point);
-    add_time(&SweepTimes::total_us, point == findings.fastest_point_in_total);
-    for (const std::size_t cases : {total.ok, total.failed}) {
-      row.push_back({std::to_string(cases), static_cast<double>(cases)});
-    }
+    table.add("device us", time_cell(&SweepTimes::device_us, findings.fastest_point));
+    table.add("total us", time_cell(&SweepTimes::total_us, findings.fastest_point_in_total));
+    table.add("ok", count_cell(total.ok));
+    table.add("failed", count_cell(total.failed));
   }
   return table;
 }
@@ -167,7 +163,7 @@ std::string sweep_text(const SavedSweep& sweep, bool count_matmul_operands) {
   const SweepFindings findings = analyse_sweep(sweep, count_matmul_operands);
   std::string text = printable(sweep_conditions(sweep)) + "\n\n";
   if (sweep.grid.point_count() <= max_printed_points) {
-    text += text_table(points_table(sweep.grid, findings)).text() + "\n";
+    text += points_table(sweep.grid, findings).text();
   } else {
     text += "There are too many points to print; --html lists them.\n";
   }
@@ -189,7 +185,8 @@ std::string sweep_html(const SavedSweep& sweep, bool count_matmul_operands,
       if (!effect.total.levels.empty()) page.chart(to_svg(effect_chart(sweep.grid, effect)));
     }
   }
-  page.titled_table("Points", points_table(sweep.grid, findings));
+  page.heading("Points");
+  page.table(points_table(sweep.grid, findings));
   return page.html();
 }
 

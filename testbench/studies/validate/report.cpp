@@ -7,7 +7,7 @@
 #include "base/version.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/report/charts.hpp"
-#include "testbench/report/table.hpp"
+#include "testbench/report/page.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/studies/saved/footnotes.hpp"
 
@@ -77,10 +77,7 @@ Json row_json(const ValidatedRow& row, const std::optional<ProfiledChip>& profil
 std::string report_text(const Validation& validation,
                         const std::vector<FittedConstant>& constants) {
   std::string text;
-  for (const ReportSection& section : report_sections(validation, constants)) {
-    text += section.heading + "\n" + (section.note.empty() ? "" : section.note + "\n");
-    text += text_table(section.table).text() + "\n";
-  }
+  for (const Table& table : report_tables(validation, constants)) text += table.text();
   return text + sentence_lines(report_verdict(validation));
 }
 
@@ -89,13 +86,9 @@ std::string report_html(const Validation& validation,
   HtmlPage page("Simulated against measured times", validation.name);
   page.verdict(report_verdict(validation));
   page.chart(to_svg(scatter(validation)));
-  std::vector<ReportSection> sections = report_sections(validation, constants);
-  std::ranges::reverse(sections);  // A terminal shows its end first, and a page its top.
-  for (const ReportSection& section : sections) {
-    page.heading(section.heading);
-    if (!section.note.empty()) page.paragraph(section.note);
-    page.table(section.table);
-  }
+  std::vector<Table> tables = report_tables(validation, constants);
+  std::ranges::reverse(tables);  // A terminal shows its end first, and a page its top.
+  for (const Table& table : tables) page.table(table);
   return page.html();
 }
 

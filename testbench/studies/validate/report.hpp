@@ -4,21 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "testbench/report/page.hpp"
+#include "testbench/report/table.hpp"
 #include "testbench/studies/validate/fit.hpp"
 #include "testbench/studies/validate/validation.hpp"
 
 namespace npusim {
 
-struct ReportSection {
-  std::string heading;
-  std::string note;
-  HtmlTable table;
-};
-
-// The tables that the terminal and the page share, details first. None is empty.
-std::vector<ReportSection> report_sections(const Validation& validation,
-                                           const std::vector<FittedConstant>& constants);
+// The tables that the terminal and the page share, details first.
+std::vector<Table> report_tables(const Validation& validation,
+                                 const std::vector<FittedConstant>& constants);
 
 // A sentence for each family of chips, the one with most rows first; then the conditions, and
 // what was left out, assumed or never measured.

@@ -40,62 +40,59 @@ Score score_of(const ShownRows& rows, Member ValidatedRow::* member) {
   return score_trials(trials);
 }
 
-HtmlCell count_cell(std::int64_t count) {
-  return {std::to_string(count), static_cast<double>(count)};
-}
-HtmlCell percent_cell(double percent) { return {fmt::format("{:.1f}%", percent), percent}; }
-HtmlCell percent_cell(const Score& score, double percent) {
-  return score.rows > 0 ? percent_cell(percent) : HtmlCell{"-"};
+Cell error_cell(const Score& score, double percent) {
+  return score.rows > 0 ? fixed_cell(percent, 1, "%") : Cell{"-"};
 }
 
-ReportSection each_row(const Validation& validation) {
-  HtmlTable table{{"Case", "Chip", "Launches", "Measured us", "Cold us", "Warm us", "Error", "L2"}};
+Table each_row(const Validation& validation) {
+  Table table("Cases",
+              "The error is that of the L2 state that the row states, or else of the nearer.");
   for (const ValidatedRow& row : validation.rows) {
     const Trial trial = row.trial(row.simulated);
     const double error = trial.error(trial.nearer_us());
-    table.rows.push_back(
-        {{row.item.name},
-         {row.chip.name},
-         count_cell(row.item.count),
-         figure_cell(row.measured_us),
-         figure_cell(row.simulated.cold_us),
-         figure_cell(row.simulated.warm_us),
-         {fmt::format("{:+.1f}%", error), error},
-         {fmt::format("{}{}", l2_state_name(trial.nearer()), trial.stated ? ", stated" : "")}});
+    table.next_row();
+    table.add("Case", {row.item.name});
+    table.add("Chip", {row.chip.name});
+    table.add("Launches", count_cell(row.item.count));
+    table.add("Measured us", figure_cell(row.measured_us));
+    table.add("Cold us", figure_cell(row.simulated.cold_us));
+    table.add("Warm us", figure_cell(row.simulated.warm_us));
+    table.add("Error", {fmt::format("{:+.1f}%", error), error});
+    table.add("L2",
+              {fmt::format("{}{}", l2_state_name(trial.nearer()), trial.stated ? ", stated" : "")});
   }
-  return {"Cases", "The error is that of the L2 state that the row states, or else of the nearer.",
-          table};
+  return table;
 }
 
-ReportSection errors_by(const std::string& what, const Groups& groups) {
-  HtmlTable table{{"Chips", what, "Rows", "Nearer", "Nearer p90", "Cold", "Warm", "Formula"}};
+Table errors_by(const std::string& what, const Groups& groups) {
+  Table table("Errors by " + to_lower(what),
+              "Medians, but for p90. The columns after Warm take the nearer L2 state.");
   const bool was_fitted = std::ranges::any_of(groups, [](const auto& group) {
     return score_of(group.second, &ValidatedRow::held_out).rows > 0;
   });
-  if (was_fitted) table.titles.emplace_back("Held out");
   for (const auto& [key, rows] : groups) {
     if (key.second.empty()) continue;
     const Score score = score_of(rows, &ValidatedRow::simulated);
     const Score formula = score_of(rows, &ValidatedRow::formula);
-    table.rows.push_back({{key.first},
-                          {key.second},
-                          count_cell(score.rows),
-                          percent_cell(score.nearer.median),
-                          percent_cell(score.nearer.p90),
-                          percent_cell(score.cold.median),
-                          percent_cell(score.warm.median),
-                          percent_cell(formula, formula.nearer.median)});
-    if (!was_fitted) continue;
     const Score held_out = score_of(rows, &ValidatedRow::held_out);
-    table.rows.back().push_back(percent_cell(held_out, held_out.nearer.median));
+    table.next_row();
+    table.add("Chips", {key.first});
+    table.add(what, {key.second});
+    table.add("Rows", count_cell(score.rows));
+    table.add("Nearer", error_cell(score, score.nearer.median));
+    table.add("Nearer p90", error_cell(score, score.nearer.p90));
+    table.add("Cold", error_cell(score, score.cold.median));
+    table.add("Warm", error_cell(score, score.warm.median));
+    table.add("Formula", error_cell(formula, formula.nearer.median));
+    if (was_fitted) table.add("Held out", error_cell(held_out, held_out.nearer.median));
   }
-  return {"Errors by " + to_lower(what),
-          "Medians, but for p90. The columns after Warm take the nearer L2 state.", table};
+  return table;
 }
 
-ReportSection overall(const Validation& validation) {
-  HtmlTable table{
-      {"Chips", "Model", "Rows", "One state", "One state p90", "L2", "Nearer", "Nearer p90"}};
+Table overall(const Validation& validation) {
+  Table table("Errors overall",
+              "Medians, but for p90. The formula is a kernel's launch cost + bytes / bandwidth, "
+              "fitted to these rows if there are enough.");
   for (const auto& [key, rows] : families(validation)) {
     for (const auto& [model, score] :
          {std::pair{"simulator", score_of(rows, &ValidatedRow::simulated)},
@@ -103,25 +100,22 @@ ReportSection overall(const Validation& validation) {
           {"formula", score_of(rows, &ValidatedRow::formula)},
           {"formula, cross-validated", score_of(rows, &ValidatedRow::formula_held_out)}}) {
       if (score.rows == 0) continue;
-      table.rows.push_back({{key.first},
-                            {model},
-                            count_cell(score.rows),
-                            percent_cell(score.one_state().median),
-                            percent_cell(score.one_state().p90),
-                            {score.warm_is_better() ? "warm" : "cold"},
-                            percent_cell(score.nearer.median),
-                            percent_cell(score.nearer.p90)});
+      table.next_row();
+      table.add("Chips", {key.first});
+      table.add("Model", {model});
+      table.add("Rows", count_cell(score.rows));
+      table.add("One state", error_cell(score, score.one_state().median));
+      table.add("One state p90", error_cell(score, score.one_state().p90));
+      table.add("L2", {score.warm_is_better() ? "warm" : "cold"});
+      table.add("Nearer", error_cell(score, score.nearer.median));
+      table.add("Nearer p90", error_cell(score, score.nearer.p90));
     }
   }
-  return {"Errors overall",
-          "Medians, but for p90. The formula is a kernel's launch cost + bytes / bandwidth, fitted "
-          "to these "
-          "rows if there are enough.",
-          table};
+  return table;
 }
 
 // The medians of one counter, as "simulated / measured", over the rows that recorded it.
-HtmlCell counter_cell(const ShownRows& rows, std::string_view key) {
+Cell counter_cell(const ShownRows& rows, std::string_view key) {
   std::vector<double> simulated;
   std::vector<double> measured;
   for (const ValidatedRow* row : rows) {
@@ -133,66 +127,71 @@ HtmlCell counter_cell(const ShownRows& rows, std::string_view key) {
   if (measured.empty()) return {"-"};
   const double ours = percentile(simulated, 50);
   const double theirs = percentile(measured, 50);
-  const auto show = [&](double value) {
-    return key == "blocks" ? fmt::format("{:.0f}", value) : fmt::format("{:.2f}", value);
-  };
-  return {show(ours) + " / " + show(theirs), ours - theirs};
+  return {fmt::format("{0:.{2}f} / {1:.{2}f}", ours, theirs, key == "blocks" ? 0 : 2),
+          ours - theirs};
 }
 
-ReportSection pipe_times(const Groups& kernels) {
-  HtmlTable table{
-      {"Chips", "Kernel", "Blocks", "Core us", "Scalar us", "Vector us", "MTE2 us", "MTE3 us"}};
+Table pipe_times(const Groups& kernels) {
+  constexpr std::array titles{"Blocks", "Core us", "Scalar us", "Vector us", "MTE2 us", "MTE3 us"};
+  static_assert(titles.size() == counter_keys.size());
+  Table table("Pipe times, simulated / measured",
+              "Busy time of an average core, as the median over the rows that recorded it.");
   for (const auto& [key, rows] : kernels) {
-    std::vector<HtmlCell> cells = {{key.first}, {key.second}};
-    for (const std::string_view counter : counter_keys)
-      cells.push_back(counter_cell(rows, counter));
-    if (std::ranges::any_of(cells, [](const HtmlCell& cell) { return cell.number.has_value(); })) {
-      table.rows.push_back(std::move(cells));
-    }
+    std::array<Cell, titles.size()> cells;
+    for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = counter_cell(rows, counter_keys[i]);
+    if (std::ranges::all_of(cells, [](const Cell& cell) { return !cell.number; })) continue;
+    table.next_row();
+    table.add("Chips", {key.first});
+    table.add("Kernel", {key.second});
+    for (std::size_t i = 0; i < cells.size(); ++i) table.add(titles[i], cells[i]);
   }
-  return {"Pipe times, simulated / measured",
-          "Busy time of an average core, as the median over the rows that recorded it.", table};
+  return table;
 }
 
-ReportSection guessed(const Validation& validation) {
-  HtmlTable table{{"Case", "Where", "Assumed"}};
+Table guessed(const Validation& validation) {
+  Table table("Guessed rows");
   for (const ValidatedRow& row : validation.rows) {
     if (row.item.measured.assumed.empty()) continue;
-    table.rows.push_back({{row.item.name}, {row.item.origin}, {row.item.measured.assumed}});
+    table.next_row();
+    table.add("Case", {row.item.name});
+    table.add("Where", {row.item.origin});
+    table.add("Assumed", {row.item.measured.assumed});
   }
-  return {"Guessed rows", "", table};
+  return table;
 }
 
-ReportSection skipped(const Validation& validation) {
+Table skipped(const Validation& validation) {
   constexpr std::size_t most_names = 4;
   std::map<std::string, std::vector<const SkippedRow*>> by_reason;
   for (const SkippedRow& row : validation.skipped) by_reason[row.reason].push_back(&row);
-  HtmlTable table{{"Rows", "First", "Reason", "Names"}};
+  Table table("Skipped rows");
   for (const auto& [reason, rows] : by_reason) {
-    std::vector<std::string> seen;
-    std::string names;
+    std::vector<std::string> names;
     for (const SkippedRow* row : rows) {
-      if (seen.size() > most_names || std::ranges::count(seen, row->name) > 0) continue;
-      names += (seen.empty() ? "" : ", ") + (seen.size() < most_names ? row->name : "...");
-      seen.push_back(row->name);
+      if (names.size() > most_names || std::ranges::count(names, row->name) > 0) continue;
+      names.push_back(names.size() < most_names ? row->name : "...");
     }
-    table.rows.push_back({count_cell(std::ssize(rows)), {rows.front()->origin}, {reason}, {names}});
+    table.next_row();
+    table.add("Rows", count_cell(rows.size()));
+    table.add("First", {rows.front()->origin});
+    table.add("Reason", {reason});
+    table.add("Names", {fmt::format("{}", fmt::join(names, ", "))});
   }
-  return {"Skipped rows", "", table};
+  return table;
 }
 
-ReportSection fitted(const std::vector<FittedConstant>& constants) {
-  HtmlTable table{{"Constant", "Unit", "Before", "After", "Over the folds"}};
+Table fitted(const std::vector<FittedConstant>& constants) {
+  Table table("Fitted constants");
   for (const FittedConstant& constant : constants) {
-    table.rows.push_back(
-        {{constant.key},
-         {std::string(find_parameter(constant.key).unit)},
-         {fmt::format("{}", constant.before), constant.before},
-         {fmt::format("{}", constant.after), constant.after},
-         {constant.has_effect ? fmt::format("{} to {}", constant.least, constant.most)
-                              : "no row depends on it"}});
+    table.next_row();
+    table.add("Constant", {constant.key});
+    table.add("Unit", {std::string(find_parameter(constant.key).unit)});
+    table.add("Before", {fmt::format("{}", constant.before), constant.before});
+    table.add("After", {fmt::format("{}", constant.after), constant.after});
+    const std::string range = fmt::format("{} to {}", constant.least, constant.most);
+    table.add("Over the folds", {constant.has_effect ? range : "no row depends on it"});
   }
-  return {"Fitted constants", "", table};
+  return table;
 }
 
 std::string error_sentence(const std::string& family, const ShownRows& rows) {
@@ -256,17 +255,14 @@ void add_caveats(const Validation& validation, std::vector<std::string>& sentenc
 
 }  // namespace
 
-std::vector<ReportSection> report_sections(const Validation& validation,
-                                           const std::vector<FittedConstant>& constants) {
+std::vector<Table> report_tables(const Validation& validation,
+                                 const std::vector<FittedConstant>& constants) {
   const Groups kernels = group_rows(validation, [](const ValidatedRow& row) { return row.kernel; });
   const Groups sources =
       group_rows(validation, [](const ValidatedRow& row) { return row.item.measured.source; });
-  std::vector<ReportSection> sections = {
-      each_row(validation), guessed(validation),          skipped(validation),
-      pipe_times(kernels),  errors_by("Source", sources), errors_by("Kernel", kernels),
-      fitted(constants),    overall(validation)};
-  std::erase_if(sections, [](const ReportSection& section) { return section.table.rows.empty(); });
-  return sections;
+  return {each_row(validation), guessed(validation),          skipped(validation),
+          pipe_times(kernels),  errors_by("Source", sources), errors_by("Kernel", kernels),
+          fitted(constants),    overall(validation)};
 }
 
 std::vector<std::string> report_verdict(const Validation& validation) {

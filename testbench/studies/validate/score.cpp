@@ -19,7 +19,7 @@ double badly_missed(const Trial& trial) {
   return 1 / (1 + std::exp((33 - std::abs(trial.error(trial.nearer_us()))) / 4));
 }
 
-Spread spread(const std::vector<double>& errors) {
+ErrorSpread spread(const std::vector<double>& errors) {
   return {percentile(errors, 50), percentile(errors, 90)};
 }
 

@@ -31,17 +31,17 @@ struct Trial {
 };
 
 // Of absolute errors, in percent.
-struct Spread {
+struct ErrorSpread {
   double median = 0;
   double p90 = 0;
 };
 
 struct Score {
   std::int64_t rows = 0;
-  Spread cold, warm, nearer;
+  ErrorSpread cold, warm, nearer;
 
   bool warm_is_better() const { return warm.median < cold.median; }
-  const Spread& one_state() const { return warm_is_better() ? warm : cold; }
+  const ErrorSpread& one_state() const { return warm_is_better() ? warm : cold; }
 };
 
 // Interpolates between neighbours. There must be values.

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "testbench/report/page.hpp"
+#include "testbench/report/table.hpp"
 #include "testbench/studies/saved/footnotes.hpp"
 
 namespace npusim {
@@ -26,10 +26,11 @@ class RunSummary {
   // Cases that are listed and added up together; each counts as often as it is used.
   struct Group {
     void add(const ResultRow& row);
-    std::string text() const;
+    // The table, with a row of totals if there is more than one use.
+    Table totalled(std::string title = "") const;
 
-    HtmlTable table{
-        {"case", "count", "size", "kernels", "device us", "total us", "GB/s", "bound", "status"}};
+    Table table;
+    std::int64_t cases = 0;
     std::vector<std::pair<double, std::string>> costs_us;  // of all uses, with the case's name
     double uses = 0;
     double output_bytes = 0;
@@ -44,7 +45,8 @@ class RunSummary {
   Group apart_;
   Footnotes footnotes_;
   std::vector<std::string> remarks_;
-  HtmlTable failures_{{"case", "status", "cause"}};
+  Table failures_{"Cases that failed"};
+  std::int64_t failed_ = 0;
   std::int64_t unchecked_ = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "testbench/cli/trace_options.hpp"
+#include "testbench/studies/traced_run.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -6,48 +6,12 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "base/output_file.hpp"
-#include "base/text.hpp"
-#include "npu_model/chip/parameters.hpp"
-#include "testbench/cli/common_options.hpp"
 #include "testbench/run/progress_bar.hpp"
 #include "testbench/run/runner.hpp"
 #include "traces/gtkwave_save.hpp"
 
 namespace npusim {
 namespace {
-
-void parse_trace_window(std::string_view typed, TraceOptions& options) {
-  const auto edge = [](std::string_view text, double absent) {
-    return trim(text).empty() ? absent : parse_quantity(text, "us");
-  };
-  const std::size_t colon = typed.find(':');
-  const std::optional<double> from = edge(typed.substr(0, colon), options.from_us);
-  const std::optional<double> to = edge(typed.substr(colon + 1), options.to_us);
-  if (colon == std::string_view::npos || !from || !to || from >= to) {
-    fail("--trace-window takes FROM:TO in microseconds, such as 10:12.5, 10: or :20, not '{}'",
-         typed);
-  }
-  options.from_us = *from;
-  options.to_us = *to;
-}
-
-TraceOptions read_trace_options(const Arguments& arguments) {
-  TraceOptions options{arguments.text("--trace"), arguments.text("--vcd")};
-  for (const std::string_view name : {"--trace-cores", "--trace-window"}) {
-    if (arguments.has(name) && !arguments.has("--trace") && !arguments.has("--vcd")) {
-      fail("{} needs --trace or --vcd", name);
-    }
-  }
-  if (arguments.has("--trace-cores")) {
-    const auto most_cores = static_cast<std::int64_t>(find_parameter("vector.cores").most);
-    options.cores = parse_cores(arguments.text("--trace-cores"), "--trace-cores", most_cores);
-  }
-  if (arguments.has("--trace-window")) {
-    parse_trace_window(arguments.text("--trace-window"), options);
-  }
-  return options;
-}
 
 bool ran_a_traced_core(const Result& result, const TraceSink& sink) {
   return std::ranges::any_of(result.kernels, [&](const KernelResult& kernel) {
@@ -58,21 +22,10 @@ bool ran_a_traced_core(const Result& result, const TraceSink& sink) {
 
 }  // namespace
 
-std::vector<Option> trace_options() {
-  return {
-      {"--trace", "FILE", "Write a timeline for Perfetto; gzipped if FILE ends in .gz"},
-      {"--vcd", "FILE", "Write a waveform, with a GTKWave save file beside it"},
-      {"--trace-cores", "LIST", "Trace only these cores, such as 0-3,47"},
-      {"--trace-window", "FROM:TO", "Trace only these microseconds of each case, such as 10:20"},
-      {"--profile-csv", "FILE", "Write the vendor profiler's kernel_details.csv"}};
-}
-
-TracedRun::TracedRun(const Arguments& arguments) : options_(read_trace_options(arguments)) {
-  if (arguments.has("--trace") || arguments.has("--vcd")) files_.emplace(options_);
-  if (arguments.has("--profile-csv")) profile_.emplace(arguments.text("--profile-csv"));
-  for (const std::string_view name : {"--trace", "--vcd", "--profile-csv"}) {
-    fills_standard_output_ |= is_standard_output(arguments.text(name));
-  }
+TracedRun::TracedRun(TraceOptions options, const std::string& profile_path)
+    : options_(std::move(options)) {
+  if (!options_.timeline_path.empty() || !options_.waveform_path.empty()) files_.emplace(options_);
+  if (!profile_path.empty()) profile_.emplace(profile_path);
 }
 
 void TracedRun::run(const std::vector<Case>& cases, const RunOptions& options,

@@ -1,27 +1,30 @@
-#include "testbench/cli/run_summary.hpp"
+#include "testbench/studies/run_summary.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "base/escape.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "testbench/report/charts.hpp"
-#include "testbench/report/table.hpp"
-#include "testbench/studies/compare/wording.hpp"
+#include "testbench/report/markup.hpp"
+#include "testbench/report/page.hpp"
 
 namespace npusim {
 namespace {
 
 constexpr std::size_t cases_in_bars = 12;
-constexpr std::string_view operands_title =
+constexpr const char* operands_title =
     "Matmul operands, which a real chip usually reads in place (--matmul-operands counts them)";
 
-HtmlCell microseconds(double us) { return {fmt::format("{:.2f}", us), us}; }
-
-HtmlCell bandwidth(double bytes, double us) {
-  return {us > 0 ? fmt::format("{:.1f}", bytes / us / 1e3) : "", us > 0 ? bytes / us : 0};
+// Without `timed`, the figures stay blank.
+void add_figures(Table& table, bool timed, double bytes, const std::string& kernels,
+                 double device_us, double total_us) {
+  table.add("size", timed ? bytes_cell(bytes) : Cell{});
+  table.add("kernels", {kernels});
+  table.add("device us", timed ? fixed_cell(device_us, 2) : Cell{});
+  table.add("total us", timed ? fixed_cell(total_us, 2) : Cell{});
+  table.add("GB/s", timed && device_us > 0 ? fixed_cell(bytes / device_us / 1e3, 1) : Cell{});
 }
 
 std::string outcome(const ResultRow& row) {
@@ -32,52 +35,52 @@ std::string outcome(const ResultRow& row) {
 
 void RunSummary::Group::add(const ResultRow& row) {
   const auto count = static_cast<double>(row.count);
-  const HtmlCell count_cell{std::to_string(row.count), count};
-  if (!row.ok()) {
-    table.rows.push_back({{row.name}, count_cell, {}, {row.steps}, {}, {}, {}, {}, {outcome(row)}});
-    return;
-  }
-  const auto bytes = static_cast<double>(row.output_bytes);
-  table.rows.push_back({{row.name},
-                        count_cell,
-                        bytes_cell(bytes),
-                        {row.steps.empty() ? "none" : row.steps},
-                        microseconds(row.device_us),
-                        microseconds(row.total_us),
-                        bandwidth(bytes, row.device_us),
-                        {row.main_bound()},
-                        {outcome(row)}});
+  ++cases;
+  table.next_row();
+  table.add("case", {row.name});
+  table.add("count", count_cell(count));
+  add_figures(table, row.ok(), row.output_bytes, row.ok() && row.steps.empty() ? "none" : row.steps,
+              row.device_us, row.total_us);
+  table.add("bound", {row.ok() ? row.main_bound() : ""});
+  table.add("status", {outcome(row)});
+  if (!row.ok()) return;
   costs_us.emplace_back(count * row.device_us, row.name);
   uses += count;
-  output_bytes += count * bytes;
+  output_bytes += count * row.output_bytes;
   device_us += count * row.device_us;
   total_us += count * row.total_us;
 }
 
-std::string RunSummary::Group::text() const {
-  Table whole = text_table(table);
-  if (uses <= 1) return whole.text();
-  whole.add_rule();
-  whole.add_row({"total, weighted by count", fmt::format("{:.0f}", uses),
-                 bytes_cell(output_bytes).text, "", microseconds(device_us).text,
-                 microseconds(total_us).text, bandwidth(output_bytes, device_us).text});
-  return whole.text();
+Table RunSummary::Group::totalled(std::string title) const {
+  Table whole = table;
+  whole.title = std::move(title);
+  if (uses <= 1) return whole;
+  whole.divide();
+  whole.next_row();
+  whole.add("case", {"total, weighted by count"});
+  whole.add("count", count_cell(uses));
+  add_figures(whole, true, output_bytes, "", device_us, total_us);
+  return whole;
 }
 
 void RunSummary::add(const ResultRow& row) {
   (row.matmul_operand && !count_operands_ ? apart_ : counted_).add(row);
   footnotes_.add(row);
-  if (!row.ok()) failures_.rows.push_back({{row.name}, {outcome(row)}, {row.error}});
   if (row.ok() && !row.verified) ++unchecked_;
+  if (row.ok()) return;
+  ++failed_;
+  failures_.next_row();
+  failures_.add("case", {row.name});
+  failures_.add("status", {outcome(row)});
+  failures_.add("cause", {row.error});
 }
 
 std::vector<std::string> RunSummary::verdict() const {
-  const std::int64_t cases = std::ssize(counted_.table.rows) + std::ssize(apart_.table.rows);
+  const std::int64_t cases = counted_.cases + apart_.cases;
   const std::string all = counted(cases, "case");
   std::vector<std::string> sentences;
-  if (!failures_.rows.empty()) {
-    sentences.push_back(
-        fmt::format("{} of {} failed; totals leave them out.", failures_.rows.size(), all));
+  if (failed_ > 0) {
+    sentences.push_back(fmt::format("{} of {} failed; totals leave them out.", failed_, all));
   } else if (unchecked_ == 0) {
     sentences.push_back(all + ", every byte verified.");
   } else if (unchecked_ == cases) {
@@ -91,22 +94,19 @@ std::vector<std::string> RunSummary::verdict() const {
 }
 
 std::string RunSummary::text() const {
-  std::string text = printable(footnotes_.conditions()) + "\n\n";
-  if (!counted_.table.rows.empty()) text += counted_.text() + "\n";
-  if (!apart_.table.rows.empty()) text += fmt::format("{}:\n\n{}\n", operands_title, apart_.text());
-  return text + sentence_lines(verdict());
+  return sentence_lines({footnotes_.conditions(), ""}) + counted_.totalled().text() +
+         apart_.totalled(operands_title).text() + sentence_lines(verdict());
 }
 
 std::string RunSummary::html(const std::string& title) const {
   HtmlPage page(title, footnotes_.conditions());
   std::vector<std::string> sentences = verdict();
-  std::ranges::copy(omission_sentences(0, std::ssize(apart_.table.rows)),
-                    std::back_inserter(sentences));
+  std::ranges::copy(omission_sentences(0, apart_.cases), std::back_inserter(sentences));
   page.verdict(sentences);
   page.key_figures({{duration_text(counted_.device_us), "device time, weighted by count"},
                     {duration_text(counted_.total_us), "with the host's costs"}});
-  page.titled_table("Cases that failed", failures_);
-  page.titled_table("Every case, one use", counted_.table);
+  page.table(failures_);
+  page.table(counted_.totalled("Every case, one use"));
 
   auto costs_us = counted_.costs_us;
   std::ranges::sort(costs_us, std::greater{});
@@ -114,7 +114,7 @@ std::string RunSummary::html(const std::string& title) const {
   BarChart chart{.title = "The costliest cases, all uses", .unit = "us"};
   for (const auto& [us, name] : costs_us) chart.groups.push_back({name, {us}});
   if (counted_.device_us > 0) page.chart(to_svg(chart));
-  page.titled_table(operands_title, apart_.table);
+  page.table(apart_.totalled(operands_title));
   return page.html();
 }
 
