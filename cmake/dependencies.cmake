@@ -9,6 +9,8 @@ find_package(tomlplusplus REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(NLopt REQUIRED)
+find_package(cereal REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
 
 find_package(verilator 5 QUIET)
 option(NPUSIM_RTL "Build the Verilated blocks that --rtl uses" ${verilator_FOUND})

@@ -1,7 +1,9 @@
 npusim_layer(testbench EXCLUDE "^(main\\.cpp|python/)")
 target_link_libraries(npusim_testbench
   PUBLIC npusim::host_rt nlohmann_json::nlohmann_json
-  PRIVATE CLI11::CLI11 ZLIB::ZLIB NLopt::nlopt)
+  PRIVATE CLI11::CLI11 ZLIB::ZLIB NLopt::nlopt
+    # Headers alone, which programs that link an installed npusim can do without.
+    $<BUILD_INTERFACE:cereal::cereal> $<BUILD_INTERFACE:Boost::headers>)
 npusim_embed(npusim_testbench page_assets
   ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css ${CMAKE_CURRENT_SOURCE_DIR}/report/page.js)
 
