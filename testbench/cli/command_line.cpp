@@ -1,6 +1,8 @@
 // The one file that includes CLI11, which is slow to compile.
 #include "testbench/cli/command_line.hpp"
 
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <csignal>
@@ -13,6 +15,7 @@
 #include "base/version.hpp"
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/output_paths.hpp"
+#include "testbench/report/markup.hpp"
 #include "testbench/run/worker.hpp"
 #include "testbench/workload/workload.hpp"
 
@@ -24,18 +27,8 @@ using Words = std::vector<std::string>;
 constexpr std::size_t help_width = 100;
 constexpr std::size_t help_indent = 30;
 
-// Breaks a paragraph into lines of at most `width` characters.
 std::string wrapped(const std::string& text, std::size_t width) {
-  std::istringstream words(text);
-  std::string lines;
-  std::size_t line_start = 0;
-  for (std::string word; words >> word; lines += word) {
-    if (lines.empty()) continue;
-    const bool full = lines.size() - line_start + 1 + word.size() > width;
-    lines += full ? '\n' : ' ';
-    if (full) line_start = lines.size();
-  }
-  return lines;
+  return fmt::format("{}", fmt::join(wrap_words(text, width), "\n"));
 }
 
 bool is_positional(const Option& option) { return !option.name.starts_with('-'); }
@@ -100,15 +93,17 @@ const Command* find_command(const std::vector<Command>& commands, const Words& w
 }
 
 std::string main_footer() {
-  std::string workloads;
-  for (const std::string& name : builtin_workload_names()) workloads += " " + name;
-  return wrapped("Built-in workloads:" + workloads, help_width) +
+  return wrapped(fmt::format("Built-in workloads: {}", fmt::join(builtin_workload_names(), " ")),
+                 help_width) +
          "\n\nFor a start:\n  npusim run 'float16[8,384,12,64].permute(0,2,1,3)'\n"
          "  npusim run --help";
 }
 
 int dispatch(Words words, const Words& worker_command) {
-  const std::vector<Command> commands = all_commands();
+  // In the order of --help.
+  const std::vector<Command> commands{run_command(),    plan_command(),     explain_command(),
+                                      diff_command(),   compare_command(),  sweep_command(),
+                                      report_command(), validate_command(), chips_command()};
   const Command* chosen = find_command(commands, words);
   if (chosen != nullptr) prepare(*chosen, words);
 

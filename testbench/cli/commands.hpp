@@ -1,4 +1,4 @@
-// Every command. Each has a file of its own, and a line here and in commands.cpp.
+// Every command. Each has a file of its own, and a line here and in command_line.cpp.
 #pragma once
 
 #include "testbench/cli/command.hpp"
@@ -15,8 +15,5 @@ Command sweep_command();
 Command report_command();
 Command chips_command();
 Command validate_command();
-
-// In the order of --help.
-std::vector<Command> all_commands();
 
 }  // namespace npusim

@@ -6,8 +6,7 @@
 #include "testbench/cli/common_options.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/run/runner.hpp"
-#include "testbench/studies/plan_text.hpp"
-#include "testbench/studies/run_summary.hpp"
+#include "testbench/studies/summaries.hpp"
 
 namespace npusim {
 namespace {

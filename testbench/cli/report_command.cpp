@@ -2,7 +2,7 @@
 #include "testbench/cli/commands.hpp"
 #include "testbench/cli/common_options.hpp"
 #include "testbench/cli/report_option.hpp"
-#include "testbench/studies/saved_report.hpp"
+#include "testbench/studies/summaries.hpp"
 
 namespace npusim {
 namespace {

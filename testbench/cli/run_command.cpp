@@ -15,7 +15,7 @@
 #include "testbench/run/dump.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/studies/compare/report.hpp"
-#include "testbench/studies/run_summary.hpp"
+#include "testbench/studies/summaries.hpp"
 #include "testbench/studies/traced_run.hpp"
 
 namespace npusim {
@@ -71,7 +71,7 @@ int run(const Arguments& arguments) {
   TracedRun traced(read_trace_options(arguments), arguments.text("--profile-csv"));
   const bool table = !json && !traces_to_standard_output(arguments);
   const bool operands = arguments.has("--matmul-operands");
-  RunSummary summary(operands);
+  RunSummary summary{operands};
   std::optional<OutputFile> page = open_report(arguments);
   std::vector<ComparedView> views;
   std::optional<LockedFile> dump_lock;

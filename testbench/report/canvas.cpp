@@ -50,14 +50,13 @@ std::string shortened(std::string_view text, double pixels) {
 }
 
 Canvas::Canvas(std::string_view title) : title_(escape_markup(title)) {
-  if (title.empty()) return;
   body_ = fmt::format(R"(<text x="{}" y="26" font-size="14" font-weight="600" fill="{}">{}</text>)",
                       margin, ink, escape_markup(shortened(title, width * 0.65)));
 }
 
 double Canvas::legend(const std::vector<LegendEntry>& entries) {
   double x = margin;
-  double y = title_.empty() ? margin : 40;
+  double y = 40;
   if (entries.empty()) return y;
   for (const auto& [name, colour, dashes] : entries) {
     const std::string shown = shortened(name, width / 2);
@@ -88,7 +87,7 @@ void Canvas::line(double x1, double y1, double x2, double y2, std::string_view c
                   std::string_view dashes) {
   body_ +=
       fmt::format(R"(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}" stroke="{}" stroke-dasharray="{}"/>)",
-                  x1, y1, x2, y2, colour, dashes.empty() ? "none" : dashes);
+                  x1, y1, x2, y2, colour, dashes);
 }
 
 void Canvas::box(double x, double y, double box_width, double height, std::string_view colour,

@@ -39,7 +39,7 @@ class Canvas {
   void text(double x, double y, std::string_view content, std::string_view anchor = "start",
             std::string_view colour = ink);
   void line(double x1, double y1, double x2, double y2, std::string_view colour,
-            std::string_view dashes = "");
+            std::string_view dashes = "none");
   void box(double x, double y, double box_width, double height, std::string_view colour,
            std::string_view tooltip = "");
   // Markup that is escaped already.

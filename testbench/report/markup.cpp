@@ -1,7 +1,5 @@
 #include "testbench/report/markup.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -32,6 +30,19 @@ std::size_t character_count(std::string_view text) {
   return std::ranges::count_if(text, starts_character);
 }
 
+std::vector<std::string> wrap_words(std::string_view text, std::size_t columns) {
+  std::vector<std::string> lines;
+  while (text.size() > columns) {
+    std::size_t space = text.rfind(' ', columns);
+    if (space == std::string_view::npos) space = text.find(' ');
+    if (space == std::string_view::npos) break;
+    lines.emplace_back(text.substr(0, space));
+    text.remove_prefix(space + 1);
+  }
+  lines.emplace_back(text);
+  return lines;
+}
+
 std::string format_figure(double value) {
   if (value == 0) return "0";
   if (!std::isfinite(value)) return "-";
@@ -45,6 +56,10 @@ std::string format_figure(double value) {
 
 std::string duration_text(double us) {
   return std::abs(us) < 1e3 ? format_figure(us) + " us" : format_figure(us / 1e3) + " ms";
+}
+
+void append(Sentences& sentences, const Sentences& more) {
+  sentences.insert(sentences.end(), more.begin(), more.end());
 }
 
 }  // namespace npusim

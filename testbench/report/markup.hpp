@@ -1,8 +1,11 @@
 // Text and numbers as they go into a table, a page or a picture.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace npusim {
 
@@ -16,10 +19,22 @@ constexpr bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
 // Of UTF-8, in code points.
 std::size_t character_count(std::string_view text);
 
+// Breaks at spaces. Only a line of one word can be longer than `columns`.
+std::vector<std::string> wrap_words(std::string_view text, std::size_t columns);
+
 // Three significant digits or all whole ones, in groups: "0.0123", "4.56", "12,345".
 std::string format_figure(double value);
 
 // "4.56 us", "12.3 ms".
 std::string duration_text(double us);
+
+using Sentences = std::vector<std::string>;
+
+// Adds one, formatted.
+template <class... Args>
+void say(Sentences& sentences, fmt::format_string<Args...> format, Args&&... args) {
+  sentences.push_back(fmt::format(format, std::forward<Args>(args)...));
+}
+void append(Sentences& sentences, const Sentences& more);
 
 }  // namespace npusim

@@ -1,11 +1,12 @@
-#include "testbench/studies/plan_text.hpp"
-
+// A case's plan for a terminal, and the notes of its run.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "base/escape.hpp"
-#include "testbench/studies/run_summary.hpp"
+#include "base/log.hpp"
+#include "testbench/studies/summaries.hpp"
 #include "testbench/workload/case_json.hpp"
 
 namespace npusim {
@@ -28,6 +29,11 @@ std::string describe_layout(const TensorLayout& layout) {
       format_dims(layout.view.shape), format_dims(layout.view.strides), layout.view.offset,
       layout.storage_elements,
       layout.format == Format::nd ? "" : fmt::format(", {}", format_name(layout.format)));
+}
+
+// Without the reader's notes, which were shown once as the workload's warnings.
+std::span<const std::string> notes_of_run(const Case& item, const Result& result) {
+  return std::span(result.notes).subspan(item.notes.size());
 }
 
 }  // namespace
@@ -55,6 +61,11 @@ std::string plan_text(const Case& item, const Result& result) {
   }
   for (const std::string& note : notes_of_run(item, result)) add_line("note", note);
   return text;
+}
+
+void log_result(const Case& item, const Result& result) {
+  for (const std::string& note : notes_of_run(item, result)) log_warning(result.name + ": " + note);
+  if (!result.ok()) log_error(result.error);
 }
 
 }  // namespace npusim

@@ -1,17 +1,16 @@
-#include "testbench/studies/saved_report.hpp"
-
+// Tells the rows of a sweep from those of a run, and sums them up as that command did.
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "base/text_file.hpp"
-#include "testbench/studies/run_summary.hpp"
+#include "testbench/studies/summaries.hpp"
 #include "testbench/studies/sweep/report.hpp"
 
 namespace npusim {
 
 SavedReport report_saved_file(const std::string& path, bool count_matmul_operands) {
   const std::string name = path == "-" ? "standard input" : path;
-  RunSummary run(count_matmul_operands);
+  RunSummary run{count_matmul_operands};
   SweepReader sweep_reader;
   std::optional<bool> is_sweep;
   const std::string text = read_text_file(path, max_saved_file_bytes);
@@ -29,7 +28,7 @@ SavedReport report_saved_file(const std::string& path, bool count_matmul_operand
   const std::string torn =
       fmt::format("The file is cut short: line {} is left out.", layout.torn_line);
   if (!*is_sweep) {
-    if (cut_short) run.remark(torn);
+    if (cut_short) run.remarks.push_back(torn);
     return {run.text(), run.html("Results in " + name), cut_short};
   }
   SavedSweep sweep = sweep_reader.finish(layout);

@@ -34,24 +34,10 @@ void TracedRun::run(const std::vector<Case>& cases, const RunOptions& options,
     if (profile_ && !result.kernels.empty()) profile_->add(result, chip_for(cases[index], options));
     take(index, std::move(result));
   };
-  if (files_) {
-    run_with_sink(cases, options, batch.progress, profile_and_take);
-  } else {
-    run_cases(cases, options, batch, profile_and_take);
-  }
-}
+  if (!files_) return run_cases(cases, options, batch, profile_and_take);
 
-void TracedRun::close() {
-  if (profile_) profile_->commit();
-  if (!files_) return;
-  files_->close();
-  say_how_to_open();
-}
-
-void TracedRun::run_with_sink(const std::vector<Case>& cases, const RunOptions& options,
-                              bool progress, const ResultSink& take) {
   Runner runner;
-  ProgressBar bar(cases.size(), progress);
+  ProgressBar bar(cases.size(), batch.progress);
   bool any_core = options_.cores.empty();
   double longest_us = 0;
   for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -67,7 +53,7 @@ void TracedRun::run_with_sink(const std::vector<Case>& cases, const RunOptions& 
     any_core = any_core || !result.ok() || ran_a_traced_core(result, *files_);
     longest_us = std::max(longest_us, result.total_us);
     bar.clear();
-    take(i, std::move(result));
+    profile_and_take(i, std::move(result));
     bar.advance();
   }
   bar.clear();
@@ -78,7 +64,10 @@ void TracedRun::run_with_sink(const std::vector<Case>& cases, const RunOptions& 
   }
 }
 
-void TracedRun::say_how_to_open() const {
+void TracedRun::close() {
+  if (profile_) profile_->commit();
+  if (!files_) return;
+  files_->close();
   std::error_code ignored;
   if (std::filesystem::is_regular_file(options_.timeline_path, ignored)) {
     log_info(fmt::format("timeline: open {} at https://ui.perfetto.dev", options_.timeline_path));

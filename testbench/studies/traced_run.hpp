@@ -23,10 +23,6 @@ class TracedRun {
   void close();
 
  private:
-  void run_with_sink(const std::vector<Case>& cases, const RunOptions& options, bool progress,
-                     const ResultSink& take);
-  void say_how_to_open() const;
-
   TraceOptions options_;
   std::optional<TraceFiles> files_;
   std::optional<ProfileCsv> profile_;

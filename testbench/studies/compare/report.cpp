@@ -3,141 +3,197 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
+#include <array>
 #include <set>
 
 #include "testbench/report/markup.hpp"
-#include "testbench/report/page.hpp"
-#include "testbench/run/lower_bound.hpp"
 #include "testbench/run/planning.hpp"
-#include "testbench/studies/compare/pipe_timeline.hpp"
-#include "testbench/studies/compare/tables.hpp"
+#include "testbench/studies/compare/charts.hpp"
 #include "testbench/studies/compare/wording.hpp"
 
 namespace npusim {
 namespace {
 
-constexpr std::size_t timelines_shown = 3;
-constexpr std::size_t views_in_bars = 6;
+constexpr std::size_t losses_shown = 5;
+constexpr const char* every_view = "Every view, one use";
+constexpr std::array<std::string_view, 2> table_legend{
+    "* involves a kernel never measured on a real chip. Queued: with calls issued back to back.",
+    "Best: the fastest planner compared. Bound: one empty launch plus the bytes that must move."};
 
-// More than two would hide each other in a scatter.
-std::vector<std::size_t> featured_planners(const Comparison& comparison) {
-  const std::size_t rival = challenger(comparison);
-  return rival > 0 ? std::vector<std::size_t>{0, rival} : std::vector<std::size_t>{0};
+Cell time_cell(double us, bool unmeasured = false) {
+  return figure_cell(us, unmeasured ? "*" : "");
+}
+
+Cell ratio_cell(const std::optional<double>& ratio) {
+  return ratio ? fixed_cell(*ratio, 2, "x") : Cell{};
+}
+
+Cell percent_cell(double part, double whole) {
+  return {percent_text(part, whole), whole == 0 ? 0 : part / whole};
+}
+
+Cell device_cell(const Figures& figures, bool contest) {
+  Cell cell = time_cell(figures.device_us, figures.unmeasured_us > 0);
+  cell.strong = contest && figures.device_us == figures.best_us;
+  return cell;
+}
+
+void add_figures(Table& table, const Figures& figures, bool contest) {
+  table.add("device us", device_cell(figures, contest));
+  table.add("queued us", time_cell(figures.queued_us));
+  table.add("launches", count_cell(figures.launches));
+  table.add("HBM", bytes_cell(figures.hbm_bytes));
+  table.add("workspace", bytes_cell(figures.workspace_bytes));
+  if (contest) table.add("vs best", ratio_cell(figures.over_best()));
+  table.add("vs bound", ratio_cell(figures.over_bound()));
+}
+
+void add_gain(Table& table, const Gain& gain, double uses) {
+  table.add("gain us", time_cell(uses * gain.us(), gain.unmeasured_us != 0));
+  table.add("fewer launches", time_cell(uses * gain.launches_us));
+  table.add("fewer bytes", time_cell(uses * gain.bytes_us));
+  table.add("better kernel", time_cell(uses * gain.kernel_us));
+}
+
+Cell view_cell(const Case& item) {
+  const CopyRequest* request = item.request();
+  if (request == nullptr) return {item.name};
+  const View& view = request->src.view;
+  return {.text = item.name,
+          .detail = fmt::format("{} {}, strides {}{}", dtype_name(request->src.dtype),
+                                format_dims(view.shape), format_dims(view.strides),
+                                request->dst ? ", into a view" : "")};
+}
+
+Cell plan_cell(const Plan& plan) { return {.text = plan_summary(plan), .detail = plan.rule}; }
+
+void start_view_row(Table& table, const ComparedView& view) {
+  table.next_row();
+  table.add("view", view_cell(view.item));
+  table.add("count", count_cell(view.item.count));
+  table.add("size", bytes_cell(view.outcomes.front().output_bytes));
+}
+
+Table totals_table(const Comparison& comparison) {
+  Table table("Totals, weighted by count");
+  for (std::size_t planner = 0; planner < comparison.totals.size(); ++planner) {
+    const Figures& total = comparison.totals[planner];
+    table.next_row();
+    table.add("planner", {comparison.options.planners[planner]});
+    add_figures(table, total, comparison.totals.size() > 1);
+    if (const std::optional<double> step_us = comparison.options.step_us) {
+      table.add("device/step", percent_cell(total.device_us, *step_us));
+      table.add("queued/step", percent_cell(total.queued_us, *step_us));
+    }
+    table.add("unmeasured", percent_cell(total.unmeasured_us, total.device_us));
+  }
+  return table;
+}
+
+Table gains_table(const Comparison& comparison) {
+  Table table("Gains over " + comparison.options.planners.front());
+  for (std::size_t planner = 1; planner < comparison.totals.size(); ++planner) {
+    const Gain& gain = comparison.totals[planner].gain;
+    table.next_row();
+    table.add("planner", {comparison.options.planners[planner]});
+    table.add("saves", percent_cell(gain.us(), comparison.totals.front().device_us));
+    add_gain(table, gain, 1);
+    table.add("unmeasured us", time_cell(gain.unmeasured_us));
+  }
+  return table;
+}
+
+Table losses_table(const Comparison& comparison) {
+  const std::vector<std::string>& names = comparison.options.planners;
+  Table table(fmt::format("Where {} loses most", names.front()));
+  for (const ComparedView* view : comparison.losing_views(losses_shown)) {
+    const auto fastest = std::ranges::min_element(
+        view->outcomes, {}, [](const Outcome& outcome) { return outcome.figures.device_us; });
+    start_view_row(table, *view);
+    table.add(names.front(), plan_cell(view->outcomes.front().plan));
+    table.add("fastest", {.text = plan_summary(fastest->plan),
+                          .detail = names[fastest - view->outcomes.begin()]});
+    add_gain(table, fastest->figures.gain, view->item.count);
+  }
+  return table;
+}
+
+Table side_by_side_table(const Comparison& comparison) {
+  Table table(every_view);
+  for (const ComparedView& view : comparison.views) {
+    if (!view.counted) continue;
+    start_view_row(table, view);
+    for (std::size_t planner = 0; planner < view.outcomes.size(); ++planner) {
+      Cell cell = device_cell(view.outcomes[planner].figures, true);
+      cell.detail = plan_summary(view.outcomes[planner].plan);
+      table.add(comparison.options.planners[planner] + " us", cell);
+    }
+    table.add("bound us", time_cell(view.outcomes.front().figures.bound_us));
+    table.add("loss us, all uses", time_cell(view.loss_us()));
+  }
+  return table;
+}
+
+// The views that ran and are counted or, if not `counted`, are not. To be `narrow` enough for a
+// terminal, it names each view above its planners' rows.
+Table views_table(const Comparison& comparison, bool counted, bool narrow = false) {
+  const bool contest = comparison.totals.size() > 1;
+  const bool grouped = narrow && contest;
+  Table table(counted ? every_view : "Matmul operands, left out of the totals");
+  table.compact = true;
+  for (const ComparedView& view : comparison.views) {
+    if (!view.ok() || view.counted != counted) continue;
+    if (grouped) {
+      table.divide(fmt::format("{}: {}, count {}", view.item.name,
+                               format_bytes(view.outcomes.front().output_bytes), view.item.count));
+    }
+    for (std::size_t planner = 0; planner < view.outcomes.size(); ++planner) {
+      const Outcome& outcome = view.outcomes[planner];
+      grouped ? table.next_row() : start_view_row(table, view);
+      if (contest) table.add("planner", {comparison.options.planners[planner]});
+      table.add("steps", plan_cell(outcome.plan));
+      add_figures(table, outcome.figures, contest);
+      if (contest) continue;
+      table.add("all uses us", time_cell(view.item.count * outcome.figures.device_us));
+      table.add("limit", {outcome.main_bound()});
+    }
+  }
+  return table;
+}
+
+// A row for each distinct error of each view.
+Table failures_table(const Comparison& comparison) {
+  Table table("Cases that failed");
+  for (const ComparedView& view : comparison.views) {
+    std::set<std::string> shown;
+    for (std::size_t planner = 0; planner < view.outcomes.size(); ++planner) {
+      const Outcome& outcome = view.outcomes[planner];
+      if (outcome.status == Status::ok || !shown.insert(outcome.error).second) continue;
+      table.next_row();
+      table.add("view", {view.item.name});
+      table.add("planner", {comparison.options.planners[planner]});
+      table.add("status", {std::string(name_of(outcome.status))});
+      table.add("cause", {outcome.error});
+    }
+  }
+  return table;
 }
 
 std::vector<KeyFigure> key_figures(const Comparison& comparison) {
+  const Figures& first = comparison.totals.front();
   std::vector<KeyFigure> figures;
-  for (std::size_t planner = 0; planner < comparison.totals.size(); ++planner) {
-    figures.push_back(
-        {duration_text(comparison.totals[planner].device_us),
-         comparison.totals.size() > 1 ? comparison.options.planners[planner] : "device time"});
-  }
-  const Figures& total = comparison.totals.front();
   if (comparison.totals.size() == 1) {
-    figures.push_back({duration_text(total.queued_us), "with host launch costs"});
-    figures.push_back(
-        {percent_text(total.unmeasured_us, total.device_us), "in unmeasured kernels"});
+    figures = {{duration_text(first.device_us), "device time"},
+               {duration_text(first.queued_us), "with host launch costs"},
+               {percent_text(first.unmeasured_us, first.device_us), "in unmeasured kernels"}};
+  } else {
+    for (std::size_t i = 0; i < comparison.totals.size(); ++i) {
+      figures.push_back(
+          {duration_text(comparison.totals[i].device_us), comparison.options.planners[i]});
+    }
   }
-  figures.push_back({duration_text(total.bound_us), "lower bound"});
+  figures.push_back({duration_text(first.bound_us), "lower bound"});
   return figures;
-}
-
-// Each planner's device time, by the kernels that spend it.
-BarChart planner_bars(const Comparison& comparison) {
-  const std::size_t planners = comparison.totals.size();
-  std::map<std::string, std::vector<double>> us_by_kernel;
-  for (const ComparedView& view : comparison.views) {
-    for (std::size_t planner = 0; view.counted && planner < planners; ++planner) {
-      for (const KernelRow& kernel : view.outcomes[planner].kernels) {
-        us_by_kernel.try_emplace(kernel.op, planners).first->second[planner] +=
-            static_cast<double>(view.item.count) * kernel.us;
-      }
-    }
-  }
-  BarChart chart{.title = "Device time of all uses, by kernel", .unit = "us", .stacked = true};
-  for (const std::string& name : comparison.options.planners) chart.groups.push_back({name});
-  for (const auto& [kernel, us] : us_by_kernel) {
-    chart.series.push_back(kernel);
-    for (std::size_t planner = 0; planner < planners; ++planner) {
-      chart.groups[planner].values.push_back(us[planner]);
-    }
-  }
-  return chart;
-}
-
-BarChart view_bars(const Comparison& comparison) {
-  BarChart chart{"The costliest views, all uses", "us", comparison.options.planners};
-  for (const ComparedView* view : comparison.costliest_views(views_in_bars)) {
-    BarGroup& group = chart.groups.emplace_back(BarGroup{view->item.name});
-    for (const Outcome& outcome : view->outcomes) {
-      group.values.push_back(static_cast<double>(view->item.count) * outcome.figures.device_us);
-    }
-  }
-  return chart;
-}
-
-double gb_per_s(double bytes, double us) { return bytes / us / 1e3; }
-
-void add_limits(XyChart& chart, const Chip& chip, const Conditions& conditions) {
-  ChartSeries bound{.name = "bound for a plain copy", .style = SeriesStyle::limit};
-  ChartSeries hbm{fmt::format("HBM peak, {:.0f} GB/s", chip.hbm_gb_per_s), {}, SeriesStyle::limit};
-  ChartSeries l2{fmt::format("L2 peak, {:.0f} GB/s", chip.l2_gb_per_s), {}, SeriesStyle::limit};
-  for (std::int64_t bytes = 1; bytes < 1024 * gib; bytes += bytes / 3 + 1) {
-    const Plan move{.steps = {{op::TensorMove{{bytes}}, DType::uint8}}};
-    const auto size = static_cast<double>(bytes);
-    bound.points.push_back(
-        {size, gb_per_s(size, plan_floor(move, chip, conditions).cycles() / chip.clock_mhz)});
-    hbm.points.push_back({size, chip.hbm_gb_per_s});
-    l2.points.push_back({size, chip.l2_gb_per_s});
-  }
-  chart.series.insert(chart.series.end(), {bound, hbm, l2});
-}
-
-void add_bandwidth(HtmlPage& page, const Comparison& comparison) {
-  XyChart chart{.title = "Bandwidth against size",
-                .x = {.title = "size of the result", .log = true, .bytes = true},
-                .y = {.title = "GB/s of result", .log = true}};
-  const std::vector<const ComparedView*> views =
-      comparison.costliest_views(comparison.views.size());
-  for (const std::size_t planner : featured_planners(comparison)) {
-    ChartSeries& series =
-        chart.series.emplace_back(ChartSeries{comparison.options.planners[planner]});
-    for (const ComparedView* view : views) {
-      const Outcome& outcome = view->outcomes[planner];
-      const auto bytes = static_cast<double>(outcome.output_bytes);
-      series.points.push_back(
-          {bytes, gb_per_s(bytes, outcome.figures.device_us),
-           fmt::format("{}: {}, {}", view->item.name, plan_summary(outcome.plan),
-                       duration_text(outcome.figures.device_us))});
-    }
-  }
-  const Chip chip = chip_for(views.front()->item, comparison.options.run);
-  add_limits(chart, chip, conditions_for(views.front()->item, comparison.options.run));
-  page.chart(to_svg(chart),
-             fmt::format("One point for each view; rest the pointer on it for its name. The limits "
-                         "are those of {}. A broadcast reads less than it writes, so it can pass "
-                         "the bound for a plain copy.",
-                         chip.name));
-}
-
-void add_timelines(HtmlPage& page, const Comparison& comparison) {
-  page.heading("Pipes of the costliest views");
-  page.paragraph(
-      "One use of each view: its kernels, and when the pipes of each kernel's slowest core were "
-      "busy. MTE2 loads and MTE3 stores. Gaps between kernels are the host's, and not part of "
-      "device time.");
-  Runner runner;
-  for (const ComparedView* view : comparison.costliest_views(timelines_shown)) {
-    TimelineChart chart{
-        fmt::format("{}, {}", view->item.name, format_bytes(view->outcomes.front().output_bytes))};
-    for (const std::size_t planner : featured_planners(comparison)) {
-      RunOptions options = comparison.options.run;
-      options.planner = view->outcomes[planner].conditions.planner;
-      add_pipe_rows(chart, runner, view->item, view->outcomes[planner].plan, options);
-    }
-    page.chart(to_svg(chart));
-  }
 }
 
 }  // namespace
@@ -170,13 +226,7 @@ std::string html_report(const Comparison& comparison) {
   page.table(losses_table(comparison));
   page.table(contest ? side_by_side_table(comparison) : views_table(comparison, true));
   page.paragraph(fmt::format("{}", fmt::join(table_legend, " ")));
-  if (!comparison.costliest_views(1).empty()) {
-    page.heading("Where the time goes");
-    page.chart(to_svg(planner_bars(comparison)));
-    page.chart(to_svg(view_bars(comparison)));
-    add_bandwidth(page, comparison);
-    add_timelines(page, comparison);
-  }
+  add_charts(page, comparison);
   if (contest) {
     Table details = views_table(comparison, true);
     details.title = "Every view in detail";

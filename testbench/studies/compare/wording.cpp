@@ -12,8 +12,6 @@
 namespace npusim {
 namespace {
 
-using Sentences = std::vector<std::string>;
-
 std::string against_text(double us, double baseline_us) {
   if (us == baseline_us) return "the same";
   if (us == 0) return "it copies nothing";
@@ -23,45 +21,42 @@ std::string against_text(double us, double baseline_us) {
 
 void add_single_headline(Sentences& sentences, const Comparison& comparison) {
   const Figures& total = comparison.totals.front();
-  sentences.push_back(fmt::format("With {}, the copies cost {} of device time in {:.0f} {}.",
-                                  comparison.options.planners.front(),
-                                  duration_text(total.device_us), total.launches,
-                                  total.launches == 1 ? "launch" : "launches"));
+  say(sentences, "With {}, the copies cost {} of device time in {:.0f} {}.",
+      comparison.options.planners.front(), duration_text(total.device_us), total.launches,
+      total.launches == 1 ? "launch" : "launches");
   const std::vector<const ComparedView*> top = comparison.costliest_views(2);
   if (top.size() < 2) return;
   const ComparedView& view = *top.front();
   const Outcome& outcome = view.outcomes.front();
-  sentences.push_back(fmt::format(
-      "The costliest is {} ({}), with {} of it.", view.item.name, plan_summary(outcome.plan),
+  say(sentences, "The costliest is {} ({}), with {} of it.", view.item.name,
+      plan_summary(outcome.plan),
       percent_text(static_cast<double>(view.item.count) * outcome.figures.device_us,
-                   total.device_us)));
+                   total.device_us));
 }
 
 void add_contest(Sentences& sentences, const Comparison& comparison, std::size_t rival) {
   const std::vector<std::string>& names = comparison.options.planners;
   const double baseline_us = comparison.totals.front().device_us;
   const Figures& total = comparison.totals[rival];
-  sentences.push_back(fmt::format(
-      "{} takes {} where {} takes {}: {}.", names[rival], duration_text(total.device_us),
-      names.front(), duration_text(baseline_us), against_text(total.device_us, baseline_us)));
+  say(sentences, "{} takes {} where {} takes {}: {}.", names[rival], duration_text(total.device_us),
+      names.front(), duration_text(baseline_us), against_text(total.device_us, baseline_us));
   if (total.device_us < baseline_us) {
-    sentences.push_back(fmt::format(
-        "It saves {}: {} by fewer launches, {} by fewer bytes and {} by better kernels.",
+    say(sentences, "It saves {}: {} by fewer launches, {} by fewer bytes and {} by better kernels.",
         duration_text(total.gain.us()), duration_text(total.gain.launches_us),
-        duration_text(total.gain.bytes_us), duration_text(total.gain.kernel_us)));
+        duration_text(total.gain.bytes_us), duration_text(total.gain.kernel_us));
   }
   const auto stock = std::ranges::find(names.begin() + 1, names.end(), "best-stock");
   if (stock != names.end() && *stock != names[rival]) {
     const double us = comparison.totals[stock - names.begin()].device_us;
-    sentences.push_back(fmt::format("The best choice among stock kernels alone takes {}: {}.",
-                                    duration_text(us), against_text(us, baseline_us)));
+    say(sentences, "The best choice among stock kernels alone takes {}: {}.", duration_text(us),
+        against_text(us, baseline_us));
   }
   if (total.gain.unmeasured_us != 0) {
     const double us = std::abs(total.gain.unmeasured_us);
-    sentences.push_back(fmt::format(
+    say(sentences,
         "{} of {}'s difference rests on kernels never measured on a real chip. They lack "
         "the overheads fitted to Transpose, so the comparison flatters them.",
-        us > 0.999 * std::abs(total.gain.us()) ? "All" : duration_text(us), names[rival]));
+        us > 0.999 * std::abs(total.gain.us()) ? "All" : duration_text(us), names[rival]);
   }
 }
 
@@ -69,16 +64,15 @@ void add_context(Sentences& sentences, const Comparison& comparison) {
   const std::string& name = comparison.options.planners.front();
   const Figures& total = comparison.totals.front();
   if (total.over_bound()) {
-    sentences.push_back(
-        fmt::format("No plan can go below {}, an empty launch for each copy plus its bytes; {} "
-                    "takes {:.2f}x that.",
-                    duration_text(total.bound_us), name, *total.over_bound()));
+    say(sentences,
+        "No plan can go below {}, an empty launch for each copy plus its bytes; {} "
+        "takes {:.2f}x that.",
+        duration_text(total.bound_us), name, *total.over_bound());
   }
   if (const std::optional<double> step_us = comparison.options.step_us) {
-    sentences.push_back(
-        fmt::format("With {}, the copies fill {} of a {} step, or {} with host launch costs.", name,
-                    percent_text(total.device_us, *step_us), duration_text(*step_us),
-                    percent_text(total.queued_us, *step_us)));
+    say(sentences, "With {}, the copies fill {} of a {} step, or {} with host launch costs.", name,
+        percent_text(total.device_us, *step_us), duration_text(*step_us),
+        percent_text(total.queued_us, *step_us));
   }
 }
 
@@ -101,22 +95,20 @@ std::size_t challenger(const Comparison& comparison) {
   return found;
 }
 
-std::vector<std::string> verdict_sentences(const Comparison& comparison) {
+Sentences verdict_sentences(const Comparison& comparison) {
   Sentences sentences;
   if (std::ranges::none_of(comparison.views, &ComparedView::counted)) {
     sentences.emplace_back("No case counts towards the totals.");
   } else if (comparison.totals.front().launches == 0) {
-    sentences.push_back(
-        fmt::format("{} finds nothing to copy.", comparison.options.planners.front()));
+    say(sentences, "{} finds nothing to copy.", comparison.options.planners.front());
   } else if (const std::size_t rival = challenger(comparison); rival > 0) {
     add_contest(sentences, comparison, rival);
   } else {
     add_single_headline(sentences, comparison);
   }
   add_context(sentences, comparison);
-  std::ranges::copy(omission_sentences(comparison.failed_views(), comparison.operands_left_out()),
-                    std::back_inserter(sentences));
-  std::ranges::copy(comparison.footnotes().sentences(), std::back_inserter(sentences));
+  append(sentences, omission_sentences(comparison.failed_views(), comparison.operands_left_out()));
+  append(sentences, comparison.footnotes().sentences());
   return sentences;
 }
 

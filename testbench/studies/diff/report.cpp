@@ -1,6 +1,6 @@
 #include "testbench/studies/diff/report.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -54,12 +54,11 @@ Table changes_table(const ResultDiff& diff) {
 std::string tally(const ResultDiff& diff) {
   std::map<Verdict, std::int64_t> counts;
   for (const CaseChange& change : diff.cases) ++counts[change.verdict];
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
+  std::string text;
   for (const auto& [verdict, count] : counts) {
-    parts.push_back(fmt::format("{} {}", verdict_name(verdict), count));
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", verdict_name(verdict), count);
   }
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return text;
 }
 
 std::string change_text(double before_us, double after_us) {

@@ -5,6 +5,7 @@
 
 #include "base/escape.hpp"
 #include "base/text.hpp"
+#include "testbench/report/markup.hpp"
 #include "testbench/report/table.hpp"
 #include "testbench/studies/explain/explanation.hpp"
 #include "testbench/studies/saved/footnotes.hpp"
@@ -16,19 +17,6 @@ constexpr std::size_t page_columns = 100;
 constexpr std::size_t label_columns = 30;
 // A cause of stalls gets a row once it takes this much of a pipe's time.
 constexpr double least_stall_percent = 0.5;
-
-std::vector<std::string> wrap_words(std::string_view text, std::size_t columns) {
-  std::vector<std::string> lines;
-  while (text.size() > columns) {
-    std::size_t space = text.rfind(' ', columns);
-    if (space == std::string_view::npos) space = text.find(' ');
-    if (space == std::string_view::npos) break;
-    lines.emplace_back(text.substr(0, space));
-    text.remove_prefix(space + 1);
-  }
-  lines.emplace_back(text);
-  return lines;
-}
 
 std::string paragraph(std::string_view lead, std::string_view text) {
   std::string lines;

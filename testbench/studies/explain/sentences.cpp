@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
+#include "testbench/report/markup.hpp"
 #include "testbench/run/bound.hpp"
 #include "testbench/studies/explain/explanation.hpp"
 
 namespace npusim {
 namespace {
-
-using Phrases = std::vector<std::string>;
 
 // Smaller differences than these are not worth a word.
 constexpr double same_time_ratio = 1.05;
@@ -24,7 +23,7 @@ std::string times_text(double ratio) {
   return fmt::format("{:.{}f} times", ratio, ratio < 10 ? 1 : 0);
 }
 
-std::string as_list(const Phrases& phrases) {
+std::string as_list(const Sentences& phrases) {
   if (phrases.size() == 1) return phrases.front();
   return fmt::format("{}; and {}", fmt::join(phrases.begin(), phrases.end() - 1, "; "),
                      phrases.back());
@@ -132,51 +131,50 @@ bool notably_more(KernelRun::Figure more, KernelRun::Figure less) {
 }
 
 // What the slower case does that the faster one does not, over all kernels.
-void compare_work(const Result& slow, const Result& fast, Phrases& causes) {
+void compare_work(const Result& slow, const Result& fast, Sentences& causes) {
   const double size_ratio = static_cast<double>(slow.output_bytes) / fast.output_bytes;
   if (size_ratio > same_time_ratio) {
-    causes.push_back(fmt::format("its result is {} as large", times_text(size_ratio)));
+    say(causes, "its result is {} as large", times_text(size_ratio));
   }
   if (slow.kernels.size() > fast.kernels.size()) {
-    causes.push_back(fmt::format("it runs {} kernels, not {}, each with its own launch and pass",
-                                 slow.kernels.size(), fast.kernels.size()));
+    say(causes, "it runs {} kernels, not {}, each with its own launch and pass",
+        slow.kernels.size(), fast.kernels.size());
   }
   if (notably_more(fetched_bytes(slow), fetched_bytes(fast) * std::max(size_ratio, 1.0))) {
-    causes.push_back(fmt::format("it fetches {} from HBM, against {}",
-                                 format_bytes(fetched_bytes(slow)),
-                                 format_bytes(fetched_bytes(fast))));
+    say(causes, "it fetches {} from HBM, against {}", format_bytes(fetched_bytes(slow)),
+        format_bytes(fetched_bytes(fast)));
   }
 }
 
 // The same, for the longest kernel of each.
-void compare_kernels(const KernelRun& slow, const KernelRun& fast, Phrases& causes) {
+void compare_kernels(const KernelRun& slow, const KernelRun& fast, Sentences& causes) {
   if (slow.kernel.op != fast.kernel.op) {
-    causes.push_back(fmt::format("its time goes to {}, not {}", slow.kernel.op, fast.kernel.op));
+    say(causes, "its time goes to {}, not {}", slow.kernel.op, fast.kernel.op);
   } else if (slow.kernel.strategy != fast.kernel.strategy) {
-    causes.push_back(fmt::format("{} takes the strategy '{}', not '{}'", slow.kernel.op,
-                                 slow.kernel.strategy, fast.kernel.strategy));
+    say(causes, "{} takes the strategy '{}', not '{}'", slow.kernel.op, slow.kernel.strategy,
+        fast.kernel.strategy);
   }
   const auto compare_bursts = [&](std::string_view verb,
                                   KernelRun::Figure (KernelRun::*burst)() const) {
     const KernelRun::Figure bytes = (slow.*burst)();
     if (!notably_more((fast.*burst)(), bytes) || bytes >= slow.chip.l2_line_bytes) return;
-    causes.push_back(fmt::format("it {} in bursts of {}, against {}", verb, bytes_text(bytes),
-                                 bytes_text((fast.*burst)())));
+    say(causes, "it {} in bursts of {}, against {}", verb, bytes_text(bytes),
+        bytes_text((fast.*burst)()));
   };
   compare_bursts("reads", &KernelRun::read_burst_bytes);
   compare_bursts("writes", &KernelRun::write_burst_bytes);
   if (notably_more(fast.record().cores.size(), slow.record().cores.size())) {
-    causes.push_back(fmt::format("it uses {} of the cores, against {}", slow.record().cores.size(),
-                                 fast.record().cores.size()));
+    say(causes, "it uses {} of the cores, against {}", slow.record().cores.size(),
+        fast.record().cores.size());
   }
   if (slow.imbalance_percent() > fast.imbalance_percent().value_or(0) + notable_percent) {
-    causes.push_back(fmt::format("its busiest core works {} longer than the average",
-                                 format_figure(slow.imbalance_percent(), "%")));
+    say(causes, "its busiest core works {} longer than the average",
+        format_figure(slow.imbalance_percent(), "%"));
   }
 }
 
 // The pipe whose busy time grew most, if that accounts for a good part of the gap.
-void compare_pipes(const Explanation& slow, const Explanation& fast, Phrases& causes) {
+void compare_pipes(const Explanation& slow, const Explanation& fast, Sentences& causes) {
   const auto busy_us = [](const Result& result, isa::Pipe pipe) {
     double cycles = 0;
     for (const KernelResult& kernel : result.kernels) cycles += kernel.mean_busy_cycles(pipe);
@@ -187,9 +185,8 @@ void compare_pipes(const Explanation& slow, const Explanation& fast, Phrases& ca
   };
   const isa::Pipe pipe = std::ranges::max(isa::all_pipes, {}, growth_us);
   if (growth_us(pipe) < (slow.result.device_us - fast.result.device_us) / 3) return;
-  causes.push_back(fmt::format("{} is busy for {:.2f} us a core, against {:.2f} us",
-                               isa::pipe_name(pipe), busy_us(slow.result, pipe),
-                               busy_us(fast.result, pipe)));
+  say(causes, "{} is busy for {:.2f} us a core, against {:.2f} us", isa::pipe_name(pipe),
+      busy_us(slow.result, pipe), busy_us(fast.result, pipe));
 }
 
 }  // namespace
@@ -239,7 +236,7 @@ std::string comparison_sentences(const Explanation& a, const Explanation& b) {
     return fmt::format("{} needs no kernel, while {} takes {:.2f} us.", fast_name, slow_name,
                        slow.result.device_us);
   }
-  Phrases causes;
+  Sentences causes;
   if (slow.result.chip != fast.result.chip) causes.emplace_back("it runs on a different chip");
   compare_work(slow.result, fast.result, causes);
   compare_kernels(slow.longest_kernel(), fast.longest_kernel(), causes);

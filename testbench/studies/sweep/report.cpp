@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/escape.hpp"
 #include "base/text.hpp"
 #include "testbench/report/charts.hpp"
 #include "testbench/report/markup.hpp"
@@ -13,8 +12,6 @@
 
 namespace npusim {
 namespace {
-
-using Sentences = std::vector<std::string>;
 
 constexpr std::size_t max_printed_points = 200;
 
@@ -53,42 +50,36 @@ void add_fastest_points(Sentences& sentences, const SweepGrid& grid,
     return fmt::format("{}, at {} us of device time and {} us in total", grid.describe(point),
                        format_figure(times.device_us), format_figure(times.total_us));
   };
-  sentences.push_back(fmt::format("The fastest point is {}.", describe(*findings.fastest_point)));
+  say(sentences, "The fastest point is {}.", describe(*findings.fastest_point));
   if (findings.fastest_point_in_total == findings.fastest_point) return;
-  sentences.push_back(
-      fmt::format("With the host's costs it is {}.", describe(*findings.fastest_point_in_total)));
+  say(sentences, "With the host's costs it is {}.", describe(*findings.fastest_point_in_total));
 }
 
 void add_omissions(Sentences& sentences, const SavedSweep& sweep, const SweepFindings& findings) {
-  const auto add = [&](const Sentences& more) {
-    std::ranges::copy(more, std::back_inserter(sentences));
-  };
   const auto without_total =
       std::ranges::count_if(findings.points, [](const PointTotal& point) { return !point.times; });
   if (without_total > 0) {
-    sentences.push_back(fmt::format("Left out: {} of {}, whose rows failed or are missing.",
-                                    without_total, counted(std::ssize(findings.points), "point")));
+    say(sentences, "Left out: {} of {}, whose rows failed or are missing.", without_total,
+        counted(std::ssize(findings.points), "point"));
   }
-  add(omission_sentences(findings.cases_that_never_ran, findings.operands_left_out));
-  add(sweep.remarks);
-  add(sweep.footnotes.sentences());
+  append(sentences, omission_sentences(findings.cases_that_never_ran, findings.operands_left_out));
+  append(sentences, sweep.remarks);
+  append(sentences, sweep.footnotes.sentences());
 }
 
 Sentences verdict(const SavedSweep& sweep, const SweepFindings& findings) {
   const std::vector<SweepAxis>& axes = sweep.grid.axes();
   Sentences sentences;
   if (!sweep.finished()) {
-    sentences.push_back(
-        fmt::format("The sweep is unfinished: all that follows rests on {} of its {} rows.",
-                    sweep.saved_rows(), std::max(sweep.planned_rows, sweep.cells.size())));
+    say(sentences, "The sweep is unfinished: all that follows rests on {} of its {} rows.",
+        sweep.saved_rows(), std::max(sweep.planned_rows, sweep.cells.size()));
   }
   if (findings.effects.size() > 1 && findings.effects.front().ratio() > 1) {
-    sentences.push_back(fmt::format("{} matters most.", axes[findings.effects.front().axis].key));
+    say(sentences, "{} matters most.", axes[findings.effects.front().axis].key);
   }
   for (const Effect& effect : findings.effects) {
     const SweepAxis& axis = axes[effect.axis];
-    sentences.push_back(
-        fmt::format("{}: {}.", axis.key, effect_text(axis, effect, sweep.finished())));
+    say(sentences, "{}: {}.", axis.key, effect_text(axis, effect, sweep.finished()));
   }
   add_fastest_points(sentences, sweep.grid, findings);
   add_omissions(sentences, sweep, findings);
@@ -161,13 +152,11 @@ std::string sweep_conditions(const SavedSweep& sweep) {
 
 std::string sweep_text(const SavedSweep& sweep, bool count_matmul_operands) {
   const SweepFindings findings = analyse_sweep(sweep, count_matmul_operands);
-  std::string text = printable(sweep_conditions(sweep)) + "\n\n";
-  if (sweep.grid.point_count() <= max_printed_points) {
-    text += points_table(sweep.grid, findings).text();
-  } else {
-    text += "There are too many points to print; --html lists them.\n";
-  }
-  return text + sentence_lines(verdict(sweep, findings));
+  const std::string points = sweep.grid.point_count() <= max_printed_points
+                                 ? points_table(sweep.grid, findings).text()
+                                 : "There are too many points to print; --html lists them.\n";
+  return sentence_lines({sweep_conditions(sweep), ""}) + points +
+         sentence_lines(verdict(sweep, findings));
 }
 
 std::string sweep_html(const SavedSweep& sweep, bool count_matmul_operands,

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "npu_model/chip/parameters.hpp"
+#include "testbench/report/markup.hpp"
 #include "testbench/studies/validate/report.hpp"
 
 namespace npusim {
@@ -223,7 +224,7 @@ std::string conditions_sentence(const Validation& validation) {
                      fmt::join(planners, ", "), fmt::join(states, ", or "));
 }
 
-void add_caveats(const Validation& validation, std::vector<std::string>& sentences) {
+void add_caveats(const Validation& validation, Sentences& sentences) {
   std::map<std::string, std::int64_t> rows_by_note;
   std::map<Evidence, std::set<std::string>> kernels_by_evidence;
   for (const ValidatedRow& row : validation.rows) {
@@ -236,20 +237,19 @@ void add_caveats(const Validation& validation, std::vector<std::string>& sentenc
   }
   if (!validation.skipped.empty()) {
     const std::int64_t faulty = std::ranges::count_if(validation.skipped, &SkippedRow::failed);
-    sentences.push_back(fmt::format("The figures leave out {}{}; see Skipped rows.",
-                                    counted(std::ssize(validation.skipped), "row"),
-                                    faulty > 0 ? fmt::format(" ({} faulty)", faulty) : ""));
+    say(sentences, "The figures leave out {}{}; see Skipped rows.",
+        counted(std::ssize(validation.skipped), "row"),
+        faulty > 0 ? fmt::format(" ({} faulty)", faulty) : "");
   }
   for (const auto& [note, rows] : rows_by_note) {
-    sentences.push_back(fmt::format("For {}: {}.", counted(rows, "row"), note));
+    say(sentences, "For {}: {}.", counted(rows, "row"), note);
   }
   for (const auto& [evidence, words] :
        {std::pair{Evidence::unmeasured, "Never measured for the presets"},
         {Evidence::extrapolated,
          "Extrapolated from the presets' measurements, for some rows or all"}}) {
     if (!kernels_by_evidence.contains(evidence)) continue;
-    sentences.push_back(
-        fmt::format("{}: {}.", words, fmt::join(kernels_by_evidence[evidence], ", ")));
+    say(sentences, "{}: {}.", words, fmt::join(kernels_by_evidence[evidence], ", "));
   }
 }
 
@@ -270,7 +270,7 @@ std::vector<std::string> report_verdict(const Validation& validation) {
   for (const auto& [key, rows] : families(validation)) {
     by_rows.emplace(rows.size(), error_sentence(key.first, rows));
   }
-  std::vector<std::string> sentences;
+  Sentences sentences;
   for (auto& [rows, sentence] : by_rows) sentences.push_back(std::move(sentence));
   if (!validation.rows.empty()) sentences.push_back(conditions_sentence(validation));
   if (validation.profiled) sentences.push_back(validation.profiled->finding);
