@@ -20,7 +20,7 @@ class TraceSink;
 struct DeviceOptions {
   bool timing_only = false;  // move no tensor bytes; the cycles are the same
   bool check = false;        // also look for races, missing flags and reads of unwritten memory
-  std::vector<std::int64_t> rtl_cores;  // vector cores that use the Verilated blocks
+  std::vector<std::int64_t> rtl_cores;  // vector cores that use the Verilated units
 
   bool operator==(const DeviceOptions&) const = default;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "npu_model/check/runs.hpp"
 #include "npu_model/core/block_launch.hpp"
 
 namespace npusim::check {

@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "npu_model/check/runs.hpp"
 #include "npu_model/check/soft_sync.hpp"
 #include "npu_model/core/block_launch.hpp"
 
@@ -161,7 +160,7 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
 
   std::optional<Outlook> outlook;
   std::optional<isa::Access> store;
-  const Space staging = core.kind == isa::CoreKind::vector ? Space::ub : Space::l1;
+  const Space staging = isa::staging_buffer(core.kind);
   isa::for_each_access(operation.instruction, staging, [&](const isa::Access& access) {
     if (!outlook) {
       outlook = block.order.outlook(operation.pipe);

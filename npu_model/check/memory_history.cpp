@@ -1,7 +1,6 @@
 #include "npu_model/check/memory_history.hpp"
 
 #include "base/error.hpp"
-#include "npu_model/check/runs.hpp"
 #include "npu_model/core/block_launch.hpp"
 
 namespace npusim::check {

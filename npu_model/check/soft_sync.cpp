@@ -4,8 +4,6 @@
 #include <array>
 #include <vector>
 
-#include "npu_model/check/runs.hpp"
-
 namespace npusim::check {
 
 // A write that found slots at zero.
@@ -95,9 +93,7 @@ const Witness* write_that_ends_poll(Signal::Range slot, const Outlook& outlook,
 
 std::shared_ptr<const Signal> signal_of(const isa::Access& write, const Outlook& outlook,
                                         const Allocation& allocation, MemoryHistory& history) {
-  std::int64_t bytes = write.bytes;
-  for (const isa::Access::Axis& axis : write.axes) bytes *= axis.count;
-  if (bytes > max_signal_bytes) return nullptr;
+  if (write.total_bytes() > max_signal_bytes) return nullptr;
   Signal signal;
   for_each_range(write, [&](std::uint64_t begin, std::uint64_t end) {
     add_zeros({begin, end}, allocation, signal.zeros);

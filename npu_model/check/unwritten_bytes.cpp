@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/overloaded.hpp"
 #include "npu_model/core/block_launch.hpp"
-#include "npu_model/core/vector_bytes.hpp"
-#include "npu_model/isa/classes.hpp"
+#include "npu_model/core/vector_unit.hpp"
 
 namespace npusim::check {
 namespace {
 
-using isa::Space;
+using namespace isa;
 
 constexpr std::byte has_value{0};
 constexpr std::byte fresh_buffer{255};
@@ -20,7 +20,7 @@ constexpr std::byte fresh_buffer{255};
 // A byte loaded from unwritten memory is marked by a hash of its address, so that putting it back
 // where it came from can be told from copying it elsewhere.
 std::byte mark_of_address(std::uint64_t address) {
-  const std::uint64_t scrambled = address / isa::block_bytes * 0x9E3779B97F4A7C15 >> 40;
+  const std::uint64_t scrambled = address / block_bytes * 0x9E3779B97F4A7C15 >> 40;
   return static_cast<std::byte>(1 + (scrambled + address) % 254);
 }
 
@@ -29,11 +29,30 @@ bool all_have_values(const std::byte* marks, std::int64_t bytes) {
   return *marks == has_value && std::memcmp(marks, marks + 1, bytes - 1) == 0;
 }
 
-void spread(const std::byte* from, std::int64_t from_size, std::byte* to, std::int64_t to_size,
-            std::int64_t count) {
-  for (std::int64_t i = 0; i < count; ++i, from += from_size, to += to_size) {
-    std::fill_n(to, to_size, *std::max_element(from, from + from_size));
+// An element has a value when all bytes of its inputs have.
+std::byte worst_of(const std::byte* marks, std::int64_t bytes) {
+  return *std::max_element(marks, marks + bytes);
+}
+
+void follow_cast(const Cast& cast, std::byte* ub) {
+  const std::int64_t from = element_bytes(cast.from);
+  const std::int64_t to = element_bytes(cast.to);
+  for (std::int64_t i = 0; i < cast.count; ++i) {
+    std::fill_n(ub + cast.dst + i * to, to, worst_of(ub + cast.src + i * from, from));
   }
+}
+
+void follow_lanes(const auto& operands, std::byte* ub) {
+  const std::int64_t size = operands.element_bytes;
+  for_each_enabled(operands, [&](const auto& at, std::int64_t bytes) {
+    for (std::byte* lane = ub; lane < ub + bytes; lane += size) {
+      std::byte mark = has_value;
+      for (const Operand& source : operands.sources) {
+        mark = std::max(mark, worst_of(lane + at(source), size));
+      }
+      std::fill_n(lane + at(operands.dst), size, mark);
+    }
+  });
 }
 
 }  // namespace
@@ -44,34 +63,34 @@ UnwrittenBytes::UnwrittenBytes(LocalBuffers& marks, const LocalBuffers* buffers,
   marks_.fill_lazily(fresh_buffer);
 }
 
-void UnwrittenBytes::prepare(const isa::Access& access) {
+void UnwrittenBytes::prepare(const Access& access) {
   const auto begin = static_cast<std::int64_t>(access.address);
   marks_.prepare(access.space, begin, begin + access.span_bytes());
 }
 
 void UnwrittenBytes::follow(const Operation& operation) {
-  using namespace isa;
-  const Instruction& instruction = operation.instruction;
-  const auto* gather = std::get_if<Gather>(&instruction);
-  if (const auto* move = std::get_if<Load>(&instruction)) {
-    follow_load(operation, *move);
-  } else if (std::holds_alternative<LoadNd>(instruction)) {
-    follow_nd(operation);
-  } else if (const auto* store = std::get_if<Store>(&instruction)) {
-    follow_store(operation, *store);
-  } else if (is_one_of<ScalarMove, Copy, CopyBlocks, BlockBroadcast, TransposeTile,
-                       TransposeBlocks>(instruction)) {
-    compute_in_ub(instruction, marks_.data(Space::ub));
-  } else if (gather != nullptr && buffers_ != nullptr) {
-    gather_bytes(*gather, buffers_->data(Space::ub), marks_.data(Space::ub));
-  } else if (gather != nullptr) {
-    std::fill_n(marks_.data(Space::ub) + gather->dst, gather->count * gather->element_bytes,
-                has_value);
-  } else if (is_one_of<Cast, Binary, BinaryScalar>(instruction)) {
-    follow_elements(instruction);
-  } else {
-    follow_strictly(operation);
-  }
+  std::byte* ub = marks_.data(Space::ub);
+  std::visit(
+      Overloaded{
+          [&](const Load& i) { follow_load(operation, i); },
+          [&](const LoadNd&) { follow_nd(operation); },
+          [&](const Store& i) { follow_store(operation, i); },
+          [&](const Cast& i) { follow_cast(i, ub); },
+          [&](const LaneWise auto& i) { follow_lanes(i.operands(), ub); },
+          // Those that only move bytes move their marks in the same way.
+          [&](const Copy&) { execute_in_ub(operation.instruction, ub); },
+          [&](const OneOf<ScalarMove, CopyBlocks, BlockBroadcast, TransposeTile,
+                          TransposeBlocks> auto&) { execute_in_ub(operation.instruction, ub); },
+          [&](const Gather& i) {
+            if (buffers_ != nullptr) return gather_bytes(i, buffers_->data(Space::ub), ub);
+            std::fill_n(ub + i.dst, i.count * i.element_bytes, has_value);
+          },
+          [&](const Mmad& i) { follow_strictly(operation, i.accumulate); },
+          [&](const StoreMatrix&) { follow_strictly(operation, operation.atomic_add.has_value()); },
+          [&](const OneOf<ScalarRead, ScalarWrite, PollSlots, Iota, LoadMatrix,
+                          LoadFractals> auto&) { follow_strictly(operation, false); },
+          [](const TouchesNothing auto&) {}},
+      operation.instruction);
 }
 
 void UnwrittenBytes::load(const Operation& operation, DeviceAddress from, std::int64_t bytes,
@@ -86,8 +105,8 @@ void UnwrittenBytes::load(const Operation& operation, DeviceAddress from, std::i
   if (unwritten) last_unwritten_load_ = npusim::describe(operation);
 }
 
-void UnwrittenBytes::follow_load(const Operation& operation, const isa::Load& instruction) {
-  const isa::Bursts& bursts = instruction.bursts;
+void UnwrittenBytes::follow_load(const Operation& operation, const Load& instruction) {
+  const Bursts& bursts = instruction.bursts;
   const std::int64_t left = instruction.padding ? instruction.padding->left_bytes : 0;
   for (std::int64_t burst = 0; burst < bursts.count && bursts.bytes > 0; ++burst) {
     std::byte* row =
@@ -103,8 +122,8 @@ void UnwrittenBytes::follow_load(const Operation& operation, const isa::Load& in
 void UnwrittenBytes::follow_nd(const Operation& operation) {
   std::vector<std::uint64_t> sources;
   std::size_t next = 0;
-  isa::for_each_access(operation.instruction, Space::ub, [&](const isa::Access& access) {
-    access.for_each_run([&](std::uint64_t address) {
+  for_each_access(operation.instruction, Space::ub, [&](const Access& access) {
+    access.for_each_segment([&](std::uint64_t address) {
       if (!access.write) return sources.push_back(address);
       load(operation, DeviceAddress{sources[next++]}, access.bytes,
            marks_.data(Space::ub) + address);
@@ -112,8 +131,8 @@ void UnwrittenBytes::follow_nd(const Operation& operation) {
   });
 }
 
-void UnwrittenBytes::follow_store(const Operation& operation, const isa::Store& store) {
-  const isa::Bursts& bursts = store.bursts;
+void UnwrittenBytes::follow_store(const Operation& operation, const Store& store) {
+  const Bursts& bursts = store.bursts;
   for (std::int64_t burst = 0; burst < bursts.count; ++burst) {
     const std::byte* marks =
         marks_.data(marks_.staging()) + store.src + burst * store.local_pitch_bytes();
@@ -132,41 +151,12 @@ void UnwrittenBytes::follow_store(const Operation& operation, const isa::Store& 
   }
 }
 
-// An element has a value when all bytes of its inputs have.
-void UnwrittenBytes::follow_elements(const isa::Instruction& instruction) {
-  std::byte* ub = marks_.data(Space::ub);
-  if (const auto* cast = std::get_if<isa::Cast>(&instruction)) {
-    return spread(ub + cast->src, element_bytes(cast->from), ub + cast->dst,
-                  element_bytes(cast->to), cast->count);
-  }
-  isa::Binary binary;
-  if (const auto* scalar = std::get_if<isa::BinaryScalar>(&instruction)) {
-    binary = {scalar->operation, scalar->dtype, scalar->dst,
-              scalar->left,      scalar->left,  scalar->lanes};
-  } else {
-    binary = std::get<isa::Binary>(instruction);
-  }
-  const std::int64_t size = element_bytes(binary.dtype);
-  isa::for_each_lane_run(binary.lanes, size, [&](const isa::LaneRun& run) {
-    for (std::int64_t n = 0; n < run.repeats * run.blocks; ++n) {
-      const auto at = [&](const isa::Operand& operand) {
-        return ub + run.address(operand, n / run.blocks, n % run.blocks);
-      };
-      std::transform(at(binary.left), at(binary.left) + run.bytes, at(binary.right), at(binary.dst),
-                     [](std::byte a, std::byte b) { return std::max(a, b); });
-      spread(at(binary.dst), size, at(binary.dst), size, run.bytes / size);
-    }
-  });
-}
-
-// For instructions that use all that they read, and give a value to all that they write.
-void UnwrittenBytes::follow_strictly(const Operation& operation) {
-  const auto* mmad = std::get_if<isa::Mmad>(&operation.instruction);
-  const bool adds = mmad != nullptr ? mmad->accumulate
-                                    : operation.atomic_add && isa::is_move(operation.instruction);
-  isa::for_each_access(operation.instruction, marks_.staging(), [&](const isa::Access& access) {
-    const bool reads = !access.write || (adds && (access.space == Space::gm || mmad != nullptr));
-    access.for_each_run([&](std::uint64_t address) {
+// For instructions that use all that they read, and give a value to all that they write. One that
+// `adds` to its destination reads that too.
+void UnwrittenBytes::follow_strictly(const Operation& operation, bool adds) {
+  for_each_access(operation.instruction, marks_.staging(), [&](const Access& access) {
+    const bool reads = !access.write || adds;
+    access.for_each_segment([&](std::uint64_t address) {
       if (access.space == Space::gm) {
         if (reads) require_value(address, address + access.bytes);
         if (access.write) history_.set_put_back(address, address + access.bytes, false);
@@ -176,7 +166,7 @@ void UnwrittenBytes::follow_strictly(const Operation& operation) {
       if (reads && !all_have_values(marks, access.bytes)) {
         const std::byte* worst = std::max_element(marks, marks + access.bytes);
         refuse(*worst,
-               fmt::format("{} {:#x}", isa::space_name(access.space), address + (worst - marks)));
+               fmt::format("{} {:#x}", space_name(access.space), address + (worst - marks)));
       }
       std::fill_n(marks, access.bytes, has_value);
     });

@@ -26,8 +26,7 @@ class UnwrittenBytes {
   void follow_load(const Operation& operation, const isa::Load& instruction);
   void follow_nd(const Operation& operation);
   void follow_store(const Operation& operation, const isa::Store& store);
-  void follow_elements(const isa::Instruction& instruction);
-  void follow_strictly(const Operation& operation);
+  void follow_strictly(const Operation& operation, bool adds);
   void require_value(std::uint64_t begin, std::uint64_t end) const;
   [[noreturn]] void refuse(std::byte mark, const std::string& use) const;
 

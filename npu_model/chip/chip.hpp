@@ -1,6 +1,7 @@
 // A chip: the value of every parameter that parameters.def declares.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -25,7 +26,7 @@ struct Chip {
   bool operator==(const Chip&) const = default;
 
   double to_us(Cycles cycles) const { return static_cast<double>(cycles) / clock_mhz; }
-  Cycles cycles_in_ns(double ns) const;
+  Cycles cycles_in_ns(double ns) const { return std::llround(ns * clock_mhz / 1000); }
   std::int64_t usable_ub_bytes() const { return ub_kib * kib - ub_reserved_bytes; }
   std::int64_t memory_bytes() const { return static_cast<std::int64_t>(hbm_gib * gib); }
 };

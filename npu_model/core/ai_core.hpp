@@ -119,8 +119,6 @@ class AiCore final : public sc_core::sc_module, public SyncPeer {
   bool try_start(PipeState& pipe, Operation& operation);
   bool try_finish(PipeState& pipe, Operation& operation);
   void note_start(PipeState& pipe, Operation& operation, Cycles at);
-  void compute(PipeState& pipe, Operation& operation);
-  Cycles compute_vector(const Operation& operation);
 
   CoreId id_;
   Environment& environment_;

@@ -1,27 +1,20 @@
 // The core's pipes. In each, operations start in order, may overlap, and finish in order.
 #include <algorithm>
 
+#include "base/overloaded.hpp"
 #include "npu_model/core/ai_core.hpp"
 #include "npu_model/core/cube_unit.hpp"
-#include "npu_model/core/transpose_bytes.hpp"
-#include "npu_model/core/vector_bytes.hpp"
-#include "npu_model/core/vector_timing.hpp"
+#include "npu_model/core/vector_unit.hpp"
 #include "npu_model/isa/accesses.hpp"
-#include "npu_model/isa/classes.hpp"
 
 namespace npusim {
-
-using isa::Pipe;
-
 namespace {
 
-bool has_bytes(const isa::Instruction& move) {
-  if (const auto* load = std::get_if<isa::Load>(&move))
-    return load->bursts.count * load->bursts.bytes > 0;
-  if (const auto* store = std::get_if<isa::Store>(&move))
-    return store->bursts.count * store->bursts.bytes > 0;
+using namespace isa;
+
+bool has_bytes(const OneOf<MoveInstruction> auto& move) {
   bool any = false;
-  isa::for_each_access(move, isa::Space::ub, [&](const isa::Access& /*some*/) { any = true; });
+  AccessLister(Space::ub, [&](const Access& /*some*/) { any = true; })(move);
   return any;
 }
 
@@ -51,71 +44,64 @@ void AiCore::note_start(PipeState& pipe, Operation& operation, Cycles at) {
 bool AiCore::try_start(PipeState& pipe, Operation& operation) {
   current_ = &operation;
   prefetch(operation.next);
-  const isa::Instruction& instruction = operation.instruction;
   const Cycles reached = std::max(operation.issued, pipe.free_at);
-  if (isa::is_move(instruction) && has_bytes(instruction)) {
-    pipe.sending = &operation;
-    engines_[isa::index_of(operation.pipe)]->submit(
-        {&operation, launch_.task, moves_bytes(operation)}, reached);
-    return true;
-  }
-
-  const auto* wait = std::get_if<isa::WaitFlag>(&instruction);
-  if (operation.start == not_yet) {
+  // A wait or a barrier is tried again until it is released.
+  const auto reach = [&](std::optional<Stall> cause = {}) {
+    if (operation.start != not_yet) return;
     note_start(pipe, operation, reached);
-    if (wait != nullptr) {
-      environment_.tell(&ChipObserver::blocked, id_, operation.pipe,
-                        static_cast<Stall>(wait->flag.from), reached);
-    }
-  }
-  if (wait != nullptr) {
-    const auto set_at = flags_.try_take(wait->flag, reached);
-    if (!set_at) return false;
-    revisit(wait->flag.from);
-    operation.end = pipe.free_at = std::max(reached, *set_at + chip_.sync_flag_cycles);
-    environment_.tell(&ChipObserver::released, id_, operation);
-  } else if (std::holds_alternative<isa::Barrier>(instruction)) {
-    if (pipe.unfinished.front() != &operation) return false;
-    operation.end = pipe.free_at = std::max(reached, pipe.drained_at);
-    environment_.tell(&ChipObserver::released, id_, operation);
-  } else if (isa::is_one_of<isa::SetFlag, isa::CrossCoreSet>(instruction) ||
-             isa::is_move(instruction)) {
-    operation.end = reached;
-  } else {
-    compute(pipe, operation);
-  }
-  return true;
-}
-
-// The pipelines take a new operation while the last is still on its way out.
-void AiCore::compute(PipeState& pipe, Operation& operation) {
-  if (operation.pipe == Pipe::vector) {
-    pipe.free_at += compute_vector(operation);
-    operation.end = pipe.free_at + chip_.vector_head_cycles;
-    return;
-  }
-  if (!environment_.options.timing_only) compute_in_cube(operation.instruction, buffers_);
-  pipe.free_at += cube_occupancy(operation.instruction, chip_);
-  operation.end = pipe.free_at + chip_.cube_head_cycles;
-}
-
-Cycles AiCore::compute_vector(const Operation& operation) {
-  std::byte* ub = moves_bytes(operation) ? buffers_.data(isa::Space::ub) : nullptr;
-  const auto transpose = [&](const isa::TransposeBlocks& blocks) {
-    const Cycles cycles = transposer_->submit(blocks, ub, operation.start);
-    return Occupancy{cycles, std::min(cycles, blocks.repeats * transpose_repeat_cycles)};
+    if (cause) environment_.tell(&ChipObserver::blocked, id_, operation.pipe, *cause, reached);
   };
-  Occupancy occupancy;
-  if (const auto* blocks = std::get_if<isa::TransposeBlocks>(&operation.instruction)) {
-    occupancy = transpose(*blocks);
-  } else if (const auto* tile = std::get_if<isa::TransposeTile>(&operation.instruction)) {
-    occupancy = transpose(as_blocks(*tile));
-  } else {
-    if (ub != nullptr) overflow_ |= compute_in_ub(operation.instruction, ub);
-    occupancy = vector_occupancy(operation.instruction, chip_);
-  }
-  launch_.task->bank_conflict_cycles += occupancy.cycles - occupancy.without_conflicts;
-  return occupancy.cycles;
+  const auto release = [&](Cycles at) {
+    operation.end = pipe.free_at = std::max(reached, at);
+    environment_.tell(&ChipObserver::released, id_, operation);
+    return true;
+  };
+  // The pipelines take a new operation while the last is still on its way out.
+  const auto occupy = [&](Cycles cycles, Cycles depth) {
+    pipe.free_at += cycles;
+    operation.end = pipe.free_at + depth;
+    return true;
+  };
+  return visit_unit<SyncInstruction, MoveInstruction, VectorInstruction, CubeInstruction>(
+      operation.instruction,
+      Overloaded{[&](const WaitFlag& wait) {
+                   reach(static_cast<Stall>(wait.flag.from));
+                   const auto set_at = flags_.try_take(wait.flag, reached);
+                   if (!set_at) return false;
+                   revisit(wait.flag.from);
+                   return release(*set_at + chip_.sync_flag_cycles);
+                 },
+                 [&](const Barrier&) {
+                   reach();
+                   return pipe.unfinished.front() == &operation && release(pipe.drained_at);
+                 },
+                 [&](const OneOf<SetFlag, CrossCoreSet> auto&) {
+                   reach();
+                   return occupy(0, 0);
+                 },
+                 [&](const OneOf<MoveInstruction> auto& move) {
+                   if (!has_bytes(move)) {
+                     reach();
+                     return occupy(0, 0);
+                   }
+                   pipe.sending = &operation;
+                   engines_[index_of(operation.pipe)]->submit(
+                       {&operation, launch_.task, moves_bytes(operation)}, reached);
+                   return true;
+                 },
+                 [&](const OneOf<VectorInstruction> auto&) {
+                   reach();
+                   std::byte* ub = moves_bytes(operation) ? buffers_.data(Space::ub) : nullptr;
+                   const Occupancy time = run_vector(operation, chip_, *transposer_, ub, overflow_);
+                   launch_.task->bank_conflict_cycles += time.cycles - time.without_conflicts;
+                   return occupy(time.cycles, chip_.vector_head_cycles);
+                 },
+                 [&](const OneOf<CubeInstruction> auto&) {
+                   reach();
+                   LocalBuffers* buffers = environment_.options.timing_only ? nullptr : &buffers_;
+                   return occupy(run_cube(operation.instruction, chip_, buffers),
+                                 chip_.cube_head_cycles);
+                 }});
 }
 
 bool AiCore::try_finish(PipeState& pipe, Operation& operation) {
@@ -123,18 +109,18 @@ bool AiCore::try_finish(PipeState& pipe, Operation& operation) {
   current_ = &operation;
   operation.end = std::max(operation.end, pipe.drained_at);
   std::optional<Stall> cause;
-  if (const auto* set = std::get_if<isa::SetFlag>(&operation.instruction)) {
+  if (const auto* set = std::get_if<SetFlag>(&operation.instruction)) {
     if (!flags_.try_set(operation, operation.end)) return false;
     revisit(set->flag.to);
-  } else if (const auto* wait = std::get_if<isa::WaitFlag>(&operation.instruction)) {
+  } else if (const auto* wait = std::get_if<WaitFlag>(&operation.instruction)) {
     cause = static_cast<Stall>(wait->flag.from);
   }
   account(operation.pipe, operation, cause, std::max(operation.start, pipe.drained_at),
           operation.end);
   pipe.drained_at = operation.end;
-  ++counters_.pipes[isa::index_of(operation.pipe)].instructions;
+  ++counters_.pipes[index_of(operation.pipe)].instructions;
   environment_.tell(&ChipObserver::finished, id_, operation);
-  if (const auto* signal = std::get_if<isa::CrossCoreSet>(&operation.instruction)) {
+  if (const auto* signal = std::get_if<CrossCoreSet>(&operation.instruction)) {
     sync_.signal(*this, *signal, operation.end);
   }
   return true;

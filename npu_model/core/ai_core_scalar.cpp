@@ -5,28 +5,27 @@
 #include "base/overloaded.hpp"
 #include "npu_model/core/ai_core.hpp"
 #include "npu_model/core/rules.hpp"
-#include "npu_model/core/vector_bytes.hpp"
+#include "npu_model/core/vector_unit.hpp"
 
 namespace npusim {
 namespace {
 
-using isa::Pipe;
-using isa::Space;
+using namespace isa;
 
 // A kernel that issues this many scalar instructions and nothing else is taken to be spinning.
 constexpr std::int64_t watchdog_instructions = 1 << 22;
 
-std::optional<Stall> stall_of(const isa::Instruction& instruction) {
+std::optional<Stall> stall_of(const Instruction& instruction) {
   using Cause = std::optional<Stall>;
-  return std::visit(
-      Overloaded{[](const isa::WaitFlag& i) -> Cause { return static_cast<Stall>(i.flag.from); },
-                 [](const isa::Barrier&) -> Cause { return Stall::barrier; },
-                 [](const isa::CrossCoreWait&) -> Cause { return Stall::other_cores; },
-                 [](const isa::PollSlots&) -> Cause { return Stall::other_cores; },
-                 [](const isa::ScalarRead&) -> Cause { return Stall::scalar_memory; },
-                 [](const isa::ScalarWrite&) -> Cause { return Stall::scalar_memory; },
-                 [](const auto&) -> Cause { return std::nullopt; }},
-      instruction);
+  return visit_unit<ScalarInstruction, SyncInstruction>(
+      instruction,
+      Overloaded{
+          [](const WaitFlag& i) -> Cause { return static_cast<Stall>(i.flag.from); },
+          [](const Barrier&) -> Cause { return Stall::barrier; },
+          [](const OneOf<CrossCoreWait, PollSlots> auto&) -> Cause { return Stall::other_cores; },
+          [](const OneOf<ScalarRead, ScalarWrite> auto&) -> Cause { return Stall::scalar_memory; },
+          [](const OneOf<ScalarWork, ScalarMove, ReadStatus, SetAtomicAdd, SetFlag,
+                         CrossCoreSet> auto&) -> Cause { return std::nullopt; }});
 }
 
 }  // namespace
@@ -92,7 +91,7 @@ bool AiCore::execute_scalar(Operation& operation) {
   account(Pipe::scalar, operation, cause, scalar_time_, ready_at);
   account(Pipe::scalar, operation, std::nullopt, ready_at, operation.end);
   scalar_time_ = operation.end;
-  ++counters_.pipes[isa::index_of(Pipe::scalar)].instructions;
+  ++counters_.pipes[index_of(Pipe::scalar)].instructions;
   environment_.tell(&ChipObserver::finished, id_, operation);
   kernel_.recycle(kernel_.supplied().pop());
   return true;
@@ -101,40 +100,44 @@ bool AiCore::execute_scalar(Operation& operation) {
 std::optional<AiCore::ScalarCost> AiCore::try_scalar(const Operation& operation) {
   using Outcome = std::optional<ScalarCost>;
   const Cycles issue = chip_.scalar_issue_cycles;
-  return std::visit(
-      Overloaded{[&](const isa::ScalarWork& i) -> Outcome { return ScalarCost{i.cycles}; },
-                 [&](const isa::ScalarMove& i) -> Outcome {
-                   if (moves_bytes(operation)) compute_in_ub(i, buffers_.data(Space::ub));
+  return visit_unit<ScalarInstruction, SyncInstruction>(
+      operation.instruction,
+      Overloaded{[&](const ScalarWork& i) -> Outcome { return ScalarCost{i.cycles}; },
+                 [&](const ScalarMove& i) -> Outcome {
+                   if (moves_bytes(operation))
+                     execute_in_ub(operation.instruction, buffers_.data(Space::ub));
                    return ScalarCost{i.count * chip_.scalar_move_cycles};
                  },
-                 [&](const isa::ScalarRead& i) { return try_read(operation, i); },
-                 [&](const isa::ScalarWrite& i) { return try_write(operation, i); },
-                 [&](const isa::PollSlots& i) { return try_poll(operation, i); },
-                 [&](const isa::ReadStatus&) -> Outcome {
+                 [&](const ScalarRead& i) { return try_read(operation, i); },
+                 [&](const ScalarWrite& i) { return try_write(operation, i); },
+                 [&](const PollSlots& i) { return try_poll(operation, i); },
+                 [&](const ReadStatus&) -> Outcome {
                    std::ranges::fill(kernel_.answer(), std::byte{std::exchange(overflow_, false)});
                    return ScalarCost{issue};
                  },
-                 [&](const isa::SetFlag& i) -> Outcome {
+                 [&](const SetFlag& i) -> Outcome {
                    if (!flags_.try_set(operation, scalar_time_ + issue)) return std::nullopt;
                    revisit(i.flag.to);
                    return ScalarCost{issue};
                  },
-                 [&](const isa::WaitFlag& i) -> Outcome {
+                 [&](const WaitFlag& i) -> Outcome {
                    const auto set_at = flags_.try_take(i.flag, scalar_time_);
                    if (!set_at) return std::nullopt;
                    revisit(i.flag.from);
                    return ScalarCost{issue, *set_at + chip_.sync_flag_cycles};
                  },
-                 [&](const isa::Barrier&) { return try_drain(); },
-                 [&](const isa::CrossCoreWait& i) -> Outcome {
+                 [&](const Barrier&) { return try_drain(); },
+                 [&](const CrossCoreWait& i) -> Outcome {
                    std::vector<Cycles>& counter = sync_counters_[i.id];
                    if (counter.empty()) return std::nullopt;
                    const Cycles raised_at = counter.front();
                    counter.erase(counter.begin());
                    return ScalarCost{issue, raised_at};
                  },
-                 [&](const auto& /*only sets a mode*/) -> Outcome { return ScalarCost{issue}; }},
-      operation.instruction);
+                 // One only sets a mode, and the rules keep the other off this pipe.
+                 [&](const OneOf<SetAtomicAdd, CrossCoreSet> auto&) -> Outcome {
+                   return ScalarCost{issue};
+                 }});
 }
 
 std::optional<AiCore::ScalarCost> AiCore::try_drain() {
@@ -153,7 +156,7 @@ bool AiCore::clock_has_reached(Cycles time) {
 }
 
 std::optional<AiCore::ScalarCost> AiCore::try_read(const Operation& operation,
-                                                   const isa::ScalarRead& read) {
+                                                   const ScalarRead& read) {
   if (read.bytes == 0) return ScalarCost{chip_.scalar_issue_cycles};
   if (read.space == Space::gm && !clock_has_reached(scalar_time_)) return std::nullopt;
   moves_bytes(operation);  // refuses tensor contents that are not there
@@ -172,7 +175,7 @@ std::optional<AiCore::ScalarCost> AiCore::try_read(const Operation& operation,
 }
 
 std::optional<AiCore::ScalarCost> AiCore::try_write(const Operation& operation,
-                                                    const isa::ScalarWrite& write) {
+                                                    const ScalarWrite& write) {
   if (write.space == Space::gm && !clock_has_reached(scalar_time_)) return std::nullopt;
   const auto* bytes = reinterpret_cast<const std::byte*>(&write.bits);
   const bool real = moves_bytes(operation);
@@ -189,7 +192,7 @@ std::optional<AiCore::ScalarCost> AiCore::try_write(const Operation& operation,
 }
 
 std::optional<AiCore::ScalarCost> AiCore::try_poll(const Operation& operation,
-                                                   const isa::PollSlots& poll) {
+                                                   const PollSlots& poll) {
   if (!clock_has_reached(std::max(scalar_time_, polled_until_))) return std::nullopt;
   moves_bytes(operation);  // refuses tensor contents that are not there
   polled_until_ = environment_.clock.now() + scalar_cache_.poll(poll, *launch_.task);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/convert.hpp"
-#include "npu_model/core/transpose_bytes.hpp"
+#include "npu_model/core/transpose_unit.hpp"
 
 namespace npusim {
 namespace {
@@ -18,7 +18,12 @@ using Fractal = std::array<Row, side>;
 
 std::int64_t fractals_in(std::int64_t extent) { return ceil_div(extent, fractal_side); }
 
-void load_fractals(const LoadFractals& load, LocalBuffers& buffers) {
+Cycles occupancy(const LoadFractals& load, const Chip& chip) {
+  return ceil_div(load.count * fractal_bytes, load.to == Space::l0a
+                                                  ? chip.cube_l0a_bytes_per_cycle
+                                                  : chip.cube_l0b_bytes_per_cycle);
+}
+void execute(const LoadFractals& load, LocalBuffers& buffers) {
   for (std::int64_t i = 0; i < load.count; ++i) {
     std::byte* to = buffers.data(load.to) + load.dst + i * fractal_bytes;
     std::memcpy(to,
@@ -54,7 +59,11 @@ void add_product(const Fractal& left, const Fractal& right, Fractal& sums) {
   }
 }
 
-void multiply(const Mmad& mmad, LocalBuffers& buffers) {
+// One product of two fractals in each cycle.
+Cycles occupancy(const Mmad& mmad, const Chip& /*any*/) {
+  return fractals_in(mmad.m) * fractals_in(mmad.k) * fractals_in(mmad.n);
+}
+void execute(const Mmad& mmad, LocalBuffers& buffers) {
   const std::int64_t m = fractals_in(mmad.m);
   const std::int64_t k = fractals_in(mmad.k);
   const std::int64_t n = fractals_in(mmad.n);
@@ -74,23 +83,11 @@ void multiply(const Mmad& mmad, LocalBuffers& buffers) {
 
 }  // namespace
 
-Cycles cube_occupancy(const Instruction& instruction, const Chip& chip) {
-  if (const auto* load = std::get_if<LoadFractals>(&instruction)) {
-    return ceil_div(load->count * fractal_bytes, load->to == Space::l0a
-                                                     ? chip.cube_l0a_bytes_per_cycle
-                                                     : chip.cube_l0b_bytes_per_cycle);
-  }
-  // One product of two fractals in each cycle.
-  const auto& mmad = std::get<Mmad>(instruction);
-  return fractals_in(mmad.m) * fractals_in(mmad.k) * fractals_in(mmad.n);
-}
-
-void compute_in_cube(const Instruction& instruction, LocalBuffers& buffers) {
-  if (const auto* load = std::get_if<LoadFractals>(&instruction)) {
-    load_fractals(*load, buffers);
-  } else {
-    multiply(std::get<Mmad>(instruction), buffers);
-  }
+Cycles run_cube(const Instruction& instruction, const Chip& chip, LocalBuffers* buffers) {
+  return visit_unit<CubeInstruction>(instruction, [&](const auto& i) {
+    if (buffers != nullptr) execute(i, *buffers);
+    return occupancy(i, chip);
+  });
 }
 
 }  // namespace npusim

@@ -6,8 +6,7 @@
 
 namespace npusim {
 
-// Both take a LoadFractals or an Mmad. The cycles leave out the pipeline's depth.
-Cycles cube_occupancy(const isa::Instruction& instruction, const Chip& chip);
-void compute_in_cube(const isa::Instruction& instruction, LocalBuffers& buffers);
+// Returns its cycles, without the pipeline's depth. `buffers` is null when no bytes move.
+Cycles run_cube(const isa::Instruction& instruction, const Chip& chip, LocalBuffers* buffers);
 
 }  // namespace npusim

@@ -25,10 +25,7 @@ class LocalBuffers {
   }
 
   isa::CoreKind kind() const { return kind_; }
-  // The buffer that Load fills and Store drains.
-  isa::Space staging() const {
-    return kind_ == isa::CoreKind::vector ? isa::Space::ub : isa::Space::l1;
-  }
+  isa::Space staging() const { return isa::staging_buffer(kind_); }
 
   std::byte* data(isa::Space space) { return pages_.data() + start(space); }
   const std::byte* data(isa::Space space) const { return pages_.data() + start(space); }

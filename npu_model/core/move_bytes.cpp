@@ -103,18 +103,17 @@ void write_or_add(Allocation& allocation, DeviceAddress address, const std::byte
 void move_bytes(const Operation& operation, MemoryMap& memory, LocalBuffers& buffers) {
   std::byte* staging = buffers.data(buffers.staging());
   const auto atomic_add = operation.atomic_add;
-  std::visit(Overloaded{[&](const Load& i) { load(i, memory.at(i.src, 1), staging); },
-                        [&](const LoadNd& i) {
-                          load_axes(i, i.rank, memory.at(i.src, 1), i.src, staging + i.dst);
-                        },
-                        [&](const Store& i) { store(i, atomic_add, memory.at(i.dst, 1), staging); },
-                        [&](const LoadMatrix& i) { load_matrix(i, memory.at(i.src, 1), staging); },
-                        [&](const StoreMatrix& i) {
-                          store_matrix(i, atomic_add, memory.at(i.dst, 1),
-                                       buffers.data(Space::l0c));
-                        },
-                        [](const auto& /*not a move*/) {}},
-             operation.instruction);
+  visit_unit<MoveInstruction>(
+      operation.instruction,
+      Overloaded{[&](const Load& i) { load(i, memory.at(i.src, 1), staging); },
+                 [&](const LoadNd& i) {
+                   load_axes(i, i.rank, memory.at(i.src, 1), i.src, staging + i.dst);
+                 },
+                 [&](const Store& i) { store(i, atomic_add, memory.at(i.dst, 1), staging); },
+                 [&](const LoadMatrix& i) { load_matrix(i, memory.at(i.src, 1), staging); },
+                 [&](const StoreMatrix& i) {
+                   store_matrix(i, atomic_add, memory.at(i.dst, 1), buffers.data(Space::l0c));
+                 }});
 }
 
 }  // namespace npusim

@@ -11,7 +11,7 @@
 
 namespace npusim {
 
-// Carries out a whole Load, LoadNd, Store, LoadMatrix or StoreMatrix.
+// Carries out a whole MoveInstruction.
 void move_bytes(const Operation& operation, MemoryMap& memory, LocalBuffers& buffers);
 
 // Writes to device memory, or adds whole elements to it.

@@ -11,7 +11,7 @@
 
 namespace npusim {
 
-// A Load, LoadNd, Store, LoadMatrix or StoreMatrix that has bytes and has passed the rules.
+// A MoveInstruction that has bytes and has passed the rules.
 struct Move {
   const Operation* operation = nullptr;  // valid until it has finished
   TaskRecord* task = nullptr;

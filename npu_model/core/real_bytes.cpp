@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "npu_model/isa/accesses.hpp"
-#include "npu_model/isa/classes.hpp"
 
 namespace npusim {
 
@@ -32,8 +31,8 @@ void RealBytes::mark(Range range, bool real) {
 bool RealBytes::admit(const Operation& operation, MemoryMap& memory, isa::Space staging) {
   const isa::Instruction& instruction = operation.instruction;
   // Of the vector pipe's work only fills count: gather tables and the like serve tensors alone.
-  const bool may_be_real = isa::is_move(instruction) || operation.pipe == isa::Pipe::scalar ||
-                           std::holds_alternative<isa::Duplicate>(instruction);
+  const bool may_be_real =
+      isa::is_one_of<isa::ScalarInstruction, isa::MoveInstruction, isa::Duplicate>(instruction);
   if (!may_be_real && ranges_.empty()) return false;
 
   bool real = may_be_real;
@@ -52,8 +51,7 @@ bool RealBytes::admit(const Operation& operation, MemoryMap& memory, isa::Space 
       mark(range, real);
     }
   });
-  if (!real && (std::holds_alternative<isa::ScalarRead>(instruction) ||
-                std::holds_alternative<isa::PollSlots>(instruction))) {
+  if (!real && isa::is_one_of<isa::ScalarRead, isa::PollSlots>(instruction)) {
     fail("the scalar unit reads tensor contents, and this run simulates timing only");
   }
   return real;

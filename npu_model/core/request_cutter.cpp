@@ -2,22 +2,25 @@
 
 #include <algorithm>
 
+#include "base/overloaded.hpp"
 #include "npu_model/isa/accesses.hpp"
 
 namespace npusim {
 
 RequestCutter::RequestCutter(const isa::Instruction& move, std::int64_t line_bytes)
     : line_bytes_(line_bytes) {
-  if (const auto* load = std::get_if<isa::LoadNd>(&move)) {
-    walk(*load);
-  } else {
-    isa::for_each_access(move, isa::Space::ub, [this](const isa::Access& access) {
-      if (access.space != isa::Space::gm) return;
-      burst_start_ = access.address;
-      burst_bytes_ = access.bytes;
-      axes_[0] = {access.axes[0].count, access.axes[0].pitch_bytes};
-    });
-  }
+  using namespace isa;
+  const auto take_rows = [this](const Access& access) {
+    if (access.space != Space::gm) return;
+    burst_start_ = access.address;
+    burst_bytes_ = access.bytes;
+    axes_[0] = {access.axes[0].count, access.axes[0].pitch_bytes};
+  };
+  visit_unit<MoveInstruction>(
+      move, Overloaded{[&](const LoadNd& load) { walk(load); },
+                       [&](const OneOf<Load, Store, LoadMatrix, StoreMatrix> auto& rows) {
+                         AccessLister(Space::ub, take_rows)(rows);
+                       }});
   left_in_burst_ = burst_bytes_;
 }
 
@@ -30,18 +33,18 @@ RequestCutter::RequestCutter(DeviceAddress address, std::int64_t bytes, std::int
 void RequestCutter::walk(const isa::LoadNd& load) {
   shares_lines_ = true;
   burst_start_ = raw(load.src);
-  std::int64_t run = 1;
+  std::int64_t dense = 1;
   rank_ = 0;
   for (const isa::LoadNd::Axis& axis : std::span(load.axes).first(load.rank)) {
     if (axis.size == 0) return;
     if (axis.size == 1) continue;
-    if (rank_ == 0 && axis.src_stride == run && axis.dst_stride == run) {
-      run *= axis.size;
+    if (rank_ == 0 && axis.src_stride == dense && axis.dst_stride == dense) {
+      dense *= axis.size;
     } else {
       axes_[rank_++] = {axis.size, axis.src_stride * load.element_bytes};
     }
   }
-  burst_bytes_ = run * load.element_bytes;
+  burst_bytes_ = dense * load.element_bytes;
 }
 
 void RequestCutter::next_burst() {

@@ -1,59 +1,22 @@
 #include "npu_model/core/rules.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <string_view>
 
-#include "base/error.hpp"
+#include "npu_model/core/limits.hpp"
+#include "npu_model/core/vector_unit.hpp"
 #include "npu_model/isa/accesses.hpp"
 
 namespace npusim {
 namespace {
 
 using namespace isa;
+using namespace limits;
 
-constexpr std::int64_t max_stride = 65535;
 constexpr std::int64_t max_matrix_extent = 4095;
 
-void within(std::string_view what, std::int64_t value, std::int64_t least, std::int64_t most) {
-  if (value < least || value > most) {
-    fail("{} is {}, and must be from {} to {}", what, value, least, most);
-  }
-}
-
-void aligned(std::string_view what, std::uint64_t value, std::uint64_t unit = block_bytes) {
-  if ((value & (unit - 1)) != 0) fail("{} is {:#x}, not a multiple of {} bytes", what, value, unit);
-}
-
-void element_size(std::int64_t bytes, std::int64_t least, std::int64_t most) {
-  within("the element size", bytes, least, most);
-  if (!std::has_single_bit(static_cast<std::uint64_t>(bytes))) {
-    fail("the element size is {}, not a power of two", bytes);
-  }
-}
-
-void apart(std::int64_t a, std::int64_t a_bytes, std::int64_t b, std::int64_t b_bytes) {
-  if (a < b + b_bytes && b < a + a_bytes) fail("this instruction cannot work in place");
-}
-
-void source(const Operand& operand) {
-  aligned("a UB address", operand.address);
-  within("a block stride", operand.block_stride, 0, max_stride);
-  within("a repeat stride", operand.repeat_stride, 0, max_repeats);
-}
-
-void destination(const Operand& operand, const Lanes& lanes) {
-  source(operand);
-  within("the destination's block stride", operand.block_stride, 1, max_stride);
-  within("the repeat count", lanes.repeats, 0, max_repeats);
-}
-
-void arithmetic(Arithmetic operation, DType dtype) {
-  const bool integer = dtype == DType::int16 || dtype == DType::int32;
-  const bool real = dtype == DType::float16 || dtype == DType::float32;
-  if (!integer && (!real || operation >= Arithmetic::bit_and)) {
-    fail("the vector unit has no such operation on {}", dtype_name(dtype));
-  }
+void require_pipe(CoreKind kind, Pipe pipe) {
+  if (!has_pipe(kind, pipe))
+    fail("a {} core has no {} pipe", core_kind_name(kind), pipe_name(pipe));
 }
 
 class Limits {
@@ -70,8 +33,12 @@ class Limits {
     aligned("the address", i.address, i.bytes);
   }
   void operator()(const ReadStatus& /*always*/) const {}
-  void operator()(const SetFlag& i) const { flag(i.flag); }
-  void operator()(const WaitFlag& i) const { flag(i.flag); }
+  void operator()(const OneOf<SetFlag, WaitFlag> auto& i) const {
+    if (i.flag.from == i.flag.to) fail("a flag joins two different pipes");
+    require_pipe(kind_, i.flag.from);
+    require_pipe(kind_, i.flag.to);
+    within("the event id", i.flag.id, 0, chip_.sync_flag_ids - 1);
+  }
   void operator()(const Barrier& i) const {
     if (i.pipe == Pipe::scalar) fail("the scalar pipe takes no barrier");
   }
@@ -131,70 +98,6 @@ class Limits {
     if (elements > static_cast<double>(chip_.ub_kib * kib)) fail("the elements exceed the buffer");
   }
 
-  void operator()(const Copy& i) const {
-    element_size(i.element_bytes, 2, 4);
-    source(i.src);
-    destination(i.dst, i.lanes);
-  }
-  void operator()(const CopyBlocks& i) const {
-    aligned("a UB address", i.src | i.dst);
-    within("the burst count", i.count, 0, max_bursts);
-    within("a length or gap", std::max({i.blocks, i.src_gap_blocks, i.dst_gap_blocks}), 0,
-           max_aligned_blocks);
-  }
-  void operator()(const Duplicate& i) const {
-    element_size(i.element_bytes, 2, 4);
-    destination(i.dst, i.lanes);
-  }
-  void operator()(const BlockBroadcast& i) const {
-    needs_gather_unit();
-    element_size(i.element_bytes, 2, 4);
-    aligned("a UB address", i.src);
-    destination(i.dst, Lanes::leading(i.repeats));
-    if (i.repeats == 0) return;
-    const std::int64_t last = LaneRun{}.address(i.dst, i.repeats - 1, blocks_per_repeat - 1);
-    apart(i.src, i.repeats * blocks_per_repeat * i.element_bytes, i.dst.address,
-          last + block_bytes - i.dst.address);
-  }
-  void operator()(const Gather& i) const {
-    needs_gather_unit();
-    element_size(i.element_bytes, 2, 4);
-    aligned("a UB address", i.src | i.dst | i.offsets);
-    apart(i.src, i.src_bytes, i.dst, std::int64_t{i.count} * i.element_bytes);
-  }
-  void operator()(const TransposeTile& i) const { aligned("a UB address", i.src | i.dst); }
-  void operator()(const TransposeBlocks& i) const {
-    element_size(i.element_bytes, 1, 4);
-    if (i.element_bytes == 4) needs_gather_unit();
-    within("the repeat count", i.repeats, 0, max_repeats);
-    within("a repeat stride", std::max(i.src_repeat_stride, i.dst_repeat_stride), 0, max_stride);
-    for (std::size_t row = 0; row < i.src.size(); ++row) {
-      aligned("a UB address", i.src[row]);
-      aligned("a UB address", i.dst[row]);
-    }
-  }
-  void operator()(const Cast& i) const {
-    aligned("a UB address", i.src | i.dst);
-    if (!is_castable(i.from) || !is_castable(i.to)) {
-      fail("there is no cast from {} to {}", dtype_name(i.from), dtype_name(i.to));
-    }
-    if (i.mode.overflows_to_infinity && !chip_.vector_has_infinity_mode) {
-      fail("{} can only saturate floats: vector.has_infinity_mode is false", chip_.name);
-    }
-  }
-  void operator()(const Binary& i) const {
-    arithmetic(i.operation, i.dtype);
-    source(i.left);
-    source(i.right);
-    destination(i.dst, i.lanes);
-  }
-  void operator()(const BinaryScalar& i) const {
-    arithmetic(i.operation, i.dtype);
-    source(i.left);
-    destination(i.dst, i.lanes);
-  }
-  void operator()(const Iota& i) const { aligned("a UB address", i.dst); }
-
   void operator()(const LoadMatrix& i) const {
     matrix(i.rows, i.columns, i.src_pitch_elements);
     aligned("the L1 address", i.dst);
@@ -229,20 +132,6 @@ class Limits {
     within("the row count", rows, 0, max_matrix_extent);
     within("the column count", columns, 0, max_stride);
     within("the pitch", pitch_elements, columns, max_unaligned_gap);
-  }
-
-  void needs_gather_unit() const {
-    if (!chip_.vector_has_gather) fail("{} lacks this instruction", chip_.name);
-  }
-
-  void flag(const Flag& flag) const {
-    if (flag.from == flag.to) fail("a flag joins two different pipes");
-    for (const Pipe pipe : {flag.from, flag.to}) {
-      if (!has_pipe(kind_, pipe)) {
-        fail("a {} core has no {} pipe", core_kind_name(kind_), pipe_name(pipe));
-      }
-    }
-    within("the event id", flag.id, 0, chip_.sync_flag_ids - 1);
   }
 
   void move(const Bursts& bursts, DeviceAddress gm, LocalAddress local) const {
@@ -288,10 +177,13 @@ void enforce_device_bounds(const Access& access, MemoryMap& memory) {
 
 void enforce_rules(const Operation& operation, const Chip& chip, LocalBuffers& buffers,
                    MemoryMap& memory) {
-  if (!has_pipe(buffers.kind(), operation.pipe)) {
-    fail("a {} core has no {} pipe", core_kind_name(buffers.kind()), pipe_name(operation.pipe));
+  require_pipe(buffers.kind(), operation.pipe);
+  if (is_one_of<VectorInstruction>(operation.instruction)) {
+    check_vector_limits(operation.instruction, chip);
+  } else {
+    visit_unit<ScalarInstruction, SyncInstruction, MoveInstruction, CubeInstruction>(
+        operation.instruction, Limits(chip, buffers.kind(), operation.atomic_add));
   }
-  std::visit(Limits(chip, buffers.kind(), operation.atomic_add), operation.instruction);
   const auto enforce_local = [&](Space space, std::uint64_t begin, std::uint64_t end) {
     if (std::max(begin, end) > static_cast<std::uint64_t>(buffers.bytes(space))) {
       refuse_local(space, end, buffers);

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "npu_model/core/banked_transpose_unit.hpp"
 #include "npu_model/core/chunked_move_engine.hpp"
+#include "npu_model/core/transpose_unit.hpp"
 #include "npu_model/rtl/blocks.hpp"
 
 namespace npusim {

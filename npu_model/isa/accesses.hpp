@@ -6,11 +6,11 @@
 #include <cstdlib>
 
 #include "npu_model/isa/instruction.hpp"
-#include "npu_model/isa/lane_runs.hpp"
+#include "npu_model/isa/lane_segments.hpp"
 
 namespace npusim::isa {
 
-// A run of bytes that recurs along up to five axes, innermost first.
+// A segment of bytes that recurs along up to five axes, innermost first.
 struct Access {
   struct Axis {
     std::int64_t count = 1;
@@ -27,25 +27,45 @@ struct Access {
     for (const Axis& axis : axes) none |= axis.count == 0;
     return none;
   }
+  std::int64_t total_bytes() const {
+    std::int64_t total = bytes;
+    for (const Axis& axis : axes) total *= axis.count;
+    return total;
+  }
   // From the first byte to past the last.
   std::int64_t span_bytes() const {
     std::int64_t span = bytes;
     for (const Axis& axis : axes) span += (axis.count - 1) * axis.pitch_bytes;
     return span;
   }
-  // Calls visit(address) for each run.
+  // Calls visit(address) for each segment.
   template <class Visit, std::size_t Rank = max_nd_dims>
-  void for_each_run(const Visit& visit, std::int64_t offset = 0) const {
+  void for_each_segment(const Visit& visit, std::int64_t offset = 0) const {
     if constexpr (Rank == 0) {
       visit(address + offset);
     } else {
       const Axis& axis = axes[Rank - 1];
       for (std::int64_t i = 0; i < axis.count; ++i) {
-        for_each_run<Visit, Rank - 1>(visit, offset + i * axis.pitch_bytes);
+        for_each_segment<Visit, Rank - 1>(visit, offset + i * axis.pitch_bytes);
       }
     }
   }
 };
+
+// Calls visit(begin, end). Axes whose segments touch or overlap become one range.
+template <class Visit>
+void for_each_range(Access access, const Visit& visit) {
+  for (Access::Axis& axis : access.axes) {
+    if (axis.pitch_bytes > access.bytes) continue;
+    access.bytes += (axis.count - 1) * axis.pitch_bytes;
+    axis.count = 1;
+  }
+  access.for_each_segment([&](std::uint64_t begin) { visit(begin, begin + access.bytes); });
+}
+
+template <class Kind>
+concept TouchesNothing =
+    OneOf<Kind, ScalarWork, ReadStatus, SetAtomicAdd, CrossCoreWait, SyncInstruction>;
 
 // Calls visit(Access) for all that one instruction touches, reads first. The instruction must be
 // within its limits. `staging` is the buffer that Load and Store use on this core.
@@ -54,14 +74,7 @@ class AccessLister {
  public:
   AccessLister(Space staging, const Visit& visit) : staging_(staging), visit_(visit) {}
 
-  void operator()(const ScalarWork& /*none*/) const {}
-  void operator()(const ReadStatus& /*none*/) const {}
-  void operator()(const SetFlag& /*none*/) const {}
-  void operator()(const WaitFlag& /*none*/) const {}
-  void operator()(const Barrier& /*none*/) const {}
-  void operator()(const SetAtomicAdd& /*none*/) const {}
-  void operator()(const CrossCoreSet& /*none*/) const {}
-  void operator()(const CrossCoreWait& /*none*/) const {}
+  void operator()(const TouchesNothing auto& /*none*/) const {}
 
   void operator()(const ScalarRead& i) const { add({i.space, reads, i.address, i.bytes}); }
   void operator()(const ScalarWrite& i) const { add({i.space, writes, i.address, i.bytes}); }
@@ -104,16 +117,16 @@ class AccessLister {
     add(destination);
   }
 
-  void operator()(const Copy& i) const {
-    operand(reads, i.src, i.lanes, i.element_bytes);
-    operand(writes, i.dst, i.lanes, i.element_bytes);
+  void operator()(const LaneWise auto& i) const {
+    const auto& [dst, sources, lanes, size] = i.operands();
+    for (const Operand& source : sources) operand(reads, source, lanes, size);
+    operand(writes, dst, lanes, size);
   }
   void operator()(const CopyBlocks& i) const {
     const std::int64_t bytes = i.blocks * block_bytes;
     add({Space::ub, reads, i.src, bytes, {{{i.count, bytes + i.src_gap_blocks * block_bytes}}}});
     add({Space::ub, writes, i.dst, bytes, {{{i.count, bytes + i.dst_gap_blocks * block_bytes}}}});
   }
-  void operator()(const Duplicate& i) const { operand(writes, i.dst, i.lanes, i.element_bytes); }
   void operator()(const BlockBroadcast& i) const {
     add({Space::ub, reads, i.src, i.repeats * blocks_per_repeat * i.element_bytes});
     operand(writes, i.dst, Lanes::leading(i.repeats), i.element_bytes);
@@ -143,15 +156,6 @@ class AccessLister {
   void operator()(const Cast& i) const {
     add({Space::ub, reads, i.src, i.count * element_bytes(i.from)});
     add({Space::ub, writes, i.dst, i.count * element_bytes(i.to)});
-  }
-  void operator()(const Binary& i) const {
-    operand(reads, i.left, i.lanes, element_bytes(i.dtype));
-    operand(reads, i.right, i.lanes, element_bytes(i.dtype));
-    operand(writes, i.dst, i.lanes, element_bytes(i.dtype));
-  }
-  void operator()(const BinaryScalar& i) const {
-    operand(reads, i.left, i.lanes, element_bytes(i.dtype));
-    operand(writes, i.dst, i.lanes, element_bytes(i.dtype));
   }
   void operator()(const Iota& i) const {
     add({Space::ub, writes, i.dst, std::int64_t{i.count} * 4});
@@ -197,13 +201,13 @@ class AccessLister {
   }
 
   void operand(bool write, const Operand& operand, const Lanes& lanes, std::int64_t size) const {
-    for_each_lane_run(lanes, size, [&](const LaneRun& run) {
+    for_each_lane_segment(lanes, size, [&](const LaneSegment& segment) {
       add({Space::ub,
            write,
-           static_cast<std::uint64_t>(run.address(operand)),
-           run.bytes,
-           {{{run.blocks, operand.block_stride * block_bytes},
-             {run.repeats, operand.repeat_stride * block_bytes}}}});
+           static_cast<std::uint64_t>(segment.address(operand)),
+           segment.bytes,
+           {{{segment.blocks, operand.block_stride * block_bytes},
+             {segment.repeats, operand.repeat_stride * block_bytes}}}});
     });
   }
 

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <variant>
 
+#include "base/dtype.hpp"
 #include "base/units.hpp"
 #include "npu_model/isa/pipes.hpp"
 
@@ -11,12 +13,14 @@ namespace npusim::isa {
 
 // Address arithmetic, loop control and set-up that the kernel accounts for.
 struct ScalarWork {
+  static Opcode opcode() { return {"ScalarWork", Pipe::scalar}; }
   Cycles cycles = 0;
 };
 
 // A scalar loop that moves `count` elements within the unified buffer, at any byte address.
 // Slow, but it can make any layout on any chip.
 struct ScalarMove {
+  static Opcode opcode() { return {"ScalarMove", Pipe::scalar}; }
   LocalAddress dst = 0;
   LocalAddress src = 0;
   std::uint32_t count = 1;
@@ -27,6 +31,7 @@ struct ScalarMove {
 
 // The scalar unit writes the low `bytes` (1, 2, 4 or 8) of `bits` to device memory or to UB.
 struct ScalarWrite {
+  static Opcode opcode() { return {"ScalarWrite", Pipe::scalar}; }
   Space space = Space::ub;
   std::uint64_t address = 0;
   std::uint64_t bits = 0;
@@ -35,13 +40,22 @@ struct ScalarWrite {
 
 // The scalar unit reads device memory or UB. Kernels issue it through Core::read.
 struct ScalarRead {
+  static Opcode opcode() { return {"ScalarRead", Pipe::scalar}; }
   Space space = Space::gm;
   std::uint64_t address = 0;
   std::uint32_t bytes = 0;
 };
 
 // The scalar unit reads and clears the core's overflow status, through Core::take_overflow.
-struct ReadStatus {};
+struct ReadStatus {
+  static Opcode opcode() { return {"ReadStatus", Pipe::scalar}; }
+};
+
+// Until it is set to nothing, later stores add elements of this type to memory.
+struct SetAtomicAdd {
+  static Opcode opcode() { return {"SetAtomicAdd", Pipe::scalar}; }
+  std::optional<DType> dtype;
+};
 
 struct Flag {
   Pipe from = Pipe::scalar;
@@ -51,17 +65,20 @@ struct Flag {
 
 // Sets the flag once the earlier instructions of `flag.from` have finished.
 struct SetFlag {
+  Opcode opcode() const { return {"SetFlag", flag.from}; }
   Flag flag;
 };
 
 // Holds `flag.to` until the flag is set, then clears it.
 struct WaitFlag {
+  Opcode opcode() const { return {"WaitFlag", flag.to}; }
   Flag flag;
 };
 
 // Earlier instructions of the pipe finish before later ones start. With no pipe, issue stops
 // until all pipes have drained.
 struct Barrier {
+  Opcode opcode() const { return {"Barrier", pipe.value_or(Pipe::scalar)}; }
   std::optional<Pipe> pipe;
 };
 
@@ -75,6 +92,7 @@ inline constexpr std::size_t cross_core_flag_ids = 16;
 // Once the earlier instructions of `pipe` (not the scalar one) have finished, tells the sync unit
 // at `unit`. When all who take part have done so, each receiver's counter `id` gains 1.
 struct CrossCoreSet {
+  Opcode opcode() const { return {"CrossCoreSet", pipe}; }
   DeviceAddress unit{};
   SyncMode mode = SyncMode::all_of_a_kind;
   Pipe pipe = Pipe::mte3;
@@ -83,14 +101,21 @@ struct CrossCoreSet {
 
 // Stops all issue until the core's counter `id` is above 0, then takes 1 from it.
 struct CrossCoreWait {
+  static Opcode opcode() { return {"CrossCoreWait", Pipe::scalar}; }
   std::uint8_t id = 0;
 };
 
 // The scalar unit reads `count` uint32 slots of device memory, past its cache, until none is 0.
 struct PollSlots {
+  static Opcode opcode() { return {"PollSlots", Pipe::scalar}; }
   DeviceAddress first{};
   std::int64_t count = 1;
   std::int64_t pitch_bytes = block_bytes;
 };
+
+using ScalarInstruction = std::variant<ScalarWork, ScalarMove, ScalarWrite, ScalarRead, ReadStatus,
+                                       SetAtomicAdd, CrossCoreWait, PollSlots>;
+// These name the pipe that they run on.
+using SyncInstruction = std::variant<SetFlag, WaitFlag, Barrier, CrossCoreSet>;
 
 }  // namespace npusim::isa

@@ -2,56 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
 #include "base/overloaded.hpp"
 
 namespace npusim::isa {
 namespace {
 
-struct Kind {
-  std::string_view name;
-  Pipe pipe;  // unless the instruction names its own
-};
-
-// In the order of Instruction's alternatives.
-constexpr auto kinds = std::to_array<Kind>({
-    {"ScalarWork", Pipe::scalar},
-    {"ScalarMove", Pipe::scalar},
-    {"ScalarWrite", Pipe::scalar},
-    {"ScalarRead", Pipe::scalar},
-    {"ReadStatus", Pipe::scalar},
-    {"SetFlag", Pipe::scalar},
-    {"WaitFlag", Pipe::scalar},
-    {"Barrier", Pipe::scalar},
-    {"SetAtomicAdd", Pipe::scalar},
-    {"Load", Pipe::mte2},
-    {"LoadNd", Pipe::mte2},
-    {"Store", Pipe::mte3},
-    {"Copy", Pipe::vector},
-    {"CopyBlocks", Pipe::vector},
-    {"Duplicate", Pipe::vector},
-    {"BlockBroadcast", Pipe::vector},
-    {"Gather", Pipe::vector},
-    {"TransposeTile", Pipe::vector},
-    {"TransposeBlocks", Pipe::vector},
-    {"Cast", Pipe::vector},
-    {"Binary", Pipe::vector},
-    {"BinaryScalar", Pipe::vector},
-    {"Iota", Pipe::vector},
-    {"CrossCoreSet", Pipe::scalar},
-    {"CrossCoreWait", Pipe::scalar},
-    {"PollSlots", Pipe::scalar},
-    {"LoadMatrix", Pipe::mte2},
-    {"LoadFractals", Pipe::mte1},
-    {"Mmad", Pipe::cube},
-    {"StoreMatrix", Pipe::fix},
-});
-static_assert(kinds.size() == std::variant_size_v<Instruction>);
-
-std::string describe_flag(const Flag& flag) {
-  return fmt::format("{}->{} id {}", pipe_name(flag.from), pipe_name(flag.to), flag.id);
-}
+LocalAddress address_of(LocalAddress address) { return address; }
+LocalAddress address_of(const Operand& operand) { return operand.address; }
 
 std::string describe_move(const Bursts& bursts, std::uint64_t from, std::uint64_t to) {
   return fmt::format("{} x {} B from {:#x} to {:#x}", bursts.count, bursts.bytes, from, to);
@@ -61,14 +18,14 @@ std::string operands_of(const Instruction& instruction) {
   return std::visit(
       Overloaded{
           [](const ScalarWork& i) { return fmt::format("{} cycles", i.cycles); },
-          [](const ScalarRead& i) {
+          [](const OneOf<ScalarRead, ScalarWrite> auto& i) {
             return fmt::format("{} B at {} {:#x}", i.bytes, space_name(i.space), i.address);
           },
-          [](const ScalarWrite& i) {
-            return fmt::format("{} B at {} {:#x}", i.bytes, space_name(i.space), i.address);
+          [](const ReadStatus&) { return std::string(); },
+          [](const OneOf<SetFlag, WaitFlag> auto& i) {
+            return fmt::format("{}->{} id {}", pipe_name(i.flag.from), pipe_name(i.flag.to),
+                               i.flag.id);
           },
-          [](const SetFlag& i) { return describe_flag(i.flag); },
-          [](const WaitFlag& i) { return describe_flag(i.flag); },
           [](const Barrier& i) { return std::string(i.pipe ? pipe_name(*i.pipe) : "all pipes"); },
           [](const SetAtomicAdd& i) { return std::string(i.dtype ? dtype_name(*i.dtype) : "off"); },
           [](const CrossCoreSet& i) {
@@ -91,14 +48,8 @@ std::string operands_of(const Instruction& instruction) {
           [](const TransposeBlocks& i) {
             return fmt::format("{} repeats from {:#x} to {:#x}", i.repeats, i.src[0], i.dst[0]);
           },
-          [](const auto& i) {
-            if constexpr (requires { i.dst.address; }) {
-              return fmt::format("to {:#x}", i.dst.address);
-            } else if constexpr (requires { i.dst; }) {
-              return fmt::format("to {:#x}", i.dst);
-            } else {
-              return std::string();
-            }
+          [](const OneOf<ScalarMove, LoadFractals, VectorInstruction> auto& i) {
+            return fmt::format("to {:#x}", address_of(i.dst));
           }},
       instruction);
 }
@@ -106,16 +57,12 @@ std::string operands_of(const Instruction& instruction) {
 }  // namespace
 
 Pipe pipe_of(const Instruction& instruction) {
-  if (const auto* set = std::get_if<SetFlag>(&instruction)) return set->flag.from;
-  if (const auto* wait = std::get_if<WaitFlag>(&instruction)) return wait->flag.to;
-  if (const auto* barrier = std::get_if<Barrier>(&instruction)) {
-    return barrier->pipe.value_or(Pipe::scalar);
-  }
-  if (const auto* signal = std::get_if<CrossCoreSet>(&instruction)) return signal->pipe;
-  return kinds[instruction.index()].pipe;
+  return std::visit([](const auto& i) { return i.opcode().pipe; }, instruction);
 }
 
-std::string_view name_of(const Instruction& instruction) { return kinds[instruction.index()].name; }
+std::string_view name_of(const Instruction& instruction) {
+  return std::visit([](const auto& i) { return i.opcode().name; }, instruction);
+}
 
 std::string describe(const Instruction& instruction) {
   const std::string operands = operands_of(instruction);

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <variant>
 
 #include "npu_model/isa/control_instructions.hpp"
@@ -12,17 +13,41 @@
 
 namespace npusim::isa {
 
-using Instruction =
-    std::variant<ScalarWork, ScalarMove, ScalarWrite, ScalarRead, ReadStatus, SetFlag, WaitFlag,
-                 Barrier, SetAtomicAdd, Load, LoadNd, Store, Copy, CopyBlocks, Duplicate,
-                 BlockBroadcast, Gather, TransposeTile, TransposeBlocks, Cast, Binary, BinaryScalar,
-                 Iota, CrossCoreSet, CrossCoreWait, PollSlots, LoadMatrix, LoadFractals, Mmad,
-                 StoreMatrix>;
+template <class... Units>
+struct Joined;
+template <class... Kinds>
+struct Joined<std::variant<Kinds...>> {
+  using Variant = std::variant<Kinds...>;
+};
+template <class... First, class... Second, class... Rest>
+struct Joined<std::variant<First...>, std::variant<Second...>, Rest...>
+    : Joined<std::variant<First..., Second...>, Rest...> {};
 
-// The pipe that runs it.
+using Instruction = Joined<ScalarInstruction, SyncInstruction, MoveInstruction, VectorInstruction,
+                           CubeInstruction>::Variant;
+
+// `Kinds` are instructions, or all those of a unit, such as MoveInstruction.
+template <class Kind, class... Kinds>
+concept OneOf = (std::is_convertible_v<Kind, Kinds> || ...);
+
+template <class... Kinds, class... All>
+constexpr bool is_one_of(const std::variant<All...>& instruction) {
+  return ((OneOf<All, Kinds...> && std::holds_alternative<All>(instruction)) || ...);
+}
+
+// As std::visit, for an instruction of one of these units. The visitor must take all of theirs.
+template <class Unit, class... Units, class Visitor>
+auto visit_unit(const Instruction& instruction, const Visitor& visitor) {
+  using Result = std::invoke_result_t<Visitor, std::variant_alternative_t<0, Unit>>;
+  return std::visit(
+      [&]<class Kind>(const Kind& kind) -> Result {
+        if constexpr (OneOf<Kind, Unit, Units...>) return visitor(kind);
+        throw std::bad_variant_access();
+      },
+      instruction);
+}
+
 Pipe pipe_of(const Instruction& instruction);
-
-// The name of its type, such as "Load".
 std::string_view name_of(const Instruction& instruction);
 
 // Its name and main operands, for reports and traces.

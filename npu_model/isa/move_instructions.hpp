@@ -4,10 +4,10 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <variant>
 
-#include "base/dtype.hpp"
 #include "base/units.hpp"
-#include "npu_model/isa/pipes.hpp"
+#include "npu_model/isa/cube_instructions.hpp"
 
 namespace npusim::isa {
 
@@ -43,6 +43,7 @@ struct Padding {
 
 // MTE2: device memory to UB, or to L1 on a cube core.
 struct Load {
+  static Opcode opcode() { return {"Load", Pipe::mte2}; }
   LocalAddress dst = 0;
   DeviceAddress src{};
   Bursts bursts;
@@ -62,6 +63,7 @@ struct Load {
 // Strides count elements and are not negative; only `dst` itself must start a block. Each run
 // that is dense on both sides is one burst, and neighbouring bursts in one L2 line share a request.
 struct LoadNd {
+  static Opcode opcode() { return {"LoadNd", Pipe::mte2}; }
   struct Axis {
     std::int64_t src_stride = 0;   // below 2^40
     std::uint32_t dst_stride = 0;  // below 2^20
@@ -76,6 +78,7 @@ struct LoadNd {
 
 // MTE3: UB, or L1 on a cube core, to device memory. It writes exactly `bursts.bytes` a burst.
 struct Store {
+  static Opcode opcode() { return {"Store", Pipe::mte3}; }
   DeviceAddress dst{};
   LocalAddress src = 0;
   Bursts bursts;
@@ -85,9 +88,6 @@ struct Store {
   }
 };
 
-// Until it is set to nothing, later stores add elements of this type to memory.
-struct SetAtomicAdd {
-  std::optional<DType> dtype;
-};
+using MoveInstruction = std::variant<Load, LoadNd, Store, LoadMatrix, StoreMatrix>;
 
 }  // namespace npusim::isa

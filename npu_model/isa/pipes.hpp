@@ -27,6 +27,13 @@ constexpr std::string_view pipe_name(Pipe pipe) {
   return names.at(index_of(pipe));
 }
 
+// Every instruction has an `opcode()`: its name in reports and traces, and the pipe that runs it.
+struct Opcode {
+  constexpr Opcode(std::string_view its_name, Pipe its_pipe) : name(its_name), pipe(its_pipe) {}
+  std::string_view name;
+  Pipe pipe;
+};
+
 constexpr std::string_view core_kind_name(CoreKind kind) {
   return kind == CoreKind::vector ? "vector" : "cube";
 }
@@ -40,10 +47,15 @@ constexpr std::string_view space_name(Space space) {
   return names.at(static_cast<std::size_t>(space));
 }
 
+// The buffer that Load fills and Store drains.
+constexpr Space staging_buffer(CoreKind kind) {
+  return kind == CoreKind::vector ? Space::ub : Space::l1;
+}
+
 // A byte offset into one of a core's buffers.
 using LocalAddress = std::uint32_t;
 
-// Buffers are accessed in blocks, and a vector instruction handles eight of them in one repeat.
+// Buffers are accessed in data blocks, and a vector instruction handles eight in one repeat.
 inline constexpr std::int64_t block_bytes = 32;
 inline constexpr std::int64_t blocks_per_repeat = 8;
 inline constexpr std::int64_t repeat_bytes = block_bytes * blocks_per_repeat;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <variant>
 
 #include "base/convert.hpp"
 #include "base/dtype.hpp"
@@ -37,15 +38,31 @@ struct Lanes {
   }
 };
 
+// An instruction with `operands()` makes each lane of `dst` from the same lane of the sources. Its
+// accesses, the limits on its strides and what the checker follows all come from them.
+template <std::size_t Sources>
+struct LaneOperands {
+  Operand dst;
+  std::array<Operand, Sources> sources;
+  Lanes lanes;
+  std::int64_t element_bytes = 2;
+};
+template <class Kind>
+concept LaneWise = requires(const Kind& instruction) { instruction.operands(); };
+
 struct Copy {
+  static Opcode opcode() { return {"Copy", Pipe::vector}; }
   Operand dst;
   Operand src;
   Lanes lanes;
   std::uint8_t element_bytes = 2;  // 2 or 4
+
+  LaneOperands<1> operands() const { return {dst, {src}, lanes, element_bytes}; }
 };
 
 // DataCopy within the buffer: `count` (at most 4095) runs of `blocks`, with gaps between them.
 struct CopyBlocks {
+  static Opcode opcode() { return {"CopyBlocks", Pipe::vector}; }
   LocalAddress dst = 0;
   LocalAddress src = 0;
   std::uint32_t count = 1;
@@ -55,14 +72,18 @@ struct CopyBlocks {
 };
 
 struct Duplicate {
+  static Opcode opcode() { return {"Duplicate", Pipe::vector}; }
   Operand dst;
   Lanes lanes;
   std::uint32_t bits = 0;
   std::uint8_t element_bytes = 2;  // 2 or 4
+
+  LaneOperands<0> operands() const { return {dst, {}, lanes, element_bytes}; }
 };
 
 // Brcb: in each repeat, the next eight elements from `src` each fill one block. Not in place.
 struct BlockBroadcast {
+  static Opcode opcode() { return {"BlockBroadcast", Pipe::vector}; }
   Operand dst;
   LocalAddress src = 0;
   std::uint32_t repeats = 0;
@@ -72,6 +93,7 @@ struct BlockBroadcast {
 // Element i of `dst` is the one at `src` plus the i-th uint32 byte offset of `offsets`. Offsets
 // are multiples of the element size and stay below `src_bytes`. Not in place.
 struct Gather {
+  static Opcode opcode() { return {"Gather", Pipe::vector}; }
   LocalAddress dst = 0;
   LocalAddress src = 0;
   std::uint32_t src_bytes = 0;
@@ -82,6 +104,7 @@ struct Gather {
 
 // vtranspose: one dense 16x16 tile of 16-bit elements, in place if wished.
 struct TransposeTile {
+  static Opcode opcode() { return {"TransposeTile", Pipe::vector}; }
   LocalAddress dst = 0;
   LocalAddress src = 0;
 };
@@ -93,6 +116,7 @@ struct TransposeTile {
 // Repeat r adds r strides, counted in blocks, to every address. A single repeat adds one stride,
 // as the hardware does, so pass 0 then.
 struct TransposeBlocks {
+  static Opcode opcode() { return {"TransposeBlocks", Pipe::vector}; }
   std::array<LocalAddress, 16> dst{};
   std::array<LocalAddress, 16> src{};
   std::uint32_t repeats = 1;
@@ -105,6 +129,7 @@ struct TransposeBlocks {
 
 // Converts `count` dense elements as base/convert.hpp says. An overflow sets the core's status.
 struct Cast {
+  static Opcode opcode() { return {"Cast", Pipe::vector}; }
   LocalAddress dst = 0;
   LocalAddress src = 0;
   std::uint32_t count = 0;
@@ -128,29 +153,40 @@ enum class Arithmetic : std::uint8_t {
 };
 
 struct Binary {
+  static Opcode opcode() { return {"Binary", Pipe::vector}; }
   Arithmetic operation = Arithmetic::add;
   DType dtype = DType::float32;
   Operand dst;
   Operand left;
   Operand right;
   Lanes lanes;
+
+  LaneOperands<2> operands() const { return {dst, {left, right}, lanes, element_bytes(dtype)}; }
 };
 
 // The right operand is one number, as in Adds, Muls and Maxs.
 struct BinaryScalar {
+  static Opcode opcode() { return {"BinaryScalar", Pipe::vector}; }
   Arithmetic operation = Arithmetic::add;
   DType dtype = DType::float32;
   Operand dst;
   Operand left;
   double right = 0;
   Lanes lanes;
+
+  LaneOperands<1> operands() const { return {dst, {left}, lanes, element_bytes(dtype)}; }
 };
 
 // CreateVecIndex: the int32 values first, first + 1, ...
 struct Iota {
+  static Opcode opcode() { return {"Iota", Pipe::vector}; }
   LocalAddress dst = 0;
   std::uint32_t count = 0;
   std::int32_t first = 0;
 };
+
+using VectorInstruction =
+    std::variant<Copy, CopyBlocks, Duplicate, BlockBroadcast, Gather, TransposeTile,
+                 TransposeBlocks, Cast, Binary, BinaryScalar, Iota>;
 
 }  // namespace npusim::isa

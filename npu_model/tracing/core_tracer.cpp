@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "npu_model/core/block_launch.hpp"
+#include "npu_model/isa/accesses.hpp"
 #include "npu_model/tracing/layout.hpp"
-#include "npu_model/tracing/operation_args.hpp"
 
 namespace npusim {
 namespace {
@@ -145,10 +146,10 @@ void CoreTracer::accounted(isa::Pipe pipe, const Operation& operation, std::opti
     issue_run_.end = to;
     return;
   }
-  const OperationArgs details(operation);
-  sink_.slice({trace.lane, from, to,
-               cause ? stall_name(*cause) : isa::name_of(operation.instruction),
-               cause ? SliceKind::stall : SliceKind::busy, details.args()});
+  draw_slice(
+      {trace.lane, from, to, cause ? stall_name(*cause) : isa::name_of(operation.instruction),
+       cause ? SliceKind::stall : SliceKind::busy},
+      &operation);
 }
 
 void CoreTracer::halt(Cycles at) {
@@ -164,9 +165,7 @@ void CoreTracer::draw_unfinished(isa::Pipe pipe, Cycles until) {
   PipeTrace& trace = pipe_trace(pipe);
   const Operation* oldest = trace.unfinished.empty() ? nullptr : &trace.unfinished.front();
   std::optional<Wait> wait = pipe == isa::Pipe::scalar ? scalar_wait_ : std::nullopt;
-  std::optional<OperationArgs> details;
   if (oldest != nullptr) {
-    details.emplace(*oldest);
     if (const auto* flag_wait = std::get_if<isa::WaitFlag>(&oldest->instruction)) {
       wait = {static_cast<Stall>(flag_wait->flag.from), oldest->start};
     }
@@ -176,18 +175,39 @@ void CoreTracer::draw_unfinished(isa::Pipe pipe, Cycles until) {
   const Cycles from = std::max(wait ? wait->since : oldest->start, trace.drawn_until);
   draw_state(trace, wait ? std::optional(wait->cause) : std::nullopt, from, until);
   const std::string_view name = wait ? stall_name(wait->cause) : isa::name_of(oldest->instruction);
-  sink_.slice({trace.lane, from, until, fmt::format("{}{}", name, unfinished_suffix),
-               wait ? SliceKind::stall : SliceKind::busy,
-               details ? details->args() : std::span<const TraceArg>()});
+  draw_slice({trace.lane, from, until, fmt::format("{}{}", name, unfinished_suffix),
+              wait ? SliceKind::stall : SliceKind::busy},
+             oldest);
 }
 
 // A core stops as soon as its scalar unit, which runs ahead, meets a fault.
 void CoreTracer::draw_queued(const PipeTrace& pipe, Cycles until) {
   if (pipe.queued.empty()) return;
   const Operation& next = pipe.queued.front();
-  sink_.slice({pipe.lane, std::max(next.issued, pipe.drawn_until), until,
-               fmt::format("{} (queued)", isa::name_of(next.instruction)), SliceKind::span,
-               OperationArgs(next).args()});
+  draw_slice({pipe.lane, std::max(next.issued, pipe.drawn_until), until,
+              fmt::format("{} (queued)", isa::name_of(next.instruction)), SliceKind::span},
+             &next);
+}
+
+// With the details of its operation, if it has one.
+void CoreTracer::draw_slice(TraceSlice slice, const Operation* operation) {
+  if (operation == nullptr) return sink_.slice(slice);
+  const std::string text = isa::describe(operation->instruction);
+  const std::string source = describe(operation->where);
+  std::vector<TraceArg> args{{"instruction", text}, {"source", source}};
+  if (isa::is_one_of<isa::MoveInstruction>(operation->instruction)) {
+    isa::Access memory;
+    isa::Access local;
+    isa::for_each_access(operation->instruction, isa::Space::ub, [&](const isa::Access& access) {
+      (access.space == isa::Space::gm ? memory : local) = access;
+    });
+    if (!memory.empty())
+      args.insert(args.end(), {{"bytes", memory.total_bytes()},
+                               {"address", DeviceAddress{memory.address}},
+                               {"local_address", static_cast<std::int64_t>(local.address)}});
+  }
+  slice.args = args;
+  sink_.slice(slice);
 }
 
 LevelSignal& CoreTracer::flag_signal(const isa::Flag& flag) {

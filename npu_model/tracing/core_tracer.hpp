@@ -65,6 +65,7 @@ class CoreTracer {
   void draw_state(PipeTrace& pipe, std::optional<Stall> cause, Cycles from, Cycles to);
   void draw_unfinished(isa::Pipe pipe, Cycles until);
   void draw_queued(const PipeTrace& pipe, Cycles until);
+  void draw_slice(TraceSlice slice, const Operation* operation);
   void draw_issue_run();
   void draw_flag_mark(std::string_view verb, const isa::Flag& flag, TracePoint at);
 

@@ -7,9 +7,9 @@
 #include <tuple>
 #include <vector>
 
-#include "npu_model/core/banked_transpose_unit.hpp"
 #include "npu_model/core/chunked_move_engine.hpp"
 #include "npu_model/core/rules.hpp"
+#include "npu_model/core/transpose_unit.hpp"
 #include "npu_model/rtl/blocks.hpp"
 #include "npu_model/rtl/memory_side.hpp"
 #include "npu_model/simulation.hpp"

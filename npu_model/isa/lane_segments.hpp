@@ -1,4 +1,4 @@
-// The lanes of a vector instruction, as runs of bytes that recur in blocks and repeats.
+// The lanes of a vector instruction, as segments of bytes that recur in blocks and repeats.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,7 @@
 namespace npusim::isa {
 
 // `bytes` from `offset_bytes` on, in each of these blocks of each of these repeats.
-struct LaneRun {
+struct LaneSegment {
   std::int64_t first_repeat = 0;
   std::int64_t repeats = 0;
   std::int64_t first_block = 0;
@@ -43,14 +43,14 @@ inline std::int64_t find_lane(const Lanes& lanes, std::int64_t lane, std::int64_
 }
 
 template <class Visit>
-void for_each_lane_run(const Lanes& lanes, std::int64_t element_bytes, const Visit& visit) {
+void for_each_lane_segment(const Lanes& lanes, std::int64_t element_bytes, const Visit& visit) {
   const auto visit_bytes = [&](std::int64_t first_repeat, std::int64_t repeats, std::int64_t from,
                                std::int64_t to) {
     while (repeats > 0 && from < to) {
       const std::int64_t offset = from % block_bytes;
       const std::int64_t bytes = std::min(to - from, block_bytes - offset);
       const std::int64_t blocks = bytes == block_bytes ? (to - from) / block_bytes : 1;
-      visit(LaneRun{first_repeat, repeats, from / block_bytes, blocks, offset, bytes});
+      visit(LaneSegment{first_repeat, repeats, from / block_bytes, blocks, offset, bytes});
       from += blocks * bytes;
     }
   };
@@ -66,6 +66,19 @@ void for_each_lane_run(const Lanes& lanes, std::int64_t element_bytes, const Vis
     visit_bytes(0, lanes.repeats, from * element_bytes, to * element_bytes);
     from = find_lane(lanes, to, end, true);
   }
+}
+
+// Calls visit(at, bytes) for each segment in each block, where at(operand) is its address there.
+template <std::size_t Sources, class Visit>
+void for_each_enabled(const LaneOperands<Sources>& operands, const Visit& visit) {
+  for_each_lane_segment(operands.lanes, operands.element_bytes, [&](const LaneSegment segment) {
+    for (std::int64_t repeat = 0; repeat < segment.repeats; ++repeat) {
+      for (std::int64_t block = 0; block < segment.blocks; ++block) {
+        visit([&](const Operand& operand) { return segment.address(operand, repeat, block); },
+              segment.bytes);
+      }
+    }
+  });
 }
 
 }  // namespace npusim::isa

@@ -1,8 +1,10 @@
 // How long an instruction occupies the vector pipe, given the banks of the unified buffer.
 #pragma once
 
+#include <span>
+
 #include "npu_model/chip/chip.hpp"
-#include "npu_model/isa/instruction.hpp"
+#include "npu_model/isa/vector_instructions.hpp"
 
 namespace npusim {
 
@@ -12,7 +14,9 @@ struct Occupancy {
   Cycles without_conflicts = 0;
 };
 
-Occupancy vector_occupancy(const isa::Instruction& instruction, const Chip& chip);
+// One repeat in a cycle, unless the operands conflict.
+Occupancy lane_occupancy(const isa::Operand& dst, std::span<const isa::Operand> sources,
+                         const isa::Lanes& lanes, std::int64_t size, const Chip& chip);
 Occupancy transpose_occupancy(const isa::TransposeBlocks& instruction, const Chip& chip);
 
 // A repeat reads 16 blocks, and the buffer delivers eight in a cycle.

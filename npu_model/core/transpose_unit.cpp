@@ -1,4 +1,4 @@
-#include "npu_model/core/transpose_bytes.hpp"
+#include "npu_model/core/transpose_unit.hpp"
 
 #include <array>
 #include <cstdint>

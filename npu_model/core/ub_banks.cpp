@@ -1,0 +1,125 @@
+#include "npu_model/core/ub_banks.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "npu_model/isa/lane_segments.hpp"
+
+namespace npusim {
+namespace {
+
+using namespace isa;
+
+// Operands that drift against each other conflict in a short cycle of repeats.
+constexpr std::int64_t sampled_repeats = 4;
+
+// The blocks that one repeat reads, or writes.
+class BlockSet {
+ public:
+  void add(std::int64_t block) { blocks_[size_++] = static_cast<std::uint32_t>(block); }
+  void add(const Operand& operand, std::int64_t repeat, std::int64_t blocks) {
+    const std::int64_t first = operand.address / block_bytes + repeat * operand.repeat_stride;
+    if (size_ > 0 && blocks_[0] == first) return;  // both sources are one operand
+    if (operand.block_stride == 0) blocks = 1;
+    for (std::int64_t i = 0; i < blocks; ++i) add(first + i * operand.block_stride);
+  }
+  std::span<const std::uint32_t> blocks() const { return {blocks_.data(), size_}; }
+
+  // One read serves all who want the block.
+  BlockSet without_repeats() const {
+    BlockSet distinct;
+    for (const auto block : blocks()) {
+      if (std::ranges::count(distinct.blocks(), block) == 0) distinct.add(block);
+    }
+    return distinct;
+  }
+
+ private:
+  std::array<std::uint32_t, 16> blocks_;
+  std::size_t size_ = 0;
+};
+
+class Banks {
+ public:
+  explicit Banks(const Chip& chip)
+      : group_mask_(static_cast<std::uint32_t>(chip.ub_bank_groups - 1)),
+        row_mask_(static_cast<std::uint32_t>(chip.ub_bank_groups * chip.ub_bank_rows - 1) &
+                  ~group_mask_) {}
+
+  // A group serves one read and one write in a cycle.
+  Cycles busiest_group(const BlockSet& set) const {
+    std::array<std::uint8_t, 64> load{};
+    std::uint8_t most = 0;
+    for (const auto block : set.blocks()) most = std::max(most, ++load[block & group_mask_]);
+    return most;
+  }
+
+  // A bank serves one access in a cycle. Writes that mirror the reads slip one repeat, for free.
+  Cycles busiest_bank(const BlockSet& reads, const BlockSet& writes) const {
+    const auto same_bank = [&](std::uint32_t a, std::uint32_t b) {
+      return ((a ^ b) & ~row_mask_) == 0;
+    };
+    const auto written = writes.blocks();
+    if (reads.blocks().size() >= written.size() &&
+        (std::ranges::equal(written, reads.blocks().first(written.size()), same_bank) ||
+         std::ranges::equal(written, reads.blocks().last(written.size()), same_bank))) {
+      return 0;
+    }
+    Cycles most = 0;
+    for (const auto block : written) {
+      const auto in_bank = [&](std::uint32_t other) { return same_bank(block, other); };
+      if (const auto read = std::ranges::count_if(reads.blocks(), in_bank); read > 0) {
+        most = std::max<Cycles>(most, read + std::ranges::count_if(written, in_bank));
+      }
+    }
+    return most;
+  }
+
+ private:
+  std::uint32_t group_mask_;
+  std::uint32_t row_mask_;
+};
+
+}  // namespace
+
+Occupancy lane_occupancy(const Operand& dst, std::span<const Operand> sources, const Lanes& lanes,
+                         std::int64_t size, const Chip& chip) {
+  const Banks banks(chip);
+  const std::int64_t repeats = repeats_of(lanes, size);
+  std::int64_t blocks = 0;
+  for_each_lane_segment(lanes, size, [&](const LaneSegment& segment) {
+    blocks = std::max(blocks, segment.first_block + segment.blocks);
+  });
+  const bool drifts = std::ranges::any_of(sources, [&](const Operand& source) {
+    return ((source.repeat_stride ^ dst.repeat_stride) & (chip.ub_bank_groups - 1)) != 0;
+  });
+  const std::int64_t samples = std::clamp<std::int64_t>(repeats, 1, drifts ? sampled_repeats : 1);
+  Cycles sampled = 0;
+  for (std::int64_t repeat = 0; repeat < samples; ++repeat) {
+    BlockSet reads;
+    BlockSet writes;
+    for (const Operand& source : sources) reads.add(source, repeat, blocks);
+    writes.add(dst, repeat, blocks);
+    sampled += std::max({Cycles{1}, banks.busiest_group(reads), banks.busiest_group(writes),
+                         banks.busiest_bank(reads, writes)});
+  }
+  return {ceil_div(sampled * repeats, samples), repeats};
+}
+
+Occupancy transpose_occupancy(const TransposeBlocks& instruction, const Chip& chip) {
+  if (instruction.repeats == 0) return {};
+  BlockSet reads;
+  BlockSet writes;
+  for (const LocalAddress address : instruction.src) reads.add(address / block_bytes);
+  for (const LocalAddress address : instruction.dst) writes.add(address / block_bytes);
+  const Banks banks(chip);
+  Cycles read = banks.busiest_group(reads);
+  if (read > 1) read = banks.busiest_group(reads.without_repeats());
+  const Cycles write = banks.busiest_group(writes);
+  // A repeat's writes follow its reads, and overlap the reads of the next.
+  const Cycles between = std::max({transpose_repeat_cycles, read, write});
+  return {read + (instruction.repeats - 1) * between + write,
+          instruction.repeats * transpose_repeat_cycles};
+}
+
+}  // namespace npusim
