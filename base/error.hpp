@@ -43,17 +43,17 @@ class Error : public std::runtime_error {
   ErrorCode code_;
 };
 
-[[noreturn]] void throw_formatted(ErrorCode code, fmt::string_view format, fmt::format_args args);
+[[noreturn]] void throw_error(ErrorCode code, const std::string& message);
 
 template <class... Args>
 [[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> format, Args&&... args) {
-  throw_formatted(code, format, fmt::make_format_args(args...));
+  throw_error(code, fmt::format(format, std::forward<Args>(args)...));
 }
 
 // Refuses bad input, with ErrorCode::invalid_parameter.
 template <class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
-  throw_formatted(ErrorCode::invalid_parameter, format, fmt::make_format_args(args...));
+  fail(ErrorCode::invalid_parameter, format, std::forward<Args>(args)...);
 }
 
 }  // namespace npusim
