@@ -15,15 +15,57 @@ namespace {
 using nlohmann::json;
 
 constexpr auto npos = std::string_view::npos;
-constexpr std::string_view blanks = " \t\r\n";
 
-// The place of the quote that closes the string opened at `at`; npos if its line ends first.
+bool is_filler(char c) { return c == ',' || c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
+
+std::size_t end_of_line(std::string_view text, std::size_t from) {
+  return std::min(text.find('\n', from), text.size());
+}
+
+// The last place of the string opened at `at`. No string outlasts its line.
 std::size_t end_of_string(std::string_view text, std::size_t at) {
+  bool escaped = false;
   for (++at; at < text.size() && text[at] != '\n'; ++at) {
-    if (text[at] == '"') return at;
-    if (text[at] == '\\') ++at;
+    if (text[at] == '"' && !escaped) return at;
+    escaped = text[at] == '\\' && !escaped;
   }
-  return npos;
+  return at - 1;
+}
+
+bool starts_with_key(std::string_view text) {
+  text.remove_prefix(std::ranges::find_if_not(text, is_filler) - text.begin());
+  return text.starts_with('"') && trim(text.substr(end_of_string(text, 0) + 1)).starts_with(':');
+}
+
+struct Extent {
+  enum class Kind : std::uint8_t { matched, unmatched, too_deep };
+  Kind kind;
+  std::size_t size;  // of the record if matched, else up to where that showed
+};
+
+// Of the record that starts the text. A stray brace must not pass half an object off as a whole
+// one, so the rest of an object's line belongs to it, and so does a key that follows it.
+Extent match_brackets(std::string_view text, bool in_array) {
+  using enum Extent::Kind;
+  std::string closers;
+  std::size_t last = 0;  // blanks and commas aside
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (closers.empty()) {
+      if (c == '\n' || (in_array && (c == ',' || c == ']'))) break;
+      if (text[last] == '}' && (c == '{' || c == '#' || c == '/')) break;
+    } else if (c == '}' || c == ']') {
+      if (c != closers.back()) return {unmatched, at};
+      closers.pop_back();
+    }
+    if (c == '"') at = end_of_string(text, at);
+    if (c == '{' || c == '[') closers += c == '{' ? '}' : ']';
+    if (closers.size() > max_json_depth) return {too_deep, at};
+    if (!is_filler(c)) last = at;
+  }
+  const bool own_line = !in_array && text.substr(0, last).find('\n') == npos;
+  const bool closed_early = text[0] == '{' && !own_line && starts_with_key(text.substr(last + 1));
+  return {closers.empty() && !closed_early ? matched : unmatched, last + 1};
 }
 
 json parse_without_repeats(std::string_view text) {
@@ -49,11 +91,13 @@ std::string cause_of(const json::exception& error) {
   return excerpt(message.substr(dash == npos ? message.find(' ') + 1 : dash + 3));
 }
 
-}  // namespace
-
-json JsonRecord::parse() const {
-  if (too_deep) fail("the JSON is nested deeper than the limit of {}", max_json_depth);
+json parse_object(const JsonRecord& record) {
+  const std::string_view text = record.text;
+  // The parser would take it for the end of the text.
+  if (text.find('\0') != npos)
+    fail("found a zero byte, as in binary data or UTF-16 without a byte-order mark");
   if (!text.starts_with('{')) fail("expected a JSON object, and found: {}", excerpt(text));
+  if (record.too_deep) fail("the JSON is nested deeper than the limit of {}", max_json_depth);
   // Parsed, each value takes many times its text.
   if (std::ranges::count(text, ',') >= max_json_values) {
     fail("the object holds more than the limit of {} values; a shape may have {} axes",
@@ -65,7 +109,7 @@ json JsonRecord::parse() const {
     if (error.byte > text.size()) fail("the JSON stops before its object is closed");
     const std::size_t fault = error.byte - 1;
     const auto lines = std::ranges::count(text.substr(0, fault), '\n');
-    const std::string place = lines > 0 ? fmt::format(" on line {}", line + lines) : "";
+    const std::string place = lines > 0 ? fmt::format(" on line {}", record.line + lines) : "";
     // From the last comma on, so that the key shows.
     const std::size_t comma = fault == 0 ? npos : text.find_last_of(",\n", fault - 1);
     fail("invalid JSON{} near `{}`: {}", place, excerpt(trim(text.substr(comma + 1))),
@@ -75,30 +119,45 @@ json JsonRecord::parse() const {
   }
 }
 
+}  // namespace
+
+json JsonRecord::parse() const try { return parse_object(*this); } catch (const Error& error) {
+  if (takes_the_rest) fail("{}; nothing after it can be read", error.what());
+  const auto more_lines = std::ranges::count(text, '\n');
+  if (more_lines == 0) throw;
+  fail("{}; lines {} to {} are left out", error.what(), line, line + more_lines);
+}
+
 std::optional<JsonRecord> JsonRecords::next() {
   skip_between_records();
   if (at_ >= text_.size()) return std::nullopt;
   line_ += std::count(text_.begin() + counted_to_, text_.begin() + at_, '\n');
   counted_to_ = at_;
 
-  JsonRecord record{.line = line_};
-  std::size_t end = in_array_ || text_[at_] == '{' ? end_of_value(record.too_deep) : npos;
-  if (end == npos) end = end_of_broken_record();
-  record.text = trim(text_.substr(at_, end - at_));
-  at_ = end;
-  return record;
+  const std::string_view rest = text_.substr(at_);
+  const Extent extent = match_brackets(rest, in_array_);
+  const bool matched = extent.kind == Extent::Kind::matched;
+  const bool takes_the_rest = !matched && !is_json_lines();
+  const std::size_t size = matched          ? extent.size
+                           : takes_the_rest ? rest.size()
+                                            : end_of_line(rest, 0);
+  at_ += size;
+  return JsonRecord{.text = trim(rest.substr(0, size)),
+                    .line = line_,
+                    .too_deep = extent.kind == Extent::Kind::too_deep && extent.size < size,
+                    .takes_the_rest = takes_the_rest};
 }
 
 void JsonRecords::skip_between_records() {
   constexpr std::string_view byte_order_mark = "\uFEFF";  // as left by joining files
   while (at_ < text_.size()) {
     const std::string_view rest = text_.substr(at_);
-    if (rest[0] == ',' || blanks.find(rest[0]) != npos) {
+    if (is_filler(rest[0])) {
       ++at_;
     } else if (rest.starts_with(byte_order_mark)) {
       at_ += byte_order_mark.size();
     } else if (rest[0] == '#' || rest.starts_with("//")) {
-      at_ = end_of_line(at_);
+      at_ = end_of_line(text_, at_);
     } else if (in_array_ ? rest[0] == ']' : opens_array()) {
       in_array_ = !in_array_;
       ++at_;
@@ -111,59 +170,17 @@ void JsonRecords::skip_between_records() {
 // A list of other things among JSON Lines is one bad line, and must not swallow the rest.
 bool JsonRecords::opens_array() const {
   if (text_[at_] != '[') return false;
-  const std::size_t first = text_.find_first_not_of(blanks, at_ + 1);
-  const bool spans_the_text = counted_to_ == 0 && trim(text_).ends_with(']');
-  return first == npos || text_[first] == '{' || text_[first] == ']' || spans_the_text;
+  const std::string_view inside = trim(text_.substr(at_ + 1));
+  const bool spans_the_text = counted_to_ == 0 && inside.ends_with(']');
+  return inside.empty() || inside[0] == '{' || inside[0] == ']' || spans_the_text;
 }
 
-// Matches brackets, and leaves the rest of the syntax to the parser. Gives npos if they never
-// close.
-std::size_t JsonRecords::end_of_value(bool& too_deep) const {
-  std::int64_t depth = 0;
-  char previous = 0;
-  for (std::size_t at = at_; at < text_.size(); ++at) {
-    const char c = text_[at];
-    if (depth == 0 && at > at_) {
-      const bool separator = c == '\n' || c == '{' || c == '#' || c == '/';
-      if (separator || c == ',' || (in_array_ && c == ']')) return at;
-    }
-    if (c == '"') {
-      at = end_of_string(text_, at);
-      if (at == npos) return npos;
-    } else if (c == '{' || c == '[') {
-      if (previous == '}') return npos;
-      too_deep |= ++depth > max_json_depth;
-    } else if (c == '}' || c == ']') {
-      if (--depth < 0) return npos;
-    } else if (c == '\n' && too_deep) {
-      too_deep = text_.find('\n', at_) == at || text_.substr(at_, 2) == "{\n";
-      return npos;
-    }
-    if (c > ' ') previous = c;
-  }
-  return depth == 0 ? text_.size() : npos;
-}
-
-// A broken object reaches to the next line that starts an object of its own level.
-std::size_t JsonRecords::end_of_broken_record() const {
-  std::size_t end = end_of_line(at_);
-  if (text_[at_] != '{') return end;
-  const bool pretty = trim(text_.substr(at_, end - at_)).size() == 1;
-  const std::size_t level = pretty ? column(at_) : npos;
-  for (std::size_t first = 0; (first = text_.find_first_not_of(blanks, end)) != npos;) {
-    if (text_[first] == '{' && column(first) <= level) break;
-    if (in_array_ && trim(text_.substr(first)) == "]") break;
-    end = end_of_line(first);
-  }
-  return end;
-}
-
-std::size_t JsonRecords::end_of_line(std::size_t from) const {
-  return std::min(text_.find('\n', from), text_.size());
-}
-
-std::size_t JsonRecords::column(std::size_t position) const {
-  return position - (text_.rfind('\n', position) + 1);
+// Whether the next line, if there is one, starts an object in its first column, outside any array.
+bool JsonRecords::is_json_lines() const {
+  JsonRecords after(text_, end_of_line(text_, at_));
+  after.skip_between_records();
+  return !in_array_ && !after.in_array_ &&
+         (after.at_ == text_.size() || text_.substr(after.at_ - 1).starts_with("\n{"));
 }
 
 }  // namespace npusim

@@ -1,4 +1,4 @@
-// Cuts a text into its JSON objects, so that a broken one costs only itself.
+// Cuts a text into its JSON objects by their brackets, and leaves the rest to the parser.
 #pragma once
 
 #include <cstdint>
@@ -15,13 +15,15 @@ struct JsonRecord {
   std::string_view text;
   std::int64_t line = 0;  // of its first character, from 1
   bool too_deep = false;
+  bool takes_the_rest = false;  // its end is unknown, so the text is all that was left
 
   // Throws, naming the cause, unless the text is one object that repeats no key.
   nlohmann::json parse() const;
 };
 
 // The objects may follow each other or stand in an array, on one line each or on many. Lines that
-// start with # or // are comments.
+// start with # or // are comments. A record whose brackets do not match ends with its line in
+// JSON Lines. Elsewhere it takes the rest, since an object after it might be a part of it.
 class JsonRecords {
  public:
   explicit JsonRecords(std::string_view text, std::size_t start = 0) : text_(text), at_(start) {}
@@ -34,10 +36,7 @@ class JsonRecords {
  private:
   void skip_between_records();
   bool opens_array() const;
-  std::size_t end_of_value(bool& too_deep) const;
-  std::size_t end_of_broken_record() const;
-  std::size_t end_of_line(std::size_t from) const;
-  std::size_t column(std::size_t position) const;
+  bool is_json_lines() const;
 
   std::string_view text_;
   std::size_t at_;

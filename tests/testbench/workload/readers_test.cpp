@@ -196,7 +196,7 @@ TEST(TorchTrace, SaysThatTheProfilerLeftOutALongList) {
 TEST(TorchTrace, AnUnreadableEventIsAnError) {
   for (
       const std::string& event :
-      {"{\"ph\": \"X\", \"cat\": \"cp#$, \"ts\": 3},\n"s, "17,\n"s,
+      {"{\"ph\": \"X\", \"cat\": \"cp#$, \"ts\": 3\n},\n"s, "17,\n"s,
        traced_call("aten::abs", 2, 1, {{"float", "[4, 8]", "[1]"}}),
        traced_call("aten::abs", 2, 1, {{"", "[4]", "[2]"}}),
        traced_call("aten::cat", 2, 1, {{"TensorList", "[[4], [4]]", "[[3]]"}}),
@@ -208,6 +208,13 @@ TEST(TorchTrace, AnUnreadableEventIsAnError) {
   const std::string nothing_to_copy =
       traced_call("aten::abs", 2, 1, {{"c10::qint2", "[4]", "[1]"}});
   EXPECT_THAT(names_and_counts(trace_of(turned_call + nothing_to_copy)), ElementsAre("neg#1 x1"));
+}
+
+TEST(TorchTrace, AnEventThatNeverClosesEndsTheReading) {
+  const Workload workload = trace_of(turned_call + "{\"cat\": \"cp#$, \"ts\": 3},\n" + turned_call);
+  EXPECT_EQ(names_and_counts(workload).front(), "neg#1 x1");
+  EXPECT_THAT(losses(workload),
+              Contains(::testing::ContainsRegex("t, line 3: .*nothing after it")));
 }
 
 TEST(TorchTrace, ReadsJoinedTracesAndReportsAnythingElse) {
