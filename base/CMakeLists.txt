@@ -1,4 +1,5 @@
+find_package(ICU REQUIRED COMPONENTS uc)
 npusim_layer(base)
-target_link_libraries(npusim_base PUBLIC fmt::fmt PRIVATE spdlog::spdlog ZLIB::ZLIB)
+target_link_libraries(npusim_base PUBLIC fmt::fmt PRIVATE spdlog::spdlog ICU::uc ZLIB::ZLIB)
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS NPUSIM_VERSION="${PROJECT_VERSION}")

@@ -1,4 +1,4 @@
-// Keeps users' text as text in spreadsheets, JSON and terminals.
+// Keeps users' text as text in spreadsheets and terminals.
 #pragma once
 
 #include <string>
@@ -9,9 +9,6 @@ namespace npusim {
 
 // Valid UTF-8 on one line: control characters and stray bytes become "\x1b" and the like.
 std::string printable(std::string_view text);
-
-// With its quotes. Stray bytes become U+FFFD.
-std::string json_string(std::string_view text);
 
 // One line of CSV with its newline. Cells are made printable and quoted where needed, and one that
 // a spreadsheet would run as a formula gets a leading apostrophe. Numbers, such as -1.5, stay.

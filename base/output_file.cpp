@@ -4,16 +4,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
-#include <charconv>
-#include <climits>
 #include <cstdio>
+#include <filesystem>
 #include <optional>
 #include <system_error>
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/parse_number.hpp"
 
 namespace npusim {
 namespace {
@@ -29,11 +28,7 @@ std::string folder_of(const std::string& path) { return path.substr(0, path.rfin
 std::optional<int> named_descriptor(std::string_view path) {
   if (path == "-") return STDOUT_FILENO;
   for (const std::string_view prefix : {"/dev/fd/", own_descriptors}) {
-    if (!path.starts_with(prefix)) continue;
-    int number = 0;
-    const char* end = path.data() + path.size();
-    const auto [stop, error] = std::from_chars(path.data() + prefix.size(), end, number);
-    if (error == std::errc{} && stop == end) return number;
+    if (path.starts_with(prefix)) return parse_number<int>(path.substr(prefix.size()));
   }
   return std::nullopt;
 }
@@ -174,10 +169,9 @@ bool is_standard_output(const std::string& path) {
 
 std::string follow_links(std::string path) {
   for (int i = 0; i < max_links && !named_descriptor(path); ++i) {
-    std::array<char, PATH_MAX> text{};
-    const ssize_t length = readlink(path.c_str(), text.data(), text.size());
-    if (length <= 0) break;
-    const std::string next(text.data(), length);
+    std::error_code no_link;
+    const std::string next = std::filesystem::read_symlink(path, no_link);
+    if (no_link) break;
     path = next.starts_with('/') ? next : folder_of(path) + next;
   }
   return path;

@@ -1,5 +1,7 @@
 #include "base/shape.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -104,14 +106,10 @@ bool is_contiguous(const View& view) {
 }
 
 std::string format_dims(const Dims& dims) {
-  std::string text = "[";
   constexpr std::size_t most_shown = 4 * max_rank;
-  for (std::size_t axis = 0; axis < std::min(dims.size(), most_shown); ++axis) {
-    if (axis > 0) text += ", ";
-    text += std::to_string(dims[axis]);
-  }
-  if (dims.size() > most_shown) text += fmt::format(", and {} more", dims.size() - most_shown);
-  return text + "]";
+  if (dims.size() <= most_shown) return fmt::format("[{}]", fmt::join(dims, ", "));
+  return fmt::format("[{}, and {} more]", fmt::join(dims.begin(), dims.begin() + most_shown, ", "),
+                     dims.size() - most_shown);
 }
 
 }  // namespace npusim

@@ -1,7 +1,7 @@
 #include "base/text_file.hpp"
 
-#include <iconv.h>
 #include <sys/stat.h>
+#include <unicode/ucnv.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -16,61 +16,30 @@
 namespace npusim {
 namespace {
 
-using namespace std::string_view_literals;
-
-struct Encoding {
-  std::string_view mark;
-  const char* name;
-  std::size_t unit_bytes;
-};
-
-constexpr Encoding utf8{"\xEF\xBB\xBF", "UTF-8", 1};
-constexpr Encoding utf16le{"\xFF\xFE", "UTF-16LE", 2};
-constexpr Encoding utf16be{"\xFE\xFF", "UTF-16BE", 2};
-constexpr Encoding utf32le{"\xFF\xFE\0\0"sv, "UTF-32LE", 4};
-
-Encoding encoding_of(std::string_view bytes) {
-  for (const Encoding& encoding : {utf8, utf32le, utf16le, utf16be}) {
-    if (bytes.starts_with(encoding.mark)) return encoding;
-  }
-  // Without a mark, UTF-16 shows in the zero half of its first character.
-  if (bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0)) {
-    return bytes[0] == 0 ? utf16be : utf16le;
-  }
-  return utf8;
-}
-
-// glibc lets the UTF-8 of numbers past U+10FFFF through, but no byte 0xFF.
-void spoil_oversized_characters(std::string& bytes) {
-  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(bytes[at]); };
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    if (byte(at) > 0xF4 || (byte(at) == 0xF4 && byte(at + 1) >= 0x90)) bytes[at] = '\xFF';
-  }
-}
-
-std::string to_utf8(std::string bytes, const Encoding& encoding) {
-  if (encoding.unit_bytes == 1) spoil_oversized_characters(bytes);
-  iconv_t converter = iconv_open(utf8.name, encoding.name);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    fail("this system cannot read {} text", encoding.name);
-  }
-  const std::unique_ptr<void, int (*)(iconv_t)> closer(converter, iconv_close);
+// In pieces, since ICU counts bytes in 32 bits.
+std::string to_utf8(std::string_view bytes) {
+  constexpr std::size_t piece_bytes = 4 * kib;
+  UErrorCode status = U_ZERO_ERROR;
+  std::int32_t mark_bytes = 0;
+  const char* marked = ucnv_detectUnicodeSignature(
+      bytes.data(), static_cast<std::int32_t>(std::min(bytes.size(), piece_bytes)), &mark_bytes,
+      &status);
+  const icu::LocalUConverterPointer from(ucnv_open(marked != nullptr ? marked : "UTF-8", &status));
+  const icu::LocalUConverterPointer to(ucnv_open("UTF-8", &status));
+  std::array<UChar, piece_bytes> pivot{};
+  UChar* pivot_read = pivot.data();
+  UChar* pivot_written = pivot.data();
+  std::array<char, 8 * piece_bytes> converted{};
   std::string text;
-  std::array<char, 4096> piece{};
-  char* in = bytes.data();
-  std::size_t in_left = bytes.size();
-  while (in_left > 0) {
-    char* out = piece.data();
-    std::size_t out_left = piece.size();
-    const bool stopped = iconv(converter, &in, &in_left, &out, &out_left) == SIZE_MAX;
-    const bool invalid = stopped && errno != E2BIG;
-    text.append(piece.data(), out);
-    if (invalid) {
-      text += "\uFFFD";
-      const std::size_t skipped = std::min(in_left, encoding.unit_bytes);
-      in += skipped;
-      in_left -= skipped;
-    }
+  for (bytes.remove_prefix(mark_bytes); !bytes.empty();) {
+    const char* in = bytes.data();
+    char* out = converted.data();
+    bytes.remove_prefix(std::min(bytes.size(), piece_bytes));
+    ucnv_convertEx(to.getAlias(), from.getAlias(), &out, out + converted.size(), &in, bytes.data(),
+                   pivot.data(), &pivot_read, &pivot_written, pivot.data() + pivot.size(),
+                   /*reset=*/0, /*flush=*/static_cast<UBool>(bytes.empty()), &status);
+    if (U_FAILURE(status) != 0) fail("cannot decode the text: {}", u_errorName(status));
+    text.append(converted.data(), out);
   }
   return text;
 }
@@ -158,11 +127,9 @@ SalvagedText unzip(std::string bytes, const std::string& path, std::int64_t max_
 }  // namespace
 
 std::string decode_text(std::string bytes) {
-  const Encoding encoding = encoding_of(bytes);
-  if (bytes.starts_with(encoding.mark)) bytes.erase(0, encoding.mark.size());
-  const bool ascii = encoding.unit_bytes == 1 &&
-                     std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; });
-  std::string text = ascii ? std::move(bytes) : to_utf8(std::move(bytes), encoding);
+  // A saved sweep may take gigabytes, and ASCII needs no second copy.
+  const bool ascii = std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; });
+  std::string text = ascii ? std::move(bytes) : to_utf8(bytes);
   unify_line_ends(text);
   return text;
 }

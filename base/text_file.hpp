@@ -1,10 +1,9 @@
-// Text files as people save them: gzipped or not, in UTF-8 or UTF-16, with or without a byte-order
-// mark, with any line ends.
+// Text files as people save them: gzipped or not, in UTF-8 or in what a byte-order mark names, with
+// any line ends.
 #pragma once
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "base/units.hpp"
 

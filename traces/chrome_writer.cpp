@@ -5,15 +5,16 @@
 
 #include <algorithm>
 #include <iterator>
-#include <map>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "base/escape.hpp"
 #include "base/overloaded.hpp"
 #include "base/version.hpp"
 
 namespace npusim {
 namespace {
+
+constexpr std::size_t max_quoted_texts = 4096;
 
 // Viewers keep whole nanoseconds. Rounding both edges here, and not a start and a length there,
 // keeps neighbours from overlapping.
@@ -27,17 +28,6 @@ std::string_view category(SliceKind kind) {
   return kind == SliceKind::busy ? "busy" : kind == SliceKind::stall ? "stall" : "span";
 }
 
-void append_arg(std::string& text, const TraceArg& arg) {
-  text += ',';
-  text += json_string(arg.key);
-  text += ':';
-  text += std::visit(
-      Overloaded{[](std::int64_t number) { return std::to_string(number); },
-                 [](std::string_view words) { return json_string(words); },
-                 [](DeviceAddress address) { return fmt::format("\"{:#x}\"", raw(address)); }},
-      arg.value);
-}
-
 std::uint32_t owner(LaneId lane) { return static_cast<std::uint32_t>(lane); }
 
 }  // namespace
@@ -45,15 +35,36 @@ std::uint32_t owner(LaneId lane) { return static_cast<std::uint32_t>(lane); }
 ChromeWriter::ChromeWriter(const std::string& path)
     : output_(path), sorter_(output_.spill_folder()) {}
 
+// Quoting costs more than the rest of an event, and most texts recur. Stray bytes become U+FFFD.
+const std::string& ChromeWriter::quoted(std::string_view text) {
+  if (const auto known = quoted_.find(text); known != quoted_.end()) return known->second;
+  if (quoted_.size() == max_quoted_texts) quoted_.clear();
+  using nlohmann::json;
+  return quoted_[std::string(text)] =
+             json(text).dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+void ChromeWriter::append_arg(const TraceArg& arg) {
+  event_ += ',';
+  event_ += quoted(arg.key);
+  event_ += ':';
+  const auto out = std::back_inserter(event_);
+  std::visit(
+      Overloaded{[&](std::int64_t number) { event_ += fmt::format_int(number).c_str(); },
+                 [&](std::string_view words) { event_ += quoted(words); },
+                 [&](DeviceAddress at) { fmt::format_to(out, FMT_COMPILE("\"{:#x}\""), raw(at)); }},
+      arg.value);
+}
+
 void ChromeWriter::slice(const TraceSlice& slice, std::int64_t start_ps, std::int64_t end_ps) {
   const std::int64_t length_ns = to_ns(end_ps) - to_ns(start_ps);
   event_.clear();
   fmt::format_to(std::back_inserter(event_), FMT_COMPILE(R"("ph":"X","cat":"{}","name":{},"dur":)"),
-                 category(slice.kind), json_string(slice.name));
+                 category(slice.kind), quoted(slice.name));
   append_us(event_, length_ns);
   event_ += R"(,"args":{"cycles":)";
   event_ += std::to_string(slice.end - slice.start);
-  for (const TraceArg& arg : slice.args) append_arg(event_, arg);
+  for (const TraceArg& arg : slice.args) append_arg(arg);
   event_ += '}';
   // Of slices that start together, the one that holds the others must come first.
   sorter_.add({to_ns(start_ps), -length_ns}, owner(slice.lane), event_);
@@ -62,15 +73,14 @@ void ChromeWriter::slice(const TraceSlice& slice, std::int64_t start_ps, std::in
 void ChromeWriter::arrow(std::string_view name, LaneId from, std::int64_t from_ps, LaneId to,
                          std::int64_t to_ps) {
   const std::string both =
-      fmt::format(R"("cat":"arrow","name":{},"id":{})", json_string(name), ++arrows_);
+      fmt::format(R"("cat":"arrow","name":{},"id":{})", quoted(name), ++arrows_);
   sorter_.add({to_ns(from_ps)}, owner(from), R"("ph":"s",)" + both);
   sorter_.add({to_ns(to_ps)}, owner(to), R"("ph":"f","bp":"e",)" + both);
 }
 
 void ChromeWriter::sample(LaneId lane, std::string_view name, std::int64_t time_ps, double value) {
-  sorter_.add(
-      {to_ns(time_ps)}, owner(lane),
-      fmt::format(R"("ph":"C","name":{},"args":{{"value":{:.6g}}})", json_string(name), value));
+  sorter_.add({to_ns(time_ps)}, owner(lane),
+              fmt::format(R"("ph":"C","name":{},"args":{{"value":{:.6g}}})", quoted(name), value));
 }
 
 // Groups become processes and lanes threads. Returns how each lane's events begin.
@@ -92,7 +102,7 @@ std::vector<std::string> ChromeWriter::name_lanes(const std::vector<Lane>& lanes
                                 R"({1}"ph":"M","name":"{2}_sort_index",)"
                                 R"("args":{{"sort_index":{4}}}}})",
                                 i == shown.front() && what == "process" ? "\n" : ",\n", opening,
-                                what, json_string(name), place));
+                                what, quoted(name), place));
     };
     if (added) describe("process", lanes[i].group, process->second);
     describe("thread", lanes[i].name, thread);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,11 +26,14 @@ class ChromeWriter {
   void finish(const std::vector<Lane>& lanes);
 
  private:
+  const std::string& quoted(std::string_view text);  // valid until the next call
+  void append_arg(const TraceArg& arg);
   std::vector<std::string> name_lanes(const std::vector<Lane>& lanes);
 
   TraceOutput output_;
   TimeSorter sorter_;
   std::string event_;
+  std::map<std::string, std::string, std::less<>> quoted_;
   std::int64_t arrows_ = 0;
 };
 

@@ -1,7 +1,9 @@
 // Reads presets and users' chip files.
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <set>
 #include <span>
@@ -28,10 +30,7 @@ struct Entry {
   const toml::node* value;
 };
 
-std::string file_stem(std::string_view path) {
-  const std::string_view name = path.substr(path.rfind('/') + 1);
-  return std::string(name.substr(0, name.rfind('.')));
-}
+std::string file_stem(std::string_view path) { return std::filesystem::path(path).stem(); }
 
 // "Ascend910B2" is how the vendor's tools spell a preset's name.
 std::string plain_chip_name(std::string_view typed) {
@@ -49,9 +48,8 @@ const EmbeddedFile* find_preset(std::string_view typed) {
 
 std::string preset_advice(std::string_view typed) {
   const std::vector<std::string> names = chip_preset_names();
-  std::string list;
-  for (const std::string& name : names) list += (list.empty() ? "" : ", ") + name;
-  return "the presets are " + list + suggestion(plain_chip_name(typed), names);
+  return fmt::format("the presets are {}{}", fmt::join(names, ", "),
+                     suggestion(plain_chip_name(typed), names));
 }
 
 // toml++ limits how deep values nest, but not dotted keys, and recurses once for each part. A key

@@ -1,7 +1,9 @@
 // Writes a chip as a TOML file.
 #include <fmt/format.h>
+#include <toml++/toml.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "npu_model/chip/chip_file.hpp"
 #include "npu_model/chip/parameters.hpp"
@@ -9,17 +11,10 @@
 namespace npusim {
 namespace {
 
-std::string toml_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    const auto code = static_cast<unsigned char>(c);
-    if (code < 0x20 || code == 0x7f || c == '"' || c == '\\') {
-      quoted += fmt::format("\\u{:04x}", code);
-    } else {
-      quoted += c;
-    }
-  }
-  return quoted + '"';
+std::string toml_string(const std::string& text) {
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  return quoted.str();
 }
 
 std::string fitted_list(const Chip& chip) {

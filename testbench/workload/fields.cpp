@@ -1,11 +1,11 @@
 #include "testbench/workload/fields.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 #include "testbench/workload/near_miss.hpp"
 
@@ -15,15 +15,11 @@ namespace {
 using nlohmann::json;
 
 template <class Number>
-std::optional<Number> parse_all(const json& value) {
+std::optional<Number> quoted_number(const json& value) {
   if (!value.is_string()) return std::nullopt;
   std::string_view text = trim(value.get_ref<const std::string&>());
   if (text.starts_with('+')) text.remove_prefix(1);
-  if (text.empty()) return std::nullopt;
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
+  return parse_number<Number>(text);
 }
 
 std::int64_t to_integer(const json& value, std::string_view field) {
@@ -31,7 +27,7 @@ std::int64_t to_integer(const json& value, std::string_view field) {
       (!value.is_number_unsigned() || value.get<std::uint64_t>() <= INT64_MAX)) {
     return value.get<std::int64_t>();
   }
-  if (const auto exact = parse_all<std::int64_t>(value)) return *exact;
+  if (const auto exact = quoted_number<std::int64_t>(value)) return *exact;
   const std::optional<double> number = to_number(value);
   if (!number || *number != std::trunc(*number)) {
     fail("{} holds {}, which is not a whole number", field, json_excerpt(value));
@@ -56,7 +52,7 @@ std::string json_excerpt(const json& value) {
 }
 
 std::optional<double> to_number(const json& value) {
-  const auto number = value.is_number() ? value.get<double>() : parse_all<double>(value);
+  const auto number = value.is_number() ? value.get<double>() : quoted_number<double>(value);
   return number && std::isfinite(*number) ? number : std::nullopt;
 }
 

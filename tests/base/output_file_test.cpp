@@ -91,14 +91,9 @@ TEST(Escape, CsvKeepsTextAsText) {
   EXPECT_EQ(csv_row({"-1.5", "-2e-05", "two\nlines"}), "-1.5,-2e-05,two\\x0alines\n");
 }
 
-TEST(Escape, JsonIsAlwaysValid) {
-  EXPECT_EQ(json_string("a\"b\\c\n\u00e9"), "\"a\\\"b\\\\c\\u000a\u00e9\"");
-  EXPECT_EQ(json_string("\xff\xc3"), R"("\ufffd\ufffd")");
-  EXPECT_EQ(json_string("\xed\xa0\x80"), R"("\ufffd\ufffd\ufffd")");  // a surrogate
-}
-
 TEST(Escape, PrintableTextCannotSteerATerminal) {
   EXPECT_EQ(printable("\x1b[2J\xc2\x9b\u4e2d"), "\\x1b[2J\\xc2\\x9b\u4e2d");
+  EXPECT_EQ(printable("\x7f\xff\xed\xa0\x80\xe4\xb8"), R"(\x7f\xff\xed\xa0\x80\xe4\xb8)");
 }
 
 }  // namespace

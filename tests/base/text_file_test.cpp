@@ -25,7 +25,7 @@ const std::string zipped_greeting =
 TEST(TextFile, EveryEncodingGivesTheSameText) {
   for (const std::string& bytes : {"a\xC3\xA9\n"s, "\xEF\xBB\xBF\x61\xC3\xA9\r\n"s, "a\xC3\xA9\r"s,
                                    "\xFF\xFE\x61\0\xE9\0\r\0\n\0"s, "\xFE\xFF\0a\0\xE9\0\n"s,
-                                   "a\0\xE9\0\n\0"s, "\xFF\xFE\0\0a\0\0\0\xE9\0\0\0\n\0\0\0"s}) {
+                                   "\xFF\xFE\0\0a\0\0\0\xE9\0\0\0\n\0\0\0"s}) {
     EXPECT_EQ(decode_text(bytes), "a\u00E9\n");
   }
 }
@@ -37,6 +37,7 @@ TEST(TextFile, ReplacesInvalidBytesAndKeepsTheRest) {
   EXPECT_EQ(decode_text("\xF4\x90\x80\x80\U0010FFFF"), "\uFFFD\uFFFD\uFFFD\uFFFD\U0010FFFF");
   const std::string long_text = std::string(4095, 'x') + "\u20AC" + std::string(9000, 'y');
   EXPECT_EQ(decode_text(long_text), long_text);
+  EXPECT_EQ(decode_text(std::string(9000, '\xFF')).size(), 3 * 9000);
   EXPECT_EQ(decode_text(""), "");
 }
 

@@ -63,7 +63,7 @@ TEST(ChipPresets, KeepToTheBudgetOfFittedConstants) {
 TEST(ChipFile, ReadsBackWhatWasPrinted) {
   for (const std::string& name : chip_preset_names()) {
     Chip chip = load_chip(name);
-    chip.name = "a \"b\"\\\n" + name;
+    chip.name = "a \"b\"\\\n\t\x7f'\u00e9\u2028" + name;
     chip.hbm_efficiency = 1.0 / 3;
     EXPECT_EQ(parse_chip(format_chip(chip), "printed"), chip);
   }

@@ -98,10 +98,10 @@ TEST_F(TraceFilesTest, OrdersSlicesWithTheOuterOneFirst) {
 TEST_F(TraceFilesTest, KeepsNamesAndArgumentsAsText) {
   TraceFiles& sink = start();
   const std::array<TraceArg, 2> args{{{"to", DeviceAddress{255}}, {"note", "\"}]\n"}}};
-  sink.slice({lane, 0, 1, "</b>\"\xff", SliceKind::busy, args});
+  sink.slice({lane, 0, 1, "</b>\"\\\u00e9\xff\xed\xa0\x80\xc3", SliceKind::busy, args});
   sink.close();
   const json event = json::parse(read_text_file(folder / "t.json.gz"))["traceEvents"].end()[-2];
-  EXPECT_EQ(event["name"], "</b>\"\ufffd");
+  EXPECT_EQ(event["name"], "</b>\"\\\u00e9\ufffd\ufffd\ufffd\ufffd\ufffd");
   EXPECT_EQ(event["args"], json({{"cycles", 1}, {"to", "0xff"}, {"note", "\"}]\n"}}));
 }
 
