@@ -1,4 +1,4 @@
-npusim_layer(npu_model EXCLUDE "^rtl/")
+npusim_layer(npu_model EXCLUDE "^(firmware|rtl)/")
 target_link_libraries(npusim_npu_model
   PUBLIC npusim::traces
   PRIVATE PkgConfig::SystemC tomlplusplus::tomlplusplus Threads::Threads)
@@ -8,4 +8,5 @@ target_compile_definitions(npusim_npu_model PRIVATE SC_CPLUSPLUS=201703L)
 file(GLOB presets CONFIGURE_DEPENDS chip/presets/*.toml)
 npusim_embed(npusim_npu_model chip_preset_files ${presets})
 
+add_subdirectory(firmware)
 add_subdirectory(rtl)

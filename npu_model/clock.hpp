@@ -1,7 +1,6 @@
 // The chip's cycle count on top of SystemC's time, whose smallest step stands for one cycle.
 #pragma once
 
-#include <algorithm>
 #include <systemc>
 
 #include "base/units.hpp"
@@ -17,11 +16,6 @@ class Clock {
 
   Cycles now() const { return static_cast<Cycles>(context_->time_stamp().value()) - origin_; }
   void restart() { origin_ += now(); }
-
-  // An earlier notification that is still pending wins.
-  void notify_at(sc_core::sc_event& event, Cycles at) const {
-    event.notify(duration(std::max<Cycles>(at - now(), 0)));
-  }
 
  private:
   sc_core::sc_simcontext* context_ = sc_core::sc_get_curr_simcontext();

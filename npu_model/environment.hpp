@@ -4,10 +4,11 @@
 #include "npu_model/chip/chip.hpp"
 #include "npu_model/clock.hpp"
 #include "npu_model/device.hpp"
-#include "npu_model/memory/memory_map.hpp"
 #include "npu_model/observer.hpp"
 
 namespace npusim {
+
+class MemoryMap;
 
 struct Environment {
   Chip chip;

@@ -6,19 +6,12 @@
 #include <span>
 #include <vector>
 
-#include "npu_model/core/operation.hpp"
-#include "npu_model/isa/core.hpp"
+#include "npu_model/operation.hpp"
 #include "npu_model/task_record.hpp"
 
 namespace npusim {
 
 class LocalBuffers;
-
-struct CoreId {
-  isa::CoreKind kind = isa::CoreKind::vector;
-  std::int64_t index = 0;   // among its kind
-  std::int64_t number = 0;  // among all cores, vector cores first
-};
 
 // One chunk's passage through L2 and HBM.
 struct MemoryEvent {

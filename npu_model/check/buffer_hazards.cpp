@@ -3,41 +3,40 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "npu_model/core/block_launch.hpp"
 
 namespace npusim::check {
 
 using isa::Pipe;
 
 // One access against the earlier writes, or the earlier reads, of the bytes that it touches.
-class BufferHazards::Checking {
+class BufferHazards::OrderCheck {
  public:
   const BufferHazards& hazards;
   const isa::Access& access;
   Position position;
-  const Outlook& outlook;
+  const Timestamp& stamp;
   bool earlier_wrote = false;
   std::uint32_t cleared = 0;  // neighbouring bytes mostly have the same history
 
-  void require_order(Touch earlier, std::uint64_t begin, std::uint64_t end) {
+  void require_order(LastAccess earlier, std::uint64_t begin, std::uint64_t end) {
     if (!earlier.split) return require_order(earlier, begin);
     const Split& bytes = hazards.splits_[earlier.sequence];
     for (; begin < end; ++begin) require_order(bytes[begin % isa::block_bytes], begin);
   }
 
  private:
-  void require_order(Touch earlier, std::uint64_t address) {
+  void require_order(LastAccess earlier, std::uint64_t address) {
     if (earlier.sequence == 0 || earlier.sequence == cleared) return;
     const Position other{earlier.sequence, static_cast<std::uint8_t>(earlier.lane)};
     // A pipeline reads before its later instructions write, and the matrix unit adds in order.
     const bool in_order =
         other.pipe() == position.pipe() &&
         (!earlier_wrote || other.pipe() == Pipe::cube || other.sequence == position.sequence);
-    if (!in_order && !outlook.covers(*outlook.actor, other)) refuse(earlier, other, address);
+    if (!in_order && !stamp.covers(*stamp.actor, other)) refuse(earlier, other, address);
     cleared = earlier.sequence;
   }
 
-  [[noreturn]] void refuse(Touch earlier, Position other, std::uint64_t address) const {
+  [[noreturn]] void refuse(LastAccess earlier, Position other, std::uint64_t address) const {
     const Site& site = hazards.sites_[earlier.site];
     fail("{}: this {} {} {:#x}, which {} at {} {}, and nothing orders the two",
          missing_between(other, position), access.write ? "writes" : "reads",
@@ -56,12 +55,12 @@ void BufferHazards::begin_operation(const Operation& operation) {
   site_ = entry->second;
 }
 
-void BufferHazards::access(const isa::Access& access, Position position, const Outlook& outlook) {
-  const Touch self{position.sequence, site_, position.lane};
+void BufferHazards::access(const isa::Access& access, Position position, const Timestamp& stamp) {
+  const LastAccess self{position.sequence, site_, position.lane};
   const Pipe pipe = position.pipe();
   const std::size_t reader = pipe == Pipe::scalar ? 0 : (pipe == Pipe::mte3 ? 1 : 2);
-  Checking writes{*this, access, position, outlook, true};
-  Checking reads{*this, access, position, outlook, false};
+  OrderCheck writes{*this, access, position, stamp, true};
+  OrderCheck reads{*this, access, position, stamp, false};
   for_each_range(access, [&](std::uint64_t begin, std::uint64_t end) {
     for (std::uint64_t block = begin / isa::block_bytes; begin < end; ++block) {
       const std::uint64_t stop = std::min(end, (block + 1) * isa::block_bytes);
@@ -69,12 +68,12 @@ void BufferHazards::access(const isa::Access& access, Position position, const O
       Cell& cell = cell_at(access.space, block);
       writes.require_order(cell.write, begin, stop);
       if (access.write) {
-        for (Touch& read : cell.reads) {
+        for (LastAccess& read : cell.reads) {
           reads.require_order(read, begin, stop);
           if (whole) assign(read, {});
         }
       }
-      Touch& last = access.write ? cell.write : cell.reads[reader];
+      LastAccess& last = access.write ? cell.write : cell.reads[reader];
       whole ? assign(last, self) : assign_bytes(last, begin, stop, self);
       begin = stop;
     }
@@ -89,22 +88,23 @@ inline BufferHazards::Cell& BufferHazards::cell_at(isa::Space space, std::uint64
   return (*pages[page])[block % page_cells];
 }
 
-inline void BufferHazards::assign(Touch& touch, Touch to) {
-  if (touch.split) free_splits_.push_back(touch.sequence);
-  touch = to;
+inline void BufferHazards::assign(LastAccess& last, LastAccess to) {
+  if (last.split) free_splits_.push_back(last.sequence);
+  last = to;
 }
 
-void BufferHazards::assign_bytes(Touch& touch, std::uint64_t begin, std::uint64_t end, Touch to) {
-  if (!touch.split) {
+void BufferHazards::assign_bytes(LastAccess& last, std::uint64_t begin, std::uint64_t end,
+                                 LastAccess to) {
+  if (!last.split) {
     if (free_splits_.empty()) {
       free_splits_.push_back(static_cast<std::uint32_t>(splits_.size()));
       splits_.emplace_back();
     }
-    splits_[free_splits_.back()].fill(touch);
-    touch = {.sequence = free_splits_.back(), .split = 1};
+    splits_[free_splits_.back()].fill(last);
+    last = {.sequence = free_splits_.back(), .split = 1};
     free_splits_.pop_back();
   }
-  std::fill_n(splits_[touch.sequence].begin() + begin % isa::block_bytes, end - begin, to);
+  std::fill_n(splits_[last.sequence].begin() + begin % isa::block_bytes, end - begin, to);
 }
 
 }  // namespace npusim::check

@@ -11,9 +11,9 @@
 #include <tuple>
 #include <vector>
 
-#include "npu_model/check/knowledge.hpp"
-#include "npu_model/core/operation.hpp"
+#include "npu_model/check/vector_clock.hpp"
 #include "npu_model/isa/accesses.hpp"
+#include "npu_model/operation.hpp"
 
 namespace npusim::check {
 
@@ -22,7 +22,7 @@ class BufferHazards {
   // The accesses that follow are this operation's.
   void begin_operation(const Operation& operation);
   // Throws, naming the other instruction and the flag or barrier that is missing.
-  void access(const isa::Access& access, Position position, const Outlook& outlook);
+  void access(const isa::Access& access, Position position, const Timestamp& stamp);
 
  private:
   struct Site {
@@ -30,26 +30,26 @@ class BufferHazards {
     std::source_location where;
   };
   // The last access of some kind to 32 bytes, or to one. Where the 32 differ, it is split.
-  struct Touch {
+  struct LastAccess {
     std::uint32_t sequence = 0;  // 0 is none; when split, an index into splits_
     std::uint32_t site : 27 = 0;
     std::uint32_t lane : 4 = 0;
     std::uint32_t split : 1 = 0;
   };
-  using Split = std::array<Touch, isa::block_bytes>;
+  using Split = std::array<LastAccess, isa::block_bytes>;
   // A pipe finishes in order, so its last read stands for all. No buffer has more readers than the
   // scalar unit, MTE3 and one other pipe.
   struct Cell {
-    Touch write;
-    std::array<Touch, 3> reads;
+    LastAccess write;
+    std::array<LastAccess, 3> reads;
   };
   static constexpr std::size_t page_cells = 64;
   using Page = std::array<Cell, page_cells>;
-  class Checking;
+  class OrderCheck;
 
   Cell& cell_at(isa::Space space, std::uint64_t block);
-  void assign(Touch& touch, Touch to);
-  void assign_bytes(Touch& touch, std::uint64_t begin, std::uint64_t end, Touch to);
+  void assign(LastAccess& last, LastAccess to);
+  void assign_bytes(LastAccess& last, std::uint64_t begin, std::uint64_t end, LastAccess to);
 
   std::array<std::vector<std::unique_ptr<Page>>, isa::space_count> pages_;
   std::deque<Split> splits_;

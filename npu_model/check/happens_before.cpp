@@ -8,20 +8,20 @@ namespace npusim::check {
 using isa::index_of;
 using isa::Pipe;
 
-void HappensBefore::Known::merge(const Known& other) {
+void HappensBefore::PipeClock::merge(const PipeClock& other) {
   advance(own, other.own);
-  if (other.lessons <= lessons) return;
+  if (other.version <= version) return;
   others = other.others;
-  lessons = other.lessons;
+  version = other.version;
 }
 
-HappensBefore::HappensBefore(std::shared_ptr<const Actor> block, const SharedKnowledge& before)
+HappensBefore::HappensBefore(std::shared_ptr<const Actor> block, const SharedClock& before)
     : block_(std::move(block)) {
   known_.fill({.others = before});
 }
 
-HappensBefore::Known HappensBefore::drained(Pipe pipe) const {
-  Known known = known_[index_of(pipe)];
+HappensBefore::PipeClock HappensBefore::drained(Pipe pipe) const {
+  PipeClock known = known_[index_of(pipe)];
   known.own[index_of(pipe)] = last_started_[index_of(pipe)];
   if (pipe == Pipe::scalar) known.own[scalar_write_lane] = last_started_[index_of(pipe)];
   return known;
@@ -51,7 +51,7 @@ void HappensBefore::started(const Operation& operation) {
     --casts_queued_;
     last_cast_ = position(operation.pipe, false);
   } else if (std::holds_alternative<isa::ReadStatus>(operation.instruction)) {
-    if (casts_queued_ == 0 && outlook(Pipe::scalar).covers(*block_, last_cast_)) return;
+    if (casts_queued_ == 0 && stamp_of(Pipe::scalar).covers(*block_, last_cast_)) return;
     fail("missing flag between VECTOR and SCALAR: a Cast may still set the overflow status");
   }
 }
@@ -59,7 +59,7 @@ void HappensBefore::started(const Operation& operation) {
 void HappensBefore::note_signal(const isa::CrossCoreSet& signal) {
   const Position last =
       std::exchange(last_signals_[{signal.mode, signal.id}], position(signal.pipe, false));
-  if (!outlook_after(signal.pipe).covers(*block_, last)) {
+  if (!stamp_after(signal.pipe).covers(*block_, last)) {
     fail("the signals may overtake each other: nothing orders this and the one of its id from {}",
          isa::pipe_name(last.pipe()));
   }
@@ -87,22 +87,22 @@ Position HappensBefore::position(Pipe pipe, bool writes) const {
           writes && pipe == Pipe::scalar ? scalar_write_lane : static_cast<std::uint8_t>(pipe)};
 }
 
-Outlook HappensBefore::outlook(Pipe pipe) const {
+Timestamp HappensBefore::stamp_of(Pipe pipe) const {
   // The scalar unit sees its own accesses in order.
-  if (pipe == Pipe::scalar) return outlook_after(pipe);
+  if (pipe == Pipe::scalar) return stamp_after(pipe);
   return {block_, known_[index_of(pipe)].own, known_[index_of(pipe)].others};
 }
 
-Outlook HappensBefore::outlook_after(Pipe pipe) const {
-  Known known = drained(pipe);
+Timestamp HappensBefore::stamp_after(Pipe pipe) const {
+  PipeClock known = drained(pipe);
   return {block_, known.own, std::move(known.others)};
 }
 
-void HappensBefore::learn(const Knowledge& news) {
-  Known& known = known_[index_of(Pipe::scalar)];
-  auto all = std::make_shared<Knowledge>(*known.others);
+void HappensBefore::learn(const VectorClock& news) {
+  PipeClock& known = known_[index_of(Pipe::scalar)];
+  auto all = std::make_shared<VectorClock>(*known.others);
   all->add(news);
-  known.merge({news.progress_of(*block_), std::move(all), known.lessons + 1});
+  known.merge({news.progress_of(*block_), std::move(all), known.version + 1});
 }
 
 }  // namespace npusim::check

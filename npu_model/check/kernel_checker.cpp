@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "npu_model/check/soft_sync.hpp"
-#include "npu_model/core/block_launch.hpp"
 
 namespace npusim::check {
 namespace {
@@ -55,7 +54,7 @@ void KernelChecker::guard(std::uint32_t stream, std::uint64_t task, const SpareB
 std::optional<std::string> KernelChecker::last_writer(DeviceAddress address) {
   std::optional<std::string> writer;
   history_.for_each_last_write(raw(address), raw(address) + 1,
-                               [&](std::uint64_t, std::uint64_t, const Witness& write, bool) {
+                               [&](std::uint64_t, std::uint64_t, const AccessRecord& write, bool) {
                                  if (!writer && !write.instruction.empty())
                                    writer = describe(write);
                                });
@@ -102,29 +101,29 @@ void KernelChecker::host_accesses(DeviceAddress address, std::int64_t bytes, boo
   read_ahead_of_tasks_ = read_ahead_of_tasks_ || (!writes && !tasks_.all_finished());
   // After a fault nothing runs, and nothing is left to synchronize with.
   if (halted_) recycle(address, bytes);
-  access_in_bulk(address, bytes, writes, tasks_.host_outlook());
+  access_in_bulk(address, bytes, writes, tasks_.host_stamp());
 }
 
 void KernelChecker::copy_requested(const TaskRecord& task, const abi::CopyItem& item) {
-  Outlook& outlook = copies_[task.stream];
-  if (!outlook.actor) {
-    outlook.actor = new_actor(
+  Timestamp& stamp = copies_[task.stream];
+  if (!stamp.actor) {
+    stamp.actor = new_actor(
         task, fmt::format("the copy that is task {} of stream {}", task.task, task.stream));
-    outlook.others = tasks_.before(task.stream);
+    stamp.others = tasks_.before(task.stream);
   }
   // The items of a batch run in order, and each reads before it writes.
-  ++outlook.own.front();
-  access_in_bulk(item.src, static_cast<std::int64_t>(item.bytes), false, outlook);
-  access_in_bulk(item.dst, static_cast<std::int64_t>(item.bytes), true, outlook);
+  ++stamp.own.front();
+  access_in_bulk(item.src, static_cast<std::int64_t>(item.bytes), false, stamp);
+  access_in_bulk(item.dst, static_cast<std::int64_t>(item.bytes), true, stamp);
 }
 
 void KernelChecker::access_in_bulk(DeviceAddress address, std::int64_t bytes, bool writes,
-                                   const Outlook& outlook) {
+                                   const Timestamp& stamp) {
   if (bytes == 0 || memory_.at(address, bytes).on_host()) return;
   access_memory(
       {Space::gm, writes, raw(address), bytes},
-      {outlook.actor, {outlook.own.front()}, {writes ? Effect::Kind::write : Effect::Kind::read}},
-      outlook);
+      {stamp.actor, {stamp.own.front()}, {writes ? Effect::Kind::write : Effect::Kind::read}},
+      stamp);
   if (writes) history_.set_put_back(raw(address), raw(address + bytes), false);
 }
 
@@ -141,7 +140,7 @@ void KernelChecker::block_started(const CoreId& core, const TaskRecord& task,
 
 void KernelChecker::block_finished(const CoreId& core, Cycles /*at*/) {
   const std::unique_ptr<Block> block = std::move(blocks_[core.number]);
-  tasks_.learn(block->task->stream, *block->order.outlook(isa::Pipe::scalar).others);
+  tasks_.learn(block->task->stream, *block->order.stamp_of(isa::Pipe::scalar).others);
 }
 
 void KernelChecker::issued(const CoreId& core, const Operation& operation) {
@@ -153,21 +152,21 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
   block.order.started(operation);
   if (const auto* signal = std::get_if<isa::CrossCoreSet>(&operation.instruction)) {
     signals_sent_[{core.number, signal->mode, signal->id}].push_back(
-        block.order.outlook_after(operation.pipe));
+        block.order.stamp_after(operation.pipe));
   }
   // Only its last look counts, which it takes when it is released.
   if (std::holds_alternative<isa::PollSlots>(operation.instruction)) return;
 
-  std::optional<Outlook> outlook;
+  std::optional<Timestamp> stamp;
   std::optional<isa::Access> store;
   const Space staging = isa::staging_buffer(core.kind);
   isa::for_each_access(operation.instruction, staging, [&](const isa::Access& access) {
-    if (!outlook) {
-      outlook = block.order.outlook(operation.pipe);
+    if (!stamp) {
+      stamp = block.order.stamp_of(operation.pipe);
       block.hazards.begin_operation(operation);
     }
     if (access.space != Space::gm) {
-      block.hazards.access(access, block.order.position(operation.pipe, access.write), *outlook);
+      block.hazards.access(access, block.order.position(operation.pipe, access.write), *stamp);
       block.unwritten.prepare(access);
     } else if (access.write) {
       store = access;
@@ -176,7 +175,7 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
     }
   });
   // Before the store enters the history, since an atomic add needs an earlier write.
-  if (outlook) block.unwritten.follow(operation);
+  if (stamp) block.unwritten.follow(operation);
   if (!store) return;
   refuse_spare_bytes(*block.task, *store);
   access_from_core(block, operation, *store);
@@ -184,23 +183,23 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
 
 void KernelChecker::access_from_core(const Block& block, const Operation& operation,
                                      const isa::Access& access) {
-  const Outlook outlook = block.order.outlook(operation.pipe);
+  const Timestamp stamp = block.order.stamp_of(operation.pipe);
   access_memory(
       access,
-      {outlook.actor, block.order.position(operation.pipe, access.write),
+      {stamp.actor, block.order.position(operation.pipe, access.write),
        effect_of(operation, access), isa::name_of(operation.instruction), operation.where},
-      outlook);
+      stamp);
 }
 
-void KernelChecker::access_memory(const isa::Access& access, Witness witness,
-                                  const Outlook& outlook) {
+void KernelChecker::access_memory(const isa::Access& access, AccessRecord record,
+                                  const Timestamp& stamp) {
   const Allocation& allocation = memory_.at(DeviceAddress{access.address}, 1);
   const bool may_be_polled = !timing_only_ || allocation.contents() == Contents::control;
   // The host's writes wake no core that polls.
-  if (access.write && may_be_polled && !witness.actor->is_host()) {
-    witness.signal = signal_of(access, outlook, allocation, history_);
+  if (access.write && may_be_polled && !record.actor->is_host()) {
+    record.signal = signal_of(access, stamp, allocation, history_);
   }
-  history_.access(access, witness, outlook);
+  history_.access(access, record, stamp);
 }
 
 void KernelChecker::refuse_spare_bytes(const TaskRecord& task, const isa::Access& write) const {
@@ -219,7 +218,7 @@ void KernelChecker::refuse_spare_bytes(const TaskRecord& task, const isa::Access
 void KernelChecker::take_signal(Block& block, int id,
                                 const std::shared_ptr<const Meeting>& meeting) {
   const std::shared_ptr<const Meeting> last = std::exchange(block.last_meetings[id], meeting);
-  const auto precedes = [&](const Outlook& sender) { return meeting->news.covers(sender); };
+  const auto precedes = [&](const Timestamp& sender) { return meeting->news.covers(sender); };
   if (last && last->mode != meeting->mode && !std::ranges::all_of(last->senders, precedes)) {
     fail("the signals may overtake each other: id {} serves two modes, and nothing orders them",
          id);
@@ -234,7 +233,7 @@ void KernelChecker::released(const CoreId& core, const Operation& operation) {
     take_signal(block, wait->id, signals.front());
     signals.pop_front();
   } else if (const auto* poll = std::get_if<isa::PollSlots>(&operation.instruction)) {
-    block.order.learn(learnt_by(*poll, block.order.outlook(operation.pipe), history_));
+    block.order.learn(learnt_by(*poll, block.order.stamp_of(operation.pipe), history_));
     isa::for_each_access(operation.instruction, Space::ub, [&](const isa::Access& slots) {
       access_from_core(block, operation, slots);
     });

@@ -52,8 +52,8 @@ class KernelChecker final : public ChipObserver {
   // What raised a core's counter.
   struct Meeting {
     isa::SyncMode mode;
-    std::vector<Outlook> senders;
-    Knowledge news;
+    std::vector<Timestamp> senders;
+    VectorClock news;
   };
   struct Block {
     const TaskRecord* task = nullptr;
@@ -66,9 +66,9 @@ class KernelChecker final : public ChipObserver {
   std::shared_ptr<const Actor> new_actor(const TaskRecord& task, std::string name);
   void host_accesses(DeviceAddress address, std::int64_t bytes, bool writes);
   void access_in_bulk(DeviceAddress address, std::int64_t bytes, bool writes,
-                      const Outlook& outlook);
+                      const Timestamp& stamp);
   void access_from_core(const Block& block, const Operation& operation, const isa::Access& access);
-  void access_memory(const isa::Access& access, Witness witness, const Outlook& outlook);
+  void access_memory(const isa::Access& access, AccessRecord record, const Timestamp& stamp);
   static void take_signal(Block& block, int id, const std::shared_ptr<const Meeting>& meeting);
   void refuse_spare_bytes(const TaskRecord& task, const isa::Access& write) const;
 
@@ -81,13 +81,13 @@ class KernelChecker final : public ChipObserver {
   // The host has read a tensor, and tasks that may write it have yet to run.
   bool read_ahead_of_tasks_ = false;
   std::uint64_t actors_ = 0;
-  std::vector<std::unique_ptr<Block>> blocks_;    // those that run, by the core's number
-  std::map<std::int64_t, LocalBuffers> marks_;    // for UnwrittenBytes, likewise
-  std::array<Outlook, abi::max_streams> copies_;  // those that run
+  std::vector<std::unique_ptr<Block>> blocks_;      // those that run, by the core's number
+  std::map<std::int64_t, LocalBuffers> marks_;      // for UnwrittenBytes, likewise
+  std::array<Timestamp, abi::max_streams> copies_;  // those that run
   // By stream and task.
   std::map<std::pair<std::uint32_t, std::uint64_t>, std::vector<SpareBytes>> guards_;
   // What waits at the sync unit, by core, mode and id.
-  std::map<std::tuple<std::int64_t, isa::SyncMode, int>, std::deque<Outlook>> signals_sent_;
+  std::map<std::tuple<std::int64_t, isa::SyncMode, int>, std::deque<Timestamp>> signals_sent_;
   // By core and id. A signal can arrive before the receiver's block has begun.
   std::map<std::pair<std::int64_t, int>, std::deque<std::shared_ptr<const Meeting>>>
       signals_received_;

@@ -1,12 +1,11 @@
 #include "npu_model/check/memory_history.hpp"
 
 #include "base/error.hpp"
-#include "npu_model/core/block_launch.hpp"
 
 namespace npusim::check {
 namespace {
 
-std::string what_is_missing(const Witness& earlier, const Witness& later) {
+std::string what_is_missing(const AccessRecord& earlier, const AccessRecord& later) {
   if (earlier.actor->is_host() || later.actor->is_host()) return "missing synchronize";
   if (earlier.actor->task.timeline != later.actor->task.timeline) {
     return "missing event between streams";
@@ -17,7 +16,8 @@ std::string what_is_missing(const Witness& earlier, const Witness& later) {
 }
 
 // Who finds a race depends on timing, so the code does not say. A core names its own instruction.
-[[noreturn]] void refuse_race(const Witness& earlier, const Witness& later, std::uint64_t address) {
+[[noreturn]] void refuse_race(const AccessRecord& earlier, const AccessRecord& later,
+                              std::uint64_t address) {
   fail(ErrorCode::vector_core_exception,
        "{}: {} {} GM {:#x}, which is {} by {}, and nothing orders the two",
        what_is_missing(earlier, later), later.instruction.empty() ? later.actor->name : "this",
@@ -27,10 +27,10 @@ std::string what_is_missing(const Witness& earlier, const Witness& later) {
 
 }  // namespace
 
-std::string describe(const Witness& witness) {
-  if (witness.instruction.empty()) return witness.actor->name;
-  return fmt::format("{} at {} in {}", witness.instruction, npusim::describe(witness.where),
-                     witness.actor->name);
+std::string describe(const AccessRecord& record) {
+  if (record.instruction.empty()) return record.actor->name;
+  return fmt::format("{} at {} in {}", record.instruction, npusim::describe(record.where),
+                     record.actor->name);
 }
 
 MemoryHistory::Shadow& MemoryHistory::shadow_at(std::uint64_t address) {
@@ -40,17 +40,18 @@ MemoryHistory::Shadow& MemoryHistory::shadow_at(std::uint64_t address) {
   return shadow;
 }
 
-void MemoryHistory::access(const isa::Access& access, const Witness& witness,
-                           const Outlook& outlook) {
+void MemoryHistory::access(const isa::Access& access, const AccessRecord& record,
+                           const Timestamp& stamp) {
   if (lists_.wants_collection()) collect_lists();
-  lists_.begin_access(witness, outlook);
+  lists_.begin_access(record, stamp);
   const auto enter = [&](std::uint64_t address, Phases phases) -> Phases {
     if (lists_.holds_access(phases.present)) return phases;
     const auto commutes = [&](List list) {
-      return witness.effect.commutes_with(lists_.newest(list).effect);
+      return record.effect.commutes_with(lists_.newest(list).effect);
     };
     const auto follow = [&](List list) {
-      if (const Witness* other = lists_.find_unordered(list)) refuse_race(*other, witness, address);
+      if (const AccessRecord* other = lists_.find_unordered(list))
+        refuse_race(*other, record, address);
     };
     if (commutes(phases.present)) {
       follow(phases.before);
@@ -61,8 +62,8 @@ void MemoryHistory::access(const isa::Access& access, const Witness& witness,
     // before others can.
     const bool resumes = last_writes(phases) == phases.before && commutes(phases.before);
     if (!resumes) follow(last_writes(phases));
-    return {lists_.with_access(resumes ? phases.before : WitnessLists::none),
-            witness.effect.kind == Effect::Kind::write ? WitnessLists::none : phases.present};
+    return {lists_.with_access(resumes ? phases.before : RecordLists::none),
+            record.effect.kind == Effect::Kind::write ? RecordLists::none : phases.present};
   };
   RangeMap<Phases>& phases = shadow_at(access.address).phases;
   for_each_range(access,
@@ -70,12 +71,12 @@ void MemoryHistory::access(const isa::Access& access, const Witness& witness,
 }
 
 bool MemoryHistory::last_writes_precede(std::uint64_t begin, std::uint64_t end,
-                                        const Outlook& outlook) {
+                                        const Timestamp& stamp) {
   bool precede = true;
   shadow_at(begin).phases.for_each(begin, end, [&](std::uint64_t, std::uint64_t, Phases phases) {
-    for (List list = last_writes(phases); precede && list != WitnessLists::none;
+    for (List list = last_writes(phases); precede && list != RecordLists::none;
          list = lists_.rest(list)) {
-      precede = outlook.covers(*lists_.newest(list).actor, lists_.newest(list).position);
+      precede = stamp.covers(*lists_.newest(list).actor, lists_.newest(list).position);
     }
   });
   return precede;
@@ -87,7 +88,7 @@ void MemoryHistory::set_put_back(std::uint64_t begin, std::uint64_t end, bool pu
 }
 
 MemoryHistory::Phases MemoryHistory::settled(Phases phases) const {
-  return {last_writes(phases) == WitnessLists::none ? WitnessLists::none : WitnessLists::settled};
+  return {last_writes(phases) == RecordLists::none ? RecordLists::none : RecordLists::settled};
 }
 
 void MemoryHistory::settle(std::uint64_t begin, std::uint64_t end) {

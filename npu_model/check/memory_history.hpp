@@ -6,15 +6,15 @@
 #include <map>
 #include <string>
 
+#include "npu_model/check/access_records.hpp"
 #include "npu_model/check/range_map.hpp"
-#include "npu_model/check/witness_lists.hpp"
 #include "npu_model/isa/accesses.hpp"
 #include "npu_model/memory/memory_map.hpp"
 
 namespace npusim::check {
 
 // "Store at add.cpp:7 in kernel Add, vector core 0, block 0", or "the host".
-std::string describe(const Witness& witness);
+std::string describe(const AccessRecord& record);
 
 // Ranges run from `begin` to before `end`, within one allocation.
 class MemoryHistory {
@@ -22,22 +22,22 @@ class MemoryHistory {
   explicit MemoryHistory(MemoryMap& memory) : memory_(memory) {}
 
   // Throws for a race, naming the other access and what is missing between the two.
-  void access(const isa::Access& access, const Witness& witness, const Outlook& outlook);
+  void access(const isa::Access& access, const AccessRecord& record, const Timestamp& stamp);
 
-  // Calls visit(begin, end, witness, alone) for the last write to each piece that has one. A write
+  // Calls visit(begin, end, record, alone) for the last write to each piece that has one. A write
   // is not alone when others that commute with it may be the last as well; they follow it.
   template <class Visit>
   void for_each_last_write(std::uint64_t begin, std::uint64_t end, const Visit& visit) {
     shadow_at(begin).phases.for_each(
         begin, end, [&](std::uint64_t from, std::uint64_t to, Phases phases) {
           const List writes = last_writes(phases);
-          for (List list = writes; list != WitnessLists::none; list = lists_.rest(list)) {
-            visit(from, to, lists_.newest(list), lists_.rest(writes) == WitnessLists::none);
+          for (List list = writes; list != RecordLists::none; list = lists_.rest(list)) {
+            visit(from, to, lists_.newest(list), lists_.rest(writes) == RecordLists::none);
           }
         });
   }
 
-  bool last_writes_precede(std::uint64_t begin, std::uint64_t end, const Outlook& outlook);
+  bool last_writes_precede(std::uint64_t begin, std::uint64_t end, const Timestamp& stamp);
 
   // Calls visit(begin, end) for the pieces that have no value, in no particular order.
   template <class Visit>
@@ -45,7 +45,7 @@ class MemoryHistory {
     const Shadow& shadow = shadow_at(begin);
     if (shadow.filled) return;
     shadow.phases.for_each(begin, end, [&](std::uint64_t from, std::uint64_t to, Phases phases) {
-      if (last_writes(phases) == WitnessLists::none) visit(from, to);
+      if (last_writes(phases) == RecordLists::none) visit(from, to);
     });
     if (shadow.put_back.empty()) return;
     shadow.put_back.for_each(begin, end, [&](std::uint64_t from, std::uint64_t to, bool put_back) {
@@ -61,13 +61,13 @@ class MemoryHistory {
   void forget_freed_memory();
 
  private:
-  using List = WitnessLists::List;
+  using List = RecordLists::List;
 
   // A byte's accesses fall into phases: one plain write, or any number that commute, as reads do.
   // Each access must follow the whole phase before its own, which stands for all earlier ones.
   struct Phases {
-    List present = WitnessLists::none;
-    List before = WitnessLists::none;
+    List present = RecordLists::none;
+    List before = RecordLists::none;
 
     bool operator==(const Phases&) const = default;
   };
@@ -87,7 +87,7 @@ class MemoryHistory {
 
   MemoryMap& memory_;
   std::map<DeviceAddress, Shadow> shadows_;
-  WitnessLists lists_;
+  RecordLists lists_;
 };
 
 }  // namespace npusim::check

@@ -1,4 +1,4 @@
-// A value for each byte of a sparse address space, kept as runs of equal values.
+// A value for each byte of a sparse address space, kept as intervals of equal values.
 #pragma once
 
 #include <algorithm>
@@ -20,10 +20,10 @@ class RangeMap {
     for_each_page(begin, end, [&](std::uint64_t base, Offset from, Offset to) {
       const auto page = pages_.find(base / page_bytes);
       if (page == pages_.end()) return visit(base + from, base + to, Value{});
-      for (std::size_t i = run_at(page->second, from); from < to; ++i) {
-        const Run& run = page->second[i];
-        visit(base + from, base + std::min(run.end, to), run.value);
-        from = run.end;
+      for (std::size_t i = interval_at(page->second, from); from < to; ++i) {
+        const Interval& interval = page->second[i];
+        visit(base + from, base + std::min(interval.end, to), interval.value);
+        from = interval.end;
       }
     });
   }
@@ -34,8 +34,8 @@ class RangeMap {
     for_each_page(begin, end, [&](std::uint64_t base, Offset from, Offset to) {
       Page& page = pages_[base / page_bytes];
       if (page.empty()) page.push_back({page_bytes});
-      const std::size_t first = cut(page, from);
-      const std::size_t past = cut(page, to);
+      const std::size_t first = split(page, from);
+      const std::size_t past = split(page, to);
       for (std::size_t i = first; i < past; from = page[i++].end) {
         page[i].value = change(base + from, page[i].value);
       }
@@ -43,17 +43,17 @@ class RangeMap {
     });
   }
 
-  // These two take the time of the runs, however far apart they lie.
+  // These two take the time of the intervals, however far apart they lie.
   template <class Visit>
   void for_each_value(const Visit& visit) const {
     for (const auto& [number, page] : pages_) {
-      for (const Run& run : page) visit(run.value);
+      for (const Interval& interval : page) visit(interval.value);
     }
   }
   template <class Change>
   void update_all(const Change& change) {
     for (auto& [number, page] : pages_) {
-      for (Run& run : page) run.value = change(run.value);
+      for (Interval& interval : page) interval.value = change(interval.value);
       join(page, 0, page.size());
       page.shrink_to_fit();
     }
@@ -61,13 +61,13 @@ class RangeMap {
 
  private:
   using Offset = std::uint16_t;
-  // Small enough that making room for a run moves little.
+  // Small enough that making room for an interval moves little.
   static constexpr Offset page_bytes = 2048;
-  struct Run {
+  struct Interval {
     Offset end = 0;
     Value value{};
   };
-  using Page = std::vector<Run>;
+  using Page = std::vector<Interval>;
 
   template <class Visit>
   static void for_each_page(std::uint64_t begin, std::uint64_t end, const Visit& visit) {
@@ -79,13 +79,13 @@ class RangeMap {
     }
   }
 
-  static std::size_t run_at(const Page& page, Offset offset) {
-    return std::ranges::upper_bound(page, offset, {}, &Run::end) - page.begin();
+  static std::size_t interval_at(const Page& page, Offset offset) {
+    return std::ranges::upper_bound(page, offset, {}, &Interval::end) - page.begin();
   }
 
-  // Makes a run start at the offset, and returns its index.
-  static std::size_t cut(Page& page, Offset offset) {
-    const std::size_t i = run_at(page, offset);
+  // Makes an interval start at the offset, and returns its index.
+  static std::size_t split(Page& page, Offset offset) {
+    const std::size_t i = interval_at(page, offset);
     if (offset == (i == 0 ? 0 : page[i - 1].end)) return i;
     page.insert(page.begin() + i, {offset, page[i].value});
     return i + 1;

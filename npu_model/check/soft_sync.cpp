@@ -6,28 +6,23 @@
 
 namespace npusim::check {
 
+using isa::ByteRange;
+
 // A write that found slots at zero.
 struct Signal {
-  struct Range {
-    std::uint64_t begin = 0;
-    std::uint64_t end = 0;
-
-    bool holds(const Range& other) const { return begin <= other.begin && other.end <= end; }
-    bool meets(const Range& other) const { return begin < other.end && other.begin < end; }
-  };
   struct Clearing {
-    Range range;
+    ByteRange range;
     std::shared_ptr<const Actor> actor;
     Position position;
   };
 
-  Outlook outlook;
-  std::vector<Range> zeros;
+  Timestamp stamp;
+  std::vector<ByteRange> zeros;
   // The writes that made them zero. A poll that may start before these may pass on an old value.
   std::vector<Clearing> clearings;
 
-  bool found_zero(const Range& range) const {
-    return std::ranges::any_of(zeros, [&](const Range& zero) { return zero.holds(range); });
+  bool found_zero(const ByteRange& range) const {
+    return std::ranges::any_of(zeros, [&](const ByteRange& zero) { return zero.holds(range); });
   }
 };
 
@@ -37,8 +32,7 @@ constexpr std::int64_t slot_bytes = sizeof(std::uint32_t);
 // Longer writes are data, and searching all that they replace would be slow.
 constexpr std::int64_t max_signal_bytes = 4 * kib;
 
-void add_zeros(Signal::Range range, const Allocation& allocation,
-               std::vector<Signal::Range>& zeros) {
+void add_zeros(ByteRange range, const Allocation& allocation, std::vector<ByteRange>& zeros) {
   const std::uint64_t begin = range.begin / slot_bytes * slot_bytes;
   const auto bytes = round_up(static_cast<std::int64_t>(range.end - begin), slot_bytes);
   if (!allocation.holds(DeviceAddress{begin}, bytes)) return;
@@ -52,8 +46,9 @@ void add_zeros(Signal::Range range, const Allocation& allocation,
   }
 }
 
-void add_clearings(Signal::Range zeros, MemoryHistory& history, Signal& signal) {
-  const auto add = [&](std::uint64_t begin, std::uint64_t end, const Witness& write, bool alone) {
+void add_clearings(ByteRange zeros, MemoryHistory& history, Signal& signal) {
+  const auto add = [&](std::uint64_t begin, std::uint64_t end, const AccessRecord& write,
+                       bool alone) {
     if (!alone || !write.signal || !write.signal->found_zero({begin, end})) {
       return signal.clearings.push_back({{begin, end}, write.actor, write.position});
     }
@@ -66,15 +61,15 @@ void add_clearings(Signal::Range zeros, MemoryHistory& history, Signal& signal) 
   history.for_each_last_write(zeros.begin, zeros.end, add);
 }
 
-const Witness* write_that_ends_poll(Signal::Range slot, const Outlook& outlook,
-                                    MemoryHistory& history) {
-  const Witness* found = nullptr;
+const AccessRecord* write_that_ends_poll(ByteRange slot, const Timestamp& stamp,
+                                         MemoryHistory& history) {
+  const AccessRecord* found = nullptr;
   // Seeing its own write tells the scalar unit that its earlier ones have landed too.
-  const Witness* own = nullptr;
+  const AccessRecord* own = nullptr;
   bool sole = true;
-  const auto note = [&](std::uint64_t, std::uint64_t, const Witness& write, bool alone) {
-    if (write.actor == outlook.actor && alone) own = &write;
-    if (outlook.covers(*write.actor, write.position)) return;
+  const auto note = [&](std::uint64_t, std::uint64_t, const AccessRecord& write, bool alone) {
+    if (write.actor == stamp.actor && alone) own = &write;
+    if (stamp.covers(*write.actor, write.position)) return;
     sole = sole && alone && (found == nullptr || found->signal == write.signal);
     found = &write;
   };
@@ -84,14 +79,14 @@ const Witness* write_that_ends_poll(Signal::Range slot, const Outlook& outlook,
     return nullptr;
   }
   const auto precedes_poll = [&](const Signal::Clearing& clearing) {
-    return !clearing.range.meets(slot) || outlook.covers(*clearing.actor, clearing.position);
+    return !clearing.range.meets(slot) || stamp.covers(*clearing.actor, clearing.position);
   };
   return std::ranges::all_of(found->signal->clearings, precedes_poll) ? found : nullptr;
 }
 
 }  // namespace
 
-std::shared_ptr<const Signal> signal_of(const isa::Access& write, const Outlook& outlook,
+std::shared_ptr<const Signal> signal_of(const isa::Access& write, const Timestamp& stamp,
                                         const Allocation& allocation, MemoryHistory& history) {
   if (write.total_bytes() > max_signal_bytes) return nullptr;
   Signal signal;
@@ -99,21 +94,22 @@ std::shared_ptr<const Signal> signal_of(const isa::Access& write, const Outlook&
     add_zeros({begin, end}, allocation, signal.zeros);
   });
   // Among other adders, it found a zero by chance.
-  std::erase_if(signal.zeros, [&](const Signal::Range& zeros) {
-    return !history.last_writes_precede(zeros.begin, zeros.end, outlook);
+  std::erase_if(signal.zeros, [&](const ByteRange& zeros) {
+    return !history.last_writes_precede(zeros.begin, zeros.end, stamp);
   });
   if (signal.zeros.empty()) return nullptr;
-  signal.outlook = outlook;
-  for (const Signal::Range& zeros : signal.zeros) add_clearings(zeros, history, signal);
+  signal.stamp = stamp;
+  for (const ByteRange& zeros : signal.zeros) add_clearings(zeros, history, signal);
   return std::make_shared<const Signal>(std::move(signal));
 }
 
-Knowledge learnt_by(const isa::PollSlots& poll, const Outlook& outlook, MemoryHistory& history) {
-  Knowledge learnt;
+VectorClock learnt_by(const isa::PollSlots& poll, const Timestamp& stamp, MemoryHistory& history) {
+  VectorClock learnt;
   for (std::int64_t i = 0; i < poll.count; ++i) {
     const std::uint64_t slot = raw(poll.first + i * poll.pitch_bytes);
-    if (const Witness* write = write_that_ends_poll({slot, slot + slot_bytes}, outlook, history)) {
-      learnt.add(write->signal->outlook);
+    if (const AccessRecord* write =
+            write_that_ends_poll({slot, slot + slot_bytes}, stamp, history)) {
+      learnt.add(write->signal->stamp);
       if (!learnt.covers(*write->actor, write->position))
         learnt.add(*write->actor, write->position);
     }

@@ -8,10 +8,10 @@
 namespace npusim::check {
 
 // For a write that has not yet reached memory or the history; null if it can end no poll.
-std::shared_ptr<const Signal> signal_of(const isa::Access& write, const Outlook& outlook,
+std::shared_ptr<const Signal> signal_of(const isa::Access& write, const Timestamp& stamp,
                                         const Allocation& allocation, MemoryHistory& history);
 
 // What a poll has learnt when it ends. It is still a read, which races with any other write.
-Knowledge learnt_by(const isa::PollSlots& poll, const Outlook& outlook, MemoryHistory& history);
+VectorClock learnt_by(const isa::PollSlots& poll, const Timestamp& stamp, MemoryHistory& history);
 
 }  // namespace npusim::check

@@ -9,10 +9,10 @@ TaskOrder::TaskOrder() {
   host_.add(TaskId{.number = 1});
 }
 
-Outlook TaskOrder::host_outlook() const {
+Timestamp TaskOrder::host_stamp() const {
   return {std::make_shared<Actor>(Actor{.task = {.number = doorbells_ + 1}, .name = "the host"}),
           {},
-          std::make_shared<Knowledge>(host_)};
+          std::make_shared<VectorClock>(host_)};
 }
 
 bool TaskOrder::all_acknowledged() const {
@@ -62,7 +62,7 @@ void TaskOrder::started(std::uint32_t stream) {
   ++state.last.number;
   while (state.submissions.front().tasks_written < state.last.number) state.submissions.pop_front();
   state.after.add(state.submissions.front().of_host);
-  state.before = std::make_shared<Knowledge>(state.after);
+  state.before = std::make_shared<VectorClock>(state.after);
   state.after.add(state.last);
 }
 

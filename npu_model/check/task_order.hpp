@@ -5,10 +5,9 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <memory>
 
 #include "npu_model/abi.hpp"
-#include "npu_model/check/knowledge.hpp"
+#include "npu_model/check/vector_clock.hpp"
 
 namespace npusim::check {
 
@@ -16,7 +15,7 @@ class TaskOrder {
  public:
   TaskOrder();
 
-  Outlook host_outlook() const;
+  Timestamp host_stamp() const;
   bool all_finished() const { return unfinished_ == 0; }
   bool all_acknowledged() const;
   void submitted(std::uint32_t stream, std::uint64_t tasks_written);
@@ -28,25 +27,25 @@ class TaskOrder {
   // A stream runs one task at a time, and the calls below are about that one.
   void started(std::uint32_t stream);
   const TaskId& id(std::uint32_t stream) const { return streams_[stream].last; }
-  const SharedKnowledge& before(std::uint32_t stream) const { return streams_[stream].before; }
+  const SharedClock& before(std::uint32_t stream) const { return streams_[stream].before; }
   // All that follows the task learns it too.
-  void learn(std::uint32_t stream, const Knowledge& news) { streams_[stream].after.add(news); }
+  void learn(std::uint32_t stream, const VectorClock& news) { streams_[stream].after.add(news); }
   void pass_event(std::uint32_t stream, const abi::TaskDescriptor& task);
   void finished(std::uint32_t stream);
 
  private:
   struct Submission {
     std::uint64_t tasks_written = 0;
-    Knowledge of_host;
+    VectorClock of_host;
   };
   struct Finished {
     TaskId id;
-    Knowledge after;
+    VectorClock after;
   };
   struct Stream {
     TaskId last;
-    SharedKnowledge before;
-    Knowledge after;
+    SharedClock before;
+    VectorClock after;
     std::deque<Submission> submissions;
     std::map<std::uint64_t, Finished> unacknowledged;  // by number
   };
@@ -54,9 +53,9 @@ class TaskOrder {
   std::uint32_t timelines_ = TaskId::host_timeline;
   std::uint64_t doorbells_ = 0;
   std::uint64_t unfinished_ = 0;
-  Knowledge host_;
+  VectorClock host_;
   std::array<Stream, abi::max_streams> streams_;
-  std::map<std::uint32_t, std::map<std::uint32_t, Knowledge>> events_;  // by number, then value
+  std::map<std::uint32_t, std::map<std::uint32_t, VectorClock>> events_;  // by number, then value
 };
 
 }  // namespace npusim::check

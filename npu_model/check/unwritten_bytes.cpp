@@ -6,7 +6,6 @@
 
 #include "base/error.hpp"
 #include "base/overloaded.hpp"
-#include "npu_model/core/block_launch.hpp"
 #include "npu_model/core/vector_unit.hpp"
 
 namespace npusim::check {

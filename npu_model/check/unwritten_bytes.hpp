@@ -7,8 +7,8 @@
 
 #include "npu_model/check/memory_history.hpp"
 #include "npu_model/core/local_buffers.hpp"
-#include "npu_model/core/operation.hpp"
 #include "npu_model/isa/accesses.hpp"
+#include "npu_model/operation.hpp"
 
 namespace npusim::check {
 

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "npu_model/core/units.hpp"
-#include "npu_model/simulation.hpp"
+#include "base/text.hpp"
 
 namespace npusim {
 
@@ -14,8 +13,8 @@ using isa::CoreKind;
 using isa::Pipe;
 
 AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environment& environment,
-               SyncUnit& sync, CoreListener& listener)
-    : sc_module(name),
+               SyncUnit& sync, CoreListener& listener, CoreUnits units)
+    : TimedModule(name, environment.clock),
       id_(id),
       environment_(environment),
       chip_(environment.chip),
@@ -23,24 +22,19 @@ AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environmen
       listener_(listener),
       buffers_(chip_, id.kind),
       scalar_cache_(chip_),
-      kernel_("scalar", [this] {
-        revisit(Pipe::scalar);
-        advance();
-      }) {
+      kernel_("scalar",
+              [this] {
+                revisit(Pipe::scalar);
+                advance();
+              }),
+      transposer_(std::move(units.transposer)) {
   const auto add_engine = [&](Pipe pipe, std::int64_t port_bytes_per_cycle) {
-    engines_[isa::index_of(pipe)] = make_move_engine(
-        id, pipe, {environment, buffers_, links_.emplace_back(*this, pipe), port_bytes_per_cycle});
+    engines_[isa::index_of(pipe)] = units.make_move_engine(
+        to_lower(isa::pipe_name(pipe)), {environment, buffers_, *this, port_bytes_per_cycle, pipe});
   };
   add_engine(Pipe::mte2, chip_.dma_load_bytes_per_cycle);
   add_engine(Pipe::mte3, chip_.dma_store_bytes_per_cycle);
-  if (id.kind == CoreKind::cube) {
-    add_engine(Pipe::fix, chip_.cube_fix_bytes_per_cycle);
-  } else {
-    transposer_ = make_transpose_unit(id, environment);
-  }
-  SC_METHOD(on_wake);
-  sensitive << wake_;
-  dont_initialize();
+  if (id.kind == CoreKind::cube) add_engine(Pipe::fix, chip_.cube_fix_bytes_per_cycle);
 }
 
 std::vector<MemoryPort*> AiCore::ports() {
@@ -65,38 +59,35 @@ void AiCore::reset() {
   if (!used_) return;
   used_ = false;
   phase_ = Phase::idle;
-  wake_.cancel();
+  cancel_wake();
   kernel_.stop();
   for (const auto& engine : engines_) {
     if (engine) engine->reset();
   }
-  if (transposer_) transposer_->reset();
+  transposer_->reset();
   fault_.reset();
   flags_ = {};
   for (auto& counter : sync_counters_) counter.clear();
 }
 
-void AiCore::on_wake() try {
-  const Cycles now = environment_.clock.now();
+void AiCore::on_wake() {
   if (phase_ == Phase::running) {
     revisit(Pipe::scalar);
     advance();
   } else if (phase_ == Phase::starting) {
-    now < scalar_time_ ? wake_at(scalar_time_) : begin_block();
+    now() < scalar_time_ ? wake_at(scalar_time_) : begin_block();
   } else if (phase_ == Phase::ending) {
-    if (now < ends_at_) return wake_at(ends_at_);
+    if (now() < ends_at_) return wake_at(ends_at_);
     if (fault_) return listener_.block_failed(launch_, *fault_);
-    counters_.active = now - launch_.dispatched;
+    ++counters().blocks;
+    counters().active += now() - launch_.dispatched;
     phase_ = Phase::idle;
-    listener_.block_finished(*this, launch_);
+    listener_.block_finished(id_);
   }
-} catch (...) {
-  Simulation::pass_on_exception();
 }
 
 void AiCore::begin_block() {
   phase_ = Phase::running;
-  counters_ = {.kind = id_.kind, .index = id_.index, .blocks = 1};
   for (PipeState& pipe : pipes_) {
     pipe.unfinished = {};
     pipe.waiting = pipe.sending = nullptr;
@@ -107,7 +98,7 @@ void AiCore::begin_block() {
   polled_until_ = scalar_streak_ = 0;
   waits_for_queue_ = overflow_ = false;
   scalar_cache_.clear();
-  real_bytes_.clear();
+  control_bytes_.clear();
   environment_.tell(&ChipObserver::block_started, id_, *launch_.task, launch_.block, buffers_,
                     launch_.dispatched);
   kernel_.start(launch_.program->function, launch_.block);
@@ -181,14 +172,14 @@ void AiCore::raise_counter(std::uint8_t id, Cycles at) {
 void AiCore::account(Pipe pipe, const Operation& operation, std::optional<Stall> cause, Cycles from,
                      Cycles to) {
   if (to <= from) return;
-  PipeCounters& counters = counters_.pipes[isa::index_of(pipe)];
-  (cause ? counters.stalled_by[static_cast<std::size_t>(*cause)] : counters.busy) += to - from;
+  PipeCounters& sums = counters().pipes[isa::index_of(pipe)];
+  (cause ? sums.stalled_by[static_cast<std::size_t>(*cause)] : sums.busy) += to - from;
   environment_.tell(&ChipObserver::accounted, id_, pipe, operation, cause, from, to);
 }
 
 bool AiCore::moves_bytes(const Operation& operation) {
   return !environment_.options.timing_only ||
-         real_bytes_.admit(operation, environment_.memory, buffers_.staging());
+         control_bytes_.admit(operation, environment_.memory, buffers_.staging());
 }
 
 std::string AiCore::describe_waits() const {

@@ -5,37 +5,51 @@
 #pragma once
 
 #include <array>
-#include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "npu_model/core/control_bytes.hpp"
 #include "npu_model/core/flag_file.hpp"
 #include "npu_model/core/kernel_thread.hpp"
 #include "npu_model/core/move_engine.hpp"
-#include "npu_model/core/real_bytes.hpp"
 #include "npu_model/core/scalar_cache.hpp"
 #include "npu_model/core/sync_unit.hpp"
 #include "npu_model/core/transpose_unit.hpp"
 
 namespace npusim {
 
-class AiCore;
+// One block, as a core receives it.
+struct BlockLaunch {
+  TaskRecord* task = nullptr;
+  const isa::Program* program = nullptr;
+  isa::BlockInfo block;
+  std::int64_t vector_ratio = 0;  // 0 unless the task is mixed
+  Cycles dispatched = 0;
+  std::size_t place = 0;  // of the core's counters in the task's record
+};
 
 // Both are called at the time that they tell of.
 class CoreListener {
  public:
   virtual ~CoreListener() = default;
-  virtual void block_finished(const AiCore& core, const BlockLaunch& launch) = 0;
+  virtual void block_finished(const CoreId& core) = 0;
   virtual void block_failed(const BlockLaunch& launch, const Error& fault) = 0;
 };
 
-class AiCore final : public sc_core::sc_module, public SyncPeer {
+// The units that RTL may replace. Engines are modules within the core, so it calls for each.
+struct CoreUnits {
+  std::function<std::unique_ptr<MoveEngine>(const std::string& name, const MoveEngineSetup&)>
+      make_move_engine;
+  std::unique_ptr<TransposeUnit> transposer;
+};
+
+class AiCore final : public TimedModule, private MoveClient {
  public:
-  SC_HAS_PROCESS(AiCore);
   AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environment& environment,
-         SyncUnit& sync, CoreListener& listener);
+         SyncUnit& sync, CoreListener& listener, CoreUnits units);
 
   std::vector<MemoryPort*> ports();
 
@@ -43,15 +57,13 @@ class AiCore final : public sc_core::sc_module, public SyncPeer {
   // Drops its work and returns to the first state. The kernel unwinds in the next delta cycle.
   void reset();
 
-  // Of the block that has just finished.
-  const CoreCounters& counters() const { return counters_; }
   // What each stuck pipe waits for.
   std::string describe_waits() const;
 
-  const CoreId& id() const override { return id_; }
-  const BlockLaunch* launch() const override { return phase_ == Phase::idle ? nullptr : &launch_; }
-  void raise_counter(std::uint8_t id, Cycles at) override;
-  void wake_at(Cycles at) override { environment_.clock.notify_at(wake_, at); }
+  const CoreId& id() const { return id_; }
+  // The block that it runs, or null.
+  const BlockLaunch* launch() const { return phase_ == Phase::idle ? nullptr : &launch_; }
+  void raise_counter(std::uint8_t id, Cycles at);
 
  private:
   enum class Phase : std::uint8_t { idle, starting, running, ending };
@@ -68,20 +80,6 @@ class AiCore final : public sc_core::sc_module, public SyncPeer {
     std::array<Cycles, max_queue_depth> start_times;
   };
 
-  // Passes one engine's news on to its pipe.
-  class EngineLink final : public MoveClient {
-   public:
-    EngineLink(AiCore& core, isa::Pipe pipe) : core_(core), pipe_(pipe) {}
-    void move_started(Cycles at) override;
-    void move_sent() override;
-    void move_finished(Cycles at) override;
-    void move_failed(const Error& error) override;
-
-   private:
-    AiCore& core_;
-    isa::Pipe pipe_;
-  };
-
   // How long a scalar instruction first waits, and then works.
   struct ScalarCost {
     Cycles work = 0;
@@ -89,7 +87,7 @@ class AiCore final : public sc_core::sc_module, public SyncPeer {
   };
 
   // The life of a block: ai_core.cpp.
-  void on_wake();
+  void on_wake() override;
   void begin_block();
   void advance();
   void end_block();
@@ -101,6 +99,7 @@ class AiCore final : public sc_core::sc_module, public SyncPeer {
     to_visit_ |= 1U << isa::index_of(pipe);
     prefetch(state_of(pipe).waiting);
   }
+  CoreCounters& counters() const { return launch_.task->cores[launch_.place]; }
   PipeState& state_of(isa::Pipe pipe) { return pipes_[isa::index_of(pipe)]; }
 
   // The scalar unit: ai_core_scalar.cpp.
@@ -119,6 +118,10 @@ class AiCore final : public sc_core::sc_module, public SyncPeer {
   bool try_start(PipeState& pipe, Operation& operation);
   bool try_finish(PipeState& pipe, Operation& operation);
   void note_start(PipeState& pipe, Operation& operation, Cycles at);
+  void move_started(isa::Pipe which, Cycles at) override;
+  void move_sent(isa::Pipe which) override;
+  void move_finished(isa::Pipe which, Cycles at) override;
+  void move_failed(isa::Pipe which, const Error& error) override;
 
   CoreId id_;
   Environment& environment_;
@@ -128,17 +131,14 @@ class AiCore final : public sc_core::sc_module, public SyncPeer {
   LocalBuffers buffers_;
   ScalarCache scalar_cache_;
   KernelThread kernel_;
-  std::deque<EngineLink> links_;
   std::array<std::unique_ptr<MoveEngine>, isa::pipe_count> engines_;
   std::unique_ptr<TransposeUnit> transposer_;
-  sc_core::sc_event wake_;
 
   Phase phase_ = Phase::idle;
   bool used_ = false;  // since the last reset
   BlockLaunch launch_;
   std::optional<Error> fault_;
   Cycles ends_at_ = 0;
-  CoreCounters counters_;
   const Operation* current_ = nullptr;  // what a fault is blamed on
   unsigned to_visit_ = 0;               // a bit for each pipe that may be able to go on
 
@@ -150,7 +150,7 @@ class AiCore final : public sc_core::sc_module, public SyncPeer {
   std::array<PipeState, isa::pipe_count> pipes_;
   FlagFile flags_;
   std::array<std::vector<Cycles>, isa::cross_core_flag_ids> sync_counters_;
-  RealBytes real_bytes_;
+  ControlBytes control_bytes_;
 };
 
 }  // namespace npusim

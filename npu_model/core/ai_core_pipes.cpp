@@ -118,7 +118,7 @@ bool AiCore::try_finish(PipeState& pipe, Operation& operation) {
   account(operation.pipe, operation, cause, std::max(operation.start, pipe.drained_at),
           operation.end);
   pipe.drained_at = operation.end;
-  ++counters_.pipes[index_of(operation.pipe)].instructions;
+  ++counters().pipes[index_of(operation.pipe)].instructions;
   environment_.tell(&ChipObserver::finished, id_, operation);
   if (const auto* signal = std::get_if<CrossCoreSet>(&operation.instruction)) {
     sync_.signal(*this, *signal, operation.end);
@@ -126,46 +126,45 @@ bool AiCore::try_finish(PipeState& pipe, Operation& operation) {
   return true;
 }
 
-void AiCore::EngineLink::move_started(Cycles at) {
-  if (core_.phase_ != Phase::running) return;
-  PipeState& pipe = core_.state_of(pipe_);
+void AiCore::move_started(Pipe which, Cycles at) {
+  if (phase_ != Phase::running) return;
+  PipeState& pipe = state_of(which);
   // The end of this move will release the other pipes.
-  for (const PipeState& other : core_.pipes_) prefetch(other.waiting);
+  for (const PipeState& other : pipes_) prefetch(other.waiting);
   try {
-    core_.note_start(pipe, *pipe.sending, at);
+    note_start(pipe, *pipe.sending, at);
   } catch (const Error& error) {
-    core_.fail_block(pipe.sending, error, at);
+    fail_block(pipe.sending, error, at);
   }
-  if (core_.to_visit_ != 0) core_.advance();
+  if (to_visit_ != 0) advance();
 }
 
-void AiCore::EngineLink::move_sent() {
-  if (core_.phase_ != Phase::running) return;
-  PipeState& pipe = core_.state_of(pipe_);
+void AiCore::move_sent(Pipe which) {
+  if (phase_ != Phase::running) return;
+  PipeState& pipe = state_of(which);
   pipe.sending = nullptr;
-  pipe.free_at = std::max(pipe.free_at, core_.environment_.clock.now());
-  core_.revisit(pipe_);
-  core_.advance();
+  pipe.free_at = std::max(pipe.free_at, now());
+  revisit(which);
+  advance();
 }
 
-void AiCore::EngineLink::move_finished(Cycles at) {
-  if (core_.phase_ != Phase::running) return;
-  PipeState& pipe = core_.state_of(pipe_);
+void AiCore::move_finished(Pipe which, Cycles at) {
+  if (phase_ != Phase::running) return;
+  PipeState& pipe = state_of(which);
   Operation* move = pipe.unfinished.front();
   while (move->end != not_yet) move = move->next;
   move->end = at;
-  if (pipe_ != Pipe::mte2) core_.sync_.memory_written(at);
+  if (which != Pipe::mte2) sync_.memory_written(at);
   // The engine still holds the move that it is sending, and says next that it has sent it.
   if (move == pipe.sending) return;
-  core_.revisit(pipe_);
-  core_.advance();
+  revisit(which);
+  advance();
 }
 
-void AiCore::EngineLink::move_failed(const Error& error) {
-  if (core_.phase_ != Phase::running) return;
-  const PipeState& pipe = core_.state_of(pipe_);
-  core_.fail_block(pipe.sending != nullptr ? pipe.sending : pipe.unfinished.front(), error,
-                   core_.environment_.clock.now());
+void AiCore::move_failed(Pipe which, const Error& error) {
+  if (phase_ != Phase::running) return;
+  const PipeState& pipe = state_of(which);
+  fail_block(pipe.sending != nullptr ? pipe.sending : pipe.unfinished.front(), error, now());
 }
 
 }  // namespace npusim

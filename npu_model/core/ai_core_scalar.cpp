@@ -91,7 +91,7 @@ bool AiCore::execute_scalar(Operation& operation) {
   account(Pipe::scalar, operation, cause, scalar_time_, ready_at);
   account(Pipe::scalar, operation, std::nullopt, ready_at, operation.end);
   scalar_time_ = operation.end;
-  ++counters_.pipes[index_of(Pipe::scalar)].instructions;
+  ++counters().pipes[index_of(Pipe::scalar)].instructions;
   environment_.tell(&ChipObserver::finished, id_, operation);
   kernel_.recycle(kernel_.supplied().pop());
   return true;
@@ -150,7 +150,7 @@ std::optional<AiCore::ScalarCost> AiCore::try_drain() {
 }
 
 bool AiCore::clock_has_reached(Cycles time) {
-  if (environment_.clock.now() >= time) return true;
+  if (now() >= time) return true;
   wake_at(time);
   return false;
 }
@@ -168,8 +168,7 @@ std::optional<AiCore::ScalarCost> AiCore::try_read(const Operation& operation,
     if (answers) std::memcpy(out.data(), buffers_.data(Space::ub) + read.address, read.bytes);
     return cost;
   }
-  const DeviceAddress address{read.address};
-  if (answers) environment_.memory.at(address, read.bytes).read(address, out.data(), read.bytes);
+  if (answers) environment_.memory.read(DeviceAddress{read.address}, out.data(), read.bytes);
   cost.ready_at = scalar_time_ + scalar_cache_.read(read.address, read.bytes, *launch_.task);
   return cost;
 }
@@ -177,15 +176,13 @@ std::optional<AiCore::ScalarCost> AiCore::try_read(const Operation& operation,
 std::optional<AiCore::ScalarCost> AiCore::try_write(const Operation& operation,
                                                     const ScalarWrite& write) {
   if (write.space == Space::gm && !clock_has_reached(scalar_time_)) return std::nullopt;
-  const auto* bytes = reinterpret_cast<const std::byte*>(&write.bits);
   const bool real = moves_bytes(operation);
   ScalarCost cost{chip_.scalar_issue_cycles};
   if (write.space == Space::ub) {
-    std::memcpy(buffers_.data(Space::ub) + write.address, bytes, write.bytes);
+    std::memcpy(buffers_.data(Space::ub) + write.address, &write.bits, write.bytes);
     return cost;
   }
-  const DeviceAddress address{write.address};
-  if (real) environment_.memory.at(address, write.bytes).write(address, bytes, write.bytes);
+  if (real) environment_.memory.write(DeviceAddress{write.address}, &write.bits, write.bytes);
   cost.ready_at = scalar_time_ + scalar_cache_.write(write, *launch_.task);
   sync_.memory_written(cost.ready_at);
   return cost;
@@ -195,13 +192,9 @@ std::optional<AiCore::ScalarCost> AiCore::try_poll(const Operation& operation,
                                                    const PollSlots& poll) {
   if (!clock_has_reached(std::max(scalar_time_, polled_until_))) return std::nullopt;
   moves_bytes(operation);  // refuses tensor contents that are not there
-  polled_until_ = environment_.clock.now() + scalar_cache_.poll(poll, *launch_.task);
+  polled_until_ = now() + scalar_cache_.poll(poll, *launch_.task);
   for (std::int64_t slot = 0; slot < poll.count; ++slot) {
-    const DeviceAddress address = poll.first + slot * poll.pitch_bytes;
-    std::uint32_t value = 0;
-    environment_.memory.at(address, sizeof(value))
-        .read(address, reinterpret_cast<std::byte*>(&value), sizeof(value));
-    if (value == 0) {
+    if (environment_.memory.read_as<std::uint32_t>(poll.first + slot * poll.pitch_bytes) == 0) {
       sync_.wake_on_write(*this);
       return std::nullopt;
     }

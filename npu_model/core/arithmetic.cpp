@@ -31,24 +31,24 @@ void apply(Arithmetic operation, const std::byte* left, const std::byte* right, 
   // Unsigned arithmetic wraps, as the hardware's does.
   using Wide = std::conditional_t<std::is_integral_v<T>, std::uint32_t, T>;
   const auto run = [&](const auto& function) { combine<T>(left, right, out, count, function); };
+  using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t, std::uint32_t>;
+  constexpr unsigned width = 8 * sizeof(Bits);
+  // The rules allow bit operations on int16 and int32 alone.
+  const auto on_bits = [&](const auto& function) {
+    if constexpr (std::is_integral_v<T>) run(function);
+  };
   switch (operation) {
     case Arithmetic::add: return run([](Wide a, Wide b) { return a + b; });
     case Arithmetic::subtract: return run([](Wide a, Wide b) { return a - b; });
     case Arithmetic::multiply: return run([](Wide a, Wide b) { return a * b; });
     case Arithmetic::maximum: return run([](T a, T b) { return std::max(a, b); });
     case Arithmetic::minimum: return run([](T a, T b) { return std::min(a, b); });
-    default: break;
-  }
-  if constexpr (std::is_integral_v<T>) {
-    using Bits = std::make_unsigned_t<T>;
-    constexpr unsigned width = 8 * sizeof(T);
-    switch (operation) {
-      case Arithmetic::bit_and: return run([](Bits a, Bits b) { return a & b; });
-      case Arithmetic::bit_or: return run([](Bits a, Bits b) { return a | b; });
-      case Arithmetic::shift_left:
-        return run([](Bits a, Bits b) { return b < width ? Wide{a} << b : 0; });
-      default: return run([](Bits a, Bits b) { return b < width ? Wide{a} >> b : 0; });
-    }
+    case Arithmetic::bit_and: return on_bits([](Bits a, Bits b) { return a & b; });
+    case Arithmetic::bit_or: return on_bits([](Bits a, Bits b) { return a | b; });
+    case Arithmetic::shift_left:
+      return on_bits([](Bits a, Bits b) { return b < width ? std::uint32_t{a} << b : 0; });
+    case Arithmetic::shift_right:
+      return on_bits([](Bits a, Bits b) { return b < width ? std::uint32_t{a} >> b : 0; });
   }
 }
 

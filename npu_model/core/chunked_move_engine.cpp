@@ -3,35 +3,28 @@
 #include <algorithm>
 
 #include "npu_model/core/move_bytes.hpp"
-#include "npu_model/simulation.hpp"
 
 namespace npusim {
 
 ChunkedMoveEngine::ChunkedMoveEngine(const sc_core::sc_module_name& name,
                                      const MoveEngineSetup& setup)
-    : MoveEngine(name),
+    : MoveEngine(name, setup),
       environment_(setup.environment),
-      buffers_(setup.buffers),
-      client_(setup.client),
       least_latency_(environment_.chip.cycles_in_ns(environment_.chip.l2_latency_ns)),
       port_bytes_(setup.port_bytes_per_cycle),
       port_reciprocal_((1ULL << 32) / port_bytes_ + 1) {
   chunk_.resize(environment_.chip.dma_chunk_requests);
-  SC_METHOD(send_chunk);
-  sensitive << wake_;
-  dont_initialize();
 }
 
 void ChunkedMoveEngine::submit(const Move& move, Cycles earliest) {
   move_ = move;
-  kind_ = move.operation->pipe == isa::Pipe::mte2 ? RequestKind::load : RequestKind::store;
   cutter_ = RequestCutter(move.operation->instruction, environment_.chip.l2_line_bytes);
   first_chunk_ = true;
   prepare_chunk(std::max(earliest, next_instruction_));
 }
 
 void ChunkedMoveEngine::reset() {
-  wake_.cancel();
+  cancel_wake();
   move_ = {};
   next_instruction_ = port_free_ = last_done_ = 0;
   oldest_ = newest_ = 0;
@@ -47,15 +40,14 @@ void ChunkedMoveEngine::prepare_chunk(Cycles earliest) {
     start = std::max(start, oldest.done);
     requests_in_flight_ -= oldest.requests;
   }
-  environment_.clock.notify_at(wake_, start);
+  wake_at(start);
 }
 
-void ChunkedMoveEngine::send_chunk() try {
+void ChunkedMoveEngine::on_wake() {
   if (move_.operation == nullptr) return;  // reset in this very cycle
-  const Cycles now = environment_.clock.now();
   if (std::exchange(first_chunk_, false)) {
-    next_instruction_ = now + environment_.chip.dma_instruction_cycles;
-    client_.move_started(now);
+    next_instruction_ = now() + environment_.chip.dma_instruction_cycles;
+    setup_.client.move_started(setup_.pipe, now());
     if (move_.operation == nullptr) return;
   }
   const std::span requests(chunk_.data(), chunk_size_);
@@ -67,31 +59,29 @@ void ChunkedMoveEngine::send_chunk() try {
     port_cycles += std::max(beats, environment_.chip.dma_request_cycles);
     data_beats += beats;
   }
-  port_free_ = now + port_cycles;
+  port_free_ = now() + port_cycles;
   // Answers come in order, one beat a cycle, so a late chunk delays those behind it.
-  const Cycles answer_beats = kind_ == RequestKind::load ? data_beats : std::ssize(requests);
-  const Cycles answered = now + port.send(kind_, requests, *move_.task);
+  const Cycles answer_beats = setup_.stores() ? std::ssize(requests) : data_beats;
+  const Cycles answered = now() + send(requests, move_);
   last_done_ = std::max({last_done_ + answer_beats, answered, port_free_ + least_latency_});
   window_[newest_++] = {last_done_, static_cast<std::int64_t>(chunk_size_)};
   if (cutter_.done()) {
     finish_move();
   } else {
-    prepare_chunk(now);
+    prepare_chunk(now());
   }
-} catch (...) {
-  Simulation::pass_on_exception();
 }
 
 void ChunkedMoveEngine::finish_move() {
   const Move move = std::exchange(move_, {});
   try {
-    if (move.moves_bytes) move_bytes(*move.operation, environment_.memory, buffers_);
+    if (move.moves_bytes) move_bytes(*move.operation, environment_.memory, setup_.buffers);
   } catch (const Error& error) {
-    client_.move_failed(error);
+    setup_.client.move_failed(setup_.pipe, error);
     return;
   }
-  client_.move_finished(last_done_);
-  client_.move_sent();
+  setup_.client.move_finished(setup_.pipe, last_done_);
+  setup_.client.move_sent(setup_.pipe);
 }
 
 }  // namespace npusim

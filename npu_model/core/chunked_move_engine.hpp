@@ -5,13 +5,12 @@
 #include <vector>
 
 #include "npu_model/core/move_engine.hpp"
-#include "npu_model/core/request_cutter.hpp"
+#include "npu_model/memory/request_cutter.hpp"
 
 namespace npusim {
 
 class ChunkedMoveEngine final : public MoveEngine {
  public:
-  SC_HAS_PROCESS(ChunkedMoveEngine);
   ChunkedMoveEngine(const sc_core::sc_module_name& name, const MoveEngineSetup& setup);
 
   void submit(const Move& move, Cycles earliest) override;
@@ -25,19 +24,15 @@ class ChunkedMoveEngine final : public MoveEngine {
 
   // Cuts the next chunk, and wakes the engine once the port and the window have room for it.
   void prepare_chunk(Cycles earliest);
-  void send_chunk();
+  void on_wake() override;  // sends the chunk
   void finish_move();
 
   Environment& environment_;
-  LocalBuffers& buffers_;
-  MoveClient& client_;
   Cycles least_latency_;
   std::uint64_t port_bytes_;
   std::uint64_t port_reciprocal_;  // in 32 fractional bits; exact for the sizes of requests
-  sc_core::sc_event wake_;
 
   Move move_;
-  RequestKind kind_ = RequestKind::load;
   RequestCutter cutter_;
   std::vector<Request> chunk_;
   std::size_t chunk_size_ = 0;

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/error.hpp"
-#include "npu_model/core/operation.hpp"
+#include "npu_model/operation.hpp"
 
 namespace npusim {
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "base/units.hpp"
-#include "npu_model/core/operation_queue.hpp"
 #include "npu_model/isa/core.hpp"
+#include "npu_model/operation.hpp"
 
 namespace npusim {
 

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "npu_model/core/local_buffers.hpp"
-#include "npu_model/core/operation.hpp"
 #include "npu_model/memory/memory_map.hpp"
+#include "npu_model/operation.hpp"
 
 namespace npusim {
 

@@ -1,13 +1,13 @@
 // The interface of a pipe's strided DMA engine, for the transaction-level model and RTL alike.
 #pragma once
 
-#include <systemc>
-
 #include "base/error.hpp"
 #include "npu_model/core/local_buffers.hpp"
-#include "npu_model/core/operation.hpp"
 #include "npu_model/environment.hpp"
+#include "npu_model/memory/memory_map.hpp"
 #include "npu_model/memory/transaction.hpp"
+#include "npu_model/operation.hpp"
+#include "npu_model/timed_module.hpp"
 
 namespace npusim {
 
@@ -23,13 +23,13 @@ class MoveClient {
  public:
   virtual ~MoveClient() = default;
   // The move last submitted sends its first request.
-  virtual void move_started(Cycles at) = 0;
+  virtual void move_started(isa::Pipe pipe, Cycles at) = 0;
   // The engine can take another; `submit` may be called from in here.
-  virtual void move_sent() = 0;
+  virtual void move_sent(isa::Pipe pipe) = 0;
   // The oldest unfinished move ends at `at`, and its bytes are already in place.
-  virtual void move_finished(Cycles at) = 0;
+  virtual void move_finished(isa::Pipe pipe, Cycles at) = 0;
   // An exception must not leave a SystemC process.
-  virtual void move_failed(const Error& error) = 0;
+  virtual void move_failed(isa::Pipe pipe, const Error& error) = 0;
 };
 
 struct MoveEngineSetup {
@@ -37,9 +37,12 @@ struct MoveEngineSetup {
   LocalBuffers& buffers;
   MoveClient& client;
   std::int64_t port_bytes_per_cycle;
+  isa::Pipe pipe;
+
+  bool stores() const { return pipe != isa::Pipe::mte2; }
 };
 
-class MoveEngine : public sc_core::sc_module {
+class MoveEngine : public TimedModule {
  public:
   // Begins no sooner than `earliest`. Only one move is submitted and not yet sent.
   virtual void submit(const Move& move, Cycles earliest) = 0;
@@ -51,7 +54,15 @@ class MoveEngine : public sc_core::sc_module {
   MemoryPort port{"memory"};
 
  protected:
-  explicit MoveEngine(const sc_core::sc_module_name& name) : sc_module(name) {}
+  MoveEngine(const sc_core::sc_module_name& name, const MoveEngineSetup& setup)
+      : TimedModule(name, setup.environment.clock), setup_(setup) {}
+
+  Cycles send(std::span<const Request> requests, const Move& move) {
+    return port.send(setup_.stores() ? RequestKind::store : RequestKind::load, requests,
+                     *move.task);
+  }
+
+  const MoveEngineSetup setup_;
 };
 
 }  // namespace npusim

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "npu_model/core/local_buffers.hpp"
-#include "npu_model/core/operation.hpp"
 #include "npu_model/memory/memory_map.hpp"
+#include "npu_model/operation.hpp"
 
 namespace npusim {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "npu_model/chip/chip.hpp"
-#include "npu_model/core/request_cutter.hpp"
+#include "npu_model/memory/request_cutter.hpp"
 #include "npu_model/memory/transaction.hpp"
 
 namespace npusim {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
+#include "npu_model/core/ai_core.hpp"
 
 namespace npusim {
 namespace {
@@ -29,7 +29,12 @@ void SyncUnit::reset() {
   polling_.clear();
 }
 
-void SyncUnit::signal(SyncPeer& sender, const isa::CrossCoreSet& set, Cycles at) {
+void SyncUnit::memory_written(Cycles at) {
+  for (AiCore* core : polling_) core->wake_at(at);
+  polling_.clear();
+}
+
+void SyncUnit::signal(AiCore& sender, const isa::CrossCoreSet& set, Cycles at) {
   if (set.unit != address) {
     fail("{:#x} is not the hardware-sync address; take it from the argument buffer", raw(set.unit));
   }
@@ -43,7 +48,7 @@ void SyncUnit::signal(SyncPeer& sender, const isa::CrossCoreSet& set, Cycles at)
   if (std::ssize(meeting) == needed) release(key, sender, set);
 }
 
-std::vector<SyncPeer*> SyncUnit::other_half(const SyncPeer& sender) const {
+std::vector<AiCore*> SyncUnit::other_half(const AiCore& sender) const {
   const std::int64_t index = sender.id().index;
   if (sender.id().kind == CoreKind::vector) {
     return {cores_[environment_.chip.vector_cores + index / 2]};
@@ -52,10 +57,10 @@ std::vector<SyncPeer*> SyncUnit::other_half(const SyncPeer& sender) const {
   return {first, first + sender.launch()->vector_ratio};
 }
 
-void SyncUnit::release(const Key& key, SyncPeer& last, const isa::CrossCoreSet& set) {
+void SyncUnit::release(const Key& key, AiCore& last, const isa::CrossCoreSet& set) {
   Meeting& meeting = meetings_.at(key);
   Cycles at = 0;
-  std::vector<SyncPeer*> senders;
+  std::vector<AiCore*> senders;
   for (auto& [block, arrivals] : meeting) {
     at = std::max(at, arrivals.times.front());
     arrivals.times.pop_front();
@@ -66,17 +71,17 @@ void SyncUnit::release(const Key& key, SyncPeer& last, const isa::CrossCoreSet& 
   at += environment_.chip.cycles_in_ns(environment_.chip.sync_cross_core_ns);
 
   const auto receivers = set.mode == SyncMode::cube_and_vectors ? other_half(last) : senders;
-  for (SyncPeer* receiver : receivers) {
+  for (AiCore* receiver : receivers) {
     if (receiver->launch() == nullptr || receiver->launch()->task != last.launch()->task) {
       fail("the signal is left set on {} core {}, whose block has ended",
            isa::core_kind_name(receiver->id().kind), receiver->id().index);
     }
     receiver->raise_counter(set.id, at);
   }
-  const auto ids = [](const std::vector<SyncPeer*>& cores) {
+  const auto ids = [](const std::vector<AiCore*>& cores) {
     std::vector<CoreId> list;
     list.reserve(cores.size());
-    for (const SyncPeer* core : cores) list.push_back(core->id());
+    for (const AiCore* core : cores) list.push_back(core->id());
     return list;
   };
   environment_.tell(&ChipObserver::cores_met, set, ids(senders), ids(receivers), at);

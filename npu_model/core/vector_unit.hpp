@@ -3,9 +3,9 @@
 
 #include <cstddef>
 
-#include "npu_model/core/operation.hpp"
 #include "npu_model/core/transpose_unit.hpp"
 #include "npu_model/core/ub_banks.hpp"
+#include "npu_model/operation.hpp"
 
 namespace npusim {
 

@@ -10,6 +10,14 @@
 
 namespace npusim::isa {
 
+struct ByteRange {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+
+  bool holds(const ByteRange& other) const { return begin <= other.begin && other.end <= end; }
+  bool meets(const ByteRange& other) const { return begin < other.end && other.begin < end; }
+};
+
 // A segment of bytes that recurs along up to five axes, innermost first.
 struct Access {
   struct Axis {

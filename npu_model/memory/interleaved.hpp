@@ -30,17 +30,17 @@ class Interleaved {
       : free_at_(count), bits_(std::max(1, std::countr_zero(free_at_.size()))) {}
 
   // Folding the upper bits in spreads strides of a power of two, and keeps neighbours apart.
-  std::size_t lane_of(std::uint64_t line) const {
+  std::size_t index_of(std::uint64_t line) const {
     line ^= line >> 2 * bits_;
     return (line ^ line >> bits_) & (free_at_.size() - 1);
   }
 
-  // Queues work behind the lane's backlog, and returns when it ends.
-  Ticks occupy(std::size_t lane, Ticks now, Ticks service) {
-    return free_at_[lane] = std::max(free_at_[lane], now) + service;
+  // Queues work behind that one's backlog, and returns when it ends.
+  Ticks occupy(std::size_t index, Ticks now, Ticks service) {
+    return free_at_[index] = std::max(free_at_[index], now) + service;
   }
 
-  // The share of all lanes that this much work amounts to.
+  // The share of all resources that this much work amounts to.
   double mean_cycles(Ticks service) const {
     return static_cast<double>(service) / ticks_per_cycle / static_cast<double>(free_at_.size());
   }

@@ -73,7 +73,7 @@ L2Cache::Tally L2Cache::look_up(std::span<const Request> requests, Ticks now) {
     if (write && ((request.address | request.bytes) % isa::block_bytes) != 0) {
       service += partial_write_ticks_;
     }
-    tally.done = std::max(tally.done, slices_.occupy(slices_.lane_of(line), now, service));
+    tally.done = std::max(tally.done, slices_.occupy(slices_.index_of(line), now, service));
     tally.busy += service;
     tally.sectors += sectors;
     tally.bytes += request.bytes;
@@ -172,8 +172,10 @@ void L2Cache::transport(int /*initiator*/, tlm::tlm_generic_payload& payload,
       case scalar_read: return look_up<scalar_read>(chunk.requests, ticks);
       case engine_read: return look_up<engine_read>(chunk.requests, ticks);
       case engine_write: return look_up<engine_write>(chunk.requests, ticks);
-      default: return look_up<store>(chunk.requests, ticks);
+      case store:
+      case scalar_write: break;
     }
+    return look_up<store>(chunk.requests, ticks);
   }();
   Cycles served = cycles_of(tally.done);
   if (tally.transfers > 0) served = std::max(served, go_to_hbm(chunk, tally, now));

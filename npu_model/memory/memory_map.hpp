@@ -22,6 +22,19 @@ class MemoryMap {
   Allocation& at(DeviceAddress address, std::int64_t bytes);
   Allocation* find(DeviceAddress address);
 
+  void read(DeviceAddress address, void* out, std::int64_t bytes) {
+    at(address, bytes).read(address, static_cast<std::byte*>(out), bytes);
+  }
+  void write(DeviceAddress address, const void* in, std::int64_t bytes) {
+    at(address, bytes).write(address, static_cast<const std::byte*>(in), bytes);
+  }
+  template <class T>
+  T read_as(DeviceAddress address) {
+    T value{};
+    read(address, &value, sizeof(value));
+    return value;
+  }
+
   const std::map<DeviceAddress, Allocation>& allocations() const { return allocations_; }
 
   // Hears of what the host reads and writes directly.

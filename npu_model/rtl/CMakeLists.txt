@@ -1,4 +1,4 @@
-# The Verilated blocks and their wrappers become part of npusim_npu_model.
+# The Verilated units and their wrappers become part of npusim_npu_model.
 if(NOT NPUSIM_RTL)
   target_sources(npusim_npu_model PRIVATE without_verilator.cpp)
   return()
@@ -13,10 +13,10 @@ target_link_libraries(rtl_wrappers PRIVATE npusim::traces PkgConfig::SystemC)
 target_compile_definitions(rtl_wrappers PRIVATE
   $<TARGET_PROPERTY:npusim_npu_model,COMPILE_DEFINITIONS>)
 target_compile_options(rtl_wrappers PRIVATE ${NPUSIM_WARNINGS})
-foreach(block dma_engine transpose_unit)
+foreach(unit dma_engine transpose_unit)
   target_include_directories(rtl_wrappers SYSTEM PRIVATE
-    $<TARGET_PROPERTY:${block},INTERFACE_INCLUDE_DIRECTORIES>)
-  add_dependencies(rtl_wrappers ${block})
+    $<TARGET_PROPERTY:${unit},INTERFACE_INCLUDE_DIRECTORIES>)
+  add_dependencies(rtl_wrappers ${unit})
 endforeach()
 
 foreach(part verilator_runtime dma_engine transpose_unit rtl_wrappers)

@@ -14,8 +14,8 @@
 
 namespace npusim::rtl {
 
-// A block that is busy for this long without a handshake hangs. No legal setting comes near it.
-inline constexpr Cycles patience_cycles = 1 << 20;
+// A unit that is busy for this long without a handshake hangs. No legal setting comes near it.
+inline constexpr Cycles watchdog_cycles = 1 << 20;
 
 template <class Model>
 class ClockedModel {
@@ -69,7 +69,7 @@ std::span<std::byte> bytes_of(VlWide<Words>& port) {
   return std::as_writable_bytes(std::span(port.data(), Words));
 }
 
-// The block with this number. RTL under development may ask for any.
+// The data block with this number. RTL under development may ask for any.
 inline std::span<std::byte> block_of(std::span<std::byte> buffer, std::int64_t block) {
   if ((block + 1) * isa::block_bytes > std::ssize(buffer)) {
     fail("the RTL reached for block {}, past the end of the buffer", block);

@@ -5,21 +5,20 @@
 #include <algorithm>
 #include <deque>
 
-#include "npu_model/rtl/blocks.hpp"
 #include "npu_model/rtl/clocked_model.hpp"
 #include "npu_model/rtl/memory_side.hpp"
-#include "npu_model/simulation.hpp"
+#include "npu_model/rtl/units.hpp"
 
 namespace npusim::rtl {
 namespace {
 
 constexpr std::int64_t beat_bytes = sizeof(Vdma_engine::store_data);
 
-void check_supported(const MoveEngineSetup& setup, bool stores) {
+void check_supported(const MoveEngineSetup& setup) {
   if (setup.port_bytes_per_cycle > beat_bytes) {
     fail(ErrorCode::not_supported,
          "the RTL DMA engine moves at most {} bytes a cycle, but dma.{}_bytes_per_cycle is {}",
-         beat_bytes, stores ? "store" : "load", setup.port_bytes_per_cycle);
+         beat_bytes, setup.stores() ? "store" : "load", setup.port_bytes_per_cycle);
   }
   if (setup.environment.chip.dma_max_dims > 2) {
     fail(ErrorCode::not_supported, "the RTL DMA engine walks 2 axes, but dma.max_dims is {}",
@@ -27,9 +26,9 @@ void check_supported(const MoveEngineSetup& setup, bool stores) {
   }
 }
 
-void configure(Vdma_engine& ports, const MoveEngineSetup& setup, bool stores) {
+void configure(Vdma_engine& ports, const MoveEngineSetup& setup) {
   const Chip& chip = setup.environment.chip;
-  ports.cfg_stores = stores;
+  ports.cfg_stores = setup.stores();
   ports.cfg_line_bytes = chip.l2_line_bytes;
   ports.cfg_port_bytes = setup.port_bytes_per_cycle;
   ports.cfg_outstanding_requests = chip.dma_outstanding_requests;
@@ -64,32 +63,25 @@ void present(Vdma_engine& ports, const isa::Instruction& instruction) {
 
 class DmaWrapper final : public MoveEngine {
  public:
-  SC_HAS_PROCESS(DmaWrapper);
   DmaWrapper(const sc_core::sc_module_name& name, const MoveEngineSetup& setup,
-             const DmaWiring& wiring)
-      : MoveEngine(name),
-        clock_(setup.environment.clock),
-        client_(setup.client),
+             const std::string& scope, const std::function<bool()>& stalls)
+      : MoveEngine(name, setup),
         ub_(setup.buffers.data(isa::Space::ub), setup.buffers.bytes(isa::Space::ub)),
-        kind_(wiring.stores ? RequestKind::store : RequestKind::load),
-        stalls_(wiring.stalls),
-        model_(setup.environment, wiring.scope),
-        memory_(setup, wiring.stores) {
-    configure(ports_, setup, wiring.stores);
+        stalls_(stalls),
+        model_(setup.environment, scope),
+        memory_(setup) {
+    configure(ports_, setup);
     reset();
-    SC_METHOD(wake);
-    sensitive << wake_;
-    dont_initialize();
   }
 
   void submit(const Move& move, Cycles earliest) override {
     moves_.push_back(move);
-    waiting_from_ = std::max(earliest, clock_.now());
-    clock_.notify_at(wake_, waiting_from_);
+    waiting_from_ = std::max(earliest, now());
+    wake_at(waiting_from_);
   }
 
   void reset() override {
-    wake_.cancel();
+    cancel_wake();
     ports_.move_valid = 0;
     ports_.answer_valid = 0;
     model_.reset();
@@ -102,22 +94,16 @@ class DmaWrapper final : public MoveEngine {
   }
 
  private:
-  void wake() try {
-    try {
-      catch_up();
-    } catch (const Error& error) {
-      client_.move_failed(error);
-    }
-  } catch (...) {
-    Simulation::pass_on_exception();
+  void on_wake() override try { catch_up(); } catch (const Error& error) {
+    setup_.client.move_failed(setup_.pipe, error);
   }
 
   // Without a move, a cycle is clocked once it is over, since one might yet come to begin in it.
   void catch_up() {
     for (Cycles cycle = next_cycle(); cycle != never; cycle = next_cycle()) {
       const Cycles due = ports_.move_valid != 0 || waiting_from_ <= cycle ? cycle : cycle + 1;
-      if (due > clock_.now()) {
-        clock_.notify_at(wake_, due);
+      if (due > now()) {
+        wake_at(due);
         return;
       }
       cycle_ = cycle;
@@ -136,11 +122,10 @@ class DmaWrapper final : public MoveEngine {
   }
 
   void send_chunk() {
-    const Cycles now = clock_.now();
-    memory_.close_chunk(now + port.send(kind_, memory_.chunk(), *held_.task));
-    if (!std::exchange(started_, true)) client_.move_started(now);
+    memory_.close_chunk(now() + send(memory_.chunk(), held_));
+    if (!std::exchange(started_, true)) setup_.client.move_started(setup_.pipe, now());
     // That call may have reset the engine.
-    if (sent_ && !moves_.empty()) client_.move_sent();
+    if (sent_ && !moves_.empty()) setup_.client.move_sent(setup_.pipe);
   }
 
   // Clocks one cycle, and tells whether the engine is in the middle of sending a chunk.
@@ -191,7 +176,7 @@ class DmaWrapper final : public MoveEngine {
     }
     busy_ = ports_.active != 0 || ports_.answer_valid != 0;
     quiet_cycles_ = requests ? 0 : quiet_cycles_ + 1;
-    if (quiet_cycles_ > patience_cycles) fail("the RTL DMA engine stays active and sends nothing");
+    if (quiet_cycles_ > watchdog_cycles) fail("the RTL DMA engine stays active and sends nothing");
   }
 
   void read_buffer() {
@@ -227,18 +212,14 @@ class DmaWrapper final : public MoveEngine {
   void finish_move() {
     oldest_move();
     moves_.pop_front();
-    client_.move_finished(cycle_);
+    setup_.client.move_finished(setup_.pipe, cycle_);
   }
 
-  const Clock& clock_;
-  MoveClient& client_;
   std::span<std::byte> ub_;
-  RequestKind kind_;
   std::function<bool()> stalls_;
   ClockedModel<Vdma_engine> model_;
   Vdma_engine& ports_ = model_.ports();
   MemorySide memory_;
-  sc_core::sc_event wake_;
 
   std::deque<Move> moves_;       // submitted and not finished
   Cycles waiting_from_ = never;  // when the newest may reach the ports, unless it has
@@ -253,9 +234,10 @@ class DmaWrapper final : public MoveEngine {
 }  // namespace
 
 std::unique_ptr<MoveEngine> make_dma_engine(const sc_core::sc_module_name& name,
-                                            const MoveEngineSetup& setup, const DmaWiring& wiring) {
-  check_supported(setup, wiring.stores);
-  return std::make_unique<DmaWrapper>(name, setup, wiring);
+                                            const MoveEngineSetup& setup, const std::string& scope,
+                                            const std::function<bool()>& stalls) {
+  check_supported(setup);
+  return std::make_unique<DmaWrapper>(name, setup, scope, stalls);
 }
 
 }  // namespace npusim::rtl

@@ -6,9 +6,9 @@
 
 namespace npusim::rtl {
 
-MemorySide::MemorySide(const MoveEngineSetup& setup, bool stores)
+MemorySide::MemorySide(const MoveEngineSetup& setup)
     : memory_(setup.environment.memory),
-      stores_(stores),
+      stores_(setup.stores()),
       port_bytes_(setup.port_bytes_per_cycle),
       latency_(setup.environment.chip.cycles_in_ns(setup.environment.chip.l2_latency_ns)),
       line_(setup.environment.chip.l2_line_bytes) {}
@@ -67,9 +67,7 @@ Cycles MemorySide::next_answer() const {
 void MemorySide::answer(std::span<std::byte> beat) {
   const Open& request = open_.front();
   if (!stores_ && request.moves_bytes) {
-    if (answered_beats_ == 0) {
-      memory_.at(request.address, request.bytes).read(request.address, line_.data(), request.bytes);
-    }
+    if (answered_beats_ == 0) memory_.read(request.address, line_.data(), request.bytes);
     const std::int64_t offset = answered_beats_ * port_bytes_;
     std::copy_n(&line_[offset], std::min(port_bytes_, request.bytes - offset), beat.begin());
   }

@@ -17,7 +17,7 @@ inline constexpr Cycles never = std::numeric_limits<Cycles>::max();
 
 class MemorySide {
  public:
-  MemorySide(const MoveEngineSetup& setup, bool stores);
+  explicit MemorySide(const MoveEngineSetup& setup);
 
   // These three follow the engine's outputs, and throw when it breaks the protocol.
   void take_request(const Request& request, const Move& move);

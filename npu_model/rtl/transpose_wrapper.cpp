@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "npu_model/rtl/blocks.hpp"
 #include "npu_model/rtl/clocked_model.hpp"
+#include "npu_model/rtl/units.hpp"
 
 namespace npusim::rtl {
 namespace {
@@ -26,7 +26,7 @@ class TransposeWrapper final : public TransposeUnit {
     present(instruction);
     Cycles cycle = start;
     for (bool ready = false; !ready; ++cycle) {
-      if (cycle - start == patience_cycles) fail("the RTL transpose unit never raised job_ready");
+      if (cycle - start == watchdog_cycles) fail("the RTL transpose unit never raised job_ready");
       model_.settle();
       if (ub != nullptr) serve_buffer({ub, static_cast<std::size_t>(ub_bytes_)});
       ready = ports_.job_ready != 0;

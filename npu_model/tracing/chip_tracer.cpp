@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "npu_model/memory/memory_map.hpp"
 #include "npu_model/tracing/core_tracer.hpp"
 #include "npu_model/tracing/layout.hpp"
 #include "npu_model/tracing/memory_tracer.hpp"

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "npu_model/core/block_launch.hpp"
 #include "npu_model/isa/accesses.hpp"
 #include "npu_model/tracing/layout.hpp"
 
@@ -62,7 +61,7 @@ void CoreTracer::block_started(const TaskRecord& task, const isa::BlockInfo& blo
 
 void CoreTracer::block_finished(Cycles at) {
   if (!block_) return;
-  draw_issue_run();
+  draw_issue_streak();
   const std::array<TraceArg, 1> args{{{"block", block_->index}}};
   sink_.slice({block_lane_, block_->start, at, block_->name, SliceKind::span, args});
   sink_.change(running_, at, 0);
@@ -141,9 +140,9 @@ void CoreTracer::accounted(isa::Pipe pipe, const Operation& operation, std::opti
   PipeTrace& trace = pipe_trace(pipe);
   draw_state(trace, cause, from, to);
   if (!cause && pipe != operation.pipe) {
-    if (issue_run_.end != from) draw_issue_run();
-    if (issue_run_.instructions++ == 0) issue_run_.start = from;
-    issue_run_.end = to;
+    if (issue_streak_.end != from) draw_issue_streak();
+    if (issue_streak_.instructions++ == 0) issue_streak_.start = from;
+    issue_streak_.end = to;
     return;
   }
   draw_slice(
@@ -229,12 +228,12 @@ void CoreTracer::draw_state(PipeTrace& pipe, std::optional<Stall> cause, Cycles 
   sink_.change(pipe.busy, to, 0);
 }
 
-void CoreTracer::draw_issue_run() {
-  if (issue_run_.instructions == 0) return;
-  const std::array<TraceArg, 1> args{{{"instructions", issue_run_.instructions}}};
-  sink_.slice({pipe_trace(isa::Pipe::scalar).lane, issue_run_.start, issue_run_.end, "issue",
+void CoreTracer::draw_issue_streak() {
+  if (issue_streak_.instructions == 0) return;
+  const std::array<TraceArg, 1> args{{{"instructions", issue_streak_.instructions}}};
+  sink_.slice({pipe_trace(isa::Pipe::scalar).lane, issue_streak_.start, issue_streak_.end, "issue",
                SliceKind::busy, args});
-  issue_run_ = {};
+  issue_streak_ = {};
 }
 
 void CoreTracer::draw_flag_mark(std::string_view verb, const isa::Flag& flag, TracePoint at) {

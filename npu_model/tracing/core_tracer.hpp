@@ -53,7 +53,7 @@ class CoreTracer {
     Cycles start = 0;
   };
   // Instructions that the scalar unit issued back to back share one slice.
-  struct IssueRun {
+  struct IssueStreak {
     Cycles start = 0;
     Cycles end = 0;
     std::int64_t instructions = 0;
@@ -66,7 +66,7 @@ class CoreTracer {
   void draw_unfinished(isa::Pipe pipe, Cycles until);
   void draw_queued(const PipeTrace& pipe, Cycles until);
   void draw_slice(TraceSlice slice, const Operation* operation);
-  void draw_issue_run();
+  void draw_issue_streak();
   void draw_flag_mark(std::string_view verb, const isa::Flag& flag, TracePoint at);
 
   TraceSink& sink_;
@@ -80,7 +80,7 @@ class CoreTracer {
   std::multimap<FlagKey, Cycles> set_flags_;
   std::optional<Block> block_;
   std::optional<Wait> scalar_wait_;
-  IssueRun issue_run_;
+  IssueStreak issue_streak_;
   Cycles latest_ = 0;
 };
 

@@ -138,6 +138,27 @@ TEST_F(KernelBugs, MemoryThatWasNeverWrittenReachesAResult) {
               HasSubstr("buffer that was never written"));
 }
 
+TEST_F(KernelBugs, ArithmeticOnAnElementThatIsPartlyUnwritten) {
+  const Lanes one = Lanes::counted(1);
+  for (const Instruction& instruction :
+       std::vector<Instruction>{Binary{Arithmetic::add, DType::int32, {512}, {256}, {0}, one},
+                                Binary{Arithmetic::add, DType::int32, {512}, {0}, {256}, one},
+                                BinaryScalar{Arithmetic::add, DType::int32, {512}, {256}, 1, one},
+                                Cast{512, 256, 1, DType::int16, DType::int32}}) {
+    SCOPED_TRACE(describe(instruction));
+    EXPECT_THAT(report([&](Core& core, bool bug) {
+                  core.issue(Duplicate{{0}, Lanes::counted(2), 7});
+                  // The bug leaves out the high half, and only the result's low half is stored.
+                  core.issue(Duplicate{{256}, Lanes::counted(bug ? 1 : 2), 0});
+                  core.barrier(Pipe::vector);
+                  core.issue(instruction);
+                  hand_over(core, Pipe::vector, Pipe::mte3);
+                  core.issue(Store{out_, 512, {1, 2, 0, 0, 2, true}});
+                }),
+                HasSubstr("buffer that was never written"));
+  }
+}
+
 TEST_F(KernelBugs, AnAtomicAddWithoutAClean) {
   EXPECT_THAT(report(
                   [&](Core& core, bool bug) {

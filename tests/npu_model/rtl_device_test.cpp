@@ -1,4 +1,4 @@
-// The RTL blocks inside a whole device: resets, refusals, several devices, and waveforms.
+// The RTL units inside a whole device: resets, refusals, several devices, and waveforms.
 #include <gmock/gmock.h>
 
 #include <map>

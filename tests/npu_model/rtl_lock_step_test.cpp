@@ -1,4 +1,4 @@
-// Each RTL block beside its transaction-level twin, on the same random instructions.
+// Each RTL unit beside its transaction-level twin, on the same random instructions.
 #include <gtest/gtest.h>
 #include <tlm_utils/simple_target_socket.h>
 
@@ -10,8 +10,8 @@
 #include "npu_model/core/chunked_move_engine.hpp"
 #include "npu_model/core/rules.hpp"
 #include "npu_model/core/transpose_unit.hpp"
-#include "npu_model/rtl/blocks.hpp"
 #include "npu_model/rtl/memory_side.hpp"
+#include "npu_model/rtl/units.hpp"
 #include "npu_model/simulation.hpp"
 
 namespace npusim::lock_step {
@@ -147,7 +147,7 @@ class Rig : public sc_core::sc_module, MoveClient {
 
   Outcome run() {
     sc_core::sc_start(sc_core::SC_ZERO_TIME);
-    move_sent();
+    move_sent(setup().pipe);
     sc_core::sc_start();
     outcome_.buffer.assign(ub().begin(), ub().end());
     outcome_.memory.resize(tensor_bytes);
@@ -158,17 +158,18 @@ class Rig : public sc_core::sc_module, MoveClient {
   MoveEngineSetup setup() {
     const Chip& chip = scenario_.chip;
     return {environment_, buffers_, *this,
-            scenario_.stores ? chip.dma_store_bytes_per_cycle : chip.dma_load_bytes_per_cycle};
+            scenario_.stores ? chip.dma_store_bytes_per_cycle : chip.dma_load_bytes_per_cycle,
+            scenario_.stores ? isa::Pipe::mte3 : isa::Pipe::mte2};
   }
 
  private:
   std::unique_ptr<MoveEngine> make_engine(Twin twin) {
     if (twin == Twin::transactions) return std::make_unique<ChunkedMoveEngine>("engine", setup());
-    rtl::DmaWiring wiring{.stores = scenario_.stores};
+    std::function<bool()> stalls;
     if (twin == Twin::stalled_rtl) {
-      wiring.stalls = [dice = Dice(scenario_.seed)]() mutable { return dice.one_in(3); };
+      stalls = [dice = Dice(scenario_.seed)]() mutable { return dice.one_in(3); };
     }
-    return rtl::make_dma_engine("engine", setup(), wiring);
+    return rtl::make_dma_engine("engine", setup(), "engine", stalls);
   }
 
   std::span<std::byte> ub() {
@@ -186,18 +187,20 @@ class Rig : public sc_core::sc_module, MoveClient {
         Clock::duration(latency + (delays_.one_in(2) ? delays_.upto(scenario_.worst_delay) : 0));
   }
 
-  void move_sent() override {
+  void move_sent(isa::Pipe /*pipe*/) override {
     if (submitted_ == scenario_.moves.size()) return;
     const Operation& move = scenario_.moves[submitted_];
     enforce_rules(move, scenario_.chip, buffers_, memory_);
     engine_->submit({&move, &task_}, environment_.clock.now() + scenario_.pauses[submitted_++]);
   }
-  void move_started(Cycles at) override { outcome_.starts.push_back(at); }
-  void move_finished(Cycles at) override {
+  void move_started(isa::Pipe /*pipe*/, Cycles at) override { outcome_.starts.push_back(at); }
+  void move_finished(isa::Pipe /*pipe*/, Cycles at) override {
     EXPECT_GE(at, environment_.clock.now());
     outcome_.ends.push_back(at);
   }
-  void move_failed(const Error& error) override { ADD_FAILURE() << error.what(); }
+  void move_failed(isa::Pipe /*pipe*/, const Error& error) override {
+    ADD_FAILURE() << error.what();
+  }
 
   const Scenario& scenario_;
   Dice delays_;
@@ -275,7 +278,7 @@ TEST(RtlMemorySide, RefusesAnEngineThatBreaksTheProtocol) {
   Simulation simulation;
   const auto turn = simulation.take_turn();
   Rig rig("rig", scenario, Twin::transactions);
-  rtl::MemorySide memory(rig.setup(), true);
+  rtl::MemorySide memory(rig.setup());
 
   EXPECT_THROW(memory.note_left_port(0), Error);
   EXPECT_THROW(memory.take_store_beat(noise(8, 1)), Error);

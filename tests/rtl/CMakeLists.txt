@@ -1,11 +1,11 @@
-# npusim_seeded_fault is npusim with one wrong line in each RTL block. Its own copies of the blocks
+# npusim_seeded_fault is npusim with one wrong line in each RTL unit. Its own copies of the units
 # come first on the link line, so the library's are never pulled in.
 add_executable(npusim_seeded_fault $<TARGET_PROPERTY:npusim,SOURCE_DIR>/main.cpp)
 target_link_libraries(npusim_seeded_fault PRIVATE npusim::testbench)
 set_target_properties(npusim_seeded_fault PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-# Lints a block, seeds a fault in a copy of it, and runs a view that must notice.
-function(test_rtl_block top)
+# Lints a unit, seeds a fault in a copy of it, and runs a view that must notice.
+function(test_rtl_unit top)
   cmake_parse_arguments(ARG "" "FOLDER;FILE;RIGHT;WRONG;VIEW" "" ${ARGN})
   set(folder ${PROJECT_SOURCE_DIR}/npu_model/rtl/${ARG_FOLDER})
   add_test(NAME Rtl.${top}.PassesLint COMMAND ${VERILATOR_BIN} --lint-only -Wall -F ${folder}/${top}.f)
@@ -31,10 +31,10 @@ function(test_rtl_block top)
 endfunction()
 
 # Realignment forgets the lowest bit of the shift.
-test_rtl_block(dma_engine FOLDER dma FILE load_path.sv
+test_rtl_unit(dma_engine FOLDER dma FILE load_path.sv
   RIGHT "(beat) << 8 * data_start" WRONG "(beat) << 16 * (data_start / 2)"
   VIEW "uint8[64,4001][:,3:3000]")
 # Neighbouring rows change places. This view's moves need no odd shift.
-test_rtl_block(transpose_unit FOLDER transpose FILE transpose_unit.sv
+test_rtl_unit(transpose_unit FOLDER transpose FILE transpose_unit.sv
   RIGHT "tile[i][16*j+:16]" WRONG "tile[i^1][16*j+:16]"
   VIEW "float16[256,256].permute(1,0)")

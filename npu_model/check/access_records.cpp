@@ -1,28 +1,28 @@
-#include "npu_model/check/witness_lists.hpp"
+#include "npu_model/check/access_records.hpp"
 
 #include <set>
 #include <utility>
 
 namespace npusim::check {
 
-WitnessLists::WitnessLists() : nodes_(settled + 1) {
-  nodes_[settled].witness.actor = std::make_shared<Actor>();
+RecordLists::RecordLists() : nodes_(settled + 1) {
+  nodes_[settled].record.actor = std::make_shared<Actor>();
 }
 
-void WitnessLists::begin_access(const Witness& witness, const Outlook& outlook) {
+void RecordLists::begin_access(const AccessRecord& record, const Timestamp& stamp) {
   ++access_;
-  witness_ = &witness;
-  outlook_ = &outlook;
+  record_ = &record;
+  stamp_ = &stamp;
 }
 
-bool WitnessLists::holds_access(List list) const {
+bool RecordLists::holds_access(List list) const {
   return nodes_[list].last_access == access_ && nodes_[list].with_last_access == list;
 }
 
-const Witness* WitnessLists::find_unordered(List list) {
+const AccessRecord* RecordLists::find_unordered(List list) {
   for (; list != none && nodes_[list].last_access != access_; list = rest(list)) {
     Node& node = nodes_[list];
-    if (!outlook_->covers(*node.witness.actor, node.witness.position)) return &node.witness;
+    if (!stamp_->covers(*node.record.actor, node.record.position)) return &node.record;
     node.last_access = access_;
     node.with_last_access = none;
   }
@@ -30,67 +30,67 @@ const Witness* WitnessLists::find_unordered(List list) {
 }
 
 // A lane finishes in order, but a poll learns of the write that ends it alone.
-bool WitnessLists::is_implied(const Witness& earlier) const {
+bool RecordLists::is_implied(const AccessRecord& earlier) const {
   const bool same_lane =
-      earlier.actor == witness_->actor && earlier.position.lane == witness_->position.lane;
-  return (same_lane && !witness_->signal) || outlook_->covers(*earlier.actor, earlier.position);
+      earlier.actor == record_->actor && earlier.position.lane == record_->position.lane;
+  return (same_lane && !record_->signal) || stamp_->covers(*earlier.actor, earlier.position);
 }
 
-WitnessLists::List WitnessLists::with_access(List list) {
+RecordLists::List RecordLists::with_access(List list) {
   Node& node = nodes_[list];
   if (node.last_access == access_) return node.with_last_access;
   List others = list;
   while (others != none && is_implied(newest(others))) others = rest(others);
   List result = none;
   if (others == none) {
-    result = list == none ? push(*witness_, none, least_growth) : with_access(none);
+    result = list == none ? push(*record_, none, least_growth) : with_access(none);
   } else {
     if (nodes_[others].growth_left == 0) others = thinned(others);
-    result = push(*witness_, others, nodes_[others].growth_left - 1);
+    result = push(*record_, others, nodes_[others].growth_left - 1);
   }
   node.last_access = nodes_[result].last_access = access_;
   return node.with_last_access = nodes_[result].with_last_access = result;
 }
 
 // Keeps, of each timeline, the last task; and of that, the last access in each lane.
-WitnessLists::List WitnessLists::thinned(List list) {
-  Knowledge earlier_tasks;
+RecordLists::List RecordLists::thinned(List list) {
+  VectorClock earlier_tasks;
   std::set<std::pair<std::uint64_t, std::uint8_t>> lanes;
-  std::vector<const Witness*> kept;
+  std::vector<const AccessRecord*> kept;
   for (; list != none; list = rest(list)) {
-    const Witness& witness = newest(list);
-    const TaskId& task = witness.actor->task;
-    const std::pair lane(witness.actor->id, witness.position.lane);
-    if (earlier_tasks.covers(task) || is_implied(witness) || lanes.contains(lane)) continue;
-    if (!witness.signal) lanes.insert(lane);
+    const AccessRecord& record = newest(list);
+    const TaskId& task = record.actor->task;
+    const std::pair lane(record.actor->id, record.position.lane);
+    if (earlier_tasks.covers(task) || is_implied(record) || lanes.contains(lane)) continue;
+    if (!record.signal) lanes.insert(lane);
     earlier_tasks.add(TaskId{task.timeline, task.number - 1});
-    kept.push_back(&witness);
+    kept.push_back(&record);
   }
   const auto growth = static_cast<std::uint32_t>(kept.size() + least_growth);
-  for (auto witness = kept.rbegin(); witness != kept.rend(); ++witness) {
-    list = push(**witness, list, growth);
+  for (auto record = kept.rbegin(); record != kept.rend(); ++record) {
+    list = push(**record, list, growth);
   }
   return list;
 }
 
-WitnessLists::List WitnessLists::push(const Witness& witness, List rest,
-                                      std::uint32_t growth_left) {
+RecordLists::List RecordLists::push(const AccessRecord& record, List rest,
+                                    std::uint32_t growth_left) {
   if (free_.empty()) {
     free_.push_back(static_cast<List>(nodes_.size()));
     nodes_.emplace_back();
   }
   const List list = free_.back();
   free_.pop_back();
-  nodes_[list] = {witness, rest, growth_left};
+  nodes_[list] = {record, rest, growth_left};
   return list;
 }
 
-void WitnessLists::keep(List list) {
+void RecordLists::keep(List list) {
   ++places_kept_;
   while (list != none && !std::exchange(nodes_[list].kept, true)) list = rest(list);
 }
 
-void WitnessLists::collect() {
+void RecordLists::collect() {
   for (List list = settled + 1; list < nodes_.size(); ++list) {
     if (std::exchange(nodes_[list].kept, false)) continue;
     nodes_[list] = {};

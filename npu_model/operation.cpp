@@ -1,4 +1,4 @@
-#include "npu_model/core/block_launch.hpp"
+#include "npu_model/operation.hpp"
 
 #include <fmt/format.h>
 

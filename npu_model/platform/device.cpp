@@ -1,5 +1,6 @@
 #include "npu_model/device.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/log.hpp"
@@ -7,7 +8,7 @@
 #include "npu_model/chip/parameters.hpp"
 #include "npu_model/host_footprint.hpp"
 #include "npu_model/memory/mapped_pages.hpp"
-#include "npu_model/platform.hpp"
+#include "npu_model/platform/platform.hpp"
 #include "npu_model/simulation.hpp"
 #include "npu_model/tracing/chip_tracer.hpp"
 
@@ -55,6 +56,12 @@ struct Device::State {
 
 Device::Device(const Chip& chip, const DeviceOptions& options) {
   validate_chip(chip);
+  // One choice may serve chips of several sizes, so it need only meet this one.
+  const auto exists = [&](std::int64_t core) { return core >= 0 && core < chip.vector_cores; };
+  if (!options.rtl_cores.empty() && std::ranges::none_of(options.rtl_cores, exists)) {
+    fail("{} has vector cores 0 to {}, and none of them was chosen for RTL", chip.name,
+         chip.vector_cores - 1);
+  }
   state_ = std::make_unique<State>(chip, options);
 }
 

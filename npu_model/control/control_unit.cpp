@@ -1,11 +1,10 @@
-#include "npu_model/firmware/control_unit.hpp"
+#include "npu_model/control/control_unit.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <functional>
 
-#include "npu_model/firmware/deadlock_report.hpp"
-#include "npu_model/simulation.hpp"
+#include "npu_model/control/deadlock_report.hpp"
 
 namespace npusim {
 namespace {
@@ -21,30 +20,11 @@ std::uint64_t take_first(std::deque<std::uint64_t>& queue) {
   return first;
 }
 
-template <class T>
-T read_as(MemoryMap& memory, DeviceAddress address) {
-  T value{};
-  memory.at(address, sizeof(T)).read(address, reinterpret_cast<std::byte*>(&value), sizeof(T));
-  return value;
-}
-
-void add(CoreCounters& total, const CoreCounters& block) {
-  total.blocks += block.blocks;
-  total.active += block.active;
-  for (std::size_t pipe = 0; pipe < isa::pipe_count; ++pipe) {
-    PipeCounters& sum = total.pipes[pipe];
-    sum.instructions += block.pipes[pipe].instructions;
-    sum.busy += block.pipes[pipe].busy;
-    std::ranges::transform(sum.stalled_by, block.pipes[pipe].stalled_by, sum.stalled_by.begin(),
-                           std::plus());
-  }
-}
-
 }  // namespace
 
 ControlUnit::ControlUnit(const sc_core::sc_module_name& name, Environment& environment,
                          const ProgramTable& programs, SyncUnit& sync)
-    : sc_module(name),
+    : TimedModule(name, environment.clock),
       environment_(environment),
       programs_(programs),
       sync_(sync),
@@ -55,14 +35,11 @@ ControlUnit::ControlUnit(const sc_core::sc_module_name& name, Environment& envir
       within_("device_copy", environment, environment.chip.link_device_copy_gb_per_s,
               std::bind_front(&ControlUnit::copy_ended, this)) {
   reset();
-  SC_METHOD(run_firmware);
-  sensitive << attention_;
-  dont_initialize();
 }
 
 void ControlUnit::stop_work() {
   if (failed_streams_ == 0 && busy_streams() != 0) environment_.tell(&ChipObserver::halted);
-  attention_.cancel();
+  cancel_wake();
   for (AiCore* core : cores_) core->reset();
   for (DmaChannel* channel : {&upload_, &download_, &within_}) channel->reset();
   sync_.reset();
@@ -107,7 +84,7 @@ void ControlUnit::host_write(abi::Register which, std::uint32_t stream, std::uin
     }
     state.doorbell = value;
     environment_.tell(&ChipObserver::doorbell_rang, stream, value);
-    attention_.notify(sc_core::SC_ZERO_TIME);
+    wake_at(now());
   } else {
     fail("register {} is read-only", static_cast<int>(which));
   }
@@ -147,7 +124,7 @@ std::uint64_t ControlUnit::read(Register which, std::uint64_t index) noexcept {
     case Register::vector_cores: return chip.vector_cores;
     case Register::cube_cores: return chip.cube_cores;
     case Register::ring_depth: return chip.firmware_ring_depth;
-    case Register::cycle: return environment_.clock.now();
+    case Register::cycle: return now();
     case Register::busy_streams: return busy_streams();
     case Register::ring_base:
       selected_stream_ = static_cast<std::uint32_t>(index);
@@ -159,7 +136,7 @@ std::uint64_t ControlUnit::read(Register which, std::uint64_t index) noexcept {
     case Register::fault: return fault_;
     case Register::memory:
       try {
-        return read_as<std::uint64_t>(environment_.memory, DeviceAddress{index});
+        return environment_.memory.read_as<std::uint64_t>(DeviceAddress{index});
       } catch (const Error& error) {
         raise_fault(selected_stream_, error);
       }
@@ -185,8 +162,7 @@ void ControlUnit::write_or_throw(Register which, std::uint64_t index, std::uint6
   Stream& stream = streams_[selected_stream_];
   switch (which) {
     case Register::memory:
-      return environment_.memory.at(DeviceAddress{index}, sizeof(value))
-          .write(DeviceAddress{index}, reinterpret_cast<const std::byte*>(&value), sizeof(value));
+      return environment_.memory.write(DeviceAddress{index}, &value, sizeof(value));
     case Register::tasks_done: stream.tasks_done = value; return;
     case Register::task_begin: return begin_task(selected_stream_, DeviceAddress{value});
     case Register::task_end: return end_task(stream);
@@ -212,14 +188,13 @@ void ControlUnit::write_or_throw(Register which, std::uint64_t index, std::uint6
 
 void ControlUnit::begin_task(std::uint32_t index, DeviceAddress descriptor) {
   Stream& stream = streams_[index];
-  const Cycles now = environment_.clock.now();
-  stream.task = read_as<abi::TaskDescriptor>(environment_.memory, descriptor);
+  stream.task = environment_.memory.read_as<abi::TaskDescriptor>(descriptor);
   if (stream.task.kind > TaskKind::wait_event) fail("the task descriptor is of no known kind");
   stream.record = {
-      .kind = stream.task.kind, .stream = index, .task = stream.tasks_done, .start = now};
+      .kind = stream.task.kind, .stream = index, .task = stream.tasks_done, .start = now()};
   if (stream.task.kind == TaskKind::kernel) latch_kernel(stream);
   stream.dispatcher_free =
-      now + environment_.chip.cycles_in_ns(environment_.chip.firmware_task_start_ns);
+      now() + environment_.chip.cycles_in_ns(environment_.chip.firmware_task_start_ns);
   environment_.tell(&ChipObserver::task_started, stream.record);
 }
 
@@ -261,7 +236,7 @@ void ControlUnit::end_task(Stream& stream) {
   } catch (const Error& error) {
     throw Error(ErrorCode::vector_core_exception, error.what());
   }
-  stream.record.end = environment_.clock.now();
+  stream.record.end = now();
   const bool event = stream.task.kind > TaskKind::batched_copy;
   if (event) environment_.tell(&ChipObserver::event_passed, stream.record, stream.task);
   environment_.tell(&ChipObserver::task_finished, stream.record);
@@ -277,21 +252,20 @@ void ControlUnit::launch(AiCore& core, Stream& stream, std::int64_t block) {
   const std::int64_t ratio = stream.record.blocks >> 16;
   const std::int64_t count =
       stream.task.blocks * (id.kind == CoreKind::vector && ratio > 0 ? ratio : 1);
-  const Cycles at = std::max(stream.dispatcher_free, environment_.clock.now());
+  const Cycles at = std::max(stream.dispatcher_free, now());
   stream.dispatcher_free =
       at + environment_.chip.cycles_in_ns(environment_.chip.firmware_dispatch_ns);
   core.run({.task = &stream.record,
             .program = stream.programs[static_cast<std::size_t>(id.kind)].get(),
             .block = {id.kind, block, count, stream.task.arguments},
             .vector_ratio = ratio,
-            .dispatched = at});
+            .dispatched = at,
+            .place = static_cast<std::size_t>(stream.places[id.number])});
 }
 
-void ControlUnit::block_finished(const AiCore& core, const BlockLaunch& launch) {
-  const int place = streams_[launch.task->stream].places[core.id().number];
-  add(launch.task->cores[place], core.counters());
-  finished_cores_.push_back(core.id().number);
-  attention_.notify(sc_core::SC_ZERO_TIME);
+void ControlUnit::block_finished(const CoreId& core) {
+  finished_cores_.push_back(core.number);
+  wake_at(now());
 }
 
 void ControlUnit::block_failed(const BlockLaunch& launch, const Error& fault) {
@@ -314,7 +288,7 @@ void ControlUnit::start_copy(Stream& stream, bool first) {
 void ControlUnit::copy_ended(const TaskRecord& task, const std::optional<Error>& error) {
   if (error) return raise_fault(task.stream, *error);
   finished_copies_.push_back(task.stream);
-  attention_.notify(sc_core::SC_ZERO_TIME);
+  wake_at(now());
 }
 
 void ControlUnit::raise_fault(std::uint32_t stream, const Error& error) {
@@ -322,7 +296,7 @@ void ControlUnit::raise_fault(std::uint32_t stream, const Error& error) {
   fault_ = static_cast<std::uint64_t>(error.code()) << 32 | stream;
   fault_message_ = error.what();
   environment_.tell(&ChipObserver::faulted, error);
-  attention_.notify(sc_core::SC_ZERO_TIME);
+  wake_at(now());
 }
 
 }  // namespace npusim

@@ -52,20 +52,20 @@ using Progress = std::array<std::uint32_t, scalar_write_lane + 1>;
 
 void advance(Progress& into, const Progress& from);
 
-struct Outlook;
+struct Timestamp;
 
-// Whole tasks that have finished, and parts of others.
-class Knowledge {
+// What is known to have finished: whole tasks by timeline, and parts of others by actor and lane.
+class VectorClock {
  public:
   bool covers(const TaskId& task) const;
   bool covers(const Actor& actor, Position position) const;
-  // All that had finished of the outlook's own actor.
-  bool covers(const Outlook& outlook) const;
+  // All that had finished of the stamp's own actor.
+  bool covers(const Timestamp& stamp) const;
 
   // With all before it on its timeline.
   void add(const TaskId& task);
-  void add(const Knowledge& other);
-  void add(const Outlook& outlook);
+  void add(const VectorClock& other);
+  void add(const Timestamp& stamp);
   // This operation alone: those before it in its lane may still be on their way.
   void add(const Actor& actor, Position position);
 
@@ -84,13 +84,13 @@ class Knowledge {
   std::map<std::uint64_t, Part> parts_;           // by actor
 };
 
-using SharedKnowledge = std::shared_ptr<const Knowledge>;
+using SharedClock = std::shared_ptr<const VectorClock>;
 
 // What has surely finished when an actor starts an operation.
-struct Outlook {
+struct Timestamp {
   std::shared_ptr<const Actor> actor;
   Progress own{};
-  SharedKnowledge others;
+  SharedClock others;
 
   bool covers(const Actor& other, Position position) const {
     return (&other == actor.get() && position.sequence <= own[position.lane]) ||

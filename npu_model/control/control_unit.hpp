@@ -9,19 +9,16 @@
 #include <optional>
 #include <vector>
 
+#include "npu_model/control/dma_channel.hpp"
 #include "npu_model/core/ai_core.hpp"
 #include "npu_model/firmware/task_scheduler.hpp"
-#include "npu_model/memory/dma_channel.hpp"
 
 namespace npusim {
 
 using ProgramTable = std::map<abi::ProgramId, std::shared_ptr<const isa::Program>>;
 
-class ControlUnit final : public sc_core::sc_module,
-                          public CoreListener,
-                          private firmware::Registers {
+class ControlUnit final : public TimedModule, public CoreListener, private firmware::Registers {
  public:
-  SC_HAS_PROCESS(ControlUnit);
   ControlUnit(const sc_core::sc_module_name& name, Environment& environment,
               const ProgramTable& programs, SyncUnit& sync);
 
@@ -62,10 +59,10 @@ class ControlUnit final : public sc_core::sc_module,
   std::uint64_t read(firmware::Register which, std::uint64_t index) noexcept override;
   void write(firmware::Register which, std::uint64_t index, std::uint64_t value) noexcept override;
   void write_or_throw(firmware::Register which, std::uint64_t index, std::uint64_t value);
-  void block_finished(const AiCore& core, const BlockLaunch& launch) override;
+  void block_finished(const CoreId& core) override;
   void block_failed(const BlockLaunch& launch, const Error& fault) override;
 
-  void run_firmware() { scheduler_->service(); }
+  void on_wake() override { scheduler_->service(); }
   void begin_task(std::uint32_t index, DeviceAddress descriptor);
   void latch_kernel(Stream& stream) const;
   void end_task(Stream& stream);
@@ -82,7 +79,6 @@ class ControlUnit final : public sc_core::sc_module,
   DmaChannel upload_;
   DmaChannel download_;
   DmaChannel within_;
-  sc_core::sc_event attention_;
   std::optional<firmware::TaskScheduler> scheduler_;
 
   std::array<Stream, abi::max_streams> streams_;

@@ -1,4 +1,4 @@
-#include "npu_model/firmware/deadlock_report.hpp"
+#include "npu_model/control/deadlock_report.hpp"
 
 #include <fmt/format.h>
 

@@ -1,20 +1,16 @@
-#include "npu_model/core/real_bytes.hpp"
+#include "npu_model/core/control_bytes.hpp"
 
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "npu_model/isa/accesses.hpp"
 
 namespace npusim {
 
-bool RealBytes::holds(Range range) const {
-  return std::ranges::any_of(
-      ranges_, [&](Range real) { return real.begin <= range.begin && range.end <= real.end; });
-}
+using isa::ByteRange;
 
-void RealBytes::mark(Range range, bool real) {
+void ControlBytes::mark(ByteRange range, bool real) {
   for (std::size_t i = ranges_.size(); i-- > 0;) {
-    const Range old = ranges_[i];
+    const ByteRange old = ranges_[i];
     if (old.end < range.begin || range.end < old.begin) continue;
     ranges_[i] = ranges_.back();
     ranges_.pop_back();
@@ -28,7 +24,7 @@ void RealBytes::mark(Range range, bool real) {
   if (real) ranges_.push_back(range);
 }
 
-bool RealBytes::admit(const Operation& operation, MemoryMap& memory, isa::Space staging) {
+bool ControlBytes::admit(const Operation& operation, MemoryMap& memory, isa::Space staging) {
   const isa::Instruction& instruction = operation.instruction;
   // Of the vector pipe's work only fills count: gather tables and the like serve tensors alone.
   const bool may_be_real =
@@ -37,7 +33,7 @@ bool RealBytes::admit(const Operation& operation, MemoryMap& memory, isa::Space 
 
   bool real = may_be_real;
   isa::for_each_access(instruction, staging, [&](const isa::Access& access) {
-    const Range range{access.address, access.address + access.span_bytes()};
+    const ByteRange range{access.address, access.address + access.span_bytes()};
     if (access.space == isa::Space::gm) {
       const bool control =
           memory.at(DeviceAddress{access.address}, 1).contents() == Contents::control;
@@ -46,7 +42,8 @@ bool RealBytes::admit(const Operation& operation, MemoryMap& memory, isa::Space 
       }
       real &= control;
     } else if (!access.write) {
-      real &= access.space == staging && holds(range);
+      real &= access.space == staging &&
+              std::ranges::any_of(ranges_, [&](ByteRange held) { return held.holds(range); });
     } else if (access.space == staging) {
       mark(range, real);
     }

@@ -1,10 +1,34 @@
-#include "npu_model/platform.hpp"
+#include "npu_model/platform/platform.hpp"
 
 #include <fmt/format.h>
 
-#include "npu_model/simulation.hpp"
+#include <algorithm>
+
+#include "npu_model/core/chunked_move_engine.hpp"
+#include "npu_model/rtl/units.hpp"
 
 namespace npusim {
+namespace {
+
+CoreUnits units_of(const CoreId& core, const std::string& core_name,
+                   const Environment& environment) {
+  if (core.kind == isa::CoreKind::cube ||
+      std::ranges::count(environment.options.rtl_cores, core.index) == 0) {
+    return {[](const std::string& name, const MoveEngineSetup& setup) {
+              return std::make_unique<ChunkedMoveEngine>(name.c_str(), setup);
+            },
+            std::make_unique<BankedTransposeUnit>(environment.chip)};
+  }
+  const auto scope = [core_name](std::string_view unit) {
+    return fmt::format("chip.{}.{}_rtl", core_name, unit);
+  };
+  return {[scope](const std::string& name, const MoveEngineSetup& setup) {
+            return rtl::make_dma_engine(name.c_str(), setup, scope(name));
+          },
+          rtl::make_transpose_unit(environment, scope("transpose"))};
+}
+
+}  // namespace
 
 Platform::Platform(const sc_core::sc_module_name& name, Environment& environment,
                    const ProgramTable& programs)
@@ -24,8 +48,8 @@ void Platform::add_cores(isa::CoreKind kind, std::int64_t count) {
   for (std::int64_t index = 0; index < count; ++index) {
     const std::string name = fmt::format("{}_core_{}", isa::core_kind_name(kind), index);
     const CoreId id{kind, index, std::ssize(cores_)};
-    AiCore& core = *cores_.emplace_back(
-        std::make_unique<AiCore>(name.c_str(), id, environment_, sync_, control_));
+    AiCore& core = *cores_.emplace_back(std::make_unique<AiCore>(
+        name.c_str(), id, environment_, sync_, control_, units_of(id, name, environment_)));
     for (MemoryPort* port : core.ports()) port->socket.bind(l2_.socket);
     sync_.add_core(core);
     control_.add_core(core);

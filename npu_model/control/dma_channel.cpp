@@ -1,10 +1,9 @@
-#include "npu_model/memory/dma_channel.hpp"
+#include "npu_model/control/dma_channel.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "npu_model/core/request_cutter.hpp"
-#include "npu_model/simulation.hpp"
+#include "npu_model/memory/request_cutter.hpp"
 
 namespace npusim {
 namespace {
@@ -15,15 +14,11 @@ constexpr std::int64_t piece_bytes = 64 * kib;
 
 DmaChannel::DmaChannel(const sc_core::sc_module_name& name, Environment& environment,
                        double gb_per_s, Listener listener)
-    : sc_module(name),
+    : TimedModule(name, environment.clock),
       environment_(environment),
       gb_per_s_(gb_per_s),
       listener_(std::move(listener)),
-      requests_(piece_bytes / environment.chip.l2_line_bytes + 1) {
-  SC_METHOD(step);
-  sensitive << wake_;
-  dont_initialize();
-}
+      requests_(piece_bytes / environment.chip.l2_line_bytes + 1) {}
 
 void DmaChannel::submit(TaskRecord& task, const abi::CopyItem& item, Cycles set_up) {
   queue_.push_back({&task, item, set_up});
@@ -31,7 +26,7 @@ void DmaChannel::submit(TaskRecord& task, const abi::CopyItem& item, Cycles set_
 }
 
 void DmaChannel::reset() {
-  wake_.cancel();
+  cancel_wake();
   queue_.clear();
 }
 
@@ -39,9 +34,9 @@ void DmaChannel::begin_next() {
   const Copy& copy = queue_.front();
   environment_.tell(&ChipObserver::copy_started, *copy.task, copy.item);
   sent_bytes_ = 0;
-  done_ = environment_.clock.now() + copy.set_up;
+  done_ = now() + copy.set_up;
   link_free_ = done_ * ticks_per_cycle;
-  environment_.clock.notify_at(wake_, done_);
+  wake_at(done_);
 }
 
 Cycles DmaChannel::access(RequestKind kind, DeviceAddress address, std::int64_t bytes) {
@@ -50,10 +45,9 @@ Cycles DmaChannel::access(RequestKind kind, DeviceAddress address, std::int64_t 
   return port.send(kind, std::span(requests_).first(cutter.cut(requests_)), *queue_.front().task);
 }
 
-void DmaChannel::step() try {
+void DmaChannel::on_wake() {
   if (queue_.empty()) return;
   const Copy copy = queue_.front();
-  const Cycles now = environment_.clock.now();
   const std::int64_t left = static_cast<std::int64_t>(copy.item.bytes) - sent_bytes_;
   try {
     if (left > 0) {
@@ -66,8 +60,8 @@ void DmaChannel::step() try {
           transfer_cycles(static_cast<double>(bytes), gb_per_s_, environment_.chip.clock_mhz));
       // Two pieces are in flight, so a piece waits for the one before the last.
       link_free_ = std::max(link_free_, done_ * ticks_per_cycle);
-      done_ = std::max(now + waited, cycles_of(link_free_));
-      environment_.clock.notify_at(wake_, bytes < left ? cycles_of(link_free_) : done_);
+      done_ = std::max(now() + waited, cycles_of(link_free_));
+      wake_at(bytes < left ? cycles_of(link_free_) : done_);
       return;
     }
     move_bytes(copy.item);
@@ -78,8 +72,6 @@ void DmaChannel::step() try {
   queue_.pop_front();
   if (!queue_.empty()) begin_next();
   listener_(*copy.task, std::nullopt);
-} catch (...) {
-  Simulation::pass_on_exception();
 }
 
 void DmaChannel::move_bytes(const abi::CopyItem& item) const {

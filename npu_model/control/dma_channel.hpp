@@ -8,17 +8,18 @@
 
 #include "npu_model/environment.hpp"
 #include "npu_model/memory/interleaved.hpp"
+#include "npu_model/memory/memory_map.hpp"
 #include "npu_model/memory/transaction.hpp"
+#include "npu_model/timed_module.hpp"
 
 namespace npusim {
 
 // Copies take the channel in turn. Their device side contends with the cores for L2 and HBM.
-class DmaChannel final : public sc_core::sc_module {
+class DmaChannel final : public TimedModule {
  public:
   // Hears that a copy has ended, or why it failed.
   using Listener = std::function<void(const TaskRecord&, const std::optional<Error>&)>;
 
-  SC_HAS_PROCESS(DmaChannel);
   DmaChannel(const sc_core::sc_module_name& name, Environment& environment, double gb_per_s,
              Listener listener);
 
@@ -36,14 +37,13 @@ class DmaChannel final : public sc_core::sc_module {
   };
 
   void begin_next();
-  void step();
+  void on_wake() override;
   Cycles access(RequestKind kind, DeviceAddress address, std::int64_t bytes);
   void move_bytes(const abi::CopyItem& item) const;
 
   Environment& environment_;
   double gb_per_s_;
   Listener listener_;
-  sc_core::sc_event wake_;
   std::deque<Copy> queue_;
   std::int64_t sent_bytes_ = 0;  // of the first in the queue
   Ticks link_free_ = 0;

@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <vector>
 
-#include "npu_model/core/local_buffers.hpp"
-#include "npu_model/core/operation.hpp"
+#include "npu_model/isa/accesses.hpp"
 #include "npu_model/memory/memory_map.hpp"
+#include "npu_model/operation.hpp"
 
 namespace npusim {
 
-class RealBytes {
+class ControlBytes {
  public:
   void clear() { ranges_.clear(); }
 
@@ -20,15 +20,9 @@ class RealBytes {
   bool admit(const Operation& operation, MemoryMap& memory, isa::Space staging);
 
  private:
-  struct Range {
-    std::uint64_t begin = 0;
-    std::uint64_t end = 0;
-  };
+  void mark(isa::ByteRange range, bool real);
 
-  bool holds(Range range) const;
-  void mark(Range range, bool real);
-
-  std::vector<Range> ranges_;  // apart, and not touching
+  std::vector<isa::ByteRange> ranges_;  // apart, and not touching
 };
 
 }  // namespace npusim

@@ -1,4 +1,4 @@
-#include "npu_model/core/request_cutter.hpp"
+#include "npu_model/memory/request_cutter.hpp"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "npu_model/firmware/control_unit.hpp"
+#include "npu_model/control/control_unit.hpp"
 #include "npu_model/memory/hbm.hpp"
 #include "npu_model/memory/l2_cache.hpp"
 

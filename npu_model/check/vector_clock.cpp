@@ -1,4 +1,4 @@
-#include "npu_model/check/knowledge.hpp"
+#include "npu_model/check/vector_clock.hpp"
 
 #include <fmt/format.h>
 
@@ -18,44 +18,44 @@ void advance(Progress& into, const Progress& from) {
   for (std::size_t i = 0; i < into.size(); ++i) into[i] = std::max(into[i], from[i]);
 }
 
-bool Knowledge::covers(const TaskId& task) const {
+bool VectorClock::covers(const TaskId& task) const {
   const auto found = tasks_.find(task.timeline);
   return task.number <= (found == tasks_.end() ? 0 : found->second);
 }
 
-bool Knowledge::covers(const Actor& actor, Position position) const {
+bool VectorClock::covers(const Actor& actor, Position position) const {
   if (covers(actor.task)) return true;
   const auto found = parts_.find(actor.id);
   return found != parts_.end() && (position.sequence <= found->second.progress[position.lane] ||
                                    std::ranges::binary_search(found->second.singles, position));
 }
 
-bool Knowledge::covers(const Outlook& outlook) const {
-  const Progress known = progress_of(*outlook.actor);
-  return covers(outlook.actor->task) || std::ranges::equal(outlook.own, known, std::less_equal{});
+bool VectorClock::covers(const Timestamp& stamp) const {
+  const Progress known = progress_of(*stamp.actor);
+  return covers(stamp.actor->task) || std::ranges::equal(stamp.own, known, std::less_equal{});
 }
 
-void Knowledge::add(const TaskId& task) {
+void VectorClock::add(const TaskId& task) {
   if (covers(task)) return;
   tasks_[task.timeline] = task.number;
   std::erase_if(parts_, [this](const auto& entry) { return covers(entry.second.task); });
 }
 
-void Knowledge::add(const Knowledge& other) {
+void VectorClock::add(const VectorClock& other) {
   for (const auto& [timeline, number] : other.tasks_) add(TaskId{timeline, number});
   for (const auto& [actor, part] : other.parts_) add(actor, part);
 }
 
-void Knowledge::add(const Outlook& outlook) {
-  add(*outlook.others);
-  add(outlook.actor->id, {outlook.actor->task, outlook.own});
+void VectorClock::add(const Timestamp& stamp) {
+  add(*stamp.others);
+  add(stamp.actor->id, {stamp.actor->task, stamp.own});
 }
 
-void Knowledge::add(const Actor& actor, Position position) {
+void VectorClock::add(const Actor& actor, Position position) {
   add(actor.id, {actor.task, {}, {position}});
 }
 
-void Knowledge::add(std::uint64_t actor, const Part& part) {
+void VectorClock::add(std::uint64_t actor, const Part& part) {
   if (covers(part.task)) return;
   Part& known = parts_.try_emplace(actor, Part{part.task}).first->second;
   advance(known.progress, part.progress);
@@ -68,7 +68,7 @@ void Knowledge::add(std::uint64_t actor, const Part& part) {
                 [&](Position single) { return single.sequence <= known.progress[single.lane]; });
 }
 
-Progress Knowledge::progress_of(const Actor& actor) const {
+Progress VectorClock::progress_of(const Actor& actor) const {
   const auto found = parts_.find(actor.id);
   return found == parts_.end() ? Progress{} : found->second.progress;
 }
