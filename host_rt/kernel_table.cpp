@@ -10,13 +10,14 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "host_rt/internal/kernel_entry.hpp"
+#include "kernels/operator.hpp"
 
 namespace npusim {
 namespace {
 
 struct KernelTable {
   std::mutex mutex;
-  // Stock kernels enter when they are first used.
+  // Operators' own kernels enter when they are first used.
   std::map<std::string, std::shared_ptr<const host::KernelEntry>> entries;
 };
 
@@ -25,10 +26,18 @@ KernelTable& table() {
   return instance;
 }
 
+std::map<std::string, const Kernel*> operator_kernels() {
+  std::map<std::string, const Kernel*> kernels;
+  for (const Operator* declared : all_operators()) {
+    for (const Kernel& kernel : declared->kernels) kernels[kernel.name] = &kernel;
+  }
+  return kernels;
+}
+
 [[noreturn]] void fail_unknown(const std::string& name) {
   std::vector<std::string> known;
   for (const auto& [other, entry] : table().entries) known.push_back(other);
-  for (const Kernel& kernel : stock_kernels()) known.push_back(kernel.name);
+  for (const auto& [other, kernel] : operator_kernels()) known.push_back(other);
   fail(ErrorCode::operator_invalid, "no kernel is named '{}'{}", name, suggestion(name, known));
 }
 
@@ -107,9 +116,9 @@ std::shared_ptr<const KernelEntry> find_kernel(const std::string& name) {
   const std::scoped_lock lock(table().mutex);
   auto& entries = table().entries;
   if (const auto found = entries.find(name); found != entries.end()) return found->second;
-  const auto stock = std::ranges::find(stock_kernels(), name, &Kernel::name);
-  if (stock == stock_kernels().end()) fail_unknown(name);
-  auto entry = std::make_shared<KernelEntry>(*stock, KernelInterface{});
+  const Kernel* own = operator_kernels()[name];
+  if (own == nullptr) fail_unknown(name);
+  auto entry = std::make_shared<KernelEntry>(*own, KernelInterface{});
   entry->stock = true;
   return entries[name] = std::move(entry);
 }
@@ -129,10 +138,10 @@ void unregister_kernel(const std::string& name) {
 
 std::string describe_registered_kernels() {
   std::map<std::string, std::string> lines;
-  for (const Kernel& kernel : stock_kernels()) {
+  for (const auto& [name, kernel] : operator_kernels()) {
     std::set<std::uint64_t> keys;
-    for (const KernelVariant& variant : kernel.variants) keys.insert(variant.key);
-    lines[kernel.name] = fmt::format("stock {}", fmt::join(keys, ","));
+    for (const KernelVariant& variant : kernel->variants) keys.insert(variant.key);
+    lines[name] = fmt::format("stock {}", fmt::join(keys, ","));
   }
   const std::scoped_lock lock(table().mutex);
   for (const auto& [name, entry] : table().entries) {

@@ -29,7 +29,7 @@ struct LaunchInfo {
   std::uint64_t tiling_key = 0;
   std::string strategy;
   Dims tile_shape;
-  bool stock_kernel = false;  // the code ships with npusim; a name alone does not tell
+  bool stock_kernel = false;  // its operator's own code, not a replacement of that name
 };
 
 struct Launch {

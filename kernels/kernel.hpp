@@ -54,8 +54,7 @@ struct Kernel {
   bool clean_workspace = false;   // adds into its first workspace, which is zeroed likewise
 };
 
-// The name of the kernel that runs the operator: op_name, but for the operators with two forms,
-// whose second are "MatMulBiasRelu" and "SliceTransposeSoftSync".
+// The name of the kernel that runs the operator.
 std::string kernel_name(const Op& op);
 
 // Every kernel that ships.

@@ -1,64 +1,48 @@
 #include "kernels/op.hpp"
 
-#include <array>
+#include <algorithm>
 
-#include "base/overloaded.hpp"
-#include "kernels/op_views.hpp"
+#include "base/error.hpp"
+#include "kernels/operator.hpp"
 
 namespace npusim {
-namespace {
 
-template <class T>
-concept WritesView = requires(T op) { op.dst; };
-
-template <class T>
-concept ReadsView = requires(T op) { source_view(op); };
-
-Dims storage_shape(const View& view) { return {least_storage(view)}; }
-
-}  // namespace
-
-std::string_view op_name(const Op& op) {
-  constexpr auto names = std::to_array<std::string_view>(
-      {"Transpose", "Slice", "StridedSlice", "BroadcastTo", "AsStrided", "ViewCopy", "TensorMove",
-       "DeviceCopy", "Cast", "TransData", "FusedCopy", "MatMul", "ReduceSum", "SliceTranspose"});
-  static_assert(names.size() == std::variant_size_v<Op>);
-  return names.at(op.index());
+const Dims& op::Named::input(std::size_t port) const {
+  if (port >= inputs.size()) fail("{} lacks the shape of input {}", name, port);
+  return inputs[port];
 }
 
-std::vector<Dims> input_shapes(const Op& op) {
-  using Shapes = std::vector<Dims>;
-  return std::visit(
-      Overloaded{
-          [](const op::AsStrided& strided) { return Shapes{storage_shape(source_view(strided))}; },
-          [](const WritesView auto& copy) { return Shapes{storage_shape(copy.src)}; },
-          [](const op::MatMul& product) {
-            Shapes shapes{{product.m, product.k}, {product.k, product.n}};
-            if (product.bias_relu) shapes.push_back({product.n});
-            return shapes;
-          },
-          [](const auto& other) { return Shapes{other.input}; }},
-      op);
+const op::Value& op::Named::value(const std::string& key) const {
+  if (const auto given = attributes.find(key); given != attributes.end()) return given->second;
+  for (const OpParameter& parameter : find_operator(name).parameters) {
+    if (parameter.key == key && parameter.traits.presence != Presence::required) {
+      return parameter.blank;
+    }
+  }
+  fail("{} lacks the attribute {}", name, key);
 }
 
-Dims output_shape(const Op& op) {
-  return std::visit(
-      Overloaded{
-          [](const ReadsView auto& layout) { return source_view(layout).shape; },
-          [](const WritesView auto& copy) { return copy.dst.shape; },
-          [](const op::TransData& trans) { return trans.output; },
-          [](const op::MatMul& product) { return Dims{product.m, product.n}; },
-          [](const op::ReduceSum& sum) { return Dims(sum.input.begin() + 1, sum.input.end()); },
-          [](const op::SliceTranspose& both) {
-            return source_view(op::Transpose{both.size, both.perm}).shape;
-          },
-          [](const auto& other) { return other.input; }},
-      op);
+std::string_view op_name(const Op& op) { return operator_of(op).name; }
+
+OpShapes shapes_of(const Op& op) { return operator_of(op).shapes(op); }
+
+DType output_dtype(const Op& op, DType dtype) { return shapes_of(op).result_dtype.value_or(dtype); }
+
+View source_view(const Op& op) {
+  const OpShapes shapes = shapes_of(op);
+  return shapes.read ? *shapes.read : dense_view({element_count(shapes.inputs.front())});
 }
 
-DType output_dtype(const Op& op, DType dtype) {
-  const auto* cast = std::get_if<op::Cast>(&op);
-  return cast != nullptr ? cast->to_dtype : dtype;
+std::int64_t needed_elements(const Op& op) {
+  const View read = source_view(op);
+  std::int64_t distinct = 1;
+  for (std::size_t axis = 0; axis < read.shape.size(); ++axis) {
+    if (read.strides[axis] != 0) distinct *= read.shape[axis];
+  }
+  const std::vector<Dims> inputs = input_shapes(op);
+  std::int64_t needed = std::min(distinct, element_count(inputs.front()));
+  for (const Dims& shape : std::span(inputs).subspan(1)) needed += element_count(shape);
+  return needed;
 }
 
 }  // namespace npusim

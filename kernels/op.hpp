@@ -1,8 +1,12 @@
-// Operators as values: what an op case runs, and what a plan is made of.
-// Inputs and outputs are dense unless stated. Offsets and strides count elements.
+// Operators as values: what an op case runs, and what a plan is made of. The steps that planners
+// use have a type each, and Named stands for all the rest. What they do is in operator.hpp. Inputs
+// and outputs are dense unless stated. Offsets and strides count elements.
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -88,24 +92,24 @@ struct FusedCopy {
   bool operator==(const FusedCopy&) const = default;
 };
 
-// [m, k] times [k, n], in float16. The mixed form takes a bias [n] too, adds it and applies ReLU.
-struct MatMul {
-  std::int64_t m = 0, k = 0, n = 0;
-  bool bias_relu = false;
-  bool operator==(const MatMul&) const = default;
-};
+// The value of an operator's parameter.
+using Value = std::variant<std::int64_t, double, std::string, Dims, DType, Format, View>;
 
-// Sums over the first axis, by atomic adds.
-struct ReduceSum {
-  Dims input;
-  bool operator==(const ReduceSum&) const = default;
-};
+// Any other registered operator, such as Named{"MatMul", {{m, k}, {k, n}}}.
+struct Named {
+  std::string name;
+  std::vector<Dims> inputs;                 // their shapes
+  std::map<std::string, Value> attributes;  // those that are left out have their defaults
 
-// Slice then Transpose in one launch, with a barrier across the cores between them.
-struct SliceTranspose {
-  Dims input, offsets, size, perm;
-  bool soft_sync = false;
-  bool operator==(const SliceTranspose&) const = default;
+  // These throw for an input or an attribute that it lacks.
+  const Dims& input(std::size_t port = 0) const;
+  const Value& value(const std::string& key) const;
+  template <class T>
+  const T& attribute(const std::string& key) const {
+    return std::get<T>(value(key));
+  }
+
+  bool operator==(const Named&) const = default;
 };
 
 }  // namespace npusim::op
@@ -114,9 +118,20 @@ namespace npusim {
 
 using Op = std::variant<op::Transpose, op::Slice, op::StridedSlice, op::BroadcastTo, op::AsStrided,
                         op::ViewCopy, op::TensorMove, op::DeviceCopy, op::Cast, op::TransData,
-                        op::FusedCopy, op::MatMul, op::ReduceSum, op::SliceTranspose>;
+                        op::FusedCopy, op::Named>;
 
-// The name of its type, such as "Transpose".
+// What an operator reads and writes.
+struct OpShapes {
+  std::vector<Dims> inputs;  // for one that reads a view, the flat storage that holds it
+  Dims result;
+  std::optional<View> read;           // the part of the first input that it needs, if not all
+  std::optional<View> written;        // where the result goes, if not into a dense tensor
+  std::optional<DType> result_dtype;  // if not that of the inputs
+  Format input_format = Format::nd;
+  Format result_format = Format::nd;
+};
+
+// Such as "Transpose".
 std::string_view op_name(const Op& op);
 
 // Throws, naming the parameter at fault, unless the operator makes sense for the type.
@@ -124,10 +139,14 @@ void validate_op(const Op& op, DType dtype);
 
 // The rest need a valid operator.
 
-// One shape for each input. Operators that read a view give the flat storage that holds it.
-std::vector<Dims> input_shapes(const Op& op);
-// The shape of the result; for operators that write a view, that view's.
-Dims output_shape(const Op& op);
+OpShapes shapes_of(const Op& op);
+inline std::vector<Dims> input_shapes(const Op& op) { return shapes_of(op).inputs; }
+inline Dims output_shape(const Op& op) { return shapes_of(op).result; }
 DType output_dtype(const Op& op, DType dtype);
+// The elements of the first input that the result depends on.
+View source_view(const Op& op);
+// How many those are in all inputs. Where a view's axes overlap, other than by broadcasting, some
+// may count twice.
+std::int64_t needed_elements(const Op& op);
 
 }  // namespace npusim

@@ -34,19 +34,16 @@ bool uses(const KernelCall& call, Test test) {
 }  // namespace
 
 Descriptor result_descriptor(const Step& step) {
-  Descriptor result{.dtype = output_dtype(step.op, step.dtype), .shape = output_shape(step.op)};
-  std::visit(
-      [&]<class Operator>(const Operator& op) {
-        if constexpr (requires { op.dst; }) {
-          if (op.dst != dense_view(result.shape)) result.shape = {least_storage(op.dst)};
-        } else if constexpr (std::is_same_v<Operator, op::TransData>) {
-          result.format = result.origin_format = op.to_format;
-          if (!is_private(op.to_format)) return;
-          result.origin_shape = op.input;
-          result.origin_format = op.format;
-        }
-      },
-      step.op);
+  const OpShapes shapes = shapes_of(step.op);
+  Descriptor result{.dtype = shapes.result_dtype.value_or(step.dtype), .shape = shapes.result};
+  if (shapes.written && *shapes.written != dense_view(shapes.result)) {
+    result.shape = {least_storage(*shapes.written)};
+  }
+  result.format = result.origin_format = shapes.result_format;
+  if (is_private(result.format)) {
+    result.origin_shape = shapes.inputs.front();
+    result.origin_format = shapes.input_format;
+  }
   return result;
 }
 

@@ -119,7 +119,7 @@ class KernelLaunch {
   void clean(const Storage& buffer) {
     if (buffer.bytes() == 0) return;
     KernelCall cleaning{.entry = find_kernel("AtomicClean"),
-                        .step = Step{op::TensorMove{{buffer.bytes()}}, DType::uint8},
+                        .step = Step{op::Named{"AtomicClean", {{buffer.bytes()}}}, DType::uint8},
                         .outputs = {{.buffer = buffer}}};
     cleaning.tiling =
         context_.cache.tiling(cleaning, cleaning.entry->leading_cores(context_.chip()));

@@ -160,6 +160,26 @@ ElementsPtr viewed(ArrayPtr storage, const View& view) {
   return std::make_shared<Viewed>(std::move(storage), view);
 }
 
+ElementsPtr computed(DType dtype, std::function<double(std::int64_t)> value) {
+  struct Computed final : Elements {
+    using Elements::Elements;
+    void read(std::int64_t first, std::int64_t count, std::byte* out) const override {
+      for (std::int64_t i = 0; i < count; ++i)
+        from_double(value(first + i), dtype(), out + i * item_bytes());
+    }
+    std::function<double(std::int64_t)> value;
+  };
+  const auto elements = std::make_shared<Computed>(dtype);
+  elements->value = std::move(value);
+  return elements;
+}
+
+double value_at(const Elements& elements, std::int64_t index) {
+  std::array<std::byte, sizeof(double)> element{};
+  elements.read(index, 1, element.data());
+  return to_double(elements.dtype(), element.data());
+}
+
 ElementsPtr converted(ElementsPtr elements, DType dtype, FloatOverflow overflow) {
   if (elements->dtype() == dtype) return elements;
   return std::make_shared<Converted>(std::move(elements), dtype, overflow);

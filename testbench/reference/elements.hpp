@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -57,6 +58,10 @@ ArrayPtr stored(DType dtype, std::vector<std::byte> bytes);
 
 // A view's elements in row-major order.
 ElementsPtr viewed(ArrayPtr storage, const View& view);
+
+// Elements that a function gives one at a time, rounded to the type, which must be castable.
+ElementsPtr computed(DType dtype, std::function<double(std::int64_t index)> value);
+double value_at(const Elements& elements, std::int64_t index);
 
 // The elements after a Cast.
 ElementsPtr converted(ElementsPtr elements, DType dtype,

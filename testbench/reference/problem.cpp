@@ -1,10 +1,11 @@
 #include "testbench/reference/problem.hpp"
 
+#include <cmath>
 #include <utility>
 
 #include "base/error.hpp"
 #include "testbench/reference/generated.hpp"
-#include "testbench/reference/op_results.hpp"
+#include "testbench/reference/stock_definitions.hpp"
 #include "testbench/workload/npy.hpp"
 
 namespace npusim::reference {
@@ -21,21 +22,15 @@ TensorLayout as_stored(TensorLayout layout) {
 }
 
 Operands step_operands(const Step& step) {
-  Operands operands{.output =
-                        dense_layout(output_dtype(step.op, step.dtype), output_shape(step.op))};
-  for (const Dims& shape : input_shapes(step.op)) {
+  const Definition definition = definition_of(step.op);
+  Operands operands{
+      .output = dense_layout(definition.result_dtype.value_or(step.dtype), definition.result),
+      .into_view = definition.into.has_value()};
+  for (const Dims& shape : definition.inputs) {
     operands.inputs.push_back(dense_layout(step.dtype, shape));
   }
-  std::visit(
-      [&](const auto& op) {
-        if constexpr (requires { op.dst; }) {
-          validate_view(op.src, least_storage(op.src));
-          validate_view(op.dst, least_storage(op.dst));
-          operands.output = {step.dtype, op.dst, least_storage(op.dst)};
-          operands.into_view = true;
-        }
-      },
-      step.op);
+  if (const auto& view = definition.into)
+    operands.output = {step.dtype, *view, least_storage(*view)};
   return operands;
 }
 
@@ -55,17 +50,11 @@ ArrayPtr user_source(const std::string& path, const Operands& operands) {
   return load(file, dtype);
 }
 
-ArrayPtr generated_source(const Case& item, const Operands& operands) {
+ArrayPtr generated_source(const Definition& definition, const Operands& operands) {
   const DType dtype = operands.inputs.front().dtype;
-  if (dtype != operands.output.dtype) return random_numbers(dtype, Seed::source);
-  if (const Step* step = item.step()) {
-    if (const auto* product = std::get_if<op::MatMul>(&step->op)) {
-      return random_addends(dtype, Seed::source, product->k);
-    }
-    if (const auto* sum = std::get_if<op::ReduceSum>(&step->op)) {
-      return random_addends(dtype, Seed::source, sum->input.front());
-    }
-  }
+  if (definition.addends > 0) return random_addends(dtype, Seed::source, definition.addends);
+  if (definition.slack || dtype != operands.output.dtype)
+    return random_numbers(dtype, Seed::source);
   return random_bits(dtype, Seed::source);
 }
 
@@ -83,11 +72,11 @@ ElementsPtr user_result(const std::string& path, const TensorLayout& output,
                 footprint.in_same_order(whole ? output.view : dense_view(shape)));
 }
 
-ElementsPtr copy_result(const ArrayPtr& source, const Operands& operands,
-                        const Footprint& footprint, FloatOverflow overflow) {
-  const View spread = broadcast(operands.inputs.front().view, operands.output.view.shape);
-  return converted(viewed(source, footprint.in_same_order(spread)), operands.output.dtype,
-                   overflow);
+Definition define_copy(const Operands& operands, const Footprint& footprint) {
+  return {.values = [&](const ArrayPtr& source) {
+    const View spread = broadcast(operands.inputs.front().view, operands.output.view.shape);
+    return viewed(source, footprint.in_same_order(spread));
+  }};
 }
 
 }  // namespace
@@ -118,27 +107,38 @@ std::int64_t storage_bytes(const TensorLayout& layout) {
   return byte_size({layout.storage_elements}, layout.dtype);
 }
 
+Tolerance tolerance_of(const Definition& definition, const ArrayPtr& source, bool generated) {
+  const bool rounds = definition.addends > 0 || definition.slack;
+  if (!rounds || !is_float(definition.result_dtype.value_or(source->dtype()))) return {};
+  const bool exact = generated && definition.addends > 0;
+  return [=, slack = definition.slack](std::int64_t number, double expected, double actual) {
+    if (expected == actual) return true;
+    if (exact) return false;
+    if (!std::isfinite(expected)) return std::isnan(expected) && std::isnan(actual);
+    return slack && std::abs(expected - actual) <= slack(*source, number);
+  };
+}
+
 Problem make_problem(const Case& item, const Operands& operands, const Chip& chip) {
   const bool generated = item.data_path.empty();
-  Problem problem{.source = generated ? generated_source(item, operands)
-                                      : user_source(item.data_path, operands),
-                  .result = {.footprint = Footprint(operands.output.view)}};
+  Problem problem{.result = {.footprint = Footprint(operands.output.view)}};
+  Expectation& result = problem.result;
+  const Definition definition = item.step() != nullptr ? definition_of(item.step()->op)
+                                                       : define_copy(operands, result.footprint);
+  problem.source =
+      generated ? generated_source(definition, operands) : user_source(item.data_path, operands);
   if (operands.into_view) {
     problem.destination = random_bits(operands.output.dtype, Seed::destination);
   }
 
-  Expectation& result = problem.result;
-  const Step* step = item.step();
   if (!item.expect_path.empty()) {
     result.values = user_result(item.expect_path, operands.output, result.footprint);
   } else if (element_count(operands.output.view.shape) > 0) {
     const FloatOverflow overflow =
         chip.vector_has_infinity_mode ? FloatOverflow::infinite : FloatOverflow::largest;
-    result.values = step != nullptr
-                        ? op_result(step->op, problem.source, overflow)
-                        : copy_result(problem.source, operands, result.footprint, overflow);
+    result.values = converted(definition.values(problem.source), operands.output.dtype, overflow);
   }
-  if (step != nullptr) result.tolerance = sum_tolerance(step->op, problem.source, generated);
+  result.tolerance = tolerance_of(definition, problem.source, generated);
   return problem;
 }
 

@@ -6,6 +6,7 @@
 
 #include "npu_model/chip/chip.hpp"
 #include "testbench/reference/checker.hpp"
+#include "testbench/reference/definition.hpp"
 #include "testbench/workload/case.hpp"
 
 namespace npusim::reference {
@@ -30,6 +31,10 @@ struct Problem {
   ArrayPtr destination;  // before the run; null unless the result goes into a view
   Expectation result;
 };
+
+// Empty for a result that must match bit for bit. With exact sums it only lets the two zeros stand
+// for each other.
+Tolerance tolerance_of(const Definition& definition, const ArrayPtr& source, bool generated);
 
 // Loads `data` and `expect`, if the case has them, and throws if they do not fit it.
 Problem make_problem(const Case& item, const Operands& operands, const Chip& chip);

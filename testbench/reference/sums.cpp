@@ -1,22 +1,15 @@
 // The reference for the operators that add: MatMul and ReduceSum.
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstring>
 #include <utility>
 
 #include "testbench/reference/numbers.hpp"
-#include "testbench/reference/op_results.hpp"
+#include "testbench/reference/stock_definitions.hpp"
 #include "testbench/reference/vector_clones.hpp"
 
 namespace npusim::reference {
 namespace {
-
-double value_at(const Array& source, std::int64_t index) {
-  std::array<std::byte, sizeof(double)> element{};
-  source.read(index, 1, element.data());
-  return to_double(source.dtype(), element.data());
-}
 
 std::vector<float> floats(const ArrayPtr& source, std::int64_t first, std::int64_t count) {
   constexpr std::int64_t piece = 4096;
@@ -34,10 +27,15 @@ NPUSIM_VECTOR_CLONES void add_multiple(float* __restrict sums, float factor, con
   for (std::int64_t i = 0; i < count; ++i) sums[i] += factor * row[i];
 }
 
+struct Matrices {
+  std::int64_t m, k, n;
+  bool bias_relu;
+};
+
 // Keeps the second matrix and the bias, and a band of rows of the result.
 class Product final : public Elements {
  public:
-  Product(const op::MatMul& op, ArrayPtr source)
+  Product(const Matrices& op, ArrayPtr source)
       : Elements(source->dtype()), op_(op), source_(std::move(source)) {}
 
   void read(std::int64_t first, std::int64_t count, std::byte* out) const override {
@@ -67,24 +65,17 @@ class Product final : public Elements {
     band_ = band;
   }
 
-  op::MatMul op_;
+  Matrices op_;
   ArrayPtr source_;
   mutable std::vector<float> right_;
   mutable std::vector<float> sums_;
   mutable std::int64_t band_ = -1;
 };
 
-std::int64_t columns_of(const op::ReduceSum& op) {
-  return element_count({op.input.begin() + 1, op.input.end()});
-}
-
 class ColumnSums final : public Elements {
  public:
-  ColumnSums(const op::ReduceSum& op, ArrayPtr source)
-      : Elements(source->dtype()),
-        rows_(op.input[0]),
-        columns_(columns_of(op)),
-        source_(std::move(source)) {}
+  ColumnSums(std::int64_t rows, std::int64_t columns, ArrayPtr source)
+      : Elements(source->dtype()), rows_(rows), columns_(columns), source_(std::move(source)) {}
 
   void read(std::int64_t first, std::int64_t count, std::byte* out) const override {
     std::vector<double> sums(count);
@@ -114,7 +105,7 @@ class ColumnSums final : public Elements {
 double epsilon(DType dtype) { return std::ldexp(2.0, -precision_bits(dtype)); }
 
 // k roundings in float32, then up to two in float16, the last perhaps to a subnormal number.
-double mat_mul_slack(const op::MatMul& op, const Array& source, std::int64_t number) {
+double mat_mul_slack(const Matrices& op, const Array& source, std::int64_t number) {
   const auto [m, k, n, bias_relu] = op;
   const std::int64_t row = number / n;
   const std::int64_t column = number % n;
@@ -131,39 +122,38 @@ double mat_mul_slack(const op::MatMul& op, const Array& source, std::int64_t num
          2 * epsilon(DType::float16) * (std::abs(sum) + std::abs(bias)) + std::ldexp(1.0, -24);
 }
 
-// One rounding in the tensor's own type for each row.
-double reduce_sum_slack(const op::ReduceSum& op, const Array& source, std::int64_t number) {
-  const std::int64_t columns = columns_of(op);
-  double magnitudes = 0;
-  for (std::int64_t row = 0; row < op.input[0]; ++row) {
-    magnitudes += std::abs(value_at(source, row * columns + number));
-  }
-  return static_cast<double>(op.input[0]) * epsilon(source.dtype()) / 2 * magnitudes;
-}
-
 }  // namespace
 
-ElementsPtr mat_mul_result(const op::MatMul& op, const ArrayPtr& source) {
-  return std::make_shared<Product>(op, source);
+Definition mat_mul(const op::Named& op) {
+  const Matrices sides{op.input(0)[0], op.input(0)[1], op.input(1)[1], op.inputs.size() == 3};
+  return {
+      .inputs = op.inputs,
+      .result = {sides.m, sides.n},
+      .values = [=](const ArrayPtr& source) { return std::make_shared<Product>(sides, source); },
+      .addends = sides.k,
+      .slack = std::bind_front(mat_mul_slack, sides)};
 }
 
-ElementsPtr reduce_sum_result(const op::ReduceSum& op, const ArrayPtr& source) {
-  return std::make_shared<ColumnSums>(op, source);
-}
-
-Tolerance sum_tolerance(const Op& op, const ArrayPtr& source, bool exact) {
-  const bool adds =
-      std::holds_alternative<op::MatMul>(op) || std::holds_alternative<op::ReduceSum>(op);
-  if (!adds || !is_float(source->dtype())) return {};
-  return [=](std::int64_t number, double expected, double actual) {
-    if (expected == actual) return true;
-    if (exact) return false;
-    if (!std::isfinite(expected)) return std::isnan(expected) && std::isnan(actual);
-    const auto* product = std::get_if<op::MatMul>(&op);
-    return std::abs(expected - actual) <=
-           (product != nullptr ? mat_mul_slack(*product, *source, number)
-                               : reduce_sum_slack(std::get<op::ReduceSum>(op), *source, number));
+Definition reduce_sum(const op::Named& op) {
+  const std::int64_t rows = op.input().front();
+  const Dims row(op.input().begin() + 1, op.input().end());
+  const std::int64_t columns = element_count(row);
+  // One rounding in the tensor's own type for each row.
+  const auto slack = [=](const Array& source, std::int64_t column) {
+    double magnitudes = 0;
+    for (std::int64_t at = 0; at < rows; ++at) {
+      magnitudes += std::abs(value_at(source, at * columns + column));
+    }
+    return static_cast<double>(rows) * epsilon(source.dtype()) / 2 * magnitudes;
   };
+  return {.inputs = op.inputs,
+          .result = row,
+          .values =
+              [=](const ArrayPtr& source) {
+                return std::make_shared<ColumnSums>(rows, columns, source);
+              },
+          .addends = rows,
+          .slack = slack};
 }
 
 }  // namespace npusim::reference

@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-#include "testbench/reference/op_results.hpp"
+#include "testbench/reference/stock_definitions.hpp"
 
 namespace npusim::reference {
 namespace {
@@ -111,10 +111,13 @@ ElementsPtr unpacked(const Blocking& blocking, const ArrayPtr& source) {
 
 }  // namespace
 
-ElementsPtr trans_data_result(const op::TransData& op, const ArrayPtr& source) {
-  if (element_count(op.output) == 0) return source;
-  if (is_private(op.to_format)) return packed({op.input, op.to_format, op.output.back()}, source);
-  return unpacked({op.output, op.format, op.input.back()}, source);
+Definition trans_data(const op::TransData& op) {
+  const auto values = [op](const ArrayPtr& source) -> ElementsPtr {
+    if (element_count(op.output) == 0) return source;
+    if (is_private(op.to_format)) return packed({op.input, op.to_format, op.output.back()}, source);
+    return unpacked({op.output, op.format, op.input.back()}, source);
+  };
+  return {{op.input}, op.output, values};
 }
 
 }  // namespace npusim::reference

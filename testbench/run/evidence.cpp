@@ -13,26 +13,6 @@ constexpr std::int64_t least_rows = 3;
 constexpr std::int64_t size_margin = 2;
 constexpr double clock_margin = 0.125;  // The measured 910B4 boards ran 10% above the preset.
 
-constexpr Coverage coverage[] = {
-    {"310p3", "BroadcastTo", 3, 8, 393216},
-    {"310p3", "Cast", 3, 4, 128},
-    {"310p3", "Slice", 1, 196608, 196608},
-    {"310p3", "TensorMove", 5, 196608, 25165824},
-    {"310p3", "TransData", 1, 25165824, 25165824},
-    {"310p3", "Transpose", 2, 65536, 25165824},
-    {"910a", "BroadcastTo", 1, 1280, 1280},
-    {"910a", "Cast", 14, 128, 33554432},
-    {"910a", "Slice", 1, 92928, 92928},
-    {"910a", "TransData", 30, 64512, 150994944},
-    {"910a", "Transpose", 1, 1280, 1280},
-    {"910b", "BroadcastTo", 10, 16, 6291456},
-    {"910b", "Cast", 47, 4, 2489319424},
-    {"910b", "Slice", 4, 16, 16777216},
-    {"910b", "TensorMove", 9, 1228800, 311164928},
-    {"910b", "TransData", 32, 1179648, 1244659712},
-    {"910b", "Transpose", 35, 1280, 268435456},
-};
-
 bool is_preset(const Chip& chip) {
   static const std::vector<Chip> presets = [] {
     std::vector<Chip> chips;
@@ -54,26 +34,22 @@ bool is_preset(const Chip& chip) {
 
 }  // namespace
 
-std::span<const Coverage> measured_coverage() { return coverage; }
-
-Evidence kernel_evidence(const Chip& chip, std::string_view kernel, std::int64_t output_bytes) {
-  Evidence evidence = Evidence::unmeasured;
-  for (const Coverage& measured : coverage) {
-    if (measured.kernel != kernel) continue;
-    evidence = Evidence::extrapolated;
+Evidence operator_evidence(const Chip& chip, const Operator& declared, std::int64_t output_bytes) {
+  for (const Coverage& measured : declared.evidence) {
     if (measured.family == chip.family && measured.rows >= least_rows &&
         output_bytes >= measured.least_output_bytes / size_margin &&
         output_bytes <= measured.most_output_bytes * size_margin && is_preset(chip)) {
       return Evidence::calibrated;
     }
   }
-  return evidence;
+  return declared.evidence.empty() ? Evidence::unmeasured : Evidence::extrapolated;
 }
 
 Evidence launch_evidence(const Chip& chip, const LaunchInfo& launch) {
   if (!launch.stock_kernel) return Evidence::unmeasured;
   const auto& [op, dtype] = *launch.step;
-  return kernel_evidence(chip, launch.name, byte_size(output_shape(op), output_dtype(op, dtype)));
+  return operator_evidence(chip, operator_of(op),
+                           byte_size(output_shape(op), output_dtype(op, dtype)));
 }
 
 }  // namespace npusim

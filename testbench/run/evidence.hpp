@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "host_rt/runtime.hpp"
-#include "npu_model/chip/chip.hpp"
+#include "kernels/operator.hpp"
 
 namespace npusim {
 
@@ -28,21 +27,10 @@ constexpr std::string_view name_of(Evidence value) {
   return "";
 }
 
-// The measurements of one kernel on one family of chips that the presets were fitted to.
-struct Coverage {
-  std::string_view family;
-  std::string_view kernel;
-  std::int64_t rows;
-  std::int64_t least_output_bytes;
-  std::int64_t most_output_bytes;
-};
+// For the operator's own kernels.
+Evidence operator_evidence(const Chip& chip, const Operator& declared, std::int64_t output_bytes);
 
-std::span<const Coverage> measured_coverage();
-
-// For the stock kernel of that name.
-Evidence kernel_evidence(const Chip& chip, std::string_view kernel, std::int64_t output_bytes);
-
-// For the code that ran, which is unmeasured unless it is a stock kernel. The launch has a step.
+// For the code that ran, which is unmeasured if it replaced those. The launch has a step.
 Evidence launch_evidence(const Chip& chip, const LaunchInfo& launch);
 
 }  // namespace npusim

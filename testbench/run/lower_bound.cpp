@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "host_rt/planners/axes.hpp"
-#include "kernels/op_views.hpp"
+#include "kernels/operator.hpp"
 
 namespace npusim {
 namespace {
@@ -26,30 +26,36 @@ std::int64_t elements_apart(const View& view, std::int64_t gap) {
   return count;
 }
 
-// Elements that the operator cannot do without, as a view of its first input.
-View needed_input(const Op& op) {
-  return std::visit(
-      [&](const auto& chosen) {
-        if constexpr (requires { source_view(chosen); }) {
-          return source_view(chosen);
-        } else if constexpr (requires { chosen.src; }) {
-          return chosen.src;
-        } else {
-          return dense_view(
-              {std::min(element_count(input_shapes(op).front()), element_count(output_shape(op)))});
-        }
-      },
-      op);
-}
-
 double bytes_of(std::int64_t elements, DType dtype) {
   return static_cast<double>(elements) * static_cast<double>(element_bytes(dtype));
 }
 
-TimeFloor launch_floor(const View& read, DType dtype, double written_bytes, bool may_hit_l2,
-                       const Chip& chip) {
+// What one launch cannot avoid.
+struct Traffic {
+  View read;  // of its first input
+  DType dtype;
+  double written_bytes = 0;
+  double further_read_bytes = 0;  // its other inputs
+  bool on_vector_cores = true;    // alone, so that their ports limit it
+};
+
+Traffic traffic_of(const Step& step) {
+  const OpShapes shapes = shapes_of(step.op);
+  Traffic traffic{source_view(step.op), step.dtype,
+                  bytes_of(element_count(shapes.result), shapes.result_dtype.value_or(step.dtype))};
+  for (const Dims& shape : std::span(shapes.inputs).subspan(1)) {
+    traffic.further_read_bytes += bytes_of(element_count(shape), step.dtype);
+  }
+  for (const Kernel& kernel : operator_of(step.op).kernels) {
+    for (const KernelVariant& variant : kernel.variants) traffic.on_vector_cores &= !variant.cube;
+  }
+  return traffic;
+}
+
+TimeFloor launch_floor(const Traffic& traffic, bool may_hit_l2, const Chip& chip) {
+  const auto& [read, dtype, written_bytes, further_bytes, on_vector_cores] = traffic;
   if (written_bytes == 0 || element_count(read.shape) == 0) return {};
-  const double read_bytes = bytes_of(elements_apart(read, 1), dtype);
+  const double read_bytes = bytes_of(elements_apart(read, 1), dtype) + further_bytes;
   const std::int64_t line_elements = chip.l2_line_bytes / element_bytes(dtype);
   const double line_bytes =
       static_cast<double>(line_elements) * bytes_of(elements_apart(read, line_elements), dtype);
@@ -58,15 +64,14 @@ TimeFloor launch_floor(const View& read, DType dtype, double written_bytes, bool
   const double hbm_bytes =
       std::max(std::max(read_bytes, line_bytes) - (may_hit_l2 ? l2_bytes : 0), 0.0) +
       std::max(written_bytes - l2_bytes, 0.0);
-  const auto port_cycles = [&](double bytes, std::int64_t bytes_per_cycle) {
-    return bytes / static_cast<double>(chip.vector_cores * bytes_per_cycle);
-  };
+  const double port_cycles = std::max(
+      read_bytes / static_cast<double>(chip.vector_cores * chip.dma_load_bytes_per_cycle),
+      written_bytes / static_cast<double>(chip.vector_cores * chip.dma_store_bytes_per_cycle));
   const double cycles_per_ns = chip.clock_mhz / 1e3;
   return {(chip.firmware_task_start_ns + chip.firmware_block_start_ns) * cycles_per_ns,
           std::max({hbm_bytes / chip.hbm_gb_per_s * cycles_per_ns,
                     (read_bytes + written_bytes) / chip.l2_gb_per_s * cycles_per_ns,
-                    port_cycles(read_bytes, chip.dma_load_bytes_per_cycle),
-                    port_cycles(written_bytes, chip.dma_store_bytes_per_cycle)})};
+                    on_vector_cores ? port_cycles : 0})};
 }
 
 bool source_may_hit_l2(const Conditions& conditions) {
@@ -78,13 +83,11 @@ bool source_may_hit_l2(const Conditions& conditions) {
 TimeFloor plan_floor(const Plan& plan, const Chip& chip, const Conditions& conditions) {
   TimeFloor total;
   bool may_hit_l2 = source_may_hit_l2(conditions);
-  for (const auto& [op, dtype] : plan.steps) {
-    if (std::holds_alternative<op::DeviceCopy>(op)) continue;
-    const TimeFloor step = launch_floor(
-        needed_input(op), dtype, bytes_of(element_count(output_shape(op)), output_dtype(op, dtype)),
-        may_hit_l2, chip);
-    total.launch_cycles += step.launch_cycles;
-    total.byte_cycles += step.byte_cycles;
+  for (const Step& step : plan.steps) {
+    if (operator_of(step.op).kernels.empty()) continue;
+    const TimeFloor floor = launch_floor(traffic_of(step), may_hit_l2, chip);
+    total.launch_cycles += floor.launch_cycles;
+    total.byte_cycles += floor.byte_cycles;
     may_hit_l2 = true;
   }
   return total;
@@ -95,8 +98,8 @@ TimeFloor request_floor(const CopyRequest& request, const Chip& chip,
   const TensorLayout& src = request.src;
   if (!request.dst && (is_private(src.format) || is_contiguous(src.view))) return {};
   const TensorLayout& result = request.dst ? *request.dst : src;
-  return launch_floor(is_private(src.format) ? dense_view(src.view.shape) : src.view, src.dtype,
-                      bytes_of(element_count(result.view.shape), result.dtype),
+  return launch_floor({is_private(src.format) ? dense_view(src.view.shape) : src.view, src.dtype,
+                       bytes_of(element_count(result.view.shape), result.dtype)},
                       source_may_hit_l2(conditions), chip);
 }
 

@@ -9,8 +9,7 @@
 #include <vector>
 
 #include "base/escape.hpp"
-#include "base/overloaded.hpp"
-#include "kernels/kernel.hpp"
+#include "kernels/operator.hpp"
 
 namespace npusim {
 namespace {
@@ -49,24 +48,6 @@ std::string profiler_dtype(DType dtype) {
   return name;
 }
 
-// The vendor's operators take their lists, such as a permutation, as further inputs.
-ProfiledTensors list_inputs(const Op& op) {
-  const auto lists = [](std::size_t count, const Dims& list) {
-    return ProfiledTensors(count, {Dims{std::ssize(list)}});
-  };
-  return std::visit(Overloaded{[&](const op::Transpose& o) { return lists(1, o.perm); },
-                               [&](const op::Slice& o) { return lists(2, o.size); },
-                               [&](const op::StridedSlice& o) { return lists(3, o.step); },
-                               [&](const op::BroadcastTo& o) { return lists(1, o.output); },
-                               [&](const op::AsStrided& o) {
-                                 ProfiledTensors tensors = lists(2, o.size);
-                                 tensors.push_back({Dims{1}});
-                                 return tensors;
-                               },
-                               [](const auto&) { return ProfiledTensors{}; }},
-                    op);
-}
-
 void append_tensors(Cells& cells, const ProfiledTensors& tensors) {
   Cells shapes, dtypes, formats;
   for (const ProfiledTensor& tensor : tensors) {
@@ -86,15 +67,18 @@ void append_operands(Cells& cells, const KernelResult& kernel, const Step& step)
     cells.insert(cells.end(), operand_columns, not_available);
     return;
   }
-  const auto* trans_data = std::get_if<op::TransData>(&step.op);
+  const OpShapes shapes = shapes_of(step.op);
   ProfiledTensors inputs;
-  for (const Dims& shape : input_shapes(step.op)) {
-    inputs.push_back({shape, step.dtype, trans_data ? trans_data->format : Format::nd});
+  for (const Dims& shape : shapes.inputs)
+    inputs.push_back({shape, step.dtype, shapes.input_format});
+  for (const OpParameter& parameter : operator_of(step.op).parameters) {
+    if (!parameter.traits.profiled_as_input) continue;
+    const op::Value value = parameter.get(step.op);
+    const auto* list = std::get_if<Dims>(&value);
+    inputs.push_back({Dims{list != nullptr ? std::ssize(*list) : 1}});
   }
-  std::ranges::copy(list_inputs(step.op), std::back_inserter(inputs));
   append_tensors(cells, inputs);
-  append_tensors(cells, {{output_shape(step.op), output_dtype(step.op, step.dtype),
-                          trans_data ? trans_data->to_format : Format::nd}});
+  append_tensors(cells, {{shapes.result, output_dtype(step.op, step.dtype), shapes.result_format}});
 }
 
 // The counters of all cores of one kind, added up.

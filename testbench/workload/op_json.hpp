@@ -9,8 +9,6 @@ namespace npusim {
 
 bool is_op_name(std::string_view name);
 
-// From "op" and its parameters; the result is not validated.
-Op read_op(Fields& fields);
 // Makes the operator that the fields name the job of the case.
 void read_op_case(Fields& fields, Case& item);
 

@@ -1,6 +1,7 @@
 // Registration, argument buffers and the special launches.
 #include "host_rt/internal/arguments.hpp"
 #include "tests/host_rt/runtime_support.hpp"
+#include "tests/support/named_ops.hpp"
 
 namespace npusim {
 namespace {
@@ -299,7 +300,7 @@ TEST_F(Launches, SoftSyncIsTiledAgainForTheStreamsCores) {
 }
 
 TEST_F(Launches, TwoSoftSyncKernelsShareTheChipWithinTheirLimits) {
-  const op::SliceTranspose both{{200, 300}, {0, 20}, {200, 256}, {1, 0}, true};
+  const Op both = named::slice_transpose({200, 300}, {0, 20}, {200, 256}, {1, 0}, true);
   std::vector<Tensor> results;
   for (const Stream& stream : {runtime.stream(), runtime.create_stream()}) {
     stream.limit_cores(2);

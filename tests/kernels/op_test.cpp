@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "kernels/kernel.hpp"
-#include "kernels/op_views.hpp"
+#include "tests/support/named_ops.hpp"
 
 namespace npusim {
 namespace {
@@ -37,9 +37,9 @@ TEST(Op, RefusalsNameTheParameter) {
       {op::TransData{{4, 4}, {1, 1, 16, 0}}, "C0"},
       {op::TransData{{4, 40}, {1, 1, 16, 16}}, "has the shape [3, 1, 16, 16]"},
       {op::TransData{{4, 4}, {4, 1, 16}, Format::nchw, Format::nc1hwc0}, "four axes"},
-      {op::MatMul{4, 0, 4}, "m, k and n"},
-      {op::ReduceSum{}, "input needs an axis"},
-      {op::SliceTranspose{{4, 4}, {0, 0}, {2, 2}, {1, 2}}, "perm [1, 2]"},
+      {named::mat_mul(4, 0, 4), "m, k and n"},
+      {named::reduce_sum({}), "input needs an axis"},
+      {named::slice_transpose({4, 4}, {0, 0}, {2, 2}, {1, 2}), "perm [1, 2]"},
   };
   for (const auto& entry : refused) {
     EXPECT_THAT([&] { validate_op(entry.first, DType::float16); },
@@ -63,12 +63,12 @@ TEST(Op, StridedSliceCutsAsPythonDoes) {
 TEST(Op, KnowsItsOperands) {
   using Shapes = std::vector<Dims>;
   EXPECT_EQ(output_shape(op::Transpose{{2, 3, 4}, {2, 0, 1}}), (Dims{4, 2, 3}));
-  EXPECT_EQ(output_shape(op::ReduceSum{{2, 3, 4}}), (Dims{3, 4}));
-  EXPECT_EQ(output_shape(op::SliceTranspose{{9, 9}, {0, 0}, {2, 3}, {1, 0}}), (Dims{3, 2}));
+  EXPECT_EQ(output_shape(named::reduce_sum({2, 3, 4})), (Dims{3, 4}));
+  EXPECT_EQ(output_shape(named::slice_transpose({9, 9}, {0, 0}, {2, 3}, {1, 0})), (Dims{3, 2}));
   EXPECT_EQ(input_shapes(op::AsStrided{{2, 3}, {10, 2}, 5}), Shapes{Dims{20}});
-  EXPECT_EQ(input_shapes(op::MatMul{2, 3, 4, true}), (Shapes{{2, 3}, {3, 4}, {4}}));
+  EXPECT_EQ(input_shapes(named::mat_mul(2, 3, 4, true)), (Shapes{{2, 3}, {3, 4}, {4}}));
   EXPECT_EQ(output_dtype(op::Cast{{1}, DType::int8}, DType::float32), DType::int8);
-  EXPECT_EQ(kernel_name(op::MatMul{.bias_relu = true}), "MatMulBiasRelu");
+  EXPECT_EQ(kernel_name(named::mat_mul(1, 1, 1, true)), "MatMulBiasRelu");
   EXPECT_EQ(kernel_name(op::FusedCopy{}), "FusedCopy");
 }
 

@@ -4,6 +4,7 @@
 
 #include "testbench/run/runner.hpp"
 #include "testbench/workload/case.hpp"
+#include "tests/support/named_ops.hpp"
 
 namespace npusim {
 namespace {
@@ -32,18 +33,19 @@ class ComputeKernels : public ::testing::Test {
 TEST_F(ComputeKernels, MatMulHandlesEveryTail) {
   for (const bool mixed : {false, true}) {
     for (const char* chip : {"910b1", "910b2", "910b3", "910b4"}) {
-      verify(op::MatMul{37, 50, 83, mixed}, DType::float16, chip);
+      verify(named::mat_mul(37, 50, 83, mixed), DType::float16, chip);
     }
-    verify(op::MatMul{1, 1, 1, mixed}, DType::float16, "910b4");
+    verify(named::mat_mul(1, 1, 1, mixed), DType::float16, "910b4");
     // One group takes all tiles: many small ones, then one that needs several vector steps.
-    verify(op::MatMul{140, 300, 150, mixed}, DType::float16, "910b2",
+    verify(named::mat_mul(140, 300, 150, mixed), DType::float16, "910b2",
            {"cube.cores=1", "cube.l0c_kib=4", "cube.l1_kib=16", "cube.l0ab_kib=4"});
-    verify(op::MatMul{100, 20, 250, mixed}, DType::float16, "910b2", {"cube.cores=1", "ub.kib=16"});
+    verify(named::mat_mul(100, 20, 250, mixed), DType::float16, "910b2",
+           {"cube.cores=1", "ub.kib=16"});
   }
 }
 
 TEST_F(ComputeKernels, ALargeMatMulNearsThePeakOfTheCube) {
-  const Result result = run(op::MatMul{4096, 4096, 4096}, DType::float16, "910b2", {}, true);
+  const Result result = run(named::mat_mul(4096, 4096, 4096), DType::float16, "910b2", {}, true);
   const double peak_cycles = 256.0 * 256 * 256 / 24;  // one product of fractals a cycle and core
   ASSERT_TRUE(result.ok()) << result.error;
   EXPECT_THAT(peak_cycles / result.cycles, testing::AllOf(testing::Gt(0.6), testing::Lt(1)));
@@ -53,28 +55,28 @@ TEST_F(ComputeKernels, ReduceSumAddsIntoACleanedOutput) {
   using enum DType;
   for (const DType dtype : {float32, float16, bfloat16, int32, int16, int8}) {
     for (const Dims& input : {Dims{97, 3, 5}, Dims{7, 2100}, Dims{100}, Dims{0, 4}}) {
-      verify(op::ReduceSum{input}, dtype, "910b2");
+      verify(named::reduce_sum(input), dtype, "910b2");
     }
   }
-  verify(op::ReduceSum{{200, 600}}, float32, "910b4", {"vector.cores=2", "ub.kib=16"});
-  const Result result = run(op::ReduceSum{{8, 8}}, float32, "910b3");
+  verify(named::reduce_sum({200, 600}), float32, "910b4", {"vector.cores=2", "ub.kib=16"});
+  const Result result = run(named::reduce_sum({8, 8}), float32, "910b3");
   ASSERT_EQ(result.kernels.size(), 2U);
   EXPECT_EQ(result.kernels[0].op, "AtomicClean");
 }
 
 TEST_F(ComputeKernels, SliceTransposeMeetsEitherWay) {
-  op::SliceTranspose both{{9, 70, 130}, {1, 2, 3}, {7, 65, 99}, {2, 0, 1}};
+  op::Named both = named::slice_transpose({9, 70, 130}, {1, 2, 3}, {7, 65, 99}, {2, 0, 1});
   verify(both, DType::float16, "910b2");
   verify(both, DType::int8, "910b4");
   EXPECT_THAT(run(both, DType::float16, "910a").error, testing::HasSubstr("use soft sync"));
-  both.soft_sync = true;
+  both.attributes["sync"] = "soft";
   for (const char* chip : {"910b2", "910b3", "910a", "310p3"}) verify(both, DType::float32, chip);
   EXPECT_EQ(run(both, DType::float16, "910b2").cycles,
             run(both, DType::float16, "910b2", {}, true).cycles);
 }
 
 TEST_F(ComputeKernels, ChipsWithoutACubeCoreRefuseMatMul) {
-  const Result result = run(op::MatMul{16, 16, 16}, DType::float16, "310p3");
+  const Result result = run(named::mat_mul(16, 16, 16), DType::float16, "310p3");
   EXPECT_EQ(result.status, Status::error);
   EXPECT_THAT(result.error, testing::HasSubstr("cube core"));
 }

@@ -129,12 +129,13 @@ TEST(Fit, RecoversTheConstantsOfTheChipThatWasMeasured) {
 
 TEST(Evidence, FollowsKernelChipAndSize) {
   Chip chip = load_chip("910b3");
-  EXPECT_EQ(kernel_evidence(chip, "Transpose", mib), Evidence::calibrated);
-  EXPECT_EQ(kernel_evidence(chip, "Transpose", 8 * gib), Evidence::extrapolated);
-  EXPECT_EQ(kernel_evidence(load_chip("910a"), "TensorMove", mib), Evidence::extrapolated);
-  EXPECT_EQ(kernel_evidence(chip, "FusedCopy", mib), Evidence::unmeasured);
+  EXPECT_EQ(operator_evidence(chip, find_operator("Transpose"), mib), Evidence::calibrated);
+  EXPECT_EQ(operator_evidence(chip, find_operator("Transpose"), 8 * gib), Evidence::extrapolated);
+  EXPECT_EQ(operator_evidence(load_chip("910a"), find_operator("TensorMove"), mib),
+            Evidence::extrapolated);
+  EXPECT_EQ(operator_evidence(chip, find_operator("FusedCopy"), mib), Evidence::unmeasured);
   chip.hbm_gb_per_s *= 2;
-  EXPECT_EQ(kernel_evidence(chip, "Transpose", mib), Evidence::extrapolated);
+  EXPECT_EQ(operator_evidence(chip, find_operator("Transpose"), mib), Evidence::extrapolated);
 }
 
 // The file has gained rows since the presets were fitted, so the table may only claim less.
@@ -148,12 +149,14 @@ TEST(Evidence, ClaimsOnlyRowsAndSizesThatWereMeasured) {
     sizes[{load_chip(item.chip).family, op_name(op)}].insert(
         byte_size(output_shape(op), output_dtype(op, dtype)));
   }
-  for (const Coverage& coverage : measured_coverage()) {
-    SCOPED_TRACE(fmt::format("{} on {}", coverage.kernel, coverage.family));
-    const auto& bytes = sizes[{std::string(coverage.family), coverage.kernel}];
-    EXPECT_GE(std::ssize(bytes), coverage.rows);
-    EXPECT_TRUE(bytes.contains(coverage.least_output_bytes));
-    EXPECT_TRUE(bytes.contains(coverage.most_output_bytes));
+  for (const Operator& declared : stock_operators()) {
+    for (const Coverage& coverage : declared.evidence) {
+      SCOPED_TRACE(fmt::format("{} on {}", declared.name, coverage.family));
+      const auto& bytes = sizes[{coverage.family, find_operator(declared.name).name}];
+      EXPECT_GE(std::ssize(bytes), coverage.rows);
+      EXPECT_TRUE(bytes.contains(coverage.least_output_bytes));
+      EXPECT_TRUE(bytes.contains(coverage.most_output_bytes));
+    }
   }
 }
 

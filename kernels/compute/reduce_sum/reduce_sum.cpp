@@ -8,10 +8,20 @@
 #include "kernels/lib/pipeline.hpp"
 #include "kernels/lib/tile_io.hpp"
 #include "kernels/lib/tiling_data.hpp"
-#include "kernels/stock.hpp"
+#include "kernels/operator.hpp"
 
 namespace npusim::kernels {
 namespace {
+
+OpShapes reduce_sum_shapes(const Op& op) {
+  const auto& sum = std::get<op::Named>(op);
+  const Dims& input = sum.input();
+  if (input.empty()) fail("input needs an axis to sum over");
+  if (sum.attribute<std::int64_t>("axis") != 0) {
+    fail("axis does not apply to ReduceSum, which sums over the first");
+  }
+  return {.inputs = {input}, .result = {input.begin() + 1, input.end()}};
+}
 
 using isa::LocalAddress;
 using isa::Pipe;
@@ -116,7 +126,7 @@ Tiling tile_reduce_sum(const TilingRequest& request) {
   if (!chip.dma_unaligned) {
     fail(ErrorCode::not_supported, "ReduceSum needs unaligned moves, which {} lacks", chip.name);
   }
-  const std::int64_t rows = std::get<op::ReduceSum>(request.op).input.front();
+  const std::int64_t rows = std::get<op::Named>(request.op).input().front();
   const std::int64_t columns = element_count(output_shape(request.op));
   const std::int64_t size = element_bytes(request.dtype);
   ReduceSumTiling plan{.rules = move_rules(chip, size, scalar_costs(chip, chip.setup_slice_cycles)),
@@ -142,12 +152,19 @@ Tiling tile_reduce_sum(const TilingRequest& request) {
 
 }  // namespace
 
-Kernel reduce_sum_kernel() {
-  return {.name = "ReduceSum",
-          .tile = tile_reduce_sum,
-          .variants = {{.vector = reduce_sum_program}},
-          .max_tiling_bytes = sizeof(ReduceSumTiling),
-          .atomic_clean = true};
+std::vector<Operator> reduce_sum_operators() {
+  using enum DType;
+  return {
+      {.name = "ReduceSum",
+       .parameters = {input_parameter("input"),
+                      attribute_parameter("axis", std::int64_t{0}, {.presence = Presence::rare})},
+       .dtypes = {float32, float16, bfloat16, int32, int16, int8},
+       .shapes = reduce_sum_shapes,
+       .kernels = {{.name = "ReduceSum",
+                    .tile = tile_reduce_sum,
+                    .variants = {{.vector = reduce_sum_program}},
+                    .max_tiling_bytes = sizeof(ReduceSumTiling),
+                    .atomic_clean = true}}}};
 }
 
 }  // namespace npusim::kernels

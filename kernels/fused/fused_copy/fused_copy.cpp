@@ -5,13 +5,33 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "kernels/lib/op_shapes.hpp"
 #include "kernels/lib/strided/copy_tiling.hpp"
 #include "kernels/lib/tiling_data.hpp"
-#include "kernels/stock.hpp"
+#include "kernels/operator.hpp"
 
 namespace npusim {
 namespace kernels {
 namespace {
+
+OpShapes fused_copy_shapes(const Op& op) {
+  const auto& [src, dst, tuning] = std::get<op::FusedCopy>(op);
+  if (tuning.blocks < 0 || tuning.tile_bytes < 0 || tuning.variant < 0) {
+    fail("tuning cannot be negative, but has blocks {}, tile_bytes {} and variant {}",
+         tuning.blocks, tuning.tile_bytes, tuning.variant);
+  }
+  return copy_shapes(src, dst);
+}
+
+OpParameter tuning_parameter(std::string key, std::int64_t op::FusedTuning::* member) {
+  return {std::move(key),
+          std::int64_t{0},
+          {.presence = Presence::rare},
+          [member](const Op& op) { return op::Value(std::get<op::FusedCopy>(op).tuning.*member); },
+          [member](Op& op, const op::Value& value) {
+            std::get<op::FusedCopy>(op).tuning.*member = std::get<std::int64_t>(value);
+          }};
+}
 
 // Three buffers wherever they fit: each holds one tile, or two where the tile is reordered.
 std::optional<CopyEstimate> consider(CopyPlanner& planner, const Chip& chip, Habits habits,
@@ -74,7 +94,18 @@ Tiling tile_fused_copy(const TilingRequest& request) {
 
 }  // namespace
 
-Kernel fused_copy_kernel() { return copy_kernel("FusedCopy", tile_fused_copy); }
+std::vector<Operator> fused_copy_operators() {
+  return {{.name = "FusedCopy",
+           .blank = op::FusedCopy{},
+           .parameters = {member_parameter("src", &op::FusedCopy::src),
+                          member_parameter("dst", &op::FusedCopy::dst),
+                          tuning_parameter("blocks", &op::FusedTuning::blocks),
+                          tuning_parameter("tile_bytes", &op::FusedTuning::tile_bytes),
+                          tuning_parameter("variant", &op::FusedTuning::variant)},
+           .shapes = fused_copy_shapes,
+           .kernels = {copy_kernel("FusedCopy", tile_fused_copy)},
+           .only_in_plans = true}};
+}
 
 }  // namespace kernels
 

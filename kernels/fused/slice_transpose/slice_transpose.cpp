@@ -6,11 +6,29 @@
 #include "base/error.hpp"
 #include "kernels/lib/strided/copy_program.hpp"
 #include "kernels/lib/strided/copy_tiling.hpp"
-#include "kernels/op_views.hpp"
-#include "kernels/stock.hpp"
+#include "kernels/operator.hpp"
 
 namespace npusim::kernels {
 namespace {
+
+op::Slice slice_of(const Op& op) {
+  const auto& both = std::get<op::Named>(op);
+  return {both.input(), both.attribute<Dims>("offsets"), both.attribute<Dims>("size")};
+}
+
+op::Transpose transpose_of(const Op& op) {
+  return {slice_of(op).size, std::get<op::Named>(op).attribute<Dims>("perm")};
+}
+
+bool syncs_in_memory(const Op& op) {
+  return std::get<op::Named>(op).attribute<std::string>("sync") == "soft";
+}
+
+OpShapes slice_transpose_shapes(const Op& op) {
+  OpShapes shapes = shapes_of(slice_of(op));
+  shapes.result = output_shape(transpose_of(op));
+  return shapes;
+}
 
 // A block's slot in the soft-sync buffer.
 constexpr std::int64_t slot_bytes = isa::block_bytes;
@@ -59,41 +77,47 @@ void soft_sync_program(isa::Core& core) {
 }
 
 Tiling tile_slice_transpose(const TilingRequest& request) {
-  const auto& both = std::get<op::SliceTranspose>(request.op);
+  const bool soft_sync = syncs_in_memory(request.op);
   const Chip& chip = request.chip;
-  if (!both.soft_sync && chip.cube_cores == 0) {
+  if (!soft_sync && chip.cube_cores == 0) {
     fail(ErrorCode::not_supported, "{} has no hardware-sync unit; use soft sync", chip.name);
   }
   // Blocks that meet must all be resident, so there are never more than cores.
   const Habits habits{.scalar = scalar_costs(chip, chip.setup_transpose_cycles),
                       .blocks = request.cores};
-  const View slice = source_view(op::Slice{both.input, both.offsets, both.size});
-  const View transpose = source_view(op::Transpose{both.size, both.perm});
+  const View slice = source_view(slice_of(request.op));
+  const View transpose = source_view(transpose_of(request.op));
   const std::array plans{plan_copy(dense_copy_of(slice), request, habits),
                          plan_copy(dense_copy_of(transpose), request, habits)};
   Tiling tiling = tiling_of(plans, request, habits);
   tiling.key = 0;
-  tiling.workspace_bytes = {byte_size(both.size, request.dtype)};
-  if (both.soft_sync) tiling.workspace_bytes.push_back(tiling.blocks * slot_bytes);
+  tiling.workspace_bytes = {byte_size(slice.shape, request.dtype)};
+  if (soft_sync) tiling.workspace_bytes.push_back(tiling.blocks * slot_bytes);
   return tiling;
 }
 
 }  // namespace
 
-Kernel slice_transpose_kernel() {
-  return {.name = "SliceTranspose",
-          .tile = tile_slice_transpose,
-          .variants = {{.vector = hardware_sync_program}},
-          .max_tiling_bytes = 2 * sizeof(CopyPlan),
-          .hardware_sync = true};
-}
-
-Kernel slice_transpose_soft_sync_kernel() {
-  return {.name = "SliceTransposeSoftSync",
-          .tile = tile_slice_transpose,
-          .variants = {{.vector = soft_sync_program}},
-          .max_tiling_bytes = 2 * sizeof(CopyPlan),
-          .soft_sync = true};
+std::vector<Operator> slice_transpose_operators() {
+  return {{.name = "SliceTranspose",
+           .parameters = {input_parameter("input"), attribute_parameter("offsets", Dims{}),
+                          attribute_parameter("size", Dims{}, {.is_shape = true}),
+                          attribute_parameter("perm", Dims{}),
+                          attribute_parameter(
+                              "sync", "hardware",
+                              {.presence = Presence::optional, .choices = {"hardware", "soft"}})},
+           .shapes = slice_transpose_shapes,
+           .kernels = {{.name = "SliceTranspose",
+                        .tile = tile_slice_transpose,
+                        .variants = {{.vector = hardware_sync_program}},
+                        .max_tiling_bytes = 2 * sizeof(CopyPlan),
+                        .hardware_sync = true},
+                       {.name = "SliceTransposeSoftSync",
+                        .tile = tile_slice_transpose,
+                        .variants = {{.vector = soft_sync_program}},
+                        .max_tiling_bytes = 2 * sizeof(CopyPlan),
+                        .soft_sync = true}},
+           .pick_kernel = [](const Op& op) { return syncs_in_memory(op) ? 1 : 0; }}};
 }
 
 }  // namespace npusim::kernels

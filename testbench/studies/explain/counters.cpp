@@ -7,8 +7,6 @@
 #include <cmath>
 #include <vector>
 
-#include "base/overloaded.hpp"
-
 namespace npusim {
 namespace {
 
@@ -30,31 +28,6 @@ Figure pipe_percent(const TaskRecord& record, isa::Pipe pipe, Pick pick) {
     whole += record.duration();
   }
   return percent_of(cycles, whole);
-}
-
-// Where a view's axes overlap, other than by broadcasting, this may count an element twice.
-std::int64_t distinct_elements(const Dims& shape, const Dims& strides) {
-  std::int64_t count = 1;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (strides[axis] != 0) count *= shape[axis];
-  }
-  return count;
-}
-
-std::int64_t needed_elements(const Op& op) {
-  std::int64_t inputs = 0;
-  for (const Dims& shape : input_shapes(op)) inputs += element_count(shape);
-  const auto of_view = [](const View& view) { return distinct_elements(view.shape, view.strides); };
-  return std::min(
-      inputs, std::visit(Overloaded{[](const op::AsStrided& o) {
-                                      return distinct_elements(o.size, o.strides);
-                                    },
-                                    [&](const op::ViewCopy& o) { return of_view(o.src); },
-                                    [&](const op::FusedCopy& o) { return of_view(o.src); },
-                                    [&](const op::MatMul&) { return inputs; },
-                                    [&](const op::ReduceSum&) { return inputs; },
-                                    [&](const auto&) { return element_count(output_shape(op)); }},
-                         op));
 }
 
 using RunRef = const KernelRun&;

@@ -9,7 +9,6 @@
 #include "host_rt/planners/axes.hpp"
 #include "host_rt/planners/cann.hpp"
 #include "host_rt/planners/self_overlap.hpp"
-#include "kernels/op_views.hpp"
 #include "tests/host_rt/planners/random_requests.hpp"
 
 namespace npusim {
@@ -41,18 +40,9 @@ Dims numbered_from(std::int64_t first, std::int64_t count) {
 }
 
 ViewPair views_of_step(const Op& step) {
-  const View dense = dense_view(output_shape(step));
-  return std::visit(
-      [&](const auto& chosen) -> ViewPair {
-        if constexpr (requires { chosen.dst; }) {
-          return {chosen.src, chosen.dst};
-        } else if constexpr (requires { source_view(chosen); }) {
-          return {source_view(chosen), dense};
-        } else {
-          return {dense, dense};
-        }
-      },
-      step);
+  const OpShapes shapes = shapes_of(step);
+  const View dense = dense_view(shapes.result);
+  return {shapes.read.value_or(dense), shapes.written.value_or(dense)};
 }
 
 // Element by element, so that a step that overwrites its own input goes wrong.

@@ -36,7 +36,7 @@ TEST(Evidence, BelongsToTheStockRegistration) {
 TEST(Evidence, DoesNotComeWithAFamilysName) {
   Chip chip = load_chip("910a");
   chip.family = "910b";
-  EXPECT_EQ(kernel_evidence(chip, "Transpose", mib), Evidence::extrapolated);
+  EXPECT_EQ(operator_evidence(chip, find_operator("Transpose"), mib), Evidence::extrapolated);
 }
 
 }  // namespace

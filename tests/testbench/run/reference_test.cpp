@@ -10,11 +10,12 @@
 #include <set>
 
 #include "base/convert.hpp"
+#include "testbench/reference/definition.hpp"
 #include "testbench/reference/generated.hpp"
 #include "testbench/reference/numbers.hpp"
-#include "testbench/reference/op_results.hpp"
 #include "tests/host_rt/planners/random_requests.hpp"
 #include "tests/support/bare_host.hpp"
+#include "tests/support/named_ops.hpp"
 
 namespace npusim::reference {
 namespace {
@@ -48,7 +49,7 @@ ArrayPtr counting(std::int64_t count) {
 
 std::vector<int> op_on_counting(const Op& op) {
   const ArrayPtr source = counting(element_count(input_shapes(op).front()));
-  return read_all<int>(*op_result(op, source), element_count(output_shape(op)));
+  return read_all<int>(*definition_of(op).values(source), element_count(output_shape(op)));
 }
 
 std::uint64_t bits_of(double value, DType dtype) {
@@ -166,7 +167,7 @@ TEST(ReferenceOps, LayoutOperators) {
   EXPECT_THAT(op_on_counting(op::BroadcastTo{{2, 1}, {2, 2, 2}}),
               ElementsAre(1, 1, 2, 2, 1, 1, 2, 2));
   EXPECT_THAT(op_on_counting(op::AsStrided{{2, 2}, {-1, 2}, 1}), ElementsAre(2, 4, 1, 3));
-  EXPECT_THAT(op_on_counting(op::SliceTranspose{{2, 3}, {0, 1}, {2, 2}, {1, 0}}),
+  EXPECT_THAT(op_on_counting(named::slice_transpose({2, 3}, {0, 1}, {2, 2}, {1, 0})),
               ElementsAre(2, 5, 3, 6));
 }
 
@@ -182,28 +183,28 @@ TEST(ReferenceOps, TransDataPadsWithZerosAndUndoesItself) {
                                     op::TransData{{17, 5, 2, 3}, {12, 2, 16, 4}, nchw, fractal_z},
                                     op::TransData{{3, 17, 5}, {3, 2, 2, 16, 4}, nd, fractal_nz}}) {
     const std::int64_t count = element_count(pack.input);
-    const auto packed =
-        read_all<std::byte>(*op_result(pack, counting(count)), element_count(pack.output));
+    const auto packed = read_all<std::byte>(*definition_of(pack).values(counting(count)),
+                                            element_count(pack.output));
     const op::TransData unpack{pack.output, pack.input, pack.to_format, pack.format};
-    EXPECT_EQ(read_all<int>(*op_result(unpack, stored(int32, packed)), count),
+    EXPECT_EQ(read_all<int>(*definition_of(unpack).values(stored(int32, packed)), count),
               read_all<int>(*counting(count), count));
   }
 }
 
 TEST(ReferenceOps, SumsAndTheirTolerance) {
-  EXPECT_THAT(op_on_counting(op::ReduceSum{{3, 2}}), ElementsAre(9, 12));
+  EXPECT_THAT(op_on_counting(named::reduce_sum({3, 2})), ElementsAre(9, 12));
 
-  const op::MatMul product{.m = 2, .k = 2, .n = 2, .bias_relu = true};
+  const Op product = named::mat_mul(2, 2, 2, true);
   const ArrayPtr operands = array_of(float16, {1, 2, 3, 4, 5, 6, 7, 8, 1, -30});
-  EXPECT_THAT(read_all<float>(*converted(op_result(product, operands), float32), 4),
+  EXPECT_THAT(read_all<float>(*converted(definition_of(product).values(operands), float32), 4),
               ElementsAre(20, 0, 44, 20));
 
-  const Tolerance for_users = sum_tolerance(product, operands, false);
+  const Tolerance for_users = tolerance_of(definition_of(product), operands, false);
   EXPECT_TRUE(for_users(2, 44, 44.03125));
   EXPECT_FALSE(for_users(2, 44, 44.25));
   EXPECT_FALSE(for_users(2, 44, std::nan("")));
-  EXPECT_FALSE(sum_tolerance(product, operands, true)(2, 44, 44.03125));
-  EXPECT_FALSE(sum_tolerance(op::TensorMove{{4}}, operands, false));
+  EXPECT_FALSE(tolerance_of(definition_of(product), operands, true)(2, 44, 44.03125));
+  EXPECT_FALSE(tolerance_of(definition_of(op::TensorMove{{4}}), operands, false));
 }
 
 // A destination in device memory that already holds the right result.

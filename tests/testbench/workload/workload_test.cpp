@@ -9,6 +9,7 @@
 #include "testbench/workload/case_json.hpp"
 #include "testbench/workload/json_records.hpp"
 #include "testbench/workload/npy.hpp"
+#include "tests/support/named_ops.hpp"
 
 namespace npusim {
 namespace {
@@ -85,12 +86,12 @@ TEST(Workload, ReadsEveryOperatorAndWritesItBack) {
       {R"("TransData", "input": [16, 32], "format": "ND", "to_format": "fractal_nz",
           "output": [2, 1, 16, 16])",
        op::TransData{{16, 32}, {2, 1, 16, 16}, Format::nd, Format::fractal_nz}},
-      {R"("MatMul", "input": [16, 32], "n": 48)", op::MatMul{16, 32, 48}},
-      {R"("MatMulBiasRelu", "m": 16, "k": 32, "n": 48)", op::MatMul{16, 32, 48, true}},
-      {R"("ReduceSum", "input": [4, 8])", op::ReduceSum{{4, 8}}},
+      {R"("MatMul", "input": [16, 32], "n": 48)", named::mat_mul(16, 32, 48)},
+      {R"("MatMulBiasRelu", "m": 16, "k": 32, "n": 48)", named::mat_mul(16, 32, 48, true)},
+      {R"("ReduceSum", "input": [4, 8])", named::reduce_sum({4, 8})},
       {R"("SliceTranspose", "input": [4, 8], "offsets": [0, 1], "size": [4, 2], "perm": [1, 0],
           "sync": "Soft")",
-       op::SliceTranspose{{4, 8}, {0, 1}, {4, 2}, {1, 0}, true}},
+       named::slice_transpose({4, 8}, {0, 1}, {4, 2}, {1, 0}, true)},
   };
   for (const auto& [keys, op] : table) {
     const Case item = only_case(R"({"dtype": "float16", "op": )" + keys + "}");

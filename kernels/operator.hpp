@@ -1,0 +1,66 @@
+// The registry of operators. Each is declared here once, and reading and printing cases,
+// validation, launching, `explain`, the profiler's table and the lower bound all follow from that.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/kernel.hpp"
+#include "kernels/op_parameter.hpp"
+
+namespace npusim {
+
+// The measurements on one family of chips that the presets were fitted to.
+struct Coverage {
+  std::string family;
+  std::int64_t rows = 0;
+  std::int64_t least_output_bytes = 0;
+  std::int64_t most_output_bytes = 0;
+};
+
+// What the vendor's profiler records of a launch. Types and formats are as it spells them.
+struct ProfiledLaunch {
+  Dims input, output;                             // the shapes of the first of each
+  std::function<Dims(std::size_t)> input_number;  // throws for one that is not listed
+  std::string_view output_dtype, input_format, output_format;
+  std::string guess;  // for Operator::from_profile to fill: what was left open, and what it took
+};
+
+struct Operator {
+  std::string name;
+  Op blank = op::Named{};               // a step with a type of its own gives one of that type
+  std::vector<OpParameter> parameters;  // the keys of a case, in the order in which they print
+  std::vector<DType> dtypes;            // that its inputs may have; empty for any
+  // Throws, naming the parameter at fault, for values that make no sense together.
+  std::function<OpShapes(const Op&)> shapes;
+
+  // Tiling and device code. With several, `pick_kernel` gives the place of the one to launch.
+  std::vector<Kernel> kernels;
+  std::function<std::size_t(const Op&)> pick_kernel;
+  std::vector<Coverage> evidence;
+
+  // How `validate` reads it from a real chip's profile, where it may go by other names.
+  std::function<Op(ProfiledLaunch&)> from_profile;
+  std::vector<std::string> profiler_names;
+
+  bool only_in_plans = false;  // no case may name it
+};
+
+// Adds an operator for the rest of the process. Any thread may call it. Throws for one that is
+// incomplete, or whose name or kernels' names are taken; register_kernel replaces a kernel.
+void register_operator(Operator added);
+
+// Those that ship, then the process's own.
+std::vector<const Operator*> all_operators();
+
+// These throw, with a suggestion, for an unknown name.
+const Operator& find_operator(std::string_view name);
+const Operator& operator_of(const Op& op);
+
+// Those that ship: the build collects NAME_operators() from each folder kernels/GROUP/NAME.
+std::vector<Operator> stock_operators();
+
+}  // namespace npusim

@@ -1,0 +1,42 @@
+// What each operator should read and produce, worked out from its parameters alone. It shares no
+// code with the operator's own folder, so that neither can hide a mistake of the other.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/op.hpp"
+#include "testbench/reference/elements.hpp"
+
+namespace npusim::reference {
+
+struct Definition {
+  std::vector<Dims> inputs;
+  Dims result;
+  // `source` holds the inputs, one after another. The result is in row-major order or, if it goes
+  // into a view, in that of the view's addresses.
+  std::function<ElementsPtr(const ArrayPtr& source)> values;
+  std::optional<View> into;
+  std::optional<DType> result_dtype;  // if not the inputs'; values are converted as by Cast
+
+  // Without these two, generated inputs are any bits and the result must match bit for bit.
+  // The terms of each sum, if it only adds. Generated inputs then keep all sums exact.
+  std::int64_t addends = 0;
+  // How far rounding may move an element of a float result, where inputs are not kept exact.
+  std::function<double(const Array& source, std::int64_t element)> slack;
+};
+
+// For an operator that makes a view of its one input dense.
+Definition view_of(const Dims& input, const View& view);
+
+// The reference of an operator that register_operator added. Any thread may call it.
+void register_reference(const std::string& name,
+                        std::function<Definition(const op::Named&)> define);
+
+// The operator must be valid. Throws for one without a reference.
+Definition definition_of(const Op& op);
+
+}  // namespace npusim::reference
