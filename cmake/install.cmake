@@ -11,17 +11,19 @@ function(install_headers folder)
 endfunction()
 
 # The public interface. None of these may include SystemC, or a header that is not listed.
-install_headers(base convert.hpp dtype.hpp error.hpp format.hpp shape.hpp units.hpp version.hpp)
+install_headers(base convert.hpp dtype.hpp error.hpp format.hpp shape.hpp units.hpp)
 install_headers(traces trace_files.hpp trace_sink.hpp)
 install_headers(npu_model abi.hpp device.hpp device_memory.hpp task_record.hpp)
 install_headers(npu_model/chip chip.hpp parameters.def parameters.hpp)
 install_headers(npu_model/isa control_instructions.hpp core.hpp cube_instructions.hpp
   instruction.hpp move_instructions.hpp pipes.hpp vector_instructions.hpp)
-install_headers(kernels kernel.hpp op.hpp)
+install_headers(kernels kernel.hpp op.hpp op_parameter.hpp operator.hpp)
+install_headers(kernels/lib box.hpp pipeline.hpp split.hpp tile_io.hpp tiling_data.hpp)
 install_headers(host_rt allocator.hpp descriptor.hpp executor.hpp kernel_table.hpp operand.hpp
   registry.hpp runtime.hpp storage.hpp stream.hpp tensor.hpp transfer.hpp)
 install_headers(host_rt/planners planner.hpp)
 install_headers(testbench/cli command_line.hpp)
+install_headers(testbench/reference definition.hpp elements.hpp numbers.hpp)
 
 set(libraries base traces npu_model kernels host_rt testbench)
 list(TRANSFORM libraries PREPEND npusim_)

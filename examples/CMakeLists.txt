@@ -13,3 +13,6 @@ target_link_libraries(my_npusim PRIVATE npusim::testbench)
 
 add_executable(my_planner my_planner.cpp)
 target_link_libraries(my_planner PRIVATE npusim::testbench)
+
+add_executable(my_operator my_operator.cpp)
+target_link_libraries(my_operator PRIVATE npusim::testbench)

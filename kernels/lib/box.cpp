@@ -2,7 +2,7 @@
 
 namespace npusim::kernels {
 
-std::int64_t Box::runs() const {
+std::int64_t Box::bursts() const {
   std::int64_t count = 1;
   for (const Loop& loop : loops()) count *= loop.count;
   return count;

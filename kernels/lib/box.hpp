@@ -1,4 +1,5 @@
-// A box: equal runs of bytes at every point of some nested loops, on two sides of a move.
+// A box: equal bursts, which are stretches of consecutive bytes, at every point of some nested
+// loops, on the two sides of a move.
 #pragma once
 
 #include <algorithm>
@@ -19,10 +20,10 @@ struct Loop {
 
 class Box {
  public:
-  explicit Box(std::int64_t run_bytes) : bytes(run_bytes) {}
+  explicit Box(std::int64_t burst_bytes) : bytes(burst_bytes) {}
 
   std::span<const Loop> loops() const { return {loops_.data(), size_}; }
-  std::int64_t runs() const;
+  std::int64_t bursts() const;
 
   // A loop of one turn is dropped.
   void add(const Loop& loop) {
@@ -32,10 +33,10 @@ class Box {
   Loop take(std::size_t index);
   Loop take_longest();
 
-  // Orders the loops by destination stride, and joins those that continue the run or each other.
+  // Orders the loops by destination stride, and joins those that continue the burst or each other.
   void merge();
 
-  // Calls visit(src_offset, dst_offset) for each run, turning the first loop fastest.
+  // Calls visit(src_offset, dst_offset) for each burst, turning the first loop fastest.
   template <class Visit>
   void for_each(const Visit& visit) const {
     walk(size_, 0, 0, visit);

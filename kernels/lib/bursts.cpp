@@ -10,7 +10,7 @@ using isa::block_bytes;
 constexpr std::int64_t max_aligned_gap = isa::max_aligned_blocks * block_bytes;
 
 // One instruction takes every `period`-th turn of a loop. A period above 1 makes the gap whole
-// blocks where it must be, and keeps overlapping runs from needing a negative one.
+// blocks where it must be, and keeps overlapping bursts from needing a negative one.
 struct BurstAxis {
   std::size_t index = SIZE_MAX;
   std::int64_t period = 1;
@@ -26,8 +26,8 @@ std::int64_t local_stride(Direction direction, const Loop& loop) {
 }
 
 BurstAxis choose_axis(const MoveRules& rules, Direction direction, const Box& box) {
-  const std::int64_t runs = box.runs();
-  BurstAxis best{.instructions = runs};
+  const std::int64_t bursts = box.bursts();
+  BurstAxis best{.instructions = bursts};
   for (std::size_t index = 0; index < box.loops().size(); ++index) {
     const Loop& loop = box.loops()[index];
     const std::int64_t stride = gm_stride(direction, loop);
@@ -37,7 +37,7 @@ BurstAxis choose_axis(const MoveRules& rules, Direction direction, const Box& bo
     const std::int64_t max_gap = rules.unaligned ? isa::max_unaligned_gap : max_aligned_gap;
     if (period >= loop.count || period * stride - box.bytes > max_gap) continue;
     const std::int64_t instructions =
-        runs / loop.count * period * ceil_div(loop.count, period * isa::max_bursts);
+        bursts / loop.count * period * ceil_div(loop.count, period * isa::max_bursts);
     if (instructions < best.instructions) best = {index, period, instructions};
   }
   return best;
@@ -64,7 +64,7 @@ std::int64_t burst_instructions(const MoveRules& rules, Direction direction, con
 void issue_bursts(TileCore io, Direction direction, DeviceAddress gm, std::int64_t local, Box box,
                   bool zero_fill) {
   const BurstAxis axis = choose_axis(io.rules, direction, box);
-  io.loop_work(axis.instructions, box.runs());
+  io.loop_work(axis.instructions, box.bursts());
   const Loop along = box.take(axis.index);
   const auto issue = [&](Loop at, std::int64_t count) {
     isa::Bursts bursts = make_bursts(box.bytes, count, gm_stride(direction, along) * axis.period,

@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "kernels/lib/box.hpp"
-#include "kernels/lib/habits.hpp"
 #include "npu_model/chip/chip.hpp"
 #include "npu_model/isa/core.hpp"
 
@@ -15,6 +14,21 @@ inline constexpr std::int64_t staging_bytes = 2048;
 
 // An N-dimensional load steps forwards by less than this.
 inline constexpr std::int64_t max_nd_stride = std::int64_t{1} << 40;
+
+// What a kernel's scalar unit spends, beyond issuing.
+struct ScalarCosts {
+  std::int32_t setup_cycles = 0;        // once a block
+  std::int32_t tile_cycles = 0;         // finding a tile
+  std::int16_t instruction_cycles = 0;  // the operands of one instruction in a loop
+  std::int16_t burst_cycles = 0;        // for each row that a move carries
+};
+
+// A kernel's own set-up, with the chip's loop costs.
+inline ScalarCosts scalar_costs(const Chip& chip, Cycles setup_cycles) {
+  return {.setup_cycles = static_cast<std::int32_t>(setup_cycles),
+          .tile_cycles = static_cast<std::int32_t>(chip.scalar_tile_cycles),
+          .instruction_cycles = static_cast<std::int16_t>(chip.scalar_operand_cycles)};
+}
 
 // Travels in tiling data, since a device program cannot see the chip.
 struct MoveRules {
@@ -43,18 +57,18 @@ struct TileCore {
   void hand_over(isa::Pipe from, isa::Pipe to) const;
 };
 
-// What follows a run in its last block of the buffer.
-enum class RunEnd : std::uint8_t { garbage, zeros };
+// What follows a burst in its last block of the buffer.
+enum class BurstEnd : std::uint8_t { garbage, zeros };
 
-// In the buffer each run starts on a block and owns its last block. Only chips with
-// N-dimensional loads can pack runs closer, along as many loops as one load walks.
-// Without unaligned moves, up to 31 bytes past each run are read too.
+// In the buffer each burst starts on a block and owns its last block. Only chips with
+// N-dimensional loads can pack bursts closer, along as many loops as one load walks.
+// Without unaligned moves, up to 31 bytes past each burst are read too.
 void load_tile(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box,
-               RunEnd end = RunEnd::garbage);
+               BurstEnd end = BurstEnd::garbage);
 
-// In the buffer each run starts on a block. No byte outside the runs changes. Without unaligned
-// moves, a run under 32 bytes is patched into the bytes that follow it, which are read and written
-// back, so no other core may write near it.
+// In the buffer each burst starts on a block. No byte outside the bursts changes. Without unaligned
+// moves, a burst under 32 bytes is patched into the bytes that follow it, which are read and
+// written back, so no other core may write near it.
 void store_tile(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box);
 
 // Moves a box within the buffer, at any byte address, a word at a time on the scalar unit.

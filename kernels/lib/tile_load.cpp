@@ -8,7 +8,7 @@ namespace {
 using isa::block_bytes;
 using isa::Pipe;
 
-// Moves loops from the box into one LoadNd: first those that pack runs closer than blocks, which
+// Moves loops from the box into one LoadNd: first those that pack bursts closer than blocks, which
 // nothing else can do, then the longest.
 isa::LoadNd take_nd_axes(const MoveRules& rules, Box& box) {
   const std::int64_t unit = rules.element_bytes;
@@ -35,10 +35,10 @@ isa::LoadNd take_nd_axes(const MoveRules& rules, Box& box) {
 
 // Returns false, having done nothing, where bursts serve as well.
 bool load_nd(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box) {
-  const std::int64_t runs = box.runs();
+  const std::int64_t bursts = box.bursts();
   isa::LoadNd load = take_nd_axes(io.rules, box);
-  if (box.runs() == runs) return false;
-  io.loop_work(box.runs(), runs);
+  if (box.bursts() == bursts) return false;
+  io.loop_work(box.bursts(), bursts);
   box.for_each([&](std::int64_t from, std::int64_t to) {
     load.src = src + from;
     load.dst = dst + to;
@@ -47,8 +47,8 @@ bool load_nd(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box) {
   return true;
 }
 
-// Wipes what whole-block loads read past the end of each run.
-void zero_run_ends(TileCore io, isa::LocalAddress dst, Box box) {
+// Wipes what whole-block loads read past the end of each burst.
+void zero_burst_ends(TileCore io, isa::LocalAddress dst, Box box) {
   const std::int64_t kept = box.bytes % block_bytes;
   if (kept % 2 != 0) {
     // The vector unit has no byte lanes.
@@ -89,16 +89,16 @@ std::int64_t load_instructions(const MoveRules& rules, const Box& box) {
   }
   Box rest = box;
   take_nd_axes(rules, rest);
-  return rest.runs();
+  return rest.bursts();
 }
 
-void load_tile(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box, RunEnd end) {
-  if (box.bytes == 0 || box.runs() == 0) return;
+void load_tile(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box, BurstEnd end) {
+  if (box.bytes == 0 || box.bursts() == 0) return;
   box.merge();
-  const bool zero_fill = end == RunEnd::zeros && box.bytes % block_bytes != 0;
+  const bool zero_fill = end == BurstEnd::zeros && box.bytes % block_bytes != 0;
   if (io.rules.max_dims > 2 && !zero_fill && load_nd(io, src, dst, box)) return;
   issue_bursts(io, Direction::load, src, dst, in_whole_blocks(io.rules, box), zero_fill);
-  if (zero_fill && !io.rules.unaligned) zero_run_ends(io, dst, box);
+  if (zero_fill && !io.rules.unaligned) zero_burst_ends(io, dst, box);
 }
 
 }  // namespace npusim::kernels

@@ -10,31 +10,31 @@ using isa::Pipe;
 
 constexpr std::int64_t staging_blocks = staging_bytes / block_bytes;
 
-Box row_of_runs(std::int64_t bytes, const Loop& loop) {
+Box row_of_bursts(std::int64_t bytes, const Loop& loop) {
   Box box(bytes);
   box.add(loop);
   return box;
 }
 
-// A run's last block is written from 32 bytes before its end, over bytes that the whole blocks
+// A burst's last block is written from 32 bytes before its end, over bytes that the whole blocks
 // have just written. The scalar unit shifts those bytes to the start of a block first.
-void store_run_ends(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box) {
+void store_burst_ends(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box) {
   const std::int64_t last_block = box.bytes - block_bytes;
   const Loop along = box.take_longest();
   box.for_each_piece(along, staging_blocks,
                      [&](std::int64_t from, std::int64_t to, std::int64_t rows) {
                        io.hand_over(Pipe::mte3, Pipe::scalar);
                        scalar_copy(io.core, src + from + last_block, io.rules.ub_end,
-                                   row_of_runs(block_bytes, {rows, along.src, block_bytes}));
+                                   row_of_bursts(block_bytes, {rows, along.src, block_bytes}));
                        io.hand_over(Pipe::scalar, Pipe::mte3);
                        issue_bursts(io, Direction::store, dst + (to + last_block), io.rules.ub_end,
-                                    row_of_runs(block_bytes, {rows, block_bytes, along.dst}));
+                                    row_of_bursts(block_bytes, {rows, block_bytes, along.dst}));
                      });
 }
 
-// Reads the blocks that hold some short runs, changes the runs, and writes the blocks back. Runs
-// less than a block apart share one window.
-void patch_runs(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box) {
+// Reads the blocks that hold some short bursts, changes the bursts, and writes the blocks back.
+// Bursts less than a block apart share one window.
+void patch_bursts(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box) {
   const Loop along = box.take(0);
   const std::int64_t pitch = std::clamp<std::int64_t>(along.dst, 1, block_bytes);
   const std::int64_t limit = (staging_bytes - block_bytes) / pitch;
@@ -43,13 +43,13 @@ void patch_runs(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box) 
     const std::int64_t bytes = round_up((rows - windows) * pitch + box.bytes, block_bytes);
     io.hand_over(Pipe::mte3, Pipe::mte2);
     issue_bursts(io, Direction::load, dst + to, io.rules.ub_end,
-                 row_of_runs(bytes, {windows, along.dst, block_bytes}));
+                 row_of_bursts(bytes, {windows, along.dst, block_bytes}));
     io.hand_over(Pipe::mte2, Pipe::scalar);
     scalar_copy(io.core, src + from, io.rules.ub_end,
-                row_of_runs(box.bytes, {rows, along.src, pitch}));
+                row_of_bursts(box.bytes, {rows, along.src, pitch}));
     io.hand_over(Pipe::scalar, Pipe::mte3);
     issue_bursts(io, Direction::store, dst + to, io.rules.ub_end,
-                 row_of_runs(bytes, {windows, block_bytes, along.dst}));
+                 row_of_bursts(bytes, {windows, block_bytes, along.dst}));
   });
   // A later store may land on bytes that were only written back.
   io.core.barrier(Pipe::mte3);
@@ -62,17 +62,17 @@ std::int64_t store_instructions(const MoveRules& rules, const Box& box) {
 }
 
 void store_tile(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box) {
-  if (box.bytes == 0 || box.runs() == 0) return;
+  if (box.bytes == 0 || box.bursts() == 0) return;
   box.merge();
   if (io.rules.unaligned || box.bytes % block_bytes == 0) {
     issue_bursts(io, Direction::store, dst, src, box);
   } else if (box.bytes < block_bytes) {
-    patch_runs(io, src, dst, box);
+    patch_bursts(io, src, dst, box);
   } else {
     Box whole_blocks = box;
     whole_blocks.bytes = round_down(box.bytes, block_bytes);
     issue_bursts(io, Direction::store, dst, src, whole_blocks);
-    store_run_ends(io, src, dst, box);
+    store_burst_ends(io, src, dst, box);
   }
 }
 

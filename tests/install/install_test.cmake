@@ -52,4 +52,21 @@ run(. grep -q TransposeBlocks trace.json)
 run("\"rule\":\"long rows\"[^\n]*\"verified\":true" build/my_planner compare
   "float16[16,12,80][:,4:8].permute(1,0,2)" --planner cann,long-rows --json --jobs 2)
 
+# A user's operator is a case like any other.
+file(WRITE ${scratch}/repeat.jsonl [[
+{"op": "Repeat", "dtype": "float16", "input": [70, 471], "times": 3, "measured_us": 9}
+{"op": "repeat", "dtype": "int8", "input": [5], "times": 40, "measured_us": 4}
+]])
+foreach(chip 910b2 310p3)
+  run("\"verified\":true.*\"verified\":true" build/my_operator run repeat.jsonl --chip ${chip}
+    --json --check --jobs 2 --set vector.cores=2)
+endforeach()
+run("Repeat input=.70,471. times=3" build/my_operator plan repeat.jsonl)
+run("load once.*useful reads +64.4 KiB" build/my_operator explain repeat.jsonl)
+run("Repeat,dynamic.*3,70,471" build/my_operator run repeat.jsonl --profile-csv -)
+run("\"steps\":\"Repeat\"" build/my_operator compare repeat.jsonl --json)
+run("\"op\":\"Repeat\"" build/my_operator validate repeat.jsonl --json)
+run("4 of 4 rows" build/my_operator sweep repeat.jsonl --vary l2=cold,warm --out sweep.jsonl)
+run(Repeat prefix/bin/npusim report sweep.jsonl)
+
 file(REMOVE_RECURSE ${scratch})

@@ -67,7 +67,9 @@ Op profiled_mat_mul(const ProfiledLaunch& launch) {
   return op::Named{"MatMul", {left, right}};
 }
 
-Cut cut_of(std::int64_t size, std::int64_t tile) { return {size, static_cast<std::int32_t>(tile)}; }
+Split split_of(std::int64_t size, std::int64_t tile) {
+  return {size, static_cast<std::int32_t>(tile)};
+}
 
 // Halves the longer side of the tile until the buffers hold it and every core has one.
 void choose_tile(MatMulTiling& tiling, const Product& product, const TilingRequest& request) {
@@ -87,9 +89,9 @@ void choose_tile(MatMulTiling& tiling, const Product& product, const TilingReque
     std::int64_t& longer = columns > rows ? columns : rows;
     longer = round_up(longer / 2, fractal_side);
   }
-  tiling.m = cut_of(product.m, rows);
-  tiling.n = cut_of(product.n, columns);
-  tiling.k = cut_of(product.k, std::min(l1_depth(), deepest_step));
+  tiling.m = split_of(product.m, rows);
+  tiling.n = split_of(product.n, columns);
+  tiling.k = split_of(product.k, std::min(l1_depth(), deepest_step));
   tiling.l0_depth = static_cast<std::int32_t>(std::min(l0_depth(), deepest_step));
 }
 

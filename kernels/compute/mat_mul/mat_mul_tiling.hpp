@@ -3,16 +3,16 @@
 
 #include <cstdint>
 
-#include "kernels/lib/cut.hpp"
+#include "kernels/lib/split.hpp"
 #include "kernels/lib/tile_io.hpp"
 
 namespace npusim::kernels {
 
 // Each cube core takes tiles of the result in turn, and sums a tile over k in L0C.
 struct MatMulTiling {
-  Cut m;
-  Cut n;
-  Cut k;  // what one step brings into L1
+  Split m;
+  Split n;
+  Split k;  // what one step brings into L1
   MoveRules rules;
   std::int32_t l0_depth = 0;     // how much of k one product takes
   std::int32_t vector_rows = 0;  // of a tile, in one step of a vector core

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/error.hpp"
-#include "kernels/lib/cut.hpp"
 #include "kernels/lib/pipeline.hpp"
+#include "kernels/lib/split.hpp"
 #include "kernels/lib/tile_io.hpp"
 #include "kernels/lib/tiling_data.hpp"
 #include "kernels/operator.hpp"
@@ -29,8 +29,8 @@ using isa::Pipe;
 constexpr std::int64_t longest_row_bytes = 2 * kib;
 
 struct ReduceSumTiling {
-  Cut rows;
-  Cut columns;  // a tile's width is whole blocks
+  Split rows;
+  Split columns;  // a tile's width is whole blocks
   MoveRules rules;
   DType dtype = DType::float32;
   DType sum_dtype = DType::float32;

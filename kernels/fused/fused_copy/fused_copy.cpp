@@ -34,55 +34,55 @@ OpParameter tuning_parameter(std::string key, std::int64_t op::FusedTuning::* me
 }
 
 // Three buffers wherever they fit: each holds one tile, or two where the tile is reordered.
-std::optional<CopyEstimate> consider(CopyPlanner& planner, const Chip& chip, Habits habits,
+std::optional<CopyEstimate> consider(CopyPlanner& planner, const Chip& chip, TilingPolicy policy,
                                      Strategy strategy) {
   const std::int64_t ub_bytes = chip.usable_ub_bytes();
-  const std::int64_t images = reorders_in_buffer(strategy) ? 3 : 1;
-  habits.buffers = 3 * images * habits.tile_bytes_within(ub_bytes) <= ub_bytes ? 3 : 2;
-  return planner.consider(habits, strategy);
+  const std::int64_t tiles_held = reorders_in_buffer(strategy) ? 3 : 1;
+  policy.buffers = 3 * tiles_held * policy.tile_bytes_within(ub_bytes) <= ub_bytes ? 3 : 2;
+  return planner.consider(policy, strategy);
 }
 
 // Starts from the blocks that a plain copy would want, to pick a strategy. Then it tries that
 // strategy with the blocks that its own work calls for, and with smaller tiles.
-void follow_rules(CopyPlanner& planner, const Chip& chip, std::int64_t bytes, Habits habits) {
-  habits.blocks =
+void follow_rules(CopyPlanner& planner, const Chip& chip, std::int64_t bytes, TilingPolicy policy) {
+  policy.blocks =
       balanced_blocks(chip, static_cast<double>(ceil_div(bytes, chip.dma_store_bytes_per_cycle)));
   Strategy strategy = Strategy::rows;
   CopyEstimate best{.balanced_cycles = std::numeric_limits<double>::infinity()};
   for (const Strategy candidate : all_strategies) {
-    const auto estimate = consider(planner, chip, habits, candidate);
+    const auto estimate = consider(planner, chip, policy, candidate);
     if (!estimate || estimate->balanced_cycles * worthwhile_gain >= best.balanced_cycles) continue;
     strategy = candidate;
     best = *estimate;
   }
 
   const std::int64_t blocks = best.balanced_blocks;
-  if (std::exchange(habits.blocks, blocks) != blocks) consider(planner, chip, habits, strategy);
+  if (std::exchange(policy.blocks, blocks) != blocks) consider(planner, chip, policy, strategy);
 
   const std::int64_t share = ceil_div(bytes, blocks);
-  habits.tile_bytes =
-      std::min(std::max(share / 4, 4 * kib), habits.tile_bytes_within(chip.usable_ub_bytes()) / 2);
-  if (share > habits.tile_bytes) consider(planner, chip, habits, strategy);
+  policy.tile_bytes =
+      std::min(std::max(share / 4, 4 * kib), policy.tile_bytes_within(chip.usable_ub_bytes()) / 2);
+  if (share > policy.tile_bytes) consider(planner, chip, policy, strategy);
 }
 
 CopyPlan plan_fused_copy(const TilingRequest& request) {
   const auto& copy = std::get<op::FusedCopy>(request.op);
   const Chip& chip = request.chip;
   const CopyJob job{copy.src, copy.dst};
-  Habits habits{.scalar =
-                    scalar_costs(chip, chip.setup_slice_cycles + chip.setup_fused_extra_cycles)};
+  TilingPolicy policy{
+      .scalar = scalar_costs(chip, chip.setup_slice_cycles + chip.setup_fused_extra_cycles)};
   CopyPlanner ruled(job, request);
-  follow_rules(ruled, chip, byte_size(copy.dst.shape, request.dtype), habits);
+  follow_rules(ruled, chip, byte_size(copy.dst.shape, request.dtype), policy);
   if (copy.tuning == op::FusedTuning{}) return ruled.best();
 
   const auto& [blocks, tile_bytes, variant] = copy.tuning;
   if (variant > std::ssize(all_strategies)) {
     fail("tuning variant is {}, but tiling keys end at {}", variant, all_strategies.size());
   }
-  habits.blocks = blocks > 0 ? blocks : ruled.best().blocks;
-  habits.tile_bytes = tile_bytes;
+  policy.blocks = blocks > 0 ? blocks : ruled.best().blocks;
+  policy.tile_bytes = tile_bytes;
   CopyPlanner tuned(job, request);
-  consider(tuned, chip, habits,
+  consider(tuned, chip, policy,
            variant > 0 ? static_cast<Strategy>(variant) : ruled.best().strategy);
   return tuned.has_plan() ? tuned.best() : ruled.best();
 }

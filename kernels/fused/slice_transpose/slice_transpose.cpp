@@ -83,13 +83,13 @@ Tiling tile_slice_transpose(const TilingRequest& request) {
     fail(ErrorCode::not_supported, "{} has no hardware-sync unit; use soft sync", chip.name);
   }
   // Blocks that meet must all be resident, so there are never more than cores.
-  const Habits habits{.scalar = scalar_costs(chip, chip.setup_transpose_cycles),
-                      .blocks = request.cores};
+  const TilingPolicy policy{.scalar = scalar_costs(chip, chip.setup_transpose_cycles),
+                            .blocks = request.cores};
   const View slice = source_view(slice_of(request.op));
   const View transpose = source_view(transpose_of(request.op));
-  const std::array plans{plan_copy(dense_copy_of(slice), request, habits),
-                         plan_copy(dense_copy_of(transpose), request, habits)};
-  Tiling tiling = tiling_of(plans, request, habits);
+  const std::array plans{plan_copy(dense_copy_of(slice), request, policy),
+                         plan_copy(dense_copy_of(transpose), request, policy)};
+  Tiling tiling = tiling_of(plans, request, policy);
   tiling.key = 0;
   tiling.workspace_bytes = {byte_size(slice.shape, request.dtype)};
   if (soft_sync) tiling.workspace_bytes.push_back(tiling.blocks * slot_bytes);

@@ -22,24 +22,24 @@ std::int64_t bank_cycles(const Chip& chip, std::int64_t blocks, std::int64_t str
                   chip.ub_bank_groups / std::gcd(stride / block_bytes, chip.ub_bank_groups));
 }
 
-// A loop of the box as one instruction: CopyBlocks takes whole runs, and Copy one block of each.
+// A loop of the box as one instruction: CopyBlocks takes whole bursts, and Copy one block of each.
 struct BlockAxis {
   std::size_t index = SIZE_MAX;
-  bool whole_runs = true;
+  bool whole_bursts = true;
   std::int64_t instructions = 1;
 };
 
 BlockAxis choose_axis(const Box& box) {
-  const std::int64_t runs = box.runs();
+  const std::int64_t bursts = box.bursts();
   const std::int64_t blocks = box.bytes / block_bytes;
-  BlockAxis best{.instructions = runs};
+  BlockAxis best{.instructions = bursts};
   for (std::size_t index = 0; index < box.loops().size(); ++index) {
     const Loop& loop = box.loops()[index];
     const bool single = loop.src >= 0 && std::max(loop.src, loop.dst) <= max_copy_stride;
     const bool whole = loop.src >= box.bytes && (blocks > 2 || !single);
     if (!single && !whole) continue;
     const std::int64_t instructions =
-        runs / loop.count * (whole ? ceil_div(loop.count, isa::max_bursts) : blocks);
+        bursts / loop.count * (whole ? ceil_div(loop.count, isa::max_bursts) : blocks);
     if (instructions < best.instructions) best = {index, whole, instructions};
   }
   return best;
@@ -81,11 +81,11 @@ std::int64_t dst_offset(const Matrices& matrices, std::int64_t i) {
 void transpose_squares(TileCore io, std::int64_t src, std::int64_t dst, const Matrices& matrices,
                        bool src_high, bool dst_high) {
   Box box = squares(matrices, src_high, dst_high);
-  if (box.runs() == 0) return;
+  if (box.bursts() == 0) return;
   if (src_high) dst += side * matrices.dst_pitch;
   if (dst_high) src += side * matrices.src_pitch;
   const Loop along = box.take_longest();
-  io.loop_work(box.runs());
+  io.loop_work(box.bursts());
   isa::TransposeBlocks square{.element_bytes = static_cast<std::uint8_t>(matrices.unit_bytes),
                               .dst_high_half = dst_high,
                               .src_high_half = src_high};
@@ -111,7 +111,7 @@ void copy_blocks(TileCore io, std::int64_t src, std::int64_t dst, Box box) {
   const BlockAxis axis = choose_axis(box);
   io.loop_work(axis.instructions);
   const Loop along = box.take(axis.index);
-  if (!axis.whole_runs) {
+  if (!axis.whole_bursts) {
     box.add({box.bytes / block_bytes, block_bytes, block_bytes});
     box.for_each([&](std::int64_t from, std::int64_t to) {
       io.core.issue(isa::Copy{.dst = strided_operand(dst + to, along.dst),
@@ -135,8 +135,8 @@ void copy_blocks(TileCore io, std::int64_t src, std::int64_t dst, Box box) {
 double copy_blocks_cycles(const Chip& chip, const MoveRules& rules, Box box) {
   box.merge();
   const BlockAxis axis = choose_axis(box);
-  std::int64_t cycles = box.runs() * ceil_div(box.bytes, isa::repeat_bytes);
-  if (!axis.whole_runs) {
+  std::int64_t cycles = box.bursts() * ceil_div(box.bytes, isa::repeat_bytes);
+  if (!axis.whole_bursts) {
     const Loop& along = box.loops()[axis.index];
     cycles = axis.instructions * ceil_div(along.count, blocks_per_repeat) *
              std::max(bank_cycles(chip, blocks_per_repeat, along.src),
@@ -159,7 +159,7 @@ void transpose_matrices(TileCore io, std::int64_t src, std::int64_t dst, const M
 double transpose_cycles(const Chip& chip, const MoveRules& rules, const Matrices& matrices) {
   const auto [rows, columns] = matrices.square();
   const std::int64_t repeats =
-      matrices.batch.runs() * ceil_div(matrices.rows, rows) * ceil_div(matrices.columns, columns);
+      matrices.batch.bursts() * ceil_div(matrices.rows, rows) * ceil_div(matrices.columns, columns);
   const std::int64_t each = std::max({std::int64_t{2}, bank_cycles(chip, rows, matrices.src_pitch),
                                       bank_cycles(chip, columns, matrices.dst_pitch)});
   const std::int64_t instructions =

@@ -7,7 +7,7 @@
 
 namespace npusim::kernels {
 
-// Runs and strides are whole blocks. A source stride may be 0 or negative.
+// Bursts and strides are whole blocks. A source stride may be 0 or negative.
 void copy_blocks(TileCore io, std::int64_t src, std::int64_t dst, Box box);
 double copy_blocks_cycles(const Chip& chip, const MoveRules& rules, Box box);
 

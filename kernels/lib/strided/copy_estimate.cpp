@@ -14,8 +14,11 @@ using isa::block_bytes;
 double real(std::int64_t value) { return static_cast<double>(value); }
 double cycles_of_ns(const Chip& chip, double ns) { return ns * chip.clock_mhz / 1000; }
 
-// Two limits that are close get in each other's way, so this exceeds the larger by up to 19%.
-double both(double a, double b) { return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b)); }
+// Two limits that are close get in each other's way, so their 4-norm stands for the larger.
+// It exceeds that by up to 19%.
+double smooth_max(double a, double b) {
+  return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b));
+}
 
 // Blocks are dispatched in turn, and take turns at the line that holds their arguments.
 double stagger_cycles(const Chip& chip) {
@@ -63,9 +66,9 @@ class Estimator {
 
     // Short tiles at the edges count by what they hold.
     double tiles = 1;
-    for (const CopyAxis& axis : plan_.axes()) tiles *= real(axis.cut.size) / axis.cut.tile;
+    for (const CopyAxis& axis : plan_.axes()) tiles *= real(axis.split.size) / axis.split.tile;
     const double last_block = (plan_.blocks - 1) * stagger_cycles(chip_) + (steps - 1) * pace;
-    const double memory = tiles * both(loading.l2 + storing.l2, loading.hbm + storing.hbm);
+    const double memory = tiles * smooth_max(loading.l2 + storing.l2, loading.hbm + storing.hbm);
     // The stages of a block's first step do not overlap, and shrink with its share too.
     const double serial = (load + work + store - std::max({load, work, store})) / steps;
     const double work_cycles = pace * tiles / tiles_per_step;
@@ -73,26 +76,26 @@ class Estimator {
                                     ? 1
                                     : balanced_blocks(chip_, work_cycles * (1 + serial / pace));
     const double balanced = real(blocks - 1) * stagger_cycles(chip_) + work_cycles / real(blocks);
-    return {lead_in + both(last_block, memory), blocks,
-            lead_in - pace + both(balanced, memory + pace)};
+    return {lead_in + smooth_max(last_block, memory), blocks,
+            lead_in - pace + smooth_max(balanced, memory + pace)};
   }
 
  private:
-  // The power of two, up to a line, that the distances between all runs of one side share.
+  // The power of two, up to a line, that the distances between all bursts of one side share.
   std::int64_t alignment(std::int64_t CopyAxis::* stride,
-                         std::uint16_t CopyAxis::* within_run) const {
+                         std::uint16_t CopyAxis::* within_burst) const {
     std::int64_t distances = chip_.l2_line_bytes;
     for (const CopyAxis& axis : plan_.axes()) {
-      if (axis.*within_run == 0) {
+      if (axis.*within_burst == 0) {
         distances |= std::abs(axis.*stride);
-      } else if (!axis.cut.whole()) {
-        distances |= std::abs(axis.*stride * axis.cut.tile);
+      } else if (!axis.split.whole()) {
+        distances |= std::abs(axis.*stride * axis.split.tile);
       }
     }
     return distances & -distances;
   }
 
-  double lines_per_run(const Box& box, std::int64_t aligned_to) const {
+  double lines_per_burst(const Box& box, std::int64_t aligned_to) const {
     return 1 + real(round_up(box.bytes, aligned_to) - aligned_to) / real(chip_.l2_line_bytes);
   }
 
@@ -108,10 +111,10 @@ class Estimator {
   Demand demand(const Box& box, std::int64_t instructions, double requests, double latency,
                 std::int64_t port_bytes) const {
     const ScalarCosts& costs = plan_.rules.scalar;
-    const double bytes = real(box.runs() * box.bytes);
+    const double bytes = real(box.bursts() * box.bytes);
     const double scalar =
         real(instructions * (chip_.scalar_issue_cycles + costs.instruction_cycles) +
-             box.runs() * costs.burst_cycles);
+             box.bursts() * costs.burst_cycles);
     const double request_cycles =
         std::max(real(chip_.dma_request_cycles), latency / real(chip_.dma_outstanding_requests));
     return {.pipe = std::max({scalar, real(instructions * chip_.dma_instruction_cycles),
@@ -136,9 +139,9 @@ class Estimator {
   Demand load_demand() const {
     Box box = load_box(plan_, tile_);
     box.merge();
-    const std::int64_t aligned_to = alignment(&CopyAxis::src, &CopyAxis::in_run);
+    const std::int64_t aligned_to = alignment(&CopyAxis::src, &CopyAxis::in_burst);
     const double sharing = bursts_per_request(box);
-    const double requests = real(box.runs()) * lines_per_run(box, aligned_to) / sharing;
+    const double requests = real(box.bursts()) * lines_per_burst(box, aligned_to) / sharing;
     Demand load = demand(box, load_instructions(plan_.rules, box), requests, miss_latency_,
                          chip_.dma_load_bytes_per_cycle);
     if (sharing > 1) {
@@ -149,7 +152,7 @@ class Estimator {
     }
     // Whatever the tiles, each line of the source comes from HBM once.
     for (const CopyAxis& axis : plan_.axes()) {
-      if (axis.src == 0) load.hbm *= axis.cut.tile / real(axis.cut.size);
+      if (axis.src == 0) load.hbm *= axis.split.tile / real(axis.split.size);
     }
     return load;
   }
@@ -157,59 +160,60 @@ class Estimator {
   // Interleaved tiles move together until the walk meets a short tile or the end of an axis.
   double tiles_per_group() const {
     for (const CopyAxis& axis : plan_.axes()) {
-      if (axis.cut.whole()) continue;
-      const double groups = axis.cut.size % axis.cut.tile == 0 ? 1 : 2;
-      return std::min(real(plan_.tiles_per_step()), real(axis.cut.pieces()) / groups);
+      if (axis.split.whole()) continue;
+      const double groups = axis.split.size % axis.split.tile == 0 ? 1 : 2;
+      return std::min(real(plan_.tiles_per_step()), real(axis.split.pieces()) / groups);
     }
     return 1;
   }
 
-  // Runs that share a line queue at one slice. That about doubles what their ends cost L2, and one
-  // core keeps only as many slices busy as it has lines in flight.
+  // Bursts that share a line queue at one slice. That about doubles what their ends cost L2, and
+  // one core keeps only as many slices busy as it has lines in flight.
   void add_partial_writes(Demand& store, const Box& box) const {
-    const double cycles = real(box.runs() * (box.bytes < block_bytes ? 1 : 2)) *
+    const double cycles = real(box.bursts() * (box.bytes < block_bytes ? 1 : 2)) *
                           cycles_of_ns(chip_, chip_.l2_partial_write_ns);
     store.l2 += cycles * (box.bytes < chip_.l2_line_bytes ? 2 : 1) / real(chip_.l2_slices);
     if (!plan_.rules.unaligned) return;
     const std::int64_t pitch = box.loops().empty() ? box.bytes : box.loops().front().dst;
-    const std::int64_t in_flight =
-        std::min(chip_.dma_outstanding_requests, box.runs() * ceil_div(plan_.tiles, plan_.blocks));
+    const std::int64_t in_flight = std::min(chip_.dma_outstanding_requests,
+                                            box.bursts() * ceil_div(plan_.tiles, plan_.blocks));
     const std::int64_t lines =
         ceil_div(in_flight * std::min(pitch, chip_.l2_line_bytes), chip_.l2_line_bytes);
     store.pipe = std::max(store.pipe, cycles / real(lines));
   }
 
-  // Without unaligned moves, the scalar unit handles each run that ends inside a block, and waits
+  // Without unaligned moves, the scalar unit handles each burst that ends inside a block, and waits
   // for memory between batches of them.
-  double run_end_cycles(Box box) const {
+  double burst_end_cycles(Box box) const {
     double ragged_share = 1;
     double together = tiles_per_group();
     if (box.bytes % block_bytes == 0) {
-      const auto cut = std::ranges::find_if(plan_.axes(), [](const CopyAxis& axis) {
-        return axis.out_run != 0 && !axis.cut.whole();
+      const auto split = std::ranges::find_if(plan_.axes(), [](const CopyAxis& axis) {
+        return axis.out_burst != 0 && !axis.split.whole();
       });
-      if (cut == plan_.axes().end() || cut->cut.size * cut->dst % block_bytes == 0) return 0;
-      ragged_share = 1 / real(cut->cut.pieces());
+      if (split == plan_.axes().end() || split->split.size * split->dst % block_bytes == 0)
+        return 0;
+      ragged_share = 1 / real(split->split.pieces());
       together = 1;
     }
-    const double runs = real(box.runs());
+    const double bursts = real(box.bursts());
     const std::int64_t batch = std::min(box.take_longest().count, staging_bytes / block_bytes);
     const double wait = l2_latency_ + (plan_.patches ? miss_latency_ : 0);
-    return ragged_share * runs *
+    return ragged_share * bursts *
            (real(4 * chip_.scalar_move_cycles) + wait / real(batch) / together);
   }
 
   Demand store_demand() const {
     Box box = store_box(plan_, tile_);
     box.merge();
-    const double runs = real(box.runs());
-    const std::int64_t aligned_to = alignment(&CopyAxis::dst, &CopyAxis::out_run);
+    const double bursts = real(box.bursts());
+    const std::int64_t aligned_to = alignment(&CopyAxis::dst, &CopyAxis::out_burst);
     Demand store =
-        demand(box, store_instructions(plan_.rules, box), runs * lines_per_run(box, aligned_to),
+        demand(box, store_instructions(plan_.rules, box), bursts * lines_per_burst(box, aligned_to),
                l2_latency_, chip_.dma_store_bytes_per_cycle);
     store.hbm = 0;
     if (box.bytes % block_bytes != 0 || aligned_to < block_bytes) add_partial_writes(store, box);
-    if (!plan_.rules.unaligned) store.holds_scalar = run_end_cycles(box);
+    if (!plan_.rules.unaligned) store.holds_scalar = burst_end_cycles(box);
     store.pipe += store.holds_scalar;
     return store;
   }

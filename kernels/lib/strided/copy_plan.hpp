@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "kernels/lib/cut.hpp"
+#include "kernels/lib/split.hpp"
 #include "kernels/lib/tile_io.hpp"
 
 namespace npusim::kernels {
@@ -32,22 +32,22 @@ constexpr bool reorders_in_buffer(Strategy strategy) {
   return strategy != Strategy::rows && strategy != Strategy::nd_load;
 }
 
-// A tile has two images in the buffer: the input, as loaded, and the output, as stored. Each is
-// made of runs that mirror a stretch of device memory, and each run starts on a block.
+// A tile has two buffers in UB: the input, as loaded, and the output, as stored. Each is
+// made of bursts that mirror a stretch of device memory, and each burst starts on a block.
 struct CopyAxis {
-  Cut cut;
-  // Byte strides in the source, the destination and the two images. `dst` is positive.
+  Split split;
+  // Byte strides in the source, the destination and the two buffers. `dst` is positive.
   std::int64_t src = 0;
   std::int64_t dst = 0;
   std::int32_t in = 0;
   std::int32_t out = 0;
   // This many items at the end are not in the source, and become zeros.
   std::int32_t padding = 0;
-  // Whether the axis lies within the runs of the input image, and of the output image.
-  std::uint16_t in_run = 0;
-  std::uint16_t out_run = 0;
+  // Whether the axis lies within the bursts of the input buffer, and of the output buffer.
+  std::uint16_t in_burst = 0;
+  std::uint16_t out_burst = 0;
 
-  bool reversed() const { return in_run != 0 && src < 0; }
+  bool reversed() const { return in_burst != 0 && src < 0; }
 };
 
 inline constexpr std::size_t max_copy_axes = max_rank + 1;
@@ -61,28 +61,28 @@ struct CopyPlan {
   MoveRules rules;
   std::int32_t blocks = 1;  // that share the tiles
 
-  // The size of one tile's images, and the distance between their runs.
+  // The size of one tile's buffers, and the distance between their bursts.
   std::int32_t in_bytes = 0;
   std::int32_t out_bytes = 0;
   std::int32_t in_pitch = 0;
   std::int32_t out_pitch = 0;
-  std::int32_t in_origin = 0;  // where index 0 lies in the input image
+  std::int32_t in_origin = 0;  // where index 0 lies in the input buffer
   std::uint16_t rank = 1;
   Strategy strategy = Strategy::rows;
   std::uint8_t buffers = 1;
   std::uint8_t unit_bytes = 1;  // what the reordering moves as one
   bool padded = false;
-  bool patches = false;   // stores rewrite bytes around their runs
+  bool patches = false;   // stores rewrite bytes around their bursts
   bool has_next = false;  // in tiling data, another plan follows
   std::uint32_t spare = 0;
 
-  // Axis 0 counts the bytes of a word: the longest stretch that is dense on both sides. The tile
-  // walk turns the first axes fastest.
+  // Axis 0 counts the bytes of an inner row: the longest stretch that is dense on both sides. The
+  // tile walk turns the first axes fastest.
   std::array<CopyAxis, max_copy_axes> all_axes;
 
   std::span<CopyAxis> axes() { return {all_axes.data(), rank}; }
   std::span<const CopyAxis> axes() const { return {all_axes.data(), rank}; }
-  std::int64_t word_bytes() const { return all_axes[0].cut.size; }
+  std::int64_t inner_bytes() const { return all_axes[0].split.size; }
   std::int64_t tiles_per_step() const {
     return strategy == Strategy::interleave ? interleaved_tiles : 1;
   }

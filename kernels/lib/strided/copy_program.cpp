@@ -19,27 +19,27 @@ class CopyStages final : public Stages {
       : io_{core, plan.rules}, plan_(plan), src_(src), dst_(dst), tiles_(tiles) {}
 
   void load(std::int64_t step, int slot) override {
-    const LocalAddress in = images(slot).in;
+    const LocalAddress in = ub(slot).in;
     io_.core.scalar_work(plan_.rules.scalar.tile_cycles);
     if (plan_.padded) zero_input(in);
     for_each_group(step, [&](const Tile& tile, std::int64_t place, const Loop& group) {
       Box box = load_box(plan_, tile);
       box.add({group.count, group.src, plan_.in_bytes});
       load_tile(io_, src_ + tile.src, in + place * plan_.in_bytes, box,
-                plan_.padded ? RunEnd::zeros : RunEnd::garbage);
+                plan_.padded ? BurstEnd::zeros : BurstEnd::garbage);
     });
     // The table is worked out while the first load is on its way.
     if (step == 0 && plan_.strategy == Strategy::gather) {
-      build_gather_table(io_, plan_, images(slot).scratch);
+      build_gather_table(io_, plan_, ub(slot).scratch);
     }
   }
 
   void work(std::int64_t step, int slot) override {
-    reorder(io_, plan_, images(slot), tile_at(plan_, first_tile(step)).extents);
+    reorder(io_, plan_, ub(slot), tile_at(plan_, first_tile(step)).extents);
   }
 
   void store(std::int64_t step, int slot) override {
-    const LocalAddress out = images(slot).out;
+    const LocalAddress out = ub(slot).out;
     for_each_group(step, [&](const Tile& tile, std::int64_t place, const Loop& group) {
       Box box = store_box(plan_, tile);
       box.add({group.count, plan_.out_bytes, group.dst});
@@ -52,7 +52,7 @@ class CopyStages final : public Stages {
     return tiles_.begin + step * plan_.tiles_per_step();
   }
 
-  Images images(int slot) const {
+  TileBuffers ub(int slot) const {
     const std::int64_t in_bytes = plan_.in_bytes * plan_.tiles_per_step();
     const std::int64_t out_bytes = plan_.out_bytes * plan_.tiles_per_step();
     const auto in = static_cast<LocalAddress>(slot * in_bytes);

@@ -12,10 +12,10 @@ namespace {
 // In elements, from the destination's outermost axis to its innermost.
 Dims tile_shape_of(CopyPlan plan, std::int64_t element_bytes) {
   std::ranges::sort(plan.axes().subspan(1), {}, &CopyAxis::dst);
-  plan.all_axes[0].cut.tile /= static_cast<std::int32_t>(element_bytes);
+  plan.all_axes[0].split.tile /= static_cast<std::int32_t>(element_bytes);
   Dims shape;
   for (std::size_t k = plan.rank; k-- > 0;) {
-    const std::int64_t extent = plan.all_axes[k].cut.tile;
+    const std::int64_t extent = plan.all_axes[k].split.tile;
     if (k > 0 || extent > 1 || shape.empty()) shape.push_back(extent);
   }
   return shape;
@@ -34,14 +34,14 @@ CopyPlanner::CopyPlanner(const CopyJob& job, const TilingRequest& request)
       empty_(element_count(job.dst.shape) == 0),
       merged_(empty_ ? CopyPlan{} : merged_axes(job, element_bytes(request.dtype))) {}
 
-std::optional<CopyEstimate> CopyPlanner::consider(const Habits& habits, Strategy strategy) {
+std::optional<CopyEstimate> CopyPlanner::consider(const TilingPolicy& policy, Strategy strategy) {
   const Chip& chip = request_.chip;
   CopyPlan plan = merged_;
-  plan.rules = move_rules(chip, element_bytes(request_.dtype), habits.scalar);
-  plan.blocks = static_cast<std::int32_t>(empty_ ? 1 : std::min(habits.blocks, request_.cores));
-  plan.buffers = static_cast<std::uint8_t>(habits.buffers);
+  plan.rules = move_rules(chip, element_bytes(request_.dtype), policy.scalar);
+  plan.blocks = static_cast<std::int32_t>(empty_ ? 1 : std::min(policy.blocks, request_.cores));
+  plan.buffers = static_cast<std::uint8_t>(policy.buffers);
   plan.strategy = strategy;
-  const std::int64_t step_bytes = habits.tile_bytes_within(plan.rules.ub_end);
+  const std::int64_t step_bytes = policy.tile_bytes_within(plan.rules.ub_end);
   if (!empty_ && !shape_tiles(plan, step_bytes, chip.l2_line_bytes)) return std::nullopt;
   const CopyEstimate estimate = empty_ ? CopyEstimate{} : estimate_copy(chip, plan);
   if (!best_ || estimate.cycles * worthwhile_gain < best_cycles_) {
@@ -56,24 +56,19 @@ const CopyPlan& CopyPlanner::best() const {
   return *best_;
 }
 
-CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const Habits& habits,
-                   std::span<const Strategy> strategies) {
+CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const TilingPolicy& policy) {
   CopyPlanner planner(job, request);
-  for (const Strategy strategy : strategies) planner.consider(habits, strategy);
-  if ((!planner.has_plan() || planner.best().patches) &&
-      strategies.size() < all_strategies.size()) {
-    for (const Strategy strategy : all_strategies) planner.consider(habits, strategy);
-  }
+  for (const Strategy strategy : all_strategies) planner.consider(policy, strategy);
   return planner.best();
 }
 
 Tiling tiling_of(std::span<const CopyPlan> plans, const TilingRequest& request,
-                 const Habits& habits) {
+                 const TilingPolicy& policy) {
   const CopyPlan& first = plans.front();
   Tiling tiling{.key = static_cast<std::uint64_t>(first.strategy),
                 .strategy = std::string(strategy_name(first.strategy)),
                 .tile_shape = tile_shape_of(first, element_bytes(request.dtype))};
-  if (habits.launches_idle_blocks) tiling.blocks = std::min(habits.blocks, request.cores);
+  if (policy.launches_idle_blocks) tiling.blocks = std::min(policy.blocks, request.cores);
   // One plan's patches rewrite bytes that another plan stores.
   const bool patches = plans.size() > 1 && std::ranges::any_of(plans, &CopyPlan::patches);
   for (const CopyPlan& given : plans) {
@@ -86,10 +81,9 @@ Tiling tiling_of(std::span<const CopyPlan> plans, const TilingRequest& request,
   return tiling;
 }
 
-Tiling tile_copy(const CopyJob& job, const TilingRequest& request, const Habits& habits,
-                 std::span<const Strategy> strategies) {
-  const CopyPlan plan = plan_copy(job, request, habits, strategies);
-  return tiling_of({&plan, 1}, request, habits);
+Tiling tile_copy(const CopyJob& job, const TilingRequest& request, const TilingPolicy& policy) {
+  const CopyPlan plan = plan_copy(job, request, policy);
+  return tiling_of({&plan, 1}, request, policy);
 }
 
 CopyJob dense_copy_of(const View& view) { return {view, dense_view(view.shape)}; }

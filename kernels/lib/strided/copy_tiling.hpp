@@ -8,9 +8,9 @@
 #include <string_view>
 
 #include "kernels/kernel.hpp"
-#include "kernels/lib/habits.hpp"
 #include "kernels/lib/strided/copy_axes.hpp"
 #include "kernels/lib/strided/copy_estimate.hpp"
+#include "kernels/lib/tiling_policy.hpp"
 
 namespace npusim::kernels {
 
@@ -25,7 +25,7 @@ class CopyPlanner {
   CopyPlanner(const CopyJob& job, const TilingRequest& request);
 
   // Returns nothing if the strategy cannot do the copy.
-  std::optional<CopyEstimate> consider(const Habits& habits, Strategy strategy);
+  std::optional<CopyEstimate> consider(const TilingPolicy& policy, Strategy strategy);
 
   bool has_plan() const { return best_.has_value(); }
   // Throws if the buffer held no tile.
@@ -39,18 +39,15 @@ class CopyPlanner {
   double best_cycles_ = 0;
 };
 
-// Tiles the job with whichever of the strategies promises to be fastest. The others are tried only
-// if none of these can spread it over the blocks. Throws if the buffer holds no tile.
-CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const Habits& habits,
-                   std::span<const Strategy> strategies = all_strategies);
+// Tiles the job with the strategy that promises to be fastest. Throws if the buffer holds no tile.
+CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const TilingPolicy& policy);
 
 // The tiling of a kernel that runs these plans one after another.
 Tiling tiling_of(std::span<const CopyPlan> plans, const TilingRequest& request,
-                 const Habits& habits);
+                 const TilingPolicy& policy);
 
 // Both steps, for one job.
-Tiling tile_copy(const CopyJob& job, const TilingRequest& request, const Habits& habits,
-                 std::span<const Strategy> strategies = all_strategies);
+Tiling tile_copy(const CopyJob& job, const TilingRequest& request, const TilingPolicy& policy);
 
 // The job that makes a view dense.
 CopyJob dense_copy_of(const View& view);

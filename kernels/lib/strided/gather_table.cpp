@@ -15,12 +15,12 @@ class TableBuilder {
   TableBuilder(TileCore io, const CopyPlan& plan, LocalAddress table)
       : io_(io), plan_(plan), table_(table), entries_(plan.out_pitch / plan.unit_bytes) {}
 
-  // Entry i of the first run is linear in i / p, for the period p of each of its axes.
-  void first_run(const Box& run) {
+  // Entry i of the first burst is linear in i / p, for the period p of each of its axes.
+  void first_burst(const Box& burst) {
     const auto term = static_cast<LocalAddress>(table_ + entries_of(plan_.out_bytes) * entry_bytes);
     count_up(table_);
     std::int64_t passed = 0;
-    for (const Loop& loop : run.loops()) {
+    for (const Loop& loop : burst.loops()) {
       const std::int64_t jump = loop.src - passed;
       passed = loop.src * loop.count;
       if (loop.dst == plan_.unit_bytes) {
@@ -49,7 +49,7 @@ class TableBuilder {
     entries_ = slab * loop.count;
   }
 
-  // Entries between runs are never stored, but must still point into the image.
+  // Entries between bursts are never stored, but must still point into the buffer.
   void clamp() {
     apply(Arithmetic::maximum, table_, table_, 0);
     apply(Arithmetic::minimum, table_, table_, plan_.in_bytes - plan_.unit_bytes);
@@ -76,13 +76,15 @@ class TableBuilder {
   std::int64_t entries_;
 };
 
-// The axes within a run of the output image, or those across runs, from the input image to it.
-Box table_axes(const CopyPlan& plan, bool within_run) {
+// The axes within a burst of the output buffer, or those across bursts, from the input buffer to
+// it.
+Box table_axes(const CopyPlan& plan, bool within_burst) {
   Box box(0);
-  if (within_run) box.add({plan.word_bytes() / plan.unit_bytes, plan.unit_bytes, plan.unit_bytes});
+  if (within_burst)
+    box.add({plan.inner_bytes() / plan.unit_bytes, plan.unit_bytes, plan.unit_bytes});
   for (const CopyAxis& axis : plan.axes().subspan(1)) {
-    if (axis.out != 0 && (axis.out_run != 0) == within_run) {
-      box.add({axis.cut.tile, axis.in, axis.out});
+    if (axis.out != 0 && (axis.out_burst != 0) == within_burst) {
+      box.add({axis.split.tile, axis.in, axis.out});
     }
   }
   box.merge();
@@ -97,10 +99,10 @@ std::int64_t gather_table_bytes(const CopyPlan& plan) {
 
 void build_gather_table(TileCore io, const CopyPlan& plan, LocalAddress table) {
   TableBuilder builder(io, plan, table);
-  Box run = table_axes(plan, true);
-  // A run of one unit has no axis, and any multiple of the unit will do past it.
-  if (run.loops().empty()) run.add({2, 0, plan.unit_bytes});
-  builder.first_run(run);
+  Box burst = table_axes(plan, true);
+  // A burst of one unit has no axis, and any multiple of the unit will do past it.
+  if (burst.loops().empty()) burst.add({2, 0, plan.unit_bytes});
+  builder.first_burst(burst);
   const Box across = table_axes(plan, false);
   for (const Loop& loop : across.loops()) builder.repeat_along(loop);
   builder.clamp();
@@ -110,10 +112,10 @@ double gather_table_cycles(const Chip& chip, const CopyPlan& plan) {
   const auto pass = [&](std::int64_t bytes) {
     return chip.vector_head_cycles + bytes / plan.unit_bytes * entry_bytes / isa::repeat_bytes;
   };
-  const std::int64_t run_axes = std::ssize(table_axes(plan, true).loops());
+  const std::int64_t burst_axes = std::ssize(table_axes(plan, true).loops());
   const std::int64_t doublings =
       std::bit_width(static_cast<std::uint32_t>(plan.out_bytes / plan.out_pitch));
-  return static_cast<double>(std::max<std::int64_t>(5 * run_axes - 3, 2) * pass(plan.out_pitch) +
+  return static_cast<double>(std::max<std::int64_t>(5 * burst_axes - 3, 2) * pass(plan.out_pitch) +
                              doublings * pass(0) + 3 * pass(plan.out_bytes));
 }
 

@@ -1,4 +1,4 @@
-// The table of offsets through which Gather turns a tile's input image into its output image.
+// The table of offsets through which Gather turns a tile's input buffer into its output buffer.
 #pragma once
 
 #include <cstdint>

@@ -11,12 +11,12 @@ namespace {
 using isa::block_bytes;
 using isa::Pipe;
 
-// How much an image grows when each of its units takes a block.
+// How much a buffer grows when each of its units takes a block.
 std::int64_t spread(const CopyPlan& plan) { return block_bytes / plan.unit_bytes; }
 
-// From the input image to the output image, both magnified. Axes that repeat the same output are
+// From the input buffer to the output buffer, both magnified. Axes that repeat the same output are
 // left to the store.
-Box image_box(const CopyPlan& plan, const Extents& extents, std::int64_t scale = 1) {
+Box reorder_box(const CopyPlan& plan, const Extents& extents, std::int64_t scale = 1) {
   Box box(extents[0] * scale);
   for (std::size_t k = 1; k < plan.rank; ++k) {
     const CopyAxis& axis = plan.all_axes[k];
@@ -25,14 +25,14 @@ Box image_box(const CopyPlan& plan, const Extents& extents, std::int64_t scale =
   return box;
 }
 
-// The runs of one image are the columns of the other.
+// The bursts of one buffer are the columns of the other.
 Matrices as_matrices(const CopyPlan& plan, const Extents& extents) {
   Matrices matrices{plan.unit_bytes, 1, 1, plan.in_pitch, plan.out_pitch};
   for (std::size_t k = 1; k < plan.rank; ++k) {
     const CopyAxis& axis = plan.all_axes[k];
-    if (axis.in_run != 0) {
+    if (axis.in_burst != 0) {
       matrices.columns *= extents[k];
-    } else if (axis.out_run != 0) {
+    } else if (axis.out_burst != 0) {
       matrices.rows *= extents[k];
     } else if (axis.out != 0) {
       matrices.batch.add({extents[k], axis.in, axis.out});
@@ -41,12 +41,12 @@ Matrices as_matrices(const CopyPlan& plan, const Extents& extents) {
   return matrices;
 }
 
-// From the spread input image, where each element fills a block, along the runs of the output.
+// From the spread input buffer, where each element fills a block, along the bursts of the output.
 Box fill_box(const CopyPlan& plan, const Extents& extents) {
   Box box(block_bytes);
   for (std::size_t k = 1; k < plan.rank; ++k) {
     const CopyAxis& axis = plan.all_axes[k];
-    if (axis.out_run != 0) {
+    if (axis.out_burst != 0) {
       box.add({ceil_div(extents[k], spread(plan)), 0, block_bytes});
     } else if (axis.out != 0) {
       box.add({extents[k], axis.in * spread(plan), axis.out});
@@ -55,7 +55,7 @@ Box fill_box(const CopyPlan& plan, const Extents& extents) {
   return box;
 }
 
-// Sixteen images are the rows of a matrix, so that one block holds the same unit of each.
+// Sixteen buffers are the rows of a matrix, so that one block holds the same unit of each.
 Matrices interleaving(const CopyPlan& plan) {
   return {plan.unit_bytes, interleaved_tiles, plan.in_bytes / plan.unit_bytes, plan.in_bytes,
           block_bytes};
@@ -66,32 +66,31 @@ Matrices separating(const CopyPlan& plan) {
           plan.out_bytes};
 }
 
-void interleave(TileCore io, const CopyPlan& plan, const Images& images) {
-  const std::int64_t reordered = images.scratch + plan.in_bytes * spread(plan);
-  transpose_matrices(io, images.in, images.scratch, interleaving(plan));
+void interleave(TileCore io, const CopyPlan& plan, const TileBuffers& ub) {
+  const std::int64_t reordered = ub.scratch + plan.in_bytes * spread(plan);
+  transpose_matrices(io, ub.in, ub.scratch, interleaving(plan));
   io.core.barrier(Pipe::vector);
-  copy_blocks(io, images.scratch + plan.in_origin * spread(plan), reordered,
-              image_box(plan, full_tile(plan).extents, spread(plan)));
+  copy_blocks(io, ub.scratch + plan.in_origin * spread(plan), reordered,
+              reorder_box(plan, full_tile(plan).extents, spread(plan)));
   io.core.barrier(Pipe::vector);
-  transpose_matrices(io, reordered, images.out, separating(plan));
+  transpose_matrices(io, reordered, ub.out, separating(plan));
 }
 
-void fill(TileCore io, const CopyPlan& plan, const Images& images, const Extents& extents) {
+void fill(TileCore io, const CopyPlan& plan, const TileBuffers& ub, const Extents& extents) {
   io.core.barrier(Pipe::vector);
-  spread_units(io, images.in, images.scratch, plan.unit_bytes, plan.in_bytes / plan.unit_bytes);
+  spread_units(io, ub.in, ub.scratch, plan.unit_bytes, plan.in_bytes / plan.unit_bytes);
   io.core.barrier(Pipe::vector);
-  copy_blocks(io, images.scratch + plan.in_origin * spread(plan), images.out,
-              fill_box(plan, extents));
+  copy_blocks(io, ub.scratch + plan.in_origin * spread(plan), ub.out, fill_box(plan, extents));
 }
 
-void gather(TileCore io, const CopyPlan& plan, const Images& images, const Extents& extents) {
+void gather(TileCore io, const CopyPlan& plan, const TileBuffers& ub, const Extents& extents) {
   std::int64_t bytes = 1;
   for (std::size_t k = 0; k < plan.rank; ++k) bytes += (extents[k] - 1) * plan.all_axes[k].out;
   io.loop_work(1);
-  io.core.issue(isa::Gather{.dst = images.out,
-                            .src = images.in,
+  io.core.issue(isa::Gather{.dst = ub.out,
+                            .src = ub.in,
                             .src_bytes = static_cast<std::uint32_t>(plan.in_bytes),
-                            .offsets = images.scratch,
+                            .offsets = ub.scratch,
                             .count = static_cast<std::uint32_t>(bytes / plan.unit_bytes),
                             .element_bytes = plan.unit_bytes});
 }
@@ -112,19 +111,18 @@ std::optional<Pipe> reorder_pipe(Strategy strategy) {
   return strategy == Strategy::scalar ? Pipe::scalar : Pipe::vector;
 }
 
-void reorder(TileCore io, const CopyPlan& plan, const Images& images, const Extents& extents) {
-  const std::int64_t origin = images.in + plan.in_origin;
+void reorder(TileCore io, const CopyPlan& plan, const TileBuffers& ub, const Extents& extents) {
+  const std::int64_t origin = ub.in + plan.in_origin;
   switch (plan.strategy) {
     case Strategy::rows:
     case Strategy::nd_load: return;
-    case Strategy::blocks: return copy_blocks(io, origin, images.out, image_box(plan, extents));
+    case Strategy::blocks: return copy_blocks(io, origin, ub.out, reorder_box(plan, extents));
     case Strategy::transpose:
-      return transpose_matrices(io, origin, images.out, as_matrices(plan, extents));
-    case Strategy::fill: return fill(io, plan, images, extents);
-    case Strategy::gather: return gather(io, plan, images, extents);
-    case Strategy::interleave: return interleave(io, plan, images);
-    case Strategy::scalar:
-      return scalar_copy(io.core, origin, images.out, image_box(plan, extents));
+      return transpose_matrices(io, origin, ub.out, as_matrices(plan, extents));
+    case Strategy::fill: return fill(io, plan, ub, extents);
+    case Strategy::gather: return gather(io, plan, ub, extents);
+    case Strategy::interleave: return interleave(io, plan, ub);
+    case Strategy::scalar: return scalar_copy(io.core, origin, ub.out, reorder_box(plan, extents));
   }
 }
 
@@ -140,7 +138,7 @@ double reorder_cycles(const Chip& chip, const CopyPlan& plan) {
   switch (plan.strategy) {
     case Strategy::rows:
     case Strategy::nd_load: break;
-    case Strategy::blocks: return copying(image_box(plan, extents));
+    case Strategy::blocks: return copying(reorder_box(plan, extents));
     case Strategy::transpose: return transposing(as_matrices(plan, extents));
     case Strategy::fill:
       return head + static_cast<double>(ceil_div(scratch_bytes(plan), isa::repeat_bytes)) +
@@ -148,11 +146,11 @@ double reorder_cycles(const Chip& chip, const CopyPlan& plan) {
     case Strategy::gather:
       return head + plan.out_bytes / (plan.unit_bytes * chip.vector_gather_elements_per_cycle);
     case Strategy::interleave:
-      return transposing(interleaving(plan)) + copying(image_box(plan, extents, spread(plan))) +
+      return transposing(interleaving(plan)) + copying(reorder_box(plan, extents, spread(plan))) +
              transposing(separating(plan));
     case Strategy::scalar: {
-      const Box box = image_box(plan, extents);
-      const std::int64_t moves = box.runs() * (box.bytes / std::gcd(box.bytes, 8));
+      const Box box = reorder_box(plan, extents);
+      const std::int64_t moves = box.bursts() * (box.bytes / std::gcd(box.bytes, 8));
       return static_cast<double>(moves * chip.scalar_move_cycles);
     }
   }

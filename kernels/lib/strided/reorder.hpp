@@ -1,4 +1,4 @@
-// The step between load and store: each strategy's way from input images to output images.
+// The step between load and store: each strategy's way from input buffers to output buffers.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace npusim::kernels {
 
-struct Images {
+struct TileBuffers {
   isa::LocalAddress in = 0;
   isa::LocalAddress out = 0;
   isa::LocalAddress scratch = 0;  // shared by all steps
@@ -19,7 +19,7 @@ std::int64_t scratch_bytes(const CopyPlan& plan);
 // None where the tile is stored as it was loaded.
 std::optional<isa::Pipe> reorder_pipe(Strategy strategy);
 
-void reorder(TileCore io, const CopyPlan& plan, const Images& images, const Extents& extents);
+void reorder(TileCore io, const CopyPlan& plan, const TileBuffers& ub, const Extents& extents);
 
 // What tiling expects one step with full tiles to take.
 double reorder_cycles(const Chip& chip, const CopyPlan& plan);

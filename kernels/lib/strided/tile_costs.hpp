@@ -17,13 +17,13 @@ inline std::int64_t share_of_buffer(const Chip& chip, double share) {
 
 inline std::int64_t job_bytes_of(const CopyPlan& plan) {
   std::int64_t bytes = 1;
-  for (const CopyAxis& axis : plan.axes()) bytes *= axis.cut.size;
+  for (const CopyAxis& axis : plan.axes()) bytes *= axis.split.size;
   return bytes;
 }
 
 // Whether the stretches that are dense on both sides are too short to move as rows.
 inline bool reorders_elements(const CopyPlan& plan) {
-  return plan.rank > 1 && plan.word_bytes() < isa::block_bytes;
+  return plan.rank > 1 && plan.inner_bytes() < isa::block_bytes;
 }
 
 inline void add_cycles(std::int32_t& cost, Cycles cycles) {

@@ -13,7 +13,7 @@ namespace {
 using isa::block_bytes;
 
 // Keeps every stride, gap and burst within the limits of the instructions.
-constexpr std::int64_t max_image_bytes = 512 * kib;
+constexpr std::int64_t max_buffer_bytes = 512 * kib;
 
 // An odd number of units, so that 16 rows at this pitch fall into different bank groups.
 std::int32_t skewed(std::int64_t bytes, std::int64_t unit = block_bytes) {
@@ -27,7 +27,7 @@ std::int32_t in_whole_blocks(std::int64_t bytes) {
 // Gives the axis the stride `bytes`, and makes `bytes` hold all of it.
 void stack(std::int32_t& stride, std::int32_t& bytes, const CopyAxis& axis) {
   stride = bytes;
-  bytes *= axis.cut.tile;
+  bytes *= axis.split.tile;
 }
 
 }  // namespace
@@ -42,47 +42,47 @@ TileLayout::TileLayout(CopyPlan& plan, std::int64_t line_bytes)
 }
 
 bool TileLayout::admit_axes() {
-  const std::int64_t word = plan_.word_bytes();
+  const std::int64_t inner = plan_.inner_bytes();
   const bool has_gather = plan_.rules.has_gather;
-  const bool is_lane = (word <= 2 || (word == 4 && has_gather)) && plan_.all_axes[0].padding == 0;
+  const bool is_lane = (inner <= 2 || (inner == 4 && has_gather)) && plan_.all_axes[0].padding == 0;
   const auto admit = [&](std::int64_t unit) {
     plan_.unit_bytes = static_cast<std::uint8_t>(unit);
     for (std::size_t k = 1; k < plan_.rank; ++k) {
       may_in_[k] = plan_.all_axes[k].src % unit == 0;
       may_out_[k] = true;
     }
-    // Longer words move well enough as they are.
-    return plan_.rank > 1 && word < (unit == block_bytes ? 2 : 4) * line_bytes_;
+    // Longer inner rows move well enough as they are.
+    return plan_.rank > 1 && inner < (unit == block_bytes ? 2 : 4) * line_bytes_;
   };
   switch (plan_.strategy) {
     case Strategy::rows:
       // Rows of whole blocks lie in the buffer as they will in the destination.
       for (std::size_t k = 1; k < plan_.rank; ++k) {
-        may_out_[k] = word % block_bytes == 0 && plan_.all_axes[k].src != 0;
+        may_out_[k] = inner % block_bytes == 0 && plan_.all_axes[k].src != 0;
       }
       return true;
-    case Strategy::blocks: return word % block_bytes == 0 && admit(block_bytes);
+    case Strategy::blocks: return inner % block_bytes == 0 && admit(block_bytes);
     case Strategy::transpose: return is_lane && admit_transposed_axes();
     case Strategy::fill:
-      if (!is_lane || !admit(word)) return false;
+      if (!is_lane || !admit(inner)) return false;
       may_out_ = {false, true};
-      return plan_.all_axes[1].src == 0 && plan_.all_axes[1].dst == word;
-    case Strategy::gather: return has_gather && word % 2 == 0 && admit(std::gcd(word, 4));
-    case Strategy::interleave: return word % block_bytes != 0 && admit(std::gcd(word, 2));
+      return plan_.all_axes[1].src == 0 && plan_.all_axes[1].dst == inner;
+    case Strategy::gather: return has_gather && inner % 2 == 0 && admit(std::gcd(inner, 4));
+    case Strategy::interleave: return inner % block_bytes != 0 && admit(std::gcd(inner, 2));
     case Strategy::nd_load:
       admit_nd_axes();
-      return plan_.rules.max_dims > 2 && !plan_.padded && word <= max_image_bytes && may_out_[1];
-    case Strategy::scalar: return word % block_bytes != 0 && admit(1);
+      return plan_.rules.max_dims > 2 && !plan_.padded && inner <= max_buffer_bytes && may_out_[1];
+    case Strategy::scalar: return inner % block_bytes != 0 && admit(1);
   }
   return false;
 }
 
-// An axis can lie in the runs of only one image. The side whose run is shorter picks first.
+// An axis can lie in the bursts of only one buffer. The side whose burst is shorter picks first.
 bool TileLayout::admit_transposed_axes() {
-  const std::int64_t word = plan_.word_bytes();
-  plan_.unit_bytes = static_cast<std::uint8_t>(word);
-  std::int64_t in_bytes = word;
-  std::int64_t out_bytes = word;
+  const std::int64_t inner = plan_.inner_bytes();
+  plan_.unit_bytes = static_cast<std::uint8_t>(inner);
+  std::int64_t in_bytes = inner;
+  std::int64_t out_bytes = inner;
   const auto claim = [&](bool input) {
     std::int64_t& bytes = input ? in_bytes : out_bytes;
     for (std::size_t k = 1; k < plan_.rank; ++k) {
@@ -91,7 +91,7 @@ bool TileLayout::admit_transposed_axes() {
         continue;
       }
       (input ? may_in_ : may_out_)[k] = true;
-      bytes *= axis.cut.size;
+      bytes *= axis.split.size;
       return true;
     }
     return false;
@@ -100,13 +100,13 @@ bool TileLayout::admit_transposed_axes() {
     const bool input_first = in_bytes < out_bytes;
     grew = claim(input_first) || claim(!input_first);
   }
-  return in_bytes > word && out_bytes > word;
+  return in_bytes > inner && out_bytes > inner;
 }
 
-// One load must walk all axes that pack words closer than blocks.
+// One load must walk all axes that pack inner rows closer than blocks.
 void TileLayout::admit_nd_axes() {
   const std::size_t walked =
-      plan_.rules.max_dims - (plan_.word_bytes() > plan_.rules.element_bytes ? 1U : 0U);
+      plan_.rules.max_dims - (plan_.inner_bytes() > plan_.rules.element_bytes ? 1U : 0U);
   for (std::size_t k = 1; k < plan_.rank && k <= walked; ++k) {
     may_out_[k] = plan_.all_axes[k].src >= 0 && plan_.all_axes[k].src < max_nd_stride;
   }
@@ -121,44 +121,44 @@ bool TileLayout::joins_input(const CopyAxis& axis) const {
   return stride == in_.bytes || (in_.bytes < line_bytes_ && stride <= near);
 }
 
-void TileLayout::find_input_run() {
+void TileLayout::find_input_burst() {
   const CopyAxis* last = plan_.all_axes.data();
-  in_ = {last->cut.tile};
+  in_ = {last->split.tile};
   plan_.in_origin = 0;
-  bool open = last->cut.whole() && last->padding == 0;
+  bool open = last->split.whole() && last->padding == 0;
   for (const std::size_t k : source_order()) {
     CopyAxis& axis = plan_.all_axes[k];
     axis.in = 0;
-    axis.in_run = open && may_in_[k] && axis.src != 0 && joins_input(axis);
-    if (axis.in_run == 0) {
+    axis.in_burst = open && may_in_[k] && axis.src != 0 && joins_input(axis);
+    if (axis.in_burst == 0) {
       // Transposes pick their axes by stride, so others may come between them.
       open = open && (axis.src == 0 || plan_.strategy == Strategy::transpose);
       continue;
     }
-    const std::int64_t span = (axis.cut.tile - 1) * std::abs(axis.src);
+    const std::int64_t span = (axis.split.tile - 1) * std::abs(axis.src);
     axis.in = static_cast<std::int32_t>(axis.src);
     in_.bytes += span;
     if (axis.src < 0) plan_.in_origin += static_cast<std::int32_t>(span);
-    if (!axis.cut.whole()) in_.open_axis = k;
-    open = axis.cut.whole() && axis.padding == 0;
+    if (!axis.split.whole()) in_.open_axis = k;
+    open = axis.split.whole() && axis.padding == 0;
   }
 }
 
-void TileLayout::find_output_run() {
+void TileLayout::find_output_burst() {
   out_ = {1};
   bool open = true;
   for (std::size_t k = 0; k < plan_.rank; ++k) {
     CopyAxis& axis = plan_.all_axes[k];
-    axis.out_run = k == 0 || (open && may_out_[k] && axis.dst == out_.bytes);
-    axis.out = axis.out_run != 0 ? static_cast<std::int32_t>(out_.bytes) : 0;
-    open = axis.out_run != 0 && axis.cut.whole();
-    if (axis.out_run == 0) continue;
-    out_.bytes *= axis.cut.tile;
+    axis.out_burst = k == 0 || (open && may_out_[k] && axis.dst == out_.bytes);
+    axis.out = axis.out_burst != 0 ? static_cast<std::int32_t>(out_.bytes) : 0;
+    open = axis.out_burst != 0 && axis.split.whole();
+    if (axis.out_burst == 0) continue;
+    out_.bytes *= axis.split.tile;
     if (!open) out_.open_axis = k;
   }
 }
 
-// An axis of source stride 0 takes no room outside a run: its items are one and the same.
+// An axis of source stride 0 takes no room outside a burst: its items are one and the same.
 void TileLayout::place_input_rows() {
   for (const std::size_t k : source_order()) {
     CopyAxis& axis = plan_.all_axes[k];
@@ -172,24 +172,24 @@ void TileLayout::place_output_rows() {
   }
 }
 
-// Each image has a row for each column of the other. Short rows that follow each other in memory
+// Each buffer has a row for each column of the other. Short rows that follow each other in memory
 // stay dense, to move as one burst; all others are skewed.
 void TileLayout::place_transposed_rows() {
   const std::int64_t unit = plan_.unit_bytes;
   const Square square = square_of(unit, out_.bytes);
-  const auto pitch = [&](std::int64_t run, std::int64_t gm_stride, std::int64_t units) {
+  const auto pitch = [&](std::int64_t burst, std::int64_t gm_stride, std::int64_t units) {
     const std::int64_t granule = std::max(block_bytes, units * unit);
-    const bool dense = gm_stride == run && run % granule == 0 && run < line_bytes_;
-    return dense ? static_cast<std::int32_t>(run) : skewed(run, granule);
+    const bool dense = gm_stride == burst && burst % granule == 0 && burst < line_bytes_;
+    return dense ? static_cast<std::int32_t>(burst) : skewed(burst, granule);
   };
   const std::span axes = plan_.axes().subspan(1);
   const auto first_column = std::ranges::find_if(
-      axes, [&](const CopyAxis& axis) { return axis.in_run != 0 && axis.src == unit; });
+      axes, [&](const CopyAxis& axis) { return axis.in_burst != 0 && axis.src == unit; });
   plan_.in_pitch = pitch(in_.bytes, axes.front().src, square.columns);
   plan_.out_pitch = pitch(out_.bytes, first_column->dst, square.rows);
   for (CopyAxis& axis : axes) {
-    if (axis.out_run != 0) axis.in = axis.out / plan_.unit_bytes * plan_.in_pitch;
-    if (axis.in_run != 0) axis.out = axis.in / plan_.unit_bytes * plan_.out_pitch;
+    if (axis.out_burst != 0) axis.in = axis.out / plan_.unit_bytes * plan_.in_pitch;
+    if (axis.in_burst != 0) axis.out = axis.in / plan_.unit_bytes * plan_.out_pitch;
   }
   const std::int64_t columns = round_up(in_.bytes / unit, square.columns);
   plan_.in_bytes =
@@ -199,9 +199,9 @@ void TileLayout::place_transposed_rows() {
 
 bool TileLayout::lay_out() {
   plan_.all_axes[0].in = 1;
-  plan_.all_axes[0].in_run = 1;
-  find_input_run();
-  find_output_run();
+  plan_.all_axes[0].in_burst = 1;
+  find_input_burst();
+  find_output_burst();
   plan_.in_bytes = plan_.in_pitch = in_whole_blocks(in_.bytes);
   plan_.out_bytes = plan_.out_pitch = in_whole_blocks(out_.bytes);
   if (plan_.strategy == Strategy::transpose) place_transposed_rows();
@@ -224,7 +224,7 @@ bool TileLayout::lay_out() {
     return false;
   }
   const std::int64_t scratch = scratch_bytes(plan_);
-  return std::max(step_bytes, scratch) <= max_image_bytes &&
+  return std::max(step_bytes, scratch) <= max_buffer_bytes &&
          step_bytes * plan_.buffers + scratch <= plan_.rules.ub_end;
 }
 

@@ -1,4 +1,4 @@
-// Places a tile's two images in the buffer, as one strategy needs them.
+// Places a tile's two buffers in UB, as one strategy needs them.
 #pragma once
 
 #include <array>
@@ -9,8 +9,8 @@
 
 namespace npusim::kernels {
 
-// The runs of one image.
-struct Run {
+// The bursts of one buffer.
+struct Burst {
   std::int64_t bytes = 0;
   // The axis that would lengthen them, if the tile grew along it.
   std::optional<std::size_t> open_axis;
@@ -27,9 +27,9 @@ class TileLayout {
   // Sets strides and sizes for the present tile extents, and returns whether the buffer holds them.
   bool lay_out();
 
-  const Run& in() const { return in_; }
-  const Run& out() const { return out_; }
-  // The axes after the word, by rising source stride.
+  const Burst& in() const { return in_; }
+  const Burst& out() const { return out_; }
+  // The axes after the inner row, by rising source stride.
   std::span<const std::uint8_t> source_order() const { return {order_.data(), plan_.rank - 1U}; }
 
  private:
@@ -37,8 +37,8 @@ class TileLayout {
   bool admit_transposed_axes();
   void admit_nd_axes();
   bool joins_input(const CopyAxis& axis) const;
-  void find_input_run();
-  void find_output_run();
+  void find_input_burst();
+  void find_output_burst();
   void place_input_rows();
   void place_output_rows();
   void place_transposed_rows();
@@ -46,12 +46,12 @@ class TileLayout {
   CopyPlan& plan_;
   std::int64_t line_bytes_;
   std::array<std::uint8_t, max_copy_axes> order_{};
-  // Which axes the strategy lets into the runs of each image.
+  // Which axes the strategy lets into the bursts of each buffer.
   std::array<bool, max_copy_axes> may_in_{};
   std::array<bool, max_copy_axes> may_out_{};
   bool applies_ = false;
-  Run in_;
-  Run out_;
+  Burst in_;
+  Burst out_;
 };
 
 }  // namespace npusim::kernels

@@ -1,4 +1,4 @@
-// Chooses the extents of a tile: long runs on both sides, and an even load on the blocks.
+// Chooses the extents of a tile: long bursts on both sides, and an even load on the blocks.
 #pragma once
 
 #include <cstdint>

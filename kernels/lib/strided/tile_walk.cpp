@@ -6,11 +6,11 @@ namespace npusim::kernels {
 namespace {
 
 // A reversed axis has its short tile first. That tile can then load as much as the others, so
-// every tile finds index 0 at the same place in its input image.
+// every tile finds index 0 at the same place in its input buffer.
 Range piece_of(const CopyAxis& axis, std::int64_t index) {
-  const Range piece = axis.cut.piece(index);
+  const Range piece = axis.split.piece(index);
   if (!axis.reversed()) return piece;
-  return {axis.cut.size - piece.end, axis.cut.size - piece.begin};
+  return {axis.split.size - piece.end, axis.split.size - piece.begin};
 }
 
 }  // namespace
@@ -19,18 +19,18 @@ Tile tile_at(const CopyPlan& plan, std::int64_t index) {
   Tile tile{.src = plan.src_offset - plan.in_origin, .dst = plan.dst_offset};
   for (std::size_t k = 0; k < plan.rank; ++k) {
     const CopyAxis& axis = plan.all_axes[k];
-    Range piece{0, axis.cut.size};
-    if (!axis.cut.whole()) {
-      const std::int64_t pieces = axis.cut.pieces();
+    Range piece{0, axis.split.size};
+    if (!axis.split.whole()) {
+      const std::int64_t pieces = axis.split.pieces();
       piece = piece_of(axis, index % pieces);
       index /= pieces;
     }
     tile.src += piece.begin * axis.src;
     tile.dst += piece.begin * axis.dst;
-    const std::int64_t in_source = axis.cut.size - axis.padding - piece.begin;
+    const std::int64_t in_source = axis.split.size - axis.padding - piece.begin;
     tile.extents[k] = static_cast<std::int32_t>(piece.size());
     tile.loaded[k] = static_cast<std::int32_t>(
-        axis.reversed() ? axis.cut.tile : std::clamp<std::int64_t>(in_source, 0, piece.size()));
+        axis.reversed() ? axis.split.tile : std::clamp<std::int64_t>(in_source, 0, piece.size()));
   }
   return tile;
 }
@@ -39,9 +39,9 @@ Tile full_tile(const CopyPlan& plan) {
   Tile tile;
   for (std::size_t k = 0; k < plan.rank; ++k) {
     const CopyAxis& axis = plan.all_axes[k];
-    tile.extents[k] = axis.cut.tile;
+    tile.extents[k] = axis.split.tile;
     tile.loaded[k] = static_cast<std::int32_t>(
-        std::min<std::int64_t>(axis.cut.tile, axis.cut.size - axis.padding));
+        std::min<std::int64_t>(axis.split.tile, axis.split.size - axis.padding));
   }
   return tile;
 }
@@ -51,7 +51,7 @@ Box load_box(const CopyPlan& plan, const Tile& tile) {
   for (std::size_t k = 0; k < plan.rank; ++k) {
     const CopyAxis& axis = plan.all_axes[k];
     if (tile.loaded[k] == 0) return Box(0);
-    if (axis.in_run != 0) {
+    if (axis.in_burst != 0) {
       box.bytes += (tile.loaded[k] - 1) * std::abs(axis.src);
     } else if (axis.in != 0) {
       box.add({tile.loaded[k], axis.src, axis.in});
@@ -64,7 +64,7 @@ Box store_box(const CopyPlan& plan, const Tile& tile) {
   Box box(1);
   for (std::size_t k = 0; k < plan.rank; ++k) {
     const CopyAxis& axis = plan.all_axes[k];
-    if (axis.out_run != 0) {
+    if (axis.out_burst != 0) {
       box.bytes *= tile.extents[k];
     } else {
       box.add({tile.extents[k], axis.out, axis.dst});

@@ -11,7 +11,7 @@ namespace npusim::kernels {
 using Extents = std::array<std::int32_t, max_copy_axes>;
 
 struct Tile {
-  // Bytes from the operands' addresses to the start of the first run that is loaded, and stored.
+  // Bytes from the operands' addresses to the start of the first burst that is loaded, and stored.
   std::int64_t src = 0;
   std::int64_t dst = 0;
   Extents extents{};

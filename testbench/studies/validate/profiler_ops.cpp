@@ -1,5 +1,7 @@
 #include "testbench/studies/validate/profiler_ops.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -50,8 +52,10 @@ const Operator& profiled_operator(std::string_view type) {
   for (const Operator* declared : all_operators()) {
     if (!is_type(declared->name) && std::ranges::none_of(declared->profiler_names, is_type))
       continue;
-    if (!declared->from_profile) fail("its parameters are not recorded");
-    return *declared;
+    if (declared->from_profile) return *declared;
+    std::vector<std::string_view> keys;
+    for (const OpParameter& parameter : declared->parameters) keys.push_back(parameter.key);
+    fail("its parameters ({}) do not follow from a profile", fmt::join(keys, ", "));
   }
   fail("not a kernel that npusim simulates");
 }

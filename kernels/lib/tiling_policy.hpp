@@ -5,19 +5,11 @@
 #include <cstdint>
 
 #include "base/units.hpp"
-#include "npu_model/chip/chip.hpp"
+#include "kernels/lib/tile_io.hpp"
 
 namespace npusim::kernels {
 
-// What a kernel's scalar unit spends, beyond issuing.
-struct ScalarCosts {
-  std::int32_t setup_cycles = 0;        // once a block
-  std::int32_t tile_cycles = 0;         // finding a tile
-  std::int16_t instruction_cycles = 0;  // the operands of one instruction in a loop
-  std::int16_t burst_cycles = 0;        // for each row that a move carries
-};
-
-struct Habits {
+struct TilingPolicy {
   ScalarCosts scalar;
   // The most blocks that get work; the launch's cores also bound it.
   std::int64_t blocks = 1;
@@ -38,13 +30,6 @@ struct Habits {
 // One block for each `bytes_per_block` that are begun.
 constexpr std::int64_t blocks_for(std::int64_t bytes, std::int64_t bytes_per_block) {
   return bytes == 0 ? 1 : ceil_div(bytes, bytes_per_block);
-}
-
-// A kernel's own set-up, with the chip's loop costs.
-inline ScalarCosts scalar_costs(const Chip& chip, Cycles setup_cycles) {
-  return {.setup_cycles = static_cast<std::int32_t>(setup_cycles),
-          .tile_cycles = static_cast<std::int32_t>(chip.scalar_tile_cycles),
-          .instruction_cycles = static_cast<std::int16_t>(chip.scalar_operand_cycles)};
 }
 
 }  // namespace npusim::kernels

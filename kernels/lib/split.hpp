@@ -1,4 +1,4 @@
-// How an axis is cut into tiles, and how tiles are dealt to blocks.
+// How an axis is split into tiles, and how tiles are dealt to blocks.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +16,7 @@ struct Range {
 };
 
 // Pieces of `tile` items. A last piece below `least_tail` borrows from the one before it.
-struct Cut {
+struct Split {
   std::int64_t size = 1;
   std::int32_t tile = 1;
   std::int32_t least_tail = 1;
