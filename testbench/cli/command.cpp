@@ -1,24 +1,12 @@
 #include "testbench/cli/command.hpp"
 
-#include <charconv>
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 
 namespace npusim {
-namespace {
-
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-  text = trim(text);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
-
-}  // namespace
 
 std::string Arguments::text(std::string_view name, std::string_view fallback) const {
   const std::vector<std::string> values = list(name);
@@ -38,7 +26,7 @@ std::optional<std::int64_t> Arguments::integer(std::string_view name, std::int64
 
 std::optional<double> Arguments::positive_number(std::string_view name) const {
   if (!has(name)) return std::nullopt;
-  const std::optional<double> number = parse_number<double>(text(name));
+  const std::optional<double> number = parse_number<double>(trim(text(name)));
   if (!number || !std::isfinite(*number) || *number <= 0) {
     fail("{} is '{}', but must be a number above 0", name, text(name));
   }
@@ -56,7 +44,7 @@ std::vector<std::string> split_list(std::string_view text) {
 
 std::int64_t parse_integer(std::string_view text, std::string_view what, std::int64_t least,
                            std::int64_t most) {
-  const std::optional<std::int64_t> number = parse_number<std::int64_t>(text);
+  const std::optional<std::int64_t> number = parse_number<std::int64_t>(trim(text));
   if (!number || *number < least || *number > most) {
     fail("{} is '{}', but must be a whole number from {} to {}", what, text, least, most);
   }
@@ -66,7 +54,7 @@ std::int64_t parse_integer(std::string_view text, std::string_view what, std::in
 std::optional<double> parse_quantity(std::string_view text, std::string_view unit) {
   text = trim(text);
   if (text.ends_with(unit)) text.remove_suffix(unit.size());
-  const std::optional<double> number = parse_number<double>(text);
+  const std::optional<double> number = parse_number<double>(trim(text));
   return number >= 0 && std::isfinite(*number) ? number : std::nullopt;
 }
 
