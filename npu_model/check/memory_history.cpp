@@ -1,6 +1,7 @@
 #include "npu_model/check/memory_history.hpp"
 
 #include "base/error.hpp"
+#include "npu_model/operation.hpp"
 
 namespace npusim::check {
 namespace {

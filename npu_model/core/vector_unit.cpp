@@ -164,7 +164,10 @@ void check_limits(const TransposeBlocks& i, const Chip& chip) {
   if (i.element_bytes == 4) needs_gather_unit(chip);
   within("the repeat count", i.repeats, 0, max_repeats);
   within("a repeat stride", std::max(i.src_repeat_stride, i.dst_repeat_stride), 0, max_stride);
-  for (std::size_t row = 0; row < i.src.size(); ++row) {
+  // This is the commonest instruction, so look at all 32 addresses at once first.
+  LocalAddress bits = 0;
+  for (std::size_t row = 0; row < i.src.size(); ++row) bits |= i.src[row] | i.dst[row];
+  for (std::size_t row = 0; bits % block_bytes != 0 && row < i.src.size(); ++row) {
     aligned("a UB address", i.src[row]);
     aligned("a UB address", i.dst[row]);
   }
