@@ -25,8 +25,31 @@ std::vector<std::string> planner_names() {
   return names;
 }
 
+std::string option_name(const Condition& condition) {
+  std::string name = fmt::format("--{}", condition.key);
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
+template <class T>
+Option condition_option(const Condition& condition, const T& fallback) {
+  Option option{.name = option_name(condition),
+                .value = std::string(condition.value),
+                .help = fmt::format(fmt::runtime(condition.help),
+                                    fmt::arg("planners", fmt::join(planner_names(), ", ")),
+                                    fmt::arg("default", condition_text(fallback))),
+                .implied = std::string(condition.implied)};
+  if constexpr (NamedEnum<T>) option.value = fmt::format("{}", fmt::join(names_of<T>(), "|"));
+  return option;
+}
+
+// Not every command can obey these, so each names those that it takes.
+bool is_named_apart(std::string_view name) {
+  return name == "--planner" || name == "--transfers" || name == "--rtl";
+}
+
 std::vector<Option> every_common_option() {
-  return {
+  std::vector<Option> options{
       {.name = "WORKLOAD",
        .help = "A file of cases or a torch.profiler trace, - for standard input, a built-in "
                "workload, or a view such as 'float16[8,384,12,64].permute(0,2,1,3)'",
@@ -43,21 +66,17 @@ std::vector<Option> every_common_option() {
        .value = "KEY=VALUE",
        .help = "Override a chip parameter; repeatable. `npusim chips 910b2` lists them",
        .repeatable = true},
-      {"--planner", "NAME",
-       fmt::format("One of {} (default: {})", fmt::join(planner_names(), ", "),
-                   Conditions().planner)},
-      {"--l2", "cold|warm", "L2 starts empty (default), or as if the source was just written"},
       {"--timing-only", "", "Move and check no tensor bytes; the cycles are the same"},
-      {"--transfers", "", "Upload the source and download the result by DMA"},
       {"--check", "", "Also look for races, missing flags and reads of unwritten memory"},
-      {.name = "--rtl",
-       .value = "CORES",
-       .help = "Use the Verilated blocks on core 0, or as in --rtl=0,4-7 or --rtl=all",
-       .implied = "0"},
       {"--dump", "DIR", "Write each case's source and result there, as .npy files"},
       {"--jobs", "N", "Worker processes (default: one for each processor)"},
       {"--json", "", "Print one line of JSON for each result"},
   };
+  const auto add = [&](const Condition& condition, const auto& fallback) {
+    options.push_back(condition_option(condition, fallback));
+  };
+  for_each_condition(add, Conditions());
+  return options;
 }
 
 }  // namespace
@@ -94,7 +113,11 @@ std::vector<Option> common_options(std::initializer_list<std::string_view> names
   for (const std::string_view name : names) {
     const auto found = std::ranges::find(known, name, &Option::name);
     if (found == known.end()) fail(ErrorCode::internal, "{} is not a common option", name);
+    // The conditions come last, and those that follow --l2 go wherever it does.
     options.push_back(*found);
+    if (name != "--l2") continue;
+    std::copy_if(found + 1, known.end(), std::back_inserter(options),
+                 [](const Option& option) { return !is_named_apart(option.name); });
   }
   options.insert(options.end(), own.begin(), own.end());
   return options;
@@ -118,16 +141,21 @@ RunOptions read_run_options(const Arguments& arguments) {
   if (arguments.has("--chip")) options.chip = load_chip(arguments.text("--chip"));
   options.settings = arguments.list("--set");
   const Chip chip = chip_for({}, options);
-  if (arguments.has("--planner")) {
-    options.planner = planner_for({.planner = arguments.text("--planner")}).name;
-  }
-  if (arguments.has("--l2")) options.l2 = parse_l2_state(arguments.text("--l2"));
-  options.transfers = arguments.has("--transfers");
+  const auto read = [&]<class T>(const Condition& condition, T& value) {
+    const std::string name = option_name(condition);
+    if (!arguments.has(name)) return;
+    if constexpr (std::is_same_v<T, bool>) {
+      value = true;
+    } else if constexpr (std::is_same_v<T, CoreList>) {
+      value = parse_cores(arguments.text(name), name, chip.vector_cores);
+    } else {
+      parse_word(condition.key, arguments.text(name), value);
+    }
+  };
+  for_each_condition(read, options);
+  if (arguments.has("--planner")) planner_for({.planner = options.planner});
   options.device = {.timing_only = arguments.has("--timing-only"),
                     .check = arguments.has("--check")};
-  if (arguments.has("--rtl")) {
-    options.device.rtl_cores = parse_cores(arguments.text("--rtl"), "--rtl", chip.vector_cores);
-  }
   if (arguments.has("--dump")) {
     if (options.device.timing_only) fail("--dump needs bytes, and --timing-only moves none");
     options.dump_folder = arguments.text("--dump");

@@ -14,7 +14,8 @@
 namespace npusim {
 
 // The named ones of WORKLOAD, --case, --matmul-operands, --chip, --set, --planner, --l2,
-// --timing-only, --transfers, --check, --rtl, --dump, --jobs and --json, followed by `own`.
+// --timing-only, --transfers, --check, --rtl, --dump, --jobs and --json, followed by `own`. --l2
+// brings along every condition that this list lacks.
 std::vector<Option> common_options(std::initializer_list<std::string_view> names,
                                    const std::vector<Option>& own = {});
 

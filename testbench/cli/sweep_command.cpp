@@ -1,4 +1,6 @@
 // npusim sweep: runs a workload across chip parameters, chips and planners, and can resume.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <csignal>
 #include <fstream>
@@ -123,10 +125,12 @@ int sweep(const Arguments& arguments) {
 }  // namespace
 
 Command sweep_command() {
+  const std::vector<std::string> keys = variable_keys();
   const std::vector<Option> own{
       {.name = "--vary",
        .value = "KEY=A,B,C",
-       .help = "Values of a chip parameter, or of chip, planner or l2; repeat it to cross them",
+       .help = fmt::format("Values of a chip parameter, or of {} or {}; repeat it to cross them",
+                           fmt::join(keys.begin(), keys.end() - 1, ", "), keys.back()),
        .required = true,
        .repeatable = true},
       {.name = "--out",

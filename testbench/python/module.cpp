@@ -136,6 +136,14 @@ void bind(py::module_& module) {
   py::register_exception_translator(translate);
   register_search_planners();
   module.attr("__version__") = version();
+  py::dict conditions;
+  const auto add = [&]<class T>(const Condition& condition, const T&) {
+    conditions[py::cast(condition.key)] = std::is_same_v<T, bool>       ? "flag"
+                                          : std::is_same_v<T, CoreList> ? "cores"
+                                                                        : "word";
+  };
+  for_each_condition(add, Conditions());
+  module.attr("conditions") = conditions;
 
   py::class_<Arguments>(module, "Arguments").def(py::init<decltype(Arguments::given), Words>());
   py::class_<Workload>(module, "Workload").def_readonly("warnings", &Workload::warnings);

@@ -25,13 +25,18 @@ reference::Allocation allocation_of(const Tensor& tensor, std::string name, Fill
 }  // namespace
 
 CaseRun::CaseRun(Runtime& runtime, const Case& item, const reference::Operands& operands,
-                 const RunOptions& options, const Plan& plan)
-    : runtime_(runtime), item_(item), operands_(operands), options_(options), executor_(runtime) {
+                 const RunOptions& options, const Result& planned)
+    : runtime_(runtime),
+      item_(item),
+      operands_(operands),
+      options_(options),
+      conditions_(planned.conditions),
+      executor_(runtime) {
   for (const TensorLayout& input : operands.inputs) {
     inputs_.push_back(runtime.strided_tensor(input));
   }
   if (operands.into_view) output_ = runtime.strided_tensor(operands.output);
-  output_ = item.step() != nullptr ? add_op(item.step()->op) : add_copy(plan);
+  output_ = item.step() != nullptr ? add_op(item.step()->op) : add_copy(planned.plan);
 }
 
 Tensor CaseRun::add_op(const Op& op) {
@@ -42,7 +47,7 @@ Tensor CaseRun::add_op(const Op& op) {
 
 Tensor CaseRun::add_copy(const Plan& plan) {
   // The executor charges host time for planning, whoever chose the plan.
-  const Planner chosen{.name = conditions_for(item_, options_).planner,
+  const Planner chosen{.name = conditions_.planner,
                        .plan = [&](const CopyRequest&, const Chip&) { return plan; }};
   if (!operands_.into_view) return executor_.keep(executor_.contiguous(inputs_[0], chosen));
   executor_.copy(*output_, inputs_[0], chosen);
@@ -51,15 +56,14 @@ Tensor CaseRun::add_copy(const Plan& plan) {
 
 void CaseRun::simulate() {
   load_data();
-  if (options_.transfers) upload();
-  const bool warm = conditions_for(item_, options_).l2 == L2State::warm;
+  if (conditions_.transfers) upload();
   for (const Tensor& input : inputs_) {
-    if (warm && input.storage().bytes() > 0) {
+    if (conditions_.l2 == L2State::warm && input.storage().bytes() > 0) {
       runtime_.device().warm_l2(input.storage().address(), input.storage().bytes());
     }
   }
   executor_.launch(runtime_.stream());
-  if (options_.transfers) download();
+  if (conditions_.transfers) download();
   runtime_.synchronize();
 }
 
@@ -80,7 +84,7 @@ void CaseRun::load_data() {
     input_fills_.push_back(reference::fill_from(problem_.source, first));
     first += operands_.inputs[i].storage_elements;
     // With transfers, the source holds poison until the upload really brings its bytes.
-    if (!options_.transfers) set_fill(inputs_[i], input_fills_.back());
+    if (!conditions_.transfers) set_fill(inputs_[i], input_fills_.back());
   }
   if (operands_.into_view) set_fill(*output_, reference::fill_from(problem_.destination));
 }
@@ -134,7 +138,7 @@ std::optional<Mismatch> CaseRun::check_output() const {
 reference::Allocation CaseRun::source_allocation(std::size_t input) const {
   const auto before = [this, input](std::int64_t offset_bytes, std::span<std::byte> out) {
     input_fills_[input](offset_bytes, out);
-    if (!options_.transfers) return;
+    if (!conditions_.transfers) return;
     const std::int64_t uploaded_bytes = inputs_[input].storage().bytes() - offset_bytes;
     std::ranges::fill(out.subspan(std::clamp<std::int64_t>(uploaded_bytes, 0, std::ssize(out))),
                       poison_byte);

@@ -15,7 +15,7 @@ class CaseRun {
  public:
   // Allocates the operands and tiles the plan. The runtime must be fresh or just reset.
   CaseRun(Runtime& runtime, const Case& item, const reference::Operands& operands,
-          const RunOptions& options, const Plan& plan);
+          const RunOptions& options, const Result& planned);
 
   std::int64_t workspace_bytes() const { return executor_.workspace_bytes(); }
 
@@ -45,6 +45,7 @@ class CaseRun {
   const Case& item_;
   const reference::Operands& operands_;
   const RunOptions& options_;
+  const Conditions& conditions_;
   Executor executor_;
   std::vector<Tensor> inputs_;
   std::optional<Tensor> output_;

@@ -41,17 +41,6 @@ void note_defaulted_storage(const Planner& planner, const CopyRequest& request, 
 
 }  // namespace
 
-Result blank_result(const Case& item, const RunOptions& options) {
-  Result result{.name = item.name,
-                .content = item.bad() != nullptr ? "" : content_hash(item),
-                .count = item.count,
-                .matmul_operand = item.matmul_operand,
-                .notes = item.notes,
-                .conditions = conditions_for(item, options)};
-  if (!options.device.timing_only) result.verified = false;
-  return result;
-}
-
 void set_failure(Result& result, const Case& item, Status status, std::string_view cause) {
   result.status = status;
   result.error = item.origin.empty() ? cause : fmt::format("{}: {}", item.origin, cause);
@@ -59,12 +48,18 @@ void set_failure(Result& result, const Case& item, Status status, std::string_vi
 
 Result with_chip(const Case& item, const RunOptions& options,
                  const std::function<void(const Chip&, Result&)>& work) {
-  Result result = blank_result(item, options);
+  Result result{.name = item.name,
+                .notes = item.notes,
+                .conditions = conditions_for(item, options),
+                .count = item.count,
+                .matmul_operand = item.matmul_operand};
+  if (!options.device.timing_only) result.verified = false;
   if (const BadCase* bad = item.bad()) {
     result.status = Status::error;
     result.error = bad->error;
     return result;
   }
+  result.content = content_hash(item);
   try {
     const Chip chip = chip_for(item, options);
     result.chip = chip_label(chip);

@@ -8,9 +8,6 @@
 
 namespace npusim {
 
-// A result that names the case and says nothing else yet.
-Result blank_result(const Case& item, const RunOptions& options);
-
 // Marks the result as failed, with a message that says where the case came from.
 void set_failure(Result& result, const Case& item, Status status, std::string_view cause);
 

@@ -32,13 +32,41 @@ constexpr std::string_view name_of(Status value) {
   return "";
 }
 
+// The fields of a result, each declared once. The members, the JSON, a sweep's CSV and the reader
+// of saved rows follow from these lists, in their order.
+// clang-format off
+
+// X(type, name, initial value, whether only a run that succeeds has it)
+#define NPUSIM_RESULT_FIELDS(X)                                                                  \
+  X(std::optional<bool>, verified, {}, false)  /* empty when no bytes were compared */           \
+  X(std::int64_t, count, 1, false)                                                               \
+  X(bool, matmul_operand, false, false)                                                          \
+  X(double, device_us, 0, true)  /* the durations of `kernels`, added up */                      \
+  X(Cycles, cycles, 0, true)     /* the same */                                                  \
+  X(double, total_us, 0, true)   /* from the host's first call until it sees the result */       \
+  X(std::int64_t, output_bytes, 0, false)                                                        \
+  X(std::int64_t, hbm_bytes, 0, true)  /* read and written by `kernels` */                       \
+  X(std::int64_t, workspace_bytes, 0, false)                                                     \
+  X(std::string, content, {}, false)  /* a hash of what the case does; empty for a bad one */
+
+// X(type, name, initial value). CSV has one cell for all kernels, as in "HBM + launch".
+#define NPUSIM_KERNEL_FIELDS(X)                                                                  \
+  X(Bound, bound, Bound::launch)                                                                 \
+  X(Evidence, evidence, Evidence::unmeasured)
+
+// clang-format on
+
+#define NPUSIM_RESULT_FIELD(type, name, initial, if_ok) visit(#name, of.name, if_ok);
+#define NPUSIM_KERNEL_FIELD(type, name, initial) visit(#name, of.name);
+void for_each_result_field(auto&& of, auto visit) { NPUSIM_RESULT_FIELDS(NPUSIM_RESULT_FIELD) }
+void for_each_kernel_field(auto&& of, auto visit) { NPUSIM_KERNEL_FIELDS(NPUSIM_KERNEL_FIELD) }
+
 // One task of a plan: a kernel, the clean kernel before it, or a DeviceCopy.
 struct KernelResult {
   std::string op;
   std::int64_t step = 0;  // its place in the plan
   double us = 0;
-  Bound bound = Bound::launch;
-  Evidence evidence = Evidence::unmeasured;
+  NPUSIM_KERNEL_FIELDS(NPUSIM_DEFAULTED)
 
   std::uint64_t tiling_key = 0;
   std::string strategy;
@@ -54,27 +82,17 @@ struct KernelResult {
 
 struct Result {
   std::string name;
-  std::string content;  // a hash of what the case copies or computes; empty for a bad one
-  std::int64_t count = 1;
-  bool matmul_operand = false;
-
   Status status = Status::ok;
   std::string error;               // for every status but ok, a sentence that names the cause
   bool host_failed = false;        // the host is to blame for the error, so another try may pass
-  std::optional<bool> verified;    // empty when no bytes were compared
   std::vector<std::string> notes;  // what was assumed, where it matters
 
   std::string chip;  // its name, "@", and a hash of its parameters
   double clock_mhz = 0;
   Conditions conditions;
   Plan plan;  // for an op case, its one step
-  std::int64_t workspace_bytes = 0;
 
-  Cycles cycles = 0;     // the durations of `kernels`, added up
-  double device_us = 0;  // the same
-  double total_us = 0;   // from the host's first call until it sees the result
-  std::int64_t output_bytes = 0;
-  std::int64_t hbm_bytes = 0;  // read and written by `kernels`
+  NPUSIM_RESULT_FIELDS(NPUSIM_DEFAULTED)
   std::vector<KernelResult> kernels;
 
   bool ok() const { return status == Status::ok; }

@@ -1,5 +1,7 @@
 #include "testbench/run/result_json.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -13,15 +15,22 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+Json field_json(const auto& value) { return value; }
+Json field_json(const NamedEnum auto& value) { return name_of(value); }
 // Six decimals keep every cycle, and spare readers the digits that mean nothing.
-double rounded(double value) { return std::round(value * 1e6) / 1e6; }
+Json field_json(double value) { return std::round(value * 1e6) / 1e6; }
+template <class T>
+Json field_json(const std::optional<T>& value) {
+  return value ? field_json(*value) : Json();
+}
 
 Json busy_to_json(const Result& result, const KernelResult& kernel) {
   Json busy = Json::object();
   for (const isa::Pipe pipe : isa::all_pipes) {
     const auto has_it = [pipe](const CoreCounters& core) { return isa::has_pipe(core.kind, pipe); };
     if (std::ranges::any_of(kernel.record.cores, has_it)) {
-      busy[to_lower(isa::pipe_name(pipe))] = rounded(result.to_us(kernel.mean_busy_cycles(pipe)));
+      busy[to_lower(isa::pipe_name(pipe))] =
+          field_json(result.to_us(kernel.mean_busy_cycles(pipe)));
     }
   }
   return busy;
@@ -31,13 +40,12 @@ Json kernel_to_json(const Result& result, const KernelResult& kernel) {
   const TaskRecord& record = kernel.record;
   Json row;
   row["op"] = kernel.op;
-  row["us"] = rounded(kernel.us);
+  row["us"] = field_json(kernel.us);
   row["cycles"] = record.duration();
   row["blocks"] = record.blocks;
-  row["bound"] = name_of(kernel.bound);
-  row["evidence"] = name_of(kernel.evidence);
+  for_each_kernel_field(kernel, [&](auto key, const auto& value) { row[key] = field_json(value); });
   row["busy_us"] = busy_to_json(result, kernel);
-  row["l2_hit_rate"] = rounded(kernel.l2_hit_rate());
+  row["l2_hit_rate"] = field_json(kernel.l2_hit_rate());
   row["hbm_bytes"] = record.reads.hbm_bytes + record.writes.hbm_bytes;
   row["tiling_key"] = kernel.tiling_key;
   row["strategy"] = kernel.strategy;
@@ -54,13 +62,11 @@ Json conditions_to_json(std::string_view chip, const Conditions& conditions) {
     const std::size_t equals = setting.find('=');
     settings[to_lower(trim(setting.substr(0, equals)))] = typed_value(setting.substr(equals + 1));
   }
-  return {{"chip", chip},
-          {"set", settings},
-          {"planner", conditions.planner},
-          {"l2", l2_state_name(conditions.l2)},
-          {"rtl", conditions.rtl_cores},
-          {"transfers", conditions.transfers},
-          {"version", version()}};
+  Json row{{"chip", chip}, {"set", settings}};
+  for_each_condition(
+      [&](const Condition& it, const auto& value) { row[it.key] = field_json(value); }, conditions);
+  row["version"] = version();
+  return row;
 }
 
 Json typed_value(std::string_view text) {
@@ -84,21 +90,44 @@ Json plan_to_json(const Result& result) {
 
 Json result_to_json(const Result& result) {
   Json row = plan_to_json(result);
-  row["verified"] = result.verified ? Json(*result.verified) : Json();
-  row["count"] = result.count;
-  row["matmul_operand"] = result.matmul_operand;
-  row["device_us"] = rounded(result.device_us);
-  row["cycles"] = result.cycles;
-  row["total_us"] = rounded(result.total_us);
-  row["output_bytes"] = result.output_bytes;
-  row["hbm_bytes"] = result.hbm_bytes;
-  row["workspace_bytes"] = result.workspace_bytes;
-  row["content"] = result.content;
+  for_each_result_field(result,
+                        [&](auto key, const auto& value, bool) { row[key] = field_json(value); });
   Json& kernels = row["kernels"] = Json::array();
   for (const KernelResult& kernel : result.kernels) {
     kernels.push_back(kernel_to_json(result, kernel));
   }
   return row;
+}
+
+void flatten_row(Json& row) {
+  const auto joined = [](const Json& entries, const char* key) -> Json {
+    if (entries.size() == 1) return entries.front().at(key);
+    std::vector<std::string> cells;
+    for (const Json& entry : entries) cells.push_back(cell_text(entry.at(key)));
+    return fmt::format("{}", fmt::join(cells, step_separator));
+  };
+  const Json steps = row["steps"];
+  const Json kernels = row["kernels"];
+  row["steps"] = steps.empty() && row["status"] == "ok" ? "none" : joined(steps, "op");
+  for_each_kernel_field(KernelResult(),
+                        [&](auto key, const auto&) { row[key] = joined(kernels, key); });
+  row.erase("base");
+  row.erase("kernels");
+}
+
+const Json& sample_flat_row() {
+  static const Json sample = [] {
+    Json row = result_to_json({.status = Status::error, .notes = {""}, .kernels = {{}}});
+    flatten_row(row);
+    return row;
+  }();
+  return sample;
+}
+
+std::string cell_text(const Json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  // In ASCII, a list or an object passes through csv_row unchanged.
+  return value.is_null() ? "" : value.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 std::string json_line(const Json& row) {

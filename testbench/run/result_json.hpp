@@ -20,6 +20,16 @@ nlohmann::ordered_json plan_to_json(const Result& result);
 // The row of `npusim run`: the plan's, with times, traffic and kernels.
 nlohmann::ordered_json result_to_json(const Result& result);
 
+// Fits such a row to CSV: the steps, and each field of the kernels, are joined in one cell.
+inline constexpr std::string_view step_separator = " + ";
+void flatten_row(nlohmann::ordered_json& row);
+
+// It has every key that a flat row can have, and a string for just those that hold text.
+const nlohmann::ordered_json& sample_flat_row();
+
+// A value as a cell of CSV, before quoting.
+std::string cell_text(const nlohmann::ordered_json& value);
+
 // One line with its line break. Bytes that are not UTF-8 are replaced.
 std::string json_line(const nlohmann::ordered_json& row);
 

@@ -9,16 +9,24 @@
 
 namespace npusim {
 
+std::vector<std::string> variable_keys() {
+  std::vector<std::string> keys{"chip"};
+  for_each_case_condition([&](const Condition& condition) { keys.emplace_back(condition.key); });
+  return keys;
+}
+
 Conditions conditions_for(const Case& item, const RunOptions& options) {
-  Conditions conditions{.transfers = options.transfers, .rtl_cores = options.device.rtl_cores};
+  Conditions conditions;
   const bool replaced = options.chip && !item.chip.empty();
   if (item.clock_mhz && !replaced) {
     conditions.settings.push_back(fmt::format("clock_mhz={}", *item.clock_mhz));
   }
   std::ranges::copy(options.settings, std::back_inserter(conditions.settings));
-  if (!item.planner.empty()) conditions.planner = item.planner;
-  if (!options.planner.empty()) conditions.planner = options.planner;
-  conditions.l2 = options.l2.value_or(item.l2.value_or(conditions.l2));
+  const auto take = []<class T>(const Condition&, T& value, const Given<T>& given) {
+    if (is_given(given)) value = *std::optional<T>(given);
+  };
+  for_each_case_condition(take, conditions, item);
+  for_each_condition(take, conditions, options);
   return conditions;
 }
 

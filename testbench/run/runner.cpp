@@ -1,14 +1,10 @@
 #include "testbench/run/runner.hpp"
 
 #include <algorithm>
-#include <list>
-#include <optional>
 #include <utility>
 
 #include "base/error.hpp"
-#include "testbench/run/bound.hpp"
 #include "testbench/run/case_run.hpp"
-#include "testbench/run/evidence.hpp"
 #include "testbench/run/host_memory.hpp"
 #include "testbench/run/planning.hpp"
 
@@ -63,15 +59,15 @@ void collect_times(Runtime& runtime, Result& result) {
 }
 
 // Hands a platform to one case, and takes it back clean however the case ends.
-class Loan {
+class CleanPlatform {
  public:
-  Loan(Runtime& runtime, TraceSink* sink) : runtime_(runtime) {
+  CleanPlatform(Runtime& runtime, TraceSink* sink) : runtime_(runtime) {
     runtime_.reset();
     runtime_.attach(sink);
   }
-  ~Loan() { runtime_.attach(nullptr); }
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
+  ~CleanPlatform() { runtime_.attach(nullptr); }
+  CleanPlatform(const CleanPlatform&) = delete;
+  CleanPlatform& operator=(const CleanPlatform&) = delete;
 
  private:
   Runtime& runtime_;
@@ -79,60 +75,54 @@ class Loan {
 
 }  // namespace
 
-struct Runner::State {
-  std::list<Runtime> platforms;  // the last used first
+// Puts the chip's platform first, if there is one.
+bool Runner::find_platform(const Chip& chip, const DeviceOptions& options) {
+  const auto found = std::ranges::find_if(platforms_, [&](const Runtime& runtime) {
+    return runtime.chip() == chip && runtime.device().options() == options;
+  });
+  if (found == platforms_.end()) return false;
+  platforms_.splice(platforms_.begin(), platforms_, found);
+  return true;
+}
 
-  // Puts the chip's platform first, if there is one.
-  bool find_platform(const Chip& chip, const DeviceOptions& options) {
-    const auto found = std::ranges::find_if(platforms, [&](const Runtime& runtime) {
-      return runtime.chip() == chip && runtime.device().options() == options;
-    });
-    if (found == platforms.end()) return false;
-    platforms.splice(platforms.begin(), platforms, found);
-    return true;
+// Runs the result's plan, or else returns why the host has no room for it.
+std::optional<std::string> Runner::try_run(const Case& item, const reference::Operands& operands,
+                                           const RunOptions& options, const RunExtras& extras,
+                                           const Chip& chip, Result& result) {
+  const auto case_bytes = [&](std::int64_t workspace_bytes) {
+    const bool idle = result.plan.steps.empty() && !options.transfers && item.data_path.empty();
+    return idle ? 0 : host_bytes_needed(item, operands, options, chip, workspace_bytes);
+  };
+  const DeviceOptions device{.timing_only = options.device.timing_only,
+                             .check = options.device.check,
+                             .rtl_cores = options.rtl_cores};
+  const HostFootprint footprint = host_footprint(chip, device.timing_only);
+  if (!find_platform(chip, device)) {
+    if (platforms_.size() == max_platforms) platforms_.pop_back();
+    if (auto shortage = find_host_shortage(case_bytes(0), footprint)) return shortage;
+    platforms_.emplace_front(chip, RuntimeOptions{.device = device});
   }
 
-  // Runs the result's plan, or else returns why the host has no room for it.
-  std::optional<std::string> try_run(const Case& item, const reference::Operands& operands,
-                                     const RunOptions& options, const RunExtras& extras,
-                                     const Chip& chip, Result& result) {
-    const auto case_bytes = [&](std::int64_t workspace_bytes) {
-      const bool idle = result.plan.steps.empty() && !options.transfers && item.data_path.empty();
-      return idle ? 0 : host_bytes_needed(item, operands, options, chip, workspace_bytes);
-    };
-    if (!find_platform(chip, options.device)) {
-      if (platforms.size() == max_platforms) platforms.pop_back();
-      const HostFootprint footprint = host_footprint(chip, options.device.timing_only);
-      if (auto shortage = find_host_shortage(case_bytes(0), footprint)) return shortage;
-      platforms.emplace_front(chip, RuntimeOptions{.device = options.device});
-    }
-
-    Runtime& runtime = platforms.front();
-    const Loan loan(runtime, extras.sink);
-    CaseRun run(runtime, item, operands, options, result.plan);
-    result.workspace_bytes = run.workspace_bytes();
-    if (const std::int64_t bytes = case_bytes(result.workspace_bytes); bytes > small_case_bytes) {
-      // Each platform keeps the pages of its largest case, so only one at a time may grow large.
-      platforms.erase(std::next(platforms.begin()), platforms.end());
-      // It is mapped by now, but may not have been touched yet.
-      const HostFootprint untouched{
-          host_footprint(chip, options.device.timing_only).resident_bytes};
-      if (auto shortage = find_host_shortage(bytes, untouched)) return shortage;
-    }
-    run.simulate();
-    collect_times(runtime, result);
-    if (options.device.timing_only) return std::nullopt;
-
-    const std::optional<std::string> mismatch = run.find_mismatch();
-    result.verified = !mismatch;
-    if (mismatch) set_failure(result, item, Status::mismatch, *mismatch);
-    if (!options.dump_folder.empty()) run.dump(extras.index);
-    return std::nullopt;
+  Runtime& runtime = platforms_.front();
+  const CleanPlatform clean(runtime, extras.sink);
+  CaseRun run(runtime, item, operands, options, result);
+  result.workspace_bytes = run.workspace_bytes();
+  if (const std::int64_t bytes = case_bytes(result.workspace_bytes); bytes > small_case_bytes) {
+    // Each platform keeps the pages of its largest case, so only one at a time may grow large.
+    platforms_.erase(std::next(platforms_.begin()), platforms_.end());
+    // It is mapped by now, but may not have been touched yet.
+    if (auto shortage = find_host_shortage(bytes, {footprint.resident_bytes})) return shortage;
   }
-};
+  run.simulate();
+  collect_times(runtime, result);
+  if (options.device.timing_only) return std::nullopt;
 
-Runner::Runner() : state_(std::make_unique<State>()) {}
-Runner::~Runner() = default;
+  const std::optional<std::string> mismatch = run.find_mismatch();
+  result.verified = !mismatch;
+  if (mismatch) set_failure(result, item, Status::mismatch, *mismatch);
+  if (!options.dump_folder.empty()) run.dump(extras.index);
+  return std::nullopt;
+}
 
 Result Runner::run(const Case& item, const RunOptions& options, const RunExtras& extras) {
   Result outcome = with_chip(item, options, [&](const Chip& chip, Result& result) {
@@ -145,15 +135,15 @@ Result Runner::run(const Case& item, const RunOptions& options, const RunExtras&
       choose_plan(item, chip, result);
     }
 
-    const bool earlier_cases_hold_memory = !state_->platforms.empty();
-    auto shortage = state_->try_run(item, operands, options, extras, chip, result);
+    const bool earlier_cases_hold_memory = !platforms_.empty();
+    auto shortage = try_run(item, operands, options, extras, chip, result);
     if (shortage && earlier_cases_hold_memory) {
-      state_->platforms.clear();
-      shortage = state_->try_run(item, operands, options, extras, chip, result);
+      platforms_.clear();
+      shortage = try_run(item, operands, options, extras, chip, result);
     }
     if (shortage) fail(ErrorCode::bad_alloc, "{}", *shortage);
   });
-  if (outcome.host_failed) state_->platforms.clear();
+  if (outcome.host_failed) platforms_.clear();
   return outcome;
 }
 

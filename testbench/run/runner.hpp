@@ -2,15 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <list>
 
+#include "host_rt/runtime.hpp"
+#include "testbench/reference/problem.hpp"
 #include "testbench/run/result.hpp"
-#include "testbench/run/run_options.hpp"
-#include "testbench/workload/case.hpp"
 
 namespace npusim {
-
-class TraceSink;
 
 // Plans without simulating. What goes wrong with the case is in the result, not thrown.
 Result plan_case(const Case& item, const RunOptions& options);
@@ -26,17 +24,16 @@ struct RunExtras {
 // One thread may use it at a time; a planner that simulates needs a runner of its own.
 class Runner {
  public:
-  Runner();
-  ~Runner();
-  Runner(const Runner&) = delete;
-  Runner& operator=(const Runner&) = delete;
-
   // What goes wrong with the case is in the result, not thrown.
   Result run(const Case& item, const RunOptions& options, const RunExtras& extras = {});
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  bool find_platform(const Chip& chip, const DeviceOptions& options);
+  std::optional<std::string> try_run(const Case& item, const reference::Operands& operands,
+                                     const RunOptions& options, const RunExtras& extras,
+                                     const Chip& chip, Result& result);
+
+  std::list<Runtime> platforms_;  // the last used first
 };
 
 }  // namespace npusim

@@ -52,10 +52,9 @@ Plan fastest_plan(const Search& search, CopyRequest request, const Chip& chip,
 
   request.aliasing = Aliasing::separate;
   const Case item{.name = "candidate", .job = request};
-  const RunOptions options{.chip = chip,
-                           .l2 = conditions.l2,
-                           .transfers = conditions.transfers,
-                           .device = {.timing_only = true, .rtl_cores = conditions.rtl_cores}};
+  RunOptions options{.chip = chip, .device = {.timing_only = true}};
+  for_each_condition([](const Condition&, auto& given, const auto& value) { given = value; },
+                     options, conditions);
   // If none runs, the run that follows reports why.
   const Candidate* best = &candidates.front();
   std::int64_t faults = 0;

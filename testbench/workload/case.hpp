@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "host_rt/planners/planner.hpp"
-#include "testbench/workload/l2_state.hpp"
+#include "testbench/workload/conditions.hpp"
 
 namespace npusim {
 
@@ -51,8 +51,7 @@ struct Case {
   // Each is empty unless the case gives it. run_options.hpp says which wins.
   std::string chip;  // a preset or a file
   std::optional<double> clock_mhz;
-  std::string planner;
-  std::optional<L2State> l2;
+  NPUSIM_CASE_CONDITIONS(NPUSIM_GIVEN)
 
   Measurement measured;
 

@@ -42,15 +42,15 @@ ordered_json case_to_json(const Case& item) {
   ordered_json object{{"name", item.name}};
   object.update(job_to_json(item));
   if (item.bad() != nullptr) return object;
-  const auto add_text = [&](const char* key, const std::string& text) {
+  const auto add_text = [&](std::string_view key, const std::string& text) {
     if (!text.empty()) object[key] = text;
   };
   object["count"] = item.count;
   if (item.matmul_operand) object["matmul_operand"] = true;
   add_text("chip", item.chip);
   if (item.clock_mhz) object["clock_mhz"] = *item.clock_mhz;
-  add_text("planner", item.planner);
-  if (item.l2) object["l2"] = l2_state_name(*item.l2);
+  for_each_case_condition(
+      [&](const Condition& it, const auto& word) { add_text(it.key, condition_text(word)); }, item);
   for (const auto& [key, value] : item.measured.values) object["measured_" + key] = value;
   add_text("source", item.measured.source);
   add_text("quality", item.measured.quality);

@@ -26,9 +26,10 @@ class CaseReader {
     // First, so that no output replaces the files of a case that turns out to be bad.
     read_name_and_files();
     read_weight();
-    read_conditions();
+    const bool is_operator = names_operator();
+    read_conditions(is_operator);
     read_measurement();
-    if (names_operator()) {
+    if (is_operator) {
       read_op_case(fields_, item_);
     } else {
       const CopyRequest request = read_request();
@@ -68,12 +69,16 @@ class CaseReader {
     item_.matmul_operand = fields_.flag("matmul_operand");
   }
 
-  void read_conditions() {
+  void read_conditions(bool is_operator) {
     if (fields_.has("clock_mhz")) {
       item_.clock_mhz = fields_.number("clock_mhz");
       if (*item_.clock_mhz <= 0) fail("clock_mhz is {}, and must be positive", *item_.clock_mhz);
     }
-    if (fields_.has("l2")) item_.l2 = parse_l2_state(excerpt(fields_.text("l2")));
+    const auto read_word = [&](const Condition& condition, auto& word) {
+      if (!fields_.has(condition.key) || (is_operator && condition.views_only)) return;
+      parse_word(condition.key, fields_.text(condition.key), word);
+    };
+    for_each_case_condition(read_word, item_);
   }
 
   void read_measurement() {
@@ -110,7 +115,6 @@ class CaseReader {
   }
 
   CopyRequest read_request() {
-    item_.planner = trim(fields_.text_or_empty("planner"));
     CopyRequest request;
     if (fields_.has("view")) {
       for (const char* key : {"shape", "strides", "dtype", "offset", "storage_offset", "storage"}) {

@@ -8,22 +8,31 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "npu_model/chip/parameters.hpp"
+#include "testbench/workload/conditions.hpp"
 #include "testbench/workload/near_miss.hpp"
 
 namespace npusim {
 namespace {
 
 // A case runs without these, but differently.
-constexpr auto optional_keys = std::to_array<std::string_view>(
-    {"dtype", "offset", "storage_offset", "storage", "dst", "to_dtype", "format", "sync", "chip",
-     "clock_mhz", "planner", "l2", "count", "matmul_operand", "measured_us", "data", "expect"});
+std::vector<std::string_view> optional_keys() {
+  std::vector<std::string_view> keys{"dtype",       "offset",    "storage_offset", "storage",
+                                     "dst",         "to_dtype",  "format",         "sync",
+                                     "chip",        "clock_mhz", "count",          "matmul_operand",
+                                     "measured_us", "data",      "expect"};
+  for_each_case_condition([&](const Condition& condition) { keys.push_back(condition.key); });
+  return keys;
+}
 
 constexpr auto required_keys = std::to_array<std::string_view>(
     {"view", "shape", "strides", "input", "output", "perm", "offsets", "size", "begin", "end",
      "step", "to_format", "m", "k", "n"});
 
-constexpr auto option_names =
-    std::to_array<std::string_view>({"set", "timing_only", "transfers", "check", "rtl"});
+std::vector<std::string_view> option_names() {
+  std::vector<std::string_view> keys{"set", "timing_only", "check"};
+  for_each_condition([&](const Condition& condition) { keys.push_back(condition.key); });
+  return keys;
+}
 
 bool is_among(const auto& keys, const std::string& plain) {
   return std::ranges::count(keys, plain, plain_key) > 0;
@@ -57,14 +66,15 @@ void refuse_ignored_keys(Fields& fields, std::string_view place) {
   for (const auto& [key, value] : fields.unread_keys()) {
     const std::string plain = plain_key(key);
     const std::string label = fields.label(excerpt(key));
-    if (is_among(optional_keys, plain) || is_among(required_keys, plain)) {
+    if (is_among(optional_keys(), plain) || is_among(required_keys, plain)) {
       fail("{} does not apply to {}", label, place);
     }
-    if (is_among(option_names, plain)) fail("{} is an option of the run, not a case's key", label);
+    if (is_among(option_names(), plain))
+      fail("{} is an option of the run, not a case's key", label);
     if (sets_chip_parameter(plain, *value)) {
       fail("{} is a chip parameter; give it with --set, or in a file that chip names", label);
     }
-    for (const std::string_view meant : optional_keys) {
+    for (const std::string_view meant : optional_keys()) {
       if ((is_near_miss(key, meant) || names_array_for(plain, *value, meant)) &&
           !fields.has(meant)) {
         fail("unknown key '{}'; did you mean '{}'? If it is only a remark, rename it", label,

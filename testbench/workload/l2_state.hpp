@@ -11,7 +11,14 @@ enum class L2State : std::uint8_t {
   warm,  // the source was just written, so what fits of it is there
 };
 
-std::string_view l2_state_name(L2State state);
-L2State parse_l2_state(std::string_view name);
+constexpr std::string_view name_of(L2State value) {
+  switch (value) {
+    case L2State::cold: return "cold";
+    case L2State::warm: return "warm";
+  }
+  return "";
+}
+
+constexpr std::string_view l2_state_name(L2State state) { return name_of(state); }
 
 }  // namespace npusim

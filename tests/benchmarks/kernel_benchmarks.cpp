@@ -65,7 +65,7 @@ void simulate(benchmark::State& state, const Subject& subject, Mode mode) {
   const Case item = case_of(subject);
   RunOptions options{.planner = subject.planner};
   options.device.timing_only = mode == Mode::timing_only || mode == Mode::traced;
-  if (mode == Mode::rtl) options.device.rtl_cores = {0};
+  if (mode == Mode::rtl) options.rtl_cores = {0};
   Runner runner;
   Result result = runner.run(item, options);  // builds the platform
   if (!result.ok()) return state.SkipWithError(result.error.c_str());

@@ -29,7 +29,7 @@ TEST_P(RtlViews, VerifyAndAgreeWithinThreePercent) {
   const RunOptions model{
       .chip = load_chip(chip), .settings = {"vector.cores=4"}, .planner = planner};
   RunOptions rtl = model;
-  rtl.device.rtl_cores = {0, 1, 3};
+  rtl.rtl_cores = {0, 1, 3};
   Runner runner;
   // Added up: in kernels this short, one tie between two pipes for memory can be worth 3%.
   double rtl_us = 0;

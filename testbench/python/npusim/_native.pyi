@@ -1,6 +1,7 @@
 from collections.abc import Callable, Sequence
 
 __version__: str
+conditions: dict[str, str]  # for each key: "word", "flag" or "cores"
 
 class Arguments:
     def __init__(self, given: dict[str, list[str]], worker_command: list[str], /) -> None: ...

@@ -88,12 +88,13 @@ def _single(key: str, value: object) -> list[str]:
     return [_spell(key, value)]
 
 
+_KINDS = {"word": _single, "flag": _flag, "cores": _cores}
 _SPELLERS = {
-    **dict.fromkeys(["timing_only", "transfers", "check", "matmul_operands"], _flag),
+    **{key: _KINDS[kind] for key, kind in _native.conditions.items()},
+    **dict.fromkeys(["timing_only", "check", "matmul_operands"], _flag),
     **dict.fromkeys(["dump", "html", "out"], _path),
     "set": _settings,
     "case": _unordered,
-    "rtl": _cores,
 }
 
 
@@ -103,9 +104,11 @@ def _option_words(key: str, value: object) -> list[str]:
 
 
 def check_keywords(options: Options, *own: str) -> None:
+    # A call that takes a planner names it itself.
+    shared = [key for key in {**Options.__annotations__, **_native.conditions} if key != "planner"]
     for key in options:
-        if key not in Options.__annotations__:
-            known = ", ".join([*Options.__annotations__, *own])
+        if key not in shared:
+            known = ", ".join([*shared, *own])
             raise TypeError(f"unexpected keyword argument {key!r}; the options are {known}")
 
 

@@ -32,9 +32,10 @@ def sweep(
 ) -> list[Row]:
     """Gives a row for each case at each combination of the values in `vary`.
 
-    Its keys are chip parameters, "chip", "planner" or "l2". A point that cannot work is a row with
-    a reason, not an exception. Rows go to `out` as they finish, and the same call resumes from it.
-    `shard=(i, n)` runs every nth row, and `client` spreads the work over a Dask cluster.
+    Its keys are chip parameters, "chip", or conditions such as "planner" and "l2". A point that
+    cannot work is a row with a reason, not an exception. Rows go to `out` as they finish, and the
+    same call resumes from it. `shard=(i, n)` runs every nth row, and `client` spreads the work over
+    a Dask cluster.
     """
     if not 0 <= shard[0] <= shard[1] or shard[1] < 1:
         raise InputError(f"shard is {shard}, but must be (i, n) with i from 0 to n, as in (3, 16)")

@@ -10,11 +10,6 @@
 namespace npusim {
 namespace {
 
-RunOptions with_planner(RunOptions options, const std::string& planner) {
-  options.planner = planner;
-  return options;
-}
-
 std::vector<std::string> planners_unasked(const Workload& workload) {
   std::vector<std::string> names(default_planners.begin(), default_planners.end());
   for (const Case& item : workload.cases) {
@@ -31,10 +26,10 @@ void validate_planners(const CompareOptions& options) {
   }
 }
 
-bool same_work(const Case& a, const Case& b) {
-  return a.job == b.job && a.chip == b.chip && a.clock_mhz == b.clock_mhz && a.l2 == b.l2 &&
-         a.data_path == b.data_path && a.expect_path == b.expect_path &&
-         a.storage_defaulted == b.storage_defaulted;
+bool same_work(const Case& a, const Case& b, const RunOptions& options) {
+  return a.job == b.job && a.chip == b.chip && a.data_path == b.data_path &&
+         a.expect_path == b.expect_path && a.storage_defaulted == b.storage_defaulted &&
+         conditions_for(a, options) == conditions_for(b, options);
 }
 
 struct Simulation {
@@ -60,7 +55,7 @@ class Schedule {
     if (request == nullptr) return std::vector(options_.planners.size(), Use{simulate(item, 0)});
     auto& similar = known_[{request->src.view.shape, request->src.view.strides}];
     for (const auto& [other, uses] : similar) {
-      if (same_work(item, *other)) return uses;
+      if (same_work(item, *other, options_for(0))) return uses;
     }
     return similar.emplace_back(&item, add_distinct(item)).second;
   }
@@ -78,7 +73,7 @@ class Schedule {
     const Simulation& simulation = simulations_[use.simulation];
     Outcome found = simulation.outcome;
     found.name = item.name;
-    found.conditions.planner = found.run_conditions.planner = options_.planners[planner];
+    found.conditions.planner = options_.planners[planner];
     if (use.plan) {
       found.plan = *use.plan;
       found.notes = use.notes;
@@ -91,7 +86,9 @@ class Schedule {
 
  private:
   RunOptions options_for(std::size_t planner) const {
-    return with_planner(options_.run, options_.planners[planner]);
+    RunOptions options = options_.run;
+    options.planner = options_.planners[planner];
+    return options;
   }
 
   std::size_t simulate(const Case& item, std::size_t planner) {

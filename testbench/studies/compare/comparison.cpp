@@ -110,7 +110,7 @@ int Comparison::exit_code() const {
 }
 
 Outcome outcome_of(const Case& item, const Result& result, const RunOptions& options) {
-  Outcome outcome{result_row(result), result.plan, result.conditions};
+  Outcome outcome{result_row(result), result.plan};
   if (!result.ok()) return outcome;
 
   const Chip chip = chip_for(item, options);

@@ -54,7 +54,6 @@ struct Figures {
 // One planner on one view.
 struct Outcome : ResultRow {
   Plan plan;
-  Conditions run_conditions;
   Figures figures;
   double launch_floor_us = 0;  // the two parts of the plan's own lower bound
   double byte_floor_us = 0;

@@ -58,12 +58,13 @@ Json blank_row(const Comparison& comparison, std::size_t planner) {
                           "notes", "left_out"}) {
     row[key] = nullptr;
   }
+  for (const Condition& condition : all_conditions()) row[condition.key] = nullptr;
   row["planner"] = comparison.options.planners[planner];
   return row;
 }
 
 Json outcome_conditions(const Outcome& outcome) {
-  return conditions_to_json(outcome.conditions.chip, outcome.run_conditions);
+  return conditions_to_json(outcome.conditions.chip, outcome.conditions);
 }
 
 // Those that all counted views share; the others are null.
@@ -117,10 +118,6 @@ Json total_row(const Comparison& comparison, std::size_t planner) {
   row.update(shared_conditions(comparison, planner));
   row.update(figures_json(comparison.totals[planner], 1, comparison.options.step_us));
   return row;
-}
-
-std::string cell_text(const Json& value) {
-  return value.is_null() ? "" : value.is_string() ? value.get<std::string>() : value.dump();
 }
 
 }  // namespace

@@ -48,27 +48,18 @@ CaseChange judge(const ResultRow& before, const ResultRow& after, double limit_p
   return change;
 }
 
-using Trait = std::string (*)(const ResultRow&);
-
-constexpr std::array<std::pair<std::string_view, Trait>, 7> condition_traits{{
-    {"chips", [](const ResultRow& row) { return row.conditions.chip; }},
-    {"versions", [](const ResultRow& row) { return row.conditions.version; }},
-    {"planners", [](const ResultRow& row) { return row.conditions.planner; }},
-    {"L2 states", [](const ResultRow& row) { return row.conditions.l2; }},
-    {"RTL cores", [](const ResultRow& row) { return row.conditions.rtl; }},
-    {"transfers", [](const ResultRow& row) { return row.conditions.transfers; }},
-    {"checks",
-     [](const ResultRow& row) -> std::string {
-       return !row.ok() ? "" : row.verified ? "bytes checked" : "timing only";
-     }},
-}};
+std::string checks_of(const ResultRow& row) {
+  return !row.ok() ? "" : row.verified ? "bytes checked" : "timing only";
+}
 
 std::string conditions_key(const ResultRow& row) {
-  return fmt::format("{}\n{}\n{}", row.conditions.chip, row.conditions.planner, row.conditions.l2);
+  std::string key = row.conditions.chip;
+  for_each_case_condition([&](const Condition& it) { key += '\n' + row.conditions.text(it); });
+  return key;
 }
 
 // What tells cases of one name apart, the surest first. Empty where a row does not say.
-constexpr std::array<Trait, 6> pairing_traits{
+constexpr std::array<std::string (*)(const ResultRow&), 6> pairing_traits{
     [](const ResultRow& row) {
       return row.content.empty() ? "" : row.content + conditions_key(row);
     },
@@ -91,7 +82,7 @@ std::vector<const ResultRow*> pair_rows(const std::vector<ResultRow>& before,
                                         const std::vector<ResultRow>& after,
                                         std::vector<bool>& taken) {
   std::vector<const ResultRow*> partners(before.size());
-  for (const Trait trait : pairing_traits) {
+  for (const auto trait : pairing_traits) {
     std::multimap<std::pair<std::string_view, std::string>, std::size_t> unpaired;
     for (std::size_t i = 0; i < after.size(); ++i) {
       if (!taken[i]) unpaired.insert({{after[i].name, trait(after[i])}, i});
@@ -119,7 +110,7 @@ bool work_differs(const CaseChange& change) {
 
 std::vector<std::string> differences(const std::vector<CaseChange>& cases) {
   std::vector<std::string> notes;
-  for (const auto& [what, trait] : condition_traits) {
+  const auto compare = [&](std::string_view what, const auto& trait) {
     std::set<std::string> pairs;
     for (const CaseChange& change : cases) {
       if (!change.before || !change.after) continue;
@@ -128,9 +119,15 @@ std::vector<std::string> differences(const std::vector<CaseChange>& cases) {
       if (before == after || before.empty() || after.empty()) continue;
       pairs.insert(fmt::format("{} before, {} now", before, after));
     }
-    if (pairs.empty()) continue;
+    if (pairs.empty()) return;
     notes.push_back(fmt::format("The {} differ: {}.", what, fmt::join(pairs, "; ")));
+  };
+  compare("chips", [](const ResultRow& row) { return row.conditions.chip; });
+  compare("versions", [](const ResultRow& row) { return row.conditions.version; });
+  for (const Condition& condition : all_conditions()) {
+    compare(condition.plural, [&](const ResultRow& row) { return row.conditions.text(condition); });
   }
+  compare("checks", checks_of);
   if (const auto first = std::ranges::find_if(cases, work_differs); first != cases.end()) {
     notes.push_back(fmt::format("The workloads differ in {}, such as '{}': another view or count.",
                                 counted(std::ranges::count_if(cases, work_differs), "case"),

@@ -35,17 +35,13 @@ void Footnotes::add(const ResultRow& row) {
   const std::size_t at = std::min(conditions.chip.rfind('@'), conditions.chip.size());
   const std::string chip = at == 0 ? "an unrecorded chip" : conditions.chip.substr(0, at);
   hashes_by_chip_[chip].insert(conditions.chip.substr(at));
-  for (const auto& [key, value] : conditions.settings) {
-    settings_by_chip_[chip].insert(key + "=" + value);
-  }
-  planners_.insert(conditions.planner.empty() ? "unrecorded" : conditions.planner);
-  l2_states_.insert(conditions.l2.empty() ? "unrecorded" : conditions.l2);
-  if (!conditions.rtl.empty() && conditions.rtl != "none") rtl_cores_.insert(conditions.rtl);
-  if (!conditions.transfers.empty()) transfers_.insert(conditions.transfers);
+  for (const std::string& setting : conditions.settings) settings_by_chip_[chip].insert(setting);
+  for_each_condition(
+      [&](const Condition& it) { values_by_condition_[it.key].insert(conditions.text(it)); });
   if (!conditions.version.empty()) versions_.insert(conditions.version);
   if (!row.ok()) return;
   checks_.insert(row.verified ? "bytes checked" : "timing only");
-  host_worked_ = host_worked_ || !row.kernels.empty() || conditions.transfers == "on";
+  host_worked_ = host_worked_ || !row.kernels.empty() || conditions.transfers;
   for (const KernelRow& kernel : row.kernels) {
     if (kernel.evidence == Evidence::unmeasured) unmeasured_.insert(kernel.op);
     if (kernel.evidence == Evidence::extrapolated) extrapolated_.insert(kernel.op);
@@ -67,13 +63,18 @@ std::string Footnotes::chips_text() const {
 
 std::string Footnotes::conditions() const {
   if (hashes_by_chip_.empty()) return "nothing was simulated";
-  std::vector<std::string> parts{
-      chips_text(), fmt::format("planner{} {}", planners_.size() > 1 ? "s" : "", listed(planners_)),
-      listed(l2_states_) + " L2"};
-  if (transfers_.contains("on")) {
-    parts.emplace_back(transfers_.size() > 1 ? "partly with transfers" : "with transfers");
-  }
-  if (!rtl_cores_.empty()) parts.push_back("RTL on core " + listed(rtl_cores_));
+  std::vector<std::string> parts{chips_text()};
+  const auto add_phrase = [&](const Condition& condition, const auto& fallback) {
+    Names values = values_by_condition_.at(condition.key);
+    const bool stated = is_case_condition(condition.key);
+    if (values.erase("") > 0 && stated) values.insert("unrecorded");
+    const bool partly = !stated && values.erase(condition_text(fallback)) > 0;
+    if (values.empty()) return;
+    parts.push_back(fmt::format(fmt::runtime(condition.phrase), fmt::arg("values", listed(values)),
+                                fmt::arg("s", values.size() > 1 ? "s" : ""),
+                                fmt::arg("partly", partly ? "partly " : "")));
+  };
+  for_each_condition(add_phrase, Conditions());
   if (!checks_.empty()) parts.push_back(fmt::format("{}", fmt::join(checks_, " or ")));
   if (!versions_.empty() && versions_ != Names{std::string(version())}) {
     parts.push_back("by npusim " + listed(versions_));

@@ -1,13 +1,9 @@
 #include "testbench/studies/saved/result_row.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/enum_names.hpp"
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/workload/fields.hpp"
 
@@ -15,8 +11,6 @@ namespace npusim {
 namespace {
 
 using nlohmann::json;
-
-constexpr std::string_view step_separator = " + ";
 
 const json& list_in(Fields& fields, std::string_view key) {
   static const json none = json::array();
@@ -30,40 +24,48 @@ Fields entry_of(const json& entry, const std::string& list) {
   return Fields(entry, list + ".");
 }
 
-double amount(Fields& fields, std::string_view key) {
-  const double value = fields.has(key) ? fields.number(key) : 0;
-  if (value < 0) fail("{} is negative", key);
-  return value;
-}
-
-std::string core_ranges(const json& list) {
-  std::vector<std::string> ranges;
-  for (std::size_t first = 0, last = 0; first < list.size(); first = ++last) {
-    const auto core = [&](std::size_t at) { return to_number(list[at]).value_or(0); };
-    while (last + 1 < list.size() && core(last + 1) == core(last) + 1) ++last;
-    ranges.push_back(fmt::format("{}", core(first)));
-    if (last > first) ranges.back() += fmt::format("-{}", core(last));
+// Leaves the value as it is, and returns false, if the row lacks the key.
+template <class T>
+bool read_field(Fields& fields, std::string_view key, T& value) {
+  if (!fields.has(key) || *fields.find(key) == "") return false;
+  if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::optional<bool>>) {
+    value = fields.flag(key);
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    if constexpr (std::is_integral_v<T>) {
+      value = fields.integer(key);
+    } else {
+      value = fields.number(key);
+    }
+    if (value < 0) fail("{} is negative", key);
+  } else if constexpr (std::is_same_v<T, CoreList>) {
+    for (const json& core : list_in(fields, key))
+      value.push_back(to_dims(json::array({core}), key).front());
+  } else {
+    parse_word(key, fields.text(key), value);
   }
-  return ranges.empty() ? "none" : fmt::format("{}", fmt::join(ranges, ","));
+  return true;
 }
 
-RowConditions read_conditions(Fields& fields) {
-  RowConditions conditions{.version = fields.text_or_empty("version"),
-                           .chip = fields.text_or_empty("chip"),
-                           .planner = fields.text_or_empty("planner"),
-                           .l2 = to_lower(fields.text_or_empty("l2"))};
+void read_conditions(Fields& fields, RowConditions& conditions) {
+  conditions.version = fields.text_or_empty("version");
+  conditions.chip = fields.text_or_empty("chip");
   if (const json* settings = fields.find("set")) {
-    for (const auto& [key, value] : settings->items()) conditions.settings[key] = value_text(value);
+    for (const auto& [key, value] : settings->items()) {
+      conditions.settings.push_back(key + "=" + value_text(value));
+    }
   }
-  if (fields.has("rtl")) conditions.rtl = core_ranges(list_in(fields, "rtl"));
-  if (fields.has("transfers")) conditions.transfers = fields.flag("transfers") ? "on" : "off";
-  return conditions;
+  const auto read = [&](const Condition& condition, auto& value) {
+    if (!read_field(fields, condition.key, value)) conditions.unrecorded.insert(condition.key);
+  };
+  for_each_condition(read, conditions);
 }
 
-template <class Enum>
-std::optional<Enum> named(Fields& fields, const char* key) {
-  const std::string text = fields.text_or_empty(key);
-  return text.empty() ? std::nullopt : std::optional(parse_name<Enum>(key, excerpt(text)));
+KernelRow read_kernel(const json& entry) {
+  Fields fields = entry_of(entry, "kernels");
+  KernelRow kernel{fields.text("op")};
+  read_field(fields, "us", kernel.us);
+  for_each_kernel_field(kernel, [&](auto key, auto& value) { read_field(fields, key, value); });
+  return kernel;
 }
 
 void read_steps(Fields& fields, ResultRow& row) {
@@ -74,11 +76,7 @@ void read_steps(Fields& fields, ResultRow& row) {
     const json leaves = step.flatten();
     for (const auto& [path, value] : leaves.items()) row.whole_plan += path + value_text(value);
   }
-  for (const json& entry : list_in(fields, "kernels")) {
-    Fields kernel = entry_of(entry, "kernels");
-    row.kernels.push_back({kernel.text("op"), named<Bound>(kernel, "bound"),
-                           named<Evidence>(kernel, "evidence"), amount(kernel, "us")});
-  }
+  for (const json& entry : list_in(fields, "kernels")) row.kernels.push_back(read_kernel(entry));
 }
 
 std::vector<std::string> split_steps(std::string_view text) {
@@ -90,15 +88,19 @@ std::vector<std::string> split_steps(std::string_view text) {
   return parts;
 }
 
-// CSV has one cell for all steps, and one for the evidence of all kernels. A lone step may have
-// two kernels, of which the first only clears its memory.
+// Undoes flatten_row. A lone step may have two kernels, of which the first only clears its memory.
 void read_joined_steps(Fields& fields, ResultRow& row) {
   row.whole_plan = row.steps = fields.text("steps");
+  json kernels = json::array();
+  for_each_kernel_field(KernelRow(), [&](auto key, const auto&) {
+    std::size_t index = 0;
+    for (const std::string& cell : split_steps(fields.text_or_empty(key)))
+      kernels[index++][key] = cell;
+  });
   const std::vector<std::string> ops = split_steps(row.steps);
-  for (const std::string& evidence : split_steps(fields.text_or_empty("evidence"))) {
-    const std::size_t step = std::min(row.kernels.size(), ops.size() - 1);
-    row.kernels.push_back({.op = ops.empty() ? "" : ops[step],
-                           .evidence = parse_name<Evidence>("evidence", excerpt(evidence))});
+  for (json& kernel : kernels) {
+    kernel["op"] = ops.empty() ? "" : ops[std::min(row.kernels.size(), ops.size() - 1)];
+    row.kernels.push_back(read_kernel(kernel));
   }
 }
 
@@ -109,32 +111,35 @@ std::string value_text(const json& value) {
   return value.is_string() ? value.get<std::string>() : json_excerpt(value);
 }
 
+std::string RowConditions::text(const Condition& condition) const {
+  std::string text;
+  const auto take = [&](const Condition& other, const auto& value) {
+    if (other.key == condition.key && !unrecorded.contains(other.key)) text = condition_text(value);
+  };
+  for_each_condition(take, *this);
+  return text;
+}
+
 std::string ResultRow::main_bound() const {
   const auto longest = std::ranges::max_element(kernels, {}, &KernelRow::us);
-  return longest == kernels.end() || !longest->bound ? "" : std::string(name_of(*longest->bound));
+  return longest == kernels.end() || longest->us == 0 ? "" : condition_text(longest->bound);
 }
 
 ResultRow read_result_row(const json& object) {
   Fields fields(object);
   ResultRow row{.name = fields.text("name"),
-                .content = fields.text_or_empty("content"),
                 .status = parse_name<Status>("status", excerpt(fields.text("status"))),
-                .error = fields.text_or_empty("error"),
-                .count = fields.integer_or("count", 1),
-                .matmul_operand = fields.flag("matmul_operand"),
-                .conditions = read_conditions(fields),
-                .output_bytes = fields.integer_or("output_bytes", 0)};
-  if (row.count < 0) fail("count is negative");
-  if (fields.has("verified")) row.verified = fields.flag("verified");
-  if (row.ok() && row.verified == false) row.status = Status::mismatch;
+                .error = fields.text_or_empty("error")};
+  read_conditions(fields, row.conditions);
   for (const json& note : list_in(fields, "notes")) row.notes.push_back(value_text(note));
   const bool joined = fields.has("steps") && fields.find("steps")->is_string();
   (joined ? read_joined_steps : read_steps)(fields, row);
-  if (!row.ok()) return row;
-  row.cycles = fields.integer("cycles");
-  if (row.cycles < 0) fail("cycles is negative");
-  row.device_us = amount(fields, "device_us");
-  row.total_us = amount(fields, "total_us");
+  read_field(fields, "verified", row.verified);
+  if (row.ok() && row.verified == false) row.status = Status::mismatch;
+  if (row.ok()) row.cycles = fields.integer("cycles");  // the one figure that no row may lack
+  for_each_result_field(row, [&](auto key, auto& value, bool if_ok) {
+    if (row.ok() || !if_ok) read_field(fields, key, value);
+  });
   return row;
 }
 

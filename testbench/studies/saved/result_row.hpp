@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,39 +14,28 @@ namespace npusim {
 
 struct KernelRow {
   std::string op;
-  std::optional<Bound> bound;
-  std::optional<Evidence> evidence;
   double us = 0;  // 0 in a row of CSV
+  NPUSIM_KERNEL_FIELDS(NPUSIM_GIVEN)
 };
 
-// As text. What the row does not record is empty.
-struct RowConditions {
+struct RowConditions : Conditions {
   std::string version;
   std::string chip;
-  std::map<std::string, std::string> settings;
-  std::string planner;
-  std::string l2;
-  std::string rtl;        // "none", or cores such as "0-3,47"
-  std::string transfers;  // "on" or "off"
+  std::set<std::string_view> unrecorded;  // the keys of conditions that the row lacks
+
+  // Its condition_text, or nothing if the row lacks it.
+  std::string text(const Condition& condition) const;
 };
 
 struct ResultRow {
   std::string name;
-  std::string content;  // see Result
   Status status = Status::ok;
   std::string error;
-  std::optional<bool> verified;
   std::vector<std::string> notes;
-  std::int64_t count = 1;
-  bool matmul_operand = false;
   RowConditions conditions;
-
   std::string steps;       // "Slice + Transpose"; empty if there are none
   std::string whole_plan;  // with base and parameters, in a form that can be compared
-  Cycles cycles = 0;
-  double device_us = 0;
-  double total_us = 0;
-  std::int64_t output_bytes = 0;
+  NPUSIM_RESULT_FIELDS(NPUSIM_DEFAULTED)
   std::vector<KernelRow> kernels;
 
   bool ok() const { return status == Status::ok; }

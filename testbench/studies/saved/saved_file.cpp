@@ -9,6 +9,7 @@
 #include "base/escape.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "testbench/run/result_json.hpp"
 #include "testbench/studies/saved/csv_table.hpp"
 #include "testbench/workload/json_records.hpp"
 
@@ -19,10 +20,11 @@ using nlohmann::json;
 using Take = std::function<void(const SavedRecord&)>;
 
 // Other columns, such as those that a user added, stay text.
-constexpr auto typed_columns = std::to_array<std::string_view>(
-    {"count", "matmul_operand", "verified", "transfers", "retry", "output_bytes", "hbm_bytes",
-     "workspace_bytes", "total_us", "cycles", "device_us", "case", "cases", "points", "set", "rtl",
-     "notes"});
+bool is_typed_column(const std::string& column) {
+  if (sample_flat_row().contains(column)) return !sample_flat_row().at(column).is_string();
+  constexpr std::array of_a_sweep{"retry", "case", "cases", "points"};
+  return std::ranges::count(of_a_sweep, column) > 0 || is_parameter_field(column);
+}
 
 // A spreadsheet writes them in its user's language.
 constexpr auto truth_words =
@@ -36,9 +38,7 @@ constexpr auto truth_words =
 
 json cell_value(const CsvTable& table, const std::string& column, const std::string& cell) {
   if (cell.empty()) return column == "name" ? json("") : json();
-  if (std::ranges::count(typed_columns, column) == 0 && !is_parameter_field(column)) {
-    return csv_cell_text(cell);
-  }
+  if (!is_typed_column(column)) return csv_cell_text(cell);
   const std::string word = to_lower(cell);
   for (const auto& [yes, no] : truth_words) {
     if (word == yes) return true;

@@ -8,7 +8,7 @@
 namespace npusim {
 
 struct SweepAxis {
-  std::string key;  // a chip parameter, "chip", "planner" or "l2"
+  std::string key;  // a chip parameter, or one of variable_keys()
   std::vector<std::string> values;
 
   // The field of a row that holds the value; "chip" is the result's own.

@@ -7,6 +7,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
@@ -85,14 +86,19 @@ std::vector<std::string> input_hashes(const Workload& workload) {
 
 std::string chip_hash(const Chip& chip) { return hash_label('c', format_chip(chip)); }
 
-std::string options_hash(const RunOptions& options, const std::string& chip,
-                         const std::string& varied) {
-  const DeviceOptions& device = options.device;
-  return hash_label(
-      'p',
+std::string options_hash(RunOptions options, const std::string& chip, const std::string& varied) {
+  // Saved rows hold this hash, so the oldest conditions keep their places. The others follow, and
+  // only if given, so that declaring one changes no hash.
+  std::string text =
       fmt::format("{}\n{}\n{}\n{}\n{} {} {} {} {}", chip, varied, fmt::join(options.settings, "\n"),
-                  options.planner, options.l2 ? l2_state_name(*options.l2) : "", options.transfers,
-                  device.timing_only, device.check, fmt::join(device.rtl_cores, ",")));
+                  std::exchange(options.planner, {}), condition_text(std::exchange(options.l2, {})),
+                  std::exchange(options.transfers, {}), options.device.timing_only,
+                  options.device.check, fmt::join(std::exchange(options.rtl_cores, {}), ","));
+  const auto append = [&](const Condition& condition, const auto& value) {
+    if (is_given(value)) text += fmt::format("\n{}={}", condition.key, condition_text(value));
+  };
+  for_each_condition(append, options);
+  return hash_label('p', text);
 }
 
 }  // namespace npusim

@@ -21,7 +21,6 @@ std::vector<std::string> input_hashes(const Workload& workload);
 std::string chip_hash(const Chip& chip);
 
 // `chip` is the chip_hash of the options' chip, and `varied` the keys or their values.
-std::string options_hash(const RunOptions& options, const std::string& chip,
-                         const std::string& varied);
+std::string options_hash(RunOptions options, const std::string& chip, const std::string& varied);
 
 }  // namespace npusim

@@ -1,68 +1,22 @@
 #include "testbench/studies/sweep/row_format.hpp"
 
 #include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/text.hpp"
-#include "testbench/run/planning.hpp"
 #include "testbench/run/result_json.hpp"
 
 namespace npusim {
 namespace {
 
-// A hash comes last, so that a torn line never passes for a whole one.
-constexpr auto result_columns = std::to_array<std::string_view>({"name",
-                                                                 "count",
-                                                                 "matmul_operand",
-                                                                 "chip",
-                                                                 "planner",
-                                                                 "rule",
-                                                                 "steps",
-                                                                 "bound",
-                                                                 "evidence",
-                                                                 "verified",
-                                                                 "error",
-                                                                 "output_bytes",
-                                                                 "hbm_bytes",
-                                                                 "workspace_bytes",
-                                                                 "total_us",
-                                                                 "cycles",
-                                                                 "device_us",
-                                                                 "status",
-                                                                 "retry",
-                                                                 "version",
-                                                                 "workload",
-                                                                 "point",
-                                                                 "case",
-                                                                 "cases",
-                                                                 "points",
-                                                                 "options",
-                                                                 "l2",
-                                                                 "set",
-                                                                 "rtl",
-                                                                 "transfers",
-                                                                 "notes",
-                                                                 "content",
-                                                                 "build",
-                                                                 "inputs"});
-
-template <class Enum>
-std::string for_each_kernel(const Result& result, Enum KernelResult::* field) {
-  std::string text;
-  for (const KernelResult& kernel : result.kernels) {
-    text += (text.empty() ? "" : " + ") + std::string(name_of(kernel.*field));
-  }
-  return text;
-}
-
-std::string cell_of(const nlohmann::json& value) {
-  if (value.is_string()) return value.get<std::string>();
-  // In ASCII, a list or an object passes through csv_row unchanged.
-  return value.is_null() ? "" : value.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
-}
+// The order that scripts and spreadsheets rely on. Any other field of a result follows these.
+constexpr std::string_view first_columns =
+    "name count matmul_operand chip planner rule steps bound evidence verified error output_bytes "
+    "hbm_bytes workspace_bytes total_us cycles device_us status retry version workload point case "
+    "cases points options l2 set rtl transfers notes content";
 
 void add_column(std::vector<std::string>& columns, std::string_view column) {
   if (std::ranges::find(columns, column) == columns.end()) columns.emplace_back(column);
@@ -75,7 +29,11 @@ bool is_csv_path(std::string_view path) { return to_lower(path).ends_with(".csv"
 RowFormat::RowFormat(const Sweep& sweep, bool csv) : sweep_(sweep) {
   if (!csv) return;
   for (const SweepAxis& axis : sweep.grid().axes()) columns_.push_back(axis.field());
-  for (const std::string_view column : result_columns) add_column(columns_, column);
+  std::istringstream words{std::string(first_columns)};
+  for (std::string column; words >> column;) add_column(columns_, column);
+  for (const auto& field : sample_flat_row().items()) add_column(columns_, field.key());
+  // A hash comes last, so that a torn line never passes for a whole one.
+  columns_.insert(columns_.end(), {"build", "inputs"});
 }
 
 void RowFormat::adopt(const SavedLayout& layout) {
@@ -91,7 +49,7 @@ void RowFormat::adopt(const SavedLayout& layout) {
 
 void RowFormat::keep_added_cells(std::size_t row, const SavedRecord& record) {
   for (const std::string& column : added_columns_) {
-    added_cells_[row][column] = cell_of(record.fields.at(column));
+    added_cells_[row][column] = cell_text(record.fields.at(column));
   }
 }
 
@@ -106,9 +64,7 @@ std::string RowFormat::opening() const {
 std::string RowFormat::line(std::size_t row, const Result& result) const {
   nlohmann::ordered_json json = sweep_.row_to_json(row, result);
   if (columns_.empty()) return json_line(json);
-  json["steps"] = result.ok() || !result.plan.steps.empty() ? plan_summary(result.plan) : "";
-  json["bound"] = for_each_kernel(result, &KernelResult::bound);
-  json["evidence"] = for_each_kernel(result, &KernelResult::evidence);
+  flatten_row(json);
   if (added_cells_.contains(row)) json.update(nlohmann::ordered_json(added_cells_.at(row)));
   return csv_line(json);
 }
@@ -123,7 +79,7 @@ std::string RowFormat::line(const SavedRecord& record) const {
 std::string RowFormat::csv_line(const nlohmann::json& fields) const {
   std::vector<std::string> cells;
   for (const std::string& column : columns_)
-    cells.push_back(cell_of(fields.value(column, nlohmann::json())));
+    cells.push_back(cell_text(fields.value(column, nlohmann::json())));
   return csv_row(cells);
 }
 

@@ -12,12 +12,12 @@ namespace npusim {
 namespace {
 
 bool may_be_axis(std::string_view field) {
-  return field == "base_chip" || field == "planner" || field == "l2" || is_parameter_field(field);
+  return field == "base_chip" || is_case_condition(field) || is_parameter_field(field);
 }
 
-// A sweep writes its axes before the name, but every row has a planner and an L2 state.
+// A sweep writes its axes before the name, but every row has the conditions.
 bool is_surely_axis(const std::vector<std::string>& keys, const std::string& field) {
-  return field != "planner" && field != "l2" &&
+  return !is_case_condition(field) &&
          std::ranges::find(keys, field) < std::ranges::find(keys, "name");
 }
 
@@ -55,7 +55,8 @@ void SweepReader::add(const SavedRecord& record) {
   for (const auto& [key, value] : record.fields.items()) {
     if (!may_be_axis(key)) continue;
     values[key] = value_text(value);
-    row.conditions.settings.erase(key);
+    std::erase_if(row.conditions.settings,
+                  [start = key + "="](const std::string& it) { return it.starts_with(start); });
   }
   const auto [known, added] = points_by_hash_.try_emplace(hash, points_.size());
   if (added) points_.push_back({values});

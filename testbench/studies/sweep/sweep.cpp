@@ -20,13 +20,24 @@ namespace npusim {
 namespace {
 
 bool is_chip_parameter(const SweepAxis& axis) {
-  return axis.key != "chip" && axis.key != "planner" && axis.key != "l2";
+  return axis.key != "chip" && !is_case_condition(axis.key);
+}
+
+// Returns the value as rows spell it.
+std::string set_condition(RunOptions& options, const std::string& key, std::string value) {
+  const auto set = [&](const Condition& condition, auto& word) {
+    if (condition.key != key) return;
+    parse_word(key, value, word);
+    value = condition_text(word);
+  };
+  for_each_case_condition(set, options);
+  return value;
 }
 
 void check_axis(SweepAxis& axis) {
   axis.key = to_lower(trim(axis.key));
   if (is_chip_parameter(axis)) {
-    if (const auto meant = closest_name(axis.key, {"chip", "planner"})) {
+    if (const auto meant = closest_name(axis.key, variable_keys())) {
       fail("cannot vary '{}'; did you mean '{}'?", axis.key, *meant);
     }
     axis.key = find_parameter(axis.key).key;
@@ -35,8 +46,9 @@ void check_axis(SweepAxis& axis) {
   std::set<std::string> seen;
   for (std::string& value : axis.values) {
     if (value.empty()) fail("one of the values of {} is empty", axis.key);
-    if (axis.key == "planner") value = planner_for({.planner = value}).name;
-    if (axis.key == "l2") value = l2_state_name(parse_l2_state(value));
+    RunOptions options;
+    value = set_condition(options, axis.key, value);
+    if (axis.key == "planner") planner_for({.planner = value});
     if (!seen.insert(value_text(typed_value(value))).second) {
       fail("{} has the value {} twice", axis.key, value);
     }
@@ -93,8 +105,7 @@ RunOptions Sweep::options_at(std::size_t point) const {
     const SweepAxis& axis = grid_.axes()[i];
     const std::string& value = axis.values[chosen[i]];
     if (axis.key == "chip") options.chip = chips_[chosen[i]];
-    if (axis.key == "planner") options.planner = value;
-    if (axis.key == "l2") options.l2 = parse_l2_state(value);
+    set_condition(options, axis.key, value);
     if (is_chip_parameter(axis)) options.settings.push_back(axis.key + "=" + value);
   }
   return options;
@@ -120,12 +131,10 @@ nlohmann::ordered_json Sweep::row_to_json(std::size_t row, const Result& result)
     if (is_chip_parameter(axis)) json[axis.field()] = typed_value(axis.values[chosen[i]]);
   }
   json.update(result_to_json(result));
-  if (!result.ok()) {
-    // A zero would slip into a mean or a plot unnoticed.
-    for (const char* field : {"device_us", "cycles", "total_us", "hbm_bytes"}) {
-      json[field] = nullptr;
-    }
-  }
+  // A zero would slip into a mean or a plot unnoticed.
+  for_each_result_field(result, [&](auto key, const auto&, bool if_ok) {
+    if (if_ok && !result.ok()) json[key] = nullptr;
+  });
   json["retry"] = result.host_failed;
   json["cases"] = grid_.case_count();
   json["points"] = grid_.point_count();
@@ -139,7 +148,7 @@ std::string Sweep::row_opening() const {
   return fmt::format(R"({{"workload":"{}","point":)", workload_hash_);
 }
 
-std::size_t Sweep::place_of(const nlohmann::json& saved) const {
+Sweep::SavedRow Sweep::identify(const nlohmann::json& saved) const {
   Fields fields(saved);
   if (!fields.has("point")) fail("this is not a row of a sweep");
   if (fields.text("version") != version()) {
@@ -153,7 +162,8 @@ std::size_t Sweep::place_of(const nlohmann::json& saved) const {
   if (point == points_by_hash_.end()) {
     fail("this row is from a sweep with another chip, other options or other values");
   }
-  if (read_result_row(saved).status != Status::error) {
+  const bool error = read_result_row(saved).status == Status::error;
+  if (!error) {
     if (fields.text("build") != build_hash_) {
       fail("this row is from another build of the program, or of its kernels and planners");
     }
@@ -162,7 +172,7 @@ std::size_t Sweep::place_of(const nlohmann::json& saved) const {
            workload_.cases[item].name);
     }
   }
-  return point->second * grid_.case_count() + item;
+  return {point->second * grid_.case_count() + item, error};
 }
 
 }  // namespace npusim

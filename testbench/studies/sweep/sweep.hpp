@@ -1,9 +1,8 @@
-// A workload crossed with values of chip parameters, chips, planners and L2 states.
+// A workload crossed with values of chip parameters, chips and conditions.
 #pragma once
 
 #include <cstddef>
 #include <nlohmann/json_fwd.hpp>
-#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -16,8 +15,8 @@ namespace npusim {
 
 class Sweep {
  public:
-  // Throws for an unknown key, chip, planner or L2 state, and for repeats. A value that only makes
-  // a chip invalid is no error here: its rows say why. `build` is a build_hash.
+  // Throws for an unknown key, chip or value of a condition, and for repeats. A value that only
+  // makes a chip invalid is no error here: its rows say why. `build` is a build_hash.
   Sweep(Workload workload, std::vector<SweepAxis> axes, RunOptions options, std::string build);
 
   const Workload& workload() const { return workload_; }
@@ -31,9 +30,13 @@ class Sweep {
   // How every row starts.
   std::string row_opening() const;
 
-  // The number of a saved row. Throws, saying what differs, unless this sweep would give that very
-  // row; but an error is worth nothing, so it need only be from the same case and point.
-  std::size_t place_of(const nlohmann::json& saved) const;
+  struct SavedRow {
+    std::size_t number;
+    bool error;
+  };
+  // Throws, saying what differs, unless this sweep would give that very row; but an error is worth
+  // nothing, so it need only be from the same case and point.
+  SavedRow identify(const nlohmann::json& saved) const;
 
  private:
   RunOptions options_at(std::size_t point) const;

@@ -5,14 +5,11 @@
 
 #include <cstring>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <utility>
 
-#include "base/enum_names.hpp"
 #include "base/error.hpp"
 #include "base/output_file.hpp"
 #include "base/text_file.hpp"
-#include "testbench/workload/fields.hpp"
 
 namespace npusim {
 
@@ -63,14 +60,12 @@ std::string SweepFile::read_rows(std::string_view text) {
     restored = format_.header();
   };
   const SavedLayout layout = read_saved_file(text, path_, [&](const SavedRecord& record) {
-    const std::size_t row = sweep_.place_of(record.fields);
+    const auto [row, error] = sweep_.identify(record.fields);
     Place& place = rows_[row];
     start(record.layout);
     const std::string line = format_.line(record);
     // Joined files may hold a row twice.
     if (place.bytes > 0 && !place.error) return;
-    const bool error =
-        parse_name<Status>("status", Fields(record.fields).text("status")) == Status::error;
     if (error) format_.keep_added_cells(row, record);
     place = {std::ssize(restored), std::ssize(line), error};
     restored += line;

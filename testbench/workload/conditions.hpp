@@ -1,0 +1,104 @@
+// The conditions of a run, each declared once. Options, keys of cases, rows, footnotes, plan search
+// and a sweep's identity all walk these lists.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/enum_names.hpp"
+#include "testbench/workload/fields.hpp"
+#include "testbench/workload/l2_state.hpp"
+
+namespace npusim {
+
+struct Condition {
+  std::string_view key;      // of cases and rows; also the option, and Python's keyword
+  std::string_view value;    // what help calls it, unless it is an enumeration or a flag
+  std::string_view implied;  // what the option alone stands for
+  std::string_view help;
+  std::string_view plural;  // as in "The L2 states differ"
+  std::string_view phrase;  // in a table's heading; it may use {values}, {s} and {partly}
+  bool views_only = false;  // an operator case refuses the key
+};
+
+using CoreList = std::vector<std::int64_t>;
+
+// An entry is X(type, member, default, the members of its Condition).
+// clang-format off
+
+// Words that a case may state, and that --vary and --versus take.
+#define NPUSIM_CASE_CONDITIONS(X)                                                                \
+  X(std::string, planner, "cann", .key = "planner", .value = "NAME",                             \
+    .help = "One of {planners} (default: {default})",                                            \
+    .plural = "planners", .phrase = "planner{s} {values}", .views_only = true)                   \
+  X(L2State, l2, L2State::cold, .key = "l2",                                                     \
+    .help = "L2 starts empty (default), or as if the source was just written",                   \
+    .plural = "L2 states", .phrase = "{values} L2")
+
+// What only an option turns on. A heading names it only then.
+#define NPUSIM_RUN_CONDITIONS(X)                                                                 \
+  X(CoreList, rtl_cores, {}, .key = "rtl", .value = "CORES", .implied = "0",                     \
+    .help = "Use the Verilated blocks on core 0, or as in --rtl=0,4-7 or --rtl=all",             \
+    .plural = "RTL cores", .phrase = "RTL on core {values}")                                     \
+  X(bool, transfers, false, .key = "transfers",                                                  \
+    .help = "Upload the source and download the result by DMA",                                  \
+    .plural = "transfers", .phrase = "{partly}with transfers")
+
+// clang-format on
+
+// A value that may be absent, and is then empty or false.
+template <class T>
+using Given = std::conditional_t<std::is_enum_v<T>, std::optional<T>, T>;
+
+#define NPUSIM_GIVEN(type, member, ...) Given<type> member{};
+#define NPUSIM_DEFAULTED(type, member, fallback, ...) type member = fallback;
+#define NPUSIM_VISITED(type, member, fallback, ...) visit(Condition{__VA_ARGS__}, of.member...);
+
+// All that decides a case's time, besides the chip that it starts from.
+struct Conditions {
+  std::vector<std::string> settings;  // KEY=VALUE; the case's own clock is the first
+  NPUSIM_CASE_CONDITIONS(NPUSIM_DEFAULTED)
+  NPUSIM_RUN_CONDITIONS(NPUSIM_DEFAULTED)
+
+  bool operator==(const Conditions&) const = default;
+};
+
+// These call `visit` with each Condition, and with its member of each of the other arguments.
+void for_each_case_condition(auto visit, auto&&... of) { NPUSIM_CASE_CONDITIONS(NPUSIM_VISITED) }
+void for_each_condition(auto visit, auto&&... of) {
+  for_each_case_condition(visit, of...);
+  NPUSIM_RUN_CONDITIONS(NPUSIM_VISITED)
+}
+
+std::vector<Condition> all_conditions();
+bool is_case_condition(std::string_view key);
+
+template <class T>
+bool is_given(const T& value) {
+  return value != T{};
+}
+
+// Sets a word. Throws, naming the key, for one that its enumeration lacks.
+void parse_word(std::string_view key, std::string_view text, std::string& word);
+template <NamedEnum Enum>
+void parse_word(std::string_view key, std::string_view text, Enum& word) {
+  word = parse_name<Enum>(key, excerpt(text));
+}
+template <NamedEnum Enum>
+void parse_word(std::string_view key, std::string_view text, std::optional<Enum>& word) {
+  parse_word(key, text, word.emplace());
+}
+
+// For people: "warm", "on" or "off", and cores as "0-3,47" or "none".
+std::string condition_text(const std::string& word);
+std::string condition_text(bool flag);
+std::string condition_text(const CoreList& cores);
+std::string condition_text(NamedEnum auto word) { return std::string(name_of(word)); }
+template <NamedEnum Enum>
+std::string condition_text(std::optional<Enum> word) {
+  return word ? condition_text(*word) : "";
+}
+
+}  // namespace npusim
