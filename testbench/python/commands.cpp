@@ -7,6 +7,7 @@
 #include "base/text_file.hpp"
 #include "testbench/cli/common_options.hpp"
 #include "testbench/cli/output_paths.hpp"
+#include "testbench/cli/report_option.hpp"
 #include "testbench/run/dump.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/run/runner.hpp"
@@ -29,23 +30,6 @@ BatchOptions prepare(Call& call) {
   batch.poll = call.poll;
   return batch;
 }
-
-// Opened before the work, so that a bad path costs none.
-class Report {
- public:
-  explicit Report(const Arguments& arguments) {
-    if (arguments.has("--html")) file_.emplace(arguments.text("--html"));
-  }
-
-  void write(const std::function<std::string()>& page) {
-    if (!file_) return;
-    file_->write(page());
-    file_->commit();
-  }
-
- private:
-  std::optional<OutputFile> file_;
-};
 
 std::string saved_rows_as_json(const std::string& path) {
   std::string rows;
@@ -92,9 +76,9 @@ std::string compare(Call call) {
                          .matmul_operands = arguments.has("--matmul-operands"),
                          .step_us = arguments.positive_number("--step-us")};
   if (arguments.has("--planners")) options.planners = split_list(arguments.text("--planners"));
-  Report report(arguments);
+  std::optional<OutputFile> report = open_output(arguments, "--html");
   const Comparison comparison = compare_planners(call.workload, options, batch);
-  report.write([&] { return html_report(comparison); });
+  if (report) complete(*report, html_report(comparison));
   return comparison_json_lines(comparison);
 }
 
@@ -109,12 +93,11 @@ std::string sweep(Call call, std::vector<SweepAxis> axes, Shard shard,
       .path = arguments.text("--out"), .shard = shard, .batch = prepare(call), .run = run_jobs};
   const Sweep study(std::move(call.workload), std::move(axes), read_run_options(arguments),
                     build_hash(arguments.worker_command));
-  Report report(arguments);
+  std::optional<OutputFile> report = open_output(arguments, "--html");
   run_sweep(study, options);
-  report.write([&] {
-    return sweep_html(load_sweep(options.path), arguments.has("--matmul-operands"),
-                      study.workload().name);
-  });
+  const bool operands = arguments.has("--matmul-operands");
+  if (report)
+    complete(*report, sweep_html(load_sweep(options.path), operands, study.workload().name));
   return saved_rows_as_json(options.path);
 }
 

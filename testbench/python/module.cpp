@@ -59,9 +59,7 @@ BatchFunction run_through(py::handle distribute) {
                       const ResultSink& take) {
     const py::gil_scoped_acquire lock;
     ProgressBar bar(count, batch.progress);
-    const auto encoded_job = [&](std::size_t index) {
-      return py::bytes(encode(NumberedJob{index, job_at(index)}));
-    };
+    const auto encoded_job = [&](std::size_t index) { return py::bytes(encode(job_at(index))); };
     const auto take_encoded = [&](std::size_t index, const std::string& result) {
       take(index, decode_result(result));
       bar.advance();
@@ -96,7 +94,7 @@ std::vector<py::bytes> run_encoded_jobs(const Words& jobs, const Words& worker_c
   {
     const py::gil_scoped_release unlock;
     run_batch(
-        jobs.size(), [&](std::size_t index) { return decode_job(jobs[index]).job; },
+        jobs.size(), [&](std::size_t index) { return decode_job(jobs[index]); },
         {.worker_command = worker_command, .isolate = true, .poll = locked_poll},
         [&](std::size_t index, const Result& result) { results[index] = encode(result); });
   }

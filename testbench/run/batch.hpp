@@ -16,6 +16,7 @@ namespace npusim {
 struct Job {
   Case item;
   RunOptions options;
+  std::int64_t index = 0;  // its place in the batch, which sets it
 };
 
 struct BatchOptions {

@@ -23,7 +23,7 @@ Conditions conditions_for(const Case& item, const RunOptions& options) {
   }
   std::ranges::copy(options.settings, std::back_inserter(conditions.settings));
   const auto take = []<class T>(const Condition&, T& value, const Given<T>& given) {
-    if (is_given(given)) value = *std::optional<T>(given);
+    if (given != Given<T>{}) value = *std::optional<T>(given);
   };
   for_each_case_condition(take, conditions, item);
   for_each_condition(take, conditions, options);

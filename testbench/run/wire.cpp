@@ -24,7 +24,7 @@ void serialize(Archive& archive, T& value) {
   }
 }
 
-// It has more members than Boost.PFR can count.
+// Boost.PFR counts at most 100 members, and a chip may outgrow that.
 template <class Archive>
 void serialize(Archive& archive, npusim::Chip& chip) {
   archive(chip.name, chip.preset, chip.family, chip.fitted_keys);
@@ -58,9 +58,9 @@ T from_bytes(std::string_view text) {
 
 }  // namespace
 
-std::string encode(const NumberedJob& job) { return to_bytes(job); }
+std::string encode(const Job& job) { return to_bytes(job); }
 std::string encode(const Result& result) { return to_bytes(result); }
-NumberedJob decode_job(std::string_view bytes) { return from_bytes<NumberedJob>(bytes); }
+Job decode_job(std::string_view bytes) { return from_bytes<Job>(bytes); }
 Result decode_result(std::string_view bytes) { return from_bytes<Result>(bytes); }
 
 }  // namespace npusim

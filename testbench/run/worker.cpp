@@ -85,9 +85,8 @@ int serve_as_worker() {
   send_message(child_socket, greeting());
   Runner runner;
   while (const std::optional<std::string> message = receive_message(child_socket)) {
-    const auto [index, job] = decode_job(*message);
-    const RunExtras extras{.index = static_cast<std::int64_t>(index)};
-    send_message(child_socket, encode(runner.run(job.item, job.options, extras)));
+    const Job job = decode_job(*message);
+    send_message(child_socket, encode(runner.run(job.item, job.options, {.index = job.index})));
   }
   return ExitStatus::success;
 }
@@ -111,7 +110,7 @@ Worker::~Worker() {
   close(socket_);
 }
 
-void Worker::send(const NumberedJob& job) const { send_message(socket_, encode(job)); }
+void Worker::send(const Job& job) const { send_message(socket_, encode(job)); }
 
 std::optional<Result> Worker::receive() {
   const std::optional<std::string> message = receive_message(socket_);

@@ -29,7 +29,7 @@ class Worker {
   // Readable when `receive` has something to do.
   int descriptor() const { return socket_; }
 
-  void send(const NumberedJob& job) const;
+  void send(const Job& job) const;
 
   // The result, if that is what came. Throws if the command turns out to be no worker.
   std::optional<Result> receive();

@@ -69,8 +69,8 @@ WorkerPool::Slot* WorkerPool::slot_for(std::int64_t bytes) {
   return room || slots_.empty() ? &slots_.emplace_back(command_) : nullptr;
 }
 
-bool WorkerPool::try_start(NumberedJob& job) {
-  const std::int64_t bytes = expected_bytes(job.job);
+bool WorkerPool::try_start(Job& job) {
+  const std::int64_t bytes = expected_bytes(job);
   Slot* slot = slot_for(bytes);
   if (slot == nullptr) return false;
   slot->held_bytes = std::max(slot->held_bytes, bytes);
@@ -89,7 +89,7 @@ void WorkerPool::collect(const ResultSink& take) {
     if (event++->revents == 0) continue;
     std::optional<Result> result = slot.worker.receive();
     if (!slot.job) continue;
-    if (!slot.worker.death().empty()) result = crash_result(slot.job->job, slot.worker.death());
+    if (!slot.worker.death().empty()) result = crash_result(*slot.job, slot.worker.death());
     if (result) take(std::exchange(slot.job, std::nullopt)->index, std::move(*result));
   }
   slots_.remove_if([](const Slot& slot) { return !slot.worker.death().empty(); });

@@ -15,7 +15,7 @@ class WorkerPool {
              std::int64_t memory_bytes);
 
   // Takes the job, unless it has to wait for a worker or for memory. An idle pool takes any.
-  bool try_start(NumberedJob& job);
+  bool try_start(Job& job);
 
   // Waits up to a tenth of a second, and hands over the results that came. A worker's death is
   // the result of its job.
@@ -26,7 +26,7 @@ class WorkerPool {
     explicit Slot(const std::vector<std::string>& command) : worker(command) {}
 
     Worker worker;
-    std::optional<NumberedJob> job;
+    std::optional<Job> job;
     std::int64_t held_bytes = 0;  // a worker keeps the pages of its largest case
   };
 

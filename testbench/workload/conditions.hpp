@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/enum_names.hpp"
+#include "base/text.hpp"
 #include "testbench/workload/fields.hpp"
 #include "testbench/workload/l2_state.hpp"
 
@@ -72,16 +73,12 @@ void for_each_condition(auto visit, auto&&... of) {
   NPUSIM_RUN_CONDITIONS(NPUSIM_VISITED)
 }
 
-std::vector<Condition> all_conditions();
 bool is_case_condition(std::string_view key);
 
-template <class T>
-bool is_given(const T& value) {
-  return value != T{};
+// Throws, naming the key, for a word that the enumeration lacks.
+inline void parse_word(std::string_view, std::string_view text, std::string& word) {
+  word = trim(text);
 }
-
-// Sets a word. Throws, naming the key, for one that its enumeration lacks.
-void parse_word(std::string_view key, std::string_view text, std::string& word);
 template <NamedEnum Enum>
 void parse_word(std::string_view key, std::string_view text, Enum& word) {
   word = parse_name<Enum>(key, excerpt(text));
@@ -92,8 +89,8 @@ void parse_word(std::string_view key, std::string_view text, std::optional<Enum>
 }
 
 // For people: "warm", "on" or "off", and cores as "0-3,47" or "none".
-std::string condition_text(const std::string& word);
-std::string condition_text(bool flag);
+inline std::string condition_text(const std::string& word) { return word; }
+inline std::string condition_text(bool flag) { return flag ? "on" : "off"; }
 std::string condition_text(const CoreList& cores);
 std::string condition_text(NamedEnum auto word) { return std::string(name_of(word)); }
 template <NamedEnum Enum>

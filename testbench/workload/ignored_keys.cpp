@@ -28,14 +28,14 @@ constexpr auto required_keys = std::to_array<std::string_view>(
     {"view", "shape", "strides", "input", "output", "perm", "offsets", "size", "begin", "end",
      "step", "to_format", "m", "k", "n"});
 
-std::vector<std::string_view> option_names() {
-  std::vector<std::string_view> keys{"set", "timing_only", "check"};
-  for_each_condition([&](const Condition& condition) { keys.push_back(condition.key); });
-  return keys;
-}
-
 bool is_among(const auto& keys, const std::string& plain) {
   return std::ranges::count(keys, plain, plain_key) > 0;
+}
+
+bool is_option(const std::string& plain) {
+  std::vector<std::string_view> keys{"set", "timing_only", "check"};
+  for_each_condition([&](const Condition& condition) { keys.push_back(condition.key); });
+  return is_among(keys, plain);
 }
 
 // As "ub.kib": 96, or as "ub": {"kib": 96}.
@@ -69,8 +69,7 @@ void refuse_ignored_keys(Fields& fields, std::string_view place) {
     if (is_among(optional_keys(), plain) || is_among(required_keys, plain)) {
       fail("{} does not apply to {}", label, place);
     }
-    if (is_among(option_names(), plain))
-      fail("{} is an option of the run, not a case's key", label);
+    if (is_option(plain)) fail("{} is an option of the run, not a case's key", label);
     if (sets_chip_parameter(plain, *value)) {
       fail("{} is a chip parameter; give it with --set, or in a file that chip names", label);
     }

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "base/escape.hpp"
 #include "base/version.hpp"
+#include "testbench/report/table.hpp"
 #include "testbench/run/planning.hpp"
 #include "testbench/run/result_json.hpp"
 
@@ -58,13 +58,9 @@ Json blank_row(const Comparison& comparison, std::size_t planner) {
                           "notes", "left_out"}) {
     row[key] = nullptr;
   }
-  for (const Condition& condition : all_conditions()) row[condition.key] = nullptr;
+  for_each_condition([&](const Condition& condition) { row[condition.key] = nullptr; });
   row["planner"] = comparison.options.planners[planner];
   return row;
-}
-
-Json outcome_conditions(const Outcome& outcome) {
-  return conditions_to_json(outcome.conditions.chip, outcome.conditions);
 }
 
 // Those that all counted views share; the others are null.
@@ -72,7 +68,8 @@ Json shared_conditions(const Comparison& comparison, std::size_t planner) {
   Json shared = Json::object();
   for (const ComparedView& view : comparison.views) {
     if (!view.counted) continue;
-    const Json own = outcome_conditions(view.outcomes[planner]);
+    const RowConditions& conditions = view.outcomes[planner].conditions;
+    const Json own = conditions_to_json(conditions.chip, conditions);
     for (const auto& [key, value] : own.items()) {
       shared[key] = !shared.contains(key) || shared[key] == value ? value : Json();
     }
@@ -91,7 +88,7 @@ Json view_row(const Comparison& comparison, const ComparedView& view, std::size_
               {"counted", view.counted},
               {"verified", or_null(outcome.verified)},
               {"notes", outcome.notes}});
-  row.update(outcome_conditions(outcome));
+  row.update(conditions_to_json(outcome.conditions.chip, outcome.conditions));
   if (outcome.status != Status::ok) {
     row["error"] = outcome.error;
     return row;
@@ -139,16 +136,12 @@ std::string comparison_json_lines(const Comparison& comparison) {
 }
 
 std::string comparison_csv(const Comparison& comparison) {
-  const Json rows = comparison_rows(comparison);
-  std::vector<std::string> cells;
-  for (const auto& item : rows.front().items()) cells.push_back(item.key());
-  std::string text = csv_row(cells);
-  for (const Json& row : rows) {
-    cells.clear();
-    for (const Json& value : row) cells.push_back(cell_text(value));
-    text += csv_row(cells);
+  Table table;
+  for (const Json& row : comparison_rows(comparison)) {
+    table.next_row();
+    for (const auto& [key, value] : row.items()) table.add(key, {cell_text(value)});
   }
-  return text;
+  return table.csv();
 }
 
 }  // namespace npusim

@@ -124,9 +124,9 @@ std::vector<std::string> differences(const std::vector<CaseChange>& cases) {
   };
   compare("chips", [](const ResultRow& row) { return row.conditions.chip; });
   compare("versions", [](const ResultRow& row) { return row.conditions.version; });
-  for (const Condition& condition : all_conditions()) {
+  for_each_condition([&](const Condition& condition) {
     compare(condition.plural, [&](const ResultRow& row) { return row.conditions.text(condition); });
-  }
+  });
   compare("checks", checks_of);
   if (const auto first = std::ranges::find_if(cases, work_differs); first != cases.end()) {
     notes.push_back(fmt::format("The workloads differ in {}, such as '{}': another view or count.",

@@ -9,20 +9,6 @@
 namespace npusim {
 namespace {
 
-struct Scaling {
-  std::string_view change;
-  std::vector<std::string_view> keys;
-  double factor;
-};
-
-RunOptions scaled(RunOptions options, const Chip& chip, const Scaling& scaling) {
-  for (const std::string_view key : scaling.keys) {
-    options.settings.push_back(
-        fmt::format("{}={}", key, get_parameter(chip, key) * scaling.factor));
-  }
-  return options;
-}
-
 std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions options,
                                 const Explanation& base) {
   options.device.timing_only = true;
@@ -37,14 +23,18 @@ std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions opt
          std::ranges::count(result.kernels, Evidence::unmeasured, &KernelResult::evidence) > 0});
   };
   const Plan* same_plan = item.request() != nullptr ? &base.result.plan : nullptr;
-  const std::vector<Scaling> scalings{
-      {"HBM twice as fast", {"hbm.gb_per_s"}, 2},
-      {"L2 twice as fast", {"l2.gb_per_s"}, 2},
-      {"half the memory latency", {"l2.latency_ns", "hbm.latency_ns"}, 0.5},
-      {"twice the cores", {"vector.cores", "cube.cores"}, 2}};
-  for (const Scaling& scaling : scalings) {
-    attempt(scaling.change, scaled(options, base.chip, scaling), same_plan);
-  }
+  const auto scale = [&](std::string_view change, std::initializer_list<std::string_view> keys,
+                         double factor) {
+    RunOptions scaled = options;
+    for (const std::string_view key : keys) {
+      scaled.settings.push_back(fmt::format("{}={}", key, get_parameter(base.chip, key) * factor));
+    }
+    attempt(change, scaled, same_plan);
+  };
+  scale("HBM twice as fast", {"hbm.gb_per_s"}, 2);
+  scale("L2 twice as fast", {"l2.gb_per_s"}, 2);
+  scale("half the memory latency", {"l2.latency_ns", "hbm.latency_ns"}, 0.5);
+  scale("twice the cores", {"vector.cores", "cube.cores"}, 2);
   if (base.result.conditions.l2 == L2State::cold) {
     RunOptions warm = options;
     warm.l2 = L2State::warm;

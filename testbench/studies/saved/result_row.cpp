@@ -31,12 +31,9 @@ bool read_field(Fields& fields, std::string_view key, T& value) {
   if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::optional<bool>>) {
     value = fields.flag(key);
   } else if constexpr (std::is_arithmetic_v<T>) {
-    if constexpr (std::is_integral_v<T>) {
-      value = fields.integer(key);
-    } else {
-      value = fields.number(key);
-    }
-    if (value < 0) fail("{} is negative", key);
+    if (fields.number(key) < 0) fail("{} is negative", key);
+    if constexpr (std::is_integral_v<T>) value = fields.integer(key);
+    if constexpr (std::is_floating_point_v<T>) value = fields.number(key);
   } else if constexpr (std::is_same_v<T, CoreList>) {
     for (const json& core : list_in(fields, key))
       value.push_back(to_dims(json::array({core}), key).front());

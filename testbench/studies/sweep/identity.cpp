@@ -94,8 +94,8 @@ std::string options_hash(RunOptions options, const std::string& chip, const std:
                   std::exchange(options.planner, {}), condition_text(std::exchange(options.l2, {})),
                   std::exchange(options.transfers, {}), options.device.timing_only,
                   options.device.check, fmt::join(std::exchange(options.rtl_cores, {}), ","));
-  const auto append = [&](const Condition& condition, const auto& value) {
-    if (is_given(value)) text += fmt::format("\n{}={}", condition.key, condition_text(value));
+  const auto append = [&]<class T>(const Condition& condition, const T& value) {
+    if (value != T{}) text += fmt::format("\n{}={}", condition.key, condition_text(value));
   };
   for_each_condition(append, options);
   return hash_label('p', text);

@@ -86,7 +86,7 @@ TEST(WorkerPool, RunsFewerCasesAtOnceWhenMemoryIsShort) {
   const auto started_at_once = [&](std::int64_t memory_bytes) {
     WorkerPool pool({NPUSIM_PROGRAM}, 3, memory_bytes);
     std::size_t count = 0;
-    for (NumberedJob job{0, {item, {}}}; pool.try_start(job); job = {count, {item, {}}}) ++count;
+    for (Job job{item}; pool.try_start(job); job = {item}) ++count;
     return count;
   };
   EXPECT_EQ(started_at_once(gib), 3);

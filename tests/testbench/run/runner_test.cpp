@@ -323,11 +323,11 @@ TEST(Wire, CarriesJobsAndResultsWhole) {
   Case item = case_from(R"({"dtype": "int8", "shape": [4, 8], "strides": [1, 4], "measured_us": 3,
                             "dst": {"dtype": "float32", "shape": [4, 8], "strides": [9, 1]}})");
   const RunOptions options{.chip = load_chip("310p3"), .settings = {"ub.kib=128"}};
-  const NumberedJob back = decode_job(encode(NumberedJob{5, {item, options}}));
+  const Job back = decode_job(encode(Job{item, options, 5}));
   EXPECT_EQ(back.index, 5);
-  EXPECT_TRUE(back.job.item == item);
-  EXPECT_TRUE(back.job.options.chip == options.chip);
-  EXPECT_EQ(back.job.options.settings, options.settings);
+  EXPECT_TRUE(back.item == item);
+  EXPECT_TRUE(back.options.chip == options.chip);
+  EXPECT_EQ(back.options.settings, options.settings);
 
   const Result result = Runner().run(item, options);
   const std::string bytes = encode(result);
