@@ -33,7 +33,7 @@ constexpr std::string_view name_of(Status value) {
 }
 
 // The fields of a result, each declared once. The members, the JSON, a sweep's CSV and the reader
-// of saved rows follow from these lists, in their order.
+// of saved rows follow from these lists, in their order. No number may be negative.
 // clang-format off
 
 // X(type, name, initial value, whether only a run that succeeds has it)

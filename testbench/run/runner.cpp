@@ -58,21 +58,6 @@ void collect_times(Runtime& runtime, Result& result) {
   result.total_us = runtime.chip().to_us(runtime.now());
 }
 
-// Hands a platform to one case, and takes it back clean however the case ends.
-class CleanPlatform {
- public:
-  CleanPlatform(Runtime& runtime, TraceSink* sink) : runtime_(runtime) {
-    runtime_.reset();
-    runtime_.attach(sink);
-  }
-  ~CleanPlatform() { runtime_.attach(nullptr); }
-  CleanPlatform(const CleanPlatform&) = delete;
-  CleanPlatform& operator=(const CleanPlatform&) = delete;
-
- private:
-  Runtime& runtime_;
-};
-
 }  // namespace
 
 // Puts the chip's platform first, if there is one.
@@ -104,7 +89,8 @@ std::optional<std::string> Runner::try_run(const Case& item, const reference::Op
   }
 
   Runtime& runtime = platforms_.front();
-  const CleanPlatform clean(runtime, extras.sink);
+  runtime.reset();
+  runtime.attach(extras.sink);
   CaseRun run(runtime, item, operands, options, result);
   result.workspace_bytes = run.workspace_bytes();
   if (const std::int64_t bytes = case_bytes(result.workspace_bytes); bytes > small_case_bytes) {
@@ -143,6 +129,8 @@ Result Runner::run(const Case& item, const RunOptions& options, const RunExtras&
     }
     if (shortage) fail(ErrorCode::bad_alloc, "{}", *shortage);
   });
+  // However the case ended, its sink may not outlive this call.
+  if (!platforms_.empty()) platforms_.front().attach(nullptr);
   if (outcome.host_failed) platforms_.clear();
   return outcome;
 }

@@ -147,3 +147,10 @@ def test_ctrl_c_stops_the_workers_and_leaves_the_package_usable():
             assert not workers[0].is_running()
         finally:
             child.kill()
+
+
+def test_every_condition_is_a_keyword_and_a_field_of_the_row() -> None:
+    (plain,) = npusim.run(HEADS, timing_only=True)
+    for key, kind in npusim._native.conditions.items():
+        value = False if kind == "cores" else plain[key]
+        assert npusim.run(HEADS, timing_only=True, **{key: value}) == [plain]

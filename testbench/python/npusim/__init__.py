@@ -5,12 +5,11 @@
 """
 
 from npusim._capture import capture
-from npusim._commands import compare, plan, run
+from npusim._commands import compare, plan, run, sweep
 from npusim._contiguous import Copy, contiguous
 from npusim._errors import Error, InputError, SimulationError
 from npusim._native import __version__, builtin_workloads
 from npusim._options import Options
-from npusim._sweep import sweep
 from npusim._workload import Workload
 
 __all__ = [

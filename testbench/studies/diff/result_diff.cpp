@@ -52,44 +52,32 @@ std::string checks_of(const ResultRow& row) {
   return !row.ok() ? "" : row.verified ? "bytes checked" : "timing only";
 }
 
-std::string conditions_key(const ResultRow& row) {
-  std::string key = row.conditions.chip;
-  for_each_case_condition([&](const Condition& it) { key += '\n' + row.conditions.text(it); });
-  return key;
-}
-
 // What tells cases of one name apart, the surest first. Empty where a row does not say.
-constexpr std::array<std::string (*)(const ResultRow&), 6> pairing_traits{
-    [](const ResultRow& row) {
-      return row.content.empty() ? "" : row.content + conditions_key(row);
-    },
-    [](const ResultRow& row) { return row.content; },
-    [](const ResultRow& row) {
-      return row.steps.empty()
-                 ? ""
-                 : fmt::format("{} {} {}", row.output_bytes, row.whole_plan, conditions_key(row));
-    },
-    [](const ResultRow& row) {
-      return row.steps.empty() ? "" : fmt::format("{} {}", row.output_bytes, row.whole_plan);
-    },
-    [](const ResultRow& row) {
-      return row.output_bytes == 0 ? "" : std::to_string(row.output_bytes);
-    },
-    [](const ResultRow&) { return std::string("in order"); }};
+using Traits = std::array<std::string, 6>;
+Traits traits_of(const ResultRow& row) {
+  std::string conditions = row.conditions.chip;
+  for_each_case_condition(
+      [&](const Condition& it) { conditions += ' ' + row.conditions.text(it); });
+  const std::string size = row.output_bytes == 0 ? "" : std::to_string(row.output_bytes);
+  const std::string plan = row.steps.empty() ? "" : size + ' ' + row.whole_plan;
+  const auto on = [&](const std::string& work) { return work.empty() ? "" : work + conditions; };
+  return {on(row.content), row.content, on(plan), plan, size, "in order"};
+}
 
 // For each old row its new one, or null.
 std::vector<const ResultRow*> pair_rows(const std::vector<ResultRow>& before,
                                         const std::vector<ResultRow>& after,
                                         std::vector<bool>& taken) {
   std::vector<const ResultRow*> partners(before.size());
-  for (const auto trait : pairing_traits) {
+  for (std::size_t trait = 0; trait < Traits().size(); ++trait) {
     std::multimap<std::pair<std::string_view, std::string>, std::size_t> unpaired;
     for (std::size_t i = 0; i < after.size(); ++i) {
-      if (!taken[i]) unpaired.insert({{after[i].name, trait(after[i])}, i});
+      if (!taken[i]) unpaired.insert({{after[i].name, traits_of(after[i])[trait]}, i});
     }
     for (std::size_t i = 0; i < before.size(); ++i) {
       if (partners[i] != nullptr) continue;
-      const std::pair<std::string_view, std::string> key{before[i].name, trait(before[i])};
+      const std::pair<std::string_view, std::string> key{before[i].name,
+                                                         traits_of(before[i])[trait]};
       const auto match = unpaired.lower_bound(key);
       if (key.second.empty() || match == unpaired.end() || match->first != key) continue;
       partners[i] = &after[match->second];

@@ -1,7 +1,5 @@
 #include "testbench/studies/sweep/grid.hpp"
 
-#include <fmt/ranges.h>
-
 #include <utility>
 
 #include "base/error.hpp"
@@ -37,12 +35,11 @@ std::vector<std::size_t> SweepGrid::choices(std::size_t point) const {
 
 std::string SweepGrid::describe(std::size_t point) const {
   const std::vector<std::size_t> chosen = choices(point);
-  std::vector<std::string> parts;
-  parts.reserve(axes_.size());
+  std::string text;
   for (std::size_t i = 0; i < axes_.size(); ++i) {
-    parts.push_back(axes_[i].key + "=" + axes_[i].values[chosen[i]]);
+    text += (i == 0 ? "" : " ") + axes_[i].key + "=" + axes_[i].values[chosen[i]];
   }
-  return fmt::format("{}", fmt::join(parts, " "));
+  return text;
 }
 
 }  // namespace npusim
