@@ -18,11 +18,11 @@ namespace {
 
 constexpr std::int64_t max_jobs = 4096;
 
-std::vector<std::string> planner_names() {
+std::string planner_names() {
   register_search_planners();
   std::vector<std::string> names;
   for (const Planner& planner : all_planners()) names.push_back(planner.name);
-  return names;
+  return fmt::format("{}", fmt::join(names, ", "));
 }
 
 std::string option_name(const Condition& condition) {
@@ -33,12 +33,12 @@ std::string option_name(const Condition& condition) {
 
 template <class T>
 Option condition_option(const Condition& condition, const T& fallback) {
-  Option option{.name = option_name(condition),
-                .value = std::string(condition.value),
-                .help = fmt::format(fmt::runtime(condition.help),
-                                    fmt::arg("planners", fmt::join(planner_names(), ", ")),
-                                    fmt::arg("default", condition_text(fallback))),
-                .implied = std::string(condition.implied)};
+  Option option{
+      .name = option_name(condition),
+      .value = std::string(condition.value),
+      .help = fmt::format(fmt::runtime(condition.help), fmt::arg("planners", planner_names()),
+                          fmt::arg("default", condition_text(fallback))),
+      .implied = std::string(condition.implied)};
   if constexpr (NamedEnum<T>) option.value = fmt::format("{}", fmt::join(names_of<T>(), "|"));
   return option;
 }
@@ -113,8 +113,8 @@ std::vector<Option> common_options(std::initializer_list<std::string_view> names
   for (const std::string_view name : names) {
     const auto found = std::ranges::find(known, name, &Option::name);
     if (found == known.end()) fail(ErrorCode::internal, "{} is not a common option", name);
-    // The conditions come last, and those that follow --l2 go wherever it does.
     options.push_back(*found);
+    // The conditions come last, and those that follow --l2 go wherever it does.
     if (name != "--l2") continue;
     std::copy_if(found + 1, known.end(), std::back_inserter(options),
                  [](const Option& option) { return !is_named_apart(option.name); });

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 
 namespace npusim {
@@ -155,11 +155,8 @@ std::optional<double> CsvTable::number(std::string_view cell) const {
   }
   std::erase_if(plain, [&](char c) { return c == group_mark || c == ' ' || c == '\''; });
   std::ranges::replace(plain, ',', '.');
-  double value = 0;
-  const char* const end = plain.data() + plain.size();
-  const auto [stop, error] = std::from_chars(plain.data(), end, value);
-  if (error != std::errc{} || stop != end || !std::isfinite(value)) return std::nullopt;
-  return value;
+  const std::optional<double> value = parse_number<double>(plain);
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 }  // namespace npusim

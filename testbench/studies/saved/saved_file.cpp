@@ -51,7 +51,9 @@ json cell_value(const CsvTable& table, const std::string& column, const std::str
     return parsed;
   }
   if (!number) return cell;
-  const bool whole = *number == std::trunc(*number) && std::abs(*number) < 0x1p53;
+  const bool real =
+      sample_flat_row().contains(column) && sample_flat_row()[column].is_number_float();
+  const bool whole = !real && *number == std::trunc(*number) && std::abs(*number) < 0x1p53;
   return whole ? json(static_cast<std::int64_t>(*number)) : json(*number);
 }
 

@@ -117,6 +117,13 @@ TEST_F(Program, EveryConditionIsAnOptionAndThoseOfACaseCanBeVaried) {
   });
 }
 
+TEST(EveryField, KeepsItsKindOfNumberThroughASpreadsheet) {
+  std::string numbers;
+  read_saved_file("device_us;cycles\n10,0;5,0\n", "rows",
+                  [&](const SavedRecord& record) { numbers = record.fields.dump(); });
+  EXPECT_EQ(numbers, R"({"cycles":5,"device_us":10.0})");
+}
+
 TEST(EveryField, SurvivesTheWireJsonAndCsv) {
   Result result{.name = "a", .plan = {.steps = {Step()}}, .kernels = {{.op = "K"}, {.op = "K"}}};
   for_each_result_field(result, [](auto, auto& value, bool) { value = another(value); });
