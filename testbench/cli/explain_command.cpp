@@ -13,7 +13,7 @@ namespace {
 
 // The arguments for B: those for A, changed by each --versus.
 Arguments versus_arguments(Arguments arguments) {
-  const std::vector<std::string> options{"planner", "chip", "l2"};
+  const std::vector<std::string> options = variable_keys();
   for (const std::string& change : arguments.list("--versus")) {
     const std::size_t equals = change.find('=');
     if (equals == std::string::npos) {
