@@ -1,4 +1,3 @@
-find_package(ICU REQUIRED COMPONENTS uc)
 npusim_layer(base)
 target_link_libraries(npusim_base PUBLIC fmt::fmt PRIVATE spdlog::spdlog ICU::uc ZLIB::ZLIB)
 set_source_files_properties(version.cpp PROPERTIES

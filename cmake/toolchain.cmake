@@ -7,6 +7,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Designated initializers that leave members at their defaults are the house style.
@@ -15,12 +16,27 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these inside std::string and std::optional on correct code.
   list(APPEND NPUSIM_WARNINGS -Wno-restrict -Wno-maybe-uninitialized)
   add_compile_options(-fno-semantic-interposition)
+else()
+  # Clang reports what libstdc++ 12's own stable_sort calls.
+  list(APPEND NPUSIM_WARNINGS -Wno-deprecated-declarations)
 endif()
 if(NPUSIM_WERROR)
   list(APPEND NPUSIM_WARNINGS -Werror)
 endif()
 
 if(NPUSIM_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=undefined -g1)
-  add_link_options(-fsanitize=address,undefined)
+  # Clang's `undefined` leaves out vptr.
+  add_compile_options(-fsanitize=address,undefined,vptr -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=address,undefined,vptr)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    # This check moves frames to a stack of its own, which SystemC drops at each switch of threads.
+    add_compile_options(-fsanitize-address-use-after-return=never)
+    # npu_model/simulation.cpp wraps a function of the runtime, which must therefore be shared.
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
+      OUTPUT_VARIABLE CMAKE_BUILD_RPATH OUTPUT_STRIP_TRAILING_WHITESPACE)
+    add_link_options(-shared-libsan)
+  endif()
+endif()
+if(NPUSIM_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -O1 -D_GLIBCXX_ASSERTIONS)
 endif()

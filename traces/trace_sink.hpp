@@ -32,7 +32,7 @@ struct Signal {
   int bits = 1;
   std::string view_group;  // where the viewer shows it at first; empty for nowhere
   std::span<const std::string_view> value_names;  // static; for states, from value 0 up
-  bool inner = false;  // goes to a second waveform, for the insides of RTL blocks
+  bool inner = false;  // goes to a second waveform, for the insides of RTL units
 };
 
 struct TraceArg {

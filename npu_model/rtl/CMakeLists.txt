@@ -9,7 +9,7 @@ npusim_verilate(dma_engine ${CMAKE_CURRENT_SOURCE_DIR}/dma/dma_engine.f)
 npusim_verilate(transpose_unit ${CMAKE_CURRENT_SOURCE_DIR}/transpose/transpose_unit.f)
 
 add_library(rtl_wrappers OBJECT dma_wrapper.cpp memory_side.cpp transpose_wrapper.cpp waveform.cpp)
-target_link_libraries(rtl_wrappers PRIVATE npusim::traces PkgConfig::SystemC)
+target_link_libraries(rtl_wrappers PRIVATE npusim::traces SystemC::systemc)
 target_compile_definitions(rtl_wrappers PRIVATE
   $<TARGET_PROPERTY:npusim_npu_model,COMPILE_DEFINITIONS>)
 target_compile_options(rtl_wrappers PRIVATE ${NPUSIM_WARNINGS})

@@ -13,6 +13,7 @@ namespace {
 // Verilator lists the top module's ports a second time, in a scope of this name.
 constexpr std::string_view port_scope = "TOP.TOP";
 constexpr std::string_view model_prefix = "TOP";
+constexpr int packed_dimension = 0;  // as DPI numbers them
 
 // A waveform's time step is a whole cycle, which leaves the clock nothing to show.
 bool is_shown(const VerilatedVar& variable) {
@@ -54,8 +55,10 @@ void Waveform::declare_signals() {
     const std::string modules = inner ? scope_ + (path + model_prefix.size()) : scope_;
     for (const auto& [name, variable] : *scope->varsp()) {
       if (!is_shown(variable)) continue;
-      const Signal signal{
-          .scope = modules, .name = name, .bits = variable.packed().elements(), .inner = inner};
+      const Signal signal{.scope = modules,
+                          .name = name,
+                          .bits = variable.elements(packed_dimension),
+                          .inner = inner};
       probes_.push_back({sink->declare_signal(signal),
                          {static_cast<const std::byte*>(variable.datap()), variable.entSize()}});
     }

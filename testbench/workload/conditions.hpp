@@ -41,7 +41,7 @@ using CoreList = std::vector<std::int64_t>;
 // What only an option turns on. A heading names it only then.
 #define NPUSIM_RUN_CONDITIONS(X)                                                                 \
   X(CoreList, rtl_cores, {}, .key = "rtl", .value = "CORES", .implied = "0",                     \
-    .help = "Use the Verilated blocks on core 0, or as in --rtl=0,4-7 or --rtl=all",             \
+    .help = "Use the Verilated units on core 0, or as in --rtl=0,4-7 or --rtl=all",             \
     .plural = "RTL cores", .phrase = "RTL on core {values}")                                     \
   X(bool, transfers, false, .key = "transfers",                                                  \
     .help = "Upload the source and download the result by DMA",                                  \

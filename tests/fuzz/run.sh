@@ -1,22 +1,19 @@
 #!/bin/bash
-# Fuzzes each parser under ASan and UBSan: run.sh [SECONDS [TARGET...]]
-# Corpora and findings stay in build/fuzz. To replay a finding: build/fuzz/TARGET FILE
+# Runs the fuzzers that `./dev fuzz` has built: run.sh [SECONDS [PARSER...]]
+# Corpora and findings stay beside them, in build-fuzz/tests/fuzz. To replay one: fuzz_PARSER FILE
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
-build=$here/../../build/fuzz
 seconds=${1:-30}
-targets=("${@:2}")
-[[ ${#targets[@]} -gt 0 ]] || mapfile -t targets < <(ls "$here/seeds")
+parsers=("${@:2}")
+((${#parsers[@]})) || mapfile -t parsers < <(ls "$here/seeds")
 
-cmake -S "$here" -B "$build" -G Ninja -DCMAKE_CXX_COMPILER="${FUZZ_CXX:-clang++-22}" >/dev/null
-cmake --build "$build" --target "${targets[@]}"
-cd "$build"
-for target in "${targets[@]}"; do
-  mkdir -p "corpus/$target"
-  if ! "./$target" "corpus/$target" "$here/seeds/$target" -max_total_time="$seconds" -timeout=10 \
-    -dict="$here/words.dict" -artifact_prefix="$PWD/$target-" >"$target.log" 2>&1; then
-    tail -n 40 "$target.log"
+cd "$here/../../build-fuzz/tests/fuzz"
+for parser in "${parsers[@]}"; do
+  mkdir -p "corpus/$parser"
+  if ! "./fuzz_$parser" "corpus/$parser" "$here/seeds/$parser" -max_total_time="$seconds" \
+    -timeout=10 -dict="$here/words.dict" -artifact_prefix="$PWD/$parser-" >"$parser.log" 2>&1; then
+    tail -n 40 "$parser.log"
     exit 1
   fi
-  echo "$target: $(tail -n 1 "$target.log"), no finding"
+  echo "$parser: $(tail -n 1 "$parser.log"), no finding"
 done

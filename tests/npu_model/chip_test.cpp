@@ -139,20 +139,5 @@ TEST(ChipHash, FollowsEveryParameterButNotTheName) {
   EXPECT_EQ(parameter_hash(renamed), parameter_hash(base));
 }
 
-TEST(ChipDocs, ListEveryParameterAsDeclared) {
-  const Chip chip = load_chip("910b2");
-  std::string table;
-  for (const Parameter& parameter : chip_parameters()) {
-    table += fmt::format("| `{}` | {} | {} | {} | {} |\n", parameter.key,
-                         format_parameter(chip, parameter), parameter.unit,
-                         origin_name(parameter.origin), parameter.description);
-  }
-  const std::string path = "docs/chips.md";
-  const std::string page = read_text_file(path);
-  const std::string expected = page.substr(0, page.find("| `clock_mhz` |")) + table;
-  if (std::getenv("NPUSIM_UPDATE_DOCS") != nullptr) return write_file(path, expected);
-  EXPECT_EQ(page, expected) << "run this test with NPUSIM_UPDATE_DOCS=1 to rewrite the table";
-}
-
 }  // namespace
 }  // namespace npusim

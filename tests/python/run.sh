@@ -1,6 +1,6 @@
 #!/bin/bash
 # Adds the extension to the build in build/, installs the package into build/venv, and tests it from
-# outside the checkout. Arguments go to pytest. For the PyTorch tests: build/venv/bin/pip install torch
+# outside the checkout. Arguments go to pytest.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 build=$root/build
@@ -16,4 +16,6 @@ cmake --install "$build" --component python --prefix "$packages" >/dev/null
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
 cd "$outside"
+# The PyTorch tests skip themselves if this cannot be imported.
+[[ -z ${NPUSIM_TEST_TORCH:-} ]] || "$python" -c 'import torch.distributed.tensor'
 "$python" -m pytest --quiet "$root/tests/python" "$@"

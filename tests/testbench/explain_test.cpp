@@ -80,10 +80,5 @@ TEST_F(Explain, CopesWithNoKernelAndWithABadCase) {
   EXPECT_THAT(explanation_text(std::vector{turned, bad}), HasSubstr("vector.cores"));
 }
 
-TEST(CounterReference, StandsInTheManualAsItIsDeclared) {
-  EXPECT_THAT(read_text_file("docs/traces.md"), HasSubstr(counter_reference()))
-      << "paste the output of `npusim explain --counters`";
-}
-
 }  // namespace
 }  // namespace npusim

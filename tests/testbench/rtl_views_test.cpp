@@ -1,4 +1,4 @@
-// Whole kernels through the RTL blocks: the right bytes, in the model's time.
+// Whole kernels through the RTL units: the right bytes, in the model's time.
 #include <gtest/gtest.h>
 
 #include <string>
