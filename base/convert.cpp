@@ -34,7 +34,7 @@ auto widen(T value) {
   if constexpr (std::is_same_v<T, Float16>) {
     return float16_to_float(value.bits);
   } else if constexpr (std::is_same_v<T, BFloat16>) {
-    return bfloat16_to_float(value.bits);
+    return std::bit_cast<float>(std::uint32_t{value.bits} << 16);
   } else if constexpr (std::is_same_v<T, Bool>) {
     return static_cast<std::uint8_t>(value.byte != 0);
   } else {
@@ -192,10 +192,6 @@ float float16_to_float(std::uint16_t bits) {
   // The product moves the exponent to float's bias, and normalises subnormals.
   const float magnitude = std::bit_cast<float>(shifted) * 0x1p112F;
   return std::bit_cast<float>(sign | std::bit_cast<std::uint32_t>(magnitude));
-}
-
-float bfloat16_to_float(std::uint16_t bits) {
-  return std::bit_cast<float>(static_cast<std::uint32_t>(bits) << 16);
 }
 
 bool convert_elements(DType from, DType to, const std::byte* source, std::byte* destination,

@@ -9,7 +9,6 @@
 namespace npusim {
 
 float float16_to_float(std::uint16_t bits);
-float bfloat16_to_float(std::uint16_t bits);
 
 // Ways to depart from what the Cast instruction does by default.
 struct CastMode {

@@ -1,8 +1,10 @@
 #include "base/escape.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
+
+#include <ranges>
 
 #include "base/parse_number.hpp"
 #include "base/text.hpp"
@@ -45,12 +47,7 @@ std::string printable(std::string_view text) {
 }
 
 std::string csv_row(const std::vector<std::string>& cells) {
-  std::string row;
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    if (i > 0) row += ',';
-    row += csv_cell(cells[i]);
-  }
-  return row + '\n';
+  return fmt::format("{}\n", fmt::join(std::views::transform(cells, csv_cell), ","));
 }
 
 std::string_view csv_cell_text(std::string_view cell) {

@@ -1,7 +1,6 @@
 // What the host and the firmware agree on: registers, task descriptors and completions.
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "base/error.hpp"

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <span>
 
 #include "base/units.hpp"
@@ -27,6 +26,8 @@ class MemoryMap;
 // Accesses must lie within one allocation, or they throw.
 class DeviceMemory {
  public:
+  explicit DeviceMemory(MemoryMap& map) : map_(&map) {}
+
   // The address comes from the host's allocator. Without a fill, the bytes are poison and count
   // as never written.
   void map(DeviceAddress base, std::int64_t bytes, Contents contents, Fill fill = {});
@@ -47,15 +48,9 @@ class DeviceMemory {
   using PageVisitor = std::function<void(std::int64_t offset_bytes, std::span<const std::byte>)>;
   void for_each_written_page(DeviceAddress address, const PageVisitor& visit) const;
 
-  // Visits the base and size of each allocation of device memory, by rising address.
-  void for_each_allocation(
-      const std::function<void(DeviceAddress, std::int64_t, Contents)>& visit) const;
-
   static constexpr std::int64_t page_bytes = 4096;
 
  private:
-  friend class Device;
-  explicit DeviceMemory(MemoryMap& map) : map_(&map) {}
   MemoryMap* map_;
 };
 

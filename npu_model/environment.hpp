@@ -15,7 +15,7 @@ struct Environment {
   DeviceOptions options;
   MemoryMap& memory;
   Clock clock;
-  Observers observers;
+  std::vector<ChipObserver*> observers;
   TraceSink* sink = nullptr;
   std::int64_t attachments = 0;  // tells a sink from an earlier one at the same address
 

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "npu_model/operation.hpp"
 #include "npu_model/task_record.hpp"
@@ -62,9 +61,8 @@ class ChipObserver {
   // It ends at `operation.end`, after all before it in its pipe. A set takes effect then.
   virtual void finished(const CoreId& /*core*/, const Operation& /*operation*/) {}
 
-  // From `at` the pipe may wait for this cause; `accounted` will tell for how long, if at all.
-  virtual void blocked(const CoreId& /*core*/, isa::Pipe /*pipe*/, Stall /*cause*/, Cycles /*at*/) {
-  }
+  // From `at` the scalar unit may wait for this cause; `accounted` tells for how long, if at all.
+  virtual void blocked(const CoreId& /*core*/, Stall /*cause*/, Cycles /*at*/) {}
   // The intervals that a pipe's counters add up, in order and without overlap; busy when there is
   // no cause. On the scalar pipe they include the issue of other pipes' operations.
   virtual void accounted(const CoreId& /*core*/, isa::Pipe /*pipe*/, const Operation& /*operation*/,
@@ -77,9 +75,7 @@ class ChipObserver {
   virtual void memory_served(const MemoryEvent& /*event*/) {}
   // The DMA engine moves one item of a copy task.
   virtual void copy_started(const TaskRecord& /*task*/, const abi::CopyItem& /*item*/) {}
-  virtual void copy_finished(const TaskRecord& /*task*/, const abi::CopyItem& /*item*/) {}
+  virtual void copy_finished(const TaskRecord& /*task*/) {}
 };
-
-using Observers = std::vector<ChipObserver*>;
 
 }  // namespace npusim

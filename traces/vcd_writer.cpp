@@ -23,10 +23,7 @@ std::string identifier(std::size_t index) {
 
 // Low byte first, without leading zeros, so that equal values have equal bytes.
 std::string to_bytes(std::span<const std::uint32_t> words) {
-  std::string bytes;
-  for (const std::uint32_t word : words) {
-    for (int shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(word >> shift);
-  }
+  std::string bytes(reinterpret_cast<const char*>(words.data()), words.size_bytes());
   bytes.erase(bytes.find_last_not_of('\0') + 1);
   return bytes;
 }

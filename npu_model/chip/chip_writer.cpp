@@ -23,6 +23,16 @@ std::string fitted_list(const Chip& chip) {
   return text + "]\n";
 }
 
+std::string_view origin_name(Origin origin) {
+  switch (origin) {
+    case Origin::documented: return "documented";
+    case Origin::measured: return "measured";
+    case Origin::fitted: return "fitted";
+    case Origin::assumed: break;
+  }
+  return "assumed";
+}
+
 // A chip of another family borrows what was measured or fitted on the 910B, unless it refits it.
 Origin origin_on(const Chip& chip, const Parameter& parameter, bool is_default_family) {
   if (std::ranges::count(chip.fitted_keys, parameter.key) > 0) return Origin::fitted;

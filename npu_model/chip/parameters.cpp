@@ -1,11 +1,11 @@
 #include "npu_model/chip/parameters.hpp"
 
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <cstdint>
 
 #include "base/error.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 
 namespace npusim {
@@ -83,28 +83,12 @@ double parse_value(const Parameter& parameter, std::string_view text) {
   const std::string word = to_lower(trim(text));
   const bool is_flag = parameter.kind == Kind::flag;
   if (is_flag && (word == "true" || word == "false")) return word == "true" ? 1 : 0;
-  double value = 0;
-  const char* const end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data(), end, value);
-  if (error != std::errc{} || stop != end) {
-    fail("{} is '{}', but must be {}{}", parameter.key, text,
-         is_flag ? "true or false" : "a number",
-         parameter.unit.empty() ? "" : fmt::format(" (of {}, without the unit)", parameter.unit));
-  }
-  return value;
+  if (const auto number = parse_number<double>(word)) return *number;
+  fail("{} is '{}', but must be {}{}", parameter.key, text, is_flag ? "true or false" : "a number",
+       parameter.unit.empty() ? "" : fmt::format(" (of {}, without the unit)", parameter.unit));
 }
 
 }  // namespace
-
-std::string_view origin_name(Origin origin) {
-  switch (origin) {
-    case Origin::documented: return "documented";
-    case Origin::measured: return "measured";
-    case Origin::fitted: return "fitted";
-    case Origin::assumed: break;
-  }
-  return "assumed";
-}
 
 std::span<const Parameter> chip_parameters() { return declared_parameters; }
 

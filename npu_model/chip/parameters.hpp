@@ -13,8 +13,6 @@ namespace npusim {
 // Where the 910B's value comes from.
 enum class Origin { documented, measured, fitted, assumed };
 
-std::string_view origin_name(Origin origin);
-
 struct Parameter {
   enum class Kind { real, integer, power_of_two, flag };
 

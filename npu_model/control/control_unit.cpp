@@ -90,7 +90,12 @@ void ControlUnit::host_write(abi::Register which, std::uint32_t stream, std::uin
   }
 }
 
-bool ControlUnit::take_interrupt() {
+bool ControlUnit::run_until_interrupt() {
+  host_waits_ = true;
+  while (!interrupt_ && (sc_core::sc_pending_activity() || time_out())) {
+    Simulation::run_until_paused();
+  }
+  host_waits_ = false;
   if (interrupt_) environment_.tell(&ChipObserver::interrupt_changed, false);
   return std::exchange(interrupt_, false);
 }

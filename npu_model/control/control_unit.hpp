@@ -29,12 +29,8 @@ class ControlUnit final : public TimedModule, public CoreListener, private firmw
   std::uint64_t host_read(abi::Register which, std::uint32_t stream) const;
   void host_write(abi::Register which, std::uint32_t stream, std::uint64_t value);
 
-  // While the host waits, an interrupt pauses the simulation.
-  void set_host_waiting(bool waiting) { host_waits_ = waiting; }
-  bool take_interrupt();
-  // For when no event is left: fails a stream that has work, if there is one.
-  bool time_out();
-
+  // Starts the simulation. False if nothing can happen any more, and no stream has work.
+  bool run_until_interrupt();
   const std::string& fault_message() const { return fault_message_; }
   std::vector<TaskRecord> take_records() { return std::exchange(records_, {}); }
 
@@ -69,6 +65,8 @@ class ControlUnit final : public TimedModule, public CoreListener, private firmw
   void launch(AiCore& core, Stream& stream, std::int64_t block);
   void start_copy(Stream& stream, bool first);
   void copy_ended(const TaskRecord& task, const std::optional<Error>& error);
+  // For when no event is left: fails a stream that has work, if there is one.
+  bool time_out();
   void raise_fault(std::uint32_t stream, const Error& error);
   std::uint64_t busy_streams() const;
 
@@ -89,7 +87,7 @@ class ControlUnit final : public TimedModule, public CoreListener, private firmw
   std::string fault_message_;
   std::uint64_t failed_streams_ = 0;
   bool interrupt_ = false;
-  bool host_waits_ = false;
+  bool host_waits_ = false;  // an interrupt then pauses the simulation
   std::vector<TaskRecord> records_;
 };
 

@@ -68,7 +68,7 @@ void DmaChannel::on_wake() {
   } catch (const Error& error) {
     return listener_(*copy.task, error);
   }
-  environment_.tell(&ChipObserver::copy_finished, *copy.task, copy.item);
+  environment_.tell(&ChipObserver::copy_finished, *copy.task);
   queue_.pop_front();
   if (!queue_.empty()) begin_next();
   listener_(*copy.task, std::nullopt);

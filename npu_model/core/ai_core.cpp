@@ -125,21 +125,18 @@ void AiCore::advance() {
 
 void AiCore::end_block() {
   if (kernel_.exception()) fail("the kernel threw: {}", *kernel_.exception());
-  Cycles end = scalar_time_;
-  for (const PipeState& pipe : pipes_) {
-    if (!pipe.unfinished.empty()) return;
-    end = std::max(end, pipe.drained_at);
-  }
+  const std::optional<ScalarCost> drained = try_drain();
+  if (!drained) return;
   if (const auto set = flags_.left_set()) {
     fail("{}: the flag is left set, and would leak into the next kernel", describe(*set));
   }
-  ends_at_ = end;
+  ends_at_ = std::max(scalar_time_, drained->ready_at);
   phase_ = Phase::ending;
   for (std::size_t id = 0; id < sync_counters_.size(); ++id) {
     if (!sync_counters_[id].empty()) fail("cross-core flag {} is left set", id);
   }
-  environment_.tell(&ChipObserver::block_finished, id_, end);
-  wake_at(end);
+  environment_.tell(&ChipObserver::block_finished, id_, ends_at_);
+  wake_at(ends_at_);
 }
 
 void AiCore::fail_block(const Operation* operation, const Error& error, Cycles at) {

@@ -46,10 +46,8 @@ bool AiCore::try_start(PipeState& pipe, Operation& operation) {
   prefetch(operation.next);
   const Cycles reached = std::max(operation.issued, pipe.free_at);
   // A wait or a barrier is tried again until it is released.
-  const auto reach = [&](std::optional<Stall> cause = {}) {
-    if (operation.start != not_yet) return;
-    note_start(pipe, operation, reached);
-    if (cause) environment_.tell(&ChipObserver::blocked, id_, operation.pipe, *cause, reached);
+  const auto reach = [&] {
+    if (operation.start == not_yet) note_start(pipe, operation, reached);
   };
   const auto release = [&](Cycles at) {
     operation.end = pipe.free_at = std::max(reached, at);
@@ -65,7 +63,7 @@ bool AiCore::try_start(PipeState& pipe, Operation& operation) {
   return visit_unit<SyncInstruction, MoveInstruction, VectorInstruction, CubeInstruction>(
       operation.instruction,
       Overloaded{[&](const WaitFlag& wait) {
-                   reach(static_cast<Stall>(wait.flag.from));
+                   reach();
                    const auto set_at = flags_.try_take(wait.flag, reached);
                    if (!set_at) return false;
                    revisit(wait.flag.from);

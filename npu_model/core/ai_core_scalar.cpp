@@ -45,7 +45,7 @@ bool AiCore::enqueue(Operation& operation) {
   const std::int64_t must_have_started = pipe.issued - chip_.scalar_queue_depth;
   if (must_have_started >= pipe.started) {
     if (!std::exchange(waits_for_queue_, true)) {
-      environment_.tell(&ChipObserver::blocked, id_, Pipe::scalar, Stall::queue_full, scalar_time_);
+      environment_.tell(&ChipObserver::blocked, id_, Stall::queue_full, scalar_time_);
     }
     return false;
   }
@@ -81,7 +81,7 @@ bool AiCore::execute_scalar(Operation& operation) {
     operation.issued = operation.start = scalar_time_;
     environment_.tell(&ChipObserver::issued, id_, operation);
     environment_.tell(&ChipObserver::started, id_, operation);
-    if (cause) environment_.tell(&ChipObserver::blocked, id_, Pipe::scalar, *cause, scalar_time_);
+    if (cause) environment_.tell(&ChipObserver::blocked, id_, *cause, scalar_time_);
   }
   const std::optional<ScalarCost> cost = try_scalar(operation);
   if (!cost) return false;

@@ -42,7 +42,8 @@ void needs_gather_unit(const Chip& chip) {
 
 Occupancy conflict_free(Cycles cycles) { return {cycles, cycles}; }
 
-Occupancy banked(const LaneWise auto& i, const Chip& chip) {
+// Those that work lane by lane share this one.
+Occupancy occupancy(const LaneWise auto& i, const Chip& chip) {
   const auto& [dst, sources, lanes, size] = i.operands();
   return lane_occupancy(dst, sources, lanes, size, chip);
 }
@@ -75,7 +76,6 @@ void copy_bytes(std::byte* to, const std::byte* from, std::int64_t bytes) {
 }
 
 void check_limits(const Copy& i, const Chip& /*any*/) { element_size(i.element_bytes, 2, 4); }
-Occupancy occupancy(const Copy& i, const Chip& chip) { return banked(i, chip); }
 void execute(const Copy i, std::byte* ub) {
   for_each_enabled(i.operands(), [i, ub](const auto& at, std::int64_t bytes) {
     copy_bytes(ub + at(i.dst), ub + at(i.src), bytes);
@@ -100,7 +100,6 @@ void execute(const CopyBlocks i, std::byte* ub) {
 }
 
 void check_limits(const Duplicate& i, const Chip& /*any*/) { element_size(i.element_bytes, 2, 4); }
-Occupancy occupancy(const Duplicate& i, const Chip& chip) { return banked(i, chip); }
 void execute(const Duplicate i, std::byte* ub) {
   const DataBlock block = filled_block(&i.bits, i.element_bytes);
   for_each_enabled(i.operands(), [&](const auto& at, std::int64_t bytes) {
@@ -219,9 +218,6 @@ void check_limits(const OneOf<Binary, BinaryScalar> auto& i, const Chip& /*any*/
   if (!integer && (!real || i.operation >= Arithmetic::bit_and)) {
     fail("the vector unit has no such operation on {}", dtype_name(i.dtype));
   }
-}
-Occupancy occupancy(const OneOf<Binary, BinaryScalar> auto& i, const Chip& chip) {
-  return banked(i, chip);
 }
 void execute(const Binary i, std::byte* ub) {
   const std::int64_t size = element_bytes(i.dtype);

@@ -7,11 +7,6 @@ namespace {
 // of turning the bus around.
 constexpr std::int32_t write_batch = 16;
 
-double line_cycles(const Chip& chip) {
-  return transfer_cycles(static_cast<double>(chip.l2_line_bytes * chip.hbm_channels),
-                         chip.hbm_gb_per_s * chip.hbm_efficiency, chip.clock_mhz);
-}
-
 }  // namespace
 
 Hbm::Hbm(const sc_core::sc_module_name& name, const Environment& environment)
@@ -20,9 +15,12 @@ Hbm::Hbm(const sc_core::sc_module_name& name, const Environment& environment)
       channels_(environment.chip.hbm_channels),
       writes_in_a_row_(environment.chip.hbm_channels, write_batch) {
   const Chip& chip = environment.chip;
-  line_ticks_ = ticks_of(line_cycles(chip));
-  turnaround_ticks_ = ticks_of(line_cycles(chip) * chip.hbm_turnaround_lines);
-  unaligned_ticks_ = ticks_of(line_cycles(chip) * chip.hbm_unaligned_lines);
+  const double line_cycles =
+      transfer_cycles(static_cast<double>(chip.l2_line_bytes * chip.hbm_channels),
+                      chip.hbm_gb_per_s * chip.hbm_efficiency, chip.clock_mhz);
+  line_ticks_ = ticks_of(line_cycles);
+  turnaround_ticks_ = ticks_of(line_cycles * chip.hbm_turnaround_lines);
+  unaligned_ticks_ = ticks_of(line_cycles * chip.hbm_unaligned_lines);
   latency_ticks_ = chip.cycles_in_ns(chip.hbm_latency_ns) * ticks_per_cycle;
   socket.register_b_transport(this, &Hbm::transport);
 }

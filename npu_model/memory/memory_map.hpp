@@ -13,11 +13,6 @@ class MemoryMap {
  public:
   explicit MemoryMap(std::int64_t device_bytes) : device_bytes_(device_bytes) {}
 
-  void map(DeviceAddress base, std::int64_t bytes, Contents contents, Fill fill);
-  DeviceAddress map_host(std::byte* data, std::int64_t bytes);
-  void unmap(DeviceAddress base);
-  void set_fill(DeviceAddress address, Fill fill);
-
   // The allocation that holds all these bytes. Otherwise it throws, saying how far off they are.
   Allocation& at(DeviceAddress address, std::int64_t bytes);
   Allocation* find(DeviceAddress address);
@@ -35,12 +30,12 @@ class MemoryMap {
     return value;
   }
 
-  const std::map<DeviceAddress, Allocation>& allocations() const { return allocations_; }
-
   // Hears of what the host reads and writes directly.
   std::function<void(DeviceAddress, std::int64_t bytes, bool writes)> on_host_access;
 
  private:
+  friend class DeviceMemory;  // the host's side, which maps and unmaps
+
   std::int64_t device_bytes_;
   std::uint64_t serials_ = 0;
   PagePool pool_;

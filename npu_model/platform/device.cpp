@@ -96,13 +96,14 @@ void Device::write_register(abi::Register which, std::uint32_t stream, std::uint
 Cycles Device::now() const { return state_->environment->clock.now(); }
 
 void Device::advance(Cycles cycles) {
+  if (cycles < 0) fail("time cannot go back by {} cycles", -cycles);
   const auto turn = state_->simulation.take_turn();
-  state_->platform->run_for(cycles);
+  if (cycles > 0) Simulation::run_for(Clock::duration(cycles));
 }
 
 bool Device::wait_for_interrupt() {
   const auto turn = state_->simulation.take_turn();
-  if (state_->platform->run_until_interrupt()) return true;
+  if (state_->platform->control().run_until_interrupt()) return true;
   acknowledge_all();
   return false;
 }
@@ -153,7 +154,7 @@ std::optional<std::string> Device::last_writer(DeviceAddress address) const {
 void Device::attach(TraceSink* sink) {
   state_->environment->sink = sink;
   ++state_->environment->attachments;
-  Observers& observers = state_->environment->observers;
+  auto& observers = state_->environment->observers;
   std::erase(observers, state_->tracer.get());
   state_->tracer = sink != nullptr ? make_chip_tracer(*sink, *state_->environment) : nullptr;
   if (state_->tracer) observers.push_back(state_->tracer.get());

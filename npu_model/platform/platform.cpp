@@ -56,22 +56,6 @@ void Platform::add_cores(isa::CoreKind kind, std::int64_t count) {
   }
 }
 
-void Platform::run_for(Cycles cycles) {
-  if (cycles < 0) fail("time cannot go back by {} cycles", -cycles);
-  if (cycles > 0) Simulation::run_for(Clock::duration(cycles));
-}
-
-bool Platform::run_until_interrupt() {
-  control_.set_host_waiting(true);
-  bool interrupted = control_.take_interrupt();
-  while (!interrupted && (sc_core::sc_pending_activity() || control_.time_out())) {
-    Simulation::run_until_paused();
-    interrupted = control_.take_interrupt();
-  }
-  control_.set_host_waiting(false);
-  return interrupted;
-}
-
 void Platform::reset() {
   control_.stop_work();
   // This lets kernels unwind, and empties SystemC's queue: the order of events in one cycle

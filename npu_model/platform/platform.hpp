@@ -19,8 +19,6 @@ class Platform final : public sc_core::sc_module {
   ControlUnit& control() { return control_; }
   L2Cache& l2() { return l2_; }
 
-  void run_for(Cycles cycles);
-  bool run_until_interrupt();
   void reset();
 
  private:

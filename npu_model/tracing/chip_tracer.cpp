@@ -114,8 +114,8 @@ class ChipTracer : public ChipObserver {
   void finished(const CoreId& id, const Operation& operation) override {
     if (CoreTracer* core = traced(id)) core->finished(operation);
   }
-  void blocked(const CoreId& id, isa::Pipe pipe, Stall cause, Cycles at) override {
-    if (CoreTracer* core = traced(id)) core->blocked(pipe, cause, at);
+  void blocked(const CoreId& id, Stall cause, Cycles at) override {
+    if (CoreTracer* core = traced(id)) core->blocked(cause, at);
   }
   void accounted(const CoreId& id, isa::Pipe pipe, const Operation& operation,
                  std::optional<Stall> cause, Cycles from, Cycles to) override {
@@ -144,7 +144,7 @@ class ChipTracer : public ChipObserver {
     sink_.change(copies_, now(), ++copies_in_flight_);
   }
 
-  void copy_finished(const TaskRecord& task, const abi::CopyItem& /*item*/) override {
+  void copy_finished(const TaskRecord& task) override {
     stream(task.stream).copy_finished(now());
     if (copies_in_flight_ > 0) sink_.change(copies_, now(), --copies_in_flight_);
   }

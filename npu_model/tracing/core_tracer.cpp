@@ -128,14 +128,13 @@ void CoreTracer::finished(const Operation& operation) {
   flag_signal(set->flag).add(operation.end, 1 << set->flag.id);
 }
 
-void CoreTracer::blocked(isa::Pipe pipe, Stall cause, Cycles at) {
+void CoreTracer::blocked(Stall cause, Cycles at) {
   latest_ = std::max(latest_, at);
-  if (pipe == isa::Pipe::scalar) scalar_wait_ = {cause, at};
+  scalar_wait_ = {cause, at};
 }
 
 void CoreTracer::accounted(isa::Pipe pipe, const Operation& operation, std::optional<Stall> cause,
                            Cycles from, Cycles to) {
-  if (from >= to) return;
   latest_ = std::max(latest_, to);
   PipeTrace& trace = pipe_trace(pipe);
   draw_state(trace, cause, from, to);

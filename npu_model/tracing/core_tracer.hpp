@@ -24,7 +24,7 @@ class CoreTracer {
   void started(const Operation& operation, Cycles now);
   void released(const Operation& operation, Cycles now);
   void finished(const Operation& operation);
-  void blocked(isa::Pipe pipe, Stall cause, Cycles at);
+  void blocked(Stall cause, Cycles at);
   void accounted(isa::Pipe pipe, const Operation& operation, std::optional<Stall> cause,
                  Cycles from, Cycles to);
 

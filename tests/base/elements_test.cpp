@@ -58,8 +58,8 @@ TEST(Convert, RoundsOnce) {
   EXPECT_EQ(converted<std::int32_t>(float32, int32, -3.5F).first, -4);
   // Through a double, the last bit would be lost and the tie would go down.
   const std::int64_t just_over_a_tie = (std::int64_t{1} << 62) + (std::int64_t{1} << 54) + 1;
-  EXPECT_EQ(bfloat16_to_float(converted<std::uint16_t>(int64, bfloat16, just_over_a_tie).first),
-            0x1.02p62F);
+  const std::uint16_t rounded = converted<std::uint16_t>(int64, bfloat16, just_over_a_tie).first;
+  EXPECT_EQ(converted<float>(bfloat16, float32, rounded).first, 0x1.02p62F);
   EXPECT_EQ(converted<std::uint8_t>(int32, boolean, 256).first, 1);
 }
 

@@ -271,14 +271,13 @@ TEST_F(Launches, AMixedKernelSeesTheUsualSlotsWithItsDataBeforeThem) {
 }
 
 TEST_F(Launches, SoftSyncIsTiledAgainForTheStreamsCores) {
-  std::int64_t tiling_allocation_bytes = 0;
   const auto kernel = [&](isa::Core& core) {
     probe(3, {1, 2})(core);
     const DeviceAddress tiling = core.argument(2);
-    runtime.device().memory().for_each_allocation(
-        [&](DeviceAddress base, std::int64_t bytes, Contents) {
-          if (base == tiling) tiling_allocation_bytes = bytes;
-        });
+    std::vector<std::byte> too_many(allocation_bytes(64 + 128) + 1);
+    EXPECT_REFUSED(
+        runtime.device().memory().read(tiling, too_many),
+        fmt::format("allocation of {} bytes at {:#x}", too_many.size() - 1, raw(tiling)));
   };
   // Fewer cores need more of the first workspace.
   const auto tile = [](const CallTilingRequest& request) {
@@ -296,7 +295,6 @@ TEST_F(Launches, SoftSyncIsTiledAgainForTheStreamsCores) {
     EXPECT_EQ(seen.size(), cores);
     EXPECT_THAT(seen, Each(testing::Field(&Seen::targets, ElementsAre(0, cores))));
   }
-  EXPECT_EQ(tiling_allocation_bytes, allocation_bytes(64 + 128));
 }
 
 TEST_F(Launches, TwoSoftSyncKernelsShareTheChipWithinTheirLimits) {

@@ -138,7 +138,7 @@ class Rig : public sc_core::sc_module, MoveClient {
         environment_{.chip = scenario.chip, .memory = memory_},
         buffers_(scenario.chip, isa::CoreKind::vector),
         engine_(make_engine(twin)) {
-    memory_.map(tensor, tensor_bytes, Contents::tensor, {});
+    DeviceMemory(memory_).map(tensor, tensor_bytes, Contents::tensor);
     memory_.at(tensor, 1).write(tensor, noise(tensor_bytes, 1).data(), tensor_bytes);
     std::ranges::copy(noise(std::ssize(ub()), 2), ub().begin());
     socket_.register_b_transport(this, &Rig::serve);
