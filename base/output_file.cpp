@@ -114,7 +114,8 @@ void OutputFile::write(std::string_view bytes) {
   }
 }
 
-void OutputFile::commit() {
+void OutputFile::commit(std::string_view last_bytes) {
+  write(last_bytes);
   send(buffer_);
   buffer_.clear();
   if (!in_place()) {
@@ -191,10 +192,10 @@ int write_all(int descriptor, std::string_view bytes) {
 
 void require_writable(const std::string& path) { const OutputFile tried(path); }
 
-void write_file(const std::string& path, std::string_view bytes) {
-  OutputFile file(path);
-  file.write(bytes);
-  file.commit();
+void write_file(const std::string& path, std::string_view bytes) { OutputFile(path).commit(bytes); }
+
+std::optional<OutputFile> open_if_named(const std::string& path) {
+  return path.empty() ? std::nullopt : std::make_optional<OutputFile>(path);
 }
 
 }  // namespace npusim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,7 +21,7 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
 
   void write(std::string_view bytes);
-  void commit();
+  void commit(std::string_view last_bytes = "");
 
   const std::string& path() const { return path_; }
   bool in_place() const { return target_.empty(); }
@@ -40,6 +41,9 @@ class OutputFile {
   int write_error_ = 0;
   bool standard_output_ = false;
 };
+
+// Nothing for an empty path.
+std::optional<OutputFile> open_if_named(const std::string& path);
 
 // Fills any of descriptors 0 to 2 that is closed, so that no file gets its number and its messages.
 void reserve_standard_descriptors();

@@ -13,7 +13,7 @@
 namespace npusim {
 
 namespace host {
-struct Block;
+struct Allocation;
 }
 
 // Copies share the bytes, and so does every queued task that uses them.
@@ -21,7 +21,7 @@ class Storage {
  public:
   // No buffer at all.
   Storage() = default;
-  Storage(std::shared_ptr<const host::Block> block, std::int64_t bytes);
+  Storage(std::shared_ptr<const host::Allocation> allocation, std::int64_t bytes);
 
   // Zeroed, and aligned to 64 bytes.
   static Storage on_host(std::int64_t bytes);
@@ -32,7 +32,7 @@ class Storage {
   // Host addresses with no memory behind them: copies take their time and move nothing.
   static Storage unbacked(std::int64_t bytes);
 
-  explicit operator bool() const { return block_ != nullptr; }
+  explicit operator bool() const { return allocation_ != nullptr; }
   std::int64_t bytes() const { return bytes_; }
   Placement placement() const;
   // Such a storage has an address only while its Executor launches.
@@ -51,11 +51,11 @@ class Storage {
   void write(std::int64_t offset_bytes, std::span<const std::byte> bytes) const;
 
   // The allocation that this is a part of, and where the part starts.
-  const host::Block* block() const { return block_.get(); }
+  const host::Allocation* allocation() const { return allocation_.get(); }
   std::int64_t offset_bytes() const { return offset_bytes_; }
 
  private:
-  std::shared_ptr<const host::Block> block_;
+  std::shared_ptr<const host::Allocation> allocation_;
   std::int64_t offset_bytes_ = 0;
   std::int64_t bytes_ = 0;
 };

@@ -131,7 +131,7 @@ bool CallList::can_leave_out(std::size_t move) const {
       extent_of(from) != extent_of(workspace_.whole(from))) {
     return false;
   }
-  const auto is_from = [&](const Storage& used) { return used.block() == from.block(); };
+  const auto is_from = [&](const Storage& used) { return used.allocation() == from.allocation(); };
   const auto is_to = [&](const Storage& used) {
     // With negative strides, a kernel reaches below the address that it is given.
     const Storage place = workspace_.resolve(used);

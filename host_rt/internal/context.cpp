@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host_rt/internal/block.hpp"
+#include "host_rt/internal/allocation.hpp"
 
 namespace npusim {
 namespace {
@@ -60,7 +60,8 @@ Storage Context::allocate_control(std::span<const std::byte> bytes) {
 }
 
 void Context::check_reachable(const Storage& storage) const {
-  if (storage && storage.block()->heap && &storage.block()->heap->device() != device.get()) {
+  if (storage && storage.allocation()->heap &&
+      &storage.allocation()->heap->device() != device.get()) {
     fail("the storage lies on the device of another Runtime");
   }
 }

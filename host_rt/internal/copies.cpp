@@ -1,6 +1,6 @@
 #include "host_rt/internal/copies.hpp"
 
-#include "host_rt/internal/block.hpp"
+#include "host_rt/internal/allocation.hpp"
 #include "host_rt/internal/extent.hpp"
 
 namespace npusim::host {
@@ -33,7 +33,7 @@ bool moves_bytes(const Context& context, const Transfer& transfer) {
 // The storage as the DMA engine sees it: host memory is mapped for as long as the result lives.
 Storage dma_view(Context& context, const Storage& storage) {
   if (storage.placement() == Placement::device) return storage;
-  std::byte* const data = storage.block()->data ? storage.host_bytes().data() : nullptr;
+  std::byte* const data = storage.allocation()->data ? storage.host_bytes().data() : nullptr;
   Device& device = *context.device;
   const DeviceAddress address = device.memory().map_host(data, storage.bytes());
   return context.tensor_heap->adopt(

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "host_rt/internal/block.hpp"
+#include "host_rt/internal/allocation.hpp"
 #include "host_rt/internal/heap.hpp"
 
 namespace npusim::host {
@@ -26,10 +26,11 @@ inline Extent extent_of(const Storage& storage) {
     return Extent{space, begin, begin + storage.bytes()};
   };
   if (!storage) return {};
-  const Block& block = *storage.block();
-  if (block.kind == BlockKind::device) return from(&block.heap->device(), raw(block.address));
-  if (block.data == nullptr) return from(&block, 0);
-  return from(nullptr, reinterpret_cast<std::uintptr_t>(block.data));
+  const Allocation& allocation = *storage.allocation();
+  if (allocation.kind == AllocationKind::device)
+    return from(&allocation.heap->device(), raw(allocation.address));
+  if (allocation.data == nullptr) return from(&allocation, 0);
+  return from(nullptr, reinterpret_cast<std::uintptr_t>(allocation.data));
 }
 
 }  // namespace npusim::host

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "host_rt/internal/block.hpp"
+#include "host_rt/internal/allocation.hpp"
 
 namespace npusim::host {
 
@@ -88,11 +88,11 @@ void Heap::fail_full(std::int64_t bytes) const {
 
 Storage Heap::adopt(DeviceAddress address, std::int64_t bytes, Contents contents,
                     std::function<void()> release) {
-  Block block{.kind = BlockKind::device,
-              .address = address,
-              .contents = contents,
-              .heap = shared_from_this()};
-  return {share(std::move(block), std::move(release)), bytes};
+  Allocation allocation{.kind = AllocationKind::device,
+                        .address = address,
+                        .contents = contents,
+                        .heap = shared_from_this()};
+  return {share(std::move(allocation), std::move(release)), bytes};
 }
 
 }  // namespace npusim::host

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "host_rt/internal/block.hpp"
+#include "host_rt/internal/allocation.hpp"
 #include "host_rt/internal/heap.hpp"
 
 namespace npusim {
 
-using host::BlockKind;
+using host::AllocationKind;
 
 namespace {
 
@@ -20,15 +20,17 @@ std::int64_t size_of(std::span<const std::byte> bytes) { return std::ssize(bytes
 
 }  // namespace
 
-std::shared_ptr<const host::Block> host::share(Block block, std::function<void()> release) {
-  return {new Block(std::move(block)), [release = std::move(release)](const Block* owned) {
+std::shared_ptr<const host::Allocation> host::share(Allocation allocation,
+                                                    std::function<void()> release) {
+  return {new Allocation(std::move(allocation)),
+          [release = std::move(release)](const Allocation* owned) {
             if (release) release();
             delete owned;
           }};
 }
 
-Storage::Storage(std::shared_ptr<const host::Block> block, std::int64_t bytes)
-    : block_(std::move(block)), bytes_(bytes) {
+Storage::Storage(std::shared_ptr<const host::Allocation> allocation, std::int64_t bytes)
+    : allocation_(std::move(allocation)), bytes_(bytes) {
   if (bytes < 0) fail("a storage cannot hold {} bytes", bytes);
 }
 
@@ -49,23 +51,27 @@ Storage Storage::adopt(std::span<std::byte> bytes, std::function<void()> deleter
 }
 
 Storage Storage::borrow(std::span<std::byte> bytes) {
-  return {host::share({.kind = BlockKind::borrowed_host, .data = bytes.data()}), size_of(bytes)};
+  return {host::share({.kind = AllocationKind::borrowed_host, .data = bytes.data()}),
+          size_of(bytes)};
 }
 
 Storage Storage::unbacked(std::int64_t bytes) { return {host::share({}), bytes}; }
 
 Placement Storage::placement() const {
-  const bool on_device = block_ && (block_->kind == BlockKind::device || in_workspace());
+  const bool on_device =
+      allocation_ && (allocation_->kind == AllocationKind::device || in_workspace());
   return on_device ? Placement::device : Placement::host;
 }
 
-bool Storage::in_workspace() const { return block_ && block_->kind == BlockKind::workspace; }
+bool Storage::in_workspace() const {
+  return allocation_ && allocation_->kind == AllocationKind::workspace;
+}
 
 std::span<std::byte> Storage::host_bytes() const {
   if (placement() != Placement::host) fail("the storage is on the device; download it first");
   if (bytes_ == 0) return {};
-  if (block_->data == nullptr) fail("the storage has no memory behind it");
-  return {block_->data + offset_bytes_, static_cast<std::size_t>(bytes_)};
+  if (allocation_->data == nullptr) fail("the storage has no memory behind it");
+  return {allocation_->data + offset_bytes_, static_cast<std::size_t>(bytes_)};
 }
 
 DeviceAddress Storage::address() const {
@@ -73,7 +79,7 @@ DeviceAddress Storage::address() const {
   if (in_workspace()) {
     fail("the storage lies in a workspace; Executor::keep gives it memory of its own");
   }
-  return block_->address + offset_bytes_;
+  return allocation_->address + offset_bytes_;
 }
 
 Storage Storage::slice(std::int64_t offset_bytes, std::int64_t bytes) const {
@@ -87,10 +93,11 @@ Storage Storage::slice(std::int64_t offset_bytes, std::int64_t bytes) const {
 }
 
 Storage Storage::clone() const {
-  if (!block_) return {};
+  if (!allocation_) return {};
   if (in_workspace()) fail("a storage in a workspace has no contents to clone");
-  Storage copy = placement() == Placement::host ? on_host(bytes_)
-                                                : block_->heap->allocate(bytes_, block_->contents);
+  Storage copy = placement() == Placement::host
+                     ? on_host(bytes_)
+                     : allocation_->heap->allocate(bytes_, allocation_->contents);
   std::vector<std::byte> buffer(static_cast<std::size_t>(std::min(bytes_, mib)));
   for (std::int64_t done = 0; done < bytes_; done += mib) {
     const auto chunk = std::span(buffer).first(std::min(mib, bytes_ - done));
@@ -107,7 +114,7 @@ void Storage::read(std::int64_t offset_bytes, std::span<std::byte> out) const {
     std::ranges::copy(part.host_bytes(), out.begin());
   } else {
     const DeviceAddress from = part.address();
-    block_->heap->device().memory().read(from, out);
+    allocation_->heap->device().memory().read(from, out);
   }
 }
 
@@ -118,7 +125,7 @@ void Storage::write(std::int64_t offset_bytes, std::span<const std::byte> bytes)
     std::ranges::copy(bytes, part.host_bytes().begin());
   } else {
     const DeviceAddress to = part.address();
-    block_->heap->device().memory().write(to, bytes);
+    allocation_->heap->device().memory().write(to, bytes);
   }
 }
 

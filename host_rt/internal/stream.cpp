@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host_rt/internal/block.hpp"
+#include "host_rt/internal/allocation.hpp"
 #include "host_rt/internal/copies.hpp"
 
 namespace npusim {
@@ -34,7 +34,7 @@ bool was_reached_before_reset(const host::Marker& marker) {
 }
 
 bool is_borrowed(const Storage& storage) {
-  return storage && storage.block()->kind == host::BlockKind::borrowed_host;
+  return storage && storage.allocation()->kind == host::AllocationKind::borrowed_host;
 }
 
 bool uses_borrowed_memory(const Transfer& transfer) {

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "host_rt/allocator.hpp"
-#include "host_rt/internal/block.hpp"
+#include "host_rt/internal/allocation.hpp"
 
 namespace npusim::host {
 namespace {
 
 struct Lifetime {
-  const Block* block = nullptr;
+  const Allocation* allocation = nullptr;
   std::int64_t bytes = 0;
   std::size_t first_call = 0;
   std::size_t last_call = 0;
@@ -34,13 +34,13 @@ std::int64_t lowest_free_offset(const Lifetime& wanted, const std::vector<Lifeti
 }  // namespace
 
 Storage Workspace::add(std::int64_t bytes) {
-  Storage storage(share({.kind = BlockKind::workspace}), bytes);
-  buffers_.emplace(storage.block(), Buffer{storage});
+  Storage storage(share({.kind = AllocationKind::workspace}), bytes);
+  buffers_.emplace(storage.allocation(), Buffer{storage});
   return storage;
 }
 
 const Workspace::Buffer& Workspace::buffer(const Storage& part) const {
-  const auto found = buffers_.find(part.block());
+  const auto found = buffers_.find(part.allocation());
   if (found == buffers_.end()) fail("the tensor lies in the workspace of another Executor");
   return found->second;
 }
@@ -48,7 +48,7 @@ const Workspace::Buffer& Workspace::buffer(const Storage& part) const {
 const Storage& Workspace::whole(const Storage& part) const { return buffer(part).whole; }
 
 void Workspace::move_out(const Storage& part, Storage home) {
-  buffers_.at(part.block()).home = std::move(home);
+  buffers_.at(part.allocation()).home = std::move(home);
 }
 
 Storage Workspace::resolve(const Storage& storage) const {
@@ -59,18 +59,19 @@ Storage Workspace::resolve(const Storage& storage) const {
 
 Workspace::Layout Workspace::lay_out(std::span<const KernelCall> calls) const {
   std::vector<Lifetime> lifetimes;
-  std::map<const Block*, std::size_t> positions;
+  std::map<const Allocation*, std::size_t> positions;
   for (std::size_t index = 0; index < calls.size(); ++index) {
     for_each_buffer(calls[index], [&](const Storage& used) {
       if (!resolve(used).in_workspace()) return;
-      const auto [position, is_new] = positions.emplace(used.block(), lifetimes.size());
-      if (is_new) lifetimes.push_back({used.block(), allocation_bytes(whole(used).bytes()), index});
+      const auto [position, is_new] = positions.emplace(used.allocation(), lifetimes.size());
+      if (is_new)
+        lifetimes.push_back({used.allocation(), allocation_bytes(whole(used).bytes()), index});
       lifetimes[position->second].last_call = index;
     });
   }
   // The largest go first, so that small ones fill the gaps.
   std::ranges::sort(lifetimes, {}, [&](const Lifetime& lifetime) {
-    return std::pair(-lifetime.bytes, positions.at(lifetime.block));
+    return std::pair(-lifetime.bytes, positions.at(lifetime.allocation));
   });
   Layout layout;
   std::vector<Lifetime> placed;
@@ -78,7 +79,7 @@ Workspace::Layout Workspace::lay_out(std::span<const KernelCall> calls) const {
     lifetime.offset = lowest_free_offset(lifetime, placed);
     placed.insert(std::ranges::upper_bound(placed, lifetime.offset, {}, &Lifetime::offset),
                   lifetime);
-    layout.offsets.emplace(lifetime.block, lifetime.offset);
+    layout.offsets.emplace(lifetime.allocation, lifetime.offset);
     layout.bytes = std::max(layout.bytes, lifetime.offset + lifetime.bytes);
   }
   return layout;
@@ -88,7 +89,8 @@ Storage Workspace::place(const Storage& storage, const Layout& layout,
                          const Storage& memory) const {
   Storage resolved = resolve(storage);
   if (!resolved.in_workspace()) return resolved;
-  return memory.slice(layout.offsets.at(storage.block()) + storage.offset_bytes(), storage.bytes());
+  return memory.slice(layout.offsets.at(storage.allocation()) + storage.offset_bytes(),
+                      storage.bytes());
 }
 
 std::vector<SpareBytes> Workspace::spare_bytes(const KernelCall& call, const Layout& layout,
@@ -98,7 +100,7 @@ std::vector<SpareBytes> Workspace::spare_bytes(const KernelCall& call, const Lay
   std::vector<SpareBytes> spare;
   for_each_buffer(call, [&](const Storage& used) {
     if (!resolve(used).in_workspace()) return;
-    const std::int64_t offset = layout.offsets.at(used.block());
+    const std::int64_t offset = layout.offsets.at(used.allocation());
     const std::int64_t bytes = whole(used).bytes();
     const std::int64_t next =
         offset + round_up(allocation_bytes(bytes), allocation_alignment_bytes);

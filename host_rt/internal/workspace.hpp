@@ -21,7 +21,7 @@ void for_each_buffer(Call& call, Visit visit) {
 class Workspace {
  public:
   struct Layout {
-    std::map<const Block*, std::int64_t> offsets;
+    std::map<const Allocation*, std::int64_t> offsets;
     std::int64_t bytes = 0;
   };
 
@@ -50,7 +50,7 @@ class Workspace {
 
   const Buffer& buffer(const Storage& part) const;
 
-  std::map<const Block*, Buffer> buffers_;
+  std::map<const Allocation*, Buffer> buffers_;
 };
 
 }  // namespace npusim::host

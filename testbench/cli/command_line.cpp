@@ -14,15 +14,13 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "testbench/cli/commands.hpp"
-#include "testbench/cli/output_paths.hpp"
+#include "testbench/cli/standard_output.hpp"
 #include "testbench/report/markup.hpp"
 #include "testbench/run/worker.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {
 namespace {
-
-using Words = std::vector<std::string>;
 
 constexpr std::size_t help_width = 100;
 constexpr std::size_t help_indent = 30;
@@ -31,40 +29,33 @@ std::string wrapped(const std::string& text, std::size_t width) {
   return fmt::format("{}", fmt::join(wrap_words(text, width), "\n"));
 }
 
-bool is_positional(const Option& option) { return !option.name.starts_with('-'); }
-
-void declare(CLI::App& app, const Option& option) {
+void declare(CLI::App& app, const Option& option, const Command& command) {
   const std::string help = wrapped(option.help, help_width - help_indent);
-  if (option.value.empty() && !is_positional(option)) {
+  if (option.value.empty() && option.name.starts_with('-')) {
     app.add_flag(option.name, help)->disable_flag_override();
     return;
   }
   CLI::Option* declared = app.add_option(option.name, CLI::callback_t(), help);
-  declared->required(option.required);
+  declared->required((option.required_by & command.id) != 0)->take_all();
   if (!option.value.empty()) {
     declared->option_text(option.implied.empty() ? option.value : "[=" + option.value + "]");
-  }
-  if (option.repeatable && is_positional(option)) {
-    declared->expected(1, -1)->allow_extra_args();
-  } else {
-    declared->multi_option_policy(option.repeatable ? CLI::MultiOptionPolicy::TakeAll
-                                                    : CLI::MultiOptionPolicy::TakeLast);
   }
 }
 
 // Sees to it that no option takes a word that was not meant as its value, and refuses unknown
 // options with a suggestion.
 void prepare(const Command& command, Words& words) {
+  const std::vector<Option> options = options_of(command.id);
   Words known{"--help"};
-  for (const Option& option : command.options) known.push_back(option.name);
+  for (const Option& option : options) known.push_back(option.name);
   const auto is_option = [&](const std::string& word) {
     return word.starts_with("--") && std::ranges::count(known, word.substr(0, word.find('='))) > 0;
   };
   for (std::size_t i = 1; i < words.size() && words[i] != "--"; ++i) {
     if (!words[i].starts_with("--")) continue;
     const std::string name = words[i].substr(0, words[i].find('='));
-    const auto option = std::ranges::find(command.options, name, &Option::name);
-    if (option == command.options.end()) {
+    const auto option = std::ranges::find(options, name, &Option::name);
+    if (option == options.end()) {
       if (name == "--help") continue;
       fail("{} has no option {}{}", command.name, name, suggestion(name, known));
     }
@@ -100,10 +91,7 @@ std::string main_footer() {
 }
 
 int dispatch(Words words, const Words& worker_command) {
-  // In the order of --help.
-  const std::vector<Command> commands{run_command(),    plan_command(),     explain_command(),
-                                      diff_command(),   compare_command(),  sweep_command(),
-                                      report_command(), validate_command(), chips_command()};
+  const std::vector<Command> commands = all_commands();
   const Command* chosen = find_command(commands, words);
   if (chosen != nullptr) prepare(*chosen, words);
 
@@ -113,7 +101,8 @@ int dispatch(Words words, const Words& worker_command) {
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
     subcommand.footer(command.footer);
-    for (const Option& option : command.options) declare(subcommand, option);
+    if (&command != chosen) continue;
+    for (const Option& option : options_of(command.id)) declare(subcommand, option, command);
   }
   if (chosen == nullptr) app.footer(main_footer());
 
@@ -130,14 +119,14 @@ int dispatch(Words words, const Words& worker_command) {
     return ExitStatus::bad_input;
   }
 
-  Arguments arguments{.worker_command = worker_command};
-  for (const Option& option : chosen->options) {
-    const CLI::Option& parsed = *app.get_subcommand(chosen->name)->get_option(option.name);
-    if (parsed.count() > 0) arguments.given[option.name] = parsed.results();
-  }
-  refuse_shared_paths(arguments);
-  if (writes_files(arguments)) outlive_standard_output();
-  const int status = chosen->run(arguments);
+  Request request{.host = {.worker_command = worker_command, .progress = true}, .aloud = true};
+  read_options(request, chosen->id, [&](const Option& option) {
+    return app.get_subcommand(chosen->name)->get_option(option.name)->results();
+  });
+  refuse_shared_paths(request);
+  if (writes_files(request)) outlive_standard_output();
+  const int status = chosen->run(request);
+  if (!request.html.empty()) log_info("wrote the report " + request.html);
   finish_standard_output();
   return status;
 }

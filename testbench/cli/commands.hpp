@@ -1,19 +1,23 @@
-// Every command. Each has a file of its own, and a line here and in command_line.cpp.
+// The program's commands. studies/request.hpp says which options each takes.
 #pragma once
 
-#include "testbench/cli/command.hpp"
-#include "testbench/cli/standard_output.hpp"
+#include <string>
+#include <vector>
+
+#include "testbench/studies/request.hpp"
 
 namespace npusim {
 
-Command run_command();
-Command plan_command();
-Command explain_command();
-Command diff_command();
-Command compare_command();
-Command sweep_command();
-Command report_command();
-Command chips_command();
-Command validate_command();
+struct Command {
+  CommandSet id;
+  std::string name;
+  // Returns the exit status. What it throws is shown as bad input.
+  int (*run)(const Request&);
+  std::string summary;  // one line
+  std::string footer;   // ends its --help
+};
+
+// In the order of --help.
+std::vector<Command> all_commands();
 
 }  // namespace npusim

@@ -7,12 +7,14 @@
 #include "base/error.hpp"
 #include "base/escape.hpp"
 #include "base/output_file.hpp"
+#include "base/text_file.hpp"
 #include "base/version.hpp"
-#include "testbench/python/commands.hpp"
 #include "testbench/run/progress_bar.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/run/search.hpp"
 #include "testbench/run/wire.hpp"
+#include "testbench/studies/calls.hpp"
+#include "testbench/studies/compare/rows.hpp"
 #include "testbench/studies/sweep/identity.hpp"
 #include "testbench/workload/case_json.hpp"
 #include "testbench/workload/operand_tally.hpp"
@@ -22,7 +24,6 @@ namespace py = pybind11;
 namespace npusim::python {
 namespace {
 
-using Words = std::vector<std::string>;
 using Layout = std::tuple<std::string, Dims, Dims, std::int64_t, std::int64_t>;
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
@@ -43,13 +44,44 @@ void raise_interruption() {
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
-template <std::string (*Command)(Call)>
-py::bytes rows_of(const Workload& workload, const Arguments& arguments) {
+struct Arguments {
+  std::map<std::string, Words> given;  // by option, such as "--timing-only"
+  Words worker_command;
+};
+
+// Cases always run in workers. Then Ctrl-C stops even a long one at once, threads run side by side,
+// and a crash or a lack of memory cannot take the interpreter with it.
+Request request_for(CommandSet command, Arguments arguments) {
+  reserve_standard_descriptors();
+  Request request{.host = {.worker_command = arguments.worker_command,
+                           .isolate = true,
+                           .progress = true,
+                           .poll = raise_interruption}};
+  read_options(request, command,
+               [&](const Option& option) { return arguments.given[option.name]; });
+  return request;
+}
+
+// These give rows as JSON Lines, and run without Python's lock.
+std::string plan(const Workload& workload, const Arguments& arguments) {
   std::string rows;
-  {
-    const py::gil_scoped_release unlock;
-    rows = Command({workload, arguments, raise_interruption});
-  }
+  plan_workload(
+      workload, request_for(command::run, arguments),
+      [&](const Case&, const Result& result) { rows += json_line(plan_to_json(result)); });
+  return rows;
+}
+
+std::string run(const Workload& workload, const Arguments& arguments) {
+  std::string rows;
+  const auto add = [&](const Case&, const Result& row) { rows += json_line(result_to_json(row)); };
+  run_workload(workload, request_for(command::run, arguments), add, [] {});
+  return rows;
+}
+
+std::string compare(const Workload& workload, const Arguments& arguments) {
+  std::string rows;
+  compare_workload(workload, request_for(command::compare, arguments),
+                   [&](const Comparison& comparison) { rows = comparison_json_lines(comparison); });
   return rows;
 }
 
@@ -68,19 +100,23 @@ BatchFunction run_through(py::handle distribute) {
   };
 }
 
-py::bytes run_sweep_call(const Workload& workload, const Arguments& arguments,
-                         const std::vector<std::pair<std::string, Words>>& vary, std::size_t shard,
-                         std::size_t shards, const py::object& distribute) {
-  std::vector<SweepAxis> axes;
-  axes.reserve(vary.size());
-  for (const auto& [key, values] : vary) axes.push_back({key, values});
-  const BatchFunction run_jobs = distribute.is_none() ? run_batch : run_through(distribute);
+std::string sweep(const Workload& workload, const Arguments& arguments,
+                  const std::vector<std::pair<std::string, Words>>& vary, py::handle distribute) {
+  Request request = request_for(command::sweep, arguments);
+  for (const auto& [key, values] : vary) request.vary.push_back({key, values});
+  if (!distribute.is_none()) request.run_jobs = run_through(distribute);
+  sweep_workload(workload, request, [](const SavedSweep&, std::size_t) {});
   std::string rows;
-  {
-    const py::gil_scoped_release unlock;
-    rows = sweep({workload, arguments, raise_interruption}, std::move(axes), {shard, shards},
-                 run_jobs);
-  }
+  const auto add = [&](const SavedRecord& record) {
+    nlohmann::ordered_json row;
+    if (record.json_text.empty()) {
+      for (const std::string& key : record.layout.keys) row[key] = record.fields.at(key);
+    } else {
+      row = nlohmann::ordered_json::parse(record.json_text);
+    }
+    rows += json_line(row);
+  };
+  read_saved_file(read_text_file(request.out, max_saved_file_bytes), request.out, add);
   return rows;
 }
 
@@ -160,10 +196,10 @@ void bind(py::module_& module) {
   module.def("build_hash", build_hash, unlocked);
   module.def("printable", printable);
   module.def("write_file", write_file);
-  module.def("plan", rows_of<plan>);
-  module.def("run", rows_of<run>);
-  module.def("compare", rows_of<compare>);
-  module.def("sweep", run_sweep_call);
+  module.def("plan", plan, unlocked);
+  module.def("run", run, unlocked);
+  module.def("compare", compare, unlocked);
+  module.def("sweep", sweep, unlocked);
   module.def("run_jobs", run_encoded_jobs);
 }
 

@@ -114,7 +114,7 @@ Storage CaseRun::result_bytes() const {
 }
 
 bool CaseRun::result_is_source() const {
-  return output_->storage().block() == inputs_[0].storage().block();
+  return output_->storage().allocation() == inputs_[0].storage().allocation();
 }
 
 std::optional<Mismatch> CaseRun::check_output() const {

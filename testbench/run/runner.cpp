@@ -114,6 +114,13 @@ Result Runner::run(const Case& item, const RunOptions& options, const RunExtras&
   Result outcome = with_chip(item, options, [&](const Chip& chip, Result& result) {
     const reference::Operands operands = reference::operands_of(item);
     result.output_bytes = byte_size(operands.output.view.shape, operands.output.dtype);
+    const Dims& wanted = operands.output.view.shape;
+    if (item.step() != nullptr && !operands.into_view && output_shape(item.step()->op) != wanted) {
+      return set_failure(
+          result, item, Status::mismatch,
+          fmt::format("the operator's result has shape {}, and its reference's {}",
+                      format_dims(output_shape(item.step()->op)), format_dims(wanted)));
+    }
     require_device_memory(operands, chip);
     if (extras.plan != nullptr) {
       result.plan = *extras.plan;

@@ -1,11 +1,11 @@
-#include "testbench/studies/chip_list.hpp"
-
+// Chips side by side.
 #include <nlohmann/json.hpp>
 
 #include "npu_model/chip/chip_file.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/report/table.hpp"
 #include "testbench/run/result_json.hpp"
+#include "testbench/studies/summaries.hpp"
 
 namespace npusim {
 

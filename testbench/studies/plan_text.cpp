@@ -5,7 +5,6 @@
 #include <span>
 
 #include "base/escape.hpp"
-#include "base/log.hpp"
 #include "testbench/studies/summaries.hpp"
 #include "testbench/workload/case_json.hpp"
 
@@ -31,12 +30,11 @@ std::string describe_layout(const TensorLayout& layout) {
       layout.format == Format::nd ? "" : fmt::format(", {}", format_name(layout.format)));
 }
 
-// Without the reader's notes, which were shown once as the workload's warnings.
+}  // namespace
+
 std::span<const std::string> notes_of_run(const Case& item, const Result& result) {
   return std::span(result.notes).subspan(item.notes.size());
 }
-
-}  // namespace
 
 std::string plan_text(const Case& item, const Result& result) {
   std::string text = printable(result.name) + "\n";
@@ -51,8 +49,7 @@ std::string plan_text(const Case& item, const Result& result) {
     add_line("view", describe_layout(request->src));
     if (request->dst) add_line("into", describe_layout(*request->dst));
   }
-  add_line("on", fmt::format("{}, planner {}, {} L2", result.chip, result.conditions.planner,
-                             l2_state_name(result.conditions.l2)));
+  add_line("on", result.chip + ", " + conditions_text(result.conditions));
   add_line("rule", result.plan.rule);
   if (result.plan.base != 0) add_line("base", std::to_string(result.plan.base));
   if (result.plan.steps.empty()) add_line("steps", "none");
@@ -61,11 +58,6 @@ std::string plan_text(const Case& item, const Result& result) {
   }
   for (const std::string& note : notes_of_run(item, result)) add_line("note", note);
   return text;
-}
-
-void log_result(const Case& item, const Result& result) {
-  for (const std::string& note : notes_of_run(item, result)) log_warning(result.name + ": " + note);
-  if (!result.ok()) log_error(result.error);
 }
 
 }  // namespace npusim

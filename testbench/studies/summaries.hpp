@@ -1,6 +1,7 @@
-// What `plan`, `run` and `report` show of their results.
+// What `plan`, `run`, `report` and `chips` show of their results.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,12 @@ namespace npusim {
 // The case's plan, and the rule that chose it.
 std::string plan_text(const Case& item, const Result& result);
 
-// Logs what a row of JSON would leave unseen: the notes of its run, and its error.
-void log_result(const Case& item, const Result& result);
+// Without the reader's notes, which were shown once as the workload's warnings.
+std::span<const std::string> notes_of_run(const Case& item, const Result& result);
+
+// A table of their main parameters, and a line of JSON with all parameters for each.
+std::string chips_text(const std::vector<Chip>& chips);
+std::string chips_json(const std::vector<Chip>& chips);
 
 struct RunSummary {
   bool count_matmul_operands = false;

@@ -10,7 +10,6 @@
 #include "base/enum_names.hpp"
 #include "base/text.hpp"
 #include "testbench/workload/fields.hpp"
-#include "testbench/workload/l2_state.hpp"
 
 namespace npusim {
 
@@ -26,13 +25,24 @@ struct Condition {
 
 using CoreList = std::vector<std::int64_t>;
 
+// What L2 holds when a case starts: nothing, or what fits of a source that was just written.
+enum class L2State : std::uint8_t { cold, warm };
+
+constexpr std::string_view name_of(L2State value) {
+  switch (value) {
+    case L2State::cold: return "cold";
+    case L2State::warm: return "warm";
+  }
+  return "";
+}
+
 // An entry is X(type, member, default, the members of its Condition).
 // clang-format off
 
 // Words that a case may state, and that --vary and --versus take.
 #define NPUSIM_CASE_CONDITIONS(X)                                                                \
   X(std::string, planner, "cann", .key = "planner", .value = "NAME",                             \
-    .help = "One of {planners} (default: {default})",                                            \
+    .help = "One of {planners} (default: {default_planner})",                                    \
     .plural = "planners", .phrase = "planner{s} {values}", .views_only = true)                   \
   X(L2State, l2, L2State::cold, .key = "l2",                                                     \
     .help = "L2 starts empty (default), or as if the source was just written",                   \
@@ -74,6 +84,9 @@ void for_each_condition(auto visit, auto&&... of) {
 }
 
 bool is_case_condition(std::string_view key);
+
+// "planner cann, cold L2, with transfers".
+std::string conditions_text(const Conditions& conditions);
 
 // Throws, naming the key, for a word that the enumeration lacks.
 inline void parse_word(std::string_view, std::string_view text, std::string& word) {

@@ -62,7 +62,9 @@ bool names_array_for(const std::string& plain, const nlohmann::json& value,
 
 }  // namespace
 
-void refuse_ignored_keys(Fields& fields, std::string_view place) {
+void refuse_ignored_keys(Fields& fields, std::string_view place,
+                         std::vector<std::string_view> meant_keys) {
+  std::ranges::copy(optional_keys(), std::back_inserter(meant_keys));
   for (const auto& [key, value] : fields.unread_keys()) {
     const std::string plain = plain_key(key);
     const std::string label = fields.label(excerpt(key));
@@ -73,7 +75,7 @@ void refuse_ignored_keys(Fields& fields, std::string_view place) {
     if (sets_chip_parameter(plain, *value)) {
       fail("{} is a chip parameter; give it with --set, or in a file that chip names", label);
     }
-    for (const std::string_view meant : optional_keys()) {
+    for (const std::string_view meant : meant_keys) {
       if ((is_near_miss(key, meant) || names_array_for(plain, *value, meant)) &&
           !fields.has(meant)) {
         fail("unknown key '{}'; did you mean '{}'? If it is only a remark, rename it", label,

@@ -98,8 +98,11 @@ void read_op_case(Fields& fields, Case& item) {
     fail("op {} appears only in plans; write a view case with dst", declared.name);
   }
   Step step{declared.blank};
-  for (const OpParameter& parameter : declared.parameters)
+  std::vector<std::string_view> keys;
+  for (const OpParameter& parameter : declared.parameters) {
     read_parameter(fields, parameter, step.op);
+    if (parameter.traits.refusal.empty()) keys.push_back(parameter.key);
+  }
   step.dtype = fields.dtype("dtype");
   validate_op(step.op, step.dtype);
   // On a view these may be remarks. Here they ask for another operation than would run.
@@ -115,7 +118,7 @@ void read_op_case(Fields& fields, Case& item) {
         fields.has("input") ? element_count(fields.dims("input")) : least_storage(view);
     validate_view(view, item.op_input_elements);
   }
-  refuse_ignored_keys(fields, declared.name);
+  refuse_ignored_keys(fields, declared.name, keys);
   item.job = step;
 }
 

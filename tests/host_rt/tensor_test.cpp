@@ -188,7 +188,7 @@ TEST(Tensors, AViewThatIsDenseInSomeOrderIsPickedAsFlatMemory) {
   const Tensor storage = host_ints({30});
   const Tensor flat = pick_as_contiguous(storage.with_view({{3, 1, 2}, {1, 0, 3}, 4}));
   EXPECT_EQ(flat.view(), dense_view({6}, 4));
-  EXPECT_EQ(flat.storage().block(), storage.storage().block());
+  EXPECT_EQ(flat.storage().allocation(), storage.storage().allocation());
   EXPECT_REFUSED(pick_as_contiguous(storage.with_view({{3, 2}, {1, 4}})), "not dense");
   EXPECT_REFUSED(pick_as_contiguous(storage.with_view({{3, 2}, {1, 0}})), "not dense");
   EXPECT_REFUSED(pick_as_contiguous(storage.with_view({{3}, {-1}, 2})), "not dense");

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
-def _rows(json_lines: bytes, *, keep_going: bool) -> list[Row]:
-    rows = [json.loads(line) for line in json_lines.splitlines()]
+def _rows(json_lines: str, *, keep_going: bool) -> list[Row]:
+    rows = [json.loads(line) for line in json_lines.split("\n") if line]
     if not keep_going:
         raise_failures(rows)
     return rows
@@ -101,8 +101,7 @@ def sweep(
     distribute = None if client is None else partial(_cluster.distribute, client)
     with tempfile.TemporaryDirectory(prefix="npusim-") as folder:
         path = Path(folder, "rows.jsonl") if out is None else Path(out)
-        given = arguments(
-            options, planner=planner, out=path, html=html, matmul_operands=matmul_operands
-        )
-        lines = _native.sweep(read(workload), given, axes, *shard, distribute)
+        own = {"out": path, "html": html, "shard": f"{shard[0]}/{shard[1]}"}
+        given = arguments(options, planner=planner, matmul_operands=matmul_operands, **own)
+        lines = _native.sweep(read(workload), given, axes, distribute)
     return _rows(lines, keep_going=True)

@@ -116,7 +116,7 @@ def arguments(options: Options, **own: object) -> _native.Arguments:
     """Joins the shared options with a call's own. None and False leave an option out."""
     check_keywords(options, *own)
     given = {
-        "--" + key.replace("_", "-"): spelt
+        "--planner" if key == "planners" else "--" + key.replace("_", "-"): spelt
         for key, value in {**options, **own}.items()
         if (spelt := _option_words(key, value))
     }

@@ -1,5 +1,4 @@
-#include "testbench/studies/diff/report.hpp"
-
+// What changed between two result files, for a terminal.
 #include <fmt/format.h>
 
 #include <algorithm>

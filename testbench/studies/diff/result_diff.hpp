@@ -59,4 +59,12 @@ struct ResultDiff {
 ResultDiff diff_results(const std::vector<ResultRow>& before, const std::vector<ResultRow>& after,
                         double max_regression_percent);
 
+struct DiffReport {
+  std::string text;     // for a terminal
+  bool failed = false;  // a case is slower than allowed, is missing, or newly fails
+};
+
+DiffReport diff_files(const std::string& old_path, const std::string& new_path,
+                      double max_regression_percent);
+
 }  // namespace npusim

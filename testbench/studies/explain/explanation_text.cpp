@@ -82,12 +82,7 @@ class SideBySide {
     row("chip", [](Side s) { return s.result.chip; });
     row("set",
         [](Side s) { return fmt::format("{}", fmt::join(s.result.conditions.settings, " ")); });
-    row("L2 at the start",
-        [](Side s) { return std::string(l2_state_name(s.result.conditions.l2)); });
-    row("transfers", [](Side s) { return s.result.conditions.transfers ? "by DMA" : ""; });
-    row("RTL on cores",
-        [](Side s) { return fmt::format("{}", fmt::join(s.result.conditions.rtl_cores, " ")); });
-    row("planner", [](Side s) { return s.result.conditions.planner; });
+    row("conditions", [](Side s) { return conditions_text(s.result.conditions); });
     row("planner's rule", [](Side s) { return s.result.plan.rule; });
   }
 

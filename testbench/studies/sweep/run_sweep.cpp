@@ -1,6 +1,9 @@
 #include "testbench/studies/sweep/run_sweep.hpp"
 
+#include <set>
+
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "testbench/studies/sweep/sweep_file.hpp"
 
 namespace npusim {
@@ -20,7 +23,18 @@ void run_sweep(const Sweep& sweep, const SweepOptions& options) {
       pending.push_back(row);
     }
   }
-  if (options.on_start) options.on_start(saved, pending.size());
+  if (options.aloud && saved > 0) {
+    log_info(fmt::format("{} has {} rows already; {} to go", options.path, saved, pending.size()));
+  }
+  // A point that cannot work fails every case for one cause, and a bad case fails at every point.
+  std::set<std::string> told;
+  const auto tell_failure = [&](std::size_t row, const Result& result) {
+    const std::string& origin = sweep.workload().cases[row % sweep.grid().case_count()].origin;
+    const std::string cause = result.error.substr(std::min(origin.size(), result.error.size()));
+    if (result.status == Status::error && !result.host_failed && !told.insert(cause).second) return;
+    const std::string point = sweep.grid().describe(row / sweep.grid().case_count());
+    log_error(fmt::format("at {}: {}", point, result.error));
+  };
 
   BatchOptions batch = options.batch;
   batch.isolate = true;
@@ -29,7 +43,7 @@ void run_sweep(const Sweep& sweep, const SweepOptions& options) {
       pending.size(), [&](std::size_t index) { return sweep.job(pending[index]); }, batch,
       [&](std::size_t index, const Result& result) {
         file.append(pending[index], result);
-        if (options.on_row) options.on_row(pending[index], result);
+        if (options.aloud && !result.ok()) tell_failure(pending[index], result);
       });
   file.finish();
 }

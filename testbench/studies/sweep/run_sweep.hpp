@@ -27,10 +27,7 @@ struct SweepOptions {
   Shard shard;
   BatchOptions batch;
   BatchFunction run = run_batch;
-  // Told how many rows of the shard are saved and how many are left, before any runs.
-  std::function<void(std::size_t saved, std::size_t left)> on_start;
-  // Told of each new row once it is saved.
-  std::function<void(std::size_t row, const Result&)> on_row;
+  bool aloud = false;  // log how many rows were saved before, and what fails
 };
 
 // Saves rows as they finish, and sorts the file at the end. Saved errors run again.

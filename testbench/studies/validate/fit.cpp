@@ -10,6 +10,7 @@
 #include "base/log.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/studies/validate/minimise.hpp"
+#include "testbench/studies/validate/row_chips.hpp"
 
 namespace npusim {
 namespace {
@@ -257,6 +258,21 @@ std::vector<FittedConstant> fit_chip(Chip& chip, const Rows& rows, const RunOpti
     }
   }
   return constants;
+}
+
+Calibration calibrate(Validation& validation, const RunOptions& options,
+                      const BatchOptions& batch) {
+  Chip chip = chip_to_fit(validation.rows, options);
+  Rows rows;
+  for (ValidatedRow& row : validation.rows) {
+    if (use_for(row.item, chip) != ChipUse::none) rows.push_back(&row);
+  }
+  const std::vector<FittedConstant> constants = fit_chip(chip, rows, options, batch);
+  for (ValidatedRow* row : rows) {
+    for (const FittedConstant& each : constants) set_parameter(row->chip, each.key, each.after);
+  }
+  resimulate(rows, options, batch);
+  return {chip, constants};
 }
 
 }  // namespace npusim

@@ -24,4 +24,12 @@ struct FittedConstant {
 std::vector<FittedConstant> fit_chip(Chip& chip, const std::vector<ValidatedRow*>& rows,
                                      const RunOptions& options, const BatchOptions& batch);
 
+struct Calibration {
+  Chip chip;
+  std::vector<FittedConstant> constants;
+};
+
+// Fits the rows for which the new chip will be used, and leaves them with its predictions.
+Calibration calibrate(Validation& validation, const RunOptions& options, const BatchOptions& batch);
+
 }  // namespace npusim

@@ -3,9 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/error.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 #include "kernels/operator.hpp"
 
@@ -35,12 +35,8 @@ Dims parse_shape(std::string_view text) {
   Dims shape;
   for (std::size_t at = 0; at <= text.size();) {
     const std::size_t comma = std::min(text.find(',', at), text.size());
-    const std::string_view digits = trim(text.substr(at, comma - at));
-    const char* const end = digits.data() + digits.size();
-    const auto [stop, error] = std::from_chars(digits.data(), end, shape.emplace_back());
-    if (error != std::errc{} || stop != end || shape.back() < 0) {
-      fail("'{}' is not a shape", text);
-    }
+    shape.push_back(parse_number<std::int64_t>(trim(text.substr(at, comma - at))).value_or(-1));
+    if (shape.back() < 0) fail("'{}' is not a shape", text);
     if (shape.size() > max_rank) fail("a shape has more than {} axes", max_rank);
     at = comma + 1;
   }

@@ -41,7 +41,7 @@ XyChart scatter(const Validation& validation) {
 Json prediction_json(const Trial& trial) {
   return {{"cold_us", trial.predicted.cold_us},
           {"warm_us", trial.predicted.warm_us},
-          {"nearer", l2_state_name(trial.nearer())},
+          {"nearer", name_of(trial.nearer())},
           {"error_percent", trial.error(trial.nearer_us())}};
 }
 

@@ -59,8 +59,7 @@ Table each_row(const Validation& validation) {
     table.add("Cold us", figure_cell(row.simulated.cold_us));
     table.add("Warm us", figure_cell(row.simulated.warm_us));
     table.add("Error", {fmt::format("{:+.1f}%", error), error});
-    table.add("L2",
-              {fmt::format("{}{}", l2_state_name(trial.nearer()), trial.stated ? ", stated" : "")});
+    table.add("L2", {fmt::format("{}{}", name_of(trial.nearer()), trial.stated ? ", stated" : "")});
   }
   return table;
 }
@@ -217,7 +216,7 @@ std::string conditions_sentence(const Validation& validation) {
   for (const ValidatedRow& row : validation.rows) {
     chips.insert(fmt::format("{} at {} MHz", chip_label(row.chip), row.chip.clock_mhz));
     planners.insert(row.conditions.planner);
-    states.insert(row.item.l2 ? fmt::format("{} as stated", l2_state_name(*row.item.l2))
+    states.insert(row.item.l2 ? fmt::format("{} as stated", name_of(*row.item.l2))
                               : "tried both cold and warm");
   }
   return fmt::format("Simulated on {}; planner {}; L2 {}.", fmt::join(chips, ", "),

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "testbench/workload/l2_state.hpp"
+#include "testbench/workload/conditions.hpp"
 
 namespace npusim {
 

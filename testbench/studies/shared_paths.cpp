@@ -1,9 +1,7 @@
-#include "testbench/cli/output_paths.hpp"
-
+// Keeps a request's outputs from replacing its inputs or each other.
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -13,6 +11,7 @@
 #include "base/text.hpp"
 #include "npu_model/chip/chip_file.hpp"
 #include "testbench/run/dump.hpp"
+#include "testbench/studies/request.hpp"
 #include "traces/gtkwave_save.hpp"
 
 namespace npusim {
@@ -20,9 +19,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array input_options{"WORKLOAD", "OTHER", "FILE", "OLD", "NEW"};
-constexpr std::array output_options{"--out",   "--fit", "--csv",         "--html",
-                                    "--trace", "--vcd", "--profile-csv", "--dump"};
+// The options whose members have this type and were given, with their values.
+template <class Path>
+std::vector<std::pair<std::string, std::string>> given_paths(const Request& request) {
+  std::vector<std::pair<std::string, std::string>> paths;
+  const auto add = [&]<class T>(const Option& option, const T& member) {
+    if constexpr (std::is_same_v<T, Path>) {
+      if (!member.empty()) paths.emplace_back(option.name, member);
+    }
+  };
+  for_each_option(add, request);
+  return paths;
+}
 
 fs::path real_path(const std::string& path) {
   std::error_code unreachable;
@@ -82,26 +90,18 @@ void add_chip(FileUsers& users, const std::string& user, const std::string& chip
   if (!is_chip_preset(chip)) users.add_reader(user, chip);
 }
 
-void add_readers(FileUsers& users, const Arguments& arguments, const Workload& workload) {
-  for (const char* option : input_options) {
+void add_readers(FileUsers& users, const Request& request, const Workload& workload) {
+  for (const auto& [option, name] : given_paths<InputName>(request)) {
     // It may be the name of a built-in workload, which a folder may have too.
-    const std::string name = arguments.text(option);
     std::error_code absent;
     if (name == "-" || (fs::exists(name, absent) && !fs::is_directory(name, absent))) {
       users.add_reader(option, name);
     }
   }
-  for (const char* option : {"--chip", "NAME"}) {
-    for (const std::string& chip : arguments.list(option)) add_chip(users, option, chip);
-  }
-  for (const char* option : {"--vary", "--versus"}) {
-    for (const std::string& text : arguments.list(option)) {
-      const std::size_t equals = text.find('=');
-      if (to_lower(trim(text.substr(0, equals))) != "chip") continue;
-      for (const std::string& chip : split_list(text.substr(equals + 1))) {
-        add_chip(users, option, chip);
-      }
-    }
+  for (const auto& [option, chip] : given_paths<ChipName>(request)) add_chip(users, option, chip);
+  for (const SweepAxis& axis : request.vary) {
+    if (to_lower(trim(axis.key)) != "chip") continue;
+    for (const std::string& chip : axis.values) add_chip(users, "--vary", chip);
   }
   users.add_reader("the workload", workload.path);
   for (const Case& item : workload.cases) {
@@ -124,30 +124,31 @@ void add_redirections(FileUsers& users) {
 
 }  // namespace
 
-bool writes_files(const Arguments& arguments) {
-  return std::ranges::any_of(output_options, [&](const char* option) {
-    return arguments.has(option) && !is_standard_output(arguments.text(option));
-  });
+bool prints_an_output(const Request& request) {
+  return std::ranges::any_of(given_paths<OutputPath>(request),
+                             [](const auto& output) { return is_standard_output(output.second); });
 }
 
-void refuse_shared_paths(const Arguments& arguments, const Workload& workload) {
-  FileUsers users(arguments.text("--dump"));
-  add_readers(users, arguments, workload);
+bool writes_files(const Request& request) {
+  return given_paths<OutputPath>(request).size() > (prints_an_output(request) ? 1 : 0);
+}
+
+void refuse_shared_paths(const Request& request, const Workload& workload) {
+  if (is_standard_output(request.html)) {
+    fail("--html needs a file, as the results go to standard output");
+  }
+  FileUsers users(request.dump);
+  add_readers(users, request, workload);
   add_redirections(users);
-  std::string printer = arguments.has("--json") ? "--json" : "";
-  for (const std::string option : output_options) {
-    if (!arguments.has(option)) continue;
-    const std::string path = arguments.text(option);
-    if (arguments.list(option).size() > 1)
-      fail("{} is given twice, and writes to one place", option);
-    if (path.empty()) fail("{} needs the name of a file", option);
+  std::string printer = request.json ? "--json" : "";
+  for (const auto& [option, path] : given_paths<OutputPath>(request)) {
     if (is_standard_output(path)) {
       if (!printer.empty()) fail("{} and {} would both write to standard output", printer, option);
       printer = option;
       continue;
     }
     users.add_writer(option, path);
-    if (option != "--vcd" || file_identity(path).empty()) continue;
+    if (path != request.vcd || file_identity(path).empty()) continue;
     for (const std::string& side : waveform_side_files(path)) {
       users.add_writer("a side file of --vcd", side);
     }

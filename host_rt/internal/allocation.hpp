@@ -13,10 +13,10 @@ namespace npusim::host {
 
 class Heap;
 
-enum class BlockKind : std::uint8_t { host, borrowed_host, device, workspace };
+enum class AllocationKind : std::uint8_t { host, borrowed_host, device, workspace };
 
-struct Block {
-  BlockKind kind = BlockKind::host;
+struct Allocation {
+  AllocationKind kind = AllocationKind::host;
   std::byte* data = nullptr;
   DeviceAddress address{};
   Contents contents = Contents::tensor;
@@ -24,6 +24,6 @@ struct Block {
 };
 
 // `release`, if there is one, runs when the last owner lets go.
-std::shared_ptr<const Block> share(Block block, std::function<void()> release = {});
+std::shared_ptr<const Allocation> share(Allocation allocation, std::function<void()> release = {});
 
 }  // namespace npusim::host

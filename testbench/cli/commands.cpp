@@ -1,0 +1,227 @@
+// What each command prints of the call that does its work.
+#include "testbench/cli/commands.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/escape.hpp"
+#include "base/log.hpp"
+#include "base/output_file.hpp"
+#include "npu_model/chip/chip_file.hpp"
+#include "npu_model/chip/parameters.hpp"
+#include "testbench/cli/standard_output.hpp"
+#include "testbench/run/result_json.hpp"
+#include "testbench/studies/calls.hpp"
+#include "testbench/studies/compare/report.hpp"
+#include "testbench/studies/compare/rows.hpp"
+#include "testbench/studies/diff/result_diff.hpp"
+#include "testbench/studies/summaries.hpp"
+#include "testbench/studies/sweep/report.hpp"
+#include "testbench/studies/sweep/row_format.hpp"
+#include "testbench/studies/validate/report.hpp"
+
+namespace npusim {
+namespace {
+
+Workload read_workload(const std::string& spec) {
+  Workload workload = load_workload(spec);
+  for (const std::string& warning : workload.warnings) log_warning(warning);
+  return workload;
+}
+
+// What a row of JSON would leave unseen.
+void log_result(const Case& item, const Result& result) {
+  for (const std::string& note : notes_of_run(item, result)) log_warning(result.name + ": " + note);
+  if (!result.ok()) log_error(result.error);
+}
+
+int run_command(const Request& given) {
+  Request request = given;
+  // Rows that stream to the terminal show the progress themselves.
+  request.host.progress = !request.json || isatty(STDOUT_FILENO) == 0;
+  const bool table = !request.json && !prints_an_output(request);
+  RunSummary summary{request.matmul_operands};
+  ExitStatus status;
+  const auto show = [&](const Case& item, const Result& result) {
+    status.add(result.status);
+    if (request.json) print_output(json_line(result_to_json(result)));
+    if (!table) return log_result(item, result);
+    if (!result.ok()) log_error(result.error);
+    summary.add(result_row(result));
+  };
+  run_workload(read_workload(request.workload), request, show, [&] {
+    if (table) print_output(summary.text());
+  });
+  return status.code();
+}
+
+int plan_command(const Request& request) {
+  ExitStatus status;
+  std::string separator;
+  const auto show = [&](const Case& item, const Result& result) {
+    status.add(result.status);
+    if (request.json) log_result(item, result);
+    print_output(request.json ? json_line(plan_to_json(result))
+                              : std::exchange(separator, "\n") + plan_text(item, result));
+  };
+  plan_workload(read_workload(request.workload), request, show);
+  return status.code();
+}
+
+int explain_command(const Request& request) {
+  if (request.counters) {
+    print_output(counter_reference());
+    return ExitStatus::success;
+  }
+  if (request.workload.empty()) fail("explain needs a WORKLOAD; see `npusim explain --help`");
+  const Workload workload = read_workload(request.workload);
+  std::optional<Workload> other;
+  if (!request.other.empty()) other = read_workload(request.other);
+  ExitStatus status;
+  std::string separator;
+  explain_workload(workload, other, request, [&](std::span<const Explanation> sides) {
+    for (const Explanation& side : sides) status.add(side.result.status);
+    print_output(std::exchange(separator, "\n\n") + explanation_text(sides));
+  });
+  return status.code();
+}
+
+int diff_command(const Request& request) {
+  const DiffReport report =
+      diff_files(request.old_rows, request.new_rows, request.max_regression.percent);
+  print_output(report.text);
+  return report.failed ? ExitStatus::failure : ExitStatus::success;
+}
+
+int compare_command(const Request& request) {
+  int status = ExitStatus::success;
+  compare_workload(read_workload(request.workload), request, [&](const Comparison& comparison) {
+    status = comparison.exit_code();
+    if (request.json) print_output(comparison_json_lines(comparison));
+    if (!request.json && !prints_an_output(request))
+      return print_output(comparison_text(comparison));
+    for (const std::string& sentence : comparison.footnotes().sentences()) log_info(sentence);
+  });
+  return status;
+}
+
+// Ctrl-C and Slurm's SIGTERM end the program at once: no row is left to save.
+void announce_interruption(int signal) {
+  write_all(STDERR_FILENO, "\nnpusim: stopped; the same command resumes the sweep\n");
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+// Keeps that handler in place while it lives, unless the signal was being ignored.
+class InterruptionNotice {
+ public:
+  explicit InterruptionNotice(int signal)
+      : signal_(signal), before_(std::signal(signal, announce_interruption)) {
+    if (before_ == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+  ~InterruptionNotice() { std::signal(signal_, before_); }
+  InterruptionNotice(const InterruptionNotice&) = delete;
+  InterruptionNotice& operator=(const InterruptionNotice&) = delete;
+
+ private:
+  int signal_;
+  void (*before_)(int);
+};
+
+int sweep_command(const Request& request) {
+  if (request.json && is_csv_path(request.out)) {
+    fail("--json prints the file's rows, so it cannot be CSV");
+  }
+  Workload workload = read_workload(request.workload);
+  const InterruptionNotice interrupt(SIGINT);
+  const InterruptionNotice terminate(SIGTERM);
+  ExitStatus status;
+  sweep_workload(std::move(workload), request, [&](const SavedSweep& saved, std::size_t rows) {
+    for (const SweepCell& cell : saved.cells) status.add(cell.status.value_or(Status::ok));
+    if (request.json) {
+      std::ifstream file(request.out.c_str());
+      for (std::string line; std::getline(file, line);) print_output(line + '\n');
+      return;
+    }
+    if (saved.saved_rows() == rows) print_output(sweep_text(saved, request.matmul_operands));
+    print_output(fmt::format("{} of {} rows are in {}.\n", saved.saved_rows(), rows,
+                             printable(request.out)));
+  });
+  return status.code();
+}
+
+int report_command(const Request& request) {
+  std::optional<OutputFile> page = open_if_named(request.html);
+  const SavedReport saved = report_saved_file(request.saved_rows, request.matmul_operands);
+  print_output(saved.text);
+  if (page) page->commit(saved.html);
+  return saved.cut_short ? ExitStatus::bad_input : ExitStatus::success;
+}
+
+int validate_command(const Request& request) {
+  ExitStatus status;
+  validate_file(request, [&](const Validation& validation, const auto& constants) {
+    status = validation.status;
+    print_output(request.json ? report_json(validation) : report_text(validation, constants));
+  });
+  return status.code();
+}
+
+int chips_command(const Request& request) {
+  const bool one = !request.shown_chip.empty();
+  std::vector<Chip> chips;
+  for (const std::string& name : one ? Words{request.shown_chip} : chip_preset_names()) {
+    apply_settings(chips.emplace_back(load_chip(name)), request.settings);
+  }
+  print_output(request.json ? chips_json(chips) : one ? format_chip(chips[0]) : chips_text(chips));
+  return ExitStatus::success;
+}
+
+}  // namespace
+
+std::vector<Command> all_commands() {
+  return {
+      {command::run, "run", run_command,
+       "Simulate, check every byte, and report the time and where it went",
+       "Examples:\n  npusim run 'float16[8,384,12,64].permute(0,2,1,3)'\n"
+       "  npusim run views.jsonl --chip 910b4 --set l2.mib=48 --timing-only --json"},
+      {command::plan, "plan", plan_command,
+       "Show the plan, and the rule that chose it, without simulating",
+       "Example:\n  npusim plan 'float16[8,384,12,64].permute(0,2,1,3)[:, :, ::2]'"},
+      {command::explain, "explain", explain_command,
+       "Show why a case takes the time it does, or two side by side",
+       "A workload of two cases is shown side by side too.\n\nExamples:\n"
+       "  npusim explain 'float16[4096,1024][:, :512]' 'float16[4096,1024][:, ::2]'\n"
+       "  npusim explain 'float16[512,64,64].permute(0,2,1)[::2]' --versus planner=fused"},
+      {command::diff, "diff", diff_command,
+       "Show the changes between two result files; a gate for CI",
+       "Exits with 1 if a case is slower than allowed, is missing, or newly fails.\n\nExample:\n"
+       "  npusim run views.jsonl --json > new.jsonl\n"
+       "  npusim diff old.jsonl new.jsonl --max-regression 2%"},
+      {command::compare, "compare", compare_command,
+       "Set planners side by side: time, traffic, and where each gain comes from",
+       "Examples:\n  npusim compare bert_base --timing-only --html report.html\n"
+       "  npusim compare views.jsonl --planner cann,fused --step-us 12000 --csv rows.csv"},
+      {command::sweep, "sweep", sweep_command,
+       "Run a workload across chip parameters, chips and planners",
+       "Example:\n  npusim sweep all --timing-only --vary ub.kib=96,192,384 "
+       "--vary planner=cann,fused --out rows.csv"},
+      {command::report, "report", report_command,
+       "Summarise the rows that any release saved, without simulating",
+       "Example:\n  npusim report rows.csv --html sweep.html"},
+      {command::validate, "validate", validate_command,
+       "Compare simulated times with times measured on real chips",
+       "--chip is for a profile, whose cycle counts otherwise choose the chip, and for rows that\n"
+       "name no chip or the preset that it extends.\n\nExamples:\n"
+       "  npusim validate kernel_details.csv --html accuracy.html\n"
+       "  npusim validate kernel_details.csv --chip 910b3 --fit mine.toml"},
+      {command::chips, "chips", chips_command,
+       "List the presets, or print one whole, as a file that --chip accepts",
+       "Example:\n  npusim chips 910b2 --set vector.cores=64 > wide.toml"}};
+}
+
+}  // namespace npusim

@@ -1,0 +1,85 @@
+#include "testbench/studies/calls.hpp"
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/output_file.hpp"
+#include "npu_model/chip/chip_file.hpp"
+#include "testbench/studies/compare/report.hpp"
+#include "testbench/studies/compare/rows.hpp"
+#include "testbench/studies/sweep/identity.hpp"
+#include "testbench/studies/sweep/report.hpp"
+#include "testbench/studies/validate/formula.hpp"
+#include "testbench/studies/validate/report.hpp"
+
+namespace npusim {
+
+void plan_workload(Workload workload, const Request& request, const Show<Case, Result>& show) {
+  refuse_shared_paths(request, workload);
+  select_cases(workload, request.cases);
+  const RunOptions options = request.run_options();
+  for (const Case& item : workload.cases) {
+    if (request.host.poll) request.host.poll();
+    show(item, plan_case(item, options));
+  }
+}
+
+void compare_workload(Workload workload, const Request& request, const Show<Comparison>& show) {
+  refuse_shared_paths(request, workload);
+  select_cases(workload, request.cases);
+  const CompareOptions options{.planners = request.planners,
+                               .run = request.run_options(),
+                               .matmul_operands = request.matmul_operands,
+                               .counted_only = request.summary,
+                               .step_us = request.step_us};
+  std::optional<OutputFile> csv = open_if_named(request.csv);
+  std::optional<OutputFile> page = open_if_named(request.html);
+  const Comparison comparison = compare_planners(workload, options, request.batch_options());
+  show(comparison);
+  if (csv) csv->commit(comparison_csv(comparison));
+  if (page) page->commit(html_report(comparison));
+}
+
+void sweep_workload(Workload workload, const Request& request,
+                    const Show<SavedSweep, std::size_t>& show) {
+  refuse_shared_paths(request, workload);
+  select_cases(workload, request.cases);
+  const Sweep sweep(std::move(workload), request.vary, request.run_options(),
+                    build_hash(request.host.worker_command));
+  // Only tried now: a sweep that is killed should leave no temporary file behind.
+  if (!request.html.empty()) require_writable(request.html);
+  run_sweep(sweep,
+            {request.out, request.shard, request.batch_options(), request.run_jobs, request.aloud});
+  const SavedSweep saved = load_sweep(request.out);
+  show(saved, sweep.grid().row_count());
+  if (request.html.empty()) return;
+  write_file(request.html, sweep_html(saved, request.matmul_operands, sweep.workload().name));
+}
+
+void validate_file(const Request& request,
+                   const Show<Validation, std::vector<FittedConstant>>& show) {
+  RunOptions options = request.run_options();
+  Measurements measurements = load_measurements(request.measurements, options);
+  refuse_shared_paths(request, measurements.workload);
+  for (const std::string& warning : measurements.workload.warnings) log_warning(warning);
+  select_cases(measurements.workload, request.cases);
+  // A faulty row may have been a launch of any case.
+  if (!request.cases.empty()) std::erase_if(measurements.skipped, std::not_fn(&SkippedRow::failed));
+  if (measurements.profiled) options.chip = measurements.profiled->chip;
+  std::optional<OutputFile> fit = open_if_named(request.fit);
+  std::optional<OutputFile> page = open_if_named(request.html);
+
+  Validation validation = validate(measurements, options, request.batch_options());
+  Calibration fitted;
+  if (fit && !validation.rows.empty()) {
+    fitted = calibrate(validation, options, request.batch_options());
+    fit->commit(format_chip(fitted.chip));
+  }
+  for (const auto& [family, rows] : by_family(validation.rows)) fit_formula(rows);
+  show(validation, fitted.constants);
+  if (validation.rows.empty()) {
+    fail("{} has no row with a measured time that can be simulated", validation.name);
+  }
+  if (page) page->commit(report_html(validation, fitted.constants));
+}
+
+}  // namespace npusim
