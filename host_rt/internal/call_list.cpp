@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "host_rt/internal/extent.hpp"
-#include "host_rt/internal/launcher.hpp"
 #include "host_rt/internal/operand_checks.hpp"
 
 namespace npusim::host {

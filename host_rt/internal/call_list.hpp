@@ -3,9 +3,10 @@
 
 #include <memory>
 #include <vector>
-
+#include "host_rt/internal/call_cache.hpp"
 #include "host_rt/internal/context.hpp"
 #include "host_rt/internal/workspace.hpp"
+#include "host_rt/stream.hpp"
 
 namespace npusim::host {
 
@@ -48,5 +49,9 @@ class CallList {
   std::vector<std::size_t> optional_moves_;  // places in `calls_`, rising
   Workspace workspace_;
 };
+
+// Queues one step: the uploads and cleaning that it needs, then its kernel with its arguments.
+// Every buffer of the call must have its final place. The overflow flag may be no buffer.
+void launch_call(const Stream& stream, KernelCall call, const Storage& overflow_flag);
 
 }  // namespace npusim::host

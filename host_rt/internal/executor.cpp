@@ -3,7 +3,7 @@
 #include "host_rt/internal/call_list.hpp"
 #include "host_rt/internal/extent.hpp"
 #include "host_rt/internal/operand_checks.hpp"
-#include "host_rt/planners/cann.hpp"
+#include "host_rt/planners/stock.hpp"
 
 namespace npusim {
 

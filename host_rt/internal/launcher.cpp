@@ -1,8 +1,8 @@
-#include "host_rt/internal/launcher.hpp"
-
+// Queues one step: the uploads and cleaning that it needs, then its kernel with its arguments.
 #include <algorithm>
 
 #include "host_rt/internal/arguments.hpp"
+#include "host_rt/internal/call_list.hpp"
 #include "host_rt/internal/copies.hpp"
 
 namespace npusim::host {

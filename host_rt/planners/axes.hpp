@@ -1,6 +1,7 @@
 // The geometry of views that planners reason about: dropping, sorting and merging axes.
 #pragma once
 
+#include <optional>
 #include "base/shape.hpp"
 
 namespace npusim {
@@ -36,5 +37,9 @@ struct ViewPair {
 
 // The same copy with the fewest axes, ordered so that the destination's strides fall.
 ViewPair simplified_copy(const ViewPair& copy);
+
+// The view must be valid. An answer is always exact, and comes within a second. The question is as
+// hard as subset sum, so a huge view whose many axes all interleave may get none.
+std::optional<bool> addresses_an_element_twice(const View& view);
 
 }  // namespace npusim

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "host_rt/planners/axes.hpp"
-#include "host_rt/planners/cann.hpp"
+#include "host_rt/planners/stock.hpp"
 
 namespace npusim {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "base/error.hpp"
 #include "host_rt/planners/axes.hpp"
-#include "host_rt/planners/cann.hpp"
+#include "host_rt/planners/stock.hpp"
 
 namespace npusim {
 namespace {

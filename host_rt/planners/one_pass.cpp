@@ -1,8 +1,8 @@
-#include "host_rt/planners/one_pass.hpp"
-
+// The planners that hand a whole view to one kernel: `as-strided` and `fused`.
 #include <fmt/format.h>
 
 #include "host_rt/planners/axes.hpp"
+#include "host_rt/planners/stock.hpp"
 
 namespace npusim {
 namespace {

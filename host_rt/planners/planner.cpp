@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "host_rt/planners/self_overlap.hpp"
+#include "host_rt/planners/axes.hpp"
 
 namespace npusim {
 namespace {

@@ -6,9 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "host_rt/planners/cann.hpp"
-#include "host_rt/planners/one_pass.hpp"
 #include "host_rt/planners/planner.hpp"
+#include "host_rt/planners/stock.hpp"
 
 namespace npusim {
 namespace {

@@ -1,5 +1,4 @@
-#include "host_rt/planners/self_overlap.hpp"
-
+// Decides whether a view addresses one element twice.
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>

@@ -17,11 +17,10 @@
 #include "testbench/run/result_json.hpp"
 #include "testbench/studies/calls.hpp"
 #include "testbench/studies/compare/report.hpp"
-#include "testbench/studies/compare/rows.hpp"
 #include "testbench/studies/diff/result_diff.hpp"
 #include "testbench/studies/summaries.hpp"
-#include "testbench/studies/sweep/report.hpp"
 #include "testbench/studies/sweep/row_format.hpp"
+#include "testbench/studies/sweep/saved_sweep.hpp"
 #include "testbench/studies/validate/report.hpp"
 
 namespace npusim {

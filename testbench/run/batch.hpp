@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
-
 #include "testbench/run/result.hpp"
 #include "testbench/run/run_options.hpp"
 #include "testbench/workload/case.hpp"
@@ -46,5 +46,13 @@ void run_cases(const std::vector<Case>& cases, const RunOptions& options, const 
 
 // The processors that this process may use, within its CPU quota.
 std::int64_t usable_processors();
+
+// As bytes, between two processes of the same build.
+std::string encode(const Job& job);
+std::string encode(const Result& result);
+
+// These throw if the bytes end early.
+Job decode_job(std::string_view bytes);
+Result decode_result(std::string_view bytes);
 
 }  // namespace npusim

@@ -1,11 +1,10 @@
-#include "testbench/run/candidates.hpp"
-
+// The plans that a search tries for a request.
 #include <algorithm>
 
 #include "host_rt/planners/axes.hpp"
-#include "host_rt/planners/cann.hpp"
-#include "host_rt/planners/one_pass.hpp"
+#include "host_rt/planners/stock.hpp"
 #include "kernels/fused/fused_copy/fused_copy.hpp"
+#include "testbench/run/search.hpp"
 
 namespace npusim {
 namespace {

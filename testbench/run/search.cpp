@@ -9,7 +9,6 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "testbench/run/candidates.hpp"
 #include "testbench/run/lower_bound.hpp"
 #include "testbench/run/runner.hpp"
 

@@ -1,5 +1,4 @@
-#include "testbench/run/wire.hpp"
-
+// Jobs and results as bytes, between two processes of the same build.
 #include <boost/pfr/core.hpp>
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/map.hpp>
@@ -30,6 +29,7 @@ void serialize(Archive& archive, npusim::Chip& chip) {
   archive(chip.name, chip.preset, chip.family, chip.fitted_keys);
 #define NPUSIM_PARAMETER(type, member, ...) archive(chip.member);
 #include "npu_model/chip/parameters.def"
+#include "testbench/run/batch.hpp"
 #undef NPUSIM_PARAMETER
 }
 

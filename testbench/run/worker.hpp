@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "testbench/run/wire.hpp"
+#include "testbench/run/batch.hpp"
 
 namespace npusim {
 

@@ -5,10 +5,9 @@
 #include "base/output_file.hpp"
 #include "npu_model/chip/chip_file.hpp"
 #include "testbench/studies/compare/report.hpp"
-#include "testbench/studies/compare/rows.hpp"
 #include "testbench/studies/sweep/identity.hpp"
-#include "testbench/studies/sweep/report.hpp"
-#include "testbench/studies/validate/formula.hpp"
+#include "testbench/studies/sweep/saved_sweep.hpp"
+#include "testbench/studies/validate/fit.hpp"
 #include "testbench/studies/validate/report.hpp"
 
 namespace npusim {

@@ -4,7 +4,7 @@
 #include "base/error.hpp"
 #include "base/text_file.hpp"
 #include "testbench/studies/summaries.hpp"
-#include "testbench/studies/sweep/report.hpp"
+#include "testbench/studies/sweep/saved_sweep.hpp"
 
 namespace npusim {
 

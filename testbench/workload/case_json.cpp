@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/hash.hpp"
-#include "testbench/workload/op_json.hpp"
 
 namespace npusim {
 namespace {

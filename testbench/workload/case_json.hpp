@@ -1,9 +1,12 @@
-// Cases and operators as JSON.
+// Cases and operators to and from JSON.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
-
+#include <string>
+#include "kernels/op.hpp"
 #include "testbench/workload/case.hpp"
+#include "testbench/workload/fields.hpp"
+#include "testbench/workload/json_records.hpp"
 
 namespace npusim {
 
@@ -15,5 +18,18 @@ nlohmann::ordered_json case_to_json(const Case& item);
 
 // Equal for cases that copy or compute the same, whatever their names and conditions.
 std::string content_hash(const Case& item);
+
+bool is_op_name(std::string_view name);
+
+// Makes the operator that the fields name the job of the case.
+void read_op_case(Fields& fields, Case& item);
+
+// From "shape", "strides" and "offset".
+View read_view(Fields& fields);
+nlohmann::ordered_json view_to_json(const View& view);
+
+// Fills in `item`, which brings its origin and a name to fall back on; a fault makes it a BadCase.
+// Paths count from `folder`.
+void read_case(const JsonRecord& record, const std::string& folder, Case& item);
 
 }  // namespace npusim

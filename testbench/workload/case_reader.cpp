@@ -1,5 +1,4 @@
-#include "testbench/workload/case_reader.hpp"
-
+// Makes a case of one record of a workload file.
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
@@ -7,10 +6,10 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "npu_model/chip/chip_file.hpp"
-#include "testbench/workload/ignored_keys.hpp"
+#include "testbench/workload/case_json.hpp"
+#include "testbench/workload/near_miss.hpp"
 #include "testbench/workload/npy.hpp"
-#include "testbench/workload/op_json.hpp"
-#include "testbench/workload/view_expression.hpp"
+#include "testbench/workload/view_methods.hpp"
 
 namespace npusim {
 namespace {

@@ -1,5 +1,4 @@
-#include "testbench/workload/ignored_keys.hpp"
-
+// Keeps a case from running as if part of it had not been written.
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>

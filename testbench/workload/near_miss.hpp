@@ -1,8 +1,9 @@
-// Tells a misspelt key from an annotation.
+// Tells a misspelt key from an annotation, so that no case runs as if part of it were not written.
 #pragma once
 
 #include <string>
 #include <string_view>
+#include "testbench/workload/fields.hpp"
 
 namespace npusim {
 
@@ -15,5 +16,11 @@ bool is_near_miss(std::string_view key, std::string_view meant);
 
 // The looser test for a key that must be there, where a wrong guess costs nothing.
 bool may_stand_for(std::string_view key, std::string_view meant);
+
+// Call it once all is read. Throws, naming the key, if one that was not read is npusim's own, or a
+// near miss of an absent key that would change the result. `place` ends "KEY does not apply to".
+// `meant_keys` are those that only this kind of case has.
+void refuse_ignored_keys(Fields& fields, std::string_view place,
+                         std::vector<std::string_view> meant_keys = {});
 
 }  // namespace npusim

@@ -1,5 +1,4 @@
-#include "testbench/workload/op_json.hpp"
-
+// Reads operators from JSON. case_json.hpp declares the way back.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -8,7 +7,6 @@
 #include "base/text.hpp"
 #include "kernels/operator.hpp"
 #include "testbench/workload/case_json.hpp"
-#include "testbench/workload/ignored_keys.hpp"
 #include "testbench/workload/near_miss.hpp"
 
 namespace npusim {
@@ -101,7 +99,9 @@ void read_op_case(Fields& fields, Case& item) {
   std::vector<std::string_view> keys;
   for (const OpParameter& parameter : declared.parameters) {
     read_parameter(fields, parameter, step.op);
-    if (parameter.traits.refusal.empty()) keys.push_back(parameter.key);
+    const ParameterTraits& traits = parameter.traits;
+    if (traits.presence != Presence::required && traits.refusal.empty())
+      keys.push_back(parameter.key);
   }
   step.dtype = fields.dtype("dtype");
   validate_op(step.op, step.dtype);

@@ -1,5 +1,4 @@
-#include "testbench/workload/torch_trace.hpp"
-
+// Reads the strided operands of a model from a trace that torch.profiler exported.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <numeric>
@@ -8,9 +7,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "testbench/workload/fields.hpp"
-#include "testbench/workload/lost_input.hpp"
 #include "testbench/workload/operand_tally.hpp"
 #include "testbench/workload/trace_events.hpp"
+#include "testbench/workload/workload.hpp"
 
 namespace npusim {
 namespace {

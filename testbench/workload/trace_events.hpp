@@ -1,12 +1,12 @@
-// Finds the events in a text of Chrome traces, and tells where the text is not whole.
+// Reads the strided operands of a model from the events of a trace that torch.profiler exported.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
-
 #include "testbench/workload/json_records.hpp"
+#include "testbench/workload/workload.hpp"
 
 namespace npusim {
 
@@ -21,5 +21,9 @@ struct TraceFault {
 // Traces may follow each other, as in joined files; `trace` counts them from 0.
 TraceFault for_each_trace_event(
     std::string_view text, const std::function<void(int trace, const JsonRecord& event)>& visit);
+
+// What cannot be read gives bad cases, after the others. Throws when a whole trace holds no
+// strides, or no strided operand.
+Workload read_torch_trace(std::string_view text, const std::string& name);
 
 }  // namespace npusim

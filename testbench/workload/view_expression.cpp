@@ -1,5 +1,4 @@
-#include "testbench/workload/view_expression.hpp"
-
+// Views written as in PyTorch, such as float16[8,384,12,64].permute(0,2,1,3)[:, :, ::2].
 #include <cctype>
 #include <charconv>
 

@@ -4,10 +4,11 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
-
 #include "base/shape.hpp"
+#include "host_rt/planners/planner.hpp"
 
 namespace npusim {
 
@@ -32,5 +33,9 @@ using ViewIndex = std::variant<std::int64_t, IndexRange, NewAxis, OtherAxes>;
 
 // As view[...] in Python. A negative step works as in NumPy.
 View index_view(View view, const std::vector<ViewIndex>& indices);
+
+// Of a view written as in PyTorch, such as float16[8,384,12,64].permute(0,2,1,3)[:, :, ::2].
+// The storage is the dense tensor that the expression starts from. Errors name the column.
+TensorLayout parse_view_expression(std::string_view text);
 
 }  // namespace npusim

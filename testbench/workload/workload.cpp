@@ -10,11 +10,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
-#include "testbench/workload/case_reader.hpp"
-#include "testbench/workload/lost_input.hpp"
-#include "testbench/workload/torch_trace.hpp"
+#include "testbench/workload/case_json.hpp"
 #include "testbench/workload/trace_events.hpp"
-#include "testbench/workload/view_expression.hpp"
+#include "testbench/workload/view_methods.hpp"
 
 namespace npusim {
 
@@ -110,6 +108,27 @@ Workload parse_workload(std::string_view text, const std::string& name, const st
   } else {
     read_cases(text, folder, workload);
   }
+  return workload;
+}
+
+void add_lost_input(Workload& workload, const std::string& origin, std::string_view cause) {
+  workload.cases.push_back(
+      {.name = fmt::format("case#{}", workload.cases.size()),
+       .origin = origin,
+       .job = BadCase{.error = fmt::format("{}: {}", origin, cause), .nameless = true}});
+}
+
+Workload parse_salvaged_workload(const SalvagedText& file, const std::string& name,
+                                 const std::string& folder) {
+  if (file.loss.empty()) return parse_workload(file.text, name, folder);
+  Workload workload{.name = decode_text(name)};
+  std::string cause = file.loss;
+  try {
+    workload = parse_workload(file.text, name, folder);
+  } catch (const Error& error) {
+    cause += fmt::format("; without what is lost, {}", error.what());
+  }
+  add_lost_input(workload, workload.name, cause);
   return workload;
 }
 

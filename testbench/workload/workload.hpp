@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
-
+#include "base/text_file.hpp"
 #include "testbench/workload/case.hpp"
 
 namespace npusim {
@@ -33,5 +33,12 @@ bool has_case(const Workload& workload, const std::string& glob);
 
 // Sorted, such as "bert_base". The name "all" loads them as one workload.
 std::vector<std::string> builtin_workload_names();
+
+// The part of a file that could not be read becomes an error beside the cases that could.
+void add_lost_input(Workload& workload, const std::string& origin, std::string_view cause);
+
+// As parse_workload, with a last, bad case for what the file lost.
+Workload parse_salvaged_workload(const SalvagedText& file, const std::string& name,
+                                 const std::string& folder = "");
 
 }  // namespace npusim

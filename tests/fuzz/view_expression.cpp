@@ -1,4 +1,4 @@
-#include "testbench/workload/view_expression.hpp"
+#include "testbench/workload/view_methods.hpp"
 
 #include "tests/fuzz/fuzz_target.hpp"
 

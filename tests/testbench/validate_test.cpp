@@ -8,7 +8,7 @@
 #include "npu_model/chip/chip_file.hpp"
 #include "testbench/run/evidence.hpp"
 #include "testbench/run/runner.hpp"
-#include "testbench/studies/validate/formula.hpp"
+#include "testbench/studies/validate/fit.hpp"
 #include "testbench/studies/validate/report.hpp"
 
 namespace npusim {

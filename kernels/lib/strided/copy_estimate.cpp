@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "kernels/lib/strided/gather_table.hpp"
 #include "kernels/lib/strided/reorder.hpp"
 
 namespace npusim::kernels {

@@ -1,7 +1,6 @@
 #include "kernels/lib/strided/copy_program.hpp"
 
 #include "kernels/lib/pipeline.hpp"
-#include "kernels/lib/strided/gather_table.hpp"
 #include "kernels/lib/strided/reorder.hpp"
 
 namespace npusim::kernels {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "kernels/lib/strided/copy_program.hpp"
-#include "kernels/lib/strided/tile_shape.hpp"
+#include "kernels/lib/strided/tile_layout.hpp"
 #include "kernels/lib/tiling_data.hpp"
 
 namespace npusim::kernels {

@@ -1,6 +1,6 @@
-#include "kernels/lib/strided/gather_table.hpp"
-
+// The table of offsets through which Gather turns a tile's input buffer into its output buffer.
 #include <bit>
+#include "kernels/lib/strided/reorder.hpp"
 
 namespace npusim::kernels {
 namespace {

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "kernels/lib/strided/block_moves.hpp"
-#include "kernels/lib/strided/gather_table.hpp"
 
 namespace npusim::kernels {
 namespace {

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "kernels/lib/strided/block_moves.hpp"
-#include "kernels/lib/strided/gather_table.hpp"
 #include "kernels/lib/strided/reorder.hpp"
 
 namespace npusim::kernels {

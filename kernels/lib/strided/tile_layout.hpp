@@ -1,10 +1,9 @@
-// Places a tile's two buffers in UB, as one strategy needs them.
+// Chooses the extents of a tile, and places its two buffers in UB as one strategy needs them.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <optional>
-
 #include "kernels/lib/strided/copy_plan.hpp"
 
 namespace npusim::kernels {
@@ -53,5 +52,9 @@ class TileLayout {
   Burst in_;
   Burst out_;
 };
+
+// Completes a plan that has its merged axes, rules, strategy, buffers and most blocks. A step aims
+// for `step_bytes` of output. Returns false if the strategy cannot do the copy on this chip.
+bool shape_tiles(CopyPlan& plan, std::int64_t step_bytes, std::int64_t line_bytes);
 
 }  // namespace npusim::kernels

@@ -1,5 +1,4 @@
-#include "kernels/lib/strided/tile_shape.hpp"
-
+// Chooses the extents of a tile: long bursts on both sides, and an even load on the blocks.
 #include <bit>
 #include <cstdlib>
 

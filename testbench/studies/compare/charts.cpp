@@ -1,5 +1,4 @@
-#include "testbench/studies/compare/charts.hpp"
-
+// Draws where the time of a comparison goes.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,7 +9,7 @@
 #include "testbench/run/lower_bound.hpp"
 #include "testbench/run/planning.hpp"
 #include "testbench/run/runner.hpp"
-#include "testbench/studies/compare/wording.hpp"
+#include "testbench/studies/compare/report.hpp"
 #include "traces/trace_sink.hpp"
 
 namespace npusim {

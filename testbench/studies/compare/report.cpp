@@ -8,8 +8,6 @@
 
 #include "testbench/report/markup.hpp"
 #include "testbench/run/planning.hpp"
-#include "testbench/studies/compare/charts.hpp"
-#include "testbench/studies/compare/wording.hpp"
 
 namespace npusim {
 namespace {

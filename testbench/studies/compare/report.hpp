@@ -1,8 +1,10 @@
-// A comparison as text for a terminal, and as one HTML page.
+// A comparison as text for a terminal, as one HTML page, and as flat rows.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
-
+#include <vector>
+#include "testbench/report/page.hpp"
 #include "testbench/studies/compare/comparison.hpp"
 
 namespace npusim {
@@ -15,5 +17,25 @@ std::string html_report(const Comparison& comparison);
 // The same page for a run, whose views have one outcome each.
 std::string run_html(const std::string& workload, std::vector<ComparedView> views,
                      const RunOptions& options, bool count_matmul_operands);
+
+// An array with a row of "kind": "view" for each view and planner, then one of "kind": "total" for
+// each planner. All rows have the same keys; a figure that does not apply is null.
+nlohmann::ordered_json comparison_rows(const Comparison& comparison);
+
+std::string comparison_json_lines(const Comparison& comparison);
+std::string comparison_csv(const Comparison& comparison);
+
+// "12.3%"; "-" of nothing.
+std::string percent_text(double part, double whole);
+
+// The planner that the verdict sets against the first: the fastest other one, and one that does
+// not search if there is such. It is 0 when there is no other.
+std::size_t challenger(const Comparison& comparison);
+
+// The headline first.
+std::vector<std::string> verdict_sentences(const Comparison& comparison);
+
+// Adds nothing unless a counted view takes time.
+void add_charts(HtmlPage& page, const Comparison& comparison);
 
 }  // namespace npusim

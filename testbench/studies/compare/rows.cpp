@@ -1,5 +1,4 @@
-#include "testbench/studies/compare/rows.hpp"
-
+// A comparison as flat rows, for JSON Lines, CSV and data frames.
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -7,6 +6,7 @@
 #include "testbench/report/table.hpp"
 #include "testbench/run/planning.hpp"
 #include "testbench/run/result_json.hpp"
+#include "testbench/studies/compare/report.hpp"
 
 namespace npusim {
 namespace {

@@ -1,5 +1,4 @@
-#include "testbench/studies/compare/wording.hpp"
-
+// What a comparison means, in the words that the terminal and the page share.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include "testbench/report/markup.hpp"
 #include "testbench/run/planning.hpp"
 #include "testbench/run/search.hpp"
+#include "testbench/studies/compare/report.hpp"
 
 namespace npusim {
 namespace {

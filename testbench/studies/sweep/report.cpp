@@ -1,5 +1,4 @@
-#include "testbench/studies/sweep/report.hpp"
-
+// A sweep's findings as text and as a page.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include "testbench/report/markup.hpp"
 #include "testbench/report/page.hpp"
 #include "testbench/studies/sweep/effects.hpp"
+#include "testbench/studies/sweep/saved_sweep.hpp"
 
 namespace npusim {
 namespace {

@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include <vector>
-
 #include "testbench/studies/saved/footnotes.hpp"
 #include "testbench/studies/saved/saved_file.hpp"
 #include "testbench/studies/sweep/grid.hpp"
@@ -74,5 +73,12 @@ class SweepReader {
 };
 
 SavedSweep load_sweep(const std::string& path);
+
+// The conditions, a table of the points, each axis's effect, and what the totals leave out.
+std::string sweep_text(const SavedSweep& sweep, bool count_matmul_operands);
+
+// The same, with the ranking drawn and a chart of time against each axis.
+std::string sweep_html(const SavedSweep& sweep, bool count_matmul_operands,
+                       const std::string& name);
 
 }  // namespace npusim

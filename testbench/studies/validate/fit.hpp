@@ -1,9 +1,8 @@
-// Refits a chip's fitted constants to measurements, and cross-validates the outcome.
+// Fits a chip's constants, or a formula as a baseline, to measurements, and cross-validates both.
 #pragma once
 
 #include <string>
 #include <vector>
-
 #include "testbench/studies/validate/validation.hpp"
 
 namespace npusim {
@@ -31,5 +30,11 @@ struct Calibration {
 
 // Fits the rows for which the new chip will be used, and leaves them with its predictions.
 Calibration calibrate(Validation& validation, const RunOptions& options, const BatchOptions& batch);
+
+// The baseline that a simulator must beat: a launch cost plus bytes over bandwidth.
+// Fits a launch cost for each kernel, and the shares of HBM's and L2's bandwidth that a cold and a
+// warm run reach, to the rows of one family by the simulator's own loss. Fills in `formula` and
+// `formula_held_out`, unless there are too few rows for that to mean anything.
+void fit_formula(const std::vector<ValidatedRow*>& rows);
 
 }  // namespace npusim

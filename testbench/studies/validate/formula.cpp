@@ -1,9 +1,9 @@
-#include "testbench/studies/validate/formula.hpp"
-
+// The baseline that a simulator must beat: a launch cost plus bytes over bandwidth.
 #include <algorithm>
 #include <cmath>
 #include <map>
 
+#include "testbench/studies/validate/fit.hpp"
 #include "testbench/studies/validate/minimise.hpp"
 
 namespace npusim {

@@ -9,7 +9,7 @@
 #include "testbench/studies/saved/csv_table.hpp"
 #include "testbench/studies/validate/profiler_ops.hpp"
 #include "testbench/studies/validate/score.hpp"
-#include "testbench/workload/lost_input.hpp"
+#include "testbench/workload/workload.hpp"
 
 namespace npusim {
 namespace {

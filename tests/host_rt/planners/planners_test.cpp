@@ -7,8 +7,7 @@
 
 #include "base/error.hpp"
 #include "host_rt/planners/axes.hpp"
-#include "host_rt/planners/cann.hpp"
-#include "host_rt/planners/self_overlap.hpp"
+#include "host_rt/planners/stock.hpp"
 #include "tests/host_rt/planners/random_requests.hpp"
 
 namespace npusim {

@@ -8,8 +8,7 @@
 #include "npu_model/chip/chip_file.hpp"
 #include "testbench/run/runner.hpp"
 #include "testbench/studies/compare/comparison.hpp"
-#include "testbench/studies/compare/rows.hpp"
-#include "testbench/studies/compare/wording.hpp"
+#include "testbench/studies/compare/report.hpp"
 
 namespace npusim {
 namespace {

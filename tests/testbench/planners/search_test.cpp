@@ -7,7 +7,6 @@
 #include <map>
 
 #include "npu_model/chip/chip_file.hpp"
-#include "testbench/run/candidates.hpp"
 #include "testbench/run/lower_bound.hpp"
 #include "testbench/run/runner.hpp"
 #include "testbench/workload/workload.hpp"

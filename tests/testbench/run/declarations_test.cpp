@@ -1,8 +1,8 @@
 // Walks the lists of conditions and of result fields, so that each new entry is tested unasked.
 #include <set>
 
+#include "testbench/run/batch.hpp"
 #include "testbench/run/result_json.hpp"
-#include "testbench/run/wire.hpp"
 #include "testbench/studies/diff/result_diff.hpp"
 #include "testbench/studies/saved/footnotes.hpp"
 #include "testbench/studies/sweep/identity.hpp"

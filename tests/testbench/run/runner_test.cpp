@@ -12,9 +12,11 @@
 
 #include "base/output_file.hpp"
 #include "host_rt/kernel_table.hpp"
+#include "kernels/operator.hpp"
+#include "testbench/reference/definition.hpp"
+#include "testbench/run/batch.hpp"
 #include "testbench/run/bound.hpp"
 #include "testbench/run/host_memory.hpp"
-#include "testbench/run/wire.hpp"
 #include "testbench/workload/npy.hpp"
 #include "testbench/workload/workload.hpp"
 #include "tests/host_rt/planners/random_requests.hpp"
@@ -30,6 +32,20 @@ using ::testing::HasSubstr;
 const RunOptions with_check{.device = {.check = true}};
 
 Case case_from(const std::string& line) { return parse_workload(line, "cases").cases.at(0); }
+
+TEST(Runner, AnOperatorWhoseShapeIsNotItsReferencesMismatchesEvenWithoutBytes) {
+  Operator total = find_operator("ReduceSum");
+  total.name = total.kernels.at(0).name = "Total";
+  register_operator(total);
+  reference::register_reference("Total", [](const op::Named& op) {
+    return reference::view_of(op.input(), dense_view(op.input()));
+  });
+  const Result result =
+      Runner().run(case_from(R"({"op": "Total", "dtype": "float32", "input": [4, 8]})"),
+                   {.device = {.timing_only = true}});
+  EXPECT_EQ(result.status, Status::mismatch);
+  EXPECT_THAT(result.error, HasSubstr("its reference's [4, 8]"));
+}
 
 // Stands in for TensorMove, and copies 100 bytes of int16 through the buffer.
 class BrokenKernel : public ::testing::Test {

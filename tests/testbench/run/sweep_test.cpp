@@ -1,8 +1,8 @@
 // Sweeps: their rows, resuming, and what their summaries say.
 #include "testbench/studies/sweep/effects.hpp"
 #include "testbench/studies/sweep/identity.hpp"
-#include "testbench/studies/sweep/report.hpp"
 #include "testbench/studies/sweep/run_sweep.hpp"
+#include "testbench/studies/sweep/saved_sweep.hpp"
 #include "testbench/workload/npy.hpp"
 #include "tests/support/program.hpp"
 

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/output_file.hpp"
 #include "testbench/workload/npy.hpp"
-#include "testbench/workload/view_expression.hpp"
+#include "testbench/workload/view_methods.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {

@@ -267,6 +267,13 @@ TEST(Workload, ANearMissOfAnAbsentKeyIsAnErrorAndAnOrdinaryWordIsNot) {
   EXPECT_EQ(outline(good_line_with(R"("count": 1, "counts": [1])")), "g");
 }
 
+TEST(Workload, ANearMissOfAnOperatorsOptionalKeyIsAnError) {
+  const Case item =
+      only_case(R"({"op": "ReduceSum", "dtype": "float32", "input": [8, 8], "axsi": 1})");
+  ASSERT_NE(item.bad(), nullptr);
+  EXPECT_THAT(item.bad()->error, HasSubstr("'axsi'; did you mean 'axis'?"));
+}
+
 TEST(Workload, AViewTakesACastAFormatItsConditionsAndPyTorchsNameForOffset) {
   const Case item = only_case(R"({"dtype": "half", "shape": [4, 8], "strides": [1, 4],
     "storage_offset": 3, "storage": 40, "to_dtype": "float32", "format": "NCHW",

@@ -1,8 +1,8 @@
-// The vendor's contiguous optimizer, with a switch for each of its debatable rules.
+// The planners that ship: the vendor's contiguous optimizer, with a switch for each of its
+// debatable rules, and those that hand a whole view to one kernel.
 #pragma once
 
 #include <string>
-
 #include "host_rt/planners/planner.hpp"
 
 namespace npusim {
@@ -23,5 +23,13 @@ Planner cann_planner(std::string name, std::string description, const CannRules&
 // The vendor's view_copy, for make_plan: it neither casts nor broadcasts, and reads the source as
 // it lies. It throws for different types or shapes.
 Planner view_copy_planner();
+
+Plan plan_as_strided(const CopyRequest& request, const Chip& chip);
+
+// FusedCopy, for every request that needs a copy.
+Plan plan_fused_copy(const CopyRequest& request, const Chip& chip);
+
+// The same, but for the copies that one stock kernel does for less.
+Plan plan_fused(const CopyRequest& request, const Chip& chip);
 
 }  // namespace npusim
