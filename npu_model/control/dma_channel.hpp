@@ -48,7 +48,7 @@ class DmaChannel final : public TimedModule {
   std::int64_t sent_bytes_ = 0;  // of the first in the queue
   Ticks link_free_ = 0;
   Cycles done_ = 0;
-  std::vector<Request> requests_;
+  std::vector<MemoryRequest> requests_;
 };
 
 }  // namespace npusim

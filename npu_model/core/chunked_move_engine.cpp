@@ -53,7 +53,7 @@ void ChunkedMoveEngine::on_wake() {
   const std::span requests(chunk_.data(), chunk_size_);
   Cycles port_cycles = 0;
   Cycles data_beats = 0;
-  for (const Request& request : requests) {
+  for (const MemoryRequest& request : requests) {
     const auto beats =
         static_cast<Cycles>((request.bytes + port_bytes_ - 1) * port_reciprocal_ >> 32);
     port_cycles += std::max(beats, environment_.chip.dma_request_cycles);

@@ -34,7 +34,7 @@ class ChunkedMoveEngine final : public MoveEngine {
 
   Move move_;
   RequestCutter cutter_;
-  std::vector<Request> chunk_;
+  std::vector<MemoryRequest> chunk_;
   std::size_t chunk_size_ = 0;
   bool first_chunk_ = false;
 

@@ -57,7 +57,7 @@ class MoveEngine : public TimedModule {
   MoveEngine(const sc_core::sc_module_name& name, const MoveEngineSetup& setup)
       : TimedModule(name, setup.environment.clock), setup_(setup) {}
 
-  Cycles send(std::span<const Request> requests, const Move& move) {
+  Cycles send(std::span<const MemoryRequest> requests, const Move& move) {
     return port.send(setup_.stores() ? RequestKind::store : RequestKind::load, requests,
                      *move.task);
   }

@@ -53,7 +53,7 @@ class ScalarCache {
   // Rising addresses in one L2 line share a request.
   void add(std::uint64_t address, std::uint64_t bytes) {
     RequestCutter cutter(DeviceAddress{address}, static_cast<std::int64_t>(bytes), l2_line_bytes_);
-    for (Request request; cutter.cut(std::span(&request, 1)) == 1;) {
+    for (MemoryRequest request; cutter.cut(std::span(&request, 1)) == 1;) {
       if (!requests_.empty() && (requests_.back().address ^ request.address) <
                                     static_cast<std::uint64_t>(l2_line_bytes_)) {
         requests_.back().bytes =
@@ -73,7 +73,7 @@ class ScalarCache {
   std::int64_t l2_line_bytes_;
   std::uint64_t fetched_lines_;
   std::vector<std::uint64_t> lines_;
-  std::vector<Request> requests_;
+  std::vector<MemoryRequest> requests_;
 };
 
 }  // namespace npusim

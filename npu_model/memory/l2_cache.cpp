@@ -54,7 +54,7 @@ void L2Cache::warm(DeviceAddress address, std::int64_t bytes) {
 }
 
 template <RequestKind Kind>
-L2Cache::Tally L2Cache::look_up(std::span<const Request> requests, Ticks now) {
+L2Cache::Tally L2Cache::look_up(std::span<const MemoryRequest> requests, Ticks now) {
   constexpr bool write = is_write(Kind);
   constexpr bool allocates = Kind != RequestKind::engine_read && Kind != RequestKind::engine_write;
   const std::uint64_t sector_mask = (std::uint64_t{1} << sector_bits_) - 1;
@@ -64,7 +64,7 @@ L2Cache::Tally L2Cache::look_up(std::span<const Request> requests, Ticks now) {
   L2Tags::Set** sets = sets_.data();
   for (std::size_t i = 0; i < requests.size(); ++i)
     sets[i] = tags_.locate(line_of(requests[i].address));
-  for (const Request request : requests) {
+  for (const MemoryRequest request : requests) {
     const std::uint32_t line = line_of(request.address);
     const std::uint64_t within = request.address & sector_mask;
     const auto sectors =
@@ -126,7 +126,7 @@ Cycles L2Cache::go_to_hbm(const Chunk& chunk, const Tally& tally, Cycles now) {
 
 // Scalar accesses to one line take turns, which is why reading arguments slows with more blocks.
 void L2Cache::hold_lines(const Chunk& chunk, Cycles from) {
-  for (const Request& request : chunk.requests) {
+  for (const MemoryRequest& request : chunk.requests) {
     const std::uint32_t line = line_of(request.address);
     L2Tags::Set& set = tags_.set_of(line);
     if (set.find(line) == set.newest) set.newest_ready = from + shared_line_cycles_;

@@ -40,7 +40,7 @@ class L2Cache final : public sc_core::sc_module {
 
   void transport(int initiator, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
   template <RequestKind Kind>
-  Tally look_up(std::span<const Request> requests, Ticks now);
+  Tally look_up(std::span<const MemoryRequest> requests, Ticks now);
   Cycles go_to_hbm(const Chunk& chunk, const Tally& tally, Cycles now);
   void hold_lines(const Chunk& chunk, Cycles from);
   void count(const Chunk& chunk, const Tally& tally, Cycles now, Cycles done);

@@ -6,7 +6,7 @@
 namespace npusim {
 
 // Never crosses an L2 line.
-struct Request {
+struct MemoryRequest {
   std::uint64_t address = 0;
   std::uint32_t bytes = 0;
   bool starts_burst = false;

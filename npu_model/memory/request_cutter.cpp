@@ -60,7 +60,7 @@ void RequestCutter::next_burst() {
 }
 
 // The common case of one axis, with its state in registers.
-std::size_t RequestCutter::cut_rows(std::span<Request> out) {
+std::size_t RequestCutter::cut_rows(std::span<MemoryRequest> out) {
   const std::uint64_t line = line_bytes_;
   const std::uint64_t burst = burst_bytes_;
   Axis rows = axes_[0];
@@ -83,7 +83,7 @@ std::size_t RequestCutter::cut_rows(std::span<Request> out) {
   return count;
 }
 
-std::size_t RequestCutter::cut(std::span<Request> out) {
+std::size_t RequestCutter::cut(std::span<MemoryRequest> out) {
   if (!shares_lines_) return cut_rows(out);
   std::size_t count = 0;
   // The last request goes on growing until the walk leaves its line.
@@ -91,7 +91,7 @@ std::size_t RequestCutter::cut(std::span<Request> out) {
     const std::uint64_t address = burst_start_ + burst_bytes_ - left_in_burst_;
     const std::uint64_t bytes =
         std::min(left_in_burst_, line_bytes_ - (address & (line_bytes_ - 1)));
-    Request* last = count > 0 ? &out[count - 1] : nullptr;
+    MemoryRequest* last = count > 0 ? &out[count - 1] : nullptr;
     // A request brings at most a line's worth of elements into the buffer.
     if (last != nullptr && (last->address ^ address) < line_bytes_ &&
         last->bytes + bytes <= line_bytes_) {

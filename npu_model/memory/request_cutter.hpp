@@ -19,7 +19,7 @@ class RequestCutter {
   bool done() const { return left_in_burst_ == 0; }
 
   // Fills as much of `out` as it can, and returns how much.
-  std::size_t cut(std::span<Request> out);
+  std::size_t cut(std::span<MemoryRequest> out);
 
  private:
   struct Axis {
@@ -30,7 +30,7 @@ class RequestCutter {
 
   void walk(const isa::LoadNd& load);
   void next_burst();
-  std::size_t cut_rows(std::span<Request> out);
+  std::size_t cut_rows(std::span<MemoryRequest> out);
 
   std::uint64_t line_bytes_ = 0;
   std::uint64_t burst_start_ = 0;

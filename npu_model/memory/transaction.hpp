@@ -30,7 +30,7 @@ struct CopyableExtension : tlm::tlm_extension<Self> {
 // Requests that leave together. The target's annotated delay is the time until the last answer.
 struct Chunk : CopyableExtension<Chunk> {
   RequestKind kind = RequestKind::load;
-  std::span<const Request> requests;
+  std::span<const MemoryRequest> requests;
   TaskRecord* task = nullptr;  // whose counters take the traffic
 };
 
@@ -66,7 +66,7 @@ class MemoryPort : public Initiator<Chunk> {
   using Initiator::Initiator;
 
   // The requests leave now; returns the cycles until the last is answered.
-  Cycles send(RequestKind kind, std::span<const Request> requests, TaskRecord& task) {
+  Cycles send(RequestKind kind, std::span<const MemoryRequest> requests, TaskRecord& task) {
     Chunk& chunk = extension();
     chunk.kind = kind;
     chunk.requests = requests;

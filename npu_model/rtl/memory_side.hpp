@@ -20,12 +20,12 @@ class MemorySide {
   explicit MemorySide(const MoveEngineSetup& setup);
 
   // These three follow the engine's outputs, and throw when it breaks the protocol.
-  void take_request(const Request& request, const Move& move);
+  void take_request(const MemoryRequest& request, const Move& move);
   void note_left_port(Cycles at);
   void take_store_beat(std::span<const std::byte> beat);
 
   // The requests that memory has yet to hear of.
-  std::span<const Request> chunk() const { return chunk_; }
+  std::span<const MemoryRequest> chunk() const { return chunk_; }
   // Memory has them done at `at`, so their answers go in the cycles just before.
   void close_chunk(Cycles at);
 
@@ -51,7 +51,7 @@ class MemorySide {
   std::int64_t port_bytes_;
   Cycles latency_;
 
-  std::vector<Request> chunk_;
+  std::vector<MemoryRequest> chunk_;
   std::deque<Open> open_;
   // How many of the oldest open requests have come this far.
   std::size_t left_port_ = 0;

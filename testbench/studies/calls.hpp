@@ -23,8 +23,8 @@ void run_workload(Workload workload, const Request& request, const Show<Case, Re
                   const Show<>& finish);
 
 // Shows each case alone, or beside the second of two, `other`'s, or itself under --versus.
-void explain_workload(Workload workload, std::optional<Workload> other, const Request& request,
-                      const Show<std::span<const Explanation>>& show);
+void explain_workload(const Workload& workload, std::optional<Workload> other,
+                      const Request& request, const Show<std::span<const Explanation>>& show);
 
 void compare_workload(Workload workload, const Request& request, const Show<Comparison>& show);
 

@@ -43,8 +43,8 @@ std::vector<Case> chosen_beside(Workload own, const Workload& other, const Words
 
 }  // namespace
 
-void explain_workload(Workload workload, std::optional<Workload> other, const Request& request,
-                      const Show<std::span<const Explanation>>& show) {
+void explain_workload(const Workload& workload, std::optional<Workload> other,
+                      const Request& request, const Show<std::span<const Explanation>>& show) {
   const Request request_b = versus(request);
   refuse_shared_paths(request, workload);
   refuse_shared_paths(request_b, other.value_or(Workload()));

@@ -178,7 +178,7 @@ class Rig : public sc_core::sc_module, MoveClient {
   }
 
   void serve(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-    for (const Request& request : payload.get_extension<Chunk>()->requests) {
+    for (const MemoryRequest& request : payload.get_extension<Chunk>()->requests) {
       outcome_.requests.emplace_back(request.address, request.bytes, request.starts_burst, chunks_);
     }
     ++chunks_;

@@ -27,7 +27,7 @@ Fields entry_of(const json& entry, const std::string& list) {
 // Leaves the value as it is, and returns false, if the row lacks the key.
 template <class T>
 bool read_field(Fields& fields, std::string_view key, T& value) {
-  if (!fields.has(key) || *fields.find(key) == "") return false;
+  if (!fields.has(key) || *fields.find(key) == json("")) return false;
   if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::optional<bool>>) {
     value = fields.flag(key);
   } else if constexpr (std::is_arithmetic_v<T>) {
