@@ -56,6 +56,7 @@ class AiCore final : public TimedModule, private MoveClient {
   void run(const BlockLaunch& launch);
   // Drops its work and returns to the first state. The kernel unwinds in the next delta cycle.
   void reset();
+  void power_off() { kernel_.end(); }
 
   // What each stuck pipe waits for.
   std::string describe_waits() const;

@@ -54,6 +54,11 @@ void KernelThread::stop() {
   for (Operation& operation : storage_) spare_.push_back(&operation);
 }
 
+void KernelThread::end() {
+  state_ = State::ended;
+  wake_.notify(sc_core::SC_ZERO_TIME);
+}
+
 void KernelThread::issue(const isa::Instruction& instruction, Where where) {
   if (stopping_) throw Stopped();
   if (const auto* mode = std::get_if<isa::SetAtomicAdd>(&instruction)) atomic_add_ = mode->dtype;
@@ -129,7 +134,7 @@ void KernelThread::run_function() {
 }
 
 void KernelThread::run_blocks() {
-  for (;; wait()) {
+  for (; state_ != State::ended; wait()) {
     if (state_ != State::starting) continue;
     state_ = State::running;
     run_function();

@@ -28,6 +28,8 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   void resume();
   // Unwinds the kernel in the next delta cycle, and takes back all operations.
   void stop();
+  // Ends the idle coroutine for good, in the next delta cycle.
+  void end();
 
   OperationQueue& supplied() { return supplied_; }
   const OperationQueue& supplied() const { return supplied_; }
@@ -40,7 +42,7 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   std::span<std::byte> answer() const { return answer_; }
 
  private:
-  enum class State : std::uint8_t { idle, starting, running, waiting, returned };
+  enum class State : std::uint8_t { idle, starting, running, waiting, returned, ended };
 
   const isa::BlockInfo& block() const override { return block_; }
   void issue(const isa::Instruction& instruction, Where where) override;

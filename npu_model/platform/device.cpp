@@ -34,7 +34,7 @@ struct Device::State {
     const auto turn = simulation.take_turn();
     environment->observers.clear();
     try {
-      platform->reset();
+      platform->power_off();
     } catch (const std::exception& error) {
       log_error(error.what());
     }

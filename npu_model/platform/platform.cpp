@@ -68,4 +68,11 @@ void Platform::reset() {
   environment_.clock.restart();
 }
 
+// SystemC 3.0.1 reads freed memory if a simulation is deleted while it still has a thread.
+void Platform::power_off() {
+  reset();
+  for (const auto& core : cores_) core->power_off();
+  Simulation::run_until_paused();
+}
+
 }  // namespace npusim

@@ -20,6 +20,7 @@ class Platform final : public sc_core::sc_module {
   L2Cache& l2() { return l2_; }
 
   void reset();
+  void power_off();
 
  private:
   void add_cores(isa::CoreKind kind, std::int64_t count);

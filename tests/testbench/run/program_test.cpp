@@ -62,7 +62,7 @@ TEST_F(Program, PlanShowsStepsAndChipsPrintsAFileThatLoads) {
 }
 
 TEST_F(Program, SlipsAreRefusedByName) {
-  expect_refusal("$N", "Usage");
+  expect_refusal("$N", "npusim [OPTIONS] [SUBCOMMAND]");
   expect_refusal("$N rnu", "did you mean 'run'");
   expect_refusal("$N run", "WORKLOAD");
   expect_refusal("$N run views.jsonl --timing-onyl", "did you mean '--timing-only'");
