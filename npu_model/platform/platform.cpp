@@ -69,8 +69,10 @@ void Platform::reset() {
 }
 
 // SystemC 3.0.1 reads freed memory if a simulation is deleted while it still has a thread.
+// In 2.3.4 the threads may stay, and one that ends leaves AddressSanitizer on the wrong stack.
 void Platform::power_off() {
   reset();
+  if (SC_VERSION_MAJOR < 3) return;
   for (const auto& core : cores_) core->power_off();
   Simulation::run_until_paused();
 }
