@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/dtype.hpp"
+#include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/shape.hpp"
 
@@ -106,7 +107,8 @@ struct Named {
   const Value& value(const std::string& key) const;
   template <class T>
   const T& attribute(const std::string& key) const {
-    return std::get<T>(value(key));
+    if (const T* found = std::get_if<T>(&value(key))) return *found;
+    fail("{} reads its attribute {} as another type than it declares", name, key);
   }
 
   bool operator==(const Named&) const = default;

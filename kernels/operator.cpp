@@ -71,6 +71,11 @@ void register_operator(Operator added) {
   if (added.kernels.size() > 1 && !added.pick_kernel) {
     fail("operator {} has several kernels, and so needs pick_kernel", added.name);
   }
+  for (const OpParameter& parameter : added.parameters) {
+    if (std::ranges::count(added.parameters, parameter.key, &OpParameter::key) > 1) {
+      fail("operator {} has two parameters {}", added.name, parameter.key);
+    }
+  }
   operator_registry().add(std::move(added));
 }
 

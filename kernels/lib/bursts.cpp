@@ -73,11 +73,11 @@ void issue_bursts(TileCore io, Direction direction, DeviceAddress gm, std::int64
     const DeviceAddress gm_address = gm + gm_stride(direction, at);
     const auto local_address = static_cast<isa::LocalAddress>(local + local_stride(direction, at));
     if (direction == Direction::store) {
-      io.core.issue(isa::Store{gm_address, local_address, bursts});
+      io.core.issue(isa::Store{gm_address, local_address, bursts}, io.where);
     } else if (zero_fill && bursts.unaligned) {
-      io.core.issue(isa::Load{local_address, gm_address, bursts, isa::Padding{}});
+      io.core.issue(isa::Load{local_address, gm_address, bursts, isa::Padding{}}, io.where);
     } else {
-      io.core.issue(isa::Load{local_address, gm_address, bursts});
+      io.core.issue(isa::Load{local_address, gm_address, bursts}, io.where);
     }
   };
   box.for_each_piece(along, axis.period * isa::max_bursts,

@@ -50,6 +50,7 @@ inline constexpr int tile_io_flag = 3;
 struct TileCore {
   isa::Core& core;
   const MoveRules& rules;
+  isa::Core::Where where = isa::Core::Where::current();  // the line that reports and traces name
 
   // States the scalar work of a loop that issues this much.
   void loop_work(std::int64_t instructions, std::int64_t bursts = 0) const;
@@ -64,12 +65,14 @@ enum class BurstEnd : std::uint8_t { garbage, zeros };
 // N-dimensional loads can pack bursts closer, along as many loops as one load walks.
 // Without unaligned moves, up to 31 bytes past each burst are read too.
 void load_tile(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box,
-               BurstEnd end = BurstEnd::garbage);
+               BurstEnd end = BurstEnd::garbage,
+               isa::Core::Where where = isa::Core::Where::current());
 
 // In the buffer each burst starts on a block. No byte outside the bursts changes. Without unaligned
 // moves, a burst under 32 bytes is patched into the bytes that follow it, which are read and
 // written back, so no other core may write near it.
-void store_tile(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box);
+void store_tile(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box,
+                isa::Core::Where where = isa::Core::Where::current());
 
 // Moves a box within the buffer, at any byte address, a word at a time on the scalar unit.
 void scalar_copy(isa::Core& core, std::int64_t src, std::int64_t dst, Box box);

@@ -42,7 +42,7 @@ bool load_nd(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box) {
   box.for_each([&](std::int64_t from, std::int64_t to) {
     load.src = src + from;
     load.dst = dst + to;
-    io.core.issue(load);
+    io.core.issue(load, io.where);
   });
   return true;
 }
@@ -92,7 +92,9 @@ std::int64_t load_instructions(const MoveRules& rules, const Box& box) {
   return rest.bursts();
 }
 
-void load_tile(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box, BurstEnd end) {
+void load_tile(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box, BurstEnd end,
+               isa::Core::Where where) {
+  io.where = where;
   if (box.bytes == 0 || box.bursts() == 0) return;
   box.merge();
   const bool zero_fill = end == BurstEnd::zeros && box.bytes % block_bytes != 0;

@@ -61,7 +61,9 @@ std::int64_t store_instructions(const MoveRules& rules, const Box& box) {
   return burst_instructions(rules, Direction::store, box);
 }
 
-void store_tile(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box) {
+void store_tile(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box,
+                isa::Core::Where where) {
+  io.where = where;
   if (box.bytes == 0 || box.bursts() == 0) return;
   box.merge();
   if (io.rules.unaligned || box.bytes % block_bytes == 0) {

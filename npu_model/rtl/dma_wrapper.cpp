@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/overloaded.hpp"
 #include "npu_model/rtl/clocked_model.hpp"
 #include "npu_model/rtl/memory_side.hpp"
 #include "npu_model/rtl/units.hpp"
@@ -47,17 +48,21 @@ void present(Vdma_engine& ports, const isa::Instruction& instruction) {
     ports.move_bytes = move.bursts.bytes;
     ports.move_element_bytes = move.bursts.element_bytes;
   };
-  if (const auto* load = std::get_if<isa::Load>(&instruction)) {
-    describe(*load, load->src, load->dst);
-    const isa::Padding padding = load->padding.value_or(isa::Padding{});
-    ports.move_pad = load->padding.has_value();
+  const auto present_load = [&](const isa::Load& load) {
+    describe(load, load.src, load.dst);
+    const isa::Padding padding = load.padding.value_or(isa::Padding{});
+    ports.move_pad = load.padding.has_value();
     ports.move_pad_left_bytes = padding.left_bytes;
     ports.move_pad_right_bytes = padding.right_bytes;
     ports.move_pad_value = padding.value;
-  } else {
-    const auto& store = std::get<isa::Store>(instruction);
-    describe(store, store.dst, store.src);
-  }
+  };
+  isa::visit_unit<isa::MoveInstruction>(
+      instruction,
+      Overloaded{present_load,
+                 [&](const isa::Store& store) { describe(store, store.dst, store.src); },
+                 [](const isa::OneOf<isa::LoadNd, isa::LoadMatrix, isa::StoreMatrix> auto&) {
+                   fail(ErrorCode::internal, "the RTL has no such move");
+                 }});
   ports.move_valid = 1;
 }
 

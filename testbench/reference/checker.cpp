@@ -64,9 +64,9 @@ class Checker {
   void check_page(std::int64_t offset_bytes, std::span<const std::byte> actual) {
     const std::int64_t first = offset_bytes / item_bytes_;
     const std::int64_t count = std::ssize(actual) / item_bytes_;
-    result_.footprint.find_runs(first, first + count, runs_);
-    if (runs_.size() == 1 && runs_[0].count == count) {
-      result_.values->read(runs_[0].number, count, wanted_.data());
+    result_.footprint.find_stretches(first, first + count, stretches_);
+    if (stretches_.size() == 1 && stretches_[0].count == count) {
+      result_.values->read(stretches_[0].number, count, wanted_.data());
     } else {
       const std::span wanted(wanted_.data(), actual.size());
       if (allocation_.before) {
@@ -80,17 +80,18 @@ class Checker {
   }
 
   void place_runs(std::int64_t first) {
-    const std::int64_t pitch_bytes = result_.footprint.run_stride() * item_bytes_;
-    for (auto run = runs_.begin(); run != runs_.end();) {
-      // Runs can be very short, so those whose numbers follow on are read together.
-      auto end = run;
+    const std::int64_t pitch_bytes = result_.footprint.stretch_stride() * item_bytes_;
+    for (auto stretch = stretches_.begin(); stretch != stretches_.end();) {
+      // Stretches can be very short, so those whose numbers follow on are read together.
+      auto end = stretch;
       std::int64_t count = 0;
-      for (; end != runs_.end() && end->number == run->number + count; ++end) count += end->count;
-      result_.values->read(run->number, count, values_.data());
-      for (const std::byte* value = values_.data(); run != end; ++run) {
-        std::byte* place = &wanted_[(run->position - first) * item_bytes_];
-        const std::int64_t pieces = pitch_bytes == item_bytes_ ? 1 : run->count;
-        const std::int64_t piece_bytes = run->count / pieces * item_bytes_;
+      for (; end != stretches_.end() && end->number == stretch->number + count; ++end)
+        count += end->count;
+      result_.values->read(stretch->number, count, values_.data());
+      for (const std::byte* value = values_.data(); stretch != end; ++stretch) {
+        std::byte* place = &wanted_[(stretch->position - first) * item_bytes_];
+        const std::int64_t pieces = pitch_bytes == item_bytes_ ? 1 : stretch->count;
+        const std::int64_t piece_bytes = stretch->count / pieces * item_bytes_;
         for (std::int64_t i = 0; i < pieces; ++i, value += piece_bytes) {
           std::memcpy(place + i * pitch_bytes, value, piece_bytes);
         }
@@ -101,9 +102,10 @@ class Checker {
   void tally(std::int64_t first, std::span<const std::byte> actual) {
     constexpr std::int64_t outside = -1;
     std::vector<std::int64_t> numbers(actual.size() / item_bytes_, outside);
-    for (const Footprint::Run& run : runs_) {
-      for (std::int64_t i = 0; i < run.count; ++i) {
-        numbers[run.position - first + i * result_.footprint.run_stride()] = run.number + i;
+    for (const Footprint::Stretch& stretch : stretches_) {
+      for (std::int64_t i = 0; i < stretch.count; ++i) {
+        numbers[stretch.position - first + i * result_.footprint.stretch_stride()] =
+            stretch.number + i;
       }
     }
     for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
@@ -167,7 +169,7 @@ class Checker {
   const Allocation& allocation_;
   const Expectation& result_;
   std::int64_t item_bytes_;
-  std::vector<Footprint::Run> runs_;
+  std::vector<Footprint::Stretch> stretches_;
   alignas(64) Page wanted_{};
   alignas(64) Page values_{};
   alignas(64) Page unwritten_{};

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/error.hpp"
+#include "base/units.hpp"
 #include "testbench/reference/footprint.hpp"
 #include "testbench/reference/stock_definitions.hpp"
 
@@ -85,7 +86,9 @@ Definition define(const op::Named& op) {
   const Define found = named_definitions()[op.name];
   lock.unlock();
   if (!found) fail("{} has no reference; give it one with register_reference", op.name);
-  return found(op);
+  Definition definition = found(op);
+  if (!definition.values) fail("the reference of {} gives no values", op.name);
+  return definition;
 }
 
 Definition define(const op::Transpose& op) {
@@ -131,6 +134,7 @@ Definition view_of(const Dims& input, const View& view) {
 
 void register_reference(const std::string& name, Define define) {
   const std::scoped_lock lock(named_mutex);
+  if (named_definitions()[name]) fail("{} already has a reference", name);
   named_definitions()[name] = std::move(define);
 }
 

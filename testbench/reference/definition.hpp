@@ -32,7 +32,7 @@ struct Definition {
 // For an operator that makes a view of its one input dense.
 Definition view_of(const Dims& input, const View& view);
 
-// The reference of an operator that register_operator added. Any thread may call it.
+// The reference of an operator that register_operator added. Any thread may call it, once a name.
 void register_reference(const std::string& name,
                         std::function<Definition(const op::Named&)> define);
 

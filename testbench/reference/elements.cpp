@@ -169,9 +169,9 @@ ElementsPtr computed(DType dtype, std::function<double(std::int64_t)> value) {
     }
     std::function<double(std::int64_t)> value;
   };
-  const auto elements = std::make_shared<Computed>(dtype);
+  const auto elements = std::make_shared<Computed>(is_float(dtype) ? DType::float64 : DType::int64);
   elements->value = std::move(value);
-  return elements;
+  return converted(elements, dtype);
 }
 
 double value_at(const Elements& elements, std::int64_t index) {

@@ -59,7 +59,7 @@ ArrayPtr stored(DType dtype, std::vector<std::byte> bytes);
 // A view's elements in row-major order.
 ElementsPtr viewed(ArrayPtr storage, const View& view);
 
-// Elements that a function gives one at a time, rounded to the type, which must be castable.
+// Elements that a function gives one at a time. Integers wrap, and floats overflow to infinity.
 ElementsPtr computed(DType dtype, std::function<double(std::int64_t index)> value);
 double value_at(const Elements& elements, std::int64_t index);
 

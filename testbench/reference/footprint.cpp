@@ -45,7 +45,7 @@ View Footprint::in_same_order(const View& other) const {
 }
 
 template <class Visit>
-void Footprint::walk(std::size_t depth, Run block, std::int64_t begin, const std::int64_t& end,
+void Footprint::walk(std::size_t depth, Stretch block, std::int64_t begin, const std::int64_t& end,
                      const Visit& visit) const {
   const Axis& axis = axes_[depth];
   const auto steps_to = [&](std::int64_t position) {
@@ -55,7 +55,7 @@ void Footprint::walk(std::size_t depth, Run block, std::int64_t begin, const std
                                                       : ceil_div(distance, axis.stride);
   };
   const auto part = [&](std::int64_t index, std::int64_t count) {
-    return Run{block.number * axis.extent + index, block.position + index * axis.stride, count};
+    return Stretch{block.number * axis.extent + index, block.position + index * axis.stride, count};
   };
   std::int64_t index = steps_to(begin - axis.span);
   if (depth + 1 == axes_.size()) {
@@ -67,13 +67,16 @@ void Footprint::walk(std::size_t depth, Run block, std::int64_t begin, const std
   }
 }
 
-void Footprint::find_runs(std::int64_t begin, std::int64_t end, std::vector<Run>& runs) const {
-  runs.clear();
-  walk(0, {.position = start_}, begin, end, [&](const Run& run) { runs.push_back(run); });
+void Footprint::find_stretches(std::int64_t begin, std::int64_t end,
+                               std::vector<Stretch>& stretches) const {
+  stretches.clear();
+  walk(0, {.position = start_}, begin, end,
+       [&](const Stretch& stretch) { stretches.push_back(stretch); });
 }
 
 std::int64_t Footprint::first_position(std::int64_t begin, std::int64_t end) const {
-  walk(0, {.position = start_}, begin, end, [&](const Run& run) { end = run.position; });
+  walk(0, {.position = start_}, begin, end,
+       [&](const Stretch& stretch) { end = stretch.position; });
   return end;
 }
 

@@ -13,7 +13,7 @@ namespace npusim::reference {
 class Footprint {
  public:
   // Elements with consecutive numbers.
-  struct Run {
+  struct Stretch {
     std::int64_t number = 0;
     std::int64_t position = 0;  // in the storage
     std::int64_t count = 0;
@@ -24,11 +24,11 @@ class Footprint {
   // Another view of the same shape, rearranged so that its row-major order is this numbering.
   View in_same_order(const View& other) const;
 
-  // The distance between the elements of a run.
-  std::int64_t run_stride() const { return axes_.back().stride; }
+  // The distance between the elements of a stretch.
+  std::int64_t stretch_stride() const { return axes_.back().stride; }
 
-  // Replaces `runs` by those that lie in the positions [begin, end).
-  void find_runs(std::int64_t begin, std::int64_t end, std::vector<Run>& runs) const;
+  // Replaces `stretches` by those that lie in the positions [begin, end).
+  void find_stretches(std::int64_t begin, std::int64_t end, std::vector<Stretch>& stretches) const;
 
   // The lowest position in [begin, end) that holds an element, or else `end`.
   std::int64_t first_position(std::int64_t begin, std::int64_t end) const;
@@ -42,9 +42,9 @@ class Footprint {
     std::int64_t span = 0;  // from the first to the last element of the axes after it
   };
 
-  // Calls `visit` with each run below `end`, which it may lower.
+  // Calls `visit` with each stretch below `end`, which it may lower.
   template <class Visit>
-  void walk(std::size_t depth, Run block, std::int64_t begin, const std::int64_t& end,
+  void walk(std::size_t depth, Stretch block, std::int64_t begin, const std::int64_t& end,
             const Visit& visit) const;
 
   View view_;

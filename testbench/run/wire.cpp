@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "testbench/run/batch.hpp"
 
 namespace cereal {
 
@@ -29,7 +30,6 @@ void serialize(Archive& archive, npusim::Chip& chip) {
   archive(chip.name, chip.preset, chip.family, chip.fitted_keys);
 #define NPUSIM_PARAMETER(type, member, ...) archive(chip.member);
 #include "npu_model/chip/parameters.def"
-#include "testbench/run/batch.hpp"
 #undef NPUSIM_PARAMETER
 }
 

@@ -13,13 +13,17 @@
 namespace npusim {
 namespace {
 
-// A case runs without these, but differently.
-std::vector<std::string_view> optional_keys() {
-  std::vector<std::string_view> keys{"dtype",       "offset",    "storage_offset", "storage",
-                                     "dst",         "to_dtype",  "format",         "sync",
-                                     "chip",        "clock_mhz", "count",          "matmul_operand",
-                                     "measured_us", "data",      "expect"};
+// A case runs without these, but differently. The first are those of every kind of case.
+std::vector<std::string_view> common_keys() {
+  std::vector<std::string_view> keys{"dtype",          "chip",        "clock_mhz", "count",
+                                     "matmul_operand", "measured_us", "data",      "expect"};
   for_each_case_condition([&](const Condition& condition) { keys.push_back(condition.key); });
+  return keys;
+}
+std::vector<std::string_view> optional_keys() {
+  std::vector<std::string_view> keys = common_keys();
+  keys.insert(keys.begin() + 1,
+              {"offset", "storage_offset", "storage", "dst", "to_dtype", "format", "sync"});
   return keys;
 }
 
@@ -60,6 +64,10 @@ bool names_array_for(const std::string& plain, const nlohmann::json& value,
 }
 
 }  // namespace
+
+bool is_key_of_every_case(std::string_view key) {
+  return key == "name" || key == "op" || is_among(common_keys(), plain_key(key));
+}
 
 void refuse_ignored_keys(Fields& fields, std::string_view place,
                          std::vector<std::string_view> meant_keys) {

@@ -3,6 +3,8 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
+
 #include "testbench/workload/fields.hpp"
 
 namespace npusim {
@@ -16,6 +18,9 @@ bool is_near_miss(std::string_view key, std::string_view meant);
 
 // The looser test for a key that must be there, where a wrong guess costs nothing.
 bool may_stand_for(std::string_view key, std::string_view meant);
+
+// Such as "count", which no operator's parameter may therefore be.
+bool is_key_of_every_case(std::string_view key);
 
 // Call it once all is read. Throws, naming the key, if one that was not read is npusim's own, or a
 // near miss of an absent key that would change the result. `place` ends "KEY does not apply to".

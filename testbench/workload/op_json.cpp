@@ -86,7 +86,11 @@ ordered_json view_to_json(const View& view) {
   return {{"shape", view.shape}, {"strides", view.strides}, {"offset", view.offset}};
 }
 
-bool is_op_name(std::string_view name) { return find_as_typed(name) != nullptr; }
+bool is_op_name(std::string_view name) {
+  const Operator* found = find_as_typed(name);
+  // One that is neither a case nor a step of a plan, such as AtomicClean, may be a remark.
+  return found && !(found->only_in_plans && std::holds_alternative<op::Named>(found->blank));
+}
 
 void read_op_case(Fields& fields, Case& item) {
   const std::string name = fields.text("op");
@@ -98,6 +102,9 @@ void read_op_case(Fields& fields, Case& item) {
   Step step{declared.blank};
   std::vector<std::string_view> keys;
   for (const OpParameter& parameter : declared.parameters) {
+    if (is_key_of_every_case(parameter.key)) {
+      fail("{} must rename its parameter {}, a key of every case", declared.name, parameter.key);
+    }
     read_parameter(fields, parameter, step.op);
     const ParameterTraits& traits = parameter.traits;
     if (traits.presence != Presence::required && traits.refusal.empty())

@@ -33,6 +33,9 @@ TEST(Operators, RegistrationRefusesWhatIsTakenOrIncomplete) {
   EXPECT_THAT(add, refuses_with("already has a kernel ReduceSum"));
   mine.kernels = {{.name = "Total"}, {.name = "TotalOfFew"}};
   EXPECT_THAT(add, refuses_with("needs pick_kernel"));
+  mine.kernels.pop_back();
+  mine.parameters.push_back(input_parameter("input", 1));
+  EXPECT_THAT(add, refuses_with("has two parameters input"));
   mine.kernels.clear();
   EXPECT_THAT(add, refuses_with("needs a name, shapes and a kernel"));
   EXPECT_THAT([] { find_operator("Total"); }, refuses_with("unknown op 'Total'"));
@@ -57,6 +60,12 @@ TEST(Operators, ANamedOneThatIsBuiltByHandIsValidatedToo) {
   for (const auto& entry : refused) {
     EXPECT_THAT([&] { validate_op(entry.first, DType::float16); }, refuses_with(entry.second));
   }
+}
+
+TEST(Operators, AnAttributeThatIsReadAsAnotherTypeIsNamed) {
+  const op::Named op = named::slice_transpose({4}, {0}, {2}, {0});
+  EXPECT_THAT([&] { op.attribute<double>("perm"); },
+              refuses_with("SliceTranspose reads its attribute perm as another type"));
 }
 
 TEST(Operators, NeedOnlyTheElementsThatTheirResultsDependOn) {

@@ -182,7 +182,7 @@ std::vector<KeyFigure> key_figures(const Comparison& comparison) {
   std::vector<KeyFigure> figures;
   if (comparison.totals.size() == 1) {
     figures = {{duration_text(first.device_us), "device time"},
-               {duration_text(first.queued_us), "with host launch costs"},
+               {duration_text(first.queued_us), "with launches queued back to back"},
                {percent_text(first.unmeasured_us, first.device_us), "in unmeasured kernels"}};
   } else {
     for (std::size_t i = 0; i < comparison.totals.size(); ++i) {

@@ -89,11 +89,12 @@ std::string chip_hash(const Chip& chip) { return hash_label('c', format_chip(chi
 std::string options_hash(RunOptions options, const std::string& chip, const std::string& varied) {
   // Saved rows hold this hash, so the oldest conditions keep their places. The others follow, and
   // only if given, so that declaring one changes no hash.
+  const auto [timing_only, check] = options.device;  // so that a third cannot be forgotten
   std::string text =
       fmt::format("{}\n{}\n{}\n{}\n{} {} {} {} {}", chip, varied, fmt::join(options.settings, "\n"),
                   std::exchange(options.planner, {}), condition_text(std::exchange(options.l2, {})),
-                  std::exchange(options.transfers, {}), options.device.timing_only,
-                  options.device.check, fmt::join(std::exchange(options.rtl_cores, {}), ","));
+                  std::exchange(options.transfers, {}), timing_only, check,
+                  fmt::join(std::exchange(options.rtl_cores, {}), ","));
   const auto append = [&]<class T>(const Condition& condition, const T& value) {
     if (value != T{}) text += fmt::format("\n{}={}", condition.key, condition_text(value));
   };

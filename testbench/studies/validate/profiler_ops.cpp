@@ -50,7 +50,9 @@ const Operator& profiled_operator(std::string_view type) {
       continue;
     if (declared->from_profile) return *declared;
     std::vector<std::string_view> keys;
-    for (const OpParameter& parameter : declared->parameters) keys.push_back(parameter.key);
+    for (const OpParameter& parameter : declared->parameters) {
+      if (parameter.traits.refusal.empty()) keys.push_back(parameter.key);
+    }
     fail("its parameters ({}) do not follow from a profile", fmt::join(keys, ", "));
   }
   fail("not a kernel that npusim simulates");

@@ -33,7 +33,7 @@ struct ValidatedRow {
 
   Prediction simulated;
   std::map<std::string, double> counters;  // simulated, with the nearer L2 state
-  std::optional<Prediction> formula;       // see formula.hpp
+  std::optional<Prediction> formula;       // see fit_formula
 
   // After a fit: from constants that were fitted without this row's fold.
   std::optional<Prediction> held_out;

@@ -8,10 +8,12 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 
 #include "base/output_file.hpp"
 #include "host_rt/kernel_table.hpp"
+#include "kernels/lib/tile_io.hpp"
 #include "kernels/operator.hpp"
 #include "testbench/reference/definition.hpp"
 #include "testbench/run/batch.hpp"
@@ -45,6 +47,42 @@ TEST(Runner, AnOperatorWhoseShapeIsNotItsReferencesMismatchesEvenWithoutBytes) {
                    {.device = {.timing_only = true}});
   EXPECT_EQ(result.status, Status::mismatch);
   EXPECT_THAT(result.error, HasSubstr("its reference's [4, 8]"));
+}
+
+void register_copy_of_reduce_sum(const std::string& name, const std::string& attribute) {
+  Operator copy = find_operator("ReduceSum");
+  copy.name = copy.kernels.at(0).name = name;
+  copy.parameters.push_back(attribute_parameter(attribute, std::int64_t{0}));
+  register_operator(copy);
+}
+
+TEST(Runner, AParameterCannotPassForTheWeightOfItsCase) {
+  register_copy_of_reduce_sum("Counted", "count");
+  const Result result = Runner().run(
+      case_from(R"({"op": "Counted", "dtype": "float32", "input": [4], "count": 9})"), {});
+  EXPECT_EQ(result.status, Status::error);
+  EXPECT_THAT(result.error, HasSubstr("Counted must rename its parameter count"));
+}
+
+TEST(Runner, AReferenceNeedsValuesAndCannotReplaceAnother) {
+  register_copy_of_reduce_sum("Valueless", "unused");
+  const auto shapes_alone = [](const op::Named& op) {
+    return reference::Definition{{op.input()}, output_shape(op)};
+  };
+  reference::register_reference("Valueless", shapes_alone);
+  const Result result = Runner().run(
+      case_from(R"({"op": "Valueless", "dtype": "float32", "input": [4, 8], "unused": 1})"), {});
+  EXPECT_THAT(result.error, HasSubstr("the reference of Valueless gives no values"));
+  EXPECT_THROW(reference::register_reference("MatMul", shapes_alone), Error);
+}
+
+TEST(Runner, ComputedElementsOverflowAsTheVectorUnitsDo) {
+  const auto stored = [](DType dtype, double value) {
+    return reference::value_at(*reference::computed(dtype, [=](std::int64_t) { return value; }), 0);
+  };
+  EXPECT_EQ(stored(DType::float16, 2049), 2048);
+  EXPECT_EQ(stored(DType::float32, -1e39), -INFINITY);
+  EXPECT_EQ(stored(DType::int32, 0x1p31 + 5), -0x1p31 + 5);
 }
 
 // Stands in for TensorMove, and copies 100 bytes of int16 through the buffer.
@@ -92,6 +130,14 @@ class BrokenKernel : public ::testing::Test {
   Runner runner_;
   Case move_ = case_from(R"({"op": "TensorMove", "dtype": "int16", "input": [5, 10]})");
 };
+
+TEST_F(BrokenKernel, ATileMoveIsBlamedOnItsCaller) {
+  const Result result = run_with([](isa::Core& core) {
+    const kernels::MoveRules rules;
+    kernels::store_tile({core, rules}, 0, core.argument(1), kernels::Box(64 * kib));
+  });
+  EXPECT_THAT(result.error, AllOf(HasSubstr("Store("), HasSubstr("at runner_test.cpp:")));
+}
 
 TEST_F(BrokenKernel, PassesWhileItIsNotBroken) {
   const Result result = run_with(storing(100));

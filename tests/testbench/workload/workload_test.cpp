@@ -123,6 +123,7 @@ TEST(Workload, TakesFilesAsPeopleSaveThem) {
       const char* text :
       {R"({"DType": "Torch.HALF", "Shape": [4.0, "8"], " STRIDES ": ["1.0", 4e0], "offset": null})",
        R"json({"view": "float16[8,4].t()"})json",
+       R"json({"op": "AtomicClean", "view": "float16[8,4].t()"})json",
        R"({"op": "aten::mm", "dtype": "fp16", "shape": [4, 8], "strides": [1, 4], "source": [1]})"}) {
     EXPECT_EQ(outline(text), "g") << text;
   }
