@@ -9,9 +9,6 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set(CMAKE_UNITY_BUILD ON)
-endif()
 
 # Designated initializers that leave members at their defaults are the house style.
 set(NPUSIM_WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Werror=switch -Wno-missing-field-initializers)

@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "base/units.hpp"
 #include "testbench/reference/stock_definitions.hpp"
 
 namespace npusim::reference {

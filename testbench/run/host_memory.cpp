@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "npu_model/isa/pipes.hpp"
 #include "testbench/run/host_limits.hpp"
 
 namespace npusim {

@@ -10,9 +10,12 @@
 #include <set>
 
 #include "base/convert.hpp"
+#include "testbench/reference/checker.hpp"
 #include "testbench/reference/definition.hpp"
+#include "testbench/reference/footprint.hpp"
 #include "testbench/reference/generated.hpp"
 #include "testbench/reference/numbers.hpp"
+#include "testbench/reference/problem.hpp"
 #include "tests/host_rt/planners/random_requests.hpp"
 #include "tests/support/bare_host.hpp"
 #include "tests/support/named_ops.hpp"
