@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.hpp"
 #include "npu_model/isa/pipes.hpp"
 #include "testbench/run/host_limits.hpp"
 

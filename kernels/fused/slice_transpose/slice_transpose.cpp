@@ -1,6 +1,5 @@
 // Slice then Transpose in one launch. All cores meet between the two, since each reads what others
 // wrote: through the hardware-sync unit, or through a zeroed buffer.
-#include <algorithm>
 #include <array>
 
 #include "base/error.hpp"
