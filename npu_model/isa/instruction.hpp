@@ -35,16 +35,16 @@ constexpr bool is_one_of(const std::variant<All...>& instruction) {
   return ((OneOf<All, Kinds...> && std::holds_alternative<All>(instruction)) || ...);
 }
 
-// As std::visit, for an instruction of one of these units. The visitor must take all of theirs.
-template <class Unit, class... Units, class Visitor>
-auto visit_unit(const Instruction& instruction, const Visitor& visitor) {
-  using Result = std::invoke_result_t<Visitor, std::variant_alternative_t<0, Unit>>;
-  return std::visit(
-      [&]<class Kind>(const Kind& kind) -> Result {
-        if constexpr (OneOf<Kind, Unit, Units...>) return visitor(kind);
-        throw std::bad_variant_access();
-      },
-      instruction);
+// As std::visit, but inlined, for one of these units. The visitor must take all their instructions.
+template <class Unit, class... Units, std::size_t at = 0>
+auto visit_unit(const Instruction& instruction, const auto& visitor, std::index_sequence<at> = {})
+    -> std::invoke_result_t<decltype(visitor), std::variant_alternative_t<0, Unit>> {
+  if constexpr (OneOf<std::variant_alternative_t<at, Instruction>, Unit, Units...>) {
+    if (const auto* kind = std::get_if<at>(&instruction)) return visitor(*kind);
+  }
+  constexpr std::size_t next = (at + 1) % std::variant_size_v<Instruction>;
+  if (next == 0) throw std::bad_variant_access();
+  return visit_unit<Unit, Units...>(instruction, visitor, std::index_sequence<next>());
 }
 
 Pipe pipe_of(const Instruction& instruction);
