@@ -1,5 +1,4 @@
 // Queues one step: the uploads and cleaning that it needs, then its kernel with its arguments.
-
 #include "host_rt/internal/arguments.hpp"
 #include "host_rt/internal/call_list.hpp"
 #include "host_rt/internal/copies.hpp"

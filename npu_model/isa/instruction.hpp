@@ -42,9 +42,10 @@ auto visit_unit(const Instruction& instruction, const auto& visitor, std::index_
   if constexpr (OneOf<std::variant_alternative_t<at, Instruction>, Unit, Units...>) {
     if (const auto* kind = std::get_if<at>(&instruction)) return visitor(*kind);
   }
-  constexpr std::size_t next = (at + 1) % std::variant_size_v<Instruction>;
-  if (next == 0) throw std::bad_variant_access();
-  return visit_unit<Unit, Units...>(instruction, visitor, std::index_sequence<next>());
+  if constexpr (at + 1 < std::variant_size_v<Instruction>) {
+    return visit_unit<Unit, Units...>(instruction, visitor, std::index_sequence<at + 1>());
+  }
+  throw std::bad_variant_access();
 }
 
 Pipe pipe_of(const Instruction& instruction);

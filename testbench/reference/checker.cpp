@@ -74,12 +74,12 @@ class Checker {
       } else {
         std::ranges::fill(wanted, poison_byte);
       }
-      place_runs(first);
+      place_stretches(first);
     }
     if (std::memcmp(wanted_.data(), actual.data(), actual.size()) != 0) tally(first, actual);
   }
 
-  void place_runs(std::int64_t first) {
+  void place_stretches(std::int64_t first) {
     const std::int64_t pitch_bytes = result_.footprint.stretch_stride() * item_bytes_;
     for (auto stretch = stretches_.begin(); stretch != stretches_.end();) {
       // Stretches can be very short, so those whose numbers follow on are read together.

@@ -59,7 +59,7 @@ ArrayPtr stored(DType dtype, std::vector<std::byte> bytes);
 // A view's elements in row-major order.
 ElementsPtr viewed(ArrayPtr storage, const View& view);
 
-// Elements that a function gives one at a time. Integers wrap, and floats overflow to infinity.
+// Elements of a castable type, from a function. Integers wrap from int64; floats may overflow.
 ElementsPtr computed(DType dtype, std::function<double(std::int64_t index)> value);
 double value_at(const Elements& elements, std::int64_t index);
 

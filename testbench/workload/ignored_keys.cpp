@@ -13,7 +13,7 @@
 namespace npusim {
 namespace {
 
-// A case runs without these, but differently. The first are those of every kind of case.
+// A case runs without these, but differently. The common ones belong to every kind of case.
 std::vector<std::string_view> common_keys() {
   std::vector<std::string_view> keys{"dtype",          "chip",        "clock_mhz", "count",
                                      "matmul_operand", "measured_us", "data",      "expect"};
