@@ -10,6 +10,7 @@
 
 #include "host_rt/operand.hpp"
 #include "host_rt/runtime.hpp"
+#include "kernels/kernel.hpp"
 
 namespace npusim {
 
@@ -18,7 +19,7 @@ namespace npusim {
 // time only when they are new.
 class Executor {
  public:
-  explicit Executor(Runtime& runtime);
+  explicit Executor(Runtime& runtime, LaunchMode mode = LaunchMode::eager);
   ~Executor();
   Executor(Executor&&) noexcept;
   Executor& operator=(Executor&&) noexcept;

@@ -21,6 +21,7 @@ struct DeviceBinary {
     std::string name;
     std::uint64_t key = 0;  // the tiling key that picks it
     isa::KernelFunction code;
+    std::int64_t code_bytes = isa::default_code_bytes;
   };
   Magic magic = Magic::vector;
   std::vector<Function> functions;

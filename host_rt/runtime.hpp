@@ -30,6 +30,7 @@ struct LaunchInfo {
   std::string strategy;
   Dims tile_shape;
   bool stock_kernel = false;  // its operator's own code, not a replacement of that name
+  std::string remark;         // of its tiling
 };
 
 struct Launch {
@@ -71,8 +72,8 @@ class Runtime {
   // The kernels and copies that finished since the last call, in that order.
   std::vector<Launch> take_launches();
 
-  // Drops queued tasks, a fault, records and cached plans, empties L2 and zeroes the clock. Tensors
-  // and streams stay. If the caller holds none, what follows runs exactly as on a new Runtime.
+  // Drops queued tasks, a fault, records and cached plans, makes the caches cold and zeroes the
+  // clock. Tensors and streams stay. If the caller holds none, what follows runs exactly as on a new Runtime.
   void reset();
 
   // Host calls and device events go to the sink until a null one replaces it.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kernels/op.hpp"
@@ -13,12 +14,32 @@
 
 namespace npusim {
 
-// Tiling never sees an address, so it can be reused for any operands of the same shapes.
+// An eager kernel reads its tiling as it runs. A graph's kernel has it compiled in.
+enum class LaunchMode : std::uint8_t { eager, graph };
+
+constexpr std::string_view name_of(LaunchMode value) {
+  switch (value) {
+    case LaunchMode::eager: return "eager";
+    case LaunchMode::graph: return "graph";
+  }
+  return "";
+}
+
+// Tiling never sees an address, so it can be reused for any operands of the same shapes. It is
+// never asked for a result without elements.
 struct TilingRequest {
   const Op& op;
   DType dtype;  // of the first input
   const Chip& chip;
   std::int64_t cores;  // that the launch may use, of the kind that leads it
+  LaunchMode mode = LaunchMode::eager;
+};
+
+// What runs an operator. Away from the cores, all but `strategy` of a tiling is ignored.
+enum class Route : std::uint8_t {
+  cores,
+  dma,     // for a plain copy
+  ai_cpu,  // for an operator whose result is a view of its first input, perhaps as another type
 };
 
 struct Tiling {
@@ -29,6 +50,9 @@ struct Tiling {
   // For reports only.
   std::string strategy;
   Dims tile_shape;
+  std::string remark;  // why this way is slow, as a clause that `explain` quotes
+
+  Route route = Route::cores;
 };
 
 // A variant with both functions is mixed.
@@ -36,6 +60,7 @@ struct KernelVariant {
   std::uint64_t key = 0;
   isa::KernelFunction vector;
   isa::KernelFunction cube;
+  std::int64_t code_bytes = 0;  // if not the kernel's
 };
 
 // The slots of the argument buffer are: the sync address if `hardware_sync`; inputs, the output
@@ -52,6 +77,8 @@ struct Kernel {
   bool atomic_clean = false;      // adds into its output, which a task before it zeroes
   bool reports_overflow = false;  // writes a uint32 1 to the overflow flag
   bool clean_workspace = false;   // adds into its first workspace, which is zeroed likewise
+  // The code that a block runs through, and so must fetch when it is cold.
+  std::int64_t code_bytes = isa::default_code_bytes;
 };
 
 // The name of the kernel that runs the operator.

@@ -1,9 +1,12 @@
 // What the host and the firmware agree on: registers, task descriptors and completions.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
+#include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/shape.hpp"
 #include "base/units.hpp"
 
 namespace npusim::abi {
@@ -28,13 +31,42 @@ enum class Register : std::uint8_t {
 // A loaded program; 0 is none.
 enum class ProgramId : std::uint32_t {};
 
-enum class TaskKind : std::uint8_t { kernel, copy, batched_copy, record_event, wait_event };
+enum class TaskKind : std::uint8_t {
+  kernel,
+  copy,
+  batched_copy,
+  record_event,
+  wait_event,
+  cpu_copy
+};
+
+constexpr bool is_event(TaskKind kind) {
+  return kind == TaskKind::record_event || kind == TaskKind::wait_event;
+}
 
 // One item of a batched copy, in a list in memory. Mapped host memory has device addresses too.
 struct CopyItem {
   DeviceAddress dst{};
   DeviceAddress src{};
   std::uint64_t bytes = 0;
+};
+
+// The arguments of a cpu_copy: the AI CPU converts each element of one view into another.
+struct CpuCopy {
+  struct Axis {
+    std::int64_t size = 1;
+    std::int64_t src_stride_bytes = 0;
+    std::int64_t dst_stride_bytes = 0;
+  };
+  std::array<char, 32> name{};  // of the operator, padded with zeros
+  DeviceAddress dst{};          // these two are of the elements at index 0
+  DeviceAddress src{};
+  DeviceAddress overflow_flag{};  // gets a uint32 1 if a value does not fit, unless it is 0
+  DType to = DType::uint8;
+  DType from = DType::uint8;
+  CastMode mode;
+  std::uint16_t rank = 0;
+  std::array<Axis, max_rank> axes{};  // innermost first
 };
 
 struct TaskDescriptor {
@@ -49,11 +81,12 @@ struct TaskDescriptor {
   std::uint32_t blocks = 0;
   ProgramId vector_program{};
   ProgramId cube_program{};
-  std::uint32_t reserved = 0;
+  std::uint32_t constant_bytes = 0;
   DeviceAddress arguments{};
   // For batched_copy, `src` and `bytes` give the list of items.
   CopyItem copy;
-  std::uint64_t spare = 0;
+  // A kernel has these `constant_bytes` compiled in, so its scalar unit reads them in no time.
+  DeviceAddress constants{};
 };
 static_assert(sizeof(TaskDescriptor) == 64);
 

@@ -61,8 +61,8 @@ class Device {
   // After a failure: the kernel, core, block, instruction, source line and rule.
   const std::string& fault_message() const;
 
-  // Stops all work, empties L2, and zeroes the clock, registers and events. Memory and programs
-  // stay. What runs next takes the same cycles as on a new device.
+  // Stops all work, makes the caches cold, and zeroes the clock, registers and events. Memory and
+  // programs stay. What runs next takes the same cycles as on a new device.
   void reset();
 
   // The kernels and copies that finished since the last call, in that order.
@@ -70,6 +70,8 @@ class Device {
 
   // Leaves L2 as if these bytes had just been written, first to last. Takes no simulated time.
   void warm_l2(DeviceAddress address, std::int64_t bytes);
+  // Until the next reset, each block finds its code in the instruction cache, as far as it fits.
+  void keep_code_warm();
 
   // These five tell `check` what the host means, and do nothing without it. That a task happens to
   // have finished orders nothing: what the host does next follows it only once it is acknowledged.

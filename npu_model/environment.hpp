@@ -17,6 +17,7 @@ struct Environment {
   Clock clock;
   std::vector<ChipObserver*> observers;
   TraceSink* sink = nullptr;
+  bool code_stays_warm = false;
   std::int64_t attachments = 0;  // tells a sink from an earlier one at the same address
 
   template <class... Parameters, class... Arguments>

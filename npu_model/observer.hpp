@@ -50,6 +50,9 @@ class ChipObserver {
   virtual void block_started(const CoreId& /*core*/, const TaskRecord& /*task*/,
                              const isa::BlockInfo& /*block*/, const LocalBuffers& /*buffers*/,
                              Cycles /*dispatched*/) {}
+  // Before the kernel's first instruction, the scalar unit waits for code and then sets up.
+  virtual void entered(const CoreId& /*core*/, Cycles /*from*/, Cycles /*fetched*/, Cycles /*to*/) {
+  }
   virtual void block_finished(const CoreId& /*core*/, Cycles /*at*/) {}
 
   // It enters its pipe's queue, at `operation.issued`.
@@ -76,6 +79,9 @@ class ChipObserver {
   // The DMA engine moves one item of a copy task.
   virtual void copy_started(const TaskRecord& /*task*/, const abi::CopyItem& /*item*/) {}
   virtual void copy_finished(const TaskRecord& /*task*/) {}
+  // An Error thrown from the first is the task's fault.
+  virtual void cpu_started(const TaskRecord& /*task*/, const abi::CpuCopy& /*copy*/) {}
+  virtual void cpu_finished(const TaskRecord& /*task*/) {}
 };
 
 }  // namespace npusim

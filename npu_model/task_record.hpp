@@ -25,9 +25,10 @@ enum class Stall : std::uint8_t {
   queue_full,
   barrier,
   scalar_memory,
-  other_cores
+  other_cores,
+  code
 };
-inline constexpr std::size_t stall_count = 11;
+inline constexpr std::size_t stall_count = 12;
 
 // A pipe is busy while it has an instruction in flight. What is neither busy nor stalled, of the
 // task's duration, is idle.
@@ -44,7 +45,12 @@ struct CoreCounters {
   std::int64_t index = 0;
   std::int64_t blocks = 0;
   Cycles active = 0;  // from each block's dispatch to its end
+  std::int64_t fetched_code_bytes = 0;
   std::array<PipeCounters, isa::pipe_count> pipes{};
+
+  Cycles scalar_stall(Stall cause) const {
+    return pipes[isa::index_of(isa::Pipe::scalar)].stalled_by[static_cast<std::size_t>(cause)];
+  }
 };
 
 // One direction of a task's memory traffic.
@@ -57,18 +63,26 @@ struct Traffic {
   std::int64_t hbm_bytes = 0;  // lines fetched, for reads; lines written back, for writes
 };
 
+// Requests for lines that every core reads, which L2 serves one after another.
+struct Turns {
+  std::int64_t requests = 0;
+  Cycles cycles = 0;  // for which they held their slice
+};
+
 struct TaskRecord {
   abi::TaskKind kind = abi::TaskKind::kernel;
   std::uint32_t stream = 0;
   std::uint64_t task = 0;  // its number in the stream
-  std::string name;        // the program's; empty for copies
+  std::string name;        // the program's; empty for the DMA engine's copies
   // For a mixed task, the cube blocks in the low 16 bits and the ratio in the high 16.
   std::uint32_t blocks = 0;
   Cycles start = 0;
   Cycles end = 0;
   std::vector<CoreCounters> cores;  // those that ran a block
-  Traffic reads;
+  Traffic reads;  // without code and arguments
   Traffic writes;
+  Turns code_turns;
+  Turns argument_turns;  // tiling data included
   // Time that the task kept an average slice, and an average channel, occupied.
   double l2_busy_cycles = 0;
   double hbm_busy_cycles = 0;

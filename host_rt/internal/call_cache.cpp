@@ -28,9 +28,31 @@ std::vector<CallOperand> without_variable_buffers(std::vector<CallOperand> opera
 }
 
 Tiling run_tiling(const KernelCall& call, const Chip& chip, std::int64_t cores) {
-  if (call.step) return call.entry->kernel.tile({call.step->op, call.step->dtype, chip, cores});
+  if (call.step) {
+    return call.entry->kernel.tile({call.step->op, call.step->dtype, chip, cores, call.mode});
+  }
   return call.entry->interface.tile(
       {without_variable_buffers(call.inputs), without_variable_buffers(call.outputs), chip, cores});
+}
+
+// Away from the cores, only the operator says what there is to do.
+void validate_route(Route route, const KernelCall& call) {
+  const auto refuse = [&](std::string_view what) {
+    fail(ErrorCode::operator_invalid, "the tiling of {} leaves the cores, but its operator is no {}",
+         call.entry->kernel.name, what);
+  };
+  if (!call.step) refuse("copy");
+  const Op& op = call.step->op;
+  const OpShapes shapes = shapes_of(op);
+  const View read = source_view(op);
+  if (shapes.inputs.size() != 1 || element_count(read.shape) != element_count(shapes.result) ||
+      shapes.input_format != shapes.result_format) {
+    refuse("copy");
+  }
+  if (route == Route::dma && (!is_contiguous(read) || read.offset != 0 || shapes.written ||
+                              output_dtype(op, call.step->dtype) != call.step->dtype)) {
+    refuse("plain copy");
+  }
 }
 
 void validate_tiling(const Tiling& tiling, const KernelEntry& entry, std::int64_t cores) {
@@ -76,7 +98,7 @@ Plan CallCache::plan(const Planner& planner, const CopyRequest& request) {
 }
 
 CallCache::TilingKey CallCache::key_of(const KernelCall& call, std::int64_t cores) {
-  TilingKey key{call.entry, cores, call.step};
+  TilingKey key{call.entry, cores, call.step, call.mode};
   if (call.step) return key;
   key.inputs = call.inputs.size();
   for (const auto* side : {&call.inputs, &call.outputs}) {
@@ -92,8 +114,13 @@ CallCache::TilingKey CallCache::key_of(const KernelCall& call, std::int64_t core
 std::shared_ptr<const Tiling> CallCache::tile(const KernelCall& call, std::int64_t cores) {
   const HostClock::Call tiling_call(clock_, "Tile", call.entry->kernel.name);
   auto made = std::make_shared<const Tiling>(run_tiling(call, chip_, cores));
-  validate_tiling(*made, *call.entry, cores);
-  clock_.spend(chip_.host_tiling_us);
+  if (made->route == Route::cores) {
+    validate_tiling(*made, *call.entry, cores);
+  } else {
+    validate_route(made->route, call);
+  }
+  // A graph was tiled when it was compiled.
+  if (call.mode == LaunchMode::eager) clock_.spend(chip_.host_tiling_us);
   return made;
 }
 

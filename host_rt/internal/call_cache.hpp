@@ -17,6 +17,7 @@ namespace npusim::host {
 struct KernelCall {
   std::shared_ptr<const KernelEntry> entry;  // null for a DeviceCopy
   std::optional<Step> step;                  // unset for a call by name
+  LaunchMode mode = LaunchMode::eager;
   std::vector<CallOperand> inputs;
   std::vector<CallOperand> outputs;
   std::shared_ptr<const Tiling> tiling;
@@ -42,6 +43,7 @@ class CallCache {
     std::shared_ptr<const KernelEntry> entry;
     std::int64_t cores = 0;
     std::optional<Step> step;
+    LaunchMode mode = LaunchMode::eager;
     // For a call by name.
     std::size_t inputs = 0;
     std::vector<Descriptor> operands;

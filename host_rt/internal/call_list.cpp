@@ -67,7 +67,9 @@ void CallList::tile(KernelCall& call) {
     fail(ErrorCode::operator_invalid, "kernel {} has no tiling function for Executor::{}",
          kernel.name, call.step ? "run" : "call");
   }
+  call.mode = mode_;
   call.tiling = context_->cache.tiling(call, call.entry->leading_cores(context_->chip()));
+  if (call.tiling->route != Route::cores) return;
   const std::span<const std::int64_t> sizes = call.tiling->workspace_bytes;
   for (const std::int64_t bytes : sizes.first(sizes.size() - (kernel.soft_sync ? 1 : 0))) {
     call.workspaces.push_back(bytes == 0 ? Storage{} : intermediate(bytes));

@@ -15,7 +15,8 @@ Descriptor result_descriptor(const Step& step);
 
 class CallList {
  public:
-  explicit CallList(std::shared_ptr<Context> context) : context_(std::move(context)) {}
+  CallList(std::shared_ptr<Context> context, LaunchMode mode)
+      : context_(std::move(context)), mode_(mode) {}
 
   Context& context() const { return *context_; }
 
@@ -45,6 +46,7 @@ class CallList {
   CallList settled() const;
 
   std::shared_ptr<Context> context_;
+  LaunchMode mode_;
   std::vector<KernelCall> calls_;
   std::vector<std::size_t> optional_moves_;  // places in `calls_`, rising
   Workspace workspace_;

@@ -48,8 +48,8 @@ bool ends_with_storage(const Tensor& tensor) {
 
 }  // namespace
 
-Executor::Executor(Runtime& runtime)
-    : state_(std::make_unique<State>(State{host::CallList(runtime.context_)})) {}
+Executor::Executor(Runtime& runtime, LaunchMode mode)
+    : state_(std::make_unique<State>(State{host::CallList(runtime.context_, mode)})) {}
 Executor::~Executor() = default;
 Executor::Executor(Executor&&) noexcept = default;
 Executor& Executor::operator=(Executor&&) noexcept = default;

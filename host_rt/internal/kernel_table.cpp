@@ -61,7 +61,9 @@ KernelEntry::KernelEntry(Kernel described, KernelInterface extras)
 void KernelEntry::register_half(Magic magic, isa::KernelFunction KernelVariant::* half) {
   DeviceBinary binary{.magic = magic};
   for (const KernelVariant& variant : kernel.variants) {
-    if (variant.*half) binary.functions.push_back({kernel.name, variant.key, variant.*half});
+    if (!(variant.*half)) continue;
+    binary.functions.push_back({kernel.name, variant.key, variant.*half,
+                                variant.code_bytes != 0 ? variant.code_bytes : kernel.code_bytes});
   }
   if (binary.functions.empty()) return;
   if (binary.functions.size() != kernel.variants.size()) {

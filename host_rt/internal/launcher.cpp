@@ -1,4 +1,7 @@
 // Queues one step: the uploads and cleaning that it needs, then its kernel with its arguments.
+#include <algorithm>
+#include <cstring>
+
 #include "host_rt/internal/arguments.hpp"
 #include "host_rt/internal/call_list.hpp"
 #include "host_rt/internal/copies.hpp"
@@ -7,6 +10,12 @@ namespace npusim::host {
 namespace {
 
 constexpr std::int64_t soft_sync_spare_bytes = 128;
+
+LaunchInfo launch_info(const KernelCall& call) {
+  const Tiling& tiling = *call.tiling;
+  return {call.entry->kernel.name, call.step,         tiling.key,   tiling.strategy,
+          tiling.tile_shape,       call.entry->stock, tiling.remark};
+}
 
 // Builds the task of one kernel, slot by slot.
 class KernelLaunch {
@@ -80,6 +89,7 @@ class KernelLaunch {
 
   void add_tiling() {
     const std::vector<std::byte>& data = call_.tiling->data;
+    tiling_slot_ = slots_.size();
     if (kernel_.soft_sync) {
       add_buffer(zeroed_control(kernel_.max_tiling_bytes + soft_sync_spare_bytes, data));
     } else {
@@ -93,9 +103,14 @@ class KernelLaunch {
     const Storage on_device = context_.allocate_control(arguments.bytes());
     arguments.patch(on_device.address());
     on_device.write(0, arguments.bytes());
-    context_.device->warm_l2(on_device.address(), on_device.bytes());  // as the write leaves it
     task_.descriptor.arguments = on_device.address() + arguments.first_slot_offset();
     task_.uses.push_back(on_device);
+    if (call_.mode == LaunchMode::graph && tiling_slot_) {
+      std::memcpy(&task_.descriptor.constants,
+                  &arguments.bytes()[arguments.first_slot_offset() + *tiling_slot_ * sizeof(DeviceAddress)],
+                  sizeof(DeviceAddress));
+      task_.descriptor.constant_bytes = static_cast<std::uint32_t>(kernel_.max_tiling_bytes);
+    }
   }
 
   void describe() {
@@ -110,14 +125,14 @@ class KernelLaunch {
       const bool cube = core_kind(code.binary->magic, context_.chip()) == isa::CoreKind::cube;
       (cube ? descriptor.cube_program : descriptor.vector_program) = context_.program(code);
     }
-    task_.info = {kernel_.name,    call_.step,        tiling.key,
-                  tiling.strategy, tiling.tile_shape, call_.entry->stock};
+    task_.info = launch_info(call_);
   }
 
   void clean(const Storage& buffer) {
     if (buffer.bytes() == 0) return;
     KernelCall cleaning{.entry = find_kernel("AtomicClean"),
                         .step = Step{op::Named{"AtomicClean", {{buffer.bytes()}}}, DType::uint8},
+                        .mode = call_.mode,
                         .outputs = {{.buffer = buffer}}};
     cleaning.tiling =
         context_.cache.tiling(cleaning, cleaning.entry->leading_cores(context_.chip()));
@@ -129,6 +144,7 @@ class KernelLaunch {
   KernelCall call_;
   const Kernel& kernel_;
   std::vector<Slot> slots_;
+  std::optional<std::size_t> tiling_slot_;
   std::int64_t inline_room_bytes_ = max_inline_input_bytes;
   Task task_;
 };
@@ -140,16 +156,46 @@ void launch_device_copy(const Stream& stream, const KernelCall& call) {
       copy_task(context, {call.outputs.front().buffer, call.inputs.front().buffer.slice(0, bytes)});
   if (!task) return;
   task->info.step = call.step;
+  if (call.entry) task->info = launch_info(call);
   context.queues.submit(stream.index(), std::move(*task));
+}
+
+abi::CpuCopy cpu_copy_of(const KernelCall& call, const Chip& chip) {
+  const auto& [op, dtype] = *call.step;
+  const View src = source_view(op);
+  const View dst = shapes_of(op).written.value_or(dense_view(src.shape));
+  abi::CpuCopy copy{.to = output_dtype(op, dtype), .from = dtype, .mode = pytorch_cast};
+  copy.mode.overflows_to_infinity = chip.vector_has_infinity_mode;
+  call.entry->kernel.name.copy(copy.name.data(), copy.name.size());
+  copy.src = call.inputs.front().buffer.address() + src.offset * element_bytes(copy.from);
+  copy.dst = call.outputs.front().buffer.address() + dst.offset * element_bytes(copy.to);
+  for (std::size_t k = dst.shape.size(); k-- > 0;) {
+    if (dst.shape[k] == 1) continue;
+    copy.axes.at(copy.rank++) = {dst.shape[k], src.strides[k] * element_bytes(copy.from),
+                                 dst.strides[k] * element_bytes(copy.to)};
+  }
+  return copy;
+}
+
+void launch_cpu_copy(const Stream& stream, const KernelCall& call, const Storage& overflow_flag) {
+  Context& context = *stream.state().context;
+  abi::CpuCopy copy = cpu_copy_of(call, context.chip());
+  if (overflow_flag) copy.overflow_flag = overflow_flag.address();
+  const Storage arguments = context.allocate_control(std::as_bytes(std::span(&copy, 1)));
+  context.queues.submit(
+      stream.index(),
+      {.descriptor = {.kind = abi::TaskKind::cpu_copy, .arguments = arguments.address()},
+       .info = launch_info(call),
+       .uses = {arguments, overflow_flag, call.inputs.front().buffer, call.outputs.front().buffer}});
 }
 
 }  // namespace
 
 void launch_call(const Stream& stream, KernelCall call, const Storage& overflow_flag) {
-  if (call.entry) {
-    KernelLaunch(stream, std::move(call)).submit(overflow_flag);
-  } else {
-    launch_device_copy(stream, call);
+  switch (call.entry ? call.tiling->route : Route::dma) {
+    case Route::cores: return KernelLaunch(stream, std::move(call)).submit(overflow_flag);
+    case Route::dma: return launch_device_copy(stream, call);
+    case Route::ai_cpu: return launch_cpu_copy(stream, call, overflow_flag);
   }
 }
 

@@ -15,10 +15,6 @@ std::int64_t stream_bytes(const Chip& chip) {
   return round_up((chip.firmware_ring_depth + 1) * descriptor_bytes, allocation_alignment_bytes);
 }
 
-bool leaves_record(abi::TaskKind kind) {
-  return kind != abi::TaskKind::record_event && kind != abi::TaskKind::wait_event;
-}
-
 }  // namespace
 
 TaskQueues::TaskQueues(Device& device, HostClock& clock, DeviceAddress base)
@@ -66,7 +62,7 @@ void TaskQueues::submit(std::uint32_t stream, Task task) {
     const HostClock::Call waiting(clock_, "Wait for room in the ring");
     wait_until(has_room);
   }
-  // Not at every launch: argument buffers would then be reused, and hit in L2, by chance.
+  // Not at every launch, or the addresses that memory is given would depend on timing.
   if (ring.uses.size() >= depth) retire();
 
   const HostClock::Call call(clock_, "Launch", task.info.name);
@@ -74,7 +70,7 @@ void TaskQueues::submit(std::uint32_t stream, Task task) {
   const auto entry = static_cast<std::int64_t>(ring.queued % depth);
   device_.memory().write(ring_address(stream) + entry * descriptor_bytes,
                          std::as_bytes(std::span(&task.descriptor, 1)));
-  if (leaves_record(task.descriptor.kind)) {
+  if (!abi::is_event(task.descriptor.kind)) {
     infos_.emplace(std::pair(stream, ring.queued), std::move(task.info));
     clock_.note_launch(stream, ring.queued, call.start());
   }

@@ -37,17 +37,10 @@ std::vector<Step> fused_with_cast(const ViewPair& copy, DType from, DType to) {
   return steps;
 }
 
-// TensorMove and BroadcastTo read and write in order. Where that is all there is to do, their
-// set-up decides.
-std::optional<Op> cheaper_stock_op(const op::FusedCopy& copy, const Chip& chip) {
-  const ViewPair distinct = without_repeats({copy.src, copy.dst});
-  if (!is_contiguous(distinct.src) || !is_contiguous(copy.dst)) return std::nullopt;
-  const Cycles fused_setup = chip.setup_slice_cycles + chip.setup_fused_extra_cycles;
-  const bool repeats = distinct.src.shape != copy.src.shape;
-  if ((repeats ? chip.setup_broadcast_cycles : chip.setup_move_cycles) > fused_setup)
-    return std::nullopt;
-  return repeats ? Op{op::BroadcastTo{distinct.src.shape, copy.dst.shape}}
-                 : Op{op::TensorMove{copy.dst.shape}};
+// The DMA engine starts sooner than any kernel, and TensorMove hands it the small plain copies.
+bool suits_dma(const op::FusedCopy& copy, DType dtype, const Chip& chip) {
+  return is_plain_move({copy.src, copy.dst}) &&
+         byte_size(copy.dst.shape, dtype) <= chip.link_small_copy_bytes;
 }
 
 }  // namespace
@@ -93,11 +86,9 @@ Plan plan_fused(const CopyRequest& request, const Chip& chip) {
   Plan plan = plan_fused_copy(request, chip);
   for (Step& step : plan.steps) {
     const auto* copy = std::get_if<op::FusedCopy>(&step.op);
-    if (copy == nullptr) continue;
-    if (const std::optional<Op> stock = cheaper_stock_op(*copy, chip)) {
-      step.op = *stock;
-      plan.rule += fmt::format(", for which {} is cheaper", op_name(*stock));
-    }
+    if (copy == nullptr || !suits_dma(*copy, step.dtype, chip)) continue;
+    step.op = op::TensorMove{copy->dst.shape};
+    plan.rule += ", for which TensorMove is cheaper";
   }
   return plan;
 }

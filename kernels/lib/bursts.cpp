@@ -25,13 +25,18 @@ std::int64_t local_stride(Direction direction, const Loop& loop) {
   return direction == Direction::load ? loop.dst : loop.src;
 }
 
-BurstAxis choose_axis(const MoveRules& rules, Direction direction, const Box& box) {
+BurstAxis choose_axis(const MoveRules& rules, Direction direction, const Box& box,
+                      Batching batching) {
   const std::int64_t bursts = box.bursts();
   BurstAxis best{.instructions = bursts};
+  if (batching == Batching::none) return best;
   for (std::size_t index = 0; index < box.loops().size(); ++index) {
     const Loop& loop = box.loops()[index];
     const std::int64_t stride = gm_stride(direction, loop);
     if (stride <= 0 || local_stride(direction, loop) <= 0) continue;
+    if (batching == Batching::whole_blocks && (stride % block_bytes != 0 || stride < box.bytes)) {
+      continue;
+    }
     const std::int64_t step = rules.unaligned ? 1 : block_bytes / std::gcd(stride, block_bytes);
     const std::int64_t period = round_up(ceil_div(box.bytes, stride), step);
     const std::int64_t max_gap = rules.unaligned ? isa::max_unaligned_gap : max_aligned_gap;
@@ -58,15 +63,15 @@ isa::Bursts make_bursts(std::int64_t bytes, std::int64_t count, std::int64_t gm_
 }  // namespace
 
 std::int64_t burst_instructions(const MoveRules& rules, Direction direction, const Box& box) {
-  return choose_axis(rules, direction, box).instructions;
+  return choose_axis(rules, direction, box, Batching::any).instructions;
 }
 
 void issue_bursts(TileCore io, Direction direction, DeviceAddress gm, std::int64_t local, Box box,
                   bool zero_fill) {
-  const BurstAxis axis = choose_axis(io.rules, direction, box);
-  io.loop_work(axis.instructions, box.bursts());
+  const BurstAxis axis = choose_axis(io.rules, direction, box, io.batching);
   const Loop along = box.take(axis.index);
   const auto issue = [&](Loop at, std::int64_t count) {
+    io.loop_work(1);
     isa::Bursts bursts = make_bursts(box.bytes, count, gm_stride(direction, along) * axis.period,
                                      local_stride(direction, along) * axis.period);
     bursts.element_bytes = io.rules.element_bytes;

@@ -15,7 +15,18 @@ struct Range {
   std::int64_t size() const { return end - begin; }
 };
 
-// Pieces of `tile` items. A last piece below `least_tail` borrows from the one before it.
+// One of the pieces of `step` items into which a range falls, or an empty one past the last. A last
+// piece below `least_tail` borrows from the one before it.
+inline Range piece_of(const Range& whole, std::int64_t step, std::int64_t least_tail,
+                      std::int64_t index) {
+  const auto edge = [&](std::int64_t at) {
+    if (at >= whole.size()) return whole.end;
+    return whole.begin + (at == 0 ? 0 : std::min(at, whole.size() - least_tail));
+  };
+  return {edge(index * step), edge((index + 1) * step)};
+}
+
+// An axis in such pieces, of `tile` items.
 struct Split {
   std::int64_t size = 1;
   std::int32_t tile = 1;
@@ -23,13 +34,7 @@ struct Split {
 
   bool whole() const { return tile >= size; }
   std::int64_t pieces() const { return ceil_div(size, tile); }
-  Range piece(std::int64_t index) const { return {edge(index), edge(index + 1)}; }
-
- private:
-  std::int64_t edge(std::int64_t index) const {
-    const std::int64_t at = index * tile;
-    return at >= size ? size : at == 0 ? 0 : std::min(at, size - least_tail);
-  }
+  Range piece(std::int64_t index) const { return piece_of({0, size}, tile, least_tail, index); }
 };
 
 // The neighbouring tiles that one of `blocks` blocks takes. Shares differ by at most one tile, and

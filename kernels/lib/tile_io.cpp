@@ -15,10 +15,9 @@ MoveRules move_rules(const Chip& chip, std::int64_t element_bytes, const ScalarC
           .has_gather = chip.vector_has_gather};
 }
 
-void TileCore::loop_work(std::int64_t instructions, std::int64_t bursts) const {
-  const Cycles cycles =
-      instructions * rules.scalar.instruction_cycles + bursts * rules.scalar.burst_cycles;
-  if (cycles > 0) core.scalar_work(cycles);
+void TileCore::loop_work(std::int64_t instructions) const {
+  const Cycles cycles = instructions * rules.scalar.instruction_cycles;
+  if (cycles > 0) core.scalar_work(cycles, where);
 }
 
 void TileCore::hand_over(isa::Pipe from, isa::Pipe to) const {

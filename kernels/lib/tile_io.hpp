@@ -12,6 +12,9 @@ namespace npusim::kernels {
 // Where stores without unaligned moves put blocks together.
 inline constexpr std::int64_t staging_bytes = 2048;
 
+// In a buffer of this size, every burst, gap and stride is within the limits of the instructions.
+inline constexpr std::int64_t max_move_bytes = isa::max_aligned_blocks * isa::block_bytes;
+
 // An N-dimensional load steps forwards by less than this.
 inline constexpr std::int64_t max_nd_stride = std::int64_t{1} << 40;
 
@@ -19,15 +22,19 @@ inline constexpr std::int64_t max_nd_stride = std::int64_t{1} << 40;
 struct ScalarCosts {
   std::int32_t setup_cycles = 0;        // once a block
   std::int32_t tile_cycles = 0;         // finding a tile
-  std::int16_t instruction_cycles = 0;  // the operands of one instruction in a loop
-  std::int16_t burst_cycles = 0;        // for each row that a move carries
+  std::int32_t instruction_cycles = 0;  // the operands of one instruction in a loop
 };
 
 // A kernel's own set-up, with the chip's loop costs.
 inline ScalarCosts scalar_costs(const Chip& chip, Cycles setup_cycles) {
   return {.setup_cycles = static_cast<std::int32_t>(setup_cycles),
           .tile_cycles = static_cast<std::int32_t>(chip.scalar_tile_cycles),
-          .instruction_cycles = static_cast<std::int16_t>(chip.scalar_operand_cycles)};
+          .instruction_cycles = static_cast<std::int32_t>(chip.scalar_operand_cycles)};
+}
+
+// The same, for a set-up that is a count of the scalar unit's operations.
+inline ScalarCosts counted_setup(const Chip& chip, std::int64_t operations) {
+  return scalar_costs(chip, operations * chip.scalar_issue_cycles);
 }
 
 // Travels in tiling data, since a device program cannot see the chip.
@@ -46,14 +53,22 @@ MoveRules move_rules(const Chip& chip, std::int64_t element_bytes, const ScalarC
 // Tile I/O signals with this flag id; those below it are the caller's.
 inline constexpr int tile_io_flag = 3;
 
+// Which bursts a kernel puts into one move.
+enum class Batching : std::uint8_t {
+  any,           // whichever the chip allows
+  whole_blocks,  // only those that lie whole blocks apart
+  none,
+};
+
 // A core, with the rules that its moves follow.
 struct TileCore {
   isa::Core& core;
   const MoveRules& rules;
   isa::Core::Where where = isa::Core::Where::current();  // the line that reports and traces name
+  Batching batching = Batching::any;
 
   // States the scalar work of a loop that issues this much.
-  void loop_work(std::int64_t instructions, std::int64_t bursts = 0) const;
+  void loop_work(std::int64_t instructions) const;
   // Holds `to` until `from` has finished what it was given so far.
   void hand_over(isa::Pipe from, isa::Pipe to) const;
 };

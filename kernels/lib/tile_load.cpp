@@ -38,8 +38,8 @@ bool load_nd(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box) {
   const std::int64_t bursts = box.bursts();
   isa::LoadNd load = take_nd_axes(io.rules, box);
   if (box.bursts() == bursts) return false;
-  io.loop_work(box.bursts(), bursts);
   box.for_each([&](std::int64_t from, std::int64_t to) {
+    io.loop_work(1);
     load.src = src + from;
     load.dst = dst + to;
     io.core.issue(load, io.where);

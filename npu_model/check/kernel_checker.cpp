@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "npu_model/check/soft_sync.hpp"
+#include "npu_model/cpu_copy.hpp"
 
 namespace npusim::check {
 namespace {
@@ -115,6 +116,18 @@ void KernelChecker::copy_requested(const TaskRecord& task, const abi::CopyItem& 
   ++stamp.own.front();
   access_in_bulk(item.src, static_cast<std::int64_t>(item.bytes), false, stamp);
   access_in_bulk(item.dst, static_cast<std::int64_t>(item.bytes), true, stamp);
+}
+
+void KernelChecker::cpu_started(const TaskRecord& task, const abi::CpuCopy& copy) {
+  Timestamp stamp;
+  stamp.actor = new_actor(task, fmt::format("{} on the AI CPU, stream {}", task.name, task.stream));
+  stamp.others = tasks_.before(task.stream);
+  for (const bool writes : {false, true}) {
+    ++stamp.own.front();
+    CopySide(copy, writes).for_each_run([&](DeviceAddress address, std::int64_t bytes) {
+      access_in_bulk(address, bytes, writes, stamp);
+    });
+  }
 }
 
 void KernelChecker::access_in_bulk(DeviceAddress address, std::int64_t bytes, bool writes,

@@ -36,6 +36,7 @@ class KernelChecker final : public ChipObserver {
   void task_started(const TaskRecord& task) override;
   void event_passed(const TaskRecord& task, const abi::TaskDescriptor& descriptor) override;
   void copy_requested(const TaskRecord& task, const abi::CopyItem& item) override;
+  void cpu_started(const TaskRecord& task, const abi::CpuCopy& copy) override;
   void task_finished(const TaskRecord& task) override;
   void halted() override { halted_ = true; }
   void restarting() override;

@@ -16,7 +16,7 @@ using Kind = Parameter::Kind;
 // Room for two tiles, each of 16 padded rows, and a table of offsets.
 constexpr std::int64_t least_usable_ub_bytes = 15 * kib;
 
-// L2's tags hold a line's number, plus one, in 32 bits.
+// L2 keeps a line's number in 32 bits.
 constexpr std::int64_t most_memory_lines = std::int64_t{1} << 32;
 constexpr std::size_t longest_key = 100;
 

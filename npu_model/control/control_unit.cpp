@@ -33,7 +33,8 @@ ControlUnit::ControlUnit(const sc_core::sc_module_name& name, Environment& envir
       download_("download", environment, environment.chip.link_download_gb_per_s,
                 std::bind_front(&ControlUnit::copy_ended, this)),
       within_("device_copy", environment, environment.chip.link_device_copy_gb_per_s,
-              std::bind_front(&ControlUnit::copy_ended, this)) {
+              std::bind_front(&ControlUnit::copy_ended, this)),
+      cpu_("ai_cpu", environment, std::bind_front(&ControlUnit::copy_ended, this)) {
   reset();
 }
 
@@ -42,6 +43,7 @@ void ControlUnit::stop_work() {
   cancel_wake();
   for (AiCore* core : cores_) core->reset();
   for (DmaChannel* channel : {&upload_, &download_, &within_}) channel->reset();
+  cpu_.reset();
   sync_.reset();
 }
 
@@ -151,7 +153,7 @@ std::uint64_t ControlUnit::read(Register which, std::uint64_t index) noexcept {
 }
 
 void ControlUnit::write(Register which, std::uint64_t index, std::uint64_t value) noexcept {
-  if (which >= Register::ring_base && which <= Register::copy_start) {
+  if (which >= Register::ring_base && which <= Register::cpu_start) {
     selected_stream_ = static_cast<std::uint32_t>(index);
   }
   try {
@@ -175,6 +177,9 @@ void ControlUnit::write_or_throw(Register which, std::uint64_t index, std::uint6
     case Register::copy_src: stream.copy.src = DeviceAddress{value}; return;
     case Register::copy_bytes: stream.copy.bytes = value; return;
     case Register::copy_start: return start_copy(stream, value != 0);
+    case Register::cpu_start:
+      return cpu_.submit(stream.record,
+                         environment_.memory.read_as<abi::CpuCopy>(DeviceAddress{value}));
     case Register::launch:
       return launch(*cores_[index], streams_[value % 256], static_cast<std::int64_t>(value / 256));
     case Register::halt:
@@ -194,10 +199,14 @@ void ControlUnit::write_or_throw(Register which, std::uint64_t index, std::uint6
 void ControlUnit::begin_task(std::uint32_t index, DeviceAddress descriptor) {
   Stream& stream = streams_[index];
   stream.task = environment_.memory.read_as<abi::TaskDescriptor>(descriptor);
-  if (stream.task.kind > TaskKind::wait_event) fail("the task descriptor is of no known kind");
+  if (stream.task.kind > TaskKind::cpu_copy) fail("the task descriptor is of no known kind");
   stream.record = {
       .kind = stream.task.kind, .stream = index, .task = stream.tasks_done, .start = now()};
   if (stream.task.kind == TaskKind::kernel) latch_kernel(stream);
+  if (stream.task.kind == TaskKind::cpu_copy) {
+    const auto name = environment_.memory.read_as<abi::CpuCopy>(stream.task.arguments).name;
+    stream.record.name.assign(name.begin(), std::ranges::find(name, 0));
+  }
   stream.dispatcher_free =
       now() + environment_.chip.cycles_in_ns(environment_.chip.firmware_task_start_ns);
   environment_.tell(&ChipObserver::task_started, stream.record);
@@ -232,6 +241,10 @@ void ControlUnit::latch_kernel(Stream& stream) const {
          stream.record.name);
   }
   stream.record.blocks = task.blocks | (vector && cube ? task.vector_ratio << 16 : 0);
+  stream.arguments = {};
+  if (const Allocation* buffer = environment_.memory.find(task.arguments)) {
+    stream.arguments = {raw(buffer->base()), raw(buffer->base() + buffer->bytes())};
+  }
   stream.places.assign(cores_.size(), -1);
 }
 
@@ -242,7 +255,7 @@ void ControlUnit::end_task(Stream& stream) {
     throw Error(ErrorCode::vector_core_exception, error.what());
   }
   stream.record.end = now();
-  const bool event = stream.task.kind > TaskKind::batched_copy;
+  const bool event = abi::is_event(stream.task.kind);
   if (event) environment_.tell(&ChipObserver::event_passed, stream.record, stream.task);
   environment_.tell(&ChipObserver::task_finished, stream.record);
   if (!event) records_.push_back(std::move(stream.record));
@@ -260,9 +273,13 @@ void ControlUnit::launch(AiCore& core, Stream& stream, std::int64_t block) {
   const Cycles at = std::max(stream.dispatcher_free, now());
   stream.dispatcher_free =
       at + environment_.chip.cycles_in_ns(environment_.chip.firmware_dispatch_ns);
+  const abi::TaskDescriptor& task = stream.task;
   core.run({.task = &stream.record,
             .program = stream.programs[static_cast<std::size_t>(id.kind)].get(),
-            .block = {id.kind, block, count, stream.task.arguments},
+            .program_id = id.kind == CoreKind::cube ? task.cube_program : task.vector_program,
+            .block = {id.kind, block, count, task.arguments, task.constant_bytes > 0},
+            .arguments = stream.arguments,
+            .constants = {raw(task.constants), raw(task.constants) + task.constant_bytes},
             .vector_ratio = ratio,
             .dispatched = at,
             .place = static_cast<std::size_t>(stream.places[id.number])});

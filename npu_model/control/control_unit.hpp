@@ -1,5 +1,5 @@
 // The hardware around the task scheduler: its registers, the dispatcher, the DMA engine, the
-// profiling counters and the interrupt.
+// AI CPU, the profiling counters and the interrupt.
 #pragma once
 
 #include <array>
@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "npu_model/control/ai_cpu.hpp"
 #include "npu_model/control/dma_channel.hpp"
 #include "npu_model/core/ai_core.hpp"
 #include "npu_model/firmware/task_scheduler.hpp"
@@ -46,6 +47,7 @@ class ControlUnit final : public TimedModule, public CoreListener, private firmw
     std::uint64_t tasks_done = 0;
     abi::TaskDescriptor task;
     std::array<std::shared_ptr<const isa::Program>, 2> programs;  // by kind of core
+    isa::ByteRange arguments;
     abi::CopyItem copy;
     TaskRecord record;
     std::vector<int> places;  // of each core's counters in the record, or -1
@@ -77,6 +79,7 @@ class ControlUnit final : public TimedModule, public CoreListener, private firmw
   DmaChannel upload_;
   DmaChannel download_;
   DmaChannel within_;
+  AiCpu cpu_;
   std::optional<firmware::TaskScheduler> scheduler_;
 
   std::array<Stream, abi::max_streams> streams_;

@@ -21,6 +21,7 @@ AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environmen
       sync_(sync),
       listener_(listener),
       buffers_(chip_, id.kind),
+      instruction_cache_(chip_, id.kind),
       scalar_cache_(chip_),
       kernel_("scalar",
               [this] {
@@ -38,7 +39,7 @@ AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environmen
 }
 
 std::vector<MemoryPort*> AiCore::ports() {
-  std::vector<MemoryPort*> all{&scalar_cache_.port};
+  std::vector<MemoryPort*> all{&instruction_cache_.port, &scalar_cache_.port};
   for (const auto& engine : engines_) {
     if (engine) all.push_back(&engine->port);
   }
@@ -50,9 +51,8 @@ void AiCore::run(const BlockLaunch& launch) {
   if (!used_ && !environment_.options.timing_only) buffers_.fill_lazily(poison_byte);
   used_ = true;
   launch_ = launch;
-  phase_ = Phase::starting;
-  scalar_time_ = launch.dispatched + chip_.cycles_in_ns(chip_.firmware_block_start_ns);
-  wake_at(scalar_time_);
+  phase_ = Phase::dispatched;
+  wake_at(launch.dispatched);
 }
 
 void AiCore::reset() {
@@ -65,6 +65,7 @@ void AiCore::reset() {
     if (engine) engine->reset();
   }
   transposer_->reset();
+  instruction_cache_.clear();
   fault_.reset();
   flags_ = {};
   for (auto& counter : sync_counters_) counter.clear();
@@ -74,6 +75,8 @@ void AiCore::on_wake() {
   if (phase_ == Phase::running) {
     revisit(Pipe::scalar);
     advance();
+  } else if (phase_ == Phase::dispatched) {
+    now() < launch_.dispatched ? wake_at(launch_.dispatched) : prefetch_launch_data();
   } else if (phase_ == Phase::starting) {
     now() < scalar_time_ ? wake_at(scalar_time_) : begin_block();
   } else if (phase_ == Phase::ending) {
@@ -86,8 +89,31 @@ void AiCore::on_wake() {
   }
 }
 
+// The first of the arguments, and then the code, are on their way while the core starts.
+void AiCore::prefetch_launch_data() {
+  TaskRecord& task = *launch_.task;
+  scalar_cache_.clear();
+  arguments_arrive_ = now();
+  if (launch_.arguments.begin != launch_.arguments.end) {
+    arguments_arrive_ +=
+        scalar_cache_.read(RequestKind::argument_read, launch_.arguments.begin, 1, task);
+  }
+  const std::int64_t missing_bytes = instruction_cache_.admit(
+      launch_.program_id, launch_.program->code_bytes, environment_.code_stays_warm);
+  counters().fetched_code_bytes += missing_bytes;
+  code_arrives_ = now() + instruction_cache_.fetch(missing_bytes, task);
+  phase_ = Phase::starting;
+  scalar_time_ = now() + chip_.cycles_in_ns(chip_.firmware_block_start_ns);
+  wake_at(scalar_time_);
+}
+
 void AiCore::begin_block() {
   phase_ = Phase::running;
+  const Cycles fetched = std::max(now(), code_arrives_);
+  scalar_time_ = fetched + chip_.scalar_entry_cycles;
+  PipeCounters& scalar = counters().pipes[isa::index_of(Pipe::scalar)];
+  scalar.stalled_by[static_cast<std::size_t>(Stall::code)] += fetched - now();
+  scalar.busy += chip_.scalar_entry_cycles;
   for (PipeState& pipe : pipes_) {
     pipe.unfinished = {};
     pipe.waiting = pipe.sending = nullptr;
@@ -97,10 +123,10 @@ void AiCore::begin_block() {
   to_visit_ = 0;
   polled_until_ = scalar_streak_ = 0;
   waits_for_queue_ = overflow_ = false;
-  scalar_cache_.clear();
   control_bytes_.clear();
   environment_.tell(&ChipObserver::block_started, id_, *launch_.task, launch_.block, buffers_,
                     launch_.dispatched);
+  environment_.tell(&ChipObserver::entered, id_, now(), fetched, scalar_time_);
   kernel_.start(launch_.program->function, launch_.block);
 }
 

@@ -13,6 +13,7 @@
 
 #include "npu_model/core/control_bytes.hpp"
 #include "npu_model/core/flag_file.hpp"
+#include "npu_model/core/instruction_cache.hpp"
 #include "npu_model/core/kernel_thread.hpp"
 #include "npu_model/core/move_engine.hpp"
 #include "npu_model/core/scalar_cache.hpp"
@@ -25,7 +26,10 @@ namespace npusim {
 struct BlockLaunch {
   TaskRecord* task = nullptr;
   const isa::Program* program = nullptr;
+  abi::ProgramId program_id{};
   isa::BlockInfo block;
+  isa::ByteRange arguments;  // the buffer that holds them
+  isa::ByteRange constants;  // the bytes that are compiled in
   std::int64_t vector_ratio = 0;  // 0 unless the task is mixed
   Cycles dispatched = 0;
   std::size_t place = 0;  // of the core's counters in the task's record
@@ -67,13 +71,14 @@ class AiCore final : public TimedModule, private MoveClient {
   void raise_counter(std::uint8_t id, Cycles at);
 
  private:
-  enum class Phase : std::uint8_t { idle, starting, running, ending };
+  enum class Phase : std::uint8_t { idle, dispatched, starting, running, ending };
   static constexpr std::size_t max_queue_depth = 64;
 
   struct PipeState {
     OperationQueue unfinished;
     Operation* waiting = nullptr;  // the first of them that has not left the queue
     Operation* sending = nullptr;  // in the move engine
+    Cycles least_pause = 0;        // from that one's start to the next
     Cycles free_at = 0;            // for the next to start
     Cycles drained_at = 0;         // the end of the last that has finished
     std::int64_t issued = 0;
@@ -89,6 +94,7 @@ class AiCore final : public TimedModule, private MoveClient {
 
   // The life of a block: ai_core.cpp.
   void on_wake() override;
+  void prefetch_launch_data();
   void begin_block();
   void advance();
   void end_block();
@@ -117,6 +123,7 @@ class AiCore final : public TimedModule, private MoveClient {
   // The other pipes: ai_core_pipes.cpp.
   void run_pipe(isa::Pipe pipe);
   bool try_start(PipeState& pipe, Operation& operation);
+  void submit_move(PipeState& pipe, Operation& operation, const isa::Access& memory, Cycles at);
   bool try_finish(PipeState& pipe, Operation& operation);
   void note_start(PipeState& pipe, Operation& operation, Cycles at);
   void move_started(isa::Pipe which, Cycles at) override;
@@ -130,6 +137,7 @@ class AiCore final : public TimedModule, private MoveClient {
   SyncUnit& sync_;
   CoreListener& listener_;
   LocalBuffers buffers_;
+  InstructionCache instruction_cache_;
   ScalarCache scalar_cache_;
   KernelThread kernel_;
   std::array<std::unique_ptr<MoveEngine>, isa::pipe_count> engines_;
@@ -144,6 +152,8 @@ class AiCore final : public TimedModule, private MoveClient {
   unsigned to_visit_ = 0;               // a bit for each pipe that may be able to go on
 
   Cycles scalar_time_ = 0;
+  Cycles code_arrives_ = 0;
+  Cycles arguments_arrive_ = 0;
   Cycles polled_until_ = 0;
   bool waits_for_queue_ = false;
   std::int64_t scalar_streak_ = 0;

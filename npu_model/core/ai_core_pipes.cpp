@@ -12,10 +12,19 @@ namespace {
 
 using namespace isa;
 
-bool has_bytes(const OneOf<MoveInstruction> auto& move) {
-  bool any = false;
-  AccessLister(Space::ub, [&](const Access& /*some*/) { any = true; })(move);
-  return any;
+// Empty for a move without bytes.
+Access device_side(const OneOf<MoveInstruction> auto& move) {
+  Access found;
+  AccessLister(Space::ub, [&](const Access& access) {
+    if (access.space == Space::gm) found = access;
+  })(move);
+  return found;
+}
+
+bool is_ragged(const Access& memory) {
+  std::uint64_t bits = memory.address | memory.bytes;
+  for (const Access::Axis& axis : memory.axes) bits |= axis.count > 1 ? axis.pitch_bytes : 0;
+  return bits % block_bytes != 0;
 }
 
 }  // namespace
@@ -78,13 +87,12 @@ bool AiCore::try_start(PipeState& pipe, Operation& operation) {
                    return occupy(0, 0);
                  },
                  [&](const OneOf<MoveInstruction> auto& move) {
-                   if (!has_bytes(move)) {
+                   const Access memory = device_side(move);
+                   if (memory.empty()) {
                      reach();
                      return occupy(0, 0);
                    }
-                   pipe.sending = &operation;
-                   engines_[index_of(operation.pipe)]->submit(
-                       {&operation, launch_.task, moves_bytes(operation)}, reached);
+                   submit_move(pipe, operation, memory, reached);
                    return true;
                  },
                  [&](const OneOf<VectorInstruction> auto&) {
@@ -100,6 +108,14 @@ bool AiCore::try_start(PipeState& pipe, Operation& operation) {
                    return occupy(run_cube(operation.instruction, chip_, buffers),
                                  chip_.cube_head_cycles);
                  }});
+}
+
+void AiCore::submit_move(PipeState& pipe, Operation& operation, const Access& memory, Cycles at) {
+  const bool reads_arguments = launch_.arguments.holds({memory.address, memory.address + 1});
+  pipe.sending = &operation;
+  pipe.least_pause = is_ragged(memory) ? chip_.dma_ragged_cycles : 0;
+  engines_[index_of(operation.pipe)]->submit(
+      {&operation, launch_.task, moves_bytes(operation), reads_arguments}, at);
 }
 
 bool AiCore::try_finish(PipeState& pipe, Operation& operation) {
@@ -131,6 +147,7 @@ void AiCore::move_started(Pipe which, Cycles at) {
   for (const PipeState& other : pipes_) prefetch(other.waiting);
   try {
     note_start(pipe, *pipe.sending, at);
+    pipe.free_at += pipe.least_pause;
   } catch (const Error& error) {
     fail_block(pipe.sending, error, at);
   }

@@ -15,6 +15,8 @@ using namespace isa;
 // A kernel that issues this many scalar instructions and nothing else is taken to be spinning.
 constexpr std::int64_t watchdog_instructions = 1 << 22;
 
+constexpr std::int64_t word_bytes = 8;
+
 std::optional<Stall> stall_of(const Instruction& instruction) {
   using Cause = std::optional<Stall>;
   return visit_unit<ScalarInstruction, SyncInstruction>(
@@ -158,19 +160,28 @@ bool AiCore::clock_has_reached(Cycles time) {
 std::optional<AiCore::ScalarCost> AiCore::try_read(const Operation& operation,
                                                    const ScalarRead& read) {
   if (read.bytes == 0) return ScalarCost{chip_.scalar_issue_cycles};
-  if (read.space == Space::gm && !clock_has_reached(scalar_time_)) return std::nullopt;
+  const ByteRange range{read.address, read.address + read.bytes};
+  const bool compiled_in = read.space == Space::gm && launch_.constants.holds(range);
+  if (read.space == Space::gm && !compiled_in && !clock_has_reached(scalar_time_)) {
+    return std::nullopt;
+  }
   moves_bytes(operation);  // refuses tensor contents that are not there
-  ScalarCost cost{ceil_div(read.bytes, ScalarCache::line_bytes) * chip_.scalar_cache_hit_cycles};
+  const std::int64_t words = ceil_div(read.bytes, word_bytes);
   const std::span<std::byte> out = kernel_.answer();
   // A ScalarRead that a kernel issues by itself has nowhere to put its bytes.
   const bool answers = operation.next == nullptr && out.size() == read.bytes;
   if (read.space == Space::ub) {
     if (answers) std::memcpy(out.data(), buffers_.data(Space::ub) + read.address, read.bytes);
-    return cost;
+    return ScalarCost{words * chip_.scalar_buffer_word_cycles};
   }
   if (answers) environment_.memory.read(DeviceAddress{read.address}, out.data(), read.bytes);
-  cost.ready_at = scalar_time_ + scalar_cache_.read(read.address, read.bytes, *launch_.task);
-  return cost;
+  if (compiled_in) return ScalarCost{};
+  const bool is_argument = launch_.arguments.holds(range);
+  const Cycles waited =
+      scalar_cache_.read(is_argument ? RequestKind::argument_read : RequestKind::scalar_read,
+                         read.address, read.bytes, *launch_.task);
+  return ScalarCost{words * chip_.scalar_cache_hit_cycles,
+                    std::max(scalar_time_ + waited, is_argument ? arguments_arrive_ : 0)};
 }
 
 std::optional<AiCore::ScalarCost> AiCore::try_write(const Operation& operation,

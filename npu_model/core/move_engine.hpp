@@ -16,6 +16,7 @@ struct Move {
   const Operation* operation = nullptr;  // valid until it has finished
   TaskRecord* task = nullptr;
   bool moves_bytes = true;  // false for tensors when only timing is simulated
+  bool reads_arguments = false;
 };
 
 // The engine calls these from its own process, never from `submit`, with times that are not past.
@@ -58,8 +59,8 @@ class MoveEngine : public TimedModule {
       : TimedModule(name, setup.environment.clock), setup_(setup) {}
 
   Cycles send(std::span<const MemoryRequest> requests, const Move& move) {
-    return port.send(setup_.stores() ? RequestKind::store : RequestKind::load, requests,
-                     *move.task);
+    const RequestKind read = move.reads_arguments ? RequestKind::argument_read : RequestKind::load;
+    return port.send(setup_.stores() ? RequestKind::store : read, requests, *move.task);
   }
 
   const MoveEngineSetup setup_;

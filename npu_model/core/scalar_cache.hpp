@@ -21,7 +21,7 @@ class ScalarCache {
   void clear() { lines_.clear(); }
 
   // These return the cycles for which the scalar unit waits for memory.
-  Cycles read(std::uint64_t address, std::uint64_t bytes, TaskRecord& task) {
+  Cycles read(RequestKind kind, std::uint64_t address, std::uint64_t bytes, TaskRecord& task) {
     for (auto line = address / line_bytes; line * line_bytes < address + bytes; ++line) {
       if (holds(line)) continue;
       for (auto next = line; next < line + fetched_lines_ && !holds(next); ++next) {
@@ -30,7 +30,7 @@ class ScalarCache {
         add(next * line_bytes, line_bytes);
       }
     }
-    return send(RequestKind::scalar_read, task);
+    return send(kind, task);
   }
   Cycles write(const isa::ScalarWrite& write, TaskRecord& task) {
     add(write.address, write.bytes);

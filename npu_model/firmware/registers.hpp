@@ -27,12 +27,13 @@ enum class Register : std::uint8_t {
   copy_src,
   copy_bytes,
   copy_start,  // write 1 for the first item of a task, and 0 for those that follow it
+  cpu_start,   // write the address of the AI CPU's arguments
 
   launch,  // one for each core: write the block's index times 256, plus the stream
 
   // Reading takes one entry from a queue, or gives `nothing`.
   finished_core,
-  finished_copy,  // its stream
+  finished_copy,  // the stream of one by the DMA engine or the AI CPU
 
   fault,  // the error code times 2^32, plus the stream; or `nothing`
   halt,   // write the failed streams' bits: stops all cores and copies

@@ -72,6 +72,7 @@ bool TaskScheduler::step(std::uint32_t stream) noexcept {
     case TaskKind::kernel: return step_kernel(stream);
     case TaskKind::copy:
     case TaskKind::batched_copy: return step_copy(stream);
+    case TaskKind::cpu_copy: return step_cpu_copy(stream);
     case TaskKind::record_event: record_event(task); return true;
     case TaskKind::wait_event: return events_[task.event % abi::max_events] >= task.event_value;
   }
@@ -131,6 +132,15 @@ bool TaskScheduler::step_copy(std::uint32_t stream) noexcept {
   ++state.begun;
   ++state.at_work;
   return false;
+}
+
+bool TaskScheduler::step_cpu_copy(std::uint32_t stream) noexcept {
+  Stream& state = streams_[stream];
+  if (state.begun == 0) {
+    registers_->write(Register::cpu_start, stream, raw(state.task.arguments));
+    state.begun = state.at_work = 1;
+  }
+  return state.at_work == 0;
 }
 
 void TaskScheduler::record_event(const abi::TaskDescriptor& task) noexcept {

@@ -34,6 +34,7 @@ class TaskScheduler {
   void dispatch_mixed(std::uint32_t stream) noexcept;
   void launch(std::uint32_t core, std::uint32_t stream, std::uint64_t block) noexcept;
   bool step_copy(std::uint32_t stream) noexcept;
+  bool step_cpu_copy(std::uint32_t stream) noexcept;
   void record_event(const abi::TaskDescriptor& task) noexcept;
   bool halt_on_fault() noexcept;
   template <class T>

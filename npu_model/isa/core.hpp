@@ -18,6 +18,8 @@ struct BlockInfo {
   std::int64_t index = 0;
   std::int64_t count = 1;
   DeviceAddress arguments{};
+  // The tiling data is part of the code, so Core::read gives it in no time.
+  bool tiling_is_compiled_in = false;
 };
 
 // Kernels must let exceptions from these calls pass: that is how the device stops them.
@@ -74,11 +76,16 @@ class Core {
 
 using KernelFunction = std::function<void(Core&)>;
 
+// The size of a kernel that states none: that of a small one, such as the vendor's Cast.
+inline constexpr std::int64_t default_code_bytes = 4 * kib;
+inline constexpr std::int64_t max_code_bytes = 16 * mib;
+
 // What the device loads: one function, and the kind of core that may run it.
 struct Program {
   std::string name;
   CoreKind kind = CoreKind::vector;
   KernelFunction function;
+  std::int64_t code_bytes = default_code_bytes;  // that a block runs through
 };
 
 }  // namespace npusim::isa

@@ -20,6 +20,7 @@ Hbm::Hbm(const sc_core::sc_module_name& name, const Environment& environment)
                       chip.hbm_gb_per_s * chip.hbm_efficiency, chip.clock_mhz);
   line_ticks_ = ticks_of(line_cycles);
   turnaround_ticks_ = ticks_of(line_cycles * chip.hbm_turnaround_lines);
+  write_queue_ticks_ = line_ticks_ * chip.hbm_write_queue_lines;
   unaligned_ticks_ = ticks_of(line_cycles * chip.hbm_unaligned_lines);
   latency_ticks_ = chip.cycles_in_ns(chip.hbm_latency_ns) * ticks_per_cycle;
   socket.register_b_transport(this, &Hbm::transport);
@@ -47,7 +48,7 @@ void Hbm::transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) 
     }
     busy += service;
     const Ticks end = channels_.occupy(channel, now, service);
-    done = std::max(done, transfer.write ? end : end + latency_ticks_);
+    done = std::max(done, transfer.write ? end - write_queue_ticks_ : end + latency_ticks_);
   }
   transfers.task->hbm_busy_cycles += channels_.mean_cycles(busy);
   delay += Clock::duration(cycles_of(done - now));

@@ -18,8 +18,8 @@ struct LineTransfer {
   bool unaligned = false;  // fetched for a burst that starts inside a sector
 };
 
-// The lines that one chunk makes L2 fetch and write back. Writes end when their channel has
-// taken them; reads then have the latency to go.
+// The lines that one chunk makes L2 fetch and write back. Writes end once their channel's
+// queue has room for them. Reads wait for their turn, and then have the latency to go.
 struct LineTransfers : CopyableExtension<LineTransfers> {
   std::span<const LineTransfer> lines;
   TaskRecord* task = nullptr;
@@ -42,6 +42,7 @@ class Hbm final : public sc_core::sc_module {
   std::vector<std::int32_t> writes_in_a_row_;
   Ticks line_ticks_;
   Ticks turnaround_ticks_;
+  Ticks write_queue_ticks_;
   Ticks unaligned_ticks_;
   Ticks latency_ticks_;
 };

@@ -35,6 +35,9 @@ class Interleaved {
     return (line ^ line >> bits_) & (free_at_.size() - 1);
   }
 
+  std::size_t size() const { return free_at_.size(); }
+  Ticks free_at(std::size_t index) const { return free_at_[index]; }
+
   // Queues work behind that one's backlog, and returns when it ends.
   Ticks occupy(std::size_t index, Ticks now, Ticks service) {
     return free_at_[index] = std::max(free_at_[index], now) + service;

@@ -1,6 +1,7 @@
 // The L2 cache that all cores share: sliced, write-back, and allocating on writes without a fetch.
-// A real L2 is never empty, so what a kernel fetches pushes out what earlier ones wrote. In place
-// of that, each fetch makes a share of a later store go through to HBM as it completes its line.
+//
+// On a chip in use it is full, and holds as many dirty lines as it allows. So each line that turns
+// dirty sends an older one to HBM, and a line that leaves has been written back by then.
 #pragma once
 
 #include <tlm_utils/multi_passthrough_target_socket.h>
@@ -10,7 +11,7 @@
 #include "npu_model/environment.hpp"
 #include "npu_model/memory/hbm.hpp"
 #include "npu_model/memory/interleaved.hpp"
-#include "npu_model/memory/l2_tags.hpp"
+#include "npu_model/memory/l2_lines.hpp"
 #include "npu_model/memory/transaction.hpp"
 
 namespace npusim {
@@ -37,12 +38,19 @@ class L2Cache final : public sc_core::sc_module {
     std::size_t transfers = 0;
     std::size_t fetches = 0;
   };
+  // The last request that a slice took.
+  struct Visit {
+    std::uint32_t line = 0;
+    int initiator = -1;
+  };
 
   void transport(int initiator, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  Cycles serve_launch_data(const Chunk& chunk, Turns& turns, Cycles now);
+  Cycles serve_tensor_data(const Chunk& chunk, int initiator, Cycles now);
   template <RequestKind Kind>
-  Tally look_up(std::span<const MemoryRequest> requests, Ticks now);
+  Tally look_up(std::span<const MemoryRequest> requests, int initiator, Cycles now);
+  bool takes_turn(std::size_t slice, Visit visit, Ticks now);
   Cycles go_to_hbm(const Chunk& chunk, const Tally& tally, Cycles now);
-  void hold_lines(const Chunk& chunk, Cycles from);
   void count(const Chunk& chunk, const Tally& tally, Cycles now, Cycles done);
   std::uint32_t line_of(std::uint64_t address) const {
     return static_cast<std::uint32_t>((address - raw(abi::memory_base)) >> line_bits_);
@@ -51,17 +59,16 @@ class L2Cache final : public sc_core::sc_module {
   const Environment& environment_;
   int line_bits_;
   int sector_bits_;
-  L2Tags tags_;
+  L2Lines lines_;
   Interleaved slices_;
+  std::vector<Visit> last_visits_;
   Ticks sector_ticks_;
   Ticks partial_write_ticks_;
+  Ticks turn_ticks_;
   Cycles latency_;
-  Cycles shared_line_cycles_;
-  std::int64_t owed_per_fetch_;
-  std::int64_t owed_writes_ = 0;
+  Cycles last_arrival_ = 0;  // of any fetch
   std::vector<LineTransfer> transfers_;
-  std::vector<L2Tags::Set*> sets_;  // of each request
-  std::vector<L2Tags::Set*> fetching_;
+  std::vector<L2Lines::Line*> fetching_;
 };
 
 }  // namespace npusim

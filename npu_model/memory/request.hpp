@@ -20,6 +20,9 @@ enum class RequestKind : std::uint8_t {
   // The DMA engine's requests use lines that are in L2, and bring none in.
   engine_read,
   engine_write,
+  // What every core of a launch reads. These lines are always in L2.
+  code_fetch,
+  argument_read,
 };
 
 constexpr bool is_write(RequestKind kind) {

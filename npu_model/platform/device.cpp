@@ -73,6 +73,9 @@ DeviceMemory Device::memory() { return DeviceMemory(state_->memory); }
 
 abi::ProgramId Device::load_program(isa::Program program) {
   if (!program.function) fail("program '{}' has no function", program.name);
+  if (program.code_bytes < 0 || program.code_bytes > isa::max_code_bytes) {
+    fail("program '{}' cannot have {} bytes of code", program.name, program.code_bytes);
+  }
   const abi::ProgramId id{++state_->programs_loaded};
   state_->programs[id] = std::make_shared<const isa::Program>(std::move(program));
   return id;
@@ -125,6 +128,8 @@ void Device::warm_l2(DeviceAddress address, std::int64_t bytes) {
   if (bytes <= 0 || state_->memory.at(address, bytes).on_host()) return;
   state_->platform->l2().warm(address, bytes);
 }
+
+void Device::keep_code_warm() { state_->environment->code_stays_warm = true; }
 
 void Device::acknowledge(std::uint32_t stream, std::uint64_t tasks_done) {
   if (state_->checker) state_->checker->task_order().acknowledge(stream, tasks_done);

@@ -2,20 +2,19 @@
 
 #include "npu_model/core/kernel_thread.hpp"
 #include "npu_model/core/local_buffers.hpp"
-#include "npu_model/memory/l2_tags.hpp"
+#include "npu_model/memory/l2_lines.hpp"
 
 namespace npusim {
 
 HostFootprint host_footprint(const Chip& chip, bool timing_only) {
   // A core's modules and queues, and the part of its stack that stock kernels use.
   constexpr std::int64_t core_state_bytes = 96 * kib;
-  // What all cores share, and the huge pages that L2's tags are rounded up to.
   constexpr std::int64_t shared_state_bytes = 6 * mib;
 
   const std::int64_t cores = chip.vector_cores + chip.cube_cores;
   const auto lines = static_cast<std::int64_t>(chip.l2_mib * mib) / chip.l2_line_bytes;
   const std::int64_t state =
-      shared_state_bytes + L2Tags::host_bytes(lines) + cores * core_state_bytes;
+      shared_state_bytes + L2Lines::host_bytes(lines) + cores * core_state_bytes;
   const std::int64_t buffers =
       chip.vector_cores * LocalBuffers::total_bytes(chip, isa::CoreKind::vector) +
       chip.cube_cores * LocalBuffers::total_bytes(chip, isa::CoreKind::cube);

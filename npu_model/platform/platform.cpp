@@ -65,6 +65,7 @@ void Platform::reset() {
   control_.reset();
   l2_.reset();
   hbm_.reset();
+  environment_.code_stays_warm = false;
   environment_.clock.restart();
 }
 

@@ -99,6 +99,9 @@ class ChipTracer : public ChipObserver {
     if (!sink_.wants_core(id.index)) return;
     cores_.try_emplace(id.number, sink_, id).first->second.block_started(task, block, dispatched);
   }
+  void entered(const CoreId& id, Cycles from, Cycles fetched, Cycles to) override {
+    if (CoreTracer* core = traced(id)) core->entered(from, fetched, to);
+  }
   void block_finished(const CoreId& id, Cycles at) override {
     if (CoreTracer* core = traced(id)) core->block_finished(at);
   }
@@ -148,6 +151,11 @@ class ChipTracer : public ChipObserver {
     stream(task.stream).copy_finished(now());
     if (copies_in_flight_ > 0) sink_.change(copies_, now(), --copies_in_flight_);
   }
+
+  void cpu_started(const TaskRecord& task, const abi::CpuCopy& /*copy*/) override {
+    stream(task.stream).cpu_started(now());
+  }
+  void cpu_finished(const TaskRecord& task) override { stream(task.stream).cpu_finished(now()); }
 
  private:
   Cycles now() const { return environment_.clock.now(); }

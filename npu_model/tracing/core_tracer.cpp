@@ -59,6 +59,19 @@ void CoreTracer::block_started(const TaskRecord& task, const isa::BlockInfo& blo
   sink_.change(block_index_, dispatched, block.index);
 }
 
+void CoreTracer::entered(Cycles from, Cycles fetched, Cycles to) {
+  latest_ = std::max(latest_, to);
+  PipeTrace& scalar = pipe_trace(isa::Pipe::scalar);
+  if (from < fetched) {
+    draw_state(scalar, Stall::code, from, fetched);
+    sink_.slice({scalar.lane, from, fetched, stall_name(Stall::code), SliceKind::stall});
+  }
+  if (fetched < to) {
+    draw_state(scalar, std::nullopt, fetched, to);
+    sink_.slice({scalar.lane, fetched, to, "entry", SliceKind::busy});
+  }
+}
+
 void CoreTracer::block_finished(Cycles at) {
   if (!block_) return;
   draw_issue_streak();

@@ -18,6 +18,7 @@ class CoreTracer {
   CoreTracer(TraceSink& sink, const CoreId& core);
 
   void block_started(const TaskRecord& task, const isa::BlockInfo& block, Cycles dispatched);
+  void entered(Cycles from, Cycles fetched, Cycles to);
   void block_finished(Cycles at);
 
   void issued(const Operation& operation);

@@ -15,8 +15,9 @@ namespace lane_order {
 inline constexpr int streams = 1;
 inline constexpr int firmware = 2;
 inline constexpr int dma = 3;
-inline constexpr int memory = 4;
-inline constexpr int first_core = 5;
+inline constexpr int ai_cpu = 4;
+inline constexpr int memory = 5;
+inline constexpr int first_core = 6;
 
 }  // namespace lane_order
 

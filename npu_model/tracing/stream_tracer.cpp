@@ -12,7 +12,8 @@ namespace {
 
 std::string task_name(const TaskRecord& task) {
   switch (task.kind) {
-    case abi::TaskKind::kernel: return task.name;
+    case abi::TaskKind::kernel:
+    case abi::TaskKind::cpu_copy: return task.name;
     case abi::TaskKind::copy: return "copy";
     case abi::TaskKind::batched_copy: return "batched copy";
     case abi::TaskKind::record_event: return "record event";
@@ -77,11 +78,28 @@ void StreamTracer::copy_finished(Cycles now) {
   copy_.reset();
 }
 
+SignalId StreamTracer::cpu_signal() {
+  return sink_.declare_signal(wire_signal("chip.control.ai_cpu", wire::running, 1, "AI CPU"));
+}
+
+void StreamTracer::cpu_started(Cycles now) {
+  on_cpu_since_ = now;
+  sink_.change(cpu_signal(), now, 1);
+}
+
+void StreamTracer::cpu_finished(Cycles now) {
+  if (!on_cpu_since_ || !task_) return;
+  sink_.slice({lane("AI CPU", lane_order::ai_cpu), *on_cpu_since_, now, task_->name});
+  sink_.change(cpu_signal(), now, 0);
+  on_cpu_since_.reset();
+}
+
 void StreamTracer::halt(Cycles at) {
   if (copy_) copy_->name += unfinished_suffix;
   copy_finished(at);
   if (!task_) return;
   task_->name += unfinished_suffix;
+  cpu_finished(at);
   draw_task(at, {});
 }
 

@@ -1,4 +1,4 @@
-// Draws one stream: its tasks, and what the firmware and the DMA engine do for them.
+// Draws one stream: its tasks, and what the firmware, the DMA engine and the AI CPU do for them.
 #pragma once
 
 #include <optional>
@@ -21,6 +21,8 @@ class StreamTracer {
                         Cycles at);
   void copy_started(const abi::CopyItem& item, std::string_view direction, Cycles now);
   void copy_finished(Cycles now);
+  void cpu_started(Cycles now);
+  void cpu_finished(Cycles now);
   // Draws what had begun and will never finish, up to `at`.
   void halt(Cycles at);
 
@@ -41,6 +43,7 @@ class StreamTracer {
 
   // Lanes appear when they are first used.
   LaneId lane(const char* group, int order);
+  SignalId cpu_signal();
   void draw_task(Cycles end, std::vector<TraceArg> args);
 
   TraceSink& sink_;
@@ -51,6 +54,7 @@ class StreamTracer {
   SignalId running_;
   std::optional<Task> task_;
   std::optional<Copy> copy_;
+  std::optional<Cycles> on_cpu_since_;
 };
 
 }  // namespace npusim

@@ -9,10 +9,14 @@
 
 namespace npusim {
 
-// `launch` is the time outside the blocks, and `dma` a copy in which no core takes part.
+// `launch` is the time outside the blocks. `code` and `tiling` are the cores' turns at their code,
+// and at their arguments. No core takes part in a copy by `dma` or `ai_cpu`.
 enum class Bound : std::uint8_t {
   launch,
+  code,
+  tiling,
   dma,
+  ai_cpu,
   hbm,
   l2,
   scalar,
@@ -27,7 +31,10 @@ enum class Bound : std::uint8_t {
 constexpr std::string_view name_of(Bound value) {
   switch (value) {
     case Bound::launch: return "launch";
+    case Bound::code: return "code";
+    case Bound::tiling: return "tiling";
     case Bound::dma: return "DMA";
+    case Bound::ai_cpu: return "AI CPU";
     case Bound::hbm: return "HBM";
     case Bound::l2: return "L2";
     case Bound::scalar: return "SCALAR";

@@ -31,7 +31,7 @@ CaseRun::CaseRun(Runtime& runtime, const Case& item, const reference::Operands& 
       operands_(operands),
       options_(options),
       conditions_(planned.conditions),
-      executor_(runtime) {
+      executor_(runtime, conditions_.mode) {
   for (const TensorLayout& input : operands.inputs) {
     inputs_.push_back(runtime.strided_tensor(input));
   }
@@ -57,14 +57,22 @@ Tensor CaseRun::add_copy(const Plan& plan) {
 void CaseRun::simulate() {
   load_data();
   if (conditions_.transfers) upload();
-  for (const Tensor& input : inputs_) {
-    if (conditions_.l2 == L2State::warm && input.storage().bytes() > 0) {
-      runtime_.device().warm_l2(input.storage().address(), input.storage().bytes());
-    }
-  }
-  executor_.launch(runtime_.stream());
+  const Storage workspace = runtime_.allocate(workspace_bytes());
+  if (conditions_.l2 == L2State::warm) warm_l2(workspace);
+  if (conditions_.code == CodeState::warm) runtime_.device().keep_code_warm();
+  executor_.launch(runtime_.stream(), workspace);
   if (conditions_.transfers) download();
   runtime_.synchronize();
+}
+
+// A caching allocator hands out memory that was just in use. The source was written after that.
+void CaseRun::warm_l2(const Storage& workspace) {
+  const auto warm = [&](const Storage& storage) {
+    if (storage.bytes() > 0) runtime_.device().warm_l2(storage.address(), storage.bytes());
+  };
+  warm(output_->storage());
+  warm(workspace);
+  for (const Tensor& input : inputs_) warm(input.storage());
 }
 
 void CaseRun::load_data() {

@@ -29,6 +29,7 @@ class CaseRun {
  private:
   Tensor add_op(const Op& op);
   Tensor add_copy(const Plan& plan);
+  void warm_l2(const Storage& workspace);
   void load_data();
   void upload();
   void download();

@@ -1,6 +1,15 @@
 #include "testbench/run/result.hpp"
 
+#include <algorithm>
+
 namespace npusim {
+
+Unit unit_of(const TaskRecord& record) {
+  if (record.kind == abi::TaskKind::cpu_copy) return Unit::ai_cpu;
+  if (record.kind != abi::TaskKind::kernel) return Unit::dma;
+  const auto cubes = std::ranges::count(record.cores, isa::CoreKind::cube, &CoreCounters::kind);
+  return cubes == 0 ? Unit::vector : cubes == std::ssize(record.cores) ? Unit::cube : Unit::mixed;
+}
 
 double KernelResult::mean_busy_cycles(isa::Pipe pipe) const {
   double busy = 0;
@@ -11,6 +20,12 @@ double KernelResult::mean_busy_cycles(isa::Pipe pipe) const {
     ++cores;
   }
   return cores > 0 ? busy / cores : 0;
+}
+
+double KernelResult::mean_scalar_stall(Stall cause) const {
+  double stalled = 0;
+  for (const CoreCounters& core : record.cores) stalled += static_cast<double>(core.scalar_stall(cause));
+  return record.cores.empty() ? 0 : stalled / static_cast<double>(record.cores.size());
 }
 
 double KernelResult::l2_hit_rate() const {

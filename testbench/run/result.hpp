@@ -32,6 +32,22 @@ constexpr std::string_view name_of(Status value) {
   return "";
 }
 
+// What ran a task.
+enum class Unit : std::uint8_t { vector, cube, mixed, ai_cpu, dma };
+
+constexpr std::string_view name_of(Unit value) {
+  switch (value) {
+    case Unit::vector: return "vector";
+    case Unit::cube: return "cube";
+    case Unit::mixed: return "mixed";
+    case Unit::ai_cpu: return "ai_cpu";
+    case Unit::dma: return "dma";
+  }
+  return "";
+}
+
+Unit unit_of(const TaskRecord& record);
+
 // The fields of a result, each declared once. The members, the JSON, a sweep's CSV and the reader
 // of saved rows follow from these lists, in their order. No number may be negative.
 // clang-format off
@@ -52,7 +68,9 @@ constexpr std::string_view name_of(Status value) {
 // X(type, name, initial value). CSV has one cell for all kernels, as in "HBM + launch".
 #define NPUSIM_KERNEL_FIELDS(X)                                                                  \
   X(Bound, bound, Bound::launch)                                                                 \
-  X(Evidence, evidence, Evidence::unmeasured)
+  X(Evidence, evidence, Evidence::unmeasured)                                                    \
+  X(Unit, unit, Unit::vector)                                                                    \
+  X(double, fetch_us, 0)  /* the mean time for which a core waited for code */
 
 // clang-format on
 
@@ -71,11 +89,13 @@ struct KernelResult {
   std::uint64_t tiling_key = 0;
   std::string strategy;
   Dims tile_shape;
+  std::string remark;  // of its tiling, on why it is slow
 
   TaskRecord record;  // about 1 KiB a core, so don't keep thousands without need
 
   // Averaged over the cores that ran a block and have the pipe.
   double mean_busy_cycles(isa::Pipe pipe) const;
+  double mean_scalar_stall(Stall cause) const;
   // The share of requests, reads and writes together, whose line was in L2.
   double l2_hit_rate() const;
 };

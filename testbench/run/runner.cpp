@@ -31,14 +31,18 @@ void require_device_memory(const reference::Operands& operands, const Chip& chip
 }
 
 KernelResult describe_launch(Launch launch, const Chip& chip) {
-  return {.op = launch.info.name,
+  KernelResult kernel{.op = launch.info.name,
           .us = chip.to_us(launch.record.duration()),
           .bound = resource_use(launch.record).front().resource,
           .evidence = launch_evidence(chip, launch.info),
+.unit = unit_of(launch.record),
           .tiling_key = launch.info.tiling_key,
           .strategy = std::move(launch.info.strategy),
           .tile_shape = std::move(launch.info.tile_shape),
+.remark = std::move(launch.info.remark),
           .record = std::move(launch.record)};
+  kernel.fetch_us = kernel.mean_scalar_stall(Stall::code) / chip.clock_mhz;
+  return kernel;
 }
 
 void collect_times(Runtime& runtime, Result& result) {

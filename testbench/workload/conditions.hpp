@@ -9,6 +9,7 @@
 
 #include "base/enum_names.hpp"
 #include "base/text.hpp"
+#include "kernels/kernel.hpp"
 #include "testbench/workload/fields.hpp"
 
 namespace npusim {
@@ -25,13 +26,25 @@ struct Condition {
 
 using CoreList = std::vector<std::int64_t>;
 
-// What L2 holds when a case starts: nothing, or what fits of a source that was just written.
+// What L2 holds when a case starts: only other kernels' lines, or also what fits of a source that
+// was just written, and of memory for the result that was just in use.
 enum class L2State : std::uint8_t { cold, warm };
 
 constexpr std::string_view name_of(L2State value) {
   switch (value) {
     case L2State::cold: return "cold";
     case L2State::warm: return "warm";
+  }
+  return "";
+}
+
+// Whether a kernel finds its code in the cores' instruction caches.
+enum class CodeState : std::uint8_t { cold, warm };
+
+constexpr std::string_view name_of(CodeState value) {
+  switch (value) {
+    case CodeState::cold: return "cold";
+    case CodeState::warm: return "warm";
   }
   return "";
 }
@@ -45,8 +58,14 @@ constexpr std::string_view name_of(L2State value) {
     .help = "One of {planners} (default: {default_planner})",                                    \
     .plural = "planners", .phrase = "planner{s} {values}", .views_only = true)                   \
   X(L2State, l2, L2State::cold, .key = "l2",                                                     \
-    .help = "L2 starts empty (default), or as if the source was just written",                   \
-    .plural = "L2 states", .phrase = "{values} L2")
+    .help = "L2 holds none of the tensors (default), or is as if they were just written",        \
+    .plural = "L2 states", .phrase = "{values} L2")                                              \
+  X(CodeState, code, CodeState::cold, .key = "code",                                             \
+    .help = "Each kernel must fetch its code (default), or finds it in the instruction caches",  \
+    .plural = "code states", .phrase = "{values} code")                                          \
+  X(LaunchMode, mode, LaunchMode::eager, .key = "mode",                                          \
+    .help = "Kernels read their tiling as they run (default), or have it compiled in",           \
+    .plural = "modes", .phrase = "{values} mode")
 
 // What only an option turns on. A heading names it only then.
 #define NPUSIM_RUN_CONDITIONS(X)                                                                 \

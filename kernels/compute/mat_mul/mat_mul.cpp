@@ -9,6 +9,8 @@
 namespace npusim::kernels {
 namespace {
 
+constexpr std::int64_t mat_mul_setup_operations = 120;  // assumed, as Slice's; 50 to 500
+
 using isa::fractal_side;
 
 // With these, a product takes longer than the loads that feed it, and the sums fill L0C.
@@ -110,7 +112,7 @@ Tiling tile_mat_mul(const TilingRequest& request) {
          "{} needs the cube cores and unaligned moves of a 910B; {} lacks them",
          kernel_name(request.op), chip.name);
   }
-  MatMulTiling plan{.rules = move_rules(chip, 2, scalar_costs(chip, chip.setup_slice_cycles))};
+  MatMulTiling plan{.rules = move_rules(chip, 2, counted_setup(chip, mat_mul_setup_operations))};
   choose_tile(plan, product, request);
   plan.vector_rows = rows_for_vector_core(plan);
 

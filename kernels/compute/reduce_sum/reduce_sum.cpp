@@ -13,6 +13,8 @@
 namespace npusim::kernels {
 namespace {
 
+constexpr std::int64_t reduce_sum_setup_operations = 120;  // assumed, as Slice's; 50 to 500
+
 OpShapes reduce_sum_shapes(const Op& op) {
   const auto& sum = std::get<op::Named>(op);
   const Dims& input = sum.input();
@@ -129,7 +131,7 @@ Tiling tile_reduce_sum(const TilingRequest& request) {
   const std::int64_t rows = std::get<op::Named>(request.op).input().front();
   const std::int64_t columns = element_count(output_shape(request.op));
   const std::int64_t size = element_bytes(request.dtype);
-  ReduceSumTiling plan{.rules = move_rules(chip, size, scalar_costs(chip, chip.setup_slice_cycles)),
+  ReduceSumTiling plan{.rules = move_rules(chip, size, counted_setup(chip, reduce_sum_setup_operations)),
                        .dtype = request.dtype,
                        .sum_dtype = is_float(request.dtype) ? DType::float32 : request.dtype};
 

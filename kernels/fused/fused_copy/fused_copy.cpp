@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "kernels/lib/op_shapes.hpp"
+#include "kernels/lib/strided/copy_program.hpp"
 #include "kernels/lib/strided/copy_tiling.hpp"
 #include "kernels/lib/tiling_data.hpp"
 #include "kernels/operator.hpp"
@@ -34,62 +35,79 @@ OpParameter tuning_parameter(std::string key, std::int64_t op::FusedTuning::* me
 }
 
 // Three buffers wherever they fit: each holds one tile, or two where the tile is reordered.
-std::optional<CopyEstimate> consider(CopyPlanner& planner, const Chip& chip, TilingPolicy policy,
+std::optional<CopyEstimate> consider(CopyPlanner& planner, const Chip& chip, TileTarget target,
                                      Strategy strategy) {
   const std::int64_t ub_bytes = chip.usable_ub_bytes();
   const std::int64_t tiles_held = reorders_in_buffer(strategy) ? 3 : 1;
-  policy.buffers = 3 * tiles_held * policy.tile_bytes_within(ub_bytes) <= ub_bytes ? 3 : 2;
-  return planner.consider(policy, strategy);
+  target.buffers = 3 * tiles_held * target.tile_bytes_within(ub_bytes) <= ub_bytes ? 3 : 2;
+  return planner.consider(target, strategy);
 }
 
 // Starts from the blocks that a plain copy would want, to pick a strategy. Then it tries that
 // strategy with the blocks that its own work calls for, and with smaller tiles.
-void follow_rules(CopyPlanner& planner, const Chip& chip, std::int64_t bytes, TilingPolicy policy) {
-  policy.blocks =
+void follow_rules(CopyPlanner& planner, const Chip& chip, std::int64_t bytes, TileTarget target) {
+  target.blocks =
       balanced_blocks(chip, static_cast<double>(ceil_div(bytes, chip.dma_store_bytes_per_cycle)));
   Strategy strategy = Strategy::rows;
   CopyEstimate best{.balanced_cycles = std::numeric_limits<double>::infinity()};
   for (const Strategy candidate : all_strategies) {
-    const auto estimate = consider(planner, chip, policy, candidate);
+    const auto estimate = consider(planner, chip, target, candidate);
     if (!estimate || estimate->balanced_cycles * worthwhile_gain >= best.balanced_cycles) continue;
     strategy = candidate;
     best = *estimate;
   }
 
   const std::int64_t blocks = best.balanced_blocks;
-  if (std::exchange(policy.blocks, blocks) != blocks) consider(planner, chip, policy, strategy);
+  if (std::exchange(target.blocks, blocks) != blocks) consider(planner, chip, target, strategy);
 
   const std::int64_t share = ceil_div(bytes, blocks);
-  policy.tile_bytes =
-      std::min(std::max(share / 4, 4 * kib), policy.tile_bytes_within(chip.usable_ub_bytes()) / 2);
-  if (share > policy.tile_bytes) consider(planner, chip, policy, strategy);
+  target.tile_bytes =
+      std::min(std::max(share / 4, 4 * kib), target.tile_bytes_within(chip.usable_ub_bytes()) / 2);
+  if (share > target.tile_bytes) consider(planner, chip, target, strategy);
 }
 
 CopyPlan plan_fused_copy(const TilingRequest& request) {
   const auto& copy = std::get<op::FusedCopy>(request.op);
   const Chip& chip = request.chip;
   const CopyJob job{copy.src, copy.dst};
-  TilingPolicy policy{
-      .scalar = scalar_costs(chip, chip.setup_slice_cycles + chip.setup_fused_extra_cycles)};
+  TileTarget target;
   CopyPlanner ruled(job, request);
-  follow_rules(ruled, chip, byte_size(copy.dst.shape, request.dtype), policy);
+  follow_rules(ruled, chip, byte_size(copy.dst.shape, request.dtype), target);
   if (copy.tuning == op::FusedTuning{}) return ruled.best();
 
   const auto& [blocks, tile_bytes, variant] = copy.tuning;
   if (variant > std::ssize(all_strategies)) {
     fail("tuning variant is {}, but tiling keys end at {}", variant, all_strategies.size());
   }
-  policy.blocks = blocks > 0 ? blocks : ruled.best().blocks;
-  policy.tile_bytes = tile_bytes;
+  target.blocks = blocks > 0 ? blocks : ruled.best().blocks;
+  target.tile_bytes = tile_bytes;
   CopyPlanner tuned(job, request);
-  consider(tuned, chip, policy,
+  consider(tuned, chip, target,
            variant > 0 ? static_cast<Strategy>(variant) : ruled.best().strategy);
   return tuned.has_plan() ? tuned.best() : ruled.best();
 }
 
 Tiling tile_fused_copy(const TilingRequest& request) {
   const CopyPlan plan = plan_fused_copy(request);
-  return tiling_of({&plan, 1}, request, {});
+  return tiling_of({&plan, 1}, request);
+}
+
+void fused_copy_program(isa::Core& core) {
+  const auto [src, dst, tiling] = core.read<std::array<DeviceAddress, 3>>(core.block().arguments);
+  const CopyPlan plan = read_copy_plan(core, tiling);
+  core.scalar_work(plan.rules.scalar.setup_cycles);
+  run_copy(core, plan, src, dst, core.block().index);
+}
+
+Kernel fused_copy_kernel() {
+  Kernel kernel{.name = "FusedCopy",
+                .tile = tile_fused_copy,
+                .max_tiling_bytes = sizeof(CopyPlan),
+                .code_bytes = strided_code_bytes};
+  for (const Strategy strategy : all_strategies) {
+    kernel.variants.push_back({static_cast<std::uint64_t>(strategy), fused_copy_program});
+  }
+  return kernel;
 }
 
 }  // namespace
@@ -103,7 +121,7 @@ std::vector<Operator> fused_copy_operators() {
                           tuning_parameter("tile_bytes", &op::FusedTuning::tile_bytes),
                           tuning_parameter("variant", &op::FusedTuning::variant)},
            .shapes = fused_copy_shapes,
-           .kernels = {copy_kernel("FusedCopy", tile_fused_copy)},
+           .kernels = {fused_copy_kernel()},
            .only_in_plans = true}};
 }
 

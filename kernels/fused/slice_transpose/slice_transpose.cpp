@@ -82,13 +82,12 @@ Tiling tile_slice_transpose(const TilingRequest& request) {
     fail(ErrorCode::not_supported, "{} has no hardware-sync unit; use soft sync", chip.name);
   }
   // Blocks that meet must all be resident, so there are never more than cores.
-  const TilingPolicy policy{.scalar = scalar_costs(chip, chip.setup_transpose_cycles),
-                            .blocks = request.cores};
+  const TileTarget target{.blocks = request.cores};
   const View slice = source_view(slice_of(request.op));
   const View transpose = source_view(transpose_of(request.op));
-  const std::array plans{plan_copy(dense_copy_of(slice), request, policy),
-                         plan_copy(dense_copy_of(transpose), request, policy)};
-  Tiling tiling = tiling_of(plans, request, policy);
+  const std::array plans{plan_copy(dense_copy_of(slice), request, target),
+                         plan_copy(dense_copy_of(transpose), request, target)};
+  Tiling tiling = tiling_of(plans, request);
   tiling.key = 0;
   tiling.workspace_bytes = {byte_size(slice.shape, request.dtype)};
   if (soft_sync) tiling.workspace_bytes.push_back(tiling.blocks * slot_bytes);
@@ -110,12 +109,14 @@ std::vector<Operator> slice_transpose_operators() {
                         .tile = tile_slice_transpose,
                         .variants = {{.vector = hardware_sync_program}},
                         .max_tiling_bytes = 2 * sizeof(CopyPlan),
-                        .hardware_sync = true},
+                        .hardware_sync = true,
+.code_bytes = 2 * strided_code_bytes},
                        {.name = "SliceTransposeSoftSync",
                         .tile = tile_slice_transpose,
                         .variants = {{.vector = soft_sync_program}},
                         .max_tiling_bytes = 2 * sizeof(CopyPlan),
-                        .soft_sync = true}},
+                        .soft_sync = true,
+.code_bytes = 2 * strided_code_bytes}},
            .pick_kernel = [](const Op& op) { return syncs_in_memory(op) ? 1 : 0; }}};
 }
 

@@ -1,13 +1,10 @@
 #include "kernels/lib/strided/copy_axes.hpp"
 
-#include "base/error.hpp"
-
 namespace npusim::kernels {
 namespace {
 
 bool continues(const CopyAxis& inner, const CopyAxis& outer) {
-  return inner.padding == 0 && outer.src == inner.src * inner.split.size &&
-         outer.dst == inner.dst * inner.split.size && outer.padding <= INT32_MAX / inner.split.size;
+  return outer.src == inner.src * inner.split.size && outer.dst == inner.dst * inner.split.size;
 }
 
 }  // namespace
@@ -19,12 +16,9 @@ CopyPlan merged_axes(const CopyJob& job, std::int64_t element_bytes) {
   for (std::size_t k = 0; k < job.dst.shape.size(); ++k) {
     const std::int64_t size = job.dst.shape[k];
     if (size == 1) continue;
-    const std::int64_t padding = job.padding.empty() ? 0 : job.padding[k];
-    if (padding > INT32_MAX) fail("cannot pad an axis with {} elements", padding);
     CopyAxis axis{.split = {size},
                   .src = job.src.strides[k] * element_bytes,
-                  .dst = job.dst.strides[k] * element_bytes,
-                  .padding = static_cast<std::int32_t>(padding)};
+                  .dst = job.dst.strides[k] * element_bytes};
     if (axis.dst < 0) {
       // Walking the axis backwards on both sides copies the same elements.
       plan.src_offset += (size - 1) * axis.src;
@@ -32,7 +26,6 @@ CopyPlan merged_axes(const CopyJob& job, std::int64_t element_bytes) {
       axis.src = -axis.src;
       axis.dst = -axis.dst;
     }
-    plan.padded = plan.padded || padding > 0;
     plan.all_axes.at(plan.rank++) = axis;
   }
 
@@ -42,7 +35,6 @@ CopyPlan merged_axes(const CopyJob& job, std::int64_t element_bytes) {
   for (const CopyAxis axis : unmerged) {
     CopyAxis& inner = plan.axes().back();
     if (continues(inner, axis)) {
-      inner.padding = static_cast<std::int32_t>(axis.padding * inner.split.size);
       inner.split.size *= axis.split.size;
     } else {
       plan.all_axes[plan.rank++] = axis;

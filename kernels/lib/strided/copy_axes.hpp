@@ -9,8 +9,6 @@ struct CopyJob {
   // Of one shape, or of one element each.
   View src;
   View dst;
-  // Optional: along each axis, this many items at the end are not read, and become zeros.
-  Dims padding;
 };
 
 // A plan with only offsets and axes, by rising destination stride. The job must have elements.

@@ -19,9 +19,10 @@ double smooth_max(double a, double b) {
   return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b));
 }
 
-// Blocks are dispatched in turn, and take turns at the line that holds their arguments.
+// Blocks are dispatched in turn, and take turns at their arguments and their cold code.
 double stagger_cycles(const Chip& chip) {
-  return cycles_of_ns(chip, std::max(chip.firmware_dispatch_ns, chip.l2_shared_line_ns));
+  const double turns = real(1 + ceil_div(strided_code_bytes, chip.icache_fetch_bytes));
+  return cycles_of_ns(chip, std::max(chip.firmware_dispatch_ns, turns * chip.l2_turn_ns));
 }
 
 // What one tile's load or store takes of each resource, in cycles.
@@ -82,7 +83,7 @@ class Estimator {
  private:
   // The power of two, up to a line, that the distances between all bursts of one side share.
   std::int64_t alignment(std::int64_t CopyAxis::* stride,
-                         std::uint16_t CopyAxis::* within_burst) const {
+                         std::uint32_t CopyAxis::* within_burst) const {
     std::int64_t distances = chip_.l2_line_bytes;
     for (const CopyAxis& axis : plan_.axes()) {
       if (axis.*within_burst == 0) {
@@ -112,8 +113,7 @@ class Estimator {
     const ScalarCosts& costs = plan_.rules.scalar;
     const double bytes = real(box.bursts() * box.bytes);
     const double scalar =
-        real(instructions * (chip_.scalar_issue_cycles + costs.instruction_cycles) +
-             box.bursts() * costs.burst_cycles);
+        real(instructions * (chip_.scalar_issue_cycles + costs.instruction_cycles));
     const double request_cycles =
         std::max(real(chip_.dma_request_cycles), latency / real(chip_.dma_outstanding_requests));
     return {.pipe = std::max({scalar, real(instructions * chip_.dma_instruction_cycles),
@@ -210,7 +210,6 @@ class Estimator {
     Demand store =
         demand(box, store_instructions(plan_.rules, box), bursts * lines_per_burst(box, aligned_to),
                l2_latency_, chip_.dma_store_bytes_per_cycle);
-    store.hbm = 0;
     if (box.bytes % block_bytes != 0 || aligned_to < block_bytes) add_partial_writes(store, box);
     if (!plan_.rules.unaligned) store.holds_scalar = burst_end_cycles(box);
     store.pipe += store.holds_scalar;

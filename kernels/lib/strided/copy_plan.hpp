@@ -41,14 +41,17 @@ struct CopyAxis {
   std::int64_t dst = 0;
   std::int32_t in = 0;
   std::int32_t out = 0;
-  // This many items at the end are not in the source, and become zeros.
-  std::int32_t padding = 0;
   // Whether the axis lies within the bursts of the input buffer, and of the output buffer.
-  std::uint16_t in_burst = 0;
-  std::uint16_t out_burst = 0;
+  std::uint32_t in_burst = 0;
+  std::uint32_t out_burst = 0;
 
   bool reversed() const { return in_burst != 0 && src < 0; }
 };
+
+// The code and set-up of one strided copy. Nothing measures them, so they are assumed to be the
+// largest among the vendor's generated kernels: 4 to 16 KiB, and 50 to 500 operations.
+inline constexpr std::int64_t strided_code_bytes = 6 * kib;
+inline constexpr std::int64_t strided_setup_operations = 120;
 
 inline constexpr std::size_t max_copy_axes = max_rank + 1;
 inline constexpr std::int64_t interleaved_tiles = 16;
@@ -71,10 +74,8 @@ struct CopyPlan {
   Strategy strategy = Strategy::rows;
   std::uint8_t buffers = 1;
   std::uint8_t unit_bytes = 1;  // what the reordering moves as one
-  bool padded = false;
-  bool patches = false;   // stores rewrite bytes around their bursts
-  bool has_next = false;  // in tiling data, another plan follows
-  std::uint32_t spare = 0;
+  bool patches = false;  // stores rewrite bytes around their bursts
+  std::array<std::uint8_t, 6> spare{};
 
   // Axis 0 counts the bytes of an inner row: the longest stretch that is dense on both sides. The
   // tile walk turns the first axes fastest.

@@ -20,12 +20,10 @@ class CopyStages final : public Stages {
   void load(std::int64_t step, int slot) override {
     const LocalAddress in = ub(slot).in;
     io_.core.scalar_work(plan_.rules.scalar.tile_cycles);
-    if (plan_.padded) zero_input(in);
     for_each_group(step, [&](const Tile& tile, std::int64_t place, const Loop& group) {
       Box box = load_box(plan_, tile);
       box.add({group.count, group.src, plan_.in_bytes});
-      load_tile(io_, src_ + tile.src, in + place * plan_.in_bytes, box,
-                plan_.padded ? BurstEnd::zeros : BurstEnd::garbage);
+      load_tile(io_, src_ + tile.src, in + place * plan_.in_bytes, box);
     });
     // The table is worked out while the first load is on its way.
     if (step == 0 && plan_.strategy == Strategy::gather) {
@@ -58,13 +56,6 @@ class CopyStages final : public Stages {
     if (!reorders_in_buffer(plan_.strategy)) return {in, in};
     return {in, static_cast<LocalAddress>(plan_.rules.ub_end - (slot + 1) * out_bytes),
             static_cast<LocalAddress>(plan_.buffers * in_bytes)};
-  }
-
-  void zero_input(LocalAddress in) {
-    io_.hand_over(Pipe::mte2, Pipe::vector);
-    io_.core.issue(isa::Duplicate{
-        .dst = {in}, .lanes = isa::Lanes::counted(plan_.in_bytes * plan_.tiles_per_step() / 2)});
-    io_.hand_over(Pipe::vector, Pipe::mte2);
   }
 
   // Equal tiles at equal distances move together. Calls visit(first tile, its place in the step,
@@ -115,18 +106,6 @@ void run_copy(isa::Core& core, const CopyPlan& plan, DeviceAddress src, DeviceAd
   CopyStages stages(core, plan, src, dst, tiles);
   run_pipeline(core, stages, ceil_div(tiles.size(), plan.tiles_per_step()), plan.buffers,
                reorder_pipe(plan.strategy));
-}
-
-void copy_kernel_program(isa::Core& core) {
-  const auto [src, dst, tiling] = core.read<std::array<DeviceAddress, 3>>(core.block().arguments);
-  CopyPlan plan = read_copy_plan(core, tiling);
-  core.scalar_work(plan.rules.scalar.setup_cycles);
-  for (DeviceAddress next = tiling;; plan = read_copy_plan(core, next)) {
-    run_copy(core, plan, src, dst, core.block().index);
-    if (!plan.has_next) return;
-    core.barrier_all();
-    next = next + static_cast<std::int64_t>(plan.used_bytes());
-  }
 }
 
 }  // namespace npusim::kernels

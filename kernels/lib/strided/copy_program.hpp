@@ -16,7 +16,4 @@ CopyPlan read_copy_plan(isa::Core& core, DeviceAddress address);
 void run_copy(isa::Core& core, const CopyPlan& plan, DeviceAddress src, DeviceAddress dst,
               std::int64_t block);
 
-// A whole kernel: the slots are source, destination and a chain of plans.
-void copy_kernel_program(isa::Core& core);
-
 }  // namespace npusim::kernels

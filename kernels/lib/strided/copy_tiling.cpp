@@ -1,8 +1,5 @@
 #include "kernels/lib/strided/copy_tiling.hpp"
 
-#include <utility>
-
-#include "kernels/lib/strided/copy_program.hpp"
 #include "kernels/lib/strided/tile_layout.hpp"
 #include "kernels/lib/tiling_data.hpp"
 
@@ -34,14 +31,14 @@ CopyPlanner::CopyPlanner(const CopyJob& job, const TilingRequest& request)
       empty_(element_count(job.dst.shape) == 0),
       merged_(empty_ ? CopyPlan{} : merged_axes(job, element_bytes(request.dtype))) {}
 
-std::optional<CopyEstimate> CopyPlanner::consider(const TilingPolicy& policy, Strategy strategy) {
+std::optional<CopyEstimate> CopyPlanner::consider(const TileTarget& target, Strategy strategy) {
   const Chip& chip = request_.chip;
   CopyPlan plan = merged_;
-  plan.rules = move_rules(chip, element_bytes(request_.dtype), policy.scalar);
-  plan.blocks = static_cast<std::int32_t>(empty_ ? 1 : std::min(policy.blocks, request_.cores));
-  plan.buffers = static_cast<std::uint8_t>(policy.buffers);
+  plan.rules = move_rules(chip, element_bytes(request_.dtype), counted_setup(chip, strided_setup_operations));
+  plan.blocks = static_cast<std::int32_t>(empty_ ? 1 : std::min(target.blocks, request_.cores));
+  plan.buffers = static_cast<std::uint8_t>(target.buffers);
   plan.strategy = strategy;
-  const std::int64_t step_bytes = policy.tile_bytes_within(plan.rules.ub_end);
+  const std::int64_t step_bytes = target.tile_bytes_within(plan.rules.ub_end);
   if (!empty_ && !shape_tiles(plan, step_bytes, chip.l2_line_bytes)) return std::nullopt;
   const CopyEstimate estimate = empty_ ? CopyEstimate{} : estimate_copy(chip, plan);
   if (!best_ || estimate.cycles * worthwhile_gain < best_cycles_) {
@@ -56,47 +53,24 @@ const CopyPlan& CopyPlanner::best() const {
   return *best_;
 }
 
-CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const TilingPolicy& policy) {
+CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const TileTarget& target) {
   CopyPlanner planner(job, request);
-  for (const Strategy strategy : all_strategies) planner.consider(policy, strategy);
+  for (const Strategy strategy : all_strategies) planner.consider(target, strategy);
   return planner.best();
 }
 
-Tiling tiling_of(std::span<const CopyPlan> plans, const TilingRequest& request,
-                 const TilingPolicy& policy) {
+Tiling tiling_of(std::span<const CopyPlan> plans, const TilingRequest& request) {
   const CopyPlan& first = plans.front();
   Tiling tiling{.key = static_cast<std::uint64_t>(first.strategy),
                 .strategy = std::string(strategy_name(first.strategy)),
                 .tile_shape = tile_shape_of(first, element_bytes(request.dtype))};
-  if (policy.launches_idle_blocks) tiling.blocks = std::min(policy.blocks, request.cores);
-  // One plan's patches rewrite bytes that another plan stores.
-  const bool patches = plans.size() > 1 && std::ranges::any_of(plans, &CopyPlan::patches);
-  for (const CopyPlan& given : plans) {
-    CopyPlan plan = given;
-    plan.has_next = &given != &plans.back();
-    if (patches) plan.blocks = 1;
+  for (const CopyPlan& plan : plans) {
     tiling.blocks = std::max<std::int64_t>(tiling.blocks, plan.blocks);
     append_bytes(tiling.data, plan, plan.used_bytes());
   }
   return tiling;
 }
 
-Tiling tile_copy(const CopyJob& job, const TilingRequest& request, const TilingPolicy& policy) {
-  const CopyPlan plan = plan_copy(job, request, policy);
-  return tiling_of({&plan, 1}, request, policy);
-}
-
 CopyJob dense_copy_of(const View& view) { return {view, dense_view(view.shape)}; }
-
-Kernel copy_kernel(std::string name, std::function<Tiling(const TilingRequest&)> tile,
-                   std::int64_t max_plans) {
-  Kernel kernel{.name = std::move(name),
-                .tile = std::move(tile),
-                .max_tiling_bytes = max_plans * static_cast<std::int64_t>(sizeof(CopyPlan))};
-  for (const Strategy strategy : all_strategies) {
-    kernel.variants.push_back({static_cast<std::uint64_t>(strategy), copy_kernel_program});
-  }
-  return kernel;
-}
 
 }  // namespace npusim::kernels

@@ -1,4 +1,4 @@
-// Host tiling of a strided copy, and the kernel that is nothing more than such copies.
+// Host tiling of a strided copy.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 #include "kernels/kernel.hpp"
 #include "kernels/lib/strided/copy_axes.hpp"
 #include "kernels/lib/strided/copy_estimate.hpp"
-#include "kernels/lib/tiling_policy.hpp"
+#include "kernels/lib/strided/tile_target.hpp"
 
 namespace npusim::kernels {
 
@@ -25,7 +25,7 @@ class CopyPlanner {
   CopyPlanner(const CopyJob& job, const TilingRequest& request);
 
   // Returns nothing if the strategy cannot do the copy.
-  std::optional<CopyEstimate> consider(const TilingPolicy& policy, Strategy strategy);
+  std::optional<CopyEstimate> consider(const TileTarget& target, Strategy strategy);
 
   bool has_plan() const { return best_.has_value(); }
   // Throws if the buffer held no tile.
@@ -40,20 +40,12 @@ class CopyPlanner {
 };
 
 // Tiles the job with the strategy that promises to be fastest. Throws if the buffer holds no tile.
-CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const TilingPolicy& policy);
+CopyPlan plan_copy(const CopyJob& job, const TilingRequest& request, const TileTarget& target);
 
 // The tiling of a kernel that runs these plans one after another.
-Tiling tiling_of(std::span<const CopyPlan> plans, const TilingRequest& request,
-                 const TilingPolicy& policy);
-
-// Both steps, for one job.
-Tiling tile_copy(const CopyJob& job, const TilingRequest& request, const TilingPolicy& policy);
+Tiling tiling_of(std::span<const CopyPlan> plans, const TilingRequest& request);
 
 // The job that makes a view dense.
 CopyJob dense_copy_of(const View& view);
-
-// A kernel with one variant for each strategy, whose tiling holds at most `max_plans`.
-Kernel copy_kernel(std::string name, std::function<Tiling(const TilingRequest&)> tile,
-                   std::int64_t max_plans = 1);
 
 }  // namespace npusim::kernels

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "kernels/lib/strided/block_moves.hpp"
+#include "kernels/lib/block_moves.hpp"
 
 namespace npusim::kernels {
 namespace {

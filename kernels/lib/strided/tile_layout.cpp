@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "kernels/lib/strided/block_moves.hpp"
+#include "kernels/lib/block_moves.hpp"
 #include "kernels/lib/strided/reorder.hpp"
 
 namespace npusim::kernels {
@@ -13,11 +13,6 @@ using isa::block_bytes;
 
 // Keeps every stride, gap and burst within the limits of the instructions.
 constexpr std::int64_t max_buffer_bytes = 512 * kib;
-
-// An odd number of units, so that 16 rows at this pitch fall into different bank groups.
-std::int32_t skewed(std::int64_t bytes, std::int64_t unit = block_bytes) {
-  return static_cast<std::int32_t>((ceil_div(bytes, unit) | 1) * unit);
-}
 
 std::int32_t in_whole_blocks(std::int64_t bytes) {
   return static_cast<std::int32_t>(round_up(bytes, block_bytes));
@@ -43,7 +38,7 @@ TileLayout::TileLayout(CopyPlan& plan, std::int64_t line_bytes)
 bool TileLayout::admit_axes() {
   const std::int64_t inner = plan_.inner_bytes();
   const bool has_gather = plan_.rules.has_gather;
-  const bool is_lane = (inner <= 2 || (inner == 4 && has_gather)) && plan_.all_axes[0].padding == 0;
+  const bool is_lane = inner <= 2 || (inner == 4 && has_gather);
   const auto admit = [&](std::int64_t unit) {
     plan_.unit_bytes = static_cast<std::uint8_t>(unit);
     for (std::size_t k = 1; k < plan_.rank; ++k) {
@@ -70,7 +65,7 @@ bool TileLayout::admit_axes() {
     case Strategy::interleave: return inner % block_bytes != 0 && admit(std::gcd(inner, 2));
     case Strategy::nd_load:
       admit_nd_axes();
-      return plan_.rules.max_dims > 2 && !plan_.padded && inner <= max_buffer_bytes && may_out_[1];
+      return plan_.rules.max_dims > 2 && inner <= max_buffer_bytes && may_out_[1];
     case Strategy::scalar: return inner % block_bytes != 0 && admit(1);
   }
   return false;
@@ -115,7 +110,7 @@ void TileLayout::admit_nd_axes() {
 bool TileLayout::joins_input(const CopyAxis& axis) const {
   const std::int64_t stride = std::abs(axis.src);
   if (plan_.strategy == Strategy::transpose) return axis.src == in_.bytes;
-  if (stride < in_.bytes) return axis.padding == 0;
+  if (stride < in_.bytes) return true;
   const std::int64_t near = std::max(std::min(line_bytes_ / 4, 4 * block_bytes), 2 * in_.bytes);
   return stride == in_.bytes || (in_.bytes < line_bytes_ && stride <= near);
 }
@@ -124,7 +119,7 @@ void TileLayout::find_input_burst() {
   const CopyAxis* last = plan_.all_axes.data();
   in_ = {last->split.tile};
   plan_.in_origin = 0;
-  bool open = last->split.whole() && last->padding == 0;
+  bool open = last->split.whole();
   for (const std::size_t k : source_order()) {
     CopyAxis& axis = plan_.all_axes[k];
     axis.in = 0;
@@ -139,7 +134,7 @@ void TileLayout::find_input_burst() {
     in_.bytes += span;
     if (axis.src < 0) plan_.in_origin += static_cast<std::int32_t>(span);
     if (!axis.split.whole()) in_.open_axis = k;
-    open = axis.split.whole() && axis.padding == 0;
+    open = axis.split.whole();
   }
 }
 
@@ -179,7 +174,7 @@ void TileLayout::place_transposed_rows() {
   const auto pitch = [&](std::int64_t burst, std::int64_t gm_stride, std::int64_t units) {
     const std::int64_t granule = std::max(block_bytes, units * unit);
     const bool dense = gm_stride == burst && burst % granule == 0 && burst < line_bytes_;
-    return dense ? static_cast<std::int32_t>(burst) : skewed(burst, granule);
+    return static_cast<std::int32_t>(dense ? burst : skewed(burst, granule));
   };
   const std::span axes = plan_.axes().subspan(1);
   const auto first_column = std::ranges::find_if(
@@ -210,8 +205,8 @@ bool TileLayout::lay_out() {
   if (reorders_in_buffer(plan_.strategy)) {
     place_input_rows();
     if (plan_.strategy == Strategy::interleave) {
-      plan_.in_bytes = skewed(plan_.in_bytes);
-      plan_.out_bytes = skewed(plan_.out_bytes);
+      plan_.in_bytes = static_cast<std::int32_t>(skewed(plan_.in_bytes));
+      plan_.out_bytes = static_cast<std::int32_t>(skewed(plan_.out_bytes));
     }
     step_bytes = (plan_.in_bytes + plan_.out_bytes) * plan_.tiles_per_step();
   } else {

@@ -27,10 +27,8 @@ Tile tile_at(const CopyPlan& plan, std::int64_t index) {
     }
     tile.src += piece.begin * axis.src;
     tile.dst += piece.begin * axis.dst;
-    const std::int64_t in_source = axis.split.size - axis.padding - piece.begin;
     tile.extents[k] = static_cast<std::int32_t>(piece.size());
-    tile.loaded[k] = static_cast<std::int32_t>(
-        axis.reversed() ? axis.split.tile : std::clamp<std::int64_t>(in_source, 0, piece.size()));
+    tile.loaded[k] = axis.reversed() ? axis.split.tile : tile.extents[k];
   }
   return tile;
 }
@@ -39,9 +37,7 @@ Tile full_tile(const CopyPlan& plan) {
   Tile tile;
   for (std::size_t k = 0; k < plan.rank; ++k) {
     const CopyAxis& axis = plan.all_axes[k];
-    tile.extents[k] = axis.split.tile;
-    tile.loaded[k] = static_cast<std::int32_t>(
-        std::min<std::int64_t>(axis.split.tile, axis.split.size - axis.padding));
+    tile.extents[k] = tile.loaded[k] = axis.split.tile;
   }
   return tile;
 }
@@ -50,7 +46,6 @@ Box load_box(const CopyPlan& plan, const Tile& tile) {
   Box box(1);
   for (std::size_t k = 0; k < plan.rank; ++k) {
     const CopyAxis& axis = plan.all_axes[k];
-    if (tile.loaded[k] == 0) return Box(0);
     if (axis.in_burst != 0) {
       box.bytes += (tile.loaded[k] - 1) * std::abs(axis.src);
     } else if (axis.in != 0) {

@@ -15,7 +15,7 @@ struct Tile {
   std::int64_t src = 0;
   std::int64_t dst = 0;
   Extents extents{};
-  // Less along padded axes, and more in the short tile of a reversed one.
+  // More in the short tile of a reversed axis.
   Extents loaded{};
 };
 

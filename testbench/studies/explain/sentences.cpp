@@ -98,6 +98,9 @@ Limit limit_of(const KernelRun& run, Bound resource) {
     case Bound::mte1: return {"MTE1", "it feeds the matrix pipe from L1"};
     case Bound::cube: return {"the CUBE pipe", "it is kept fed, and multiplies at its own rate"};
     case Bound::dma: return {"the DMA engine", "no core takes part in the copy"};
+    case Bound::code:
+    case Bound::tiling:
+    case Bound::ai_cpu:
     case Bound::launch: break;
   }
   return {"launch overhead", "the work is too small to outweigh starting a task and its blocks"};

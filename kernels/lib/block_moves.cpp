@@ -1,4 +1,4 @@
-#include "kernels/lib/strided/block_moves.hpp"
+#include "kernels/lib/block_moves.hpp"
 
 #include <numeric>
 
@@ -29,7 +29,7 @@ struct BlockAxis {
   std::int64_t instructions = 1;
 };
 
-BlockAxis choose_axis(const Box& box) {
+BlockAxis choose_block_axis(const Box& box) {
   const std::int64_t bursts = box.bursts();
   const std::int64_t blocks = box.bytes / block_bytes;
   BlockAxis best{.instructions = bursts};
@@ -85,7 +85,6 @@ void transpose_squares(TileCore io, std::int64_t src, std::int64_t dst, const Ma
   if (src_high) dst += side * matrices.dst_pitch;
   if (dst_high) src += side * matrices.src_pitch;
   const Loop along = box.take_longest();
-  io.loop_work(box.bursts());
   isa::TransposeBlocks square{.element_bytes = static_cast<std::uint8_t>(matrices.unit_bytes),
                               .dst_high_half = dst_high,
                               .src_high_half = src_high};
@@ -100,7 +99,8 @@ void transpose_squares(TileCore io, std::int64_t src, std::int64_t dst, const Ma
         square.repeats = repeats;
         square.src_repeat_stride = repeats > 1 ? in_blocks(along.src) : 0;
         square.dst_repeat_stride = repeats > 1 ? in_blocks(along.dst) : 0;
-        io.core.issue(square);
+        io.loop_work(1);
+        io.core.issue(square, io.where);
       });
 }
 
@@ -108,12 +108,12 @@ void transpose_squares(TileCore io, std::int64_t src, std::int64_t dst, const Ma
 
 void copy_blocks(TileCore io, std::int64_t src, std::int64_t dst, Box box) {
   box.merge();
-  const BlockAxis axis = choose_axis(box);
-  io.loop_work(axis.instructions);
+  const BlockAxis axis = choose_block_axis(box);
   const Loop along = box.take(axis.index);
   if (!axis.whole_bursts) {
     box.add({box.bytes / block_bytes, block_bytes, block_bytes});
     box.for_each([&](std::int64_t from, std::int64_t to) {
+      io.loop_work(1);
       io.core.issue(isa::Copy{.dst = strided_operand(dst + to, along.dst),
                               .src = strided_operand(src + from, along.src),
                               .lanes = isa::Lanes::counted(along.count * block_bytes / 2)});
@@ -122,6 +122,7 @@ void copy_blocks(TileCore io, std::int64_t src, std::int64_t dst, Box box) {
   }
   box.for_each_piece(
       along, isa::max_bursts, [&](std::int64_t from, std::int64_t to, std::int64_t count) {
+        io.loop_work(1);
         io.core.issue(
             isa::CopyBlocks{.dst = static_cast<isa::LocalAddress>(dst + to),
                             .src = static_cast<isa::LocalAddress>(src + from),
@@ -134,7 +135,7 @@ void copy_blocks(TileCore io, std::int64_t src, std::int64_t dst, Box box) {
 
 double copy_blocks_cycles(const Chip& chip, const MoveRules& rules, Box box) {
   box.merge();
-  const BlockAxis axis = choose_axis(box);
+  const BlockAxis axis = choose_block_axis(box);
   std::int64_t cycles = box.bursts() * ceil_div(box.bytes, isa::repeat_bytes);
   if (!axis.whole_bursts) {
     const Loop& along = box.loops()[axis.index];

@@ -1,0 +1,33 @@
+// What the vendor's layout operators leave to the AI CPU.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+#include <utility>
+
+#include "kernels/kernel.hpp"
+
+namespace npusim::kernels {
+
+// The types that nearly all of them take on the cores.
+inline bool is_core_type(DType dtype, const Chip& chip) {
+  if (dtype == DType::bfloat16) return chip.vector_has_bfloat16;
+  return is_castable(dtype) && dtype != DType::float64;
+}
+
+// Those that AsStrided and StridedSlice take.
+inline bool is_strided_core_type(DType dtype, const Chip& chip) {
+  return is_core_type(dtype, chip) || dtype == DType::complex32 || dtype == DType::complex64;
+}
+
+inline Tiling on_ai_cpu(std::string why) {
+  return {.strategy = "AI CPU", .remark = std::move(why), .route = Route::ai_cpu};
+}
+
+inline Tiling refused_type(const TilingRequest& request) {
+  return on_ai_cpu(fmt::format("the vendor's kernel for the cores does not take {}",
+                               dtype_name(request.dtype)));
+}
+
+}  // namespace npusim::kernels
