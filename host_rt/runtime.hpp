@@ -73,7 +73,8 @@ class Runtime {
   std::vector<Launch> take_launches();
 
   // Drops queued tasks, a fault, records and cached plans, makes the caches cold and zeroes the
-  // clock. Tensors and streams stay. If the caller holds none, what follows runs exactly as on a new Runtime.
+  // clock. Tensors and streams stay. If the caller holds none, what follows runs exactly as on a
+  // new Runtime.
   void reset();
 
   // Host calls and device events go to the sink until a null one replaces it.

@@ -19,6 +19,7 @@ struct Coverage {
   std::int64_t rows = 0;
   std::int64_t least_output_bytes = 0;
   std::int64_t most_output_bytes = 0;
+  std::vector<std::uint64_t> keys;  // the tiling keys that they took; empty for any
 };
 
 // What the vendor's profiler records of a launch. Types and formats are as it spells them.
@@ -41,6 +42,7 @@ struct Operator {
   std::vector<Kernel> kernels;
   std::function<std::size_t(const Op&)> pick_kernel;
   std::vector<Coverage> evidence;
+  bool measured_on_ai_cpu = false;
 
   // How `validate` reads it from a real chip's profile, where it may go by other names.
   std::function<Op(ProfiledLaunch&)> from_profile;

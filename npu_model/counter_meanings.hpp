@@ -51,7 +51,8 @@ inline constexpr Meaning interrupt{"interrupt", "level", "The chip calls the hos
 inline constexpr Meaning fault{"fault", "level", "A task has broken a rule or is deadlocked"};
 inline constexpr Meaning tasks_written{"tasks_written", "tasks", "Queued on the stream so far"};
 inline constexpr Meaning tasks_done{"tasks_done", "tasks", "Finished on the stream so far"};
-inline constexpr Meaning running{"running", "level", "The stream or the AI CPU runs a task, or the core a block"};
+inline constexpr Meaning running{"running", "level",
+                                 "The stream or the AI CPU runs a task, or the core a block"};
 inline constexpr Meaning copies{"copies", "copies", "In flight in the host DMA engine"};
 inline constexpr Meaning reads{"reads", "chunks", "Reads in flight between cores and memory"};
 inline constexpr Meaning writes{"writes", "chunks", "Writes in flight between cores and memory"};

@@ -79,7 +79,7 @@ struct TaskRecord {
   Cycles start = 0;
   Cycles end = 0;
   std::vector<CoreCounters> cores;  // those that ran a block
-  Traffic reads;  // without code and arguments
+  Traffic reads;                    // without code and arguments
   Traffic writes;
   Turns code_turns;
   Turns argument_turns;  // tiling data included

@@ -38,8 +38,9 @@ Tiling run_tiling(const KernelCall& call, const Chip& chip, std::int64_t cores) 
 // Away from the cores, only the operator says what there is to do.
 void validate_route(Route route, const KernelCall& call) {
   const auto refuse = [&](std::string_view what) {
-    fail(ErrorCode::operator_invalid, "the tiling of {} leaves the cores, but its operator is no {}",
-         call.entry->kernel.name, what);
+    fail(ErrorCode::operator_invalid,
+         "the tiling of {} leaves the cores, but its operator is no {}", call.entry->kernel.name,
+         what);
   };
   if (!call.step) refuse("copy");
   const Op& op = call.step->op;

@@ -106,9 +106,10 @@ class KernelLaunch {
     task_.descriptor.arguments = on_device.address() + arguments.first_slot_offset();
     task_.uses.push_back(on_device);
     if (call_.mode == LaunchMode::graph && tiling_slot_) {
-      std::memcpy(&task_.descriptor.constants,
-                  &arguments.bytes()[arguments.first_slot_offset() + *tiling_slot_ * sizeof(DeviceAddress)],
-                  sizeof(DeviceAddress));
+      std::memcpy(
+          &task_.descriptor.constants,
+          &arguments.bytes()[arguments.first_slot_offset() + *tiling_slot_ * sizeof(DeviceAddress)],
+          sizeof(DeviceAddress));
       task_.descriptor.constant_bytes = static_cast<std::uint32_t>(kernel_.max_tiling_bytes);
     }
   }
@@ -186,7 +187,8 @@ void launch_cpu_copy(const Stream& stream, const KernelCall& call, const Storage
       stream.index(),
       {.descriptor = {.kind = abi::TaskKind::cpu_copy, .arguments = arguments.address()},
        .info = launch_info(call),
-       .uses = {arguments, overflow_flag, call.inputs.front().buffer, call.outputs.front().buffer}});
+       .uses = {arguments, overflow_flag, call.inputs.front().buffer,
+                call.outputs.front().buffer}});
 }
 
 }  // namespace

@@ -60,8 +60,14 @@ Plan plan_as_strided(const CopyRequest& request, const Chip& /*chip*/) {
     plan.steps.push_back({op::Cast{src.view.shape, dst.dtype}, src.dtype});
     read = dense_view(src.view.shape);
   }
-  plan.steps.push_back(
-      {op::ViewCopy{broadcast_view(read, dst.view.shape), from_start(dst.view)}, dst.dtype});
+  // ViewCopy leaves any source but a dense one to the AI CPU.
+  read = broadcast_view(read, dst.view.shape);
+  if (!is_contiguous(read)) {
+    plan.steps.push_back({op::AsStrided{read.shape, read.strides}, dst.dtype});
+    if (is_contiguous(dst.view)) return plan;
+    read = dense_view(read.shape);
+  }
+  plan.steps.push_back({op::ViewCopy{read, from_start(dst.view)}, dst.dtype});
   return plan;
 }
 

@@ -26,8 +26,8 @@ inline Tiling on_ai_cpu(std::string why) {
 }
 
 inline Tiling refused_type(const TilingRequest& request) {
-  return on_ai_cpu(fmt::format("the vendor's kernel for the cores does not take {}",
-                               dtype_name(request.dtype)));
+  return on_ai_cpu(
+      fmt::format("the vendor's kernel for the cores does not take {}", dtype_name(request.dtype)));
 }
 
 }  // namespace npusim::kernels

@@ -120,6 +120,11 @@ void copy_blocks(TileCore io, std::int64_t src, std::int64_t dst, Box box) {
     });
     return;
   }
+  copy_bursts(io, src, dst, box, along);
+}
+
+void copy_bursts(TileCore io, std::int64_t src, std::int64_t dst, const Box& box,
+                 const Loop& along) {
   box.for_each_piece(
       along, isa::max_bursts, [&](std::int64_t from, std::int64_t to, std::int64_t count) {
         io.loop_work(1);

@@ -9,6 +9,9 @@ namespace npusim::kernels {
 
 // Bursts and strides are whole blocks. A source stride may be 0 or negative.
 void copy_blocks(TileCore io, std::int64_t src, std::int64_t dst, Box box);
+// The same, by one instruction for each place in the box, which takes the bursts `along` a loop.
+void copy_bursts(TileCore io, std::int64_t src, std::int64_t dst, const Box& box,
+                 const Loop& along);
 double copy_blocks_cycles(const Chip& chip, const MoveRules& rules, Box box);
 
 // The source rows and columns that one repeat transposes.

@@ -25,7 +25,8 @@ struct FlatPlan {
   std::int32_t least_tail() const { return rules.unaligned ? 1 : isa::block_bytes; }
 };
 
-// The elements that each block takes. They number a multiple of 128, so the last cores may get none.
+// The elements that each block takes. They number a multiple of 128, so the last cores may get
+// none.
 std::int64_t elementwise_share(std::int64_t elements, std::int64_t widest_bytes,
                                std::int64_t cores);
 

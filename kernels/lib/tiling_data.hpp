@@ -24,7 +24,8 @@ void append_bytes(std::vector<std::byte>& data, const T& value, std::size_t byte
 // Loads the data to the start of the unified buffer, in whole blocks, waits for it, and reads all
 // but its first `known_bytes` word by word. Tiling that is compiled in costs none of that.
 void load_tiling(isa::Core& core, DeviceAddress address, std::span<std::byte> out,
-                 std::int64_t known_bytes = 0, isa::Core::Where where = isa::Core::Where::current());
+                 std::int64_t known_bytes = 0,
+                 isa::Core::Where where = isa::Core::Where::current());
 
 template <class T>
   requires std::is_trivially_copyable_v<T>

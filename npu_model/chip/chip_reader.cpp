@@ -3,16 +3,22 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <mutex>
 #include <set>
 #include <span>
 
 #include "base/embedded_file.hpp"
 #include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "npu_model/chip/chip_file.hpp"
+#include "npu_model/chip/migration.hpp"
 #include "npu_model/chip/parameters.hpp"
 
 namespace npusim {
@@ -89,6 +95,7 @@ toml::table parse_toml(std::string text, std::string_view source) {
 }
 
 bool is_section(const std::string& key) {
+  if (is_retired_section(key)) return true;
   return std::ranges::any_of(chip_parameters(), [prefix = key + "."](const Parameter& parameter) {
     return parameter.key.starts_with(prefix);
   });
@@ -116,7 +123,12 @@ std::vector<std::string> read_fitted_keys(const toml::node& value) {
   if (!value.is_array()) fail("fitted must be a list of keys, such as [\"hbm.efficiency\"]");
   std::vector<std::string> keys;
   for (const toml::node& item : *value.as_array()) {
-    const Parameter& parameter = find_parameter(quoted_text("each item of fitted", item));
+    std::string key = to_lower(trim(quoted_text("each item of fitted", item)));
+    if (!retirement_of(key).empty()) {
+      key = successor_of(key);
+      if (key.empty()) continue;
+    }
+    const Parameter& parameter = find_parameter(key);
     if (parameter.kind == Parameter::Kind::flag ||
         parameter.kind == Parameter::Kind::power_of_two) {
       fail("{} cannot be fitted, because it does not vary smoothly", parameter.key);
@@ -161,6 +173,24 @@ void read_entry(Chip& chip, const Entry& entry) {
   }
 }
 
+double read_retired_value(const Entry& entry) {
+  const auto* text = entry.value->as_string();
+  const auto number =
+      text != nullptr ? parse_number<double>(trim(text->get())) : entry.value->value<double>();
+  if (!number || !std::isfinite(*number)) fail("{} must be a number", entry.key);
+  return *number;
+}
+
+// Once, though every case that names the file reads it.
+void warn_of_lost_edit(std::string_view source, const std::string& key) {
+  static std::mutex mutex;
+  static std::set<std::string> warned;
+  const std::string warning =
+      fmt::format("{}: its own value of {} has no effect: {}", source, key, retirement_of(key));
+  const std::scoped_lock lock(mutex);
+  if (warned.insert(warning).second) log_warning(warning);
+}
+
 // The preset of the chip's family from which it differs in the fewest parameters.
 std::string nearest_preset(const Chip& chip) {
   return std::ranges::min(chip_preset_names(), {}, [&](const std::string& name) {
@@ -180,12 +210,17 @@ Chip read_over(Chip chip, std::string_view text, std::string_view source) {
 
   chip.name.clear();
   std::set<std::string> seen;
+  std::map<std::string, double> retired;
   std::string place;
   try {
     for (const Entry& entry : entries) {
       place = fmt::format("{}, line {}", source, entry.value->source().begin.line);
       if (!seen.insert(entry.key).second) fail("{} is given twice", entry.key);
-      read_entry(chip, entry);
+      if (retirement_of(entry.key).empty()) {
+        read_entry(chip, entry);
+      } else {
+        retired[entry.key] = read_retired_value(entry);
+      }
     }
     place = source;
     validate_chip(chip);
@@ -196,9 +231,11 @@ Chip read_over(Chip chip, std::string_view text, std::string_view source) {
   // A file that was written out whole has a family, and may not say where it came from.
   if (!chip.preset.empty() && seen.contains("family") && !seen.contains("extends")) {
     chip.preset = nearest_preset(chip);
-    // Files of 0.1.0 lack this parameter, in which the families differ.
-    if (!seen.contains("vector.has_infinity_mode")) {
-      chip.vector_has_infinity_mode = load_chip(chip.preset).vector_has_infinity_mode;
+    add_newer_parameters(chip, load_chip(chip.preset), seen);
+  }
+  if (!retired.empty()) {
+    for (const std::string& key : migrate_chip(chip, load_chip(chip.preset), seen, retired)) {
+      warn_of_lost_edit(source, key);
     }
   }
   return chip;

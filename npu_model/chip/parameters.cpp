@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/parse_number.hpp"
 #include "base/text.hpp"
+#include "npu_model/chip/migration.hpp"
 
 namespace npusim {
 namespace {
@@ -97,6 +98,9 @@ const Parameter& find_parameter(std::string_view key) {
   if (lower.size() > longest_key) fail("no chip parameter has a key of {} bytes", lower.size());
   for (const Parameter& parameter : declared_parameters) {
     if (parameter.key == lower) return parameter;
+  }
+  if (const std::string_view fate = retirement_of(lower); !fate.empty()) {
+    fail("the chip parameter {} is retired: {}", lower, fate);
   }
   fail("unknown chip parameter '{}'{}", key, suggest_key(lower));
 }

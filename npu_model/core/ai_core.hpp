@@ -28,8 +28,8 @@ struct BlockLaunch {
   const isa::Program* program = nullptr;
   abi::ProgramId program_id{};
   isa::BlockInfo block;
-  isa::ByteRange arguments;  // the buffer that holds them
-  isa::ByteRange constants;  // the bytes that are compiled in
+  isa::ByteRange arguments;       // the buffer that holds them
+  isa::ByteRange constants;       // the bytes that are compiled in
   std::int64_t vector_ratio = 0;  // 0 unless the task is mixed
   Cycles dispatched = 0;
   std::size_t place = 0;  // of the core's counters in the task's record

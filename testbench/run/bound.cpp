@@ -8,7 +8,7 @@
 namespace npusim {
 namespace {
 
-// A pipe that moves data counts as busy while it waits for memory. So a memory level that is
+// A pipe that moves data counts as busy while it waits for memory. So whatever keeps memory
 // occupied for this much of that pipe's busy time is the real limit.
 constexpr double saturated_share = 0.7;
 
@@ -16,9 +16,10 @@ bool waits_for_memory(Bound resource) {
   return resource == Bound::mte2 || resource == Bound::mte3 || resource == Bound::fix;
 }
 
-bool is_memory(const ResourceUse& use) {
-  return use.resource == Bound::hbm || use.resource == Bound::l2 ||
-         use.resource == Bound::code || use.resource == Bound::tiling;
+bool is_memory(Bound resource) { return resource == Bound::hbm || resource == Bound::l2; }
+
+bool is_start_up(Bound resource) {
+  return resource == Bound::launch || resource == Bound::code || resource == Bound::tiling;
 }
 
 }  // namespace
@@ -48,13 +49,17 @@ std::vector<ResourceUse> resource_use(const TaskRecord& record) {
   }
   std::ranges::stable_sort(uses, std::greater{}, &ResourceUse::share);
 
-  const auto memory = std::ranges::find_if(uses, is_memory);
-  // Loads also wait behind the turns at code and tiling, which come before all else.
-  const double occupied = share(record.code_turns.cycles + record.argument_turns.cycles) +
-                          share(std::max(record.hbm_busy_cycles, record.l2_busy_cycles));
-  if (waits_for_memory(uses[0].resource) && occupied >= saturated_share * uses[0].share) {
-    std::rotate(uses.begin(), memory, memory + 1);
+  // The steps of starting up follow one another, and loads wait behind them, so they count as one.
+  double start_up = 0;
+  for (const ResourceUse& use : uses) start_up += is_start_up(use.resource) ? use.share : 0;
+  const auto memory = std::ranges::find_if(uses, is_memory, &ResourceUse::resource);
+  const bool waits = waits_for_memory(uses[0].resource);
+  const double enough = (waits ? saturated_share : 1) * uses[0].share;
+  auto limit = waits && memory->share >= enough ? memory : uses.begin();
+  if (start_up >= std::max(enough, memory->share)) {
+    limit = std::ranges::find_if(uses, is_start_up, &ResourceUse::resource);
   }
+  std::rotate(uses.begin(), limit, limit + 1);
   return uses;
 }
 

@@ -34,22 +34,34 @@ bool is_preset(const Chip& chip) {
 
 }  // namespace
 
-Evidence operator_evidence(const Chip& chip, const Operator& declared, std::int64_t output_bytes) {
+Evidence operator_evidence(const Chip& chip, const Operator& declared, std::uint64_t key,
+                           std::int64_t output_bytes) {
+  Evidence evidence = Evidence::unmeasured;
   for (const Coverage& measured : declared.evidence) {
+    if (!measured.keys.empty() && std::ranges::count(measured.keys, key) == 0) continue;
     if (measured.family == chip.family && measured.rows >= least_rows &&
         output_bytes >= measured.least_output_bytes / size_margin &&
         output_bytes <= measured.most_output_bytes * size_margin && is_preset(chip)) {
       return Evidence::calibrated;
     }
+    evidence = Evidence::extrapolated;
   }
-  return declared.evidence.empty() ? Evidence::unmeasured : Evidence::extrapolated;
+  return evidence;
 }
 
-Evidence launch_evidence(const Chip& chip, const LaunchInfo& launch) {
-  if (!launch.stock_kernel) return Evidence::unmeasured;
-  const auto& [op, dtype] = *launch.step;
-  return operator_evidence(chip, operator_of(op),
-                           byte_size(output_shape(op), output_dtype(op, dtype)));
+Evidence launch_evidence(const Chip& chip, const Launch& launch, LaunchMode mode) {
+  if (!launch.info.stock_kernel) return Evidence::unmeasured;
+  const auto& [op, dtype] = *launch.info.step;
+  const Operator& declared = operator_of(op);
+  if (launch.record.kind != abi::TaskKind::kernel) {
+    // The AI CPU's formula rests on a few rough rows, and the DMA engine's rate on none.
+    const bool measured =
+        launch.record.kind == abi::TaskKind::cpu_copy && declared.measured_on_ai_cpu;
+    return measured ? Evidence::extrapolated : Evidence::unmeasured;
+  }
+  const Evidence eager = operator_evidence(chip, declared, launch.info.tiling_key,
+                                           byte_size(output_shape(op), output_dtype(op, dtype)));
+  return mode == LaunchMode::graph ? std::max(eager, Evidence::extrapolated) : eager;
 }
 
 }  // namespace npusim

@@ -12,9 +12,10 @@ namespace npusim {
 // From the strongest to the weakest.
 enum class Evidence : std::uint8_t {
   // The chip is a preset, near its own clock; the kernel has at least three measurements on its
-  // family; and the output is within twice the range of their sizes.
+  // family, some with this tiling key; the output is within twice the range of their sizes; and the
+  // launch is eager.
   calibrated,
-  extrapolated,  // the kernel has measurements, but one of those conditions fails
+  extrapolated,  // the code that ran has measurements, but one of those conditions fails
   unmeasured,    // it has none on any chip
 };
 
@@ -27,10 +28,11 @@ constexpr std::string_view name_of(Evidence value) {
   return "";
 }
 
-// For the operator's own kernels.
-Evidence operator_evidence(const Chip& chip, const Operator& declared, std::int64_t output_bytes);
+// For the operator's own code with this key, on the cores.
+Evidence operator_evidence(const Chip& chip, const Operator& declared, std::uint64_t key,
+                           std::int64_t output_bytes);
 
-// For the code that ran, which is unmeasured if it replaced those. The launch has a step.
-Evidence launch_evidence(const Chip& chip, const LaunchInfo& launch);
+// For the code that ran, which is unmeasured if it replaced that. The launch has a step.
+Evidence launch_evidence(const Chip& chip, const Launch& launch, LaunchMode mode);
 
 }  // namespace npusim

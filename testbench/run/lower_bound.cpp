@@ -68,10 +68,26 @@ TimeFloor launch_floor(const Traffic& traffic, bool may_hit_l2, const Chip& chip
       read_bytes / static_cast<double>(chip.vector_cores * chip.dma_load_bytes_per_cycle),
       written_bytes / static_cast<double>(chip.vector_cores * chip.dma_store_bytes_per_cycle));
   const double cycles_per_ns = chip.clock_mhz / 1e3;
-  return {(chip.firmware_task_start_ns + chip.firmware_block_start_ns) * cycles_per_ns,
-          std::max({hbm_bytes / chip.hbm_gb_per_s * cycles_per_ns,
-                    (read_bytes + written_bytes) / chip.l2_gb_per_s * cycles_per_ns,
-                    on_vector_cores ? port_cycles : 0})};
+  const TimeFloor on_cores{
+      (chip.firmware_task_start_ns + chip.firmware_block_start_ns) * cycles_per_ns +
+          static_cast<double>(chip.scalar_entry_cycles),
+      std::max({hbm_bytes / chip.hbm_gb_per_s * cycles_per_ns,
+                (read_bytes + written_bytes) / chip.l2_gb_per_s * cycles_per_ns,
+                on_vector_cores ? port_cycles : 0})};
+  const TimeFloor on_ai_cpu{
+      chip.ai_cpu_start_us * chip.clock_mhz,
+      static_cast<double>(element_count(read.shape)) * chip.ai_cpu_element_ns * cycles_per_ns};
+  return std::ranges::min({on_cores, on_ai_cpu}, {}, &TimeFloor::cycles);
+}
+
+// The DMA engine takes a small plain copy, without starting a core.
+TimeFloor plain_copy_floor(const Traffic& traffic, bool may_hit_l2, const Chip& chip) {
+  const TimeFloor on_cores = launch_floor(traffic, may_hit_l2, chip);
+  if (traffic.written_bytes > static_cast<double>(chip.link_small_copy_bytes)) return on_cores;
+  const double cycles_per_ns = chip.clock_mhz / 1e3;
+  const TimeFloor by_dma{chip.firmware_task_start_ns * cycles_per_ns,
+                         traffic.written_bytes / chip.link_device_copy_gb_per_s * cycles_per_ns};
+  return std::ranges::min({on_cores, by_dma}, {}, &TimeFloor::cycles);
 }
 
 bool source_may_hit_l2(const Conditions& conditions) {
@@ -85,7 +101,9 @@ TimeFloor plan_floor(const Plan& plan, const Chip& chip, const Conditions& condi
   bool may_hit_l2 = source_may_hit_l2(conditions);
   for (const Step& step : plan.steps) {
     if (operator_of(step.op).kernels.empty()) continue;
-    const TimeFloor floor = launch_floor(traffic_of(step), may_hit_l2, chip);
+    const bool plain = std::holds_alternative<op::TensorMove>(step.op);
+    const TimeFloor floor =
+        (plain ? plain_copy_floor : launch_floor)(traffic_of(step), may_hit_l2, chip);
     total.launch_cycles += floor.launch_cycles;
     total.byte_cycles += floor.byte_cycles;
     may_hit_l2 = true;
@@ -98,9 +116,12 @@ TimeFloor request_floor(const CopyRequest& request, const Chip& chip,
   const TensorLayout& src = request.src;
   if (!request.dst && (is_private(src.format) || is_contiguous(src.view))) return {};
   const TensorLayout& result = request.dst ? *request.dst : src;
-  return launch_floor({is_private(src.format) ? dense_view(src.view.shape) : src.view, src.dtype,
-                       bytes_of(element_count(result.view.shape), result.dtype)},
-                      source_may_hit_l2(conditions), chip);
+  const ViewPair copy = simplified_copy({broadcast_view(src.view, result.view.shape), result.view});
+  const bool may_be_plain = request.dst && is_contiguous(copy.src) && is_contiguous(copy.dst);
+  return (may_be_plain ? plain_copy_floor : launch_floor)(
+      {is_private(src.format) ? dense_view(src.view.shape) : src.view, src.dtype,
+       bytes_of(element_count(result.view.shape), result.dtype)},
+      source_may_hit_l2(conditions), chip);
 }
 
 }  // namespace npusim

@@ -24,7 +24,8 @@ double KernelResult::mean_busy_cycles(isa::Pipe pipe) const {
 
 double KernelResult::mean_scalar_stall(Stall cause) const {
   double stalled = 0;
-  for (const CoreCounters& core : record.cores) stalled += static_cast<double>(core.scalar_stall(cause));
+  for (const CoreCounters& core : record.cores)
+    stalled += static_cast<double>(core.scalar_stall(cause));
   return record.cores.empty() ? 0 : stalled / static_cast<double>(record.cores.size());
 }
 

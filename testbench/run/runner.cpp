@@ -30,17 +30,17 @@ void require_device_memory(const reference::Operands& operands, const Chip& chip
               : fmt::format("a result of shape {}", format_dims(operands.output.view.shape)));
 }
 
-KernelResult describe_launch(Launch launch, const Chip& chip) {
+KernelResult describe_launch(Launch launch, const Chip& chip, LaunchMode mode) {
   KernelResult kernel{.op = launch.info.name,
-          .us = chip.to_us(launch.record.duration()),
-          .bound = resource_use(launch.record).front().resource,
-          .evidence = launch_evidence(chip, launch.info),
-.unit = unit_of(launch.record),
-          .tiling_key = launch.info.tiling_key,
-          .strategy = std::move(launch.info.strategy),
-          .tile_shape = std::move(launch.info.tile_shape),
-.remark = std::move(launch.info.remark),
-          .record = std::move(launch.record)};
+                      .us = chip.to_us(launch.record.duration()),
+                      .bound = resource_use(launch.record).front().resource,
+                      .evidence = launch_evidence(chip, launch, mode),
+                      .unit = unit_of(launch.record),
+                      .tiling_key = launch.info.tiling_key,
+                      .strategy = std::move(launch.info.strategy),
+                      .tile_shape = std::move(launch.info.tile_shape),
+                      .remark = std::move(launch.info.remark),
+                      .record = std::move(launch.record)};
   kernel.fetch_us = kernel.mean_scalar_stall(Stall::code) / chip.clock_mhz;
   return kernel;
 }
@@ -52,8 +52,8 @@ void collect_times(Runtime& runtime, Result& result) {
     if (!launch.info.step) continue;
     const auto found = std::find(step, steps.end(), *launch.info.step);
     if (found != steps.end()) step = found;
-    KernelResult& kernel =
-        result.kernels.emplace_back(describe_launch(std::move(launch), runtime.chip()));
+    KernelResult& kernel = result.kernels.emplace_back(
+        describe_launch(std::move(launch), runtime.chip(), result.conditions.mode));
     kernel.step = step - steps.begin();
     result.cycles += kernel.record.duration();
     result.hbm_bytes += kernel.record.reads.hbm_bytes + kernel.record.writes.hbm_bytes;

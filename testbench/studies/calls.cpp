@@ -73,7 +73,7 @@ void validate_file(const Request& request,
     fitted = calibrate(validation, options, request.batch_options());
     fit->commit(format_chip(fitted.chip));
   }
-  for (const auto& [family, rows] : by_family(validation.rows)) fit_formula(rows);
+  for (const auto& [group, rows] : by_group(validation.rows)) fit_formula(rows);
   show(validation, fitted.constants);
   if (validation.rows.empty()) {
     fail("{} has no row with a measured time that can be simulated", validation.name);

@@ -86,6 +86,7 @@ struct KindTotals {
   std::int64_t cores = 0;
   std::int64_t blocks = 0;
   Cycles active = 0;
+  std::int64_t fetched_code_bytes = 0;
   std::array<Cycles, isa::pipe_count> busy{};
 
   KindTotals(const TaskRecord& record, CoreKind kind) {
@@ -94,10 +95,21 @@ struct KindTotals {
       ++cores;
       blocks += core.blocks;
       active += core.active;
+      fetched_code_bytes += core.fetched_code_bytes;
       for (std::size_t i = 0; i < busy.size(); ++i) busy[i] += core.pipes[i].busy;
     }
   }
 };
+
+// Misses over accesses: each line that was fetched missed once, and each scalar operation hit.
+double icache_miss_rate(const KindTotals& totals, const Chip& chip) {
+  constexpr std::int64_t line_bytes = 128;
+  const std::int64_t misses = ceil_div(totals.fetched_code_bytes, line_bytes);
+  const std::int64_t hits = totals.busy[isa::index_of(Pipe::scalar)] / chip.scalar_issue_cycles;
+  if (misses == 0) return 0;
+  // Only warm code may read as 0, however long the kernel runs.
+  return std::max(static_cast<double>(misses) / static_cast<double>(misses + hits), 0.001);
+}
 
 // As the vendor's profiler: a time is the mean of a block, times the waves of blocks that the
 // chip's `cores` need. Ratios are shares of the active time.
@@ -114,12 +126,18 @@ void append_pipes(Cells& cells, const KindTotals& totals, const Chip& chip, std:
     const double ratio = static_cast<double>(busy) / std::max<Cycles>(totals.active, 1);
     cells.insert(cells.end(), {mean_us(busy), three_places(ratio)});
   }
-  cells.emplace_back(not_available);  // the instruction cache is not modelled
+  cells.push_back(three_places(icache_miss_rate(totals, chip)));
 }
 
-const char* accelerator_core(const KindTotals& cube, const KindTotals& vector) {
-  if (cube.cores > 0) return vector.cores > 0 ? "MIX_AIC" : "AI_CORE";
-  return vector.cores > 0 ? "AI_VECTOR_CORE" : "DMA";
+const char* accelerator_core(Unit unit) {
+  switch (unit) {
+    case Unit::vector: return "AI_VECTOR_CORE";
+    case Unit::cube: return "AI_CORE";
+    case Unit::mixed: return "MIX_AIC";
+    case Unit::ai_cpu: return "AI_CPU";
+    case Unit::dma: break;
+  }
+  return "DMA";
 }
 
 }  // namespace
@@ -139,8 +157,8 @@ void ProfileCsv::add(const Result& result, const Chip& chip) {
                 std::to_string(record.stream),
                 result.name + "_" + kernel.op,
                 kernel.op,
-                "dynamic",
-                accelerator_core(cube, vector),
+                result.conditions.mode == LaunchMode::graph ? "static" : "dynamic",
+                accelerator_core(kernel.unit),
                 three_places(start_us),
                 three_places(kernel.us),
                 three_places(tasks_ == 0 ? 0 : std::max(start_us - last_end_us_, 0.0)),

@@ -75,7 +75,13 @@ class CaseReader {
     }
     const auto read_word = [&](const Condition& condition, auto& word) {
       if (!fields_.has(condition.key) || (is_operator && condition.views_only)) return;
-      parse_word(condition.key, fields_.text(condition.key), word);
+      try {
+        parse_word(condition.key, fields_.text(condition.key), word);
+      } catch (const Error& error) {
+        if (!condition.may_be_remark) throw;
+        word = {};
+        item_.notes.push_back(fmt::format("{}, so it is only a remark", error.what()));
+      }
     };
     for_each_case_condition(read_word, item_);
   }

@@ -22,6 +22,8 @@ struct Condition {
   std::string_view plural;  // as in "The L2 states differ"
   std::string_view phrase;  // in a table's heading; it may use {values}, {s} and {partly}
   bool views_only = false;  // an operator case refuses the key
+  // Workloads of 0.1.0 were free to use the key, and words like it, for remarks of their own.
+  bool may_be_remark = false;
 };
 
 using CoreList = std::vector<std::int64_t>;
@@ -62,10 +64,10 @@ constexpr std::string_view name_of(CodeState value) {
     .plural = "L2 states", .phrase = "{values} L2")                                              \
   X(CodeState, code, CodeState::cold, .key = "code",                                             \
     .help = "Each kernel must fetch its code (default), or finds it in the instruction caches",  \
-    .plural = "code states", .phrase = "{values} code")                                          \
+    .plural = "code states", .phrase = "{values} code", .may_be_remark = true)                   \
   X(LaunchMode, mode, LaunchMode::eager, .key = "mode",                                          \
     .help = "Kernels read their tiling as they run (default), or have it compiled in",           \
-    .plural = "modes", .phrase = "{values} mode")
+    .plural = "modes", .phrase = "{values} mode", .may_be_remark = true)
 
 // What only an option turns on. A heading names it only then.
 #define NPUSIM_RUN_CONDITIONS(X)                                                                 \

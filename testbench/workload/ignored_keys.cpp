@@ -41,6 +41,13 @@ bool is_option(const std::string& plain) {
   return is_among(keys, plain);
 }
 
+// "model" and "node" are no slips.
+bool may_be_remark(std::string_view key) {
+  bool found = false;
+  for_each_case_condition([&](const Condition& it) { found |= it.key == key && it.may_be_remark; });
+  return found;
+}
+
 // As "ub.kib": 96, or as "ub": {"kib": 96}.
 bool sets_chip_parameter(const std::string& plain, const nlohmann::json& value) {
   static const std::set<std::string> keys = [] {
@@ -84,7 +91,7 @@ void refuse_ignored_keys(Fields& fields, std::string_view place,
     }
     for (const std::string_view meant : meant_keys) {
       if ((is_near_miss(key, meant) || names_array_for(plain, *value, meant)) &&
-          !fields.has(meant)) {
+          !fields.has(meant) && !may_be_remark(meant)) {
         fail("unknown key '{}'; did you mean '{}'? If it is only a remark, rename it", label,
              fields.label(meant));
       }

@@ -20,9 +20,11 @@ inline Chip round_chip() {
   chip.vector_cores = 8;
   chip.cube_cores = 4;
   chip.vector_head_cycles = 20;
+  chip.scalar_entry_cycles = 0;
   chip.scalar_issue_cycles = 2;
   chip.sync_flag_cycles = 1;
   chip.dma_instruction_cycles = 9;
+  chip.dma_ragged_cycles = 30;
   chip.dma_request_cycles = 2;
   chip.dma_load_bytes_per_cycle = 128;
   chip.dma_store_bytes_per_cycle = 64;
@@ -31,7 +33,7 @@ inline Chip round_chip() {
   chip.l2_latency_ns = 100;
   chip.l2_slices = 64;
   chip.l2_gb_per_s = 64 * 128;  // a sector in a cycle, on each slice
-  chip.l2_write_through_share = 0;
+  chip.l2_turn_ns = 30;
   chip.hbm_latency_ns = 200;
   chip.hbm_channels = 32;
   chip.hbm_gb_per_s = 32 * 32;  // a line in 16 cycles, on each channel

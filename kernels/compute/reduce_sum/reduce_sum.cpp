@@ -131,9 +131,10 @@ Tiling tile_reduce_sum(const TilingRequest& request) {
   const std::int64_t rows = std::get<op::Named>(request.op).input().front();
   const std::int64_t columns = element_count(output_shape(request.op));
   const std::int64_t size = element_bytes(request.dtype);
-  ReduceSumTiling plan{.rules = move_rules(chip, size, counted_setup(chip, reduce_sum_setup_operations)),
-                       .dtype = request.dtype,
-                       .sum_dtype = is_float(request.dtype) ? DType::float32 : request.dtype};
+  ReduceSumTiling plan{
+      .rules = move_rules(chip, size, counted_setup(chip, reduce_sum_setup_operations)),
+      .dtype = request.dtype,
+      .sum_dtype = is_float(request.dtype) ? DType::float32 : request.dtype};
 
   const std::int64_t row_bytes =
       round_up(std::clamp(columns * size, size, longest_row_bytes), isa::block_bytes);

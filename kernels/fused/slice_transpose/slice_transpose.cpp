@@ -110,13 +110,13 @@ std::vector<Operator> slice_transpose_operators() {
                         .variants = {{.vector = hardware_sync_program}},
                         .max_tiling_bytes = 2 * sizeof(CopyPlan),
                         .hardware_sync = true,
-.code_bytes = 2 * strided_code_bytes},
+                        .code_bytes = 2 * strided_code_bytes},
                        {.name = "SliceTransposeSoftSync",
                         .tile = tile_slice_transpose,
                         .variants = {{.vector = soft_sync_program}},
                         .max_tiling_bytes = 2 * sizeof(CopyPlan),
                         .soft_sync = true,
-.code_bytes = 2 * strided_code_bytes}},
+                        .code_bytes = 2 * strided_code_bytes}},
            .pick_kernel = [](const Op& op) { return syncs_in_memory(op) ? 1 : 0; }}};
 }
 

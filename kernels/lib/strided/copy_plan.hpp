@@ -74,7 +74,7 @@ struct CopyPlan {
   Strategy strategy = Strategy::rows;
   std::uint8_t buffers = 1;
   std::uint8_t unit_bytes = 1;  // what the reordering moves as one
-  bool patches = false;  // stores rewrite bytes around their bursts
+  bool patches = false;         // stores rewrite bytes around their bursts
   std::array<std::uint8_t, 6> spare{};
 
   // Axis 0 counts the bytes of an inner row: the longest stretch that is dense on both sides. The

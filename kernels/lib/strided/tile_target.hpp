@@ -11,8 +11,8 @@ namespace npusim::kernels {
 struct TileTarget {
   // The most blocks that get work; the launch's cores also bound it.
   std::int64_t blocks = 1;
-  // A block's share and the buffer may make a tile smaller. 0 is a sixth of the buffer, which leaves
-  // room for two tiles in, two out and their padding.
+  // A block's share and the buffer may make a tile smaller. 0 is a sixth of the buffer, which
+  // leaves room for two tiles in, two out and their padding.
   std::int64_t tile_bytes = 0;
   // 1 to 3; with 1, nothing overlaps.
   int buffers = 2;

@@ -20,8 +20,8 @@ bool fits(const TiledCopy& copy) {
 bool halve_tile(TiledCopy& copy) {
   TiledAxis& row = copy.axes[0];
   const bool keeps_rows = row.in_run && copy.method != Method::transpose;
-  TiledAxis& longest =
-      *std::ranges::max_element(std::span(copy.axes).subspan(keeps_rows ? 1 : 0), {}, &TiledAxis::tile);
+  TiledAxis& longest = *std::ranges::max_element(std::span(copy.axes).subspan(keeps_rows ? 1 : 0),
+                                                 {}, &TiledAxis::tile);
   TiledAxis& axis = longest.tile > 1 ? longest : row;
   if (axis.tile == 1) return false;
   axis.tile /= 2;
@@ -44,7 +44,7 @@ void shrink_to_fit(TiledCopy& copy) {
 }
 
 struct CutRun {
-  TiledAxis* axis = nullptr;    // along which tiles cut the stored run, if they do
+  TiledAxis* axis = nullptr;     // along which tiles cut the stored run, if they do
   std::int64_t least_items = 1;  // that then make a block
 };
 
@@ -127,7 +127,8 @@ void settle(TiledCopy& copy) {
   }
   shrink_to_fit(copy);
   const CutRun run = cut_run_of(copy);
-  const std::int64_t run_bytes = TilePlaces(copy).out.reach(full_tile(copy), copy.element_bytes, true);
+  const std::int64_t run_bytes =
+      TilePlaces(copy).out.reach(full_tile(copy), copy.element_bytes, true);
   copy.patches = !can_lend(run) || run_bytes < block_bytes;
   if (!copy.patches && run.axis != nullptr) run.axis->least_tail = run.least_items;
   if (copy.patches && !runs_lie_apart(copy)) leave_to_one_block(copy);

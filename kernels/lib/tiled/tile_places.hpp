@@ -69,6 +69,8 @@ struct TilePlaces {
 
 // What the transposes of Method::lanes move as one, and how much larger a block is.
 inline std::int64_t lane_unit(const TiledCopy& copy) { return copy.element_bytes == 1 ? 1 : 2; }
-inline std::int64_t lane_spread(const TiledCopy& copy) { return isa::block_bytes / lane_unit(copy); }
+inline std::int64_t lane_spread(const TiledCopy& copy) {
+  return isa::block_bytes / lane_unit(copy);
+}
 
 }  // namespace npusim::kernels

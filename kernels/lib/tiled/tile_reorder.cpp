@@ -1,5 +1,6 @@
 #include "kernels/lib/tiled/tile_reorder.hpp"
 
+#include <utility>
 #include <vector>
 
 #include "kernels/lib/block_moves.hpp"
@@ -79,8 +80,22 @@ class TileReorderer {
 
   static Matrices undone(const Matrices& done) {
     Matrices matrices{done.unit_bytes, done.columns, done.rows, done.dst_pitch, done.src_pitch};
-    for (const Loop& loop : done.batch.loops()) matrices.batch.add({loop.count, loop.dst, loop.src});
+    for (const Loop& loop : done.batch.loops())
+      matrices.batch.add({loop.count, loop.dst, loop.src});
     return matrices;
+  }
+
+  void reorder_lanes() const {
+    const RunLayout& from = places_.lane_in;
+    const RunLayout& to = places_.lane_out;
+    const std::int64_t spread = lane_spread(copy_);
+    TileExtents others = extents_;
+    if (!copy_.copy_axis) {
+      return copy_blocks(io_, scratch_, in_, elements_between(from, to, others, size_, spread));
+    }
+    const std::size_t k = *copy_.copy_axis;
+    const Loop along{std::exchange(others[k], 1), from.strides[k] * spread, to.strides[k] * spread};
+    copy_bursts(io_, scratch_, in_, elements_between(from, to, others, size_, spread), along);
   }
 
   // A tile that fills one lane is read into all sixteen, and comes out sixteen times.
@@ -94,11 +109,10 @@ class TileReorderer {
     }
     transpose_matrices(io_, in_, scratch_, into_lanes(places_.in, places_.lane_in, in_pitch));
     io_.core.barrier(Pipe::vector);
-    copy_blocks(io_, scratch_, in_,
-                elements_between(places_.lane_in, places_.lane_out, extents_, size_,
-                                 lane_spread(copy_)));
+    reorder_lanes();
     io_.core.barrier(Pipe::vector);
-    transpose_matrices(io_, in_, out_, undone(into_lanes(places_.out, places_.lane_out, out_pitch)));
+    transpose_matrices(io_, in_, out_,
+                       undone(into_lanes(places_.out, places_.lane_out, out_pitch)));
   }
 
   void gather() const {
@@ -137,7 +151,8 @@ class TileReorderer {
   // Bytes pass through float16, since the vector unit has no lanes for them.
   void fill() const {
     const std::int64_t widening = size_ == 1 ? 2 : 1;
-    const std::int64_t count = round_up(places_.in.reach(extents_, size_, false), block_bytes) / size_;
+    const std::int64_t count =
+        round_up(places_.in.reach(extents_, size_, false), block_bytes) / size_;
     const std::int64_t wide_in = scratch_ + places_.in.bytes * copy_.block_elements();
     const std::int64_t wide_out = wide_in + 2 * places_.in.bytes;
     if (size_ == 1) {

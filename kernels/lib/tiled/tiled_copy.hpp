@@ -66,6 +66,8 @@ struct TiledCopy {
   int buffers = 1;
   // With Method::lanes, the 16 lanes share out this axis. Without one, the tile fills one lane.
   std::optional<std::size_t> lane_axis;
+  // Each of its copies runs along this axis. Without one, they are as few as can be.
+  std::optional<std::size_t> copy_axis;
   // Stores rewrite bytes around their bursts, so other cores must keep away.
   bool patches = false;
   std::array<TiledAxis, max_tiled_axes> axes;  // the result's innermost first

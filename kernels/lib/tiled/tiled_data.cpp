@@ -19,8 +19,9 @@ struct Head {
   Batching batching;
   std::uint8_t buffers;
   std::uint8_t lane_axis;  // max_tiled_axes for none
+  std::uint8_t copy_axis;  // likewise
   std::uint8_t axes;
-  std::uint16_t spare;
+  std::uint8_t spare;
 };
 
 struct AxisRecord {
@@ -64,15 +65,16 @@ void append_copy(std::vector<std::byte>& data, const TiledCopy& copy) {
   while (used > 0 && copy.axes[used - 1].size == 1) --used;
   std::vector<std::byte> records;
   for (const TiledAxis& axis : std::span(copy.axes).first(used)) {
-    append_bytes(records, AxisRecord{axis.per_block, axis.padding, static_cast<std::int32_t>(axis.tile),
-                                     byte(axis.least_tail), byte(axis.parts.size()), axis.in_run,
-                                     axis.out_run});
+    append_bytes(records, AxisRecord{axis.per_block, axis.padding,
+                                     static_cast<std::int32_t>(axis.tile), byte(axis.least_tail),
+                                     byte(axis.parts.size()), axis.in_run, axis.out_run});
     for (const Loop& part : axis.parts) append_bytes(records, part);
   }
   append_bytes(data, Head{copy.src_offset, copy.dst_offset, copy.rules,
                           static_cast<std::uint32_t>(sizeof(Head) + records.size()),
                           byte(copy.element_bytes), copy.method, copy.batching, byte(copy.buffers),
-                          byte(copy.lane_axis.value_or(max_tiled_axes)), byte(used), 0});
+                          byte(copy.lane_axis.value_or(max_tiled_axes)),
+                          byte(copy.copy_axis.value_or(max_tiled_axes)), byte(used), 0});
   data.insert(data.end(), records.begin(), records.end());
 }
 
@@ -81,6 +83,7 @@ TiledCopy parse_copy(std::span<const std::byte> data) {
   TiledCopy copy{head.src_offset, head.dst_offset, head.rules,  head.element_bytes,
                  head.method,     head.batching,   head.buffers};
   if (head.lane_axis < max_tiled_axes) copy.lane_axis = head.lane_axis;
+  if (head.copy_axis < max_tiled_axes) copy.copy_axis = head.copy_axis;
   for (TiledAxis& axis : std::span(copy.axes).first(head.axes)) {
     const auto record = take<AxisRecord>(data);
     std::vector<Loop> parts(record.parts);

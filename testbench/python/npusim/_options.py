@@ -22,6 +22,8 @@ class Options(TypedDict, total=False):
     set: Mapping[str, Value]
     case: str | Iterable[str]
     l2: str
+    code: str
+    mode: str
     timing_only: bool
     transfers: bool
     check: bool

@@ -32,16 +32,28 @@ Figure pipe_percent(const TaskRecord& record, isa::Pipe pipe, Pick pick) {
 
 using RunRef = const KernelRun&;
 
-constexpr std::array<Counter, 18> declared_counters{{
+Figure on_cores(RunRef run, double figure) {
+  return run.record().cores.empty() ? std::nullopt : Figure(figure);
+}
+
+constexpr std::array<Counter, 22> declared_counters{{
     {{"time", "us", "From the task's start to its end, as the profiler reports it"},
      [](RunRef r) { return Figure(r.kernel.us); }},
     {{"cores used", "cores", "Cores that ran a block"},
      [](RunRef r) { return Figure(r.record().cores.size()); }},
+    {{"cores with work", "cores", "Those of them that stored a part of the result"},
+     [](RunRef r) { return on_cores(r, r.working_cores()); }},
     {{"cores active", "%",
       "Share of the time that such a core had a block; the rest is launch and tail"},
      [](RunRef r) { return r.active_percent(); }},
     {{"core imbalance", "%", "How much longer the busiest core worked than the average one"},
      [](RunRef r) { return r.imbalance_percent(); }},
+    {{"waiting for code", "us", "How long the average core waited for its instruction cache"},
+     [](RunRef r) { return on_cores(r, r.kernel.fetch_us); }},
+    {{"turns at code", "us", "How long L2 took to serve the cores their code, one after another"},
+     [](RunRef r) { return on_cores(r, r.chip.to_us(r.record().code_turns.cycles)); }},
+    {{"turns at tiling", "us", "The same, for arguments and tiling data"},
+     [](RunRef r) { return on_cores(r, r.chip.to_us(r.record().argument_turns.cycles)); }},
     {{"useful reads", "B", "The source bytes that the result depends on"},
      [](RunRef r) { return Figure(r.useful_read_bytes()); }},
     {{"loaded", "B", "What the loads asked for, with gaps and repeats"},
@@ -58,7 +70,7 @@ constexpr std::array<Counter, 18> declared_counters{{
      [](RunRef r) { return Figure(r.record().writes.bytes); }},
     {{"written to L2", "B", "The same, rounded up to whole sectors"},
      [](RunRef r) { return Figure(r.record().writes.l2_bytes); }},
-    {{"written back to HBM", "B", "Dirty lines that L2 evicted; the rest are still there"},
+    {{"written back to HBM", "B", "Older lines that made way for those that it turned dirty"},
      [](RunRef r) { return Figure(r.record().writes.hbm_bytes); }},
     {{"mean write burst", "B", "Bytes that a store puts at consecutive addresses"},
      [](RunRef r) { return r.write_burst_bytes(); }},
@@ -81,6 +93,13 @@ std::string reference_table(std::string_view title, std::span<const Meaning> mea
 }
 
 }  // namespace
+
+std::int64_t KernelRun::working_cores() const {
+  return std::ranges::count_if(record().cores, [](const CoreCounters& core) {
+    const auto busy = [&](isa::Pipe pipe) { return core.pipes[isa::index_of(pipe)].busy > 0; };
+    return busy(isa::Pipe::mte3) || busy(isa::Pipe::fix);
+  });
+}
 
 std::int64_t KernelRun::useful_read_bytes() const {
   return std::min(record().reads.bytes, needed_elements(step.op) * element_bytes(step.dtype));

@@ -21,6 +21,8 @@ struct KernelRun {
 
   const TaskRecord& record() const { return kernel.record; }
 
+  // Those that stored something. Some kernels launch the others too.
+  std::int64_t working_cores() const;
   // The source bytes that the result depends on, which may be fewer than the loads took.
   std::int64_t useful_read_bytes() const;
   // Bytes fetched from HBM for each useful one.

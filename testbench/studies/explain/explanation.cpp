@@ -40,6 +40,16 @@ std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions opt
     warm.l2 = L2State::warm;
     attempt("--l2 warm", warm, same_plan);
   }
+  if (base.result.conditions.code == CodeState::cold) {
+    RunOptions warm = options;
+    warm.code = CodeState::warm;
+    attempt("--code warm", warm, same_plan);
+  }
+  if (base.result.conditions.mode == LaunchMode::eager) {
+    RunOptions graph = options;
+    graph.mode = LaunchMode::graph;
+    attempt("--mode graph", graph, same_plan);
+  }
   if (same_plan != nullptr && base.result.conditions.planner != "fused") {
     options.planner = "fused";
     attempt("--planner fused", options, nullptr);

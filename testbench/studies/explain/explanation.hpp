@@ -28,7 +28,7 @@ struct Explanation {
 
 Explanation explain_case(Runner& runner, const Case& item, const RunOptions& options);
 
-// One sentence that names the limit.
+// Names the limit, and then any slow path or shortage of blocks behind it.
 std::string limit_sentence(const Explanation& explanation);
 
 // Which of the changes that were tried helps most; empty if none was.

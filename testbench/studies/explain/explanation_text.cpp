@@ -90,6 +90,7 @@ class SideBySide {
     using Run = const KernelRun&;
     table_.divide();
     kernel_row(index, fmt::format("kernel {}", index + 1), [](Run r) { return r.kernel.op; });
+    kernel_row(index, "  unit", [](Run r) { return std::string(name_of(r.kernel.unit)); });
     kernel_row(index, "  bound by", [](Run r) { return std::string(name_of(r.kernel.bound)); });
     kernel_row(index, "  evidence", [](Run r) { return std::string(name_of(r.kernel.evidence)); });
     kernel_row(index, "  tiling key", [](Run r) {

@@ -1,7 +1,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "base/text.hpp"
 #include "testbench/report/markup.hpp"
 #include "testbench/run/bound.hpp"
 #include "testbench/studies/explain/explanation.hpp"
@@ -15,6 +17,8 @@ constexpr double notable_ratio = 1.3;
 constexpr double notable_percent = 20;
 // A resource that is in use for less of the time than this is not what holds a kernel back.
 constexpr double limiting_share = 0.5;
+// A core writes less than this in the time that it takes to start a few others.
+constexpr std::int64_t least_shared_bytes = 32 * kib;
 constexpr double least_saving_percent = 5;
 
 std::string bytes_text(KernelRun::Figure bytes) { return format_figure(bytes, "B"); }
@@ -80,6 +84,29 @@ std::string scalar_reason(const KernelRun& run) {
                      run.kernel.mean_busy_cycles(isa::Pipe::scalar) / run.chip.clock_mhz);
 }
 
+std::string cores_text(std::int64_t cores) { return counted(cores, "core"); }
+
+// What a launch spends before its cores can load anything.
+std::string start_up_reason(const KernelRun& run) {
+  const TaskRecord& record = run.record();
+  const double code_us = run.chip.to_us(record.code_turns.cycles);
+  const double tiling_us = run.chip.to_us(record.argument_turns.cycles);
+  const std::string code =
+      code_us > 0 ? fmt::format("{:.2f} us to fetch their code, and ", code_us) : "";
+  return fmt::format(
+      "its {} read the same lines, which L2 serves in turn, so of {:.2f} us they take {}{:.2f} us "
+      "to read their arguments and tiling",
+      cores_text(std::ssize(record.cores)), run.kernel.us, code, tiling_us);
+}
+
+std::string ai_cpu_sentence(const KernelRun& run, std::string_view part) {
+  return fmt::format(
+      "{}{} runs on the AI CPU{}{}. That takes {} us to start, and {} ns for each element, by a "
+      "formula.",
+      run.kernel.op, part, run.kernel.remark.empty() ? "" : ", since ", run.kernel.remark,
+      run.chip.ai_cpu_start_us, run.chip.ai_cpu_element_ns);
+}
+
 struct Limit {
   std::string name;
   std::string reason;
@@ -98,9 +125,9 @@ Limit limit_of(const KernelRun& run, Bound resource) {
     case Bound::mte1: return {"MTE1", "it feeds the matrix pipe from L1"};
     case Bound::cube: return {"the CUBE pipe", "it is kept fed, and multiplies at its own rate"};
     case Bound::dma: return {"the DMA engine", "no core takes part in the copy"};
-    case Bound::code:
-    case Bound::tiling:
-    case Bound::ai_cpu:
+    case Bound::ai_cpu: return {"the AI CPU", "no core takes part in the copy"};
+    case Bound::code: return {"cold code", start_up_reason(run)};
+    case Bound::tiling: return {"waiting for its tiling", start_up_reason(run)};
     case Bound::launch: break;
   }
   return {"launch overhead", "the work is too small to outweigh starting a task and its blocks"};
@@ -112,15 +139,31 @@ std::string overhead_reason(const KernelRun& run) {
     return percent.value_or(0) / 100 * run.kernel.us;
   };
   std::string reason = fmt::format(
-      "of its {:.2f} us, the average core spends {:.2f} without a block, {:.2f} waiting for its "
-      "arguments and {:.2f} on set-up and other scalar work",
-      run.kernel.us, run.kernel.us - us(run.active_percent()),
+      "of its {:.2f} us, the average core spends {:.2f} without a block, {:.2f} waiting for cold "
+      "code, {:.2f} for its arguments and {:.2f} on set-up and other scalar work",
+      run.kernel.us, run.kernel.us - us(run.active_percent()), run.kernel.fetch_us,
       us(run.stalled_percent(isa::Pipe::scalar, Stall::scalar_memory)),
       us(run.busy_percent(isa::Pipe::scalar)));
   const KernelRun::Figure at_barriers = run.stalled_percent(isa::Pipe::scalar, Stall::other_cores);
   if (at_barriers > 0)
     reason += fmt::format(", besides {:.2f} waiting for others", us(at_barriers));
   return reason;
+}
+
+// What the tiling chose that makes the kernel slower than the hardware need be.
+std::string tiling_sentences(const KernelRun& run) {
+  std::string text;
+  if (!run.kernel.remark.empty()) {
+    text = fmt::format(" It takes a slow path ({}): {}.", run.kernel.strategy, run.kernel.remark);
+  }
+  const std::int64_t working = run.working_cores();
+  const std::int64_t cores =
+      run.kernel.unit == Unit::cube ? run.chip.cube_cores : run.chip.vector_cores;
+  const std::int64_t written_bytes = run.record().writes.bytes;
+  if (working > 0 && 2 * working <= cores && written_bytes > working * least_shared_bytes) {
+    text += fmt::format(" It has too few blocks with work: {} on {}.", working, cores_text(cores));
+  }
+  return text;
 }
 
 std::int64_t fetched_bytes(const Result& result) {
@@ -153,6 +196,9 @@ void compare_work(const Result& slow, const Result& fast, Sentences& causes) {
 void compare_kernels(const KernelRun& slow, const KernelRun& fast, Sentences& causes) {
   if (slow.kernel.op != fast.kernel.op) {
     say(causes, "its time goes to {}, not {}", slow.kernel.op, fast.kernel.op);
+  } else if (slow.kernel.unit != fast.kernel.unit) {
+    say(causes, "{} runs on the unit {}, not {}", slow.kernel.op, name_of(slow.kernel.unit),
+        name_of(fast.kernel.unit));
   } else if (slow.kernel.strategy != fast.kernel.strategy) {
     say(causes, "{} takes the strategy '{}', not '{}'", slow.kernel.op, slow.kernel.strategy,
         fast.kernel.strategy);
@@ -166,10 +212,19 @@ void compare_kernels(const KernelRun& slow, const KernelRun& fast, Sentences& ca
   };
   compare_bursts("reads", &KernelRun::read_burst_bytes);
   compare_bursts("writes", &KernelRun::write_burst_bytes);
-  if (notably_more(fast.record().cores.size(), slow.record().cores.size())) {
-    say(causes, "it uses {} of the cores, against {}", slow.record().cores.size(),
-        fast.record().cores.size());
+  if (slow.kernel.unit == Unit::ai_cpu)
+    causes.emplace_back("the AI CPU moves one element at a time");
+  if (slow.working_cores() > 0 && notably_more(fast.working_cores(), slow.working_cores())) {
+    say(causes, "it uses {} of the cores, against {}", slow.working_cores(), fast.working_cores());
   }
+  const auto compare_turns = [&](std::string_view what, Turns TaskRecord::* turns) {
+    const double slow_us = slow.chip.to_us((slow.record().*turns).cycles);
+    const double fast_us = fast.chip.to_us((fast.record().*turns).cycles);
+    if (5 * (slow_us - fast_us) < std::abs(slow.kernel.us - fast.kernel.us)) return;
+    say(causes, "its cores take {:.2f} us to {}, against {:.2f} us", slow_us, what, fast_us);
+  };
+  compare_turns("fetch cold code", &TaskRecord::code_turns);
+  compare_turns("read their tiling", &TaskRecord::argument_turns);
   if (slow.imbalance_percent() > fast.imbalance_percent().value_or(0) + notable_percent) {
     say(causes, "its busiest core works {} longer than the average",
         format_figure(slow.imbalance_percent(), "%"));
@@ -205,15 +260,21 @@ std::string limit_sentence(const Explanation& explanation) {
   const std::string part = result.kernels.size() == 1
                                ? ""
                                : fmt::format(", the longest of {} kernels,", result.kernels.size());
-  if (use.share < limiting_share) {
+  if (use.resource == Bound::ai_cpu) return ai_cpu_sentence(run, part);
+  const TaskRecord& record = run.record();
+  const bool takes_turns = use.resource == Bound::code || use.resource == Bound::tiling;
+  const auto turns = static_cast<double>(record.code_turns.cycles + record.argument_turns.cycles);
+  if (takes_turns ? 3 * turns < static_cast<double>(record.duration())
+                  : use.share < limiting_share) {
     return fmt::format(
         "{}{} is limited by start-up and latency, since no resource is in use for half the time "
-        "({} leads with {:.0f}%): {}.",
-        run.kernel.op, part, name_of(use.resource), 100 * use.share, overhead_reason(run));
+        "({} leads with {:.0f}%): {}.{}",
+        run.kernel.op, part, name_of(use.resource), 100 * use.share, overhead_reason(run),
+        tiling_sentences(run));
   }
   const Limit limit = limit_of(run, use.resource);
-  return fmt::format("{}{} is limited by {} ({:.0f}% of its time): {}.", run.kernel.op, part,
-                     limit.name, 100 * use.share, limit.reason);
+  return fmt::format("{}{} is limited by {} ({:.0f}% of its time): {}.{}", run.kernel.op, part,
+                     limit.name, 100 * use.share, limit.reason, tiling_sentences(run));
 }
 
 std::string remedy_sentence(const Explanation& explanation) {

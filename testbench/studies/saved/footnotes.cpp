@@ -89,9 +89,9 @@ std::vector<std::string> Footnotes::sentences() const {
                                     listed(unmeasured_)));
   }
   if (!extrapolated_.empty()) {
-    sentences.push_back(
-        fmt::format("Times of {} are extrapolated, to chips or sizes that were never measured.",
-                    listed(extrapolated_)));
+    sentences.push_back(fmt::format(
+        "Times of {} are extrapolated, to chips, sizes or launches that were never measured.",
+        listed(extrapolated_)));
   }
   if (host_worked_)
     sentences.emplace_back("The host's costs, which device time leaves out, are assumed.");

@@ -83,6 +83,21 @@ class Fitter {
     return values;
   }
 
+  void predict_held_out(const Rows& rows, const Values& values) const {
+    std::vector<ValidatedRow> copies;
+    copies.reserve(rows.size());
+    Rows refitted;
+    for (const ValidatedRow* row : rows) {
+      refitted.push_back(&copies.emplace_back(*row));
+      copies.back().chip = with_values(row->chip, values);
+    }
+    resimulate(refitted, options_, batch_);
+    for (std::size_t r = 0; r < rows.size(); ++r) {
+      rows[r]->held_out = copies[r].simulated;
+      rows[r]->held_out_parts = copies[r].counters;
+    }
+  }
+
   bool has_effect(std::size_t constant) const {
     return std::ranges::any_of(
         slopes_, [&](const auto& row) { return row.second[constant] != Prediction{}; });
@@ -250,8 +265,7 @@ std::vector<FittedConstant> fit_chip(Chip& chip, const Rows& rows, const RunOpti
   for (std::size_t fold = 0; fold < folds.size(); ++fold) {
     const auto& [training, held_out] = folds[fold];
     const Values values = fitter.refit(small_enough(training), after, fold);
-    const std::vector<Trial> trials = fitter.simulate(held_out, values);
-    for (std::size_t r = 0; r < trials.size(); ++r) held_out[r]->held_out = trials[r].predicted;
+    fitter.predict_held_out(held_out, values);
     for (std::size_t i = 0; i < values.size(); ++i) {
       constants[i].least = std::min(constants[i].least, values[i]);
       constants[i].most = std::max(constants[i].most, values[i]);

@@ -16,7 +16,7 @@ constexpr std::size_t least_rows = 8;
 // Its constants are logarithms: the two shares of bandwidth, then each kernel's launch cost.
 class Formula {
  public:
-  explicit Formula(const Rows& rows) {
+  explicit Formula(const Rows& rows) : rows_(rows) {
     for (const ValidatedRow* row : rows) launch_of_.emplace(row->kernel, 2 + launch_of_.size());
     const auto loss = [&](std::span<const double> logs) {
       std::vector<Trial> trials;
@@ -40,6 +40,20 @@ class Formula {
 
   Prediction predict(const ValidatedRow& row) const { return at(row, logs_); }
 
+  Parts predict_parts(const ValidatedRow& row) const {
+    Parts parts;
+    if (const std::vector<double> blocks = recorded(row, "blocks", false); !blocks.empty()) {
+      parts["blocks"] = std::ranges::max(
+          blocks, {}, [&](double each) { return std::ranges::count(blocks, each); });
+    }
+    const double us = row.trial(predict(row)).nearer_us();
+    for (const std::string_view key : pipe_keys) {
+      const std::vector<double> shares = recorded(row, key, true);
+      parts[std::string(key)] = shares.empty() ? 0 : us * percentile(shares, 50);
+    }
+    return parts;
+  }
+
  private:
   static constexpr double bound = 6;
 
@@ -49,6 +63,19 @@ class Formula {
       if (row->kernel == kernel) times.push_back(row->measured_us);
     }
     return std::clamp(std::log(percentile(times, percent)), -bound, bound);
+  }
+
+  // What the fitted rows of the same kernel hold under the key.
+  std::vector<double> recorded(const ValidatedRow& like, std::string_view key,
+                               bool as_share) const {
+    std::vector<double> values;
+    for (const ValidatedRow* row : rows_) {
+      const Parts& measured = row->item.measured.values;
+      const auto found = measured.find(std::string(key));
+      if (row->kernel != like.kernel || found == measured.end()) continue;
+      values.push_back(found->second / (as_share ? row->measured_us : 1));
+    }
+    return values;
   }
 
   // A kernel that the fit never saw gets the least launch cost.
@@ -63,6 +90,7 @@ class Formula {
     return {time_us(row.chip.hbm_gb_per_s, logs[0]), time_us(row.chip.l2_gb_per_s, logs[1])};
   }
 
+  const Rows& rows_;
   std::map<std::string, std::size_t> launch_of_;
   std::vector<double> logs_;
 };
@@ -72,11 +100,17 @@ class Formula {
 void fit_formula(const Rows& rows) {
   if (rows.size() < least_rows) return;
   const Formula on_all(rows);
-  for (ValidatedRow* row : rows) row->formula = on_all.predict(*row);
+  for (ValidatedRow* row : rows) {
+    row->formula = on_all.predict(*row);
+    row->formula_parts = on_all.predict_parts(*row);
+  }
 
   for (const auto& [training, held_out] : make_folds(rows)) {
     const Formula formula(training);
-    for (ValidatedRow* row : held_out) row->formula_held_out = formula.predict(*row);
+    for (ValidatedRow* row : held_out) {
+      row->formula_held_out = formula.predict(*row);
+      row->formula_held_out_parts = formula.predict_parts(*row);
+    }
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -9,6 +11,7 @@
 #include "testbench/studies/saved/csv_table.hpp"
 #include "testbench/studies/validate/profiler_ops.hpp"
 #include "testbench/studies/validate/score.hpp"
+#include "testbench/workload/case_json.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {
@@ -23,6 +26,12 @@ struct Counter {
   std::string key;  // in Measurement::values
   ColumnIndex vector_core;
   ColumnIndex any_core;
+};
+
+struct ProfiledRow {
+  const CsvRow* row;
+  RebuiltStep rebuilt;
+  std::optional<double> miss_rate;  // of the instruction cache
 };
 
 class ProfilerReader {
@@ -49,6 +58,7 @@ class ProfilerReader {
     const ProfiledChip& profiled =
         result_.profiled.emplace(identify_chip(counts, options.chip, options.settings));
     for (const CsvRow& row : table_.rows()) read_row(row, profiled.chip);
+    for (const ProfiledRow& launch : launches_) add_sample(*launch.row, case_index(launch));
     for (std::size_t i = 0; i < samples_.size(); ++i) {
       for (const auto& [key, values] : samples_[i]) {
         result_.workload.cases[i].measured.values[key] = percentile(values, 50);
@@ -86,7 +96,6 @@ class ProfilerReader {
           fmt::format("it has {} cells, but the header has {}", row.cells.size(), table_.width()),
           row.cells.size() > std::max<std::size_t>(std::min(*type_, *duration_), 1));
     }
-    if (to_lower(cell(row, core_)).ends_with("cpu")) return skip("it ran on the AI CPU", false);
     try {
       const RebuiltStep rebuilt =
           rebuild_step({cell(row, type_), cell(row, input_shapes_), cell(row, input_types_),
@@ -101,38 +110,70 @@ class ProfilerReader {
                                 chip.clock_mhz),
                     true);
       }
-      add_sample(row, case_index(row, rebuilt));
+      const std::optional<double> rate = miss_rate(row);
+      launches_.push_back({&row, rebuilt, rate});
+      double& highest = highest_miss_rates_[work_of(rebuilt.step)];
+      highest = std::max(highest, rate.value_or(0));
     } catch (const Error& error) {
       skip(error.what(), false);
     }
   }
 
-  std::size_t case_index(const CsvRow& row, const RebuiltStep& rebuilt) {
+  bool on_vector_cores(const CsvRow& row) const {
+    return positive(row, counters_.front().vector_core) > 0;
+  }
+  bool on_ai_cpu(const CsvRow& row) const { return to_lower(cell(row, core_)).ends_with("cpu"); }
+
+  std::optional<double> miss_rate(const CsvRow& row) const {
+    if (on_ai_cpu(row)) return std::nullopt;
+    return table_.number(cell(row, on_vector_cores(row) ? vector_miss_rate_ : any_miss_rate_));
+  }
+
+  static std::string work_of(const Step& step) {
+    return op_to_json(step.op).dump() + std::string(dtype_name(step.dtype));
+  }
+
+  // A launch whose code is partly in the cache has few misses beside the others of its shape.
+  std::optional<CodeState> code_state(const ProfiledRow& launch) const {
+    if (!launch.miss_rate) return std::nullopt;
+    const double highest = highest_miss_rates_.at(work_of(launch.rebuilt.step));
+    const bool warm = *launch.miss_rate == 0 || 3 * *launch.miss_rate < highest;
+    return warm ? CodeState::warm : CodeState::cold;
+  }
+
+  std::size_t case_index(const ProfiledRow& launch) {
+    const auto& [csv_row, rebuilt, rate] = launch;
+    const CsvRow& row = *csv_row;
+    const std::optional<CodeState> code = code_state(launch);
+    const bool compiled_in = to_lower(cell(row, op_state_)) == "static";
     std::vector<Case>& cases = result_.workload.cases;
-    std::vector<std::size_t>& alike = by_output_[output_shape(rebuilt.step.op)];
-    for (const std::size_t index : alike) {
-      if (*cases[index].step() != rebuilt.step) continue;
-      ++cases[index].count;
-      return index;
+    const auto [place, is_new] = case_places_.try_emplace(
+        {work_of(rebuilt.step), code, compiled_in, on_ai_cpu(row)}, cases.size());
+    if (!is_new) {
+      ++cases[place->second].count;
+      return place->second;
     }
     const std::string_view kernel = op_name(rebuilt.step.op);
     Case item{.name = fmt::format("{}#{}", kernel, ++cases_of_kernel_[kernel]),
               .origin = origin(row),
               .job = rebuilt.step};
     item.measured.assumed = rebuilt.guess;
-    alike.push_back(cases.size());
+    if (on_ai_cpu(row)) item.measured.unit = "ai_cpu";
+    item.code = code;
+    if (compiled_in) item.mode = LaunchMode::graph;
     cases.push_back(std::move(item));
     samples_.emplace_back();
-    return alike.back();
+    return place->second;
   }
 
   void add_sample(const CsvRow& row, std::size_t index) {
     auto& samples = samples_[index];
     samples["us"].push_back(positive(row, duration_));
+    if (on_ai_cpu(row)) return;
     if (positive(row, blocks_) > 0) samples["blocks"].push_back(positive(row, blocks_));
-    const bool on_vector_cores = positive(row, counters_.front().vector_core) > 0;
     for (const Counter& counter : counters_) {
-      const double us = positive(row, on_vector_cores ? counter.vector_core : counter.any_core);
+      const double us =
+          positive(row, on_vector_cores(row) ? counter.vector_core : counter.any_core);
       if (us > 0) samples[counter.key].push_back(us);
     }
   }
@@ -185,6 +226,9 @@ class ProfilerReader {
   ColumnIndex cube_cycles_ = table_.column({"aic_total_cycles"});
   ColumnIndex cube_percent_ = table_.column({"cube_utilization(%)"});
   ColumnIndex any_cycles_ = table_.column({"total_cycles"});
+  ColumnIndex op_state_ = table_.column({"OP State"});
+  ColumnIndex vector_miss_rate_ = table_.column({"aiv_icache_miss_rate"});
+  ColumnIndex any_miss_rate_ = table_.column({"icache_miss_rate", "aic_icache_miss_rate"});
   std::vector<Counter> counters_ = {
       {"core_us", table_.column({"aiv_time(us)"}), table_.column({"aicore_time(us)"})},
       pipe_counter("scalar_us", "scalar"),
@@ -194,7 +238,9 @@ class ProfilerReader {
 
   Measurements result_;
   std::vector<std::map<std::string, std::vector<double>>> samples_;  // for each case
-  std::map<Dims, std::vector<std::size_t>> by_output_;
+  std::vector<ProfiledRow> launches_;
+  std::map<std::string, double> highest_miss_rates_;
+  std::map<std::tuple<std::string, std::optional<CodeState>, bool, bool>, std::size_t> case_places_;
   std::map<std::string_view, int> cases_of_kernel_;
 };
 

@@ -26,8 +26,8 @@ struct Measurements {
 };
 
 // Reads kernel_details.csv or op_summary.csv; empty if the text has no profiler's header. Launches
-// of one operator on the same shapes become one case, with their median times. Throws if its
-// cycle counts contradict the chip that the options ask for.
+// of one operator on the same shapes, unit, mode and state of its code become one case, with their
+// median times. Throws if its cycle counts contradict the chip that the options ask for.
 std::optional<Measurements> parse_profiler_csv(std::string_view text, const std::string& name,
                                                const RunOptions& options = {});
 

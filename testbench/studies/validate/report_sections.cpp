@@ -21,7 +21,7 @@ Groups group_rows(const Validation& validation,
                   const std::function<std::string(const ValidatedRow&)>& label) {
   Groups groups;
   for (const ValidatedRow& row : validation.rows) {
-    groups[{row.chip.family, label(row)}].push_back(&row);
+    groups[{row.group(), label(row)}].push_back(&row);
   }
   return groups;
 }
@@ -109,6 +109,45 @@ Table overall(const Validation& validation) {
       table.add("L2", {score.warm_is_better() ? "warm" : "cold"});
       table.add("Nearer", error_cell(score, score.nearer.median));
       table.add("Nearer p90", error_cell(score, score.nearer.p90));
+    }
+  }
+  return table;
+}
+
+PartsScore parts_score_of(const ShownRows& rows, Parts ValidatedRow::* member) {
+  std::vector<PartsTrial> trials;
+  for (const ValidatedRow* row : rows) {
+    if (!(row->*member).empty()) trials.push_back({row->item.measured.values, row->*member});
+  }
+  return score_parts(trials);
+}
+
+Table parts_overall(const Validation& validation) {
+  constexpr std::array titles{"Scalar", "Vector", "MTE2", "MTE3"};
+  static_assert(titles.size() == pipe_keys.size());
+  const auto percent_cell = [](std::optional<double> percent) {
+    return percent ? fixed_cell(*percent, 0, "%") : Cell{"-"};
+  };
+  Table table("Errors of the parts",
+              "How often the blocks and the busiest pipe are the measured ones, and the median "
+              "error of each pipe's time, with the nearer L2 state.");
+  for (const auto& [key, rows] : families(validation)) {
+    for (const auto& [model, member] :
+         {std::pair{"simulator", &ValidatedRow::counters},
+          {"simulator, cross-validated", &ValidatedRow::held_out_parts},
+          {"formula", &ValidatedRow::formula_parts},
+          {"formula, cross-validated", &ValidatedRow::formula_held_out_parts}}) {
+      const PartsScore score = parts_score_of(rows, member);
+      if (score.rows == 0) continue;
+      table.next_row();
+      table.add("Chips", {key.first});
+      table.add("Model", {model});
+      table.add("Rows", count_cell(score.rows));
+      table.add("Same blocks", percent_cell(score.same_blocks));
+      table.add("Same busiest", percent_cell(score.same_busiest_pipe));
+      for (std::size_t i = 0; i < titles.size(); ++i) {
+        table.add(titles[i], percent_cell(score.median_errors[i]));
+      }
     }
   }
   return table;
@@ -213,14 +252,19 @@ std::string conditions_sentence(const Validation& validation) {
   std::set<std::string> chips;
   std::set<std::string> planners;
   std::set<std::string> states;
+  std::set<std::string_view> codes;
+  std::set<std::string_view> modes;
   for (const ValidatedRow& row : validation.rows) {
     chips.insert(fmt::format("{} at {} MHz", chip_label(row.chip), row.chip.clock_mhz));
     planners.insert(row.conditions.planner);
+    codes.insert(name_of(row.conditions.code));
+    modes.insert(name_of(row.conditions.mode));
     states.insert(row.item.l2 ? fmt::format("{} as stated", name_of(*row.item.l2))
                               : "tried both cold and warm");
   }
-  return fmt::format("Simulated on {}; planner {}; L2 {}.", fmt::join(chips, ", "),
-                     fmt::join(planners, ", "), fmt::join(states, ", or "));
+  return fmt::format("Simulated on {}; planner {}; L2 {}; {} code; {} mode.",
+                     fmt::join(chips, ", "), fmt::join(planners, ", "), fmt::join(states, ", or "),
+                     fmt::join(codes, " or "), fmt::join(modes, " or "));
 }
 
 void add_caveats(const Validation& validation, Sentences& sentences) {
@@ -261,7 +305,7 @@ std::vector<Table> report_tables(const Validation& validation,
       group_rows(validation, [](const ValidatedRow& row) { return row.item.measured.source; });
   return {each_row(validation), guessed(validation),          skipped(validation),
           pipe_times(kernels),  errors_by("Source", sources), errors_by("Kernel", kernels),
-          fitted(constants),    overall(validation)};
+          fitted(constants),    parts_overall(validation),    overall(validation)};
 }
 
 std::vector<std::string> report_verdict(const Validation& validation) {

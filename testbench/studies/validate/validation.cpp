@@ -27,8 +27,8 @@ void measure_size(ValidatedRow& row) {
                     byte_size(result.view.shape, result.dtype);
 }
 
-std::map<std::string, double> simulated_counters(const Result& result) {
-  std::map<std::string, double> counters;
+Parts simulated_counters(const Result& result) {
+  Parts counters{{"core_us", 0}};
   for (const KernelResult& kernel : result.kernels) {
     const auto& cores = kernel.record.cores;
     counters["blocks"] += kernel.record.blocks & 0xffffU;
@@ -50,7 +50,13 @@ void take_results(ValidatedRow& row, const Result& cold, const Result& warm) {
   row.simulated = {cold.device_us, warm.device_us};
   row.conditions.l2 = row.trial(row.simulated).nearer();
   row.counters = simulated_counters(row.conditions.l2 == L2State::warm ? warm : cold);
-  for (const std::string& note : cold.notes) {
+  std::vector<std::string> notes = cold.notes;
+  const bool on_ai_cpu = std::ranges::count(cold.kernels, Unit::ai_cpu, &KernelResult::unit) > 0;
+  if (on_ai_cpu != (row.item.measured.unit == "ai_cpu")) {
+    notes.emplace_back(on_ai_cpu ? "it ran on the cores, but is simulated on the AI CPU"
+                                 : "it ran on the AI CPU, but is simulated on the cores");
+  }
+  for (const std::string& note : notes) {
     if (std::ranges::count(row.notes, note) == 0) row.notes.push_back(note);
   }
   row.kernel.clear();
@@ -99,8 +105,6 @@ std::vector<ValidatedRow> usable_rows(const std::vector<Case>& cases, const RunO
       skip(validation, item, item.bad()->error, Status::error);
     } else if (us == item.measured.values.end()) {
       skip(validation, item, "it has no measured_us", Status::ok);
-    } else if (item.measured.unit == "ai_cpu") {
-      skip(validation, item, "it ran on the AI CPU, which is not modelled", Status::ok);
     } else if (!(us->second > 0)) {
       skip(validation, item, "measured_us is not positive", Status::error);
     } else {
@@ -178,10 +182,10 @@ std::vector<Fold> make_folds(const std::vector<ValidatedRow*>& rows) {
   return folds;
 }
 
-std::map<std::string, std::vector<ValidatedRow*>> by_family(std::vector<ValidatedRow>& rows) {
-  std::map<std::string, std::vector<ValidatedRow*>> families;
-  for (ValidatedRow& row : rows) families[row.chip.family].push_back(&row);
-  return families;
+std::map<std::string, std::vector<ValidatedRow*>> by_group(std::vector<ValidatedRow>& rows) {
+  std::map<std::string, std::vector<ValidatedRow*>> groups;
+  for (ValidatedRow& row : rows) groups[row.group()].push_back(&row);
+  return groups;
 }
 
 }  // namespace npusim

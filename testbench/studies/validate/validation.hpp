@@ -11,6 +11,7 @@
 
 #include "testbench/run/batch.hpp"
 #include "testbench/studies/validate/measurements.hpp"
+#include "testbench/studies/validate/parts.hpp"
 #include "testbench/studies/validate/score.hpp"
 
 namespace npusim {
@@ -32,13 +33,19 @@ struct ValidatedRow {
   double measured_us = 0;
 
   Prediction simulated;
-  std::map<std::string, double> counters;  // simulated, with the nearer L2 state
-  std::optional<Prediction> formula;       // see fit_formula
+  std::optional<Prediction> formula;  // see fit_formula
 
   // After a fit: from constants that were fitted without this row's fold.
   std::optional<Prediction> held_out;
   std::optional<Prediction> formula_held_out;
 
+  // The parts of those predictions, with the nearer L2 state; empty where they are.
+  Parts counters, held_out_parts, formula_parts, formula_held_out_parts;
+
+  // What it is scored with: its chip's family, apart from which the AI CPU stands.
+  std::string group() const {
+    return chip.family + (item.measured.unit == "ai_cpu" ? " AI CPU" : "");
+  }
   Trial trial(const Prediction& predicted) const { return {measured_us, predicted, item.l2}; }
 };
 
@@ -71,7 +78,7 @@ struct Fold {
 // together; such groups are dealt in order of size, so each fold has its part of every kernel.
 std::vector<Fold> make_folds(const std::vector<ValidatedRow*>& rows);
 
-// The rows of each family of chips.
-std::map<std::string, std::vector<ValidatedRow*>> by_family(std::vector<ValidatedRow>& rows);
+// The rows of each group.
+std::map<std::string, std::vector<ValidatedRow*>> by_group(std::vector<ValidatedRow>& rows);
 
 }  // namespace npusim
