@@ -55,10 +55,8 @@ constexpr auto revised_values = std::to_array<OldValue>({
     {"scalar.tile_cycles", 19, 19, 19},
     {"scalar.operand_cycles", 4, 4, 4},
     {"l2.gb_per_s", 5200, 2210, 967},
-    {"l2.latency_ns", 100, 100, 100},
     {"l2.partial_write_ns", 24, 10, 10},
     {"hbm.efficiency", 0.955, 0.849, 0.937},
-    {"hbm.turnaround_lines", 0.45, 0.45, 0.45},
     {"hbm.latency_ns", 170, 408, 170},
 });
 

@@ -58,7 +58,7 @@ class PublishedExperiment : public ::testing::Test {
     const std::int64_t pitch = 2 * columns;
     const std::int64_t width = 24576 * (256 / shrink) / rows;
     const DeviceAddress matrix = host_.allocate(48 * rows * pitch + tile_bytes);
-    const Cycles loop_cycles = chip_.scalar_tile_cycles;
+    const Cycles loop_cycles = chip_.scalar_operand_cycles;
     const auto kernel = [=](Core& core) {
       for (std::int64_t row = 0; row < rows; row += tile_rows) {
         for (std::int64_t at = 0; at < width; at += tile_bytes) {

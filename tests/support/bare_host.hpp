@@ -69,13 +69,13 @@ class BareHost {
                            const std::vector<DeviceAddress>& slots = {},
                            isa::KernelFunction cube = {}, std::uint8_t ratio = 2) {
     const auto load = [&](isa::CoreKind kind, isa::KernelFunction& function) {
-      return function ? device.load_program({"Test", kind, std::move(function)}) : abi::ProgramId{};
+      return function ? device.load_program({"Test", kind, std::move(function), code_bytes}) : abi::ProgramId{};
     };
     return {.vector_ratio = ratio,
             .blocks = static_cast<std::uint32_t>(blocks),
             .vector_program = load(isa::CoreKind::vector, vector),
             .cube_program = load(isa::CoreKind::cube, cube),
-            .arguments = upload(slots, Contents::control)};
+            .arguments = slots.empty() ? DeviceAddress{} : upload(slots, Contents::control)};
   }
 
   // Runs all that was submitted, and throws a fault as an Error.
@@ -101,6 +101,7 @@ class BareHost {
 
   static constexpr std::uint32_t streams = 2;
   Device device;
+  std::int64_t code_bytes = 0;  // of the programs that it loads from now on
 
  private:
   DeviceAddress next_{};

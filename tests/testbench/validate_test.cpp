@@ -42,7 +42,7 @@ TEST(Folds, KeepEqualSizesOfAKernelTogetherAndHoldOutEachRowOnce) {
   rows.reserve(40);
   for (int i = 0; i < 40; ++i) rows.push_back({.kernel = i % 2 ? "A" : "B", .elements = i % 7});
   std::multiset<const ValidatedRow*> held;
-  const std::vector<Fold> folds = make_folds(by_family(rows).begin()->second);
+  const std::vector<Fold> folds = make_folds(by_group(rows).begin()->second);
   ASSERT_EQ(folds.size(), 5U);
   for (const Fold& fold : folds) {
     EXPECT_EQ(fold.training.size() + fold.held_out.size(), rows.size());
@@ -64,7 +64,7 @@ TEST(Formula, RecoversALaunchCostAndABandwidth) {
                     .moved_bytes = bytes,
                     .measured_us = 3 + static_cast<double>(bytes) / 900e3});
   }
-  fit_formula(by_family(rows).begin()->second);
+  fit_formula(by_group(rows).begin()->second);
   for (const ValidatedRow& row : rows) {
     EXPECT_NEAR(Trial(row.measured_us, *row.formula_held_out).nearer_us() / row.measured_us, 1,
                 0.02);
@@ -100,64 +100,44 @@ TEST(Validate, ReportsEveryRowAndWhyItSkipsOne) {
 TEST(Fit, RecoversTheConstantsOfTheChipThatWasMeasured) {
   Chip truth = load_chip("910b2");
   truth.firmware_task_start_ns = 2500;
-  truth.setup_cast_cycles = 900;
+  truth.l2_turn_ns = 70;
   Measurements measurements;
   Runner runner;
-  for (const std::int64_t elements : {8, 64, 200, 500, 1000}) {
-    for (const Op& op :
-         {Op(op::Cast{{elements}, DType::float16}), Op(op::TensorMove{{elements}})}) {
-      Case item{.name = "row", .job = Step{op, DType::float32}};
-      item.measured.values["us"] = runner.run(item, {.chip = truth}).device_us;
-      measurements.workload.cases.push_back(item);
-    }
+  for (const std::int64_t elements : {8, 500, 2000, 4000, 8000, 12000, 16000}) {
+    Case item{.name = "row", .job = Step{op::Cast{{elements}, DType::float16}, DType::float32}};
+    item.l2 = L2State::warm;
+    item.measured.values["us"] = runner.run(item, {.chip = truth}).device_us;
+    measurements.workload.cases.push_back(item);
   }
   Validation validation = validate(measurements, {}, {});
   Chip chip = load_chip("910b2");
-  chip.fitted_keys = {"firmware.task_start_ns", "setup.cast_cycles", "setup.transpose_cycles"};
-  const auto constants = fit_chip(chip, by_family(validation.rows)["910b"], {}, {});
+  chip.fitted_keys = {"firmware.task_start_ns", "l2.turn_ns", "ai_cpu.start_us"};
+  const auto constants = fit_chip(chip, by_group(validation.rows)["910b"], {}, {});
 
-  // The fit cannot tell a cold run from a warm one that starts one miss later.
-  EXPECT_NEAR(chip.firmware_task_start_ns, 2500, 1.2 * chip.hbm_latency_ns);
-  EXPECT_NEAR(chip.setup_cast_cycles, 900, 150);
+  EXPECT_NEAR(chip.firmware_task_start_ns, 2500, 100);
+  EXPECT_NEAR(chip.l2_turn_ns, 70, 5);
   EXPECT_FALSE(constants.at(2).has_effect);
   EXPECT_EQ(constants.at(2).after, constants.at(2).before);
   for (const ValidatedRow& row : validation.rows) {
-    EXPECT_NEAR(Trial(row.measured_us, *row.held_out).nearer_us() / row.measured_us, 1, 0.05);
+    EXPECT_NEAR(row.held_out->warm_us / row.measured_us, 1, 0.05);
+    EXPECT_EQ(row.held_out_parts.at("blocks"), row.counters.at("blocks"));
   }
   EXPECT_THROW(fit_chip(chip, {}, {}, {}), Error);
 }
 
-TEST(Evidence, FollowsKernelChipAndSize) {
-  Chip chip = load_chip("910b3");
-  EXPECT_EQ(operator_evidence(chip, find_operator("Transpose"), mib), Evidence::calibrated);
-  EXPECT_EQ(operator_evidence(chip, find_operator("Transpose"), 8 * gib), Evidence::extrapolated);
-  EXPECT_EQ(operator_evidence(load_chip("910a"), find_operator("TensorMove"), mib),
-            Evidence::extrapolated);
-  EXPECT_EQ(operator_evidence(chip, find_operator("FusedCopy"), mib), Evidence::unmeasured);
-  chip.hbm_gb_per_s *= 2;
-  EXPECT_EQ(operator_evidence(chip, find_operator("Transpose"), mib), Evidence::extrapolated);
-}
-
-// The file has gained rows since the presets were fitted, so the table may only claim less.
-TEST(Evidence, ClaimsOnlyRowsAndSizesThatWereMeasured) {
-  const std::string path = "../shared/data/layout_timings.jsonl";
-  if (!std::ifstream(path)) GTEST_SKIP() << path << " is absent";
-  std::map<std::pair<std::string, std::string_view>, std::multiset<std::int64_t>> sizes;
-  for (const Case& item : load_workload(path).cases) {
-    if (item.step() == nullptr) continue;
-    const auto& [op, dtype] = *item.step();
-    sizes[{load_chip(item.chip).family, op_name(op)}].insert(
-        byte_size(output_shape(op), output_dtype(op, dtype)));
-  }
-  for (const Operator& declared : stock_operators()) {
-    for (const Coverage& coverage : declared.evidence) {
-      SCOPED_TRACE(fmt::format("{} on {}", declared.name, coverage.family));
-      const auto& bytes = sizes[{coverage.family, find_operator(declared.name).name}];
-      EXPECT_GE(std::ssize(bytes), coverage.rows);
-      EXPECT_TRUE(bytes.contains(coverage.least_output_bytes));
-      EXPECT_TRUE(bytes.contains(coverage.most_output_bytes));
-    }
-  }
+TEST(Parts, AreScoredWhereTheyWereRecorded) {
+  const Parts whole{
+      {"blocks", 4}, {"scalar_us", 1}, {"vector_us", 2}, {"mte2_us", 4}, {"mte3_us", 0.5}};
+  const Parts only_blocks{{"blocks", 8}};
+  const Parts none{{"us", 3}};
+  const Parts predicted{{"blocks", 4}, {"scalar_us", 5}, {"vector_us", 1}, {"mte2_us", 4}};
+  const PartsScore score =
+      score_parts({{whole, predicted}, {only_blocks, predicted}, {none, predicted}});
+  EXPECT_EQ(score.rows, 2);
+  EXPECT_EQ(score.same_blocks, 50);
+  EXPECT_EQ(score.same_busiest_pipe, 0);
+  EXPECT_THAT(score.median_errors, ::testing::ElementsAre(400, 50, 0, 100));
+  EXPECT_EQ(score_parts({{only_blocks, predicted}}).same_busiest_pipe, std::nullopt);
 }
 
 }  // namespace

@@ -71,13 +71,14 @@ void take_results(ValidatedRow& row, const Result& cold, const Result& warm) {
 
 // Fills in each row, then hands it to `done` with its first result that failed, if one did.
 void simulate_rows(const std::vector<ValidatedRow*>& rows, const RunOptions& options,
-                   const BatchOptions& batch,
+                   BatchOptions batch,
                    const std::function<void(ValidatedRow&, const Result&)>& done) {
   const auto job_at = [&](std::size_t index) {
     const ValidatedRow& row = *rows[index / 2];
     return timing_job(row, options, row.chip, index % 2 == 0 ? L2State::cold : L2State::warm);
   };
   Result cold;
+  batch.in_order = true;  // so that a row's two results follow each other
   run_batch(2 * rows.size(), job_at, batch, [&](std::size_t index, Result result) {
     if (index % 2 == 0) {
       cold = std::move(result);

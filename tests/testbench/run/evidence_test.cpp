@@ -3,9 +3,13 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <fstream>
+#include <map>
+#include <set>
 
 #include "host_rt/kernel_table.hpp"
 #include "testbench/run/runner.hpp"
+#include "testbench/workload/workload.hpp"
 
 namespace npusim {
 namespace {
@@ -36,7 +40,66 @@ TEST(Evidence, BelongsToTheStockRegistration) {
 TEST(Evidence, DoesNotComeWithAFamilysName) {
   Chip chip = load_chip("910a");
   chip.family = "910b";
-  EXPECT_EQ(operator_evidence(chip, find_operator("Transpose"), mib), Evidence::extrapolated);
+  EXPECT_EQ(operator_evidence(chip, find_operator("Transpose"), 7, mib), Evidence::extrapolated);
+}
+
+TEST(Evidence, FollowsKernelKeyChipAndSize) {
+  using enum Evidence;
+  Chip chip = load_chip("910b3");
+  const Operator& transpose = find_operator("Transpose");
+  EXPECT_EQ(operator_evidence(chip, transpose, 7, mib), calibrated);
+  EXPECT_EQ(operator_evidence(chip, transpose, 10, mib), unmeasured);
+  EXPECT_EQ(operator_evidence(chip, transpose, 7, 8 * gib), extrapolated);
+  EXPECT_EQ(operator_evidence(load_chip("910a"), find_operator("TensorMove"), 0, mib), extrapolated);
+  EXPECT_EQ(operator_evidence(chip, find_operator("FusedCopy"), 1, mib), unmeasured);
+  chip.hbm_gb_per_s *= 2;
+  EXPECT_EQ(operator_evidence(chip, transpose, 7, mib), extrapolated);
+}
+
+TEST(Evidence, BelongsToTheUnitAndTheModeThatRan) {
+  using enum Evidence;
+  Runner runner;
+  const auto evidence = [&](const Op& op, DType dtype, LaunchMode mode = LaunchMode::eager) {
+    return runner.run({.job = Step{op, dtype}}, {.mode = mode}).kernels.at(0).evidence;
+  };
+  const op::Transpose turn{{64, 64}, {1, 0}};
+  EXPECT_EQ(evidence(turn, DType::float16, LaunchMode::graph), extrapolated);
+  EXPECT_EQ(evidence(turn, DType::float64), unmeasured);
+  EXPECT_EQ(evidence(op::Cast{{1}, DType::uint64}, DType::int32), extrapolated);
+  EXPECT_EQ(evidence(op::TensorMove{{1000}}, DType::float32), unmeasured);
+}
+
+// The file may gain rows, so the operators may only claim less.
+TEST(Evidence, ClaimsOnlyRowsSizesAndKeysThatWereMeasured) {
+  const std::string path = "../shared/data/layout_timings.jsonl";
+  if (!std::ifstream(path)) GTEST_SKIP() << path << " is absent";
+  struct Measured {
+    std::multiset<std::int64_t> sizes;
+    std::set<std::uint64_t> keys;
+  };
+  std::map<std::pair<std::string, std::string_view>, Measured> found;
+  for (const Case& item : load_workload(path).cases) {
+    if (!item.measured.unit.empty()) continue;
+    const Chip chip = load_chip(item.chip);
+    const auto [op, dtype] =
+        item.step() != nullptr ? *item.step()
+                               : make_plan(find_planner("cann"), *item.request(), chip).steps.at(0);
+    const Operator& declared = operator_of(op);
+    Measured& measured = found[{chip.family, declared.name}];
+    measured.sizes.insert(byte_size(output_shape(op), output_dtype(op, dtype)));
+    const LaunchMode mode = item.mode.value_or(LaunchMode::eager);
+    measured.keys.insert(declared.kernels.at(0).tile({op, dtype, chip, chip.vector_cores, mode}).key);
+  }
+  for (const Operator& declared : stock_operators()) {
+    for (const Coverage& coverage : declared.evidence) {
+      SCOPED_TRACE(fmt::format("{} on {}", declared.name, coverage.family));
+      const auto& [sizes, keys] = found[{coverage.family, find_operator(declared.name).name}];
+      EXPECT_GE(std::ssize(sizes), coverage.rows);
+      EXPECT_TRUE(sizes.contains(coverage.least_output_bytes));
+      EXPECT_TRUE(sizes.contains(coverage.most_output_bytes));
+      EXPECT_THAT(coverage.keys, ::testing::IsSubsetOf(keys));
+    }
+  }
 }
 
 }  // namespace
