@@ -38,7 +38,7 @@ struct RepeatTiling {
 Tiling tile_repeat(const TilingRequest& request) {
   const auto& repeat = std::get<op::Named>(request.op);
   const std::int64_t bytes = byte_size(repeat.input(), request.dtype);
-  const MoveRules rules = move_rules(request.chip, 1, scalar_costs(request.chip, 200));
+  const MoveRules rules = move_rules(request.chip, 1, scalar_costs(request, 100));
   const std::int64_t tile_bytes = std::min<std::int64_t>(rules.ub_end / buffers, 16 * kib);
   if (tile_bytes < 2 * isa::block_bytes) refuse_small_buffer(request);
   // No tail is shorter than 32 bytes, which the older chips could not store beside another core's.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kernels/kernel.hpp"
 #include "kernels/lib/box.hpp"
 #include "npu_model/chip/chip.hpp"
 #include "npu_model/isa/core.hpp"
@@ -25,16 +26,14 @@ struct ScalarCosts {
   std::int32_t instruction_cycles = 0;  // the operands of one instruction in a loop
 };
 
-// A kernel's own set-up, with the chip's loop costs.
-inline ScalarCosts scalar_costs(const Chip& chip, Cycles setup_cycles) {
-  return {.setup_cycles = static_cast<std::int32_t>(setup_cycles),
+// The chip's loop costs, and a kernel's own set-up as a count of scalar operations. Those work on
+// the tiling, so a graph's compiler has done them already.
+inline ScalarCosts scalar_costs(const TilingRequest& request, std::int64_t setup_operations = 0) {
+  const Chip& chip = request.chip;
+  if (request.mode == LaunchMode::graph) setup_operations = 0;
+  return {.setup_cycles = static_cast<std::int32_t>(setup_operations * chip.scalar_issue_cycles),
           .tile_cycles = static_cast<std::int32_t>(chip.scalar_tile_cycles),
           .instruction_cycles = static_cast<std::int32_t>(chip.scalar_operand_cycles)};
-}
-
-// The same, for a set-up that is a count of the scalar unit's operations.
-inline ScalarCosts counted_setup(const Chip& chip, std::int64_t operations) {
-  return scalar_costs(chip, operations * chip.scalar_issue_cycles);
 }
 
 // Travels in tiling data, since a device program cannot see the chip.

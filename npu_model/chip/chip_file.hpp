@@ -23,6 +23,9 @@ bool names_chip_file(const std::string& name);
 // `source` stands in messages, and names a chip that does not name itself.
 Chip parse_chip(std::string_view text, std::string_view source);
 
+// For a worker process, whose parent has read the same files and warned of them.
+void mute_chip_warnings();
+
 // Every parameter with its unit, origin and description. parse_chip gives back an equal chip.
 std::string format_chip(const Chip& chip);
 

@@ -3,6 +3,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
@@ -181,8 +182,11 @@ double read_retired_value(const Entry& entry) {
   return *number;
 }
 
+std::atomic<bool> warnings_muted = false;
+
 // Once, though every case that names the file reads it.
 void warn_of_lost_edit(std::string_view source, const std::string& key) {
+  if (warnings_muted) return;
   static std::mutex mutex;
   static std::set<std::string> warned;
   const std::string warning =
@@ -263,6 +267,8 @@ std::vector<std::string> chip_preset_names() {
   std::ranges::sort(names);
   return names;
 }
+
+void mute_chip_warnings() { warnings_muted = true; }
 
 bool is_chip_preset(std::string_view name) { return find_preset(name) != nullptr; }
 

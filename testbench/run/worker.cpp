@@ -14,6 +14,7 @@
 
 #include "base/error.hpp"
 #include "base/version.hpp"
+#include "npu_model/chip/chip_file.hpp"
 #include "testbench/run/runner.hpp"
 
 namespace npusim {
@@ -82,6 +83,7 @@ int spawn(std::vector<std::string> command, int socket, pid_t& process) {
 int serve_as_worker() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "npusim-worker");
+  mute_chip_warnings();
   send_message(child_socket, greeting());
   Runner runner;
   while (const std::optional<std::string> message = receive_message(child_socket)) {

@@ -71,7 +71,10 @@ class KernelRig {
     const Chip& chip = host.device.chip();
     tiling = kernel.tile({op, dtype, chip, chip.vector_cores});
     if (std::ssize(tiling.data) > kernel.max_tiling_bytes) fail("the tiling data is too large");
-    slots.push_back(host.upload(tiling.data, Contents::control));
+    if (tiling.route != Route::cores) fail("{} does not run on the cores", op_name(op));
+    std::vector<std::byte> data = tiling.data;
+    data.resize(kernel.max_tiling_bytes);
+    slots.push_back(host.upload(data, Contents::control));
     if (kernel.reports_overflow) slots.push_back(overflow_flag);
     const auto variant = std::ranges::find(kernel.variants, tiling.key, &KernelVariant::key);
     record = host.run(kernel.variants.at(variant - kernel.variants.begin()).vector, tiling.blocks,

@@ -118,13 +118,36 @@ TEST_F(Timing, ARequestCostsWholeSectorsAndLines) {
   EXPECT_EQ(record.reads.hbm_bytes, 20 * 512);
 }
 
-TEST_F(Timing, DirtyLinesAreWrittenBackWhenTheyLeave) {
-  Chip chip = round_chip();
-  chip.l2_mib = 3;
-  use(chip);
-  const TaskRecord record = stream(8, true);
-  EXPECT_EQ(record.writes.hbm_bytes, (8 - 3) * mib);
-  EXPECT_EQ(record.reads.hbm_bytes, 0);
+TEST_F(Timing, EachLineThatTurnsDirtySendsAnotherToHbm) {
+  const TaskRecord first = stream(8, true);
+  EXPECT_EQ(first.writes.hbm_bytes, 8 * mib);
+  EXPECT_EQ(first.reads.hbm_bytes, 0);
+  EXPECT_EQ(stream(8, true).writes.hbm_bytes, 0);
+}
+
+TEST_F(Timing, L2KeepsItsLatestLinesWhereverTheyLie) {
+  for (const double l2_mib : {2.0, 2.02, 3.0}) {
+    Chip chip = round_chip();
+    chip.l2_mib = l2_mib;
+    use(chip);
+    // Lines this far apart would all meet in a few sets.
+    const auto missed_lines = [&](std::int64_t first, std::int64_t lines) {
+      const Load load{0, data_ + first * 16 * kib, {lines, 32, 16 * kib - 32}};
+      return host_->run([&](Core& core) { core.issue(load); }).reads.hbm_bytes / 512;
+    };
+    EXPECT_EQ(missed_lines(0, 3000), 3000);
+    EXPECT_EQ(missed_lines(0, 3000), 0);
+    stream(8, true);
+    EXPECT_EQ(missed_lines(1000, 2000), 2000);
+  }
+}
+
+TEST_F(Timing, AMoveThatEndsInsideABlockHoldsItsPipeLonger) {
+  warm();
+  const Cycles singles = busy(Pipe::mte2, [&](Core& core) {
+    for (int i = 0; i < 100; ++i) core.issue(Load{0, data_ + i * 512, {1, 30, 0, 0, 2, true}});
+  });
+  EXPECT_EQ(singles, 99 * 30 + 2 + 100);
 }
 
 TEST_F(Timing, TheVectorPipeTakesARepeatEachCycleAfterItsHead) {

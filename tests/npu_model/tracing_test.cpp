@@ -106,6 +106,7 @@ class Tracing : public ::testing::Test {
 
 TEST_F(Tracing, SlicesAddUpToTheCountersOfEveryPipeAndCause) {
   host.device.attach(&sink);
+  host.code_bytes = 8 * kib;
   const TaskRecord record = run_traced_copy(host, chip.vector_cores + 2);
   for (const CoreCounters& core : record.cores) {
     for (const Pipe pipe : isa::all_pipes) {
@@ -119,7 +120,8 @@ TEST_F(Tracing, SlicesAddUpToTheCountersOfEveryPipeAndCause) {
       EXPECT_LE(counters.busy + counters.stalled(), core.active) << row;
     }
   }
-  for (const char* cause : {"SCALAR/queue full", "SCALAR/barrier", "MTE3/wait MTE2"}) {
+  for (const char* cause :
+       {"SCALAR/queue full", "SCALAR/fetch code", "SCALAR/barrier", "MTE3/wait MTE2"}) {
     EXPECT_GT(sink.cycles[std::string("Vector core 0/") + cause], 0) << cause;
   }
 }

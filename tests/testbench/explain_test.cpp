@@ -58,6 +58,24 @@ TEST_F(Explain, DoesNotCountTheGapsThatLoadsTakeAsUseful) {
   EXPECT_THAT(remedy_sentence(every_other), HasSubstr("saves most"));
 }
 
+TEST_F(Explain, NamesTheCauseInWords) {
+  const std::vector<std::string> all_cores{"vector.cores=48"};
+  const Explanation cold = explain("float16[1024,512][:, :300]", all_cores);
+  EXPECT_THAT(limit_sentence(cold), HasSubstr("limited by cold code"));
+  EXPECT_LT(what_if_ratio(cold, "--code warm"), 0.8);
+
+  const Explanation tiny = explain("int64[32,5].t()", all_cores);
+  EXPECT_THAT(limit_sentence(tiny), HasSubstr("limited by waiting for its tiling"));
+  EXPECT_LT(what_if_ratio(tiny, "--mode graph"), 0.6);
+
+  EXPECT_THAT(limit_sentence(explain("float32[2,64,7,127].permute(0,2,1,3)")),
+              AllOf(HasSubstr("slow path (scenario 1"), HasSubstr("224 of them singly")));
+  EXPECT_THAT(limit_sentence(explain("float16[2,1000000][:, :900000]", all_cores)),
+              HasSubstr("too few blocks with work: 2 on 48 cores"));
+  EXPECT_THAT(limit_sentence(explain("float64[64,64].t()")),
+              AllOf(HasSubstr("runs on the AI CPU"), HasSubstr("does not take float64")));
+}
+
 TEST_F(Explain, BusyStalledAndIdleMakeTheWhole) {
   const Explanation explanation = explain("float16[256,300].permute(1,0)");
   const KernelRun run = explanation.longest_kernel();

@@ -61,6 +61,25 @@ TEST(ProfilerReader, MergesLaunchesOfOneShapeIntoTheirMedian) {
   EXPECT_EQ(read.profiled->chip.name, "910b3");
 }
 
+TEST(ProfilerReader, KeepsApartLaunchesOfAnotherUnitModeOrStateOfTheCode) {
+  std::string text =
+      "Type,Input Shapes,Input Data Types,Output Shapes,Accelerator Core,OP State,Duration(us),"
+      "icache_miss_rate\n";
+  for (const char* launch :
+       {"AI_CORE,dynamic,7,0.18", "AI_CORE,dynamic,3,0", "AI_CORE,dynamic,4,0.05",
+        "AI_CORE,static,6,0.1", "AI_CPU,dynamic,90,N/A"}) {
+    text += fmt::format("TensorMove,8,FLOAT,8,{}\n", launch);
+  }
+  const std::vector<Case> cases = read_profile(text).workload.cases;
+  ASSERT_EQ(cases.size(), 4U);
+  EXPECT_EQ(cases[0].code, CodeState::cold);
+  EXPECT_EQ(cases[1].code, CodeState::warm);
+  EXPECT_EQ(cases[1].measured.values.at("us"), 3.5);
+  EXPECT_EQ(cases[1].mode, std::nullopt);
+  EXPECT_EQ(cases[2].mode, LaunchMode::graph);
+  EXPECT_EQ(cases[3].measured.unit, "ai_cpu");
+}
+
 TEST(ProfilerReader, ReadsOpSummariesOfFusedCores) {
   const Measurements read = read_profile(
       "Op Name,OP Type,Task Type,Task Duration(us),Block Num,Input Shapes,Input Data Types,"
@@ -95,8 +114,6 @@ TEST(ProfilerReader, GivesAReasonForEachSkippedRow) {
   EXPECT_THAT(reason(read_profiled_op("Transpose", "2,3", "2,4")), HasSubstr("no permutation"));
   EXPECT_THAT(reason(read_profiled_op("Cast", "-1,3", "-1,3")), HasSubstr("not a shape"));
   EXPECT_THAT(reason(read_profiled_op("Cast", "3", "4")), HasSubstr("does not follow"));
-  EXPECT_THAT(reason(read_profile_rows("k,Cast,AI_CPU,2.5,1,4,FLOAT,ND,4,INT8,ND")),
-              HasSubstr("AI CPU"));
   EXPECT_THAT(reason(read_profile_rows("k,Cast,AI_CORE,2.5,1,N/A,N/A,N/A,N/A,N/A,N/A")),
               HasSubstr("level 1"));
   EXPECT_TRUE(read_profile_rows("k,Cast,AI_CORE,N/A,1,4,FLOAT,ND,4,INT8,ND").skipped.at(0).failed);

@@ -12,14 +12,15 @@ using testing::StartsWith;
 
 class ValidateCommand : public Program {
  protected:
-  // One small measured TensorMove for each set of further keys.
+  // One small measured Cast for each set of further keys.
   void write_rows(const std::vector<std::string>& keys, double measured_us = 4) {
     std::string text;
     for (const std::string& more : keys) {
-      text += fmt::format(
-          R"({{"op": "TensorMove", "dtype": "int8", "input": [4096], "measured_us": {}, {}}})"
-          "\n",
-          measured_us, more);
+      text +=
+          fmt::format(R"({{"op": "Cast", "dtype": "int8", "to_dtype": "int32", "input": [16384], )"
+                      R"("measured_us": {}, {}}})"
+                      "\n",
+                      measured_us, more);
     }
     write("m.jsonl", text);
   }
@@ -51,11 +52,33 @@ TEST_F(ValidateCommand, AChipStandsInForRowsOfNoChipOrOfItsPreset) {
   EXPECT_EQ(chip_of(validated("m.jsonl --chip 910b4").at(2)), "910b3 1800");
 }
 
-TEST_F(ValidateCommand, ScoresNoAiCoreKernelAgainstATimeOfTheAiCpu) {
+TEST_F(ValidateCommand, ScoresTheAiCpuApartAndSaysWhenTheUnitsDiffer) {
   write_rows({R"("name": "core")", R"("name": "cpu", "measured_on": "ai_cpu")"});
+  EXPECT_THAT(validated("m.jsonl").at(1).dump(), HasSubstr("on the AI CPU, but is simulated on"));
+  ASSERT_EQ(shell("$N validate m.jsonl"), 0);
+  EXPECT_THAT(out_, HasSubstr("910b: the median error over 1 row"));
+  EXPECT_THAT(out_, HasSubstr("910b AI CPU: the median error over 1 row"));
+}
+
+TEST_F(ValidateCommand, UsesARowsCodeAndModeAndScoresItsParts) {
+  write_rows({R"("measured_blocks": 16)", R"("code": "warm", "measured_blocks": 3)",
+              R"("mode": "graph")"});
   const auto rows = validated("m.jsonl");
-  EXPECT_EQ(rows.at(0)["status"], "ok");
-  EXPECT_THAT(rows.at(1).dump(), HasSubstr("it ran on the AI CPU"));
+  EXPECT_LT(rows.at(1)["cold_us"], rows[0]["cold_us"]);
+  EXPECT_LT(rows.at(2)["cold_us"], rows[0]["cold_us"]);
+  ASSERT_EQ(shell("$N validate m.jsonl"), 0);
+  EXPECT_THAT(out_, ::testing::ContainsRegex("910b +simulator +2 +50% "));
+}
+
+TEST_F(ValidateCommand, OurProfileShowsTheCodeTheModeAndTheUnit) {
+  const auto read_back = [&](const std::string& words) {
+    EXPECT_EQ(shell("$N run --timing-only --profile-csv k.csv " + words), 0) << err_;
+    return load_measurements(folder_ / "k.csv").workload.cases.at(0);
+  };
+  EXPECT_EQ(read_back("'float16[512,256].t()'").code, CodeState::cold);
+  EXPECT_EQ(read_back("'float16[512,256].t()' --code warm").code, CodeState::warm);
+  EXPECT_EQ(read_back("'float16[512,256].t()' --mode graph").mode, LaunchMode::graph);
+  EXPECT_EQ(read_back("'float64[512,256].t()'").measured.unit, "ai_cpu");
 }
 
 TEST_F(ValidateCommand, AFittedChipIsUsedForTheRowsThatItWasFittedTo) {
@@ -79,7 +102,7 @@ TEST_F(ValidateCommand, WritesNoChipThatFitsNothing) {
   write_rows({R"("chip": "310p3")"});
   expect_refusal(fit, "910b family");
   write_rows({R"("chip": "910b2")"});
-  write("c.toml", "fitted = ['setup.transpose_cycles']");
+  write("c.toml", "fitted = ['ai_cpu.start_us']");
   expect_refusal(fit + " --chip c.toml", "no row's time depends");
   write_rows({R"("chip": "910b2")"}, 0.01);
   expect_refusal(fit, "within 33%");

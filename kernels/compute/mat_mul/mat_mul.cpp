@@ -112,7 +112,7 @@ Tiling tile_mat_mul(const TilingRequest& request) {
          "{} needs the cube cores and unaligned moves of a 910B; {} lacks them",
          kernel_name(request.op), chip.name);
   }
-  MatMulTiling plan{.rules = move_rules(chip, 2, counted_setup(chip, mat_mul_setup_operations))};
+  MatMulTiling plan{.rules = move_rules(chip, 2, scalar_costs(request, mat_mul_setup_operations))};
   choose_tile(plan, product, request);
   plan.vector_rows = rows_for_vector_core(plan);
 

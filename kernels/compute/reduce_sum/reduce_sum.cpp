@@ -132,7 +132,7 @@ Tiling tile_reduce_sum(const TilingRequest& request) {
   const std::int64_t columns = element_count(output_shape(request.op));
   const std::int64_t size = element_bytes(request.dtype);
   ReduceSumTiling plan{
-      .rules = move_rules(chip, size, counted_setup(chip, reduce_sum_setup_operations)),
+      .rules = move_rules(chip, size, scalar_costs(request, reduce_sum_setup_operations)),
       .dtype = request.dtype,
       .sum_dtype = is_float(request.dtype) ? DType::float32 : request.dtype};
 

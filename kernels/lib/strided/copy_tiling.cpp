@@ -35,7 +35,7 @@ std::optional<CopyEstimate> CopyPlanner::consider(const TileTarget& target, Stra
   const Chip& chip = request_.chip;
   CopyPlan plan = merged_;
   plan.rules = move_rules(chip, element_bytes(request_.dtype),
-                          counted_setup(chip, strided_setup_operations));
+                          scalar_costs(request_, strided_setup_operations));
   plan.blocks = static_cast<std::int32_t>(empty_ ? 1 : std::min(target.blocks, request_.cores));
   plan.buffers = static_cast<std::uint8_t>(target.buffers);
   plan.strategy = strategy;

@@ -84,7 +84,7 @@ bool runs_lie_apart(const TiledCopy& copy) {
 
 TiledCopy new_copy(const TilingRequest& request, std::int64_t setup_operations) {
   const std::int64_t size = element_bytes(request.dtype);
-  return {.rules = move_rules(request.chip, size, counted_setup(request.chip, setup_operations)),
+  return {.rules = move_rules(request.chip, size, scalar_costs(request, setup_operations)),
           .element_bytes = size};
 }
 

@@ -75,7 +75,9 @@ TEST_F(Compare, SplitsTheGainAndMarksUnmeasuredKernels) {
   const Gain& gain = comparison.totals[2].gain;
   EXPECT_NEAR(gain.us(), comparison.totals[0].device_us - comparison.totals[2].device_us, 1e-9);
   EXPECT_NEAR(gain.launches_us,
-              4 * (chip.firmware_task_start_ns + chip.firmware_block_start_ns) / 1e3, 1e-9);
+              4 * ((chip.firmware_task_start_ns + chip.firmware_block_start_ns) / 1e3 +
+                   chip.to_us(chip.scalar_entry_cycles)),
+              1e-9);
   EXPECT_GT(gain.bytes_us, 0);
   EXPECT_NEAR(gain.unmeasured_us, gain.us(), 1e-9);
   EXPECT_EQ(comparison.totals[1].gain.us(), 0);

@@ -112,8 +112,9 @@ TEST(LowerBound, CountsALaunchAndTheBytesThatMustMove) {
     return request_floor({{DType::uint8, view, least_storage(view)}}, chip, {.l2 = l2});
   };
   const View turned{{2048, 2048}, {1, 2048}};
-  EXPECT_DOUBLE_EQ(floor(turned, L2State::cold).launch_cycles,
-                   chip.firmware_task_start_ns + chip.firmware_block_start_ns);
+  EXPECT_DOUBLE_EQ(
+      floor(turned, L2State::cold).launch_cycles,
+      chip.firmware_task_start_ns + chip.firmware_block_start_ns + chip.scalar_entry_cycles);
   EXPECT_DOUBLE_EQ(floor(turned, L2State::cold).byte_cycles, (4 + 3) * mib / 100.0);
   EXPECT_DOUBLE_EQ(floor(turned, L2State::warm).byte_cycles, (3 + 3) * mib / 100.0);
   // Repeated and overlapping elements are read once.
@@ -124,6 +125,11 @@ TEST(LowerBound, CountsALaunchAndTheBytesThatMustMove) {
   // A column costs a whole line for each element.
   EXPECT_DOUBLE_EQ(floor({{100}, {8192}}, L2State::cold).byte_cycles, chip.l2_line_bytes);
   EXPECT_EQ(floor(dense_view({64}), L2State::cold).cycles(), 0);
+
+  const Plan by_dma{.steps = {{op::TensorMove{{400}}, DType::uint8}}};
+  EXPECT_DOUBLE_EQ(plan_floor(by_dma, chip, {}).cycles(), chip.firmware_task_start_ns + 1);
+  chip.ai_cpu_start_us = chip.ai_cpu_element_ns = 0;
+  EXPECT_EQ(floor(turned, L2State::cold).cycles(), 0);
 }
 
 }  // namespace

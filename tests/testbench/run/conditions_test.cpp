@@ -67,7 +67,7 @@ TEST_F(OwnConditions, GiveWayToVaryAndVersus) {
   ASSERT_EQ(shell("$N explain own.jsonl --versus Chip=310p3 --versus l2=cold"), 0) << err_;
   EXPECT_THAT(out_,
               AllOf(::testing::ContainsRegex("chip +910b4@[0-9a-f]+ +310p3@"),
-                    ::testing::ContainsRegex("conditions +planner [a-z-]+, warm L2 .*, cold L2")));
+                    ::testing::ContainsRegex("conditions +planner [a-z-]+, warm L2,.*, cold L2")));
 }
 
 TEST_F(OwnConditions, StandInEveryTableAndPage) {

@@ -1,5 +1,5 @@
 // What users saved with each release still opens, whole. The files are in tests/released.
-#include "npu_model/chip/chip.hpp"
+#include "npu_model/chip/parameters.hpp"
 #include "testbench/workload/workload.hpp"
 #include "tests/support/program.hpp"
 
@@ -42,12 +42,34 @@ TEST_F(Release010, WholeChipFilesKeepTheirValuesAndRun) {
       << err_;
 }
 
+TEST_F(Release010, WholeChipFilesBecomeTodaysPresetsAndWarnOfLostEdits) {
+  Chip faster = load_chip("910b3");
+  faster.hbm_gb_per_s = 3200;
+  EXPECT_EQ(parameter_hash(load_chip(folder_ / "chip.toml")), parameter_hash(faster));
+  EXPECT_EQ(parameter_hash(load_chip(folder_ / "910a.toml")), parameter_hash(load_chip("910a")));
+  ASSERT_EQ(shell("$N run views.jsonl --chip 910a.toml"), 0);
+  EXPECT_EQ(err_, "");
+
+  ASSERT_EQ(shell(R"(sed 's/^slice_cycles = 372/slice_cycles = 9/' chip.toml >edited.toml
+                     sed 's/}$/, "chip": "edited.toml"}/' views.jsonl | $N run - --jobs 2)"),
+            0);
+  EXPECT_THAT(err_, ::testing::MatchesRegex(
+                        "[^\n]*edited.toml: its own value of setup.slice_cycles has no[^\n]*\n"));
+}
+
+TEST_F(Release010, RemarksThatLookLikeTodaysKeysStayRemarks) {
+  write("w.jsonl", R"json({"view": "int8[8,8].t()", "mode": "prefill", "code": ["x.t()"]}
+                          {"view": "int8[8,8].t()", "model": "bert", "node": 3, "core": 1})json");
+  ASSERT_EQ(shell("$N run w.jsonl"), 0) << out_;
+  EXPECT_THAT(out_, HasSubstr("mode is 'prefill', but must be eager or graph, so it is only a"));
+}
+
 TEST_F(Release010, ResultsGiveTheirReportAndServeAsABaseline) {
   ASSERT_EQ(shell("$N report results.jsonl --html page.html"), 0) << err_;
   // As 0.1.0 printed it.
   EXPECT_THAT(out_, AllOf(ContainsRegex("weighted by count +35 +8.2 MiB +365.64 +992.64 +23.6"),
                           HasSubstr("1 of 6 cases failed"), HasSubstr("the times of ViewCopy"),
-                          HasSubstr("unrecorded L2, bytes checked, by npusim 0.1.0")));
+                          HasSubstr("unrecorded mode, bytes checked, by npusim 0.1.0")));
   EXPECT_THAT(folder_.read("page.html"), AllOf(HasSubstr("366 us"), HasSubstr("unknown dtype")));
 
   EXPECT_EQ(shell("$N run workload.jsonl --json | $N diff results.jsonl - --max-regression 1e6"),

@@ -244,10 +244,10 @@ TEST_F(SweepProgram, TheSummaryNamesItsConditionsAndWhatItLeavesOut) {
   EXPECT_THAT(printed, StartsWith(out_));
   for (const std::string& text : {printed, folder_.read("r.html"), folder_.read("saved.html")}) {
     EXPECT_THAT(text, AllOf(HasSubstr("910b2 in 2 variants (l2.mib=48), planners as-strided and "
-                                      "cann, warm L2, timing only"),
+                                      "cann, warm L2, cold code, eager mode, timing only"),
                             HasSubstr("leave out 1 matmul operand"),
                             HasSubstr("stands behind the times of AsStrided"),
-                            HasSubstr("Transpose are extrapolated")));
+                            HasSubstr("Slice are extrapolated")));
   }
 }
 

@@ -1,0 +1,177 @@
+// The vendor's kernels from plan to checked bytes: on any chip, and at times that have a cause.
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <numeric>
+
+#include "testbench/run/runner.hpp"
+#include "testbench/workload/workload.hpp"
+
+namespace npusim {
+namespace {
+
+std::int64_t drawn(std::int64_t least, std::int64_t most) {
+  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
+}
+
+template <class T>
+T drawn_from(std::initializer_list<T> values) {
+  return values.begin()[drawn(0, std::ssize(values) - 1)];
+}
+
+RunOptions drawn_conditions() {
+  const auto setting = [](const char* key, auto value) { return fmt::format("{}={}", key, value); };
+  RunOptions options{
+      .chip = load_chip(drawn_from({"910b2", "910b2", "910a", "310p3"})),
+      .settings = {setting("vector.cores", drawn_from({1, 2, 3, 7})), "cube.cores=0",
+                   setting("ub.kib", drawn_from({16, 17, 48, 192, 192, 2048})),
+                   setting("dma.max_dims", drawn_from({2, 2, 3, 5})), "link.small_copy_bytes=64"},
+      .mode = drawn_from({LaunchMode::eager, LaunchMode::graph}),
+      .device = {.check = true}};
+  RC_LOG() << options.chip->name << ' ' << name_of(*options.mode);
+  for (const std::string& each : options.settings) RC_LOG() << ' ' << each;
+  return options;
+}
+
+Dims drawn_shape(std::int64_t most_elements) {
+  Dims shape;
+  for (std::int64_t axis = 0, rank = drawn(1, 5); axis < rank; ++axis) {
+    const std::int64_t extent = std::min(
+        drawn_from({drawn(1, 5), drawn(1, 70), 16 * drawn(1, 8), drawn(1, 3000)}), most_elements);
+    shape.insert(shape.begin() + drawn(0, axis), extent);
+    most_elements /= extent;
+  }
+  return shape;
+}
+
+Dims drawn_order(std::size_t rank) {
+  Dims order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  for (std::int64_t k = 1; k < std::ssize(order); ++k) std::swap(order[k], order[drawn(0, k)]);
+  return order;
+}
+
+Dims mapped(Dims dims, const auto& change) {
+  std::ranges::transform(dims, dims.begin(), change);
+  return dims;
+}
+
+Op drawn_op(const Dims& shape) {
+  const auto sometimes = [](std::int64_t value, std::int64_t otherwise) {
+    return drawn(0, 1) == 0 ? value : otherwise;
+  };
+  const Dims first = mapped(shape, [&](auto extent) { return sometimes(drawn(0, extent - 1), 0); });
+  Dims size = shape;
+  for (std::size_t k = 0; k < size.size(); ++k) {
+    size[k] = sometimes(drawn(1, shape[k] - first[k]), shape[k] - first[k]);
+  }
+  const auto any_step = [&](auto) { return drawn_from<std::int64_t>({1, 1, 2, 3, 40, -1}); };
+  const auto any_stride = [&](auto) {
+    return drawn_from<std::int64_t>({0, 1, 2, drawn(1, 40), drawn(1, 3000)});
+  };
+  switch (drawn(0, 6)) {
+    case 0: return op::Slice{shape, first, size};
+    case 1: return op::StridedSlice{shape, first, shape, mapped(shape, any_step)};
+    case 2: return op::BroadcastTo{mapped(shape, [&](auto n) { return sometimes(n, 1); }), shape};
+    case 3: return op::AsStrided{shape, mapped(shape, any_stride), drawn(0, 9)};
+    case 4: return op::TensorMove{shape};
+    default: return op::Transpose{shape, drawn_order(shape.size())};
+  }
+}
+
+// Rows with gaps between them, at times transposed.
+CopyRequest drawn_scatter(const Dims& shape, DType dtype) {
+  View dst{shape, Dims(shape.size()), drawn(0, 9)};
+  Dims order(shape.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  std::int64_t stride = drawn_from({1, 1, 2, 9});
+  for (const std::int64_t axis : drawn(0, 3) == 0 ? drawn_order(shape.size()) : order) {
+    dst.strides[axis] = stride;
+    stride = stride * shape[axis] + drawn_from({0, 0, 1, 32});
+  }
+  return {{dtype, dense_view(shape), element_count(shape)},
+          TensorLayout{dtype, dst, least_storage(dst) + 40}};
+}
+
+TEST(VendorKernels, AreExactOnEveryChip) {
+  Runner runner;
+  EXPECT_TRUE(rc::check([&] {
+    const RunOptions options = drawn_conditions();
+    for (int each = 0; each < 4; ++each) {
+      using enum DType;
+      const DType dtype = drawn_from({uint8, float16, float32, int64, complex128});
+      const Dims shape = drawn_shape(drawn_from({300, 3000, 40000}) / element_bytes(dtype));
+      Case item{.name = "drawn", .job = drawn_scatter(shape, dtype)};
+      if (each > 0) item.job = Step{drawn_op(shape), dtype};
+      if (each > 0 && std::holds_alternative<op::AsStrided>(item.step()->op)) {
+        item.op_input_elements = input_shapes(item.step()->op).front().front();
+      }
+      RC_LOG() << '\n' << dtype_name(dtype) << format_dims(shape) << " in case " << each;
+      const Result result = runner.run(item, options);
+      RC_ASSERT(result.error == std::string());
+      RC_ASSERT(result.verified == true);
+    }
+  }));
+}
+
+class Causes : public ::testing::Test {
+ protected:
+  KernelResult kernel(const std::string& text, RunOptions options = {}) {
+    options.device.timing_only = true;
+    const Case item = text.starts_with('{') ? parse_workload(text, "case").cases.at(0)
+                                            : load_workload(text).cases.at(0);
+    return runner_.run(item, options).kernels.at(0);
+  }
+
+  Runner runner_;
+};
+
+TEST_F(Causes, WarmCodeSavesTheFetchOfEveryKernel) {
+  for (const char* planner : {"cann", "as-strided", "fused"}) {
+    const KernelResult cold = kernel("float16[512,512].t()", {.planner = planner});
+    const KernelResult warm =
+        kernel("float16[512,512].t()", {.planner = planner, .code = CodeState::warm});
+    EXPECT_GT(cold.fetch_us, 0) << planner;
+    EXPECT_EQ(warm.fetch_us, 0) << planner;
+    EXPECT_LT(warm.us, cold.us) << planner;
+  }
+}
+
+TEST_F(Causes, TransposeWaitsForItsTilingInMte2UnlessAGraphHoldsIt) {
+  const KernelResult eager = kernel("int64[32,5].t()");
+  const KernelResult graph = kernel("int64[32,5].t()", {.mode = LaunchMode::graph});
+  EXPECT_EQ(eager.bound, Bound::tiling);
+  EXPECT_GT(eager.mean_busy_cycles(isa::Pipe::mte2), eager.mean_busy_cycles(isa::Pipe::scalar));
+  EXPECT_EQ(graph.record.argument_turns.requests, 48);
+  EXPECT_LT(graph.us, eager.us / 2);
+}
+
+TEST_F(Causes, LoadsOfMoreAxesHelpATransposeOfShortRows) {
+  const std::string view = "float16[16,512,72].permute(1,0,2)";
+  EXPECT_LT(kernel(view, {.settings = {"dma.max_dims=5"}}).us, 0.9 * kernel(view).us);
+}
+
+TEST_F(Causes, ALargerOrWarmerL2NeverSlowsAView) {
+  const std::string view = "float16[1024,1024].t()";
+  double before = kernel(view, {.settings = {"l2.mib=0.5"}}).us;
+  for (const char* size : {"l2.mib=1", "l2.mib=3", "l2.mib=3.03", "l2.mib=192"}) {
+    const double cold = kernel(view, {.settings = {size}}).us;
+    EXPECT_LE(cold, 1.01 * before) << size;
+    EXPECT_LE(kernel(view, {.settings = {size}, .l2 = L2State::warm}).us, 1.01 * cold) << size;
+    before = cold;
+  }
+}
+
+TEST_F(Causes, TheAiCpuTakesItsStartAndATimeForEachElement) {
+  const KernelResult turned = kernel("float64[100,250].t()");
+  EXPECT_EQ(turned.unit, Unit::ai_cpu);
+  EXPECT_NEAR(turned.us, 80 + 100 * 250 * 0.004, 0.01);
+  const std::string framed =
+      R"({"view": "float16[64,28,28]", "dst": "float16[64,30,30][:,1:29,1:29]"})";
+  EXPECT_EQ(kernel(framed).unit, Unit::ai_cpu);
+  EXPECT_EQ(kernel(framed, {.planner = "fused"}).unit, Unit::vector);
+  EXPECT_EQ(kernel(R"({"view": "float16[4096]", "dst": "float16[4096]"})").unit, Unit::dma);
+}
+
+}  // namespace
+}  // namespace npusim
