@@ -14,8 +14,9 @@ inline constexpr Cycles not_yet = -1;
 struct Operation {
   Operation* next = nullptr;  // in whichever queue holds it
   isa::Pipe pipe = isa::Pipe::scalar;
-  std::optional<DType> atomic_add;  // the mode when it was issued
-  std::int64_t number = 0;          // in its block's program order
+  std::optional<DType> atomic_add;   // the mode when it was issued
+  std::uint32_t operand_cycles = 0;  // scalar work that is part of issuing it
+  std::int64_t number = 0;           // in its block's program order
   Cycles issued = not_yet;
   Cycles start = not_yet;
   Cycles end = not_yet;

@@ -99,8 +99,7 @@ void transpose_squares(TileCore io, std::int64_t src, std::int64_t dst, const Ma
         square.repeats = repeats;
         square.src_repeat_stride = repeats > 1 ? in_blocks(along.src) : 0;
         square.dst_repeat_stride = repeats > 1 ? in_blocks(along.dst) : 0;
-        io.loop_work(1);
-        io.core.issue(square, io.where);
+        io.issue(square, io.where);
       });
 }
 
@@ -113,10 +112,9 @@ void copy_blocks(TileCore io, std::int64_t src, std::int64_t dst, Box box) {
   if (!axis.whole_bursts) {
     box.add({box.bytes / block_bytes, block_bytes, block_bytes});
     box.for_each([&](std::int64_t from, std::int64_t to) {
-      io.loop_work(1);
-      io.core.issue(isa::Copy{.dst = strided_operand(dst + to, along.dst),
-                              .src = strided_operand(src + from, along.src),
-                              .lanes = isa::Lanes::counted(along.count * block_bytes / 2)});
+      io.issue(isa::Copy{.dst = strided_operand(dst + to, along.dst),
+                         .src = strided_operand(src + from, along.src),
+                         .lanes = isa::Lanes::counted(along.count * block_bytes / 2)});
     });
     return;
   }
@@ -127,8 +125,7 @@ void copy_bursts(TileCore io, std::int64_t src, std::int64_t dst, const Box& box
                  const Loop& along) {
   box.for_each_piece(
       along, isa::max_bursts, [&](std::int64_t from, std::int64_t to, std::int64_t count) {
-        io.loop_work(1);
-        io.core.issue(
+        io.issue(
             isa::CopyBlocks{.dst = static_cast<isa::LocalAddress>(dst + to),
                             .src = static_cast<isa::LocalAddress>(src + from),
                             .count = static_cast<std::uint32_t>(count),
@@ -188,11 +185,10 @@ void spread_units(TileCore io, std::int64_t src, std::int64_t dst, std::int64_t 
   Box(0).for_each_piece(
       {count / blocks_per_repeat, blocks_per_repeat * unit_bytes, isa::repeat_bytes},
       isa::max_repeats - 1, [&](std::int64_t from, std::int64_t to, std::int64_t repeats) {
-        io.loop_work(1);
-        io.core.issue(isa::BlockBroadcast{.dst = {static_cast<isa::LocalAddress>(dst + to)},
-                                          .src = static_cast<isa::LocalAddress>(src + from),
-                                          .repeats = static_cast<std::uint32_t>(repeats),
-                                          .element_bytes = static_cast<std::uint8_t>(unit_bytes)});
+        io.issue(isa::BlockBroadcast{.dst = {static_cast<isa::LocalAddress>(dst + to)},
+                                     .src = static_cast<isa::LocalAddress>(src + from),
+                                     .repeats = static_cast<std::uint32_t>(repeats),
+                                     .element_bytes = static_cast<std::uint8_t>(unit_bytes)});
       });
 }
 

@@ -71,18 +71,17 @@ void issue_bursts(TileCore io, Direction direction, DeviceAddress gm, std::int64
   const BurstAxis axis = choose_axis(io.rules, direction, box, io.batching);
   const Loop along = box.take(axis.index);
   const auto issue = [&](Loop at, std::int64_t count) {
-    io.loop_work(1);
     isa::Bursts bursts = make_bursts(box.bytes, count, gm_stride(direction, along) * axis.period,
                                      local_stride(direction, along) * axis.period);
     bursts.element_bytes = io.rules.element_bytes;
     const DeviceAddress gm_address = gm + gm_stride(direction, at);
     const auto local_address = static_cast<isa::LocalAddress>(local + local_stride(direction, at));
     if (direction == Direction::store) {
-      io.core.issue(isa::Store{gm_address, local_address, bursts}, io.where);
+      io.issue(isa::Store{gm_address, local_address, bursts}, io.where);
     } else if (zero_fill && bursts.unaligned) {
-      io.core.issue(isa::Load{local_address, gm_address, bursts, isa::Padding{}}, io.where);
+      io.issue(isa::Load{local_address, gm_address, bursts, isa::Padding{}}, io.where);
     } else {
-      io.core.issue(isa::Load{local_address, gm_address, bursts}, io.where);
+      io.issue(isa::Load{local_address, gm_address, bursts}, io.where);
     }
   };
   box.for_each_piece(along, axis.period * isa::max_bursts,

@@ -15,11 +15,6 @@ MoveRules move_rules(const Chip& chip, std::int64_t element_bytes, const ScalarC
           .has_gather = chip.vector_has_gather};
 }
 
-void TileCore::loop_work(std::int64_t instructions) const {
-  const Cycles cycles = instructions * rules.scalar.instruction_cycles;
-  if (cycles > 0) core.scalar_work(cycles, where);
-}
-
 void TileCore::hand_over(isa::Pipe from, isa::Pipe to) const {
   core.set_flag(from, to, tile_io_flag);
   core.wait_flag(from, to, tile_io_flag);

@@ -66,8 +66,11 @@ struct TileCore {
   isa::Core::Where where = isa::Core::Where::current();  // the line that reports and traces name
   Batching batching = Batching::any;
 
-  // States the scalar work of a loop that issues this much.
-  void loop_work(std::int64_t instructions) const;
+  // Issues from a loop, whose scalar work it pays for too.
+  void issue(const isa::Instruction& instruction,
+             isa::Core::Where line = isa::Core::Where::current()) const {
+    core.issue_after_work(instruction, rules.scalar.instruction_cycles, line);
+  }
   // Holds `to` until `from` has finished what it was given so far.
   void hand_over(isa::Pipe from, isa::Pipe to) const;
 };

@@ -39,10 +39,9 @@ bool load_nd(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box) {
   isa::LoadNd load = take_nd_axes(io.rules, box);
   if (box.bursts() == bursts) return false;
   box.for_each([&](std::int64_t from, std::int64_t to) {
-    io.loop_work(1);
     load.src = src + from;
     load.dst = dst + to;
-    io.core.issue(load, io.where);
+    io.issue(load, io.where);
   });
   return true;
 }
@@ -66,8 +65,7 @@ void zero_burst_ends(TileCore io, isa::LocalAddress dst, Box box) {
   io.hand_over(Pipe::mte2, Pipe::vector);
   box.for_each_piece(
       along, repeats ? isa::max_repeats : 1, [&](std::int64_t, std::int64_t to, std::int64_t rows) {
-        io.loop_work(1);
-        io.core.issue(isa::Duplicate{
+        io.issue(isa::Duplicate{
             .dst = {.address = static_cast<isa::LocalAddress>(dst + to + box.bytes - kept),
                     .repeat_stride =
                         static_cast<std::uint32_t>(repeats ? along.dst / block_bytes : 0)},

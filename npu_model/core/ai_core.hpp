@@ -123,7 +123,7 @@ class AiCore final : public TimedModule, private MoveClient {
   // The other pipes: ai_core_pipes.cpp.
   void run_pipe(isa::Pipe pipe);
   bool try_start(PipeState& pipe, Operation& operation);
-  void submit_move(PipeState& pipe, Operation& operation, const isa::Access& memory, Cycles at);
+  void submit_move(PipeState& pipe, Operation& operation, std::uint64_t address, Cycles at);
   bool try_finish(PipeState& pipe, Operation& operation);
   void note_start(PipeState& pipe, Operation& operation, Cycles at);
   void move_started(isa::Pipe which, Cycles at) override;

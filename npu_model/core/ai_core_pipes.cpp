@@ -12,19 +12,22 @@ namespace {
 
 using namespace isa;
 
-// Empty for a move without bytes.
-Access device_side(const OneOf<MoveInstruction> auto& move) {
-  Access found;
-  AccessLister(Space::ub, [&](const Access& access) {
-    if (access.space == Space::gm) found = access;
-  })(move);
-  return found;
-}
+// What a pipe needs to know of a move's bytes in device memory.
+struct DeviceSide {
+  std::uint64_t address = 0;
+  bool empty = true;
+  bool ragged = false;  // a burst starts or ends inside a block
+};
 
-bool is_ragged(const Access& memory) {
-  std::uint64_t bits = memory.address | memory.bytes;
-  for (const Access::Axis& axis : memory.axes) bits |= axis.count > 1 ? axis.pitch_bytes : 0;
-  return bits % block_bytes != 0;
+DeviceSide device_side(const OneOf<MoveInstruction> auto& move) {
+  DeviceSide side;
+  AccessLister(Space::ub, [&](const Access& access) {
+    if (access.space != Space::gm) return;
+    std::uint64_t bits = access.address | access.bytes;
+    for (const Access::Axis& axis : access.axes) bits |= axis.count > 1 ? axis.pitch_bytes : 0;
+    side = {access.address, access.empty(), bits % block_bytes != 0};
+  })(move);
+  return side;
 }
 
 }  // namespace
@@ -87,12 +90,13 @@ bool AiCore::try_start(PipeState& pipe, Operation& operation) {
                    return occupy(0, 0);
                  },
                  [&](const OneOf<MoveInstruction> auto& move) {
-                   const Access memory = device_side(move);
-                   if (memory.empty()) {
+                   const DeviceSide memory = device_side(move);
+                   if (memory.empty) {
                      reach();
                      return occupy(0, 0);
                    }
-                   submit_move(pipe, operation, memory, reached);
+                   pipe.least_pause = memory.ragged ? chip_.dma_ragged_cycles : 0;
+                   submit_move(pipe, operation, memory.address, reached);
                    return true;
                  },
                  [&](const OneOf<VectorInstruction> auto&) {
@@ -110,10 +114,9 @@ bool AiCore::try_start(PipeState& pipe, Operation& operation) {
                  }});
 }
 
-void AiCore::submit_move(PipeState& pipe, Operation& operation, const Access& memory, Cycles at) {
-  const bool reads_arguments = launch_.arguments.holds({memory.address, memory.address + 1});
+void AiCore::submit_move(PipeState& pipe, Operation& operation, std::uint64_t address, Cycles at) {
+  const bool reads_arguments = launch_.arguments.holds({address, address + 1});
   pipe.sending = &operation;
-  pipe.least_pause = is_ragged(memory) ? chip_.dma_ragged_cycles : 0;
   engines_[index_of(operation.pipe)]->submit(
       {&operation, launch_.task, moves_bytes(operation), reads_arguments}, at);
 }

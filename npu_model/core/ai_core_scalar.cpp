@@ -57,7 +57,7 @@ bool AiCore::enqueue(Operation& operation) {
       must_have_started < 0
           ? scalar_time_
           : std::max(scalar_time_, pipe.start_times[must_have_started % max_queue_depth]);
-  operation.issued = room_at + chip_.scalar_issue_cycles;
+  operation.issued = room_at + operation.operand_cycles + chip_.scalar_issue_cycles;
   account(Pipe::scalar, operation, Stall::queue_full, scalar_time_, room_at);
   account(Pipe::scalar, operation, std::nullopt, room_at, operation.issued);
   scalar_time_ = operation.issued;
@@ -88,7 +88,7 @@ bool AiCore::execute_scalar(Operation& operation) {
   const std::optional<ScalarCost> cost = try_scalar(operation);
   if (!cost) return false;
   const Cycles ready_at = std::max(scalar_time_, cost->ready_at);
-  operation.end = ready_at + cost->work;
+  operation.end = ready_at + operation.operand_cycles + cost->work;
   if (cause) environment_.tell(&ChipObserver::released, id_, operation);
   account(Pipe::scalar, operation, cause, scalar_time_, ready_at);
   account(Pipe::scalar, operation, std::nullopt, ready_at, operation.end);

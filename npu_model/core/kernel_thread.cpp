@@ -59,7 +59,8 @@ void KernelThread::end() {
   wake_.notify(sc_core::SC_ZERO_TIME);
 }
 
-void KernelThread::issue(const isa::Instruction& instruction, Where where) {
+void KernelThread::issue_after_work(const isa::Instruction& instruction, std::uint32_t cycles,
+                                    Where where) {
   if (stopping_) throw Stopped();
   if (const auto* mode = std::get_if<isa::SetAtomicAdd>(&instruction)) atomic_add_ = mode->dtype;
   if (spare_.empty()) {
@@ -72,6 +73,7 @@ void KernelThread::issue(const isa::Instruction& instruction, Where where) {
   if (!spare_.empty()) prefetch(spare_.back());
   operation->pipe = isa::pipe_of(instruction);
   operation->atomic_add = atomic_add_;
+  operation->operand_cycles = cycles;
   operation->number = numbered_++;
   operation->issued = operation->start = operation->end = not_yet;
   operation->where = where;

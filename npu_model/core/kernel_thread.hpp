@@ -45,7 +45,8 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   enum class State : std::uint8_t { idle, starting, running, waiting, returned, ended };
 
   const isa::BlockInfo& block() const override { return block_; }
-  void issue(const isa::Instruction& instruction, Where where) override;
+  void issue_after_work(const isa::Instruction& instruction, std::uint32_t cycles,
+                        Where where) override;
   void read_bytes(isa::Space space, std::uint64_t address, std::span<std::byte> out,
                   Where where) override;
   bool take_overflow(Where where) override;

@@ -32,7 +32,12 @@ class Core {
   virtual const BlockInfo& block() const = 0;
 
   // Hands an instruction to its pipe and returns at once. Breaking a hardware rule is a fault.
-  virtual void issue(const Instruction& instruction, Where where = Where::current()) = 0;
+  void issue(const Instruction& instruction, Where where = Where::current()) {
+    issue_after_work(instruction, 0, where);
+  }
+  // The same, with the scalar cycles that working out its operands takes.
+  virtual void issue_after_work(const Instruction& instruction, std::uint32_t cycles,
+                                Where where = Where::current()) = 0;
 
   // The scalar unit reads memory, and waits for the bytes. Reading tensor contents is a fault
   // in a run that moves none.

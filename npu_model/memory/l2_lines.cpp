@@ -33,10 +33,11 @@ void L2Lines::begin_generation() {
   ++newest_;
 }
 
-void L2Lines::evict() {
-  for (; held_ > capacity_; ++oldest_) {
-    held_ -= sizes_.front();
-    sizes_.pop_front();
+void L2Lines::drop_oldest() {
+  for (; held_ > capacity_; ++oldest_) held_ -= sizes_[oldest_ - first_counted_];
+  if (const std::size_t gone = oldest_ - first_counted_; 2 * gone > sizes_.size()) {
+    sizes_.erase(sizes_.begin(), sizes_.begin() + static_cast<std::ptrdiff_t>(gone));
+    first_counted_ = oldest_;
   }
   if (made_pages_.size() > most_pages_) free_unused_pages();
 }
@@ -58,7 +59,7 @@ void L2Lines::clear() {
     made_pages_.clear();
     newest_ = 0;
   }
-  oldest_ = ++newest_;
+  first_counted_ = oldest_ = ++newest_;
   sizes_.assign(1, 0);
   held_ = 0;
 }

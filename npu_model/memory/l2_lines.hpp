@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <vector>
 
@@ -38,7 +37,7 @@ class L2Lines {
   void use(Line& line) {
     if (line.generation == newest_) return;
     if (holds(line)) {
-      --sizes_[line.generation - oldest_];
+      --sizes_[line.generation - first_counted_];
     } else {
       line = {};
       ++held_;
@@ -48,7 +47,9 @@ class L2Lines {
   }
 
   // Drops lines until the rest fit.
-  void evict();
+  void evict() {
+    if (held_ > capacity_ || made_pages_.size() > most_pages_) drop_oldest();
+  }
   void clear();
 
  private:
@@ -57,6 +58,7 @@ class L2Lines {
 
   void add_page(std::size_t page);
   void begin_generation();
+  void drop_oldest();
   void free_unused_pages();
 
   std::int64_t capacity_;
@@ -64,7 +66,8 @@ class L2Lines {
   std::int64_t held_ = 0;
   std::uint32_t oldest_ = 1;
   std::uint32_t newest_ = 1;
-  std::deque<std::int32_t> sizes_{0};  // of the generations, from the oldest on
+  std::uint32_t first_counted_ = 1;
+  std::vector<std::int32_t> sizes_{0};  // of the generations, from that one on
   std::vector<std::unique_ptr<Page>> pages_;
   std::vector<std::uint32_t> made_pages_;
   std::size_t most_pages_;  // before unused ones are freed

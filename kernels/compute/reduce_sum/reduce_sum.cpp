@@ -73,13 +73,12 @@ class SumStages final : public Stages {
       left -= folded;
       const auto lower =
           static_cast<LocalAddress>(sums() + left * width_ * element_bytes(tiling_.sum_dtype));
-      io_.loop_work(2);
-      core.issue(isa::Binary{isa::Arithmetic::add,
-                             tiling_.sum_dtype,
-                             {sums()},
-                             {sums()},
-                             {lower},
-                             isa::Lanes::counted(folded * width_)});
+      io_.issue(isa::Binary{isa::Arithmetic::add,
+                            tiling_.sum_dtype,
+                            {sums()},
+                            {sums()},
+                            {lower},
+                            isa::Lanes::counted(folded * width_)});
       core.barrier(Pipe::vector);
     }
     core.issue(isa::Cast{output(slot), sums(), static_cast<std::uint32_t>(width_), tiling_.dtype,

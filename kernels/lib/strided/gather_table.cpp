@@ -60,8 +60,7 @@ class TableBuilder {
   isa::Lanes lanes() const { return isa::Lanes::counted(entries_); }
 
   void issue(const isa::Instruction& instruction) {
-    io_.loop_work(1);
-    io_.core.issue(instruction);
+    io_.issue(instruction);
     io_.core.barrier(isa::Pipe::vector);
   }
   void count_up(LocalAddress dst) { issue(isa::Iota{dst, static_cast<std::uint32_t>(entries_)}); }

@@ -85,13 +85,12 @@ void fill(TileCore io, const CopyPlan& plan, const TileBuffers& ub, const Extent
 void gather(TileCore io, const CopyPlan& plan, const TileBuffers& ub, const Extents& extents) {
   std::int64_t bytes = 1;
   for (std::size_t k = 0; k < plan.rank; ++k) bytes += (extents[k] - 1) * plan.all_axes[k].out;
-  io.loop_work(1);
-  io.core.issue(isa::Gather{.dst = ub.out,
-                            .src = ub.in,
-                            .src_bytes = static_cast<std::uint32_t>(plan.in_bytes),
-                            .offsets = ub.scratch,
-                            .count = static_cast<std::uint32_t>(bytes / plan.unit_bytes),
-                            .element_bytes = plan.unit_bytes});
+  io.issue(isa::Gather{.dst = ub.out,
+                       .src = ub.in,
+                       .src_bytes = static_cast<std::uint32_t>(plan.in_bytes),
+                       .offsets = ub.scratch,
+                       .count = static_cast<std::uint32_t>(bytes / plan.unit_bytes),
+                       .element_bytes = plan.unit_bytes});
 }
 
 }  // namespace

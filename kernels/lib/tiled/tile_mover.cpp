@@ -67,9 +67,8 @@ void TileMover::load(Region tile, std::int64_t base) {
   }
   if (padded) {
     io_.hand_over(isa::Pipe::mte2, isa::Pipe::vector);
-    io_.loop_work(1);
-    io_.core.issue(isa::Duplicate{.dst = {static_cast<isa::LocalAddress>(base)},
-                                  .lanes = isa::Lanes::counted(places_.in.bytes / 2)});
+    io_.issue(isa::Duplicate{.dst = {static_cast<isa::LocalAddress>(base)},
+                             .lanes = isa::Lanes::counted(places_.in.bytes / 2)});
     io_.hand_over(isa::Pipe::vector, isa::Pipe::mte2);
     if (std::ranges::count(tile, 0, &Range::size) > 0) return;
   }

@@ -116,8 +116,7 @@ class TileReorderer {
   }
 
   void gather() const {
-    io_.loop_work(1);
-    io_.core.issue(isa::Gather{
+    io_.issue(isa::Gather{
         .dst = static_cast<LocalAddress>(out_),
         .src = static_cast<LocalAddress>(in_),
         .src_bytes = static_cast<std::uint32_t>(places_.in.bytes),
@@ -127,9 +126,8 @@ class TileReorderer {
   }
 
   void cast(std::int64_t dst, std::int64_t src, std::int64_t count, DType to, DType from) const {
-    io_.loop_work(1);
-    io_.core.issue(isa::Cast{static_cast<LocalAddress>(dst), static_cast<LocalAddress>(src),
-                             static_cast<std::uint32_t>(count), to, from});
+    io_.issue(isa::Cast{static_cast<LocalAddress>(dst), static_cast<LocalAddress>(src),
+                        static_cast<std::uint32_t>(count), to, from});
   }
 
   // The vector unit cannot spread what is wider than its lanes.
@@ -206,10 +204,9 @@ void write_gather_offsets(TileCore io, const TiledCopy& copy, const TilePlaces& 
       .for_each([&](std::int64_t from, std::int64_t to) {
         offsets[to / copy.element_bytes] = static_cast<std::uint32_t>(from);
       });
-  io.loop_work(std::ssize(offsets));
   auto address = static_cast<std::uint64_t>(base + places.scratch_at);
   for (const std::uint32_t offset : offsets) {
-    io.core.issue(isa::ScalarWrite{.address = address, .bits = offset});
+    io.issue(isa::ScalarWrite{.address = address, .bits = offset});
     address += sizeof(offset);
   }
   io.hand_over(Pipe::scalar, Pipe::vector);
