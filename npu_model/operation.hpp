@@ -15,6 +15,7 @@ struct Operation {
   Operation* next = nullptr;  // in whichever queue holds it
   isa::Pipe pipe = isa::Pipe::scalar;
   std::optional<DType> atomic_add;   // the mode when it was issued
+  std::uint8_t turns = 1;            // the instructions that it stands for
   std::uint32_t operand_cycles = 0;  // scalar work that is part of issuing it
   std::int64_t number = 0;           // in its block's program order
   Cycles issued = not_yet;

@@ -9,6 +9,9 @@ using isa::block_bytes;
 
 constexpr std::int64_t max_aligned_gap = isa::max_aligned_blocks * block_bytes;
 
+// Longer ones gain little from going singly, and their chunks would wait longer for the window.
+constexpr std::int64_t longest_single_burst_bytes = kib;
+
 // One instruction takes every `period`-th turn of a loop. A period above 1 makes the gap whole
 // blocks where it must be, and keeps overlapping bursts from needing a negative one.
 struct BurstAxis {
@@ -68,12 +71,20 @@ std::int64_t burst_instructions(const MoveRules& rules, Direction direction, con
 
 void issue_bursts(TileCore io, Direction direction, DeviceAddress gm, std::int64_t local, Box box,
                   bool zero_fill) {
-  const BurstAxis axis = choose_axis(io.rules, direction, box, io.batching);
+  BurstAxis axis = choose_axis(io.rules, direction, box, io.batching);
+  bool singly = false;
+  if (axis.index == SIZE_MAX && io.batching != Batching::any &&
+      box.bytes <= longest_single_burst_bytes) {
+    const BurstAxis loop = choose_axis(io.rules, direction, box, Batching::any);
+    singly = loop.period == 1;
+    if (singly) axis = loop;
+  }
   const Loop along = box.take(axis.index);
   const auto issue = [&](Loop at, std::int64_t count) {
     isa::Bursts bursts = make_bursts(box.bytes, count, gm_stride(direction, along) * axis.period,
                                      local_stride(direction, along) * axis.period);
     bursts.element_bytes = io.rules.element_bytes;
+    bursts.singly = singly && count > 1;
     const DeviceAddress gm_address = gm + gm_stride(direction, at);
     const auto local_address = static_cast<isa::LocalAddress>(local + local_stride(direction, at));
     if (direction == Direction::store) {
@@ -84,7 +95,7 @@ void issue_bursts(TileCore io, Direction direction, DeviceAddress gm, std::int64
       io.issue(isa::Load{local_address, gm_address, bursts}, io.where);
     }
   };
-  box.for_each_piece(along, axis.period * isa::max_bursts,
+  box.for_each_piece(along, singly ? isa::max_single_bursts : axis.period * isa::max_bursts,
                      [&](std::int64_t src, std::int64_t dst, std::int64_t count) {
                        for (std::int64_t phase = 0; phase < std::min(axis.period, count); ++phase) {
                          issue({.src = src + phase * along.src, .dst = dst + phase * along.dst},

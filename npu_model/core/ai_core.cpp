@@ -23,7 +23,7 @@ AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environmen
       buffers_(chip_, id.kind),
       instruction_cache_(chip_, id.kind),
       scalar_cache_(chip_),
-      kernel_("scalar",
+      kernel_("scalar", !units.engines_take_loops,
               [this] {
                 revisit(Pipe::scalar);
                 advance();

@@ -4,6 +4,7 @@
 // evaluated as soon as its inputs' times are known, which needs no event.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <memory>
@@ -48,6 +49,7 @@ struct CoreUnits {
   std::function<std::unique_ptr<MoveEngine>(const std::string& name, const MoveEngineSetup&)>
       make_move_engine;
   std::unique_ptr<TransposeUnit> transposer;
+  bool engines_take_loops = false;  // of bursts that go singly
 };
 
 class AiCore final : public TimedModule, private MoveClient {
@@ -105,6 +107,9 @@ class AiCore final : public TimedModule, private MoveClient {
   void revisit(isa::Pipe pipe) {
     to_visit_ |= 1U << isa::index_of(pipe);
     prefetch(state_of(pipe).waiting);
+  }
+  std::int64_t queue_places(const Operation& operation) const {
+    return std::min<std::int64_t>(operation.turns, chip_.scalar_queue_depth);
   }
   CoreCounters& counters() const { return launch_.task->cores[launch_.place]; }
   PipeState& state_of(isa::Pipe pipe) { return pipes_[isa::index_of(pipe)]; }

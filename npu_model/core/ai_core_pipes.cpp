@@ -48,7 +48,9 @@ void AiCore::run_pipe(Pipe which) {
 
 void AiCore::note_start(PipeState& pipe, Operation& operation, Cycles at) {
   operation.start = pipe.free_at = at;
-  pipe.start_times[pipe.started++ % max_queue_depth] = at;
+  for (std::int64_t left = queue_places(operation); left > 0; --left) {
+    pipe.start_times[pipe.started++ % max_queue_depth] = at;
+  }
   if (waits_for_queue_) revisit(Pipe::scalar);
   environment_.tell(&ChipObserver::started, id_, operation);
 }
@@ -135,7 +137,7 @@ bool AiCore::try_finish(PipeState& pipe, Operation& operation) {
   account(operation.pipe, operation, cause, std::max(operation.start, pipe.drained_at),
           operation.end);
   pipe.drained_at = operation.end;
-  ++counters().pipes[index_of(operation.pipe)].instructions;
+  counters().pipes[index_of(operation.pipe)].instructions += operation.turns;
   environment_.tell(&ChipObserver::finished, id_, operation);
   if (const auto* signal = std::get_if<CrossCoreSet>(&operation.instruction)) {
     sync_.signal(*this, *signal, operation.end);

@@ -44,7 +44,8 @@ void AiCore::run_scalar() {
 
 bool AiCore::enqueue(Operation& operation) {
   PipeState& pipe = state_of(operation.pipe);
-  const std::int64_t must_have_started = pipe.issued - chip_.scalar_queue_depth;
+  const std::int64_t places = queue_places(operation);
+  const std::int64_t must_have_started = pipe.issued + places - 1 - chip_.scalar_queue_depth;
   if (must_have_started >= pipe.started) {
     if (!std::exchange(waits_for_queue_, true)) {
       environment_.tell(&ChipObserver::blocked, id_, Stall::queue_full, scalar_time_);
@@ -57,10 +58,11 @@ bool AiCore::enqueue(Operation& operation) {
       must_have_started < 0
           ? scalar_time_
           : std::max(scalar_time_, pipe.start_times[must_have_started % max_queue_depth]);
-  operation.issued = room_at + operation.operand_cycles + chip_.scalar_issue_cycles;
+  const Cycles turn_cycles = operation.operand_cycles + chip_.scalar_issue_cycles;
+  operation.issued = room_at + turn_cycles;
   account(Pipe::scalar, operation, Stall::queue_full, scalar_time_, room_at);
-  account(Pipe::scalar, operation, std::nullopt, room_at, operation.issued);
-  scalar_time_ = operation.issued;
+  scalar_time_ = room_at + operation.turns * turn_cycles;
+  account(Pipe::scalar, operation, std::nullopt, room_at, scalar_time_);
   scalar_streak_ = 0;
 
   pipe.unfinished.push(kernel_.supplied().pop());
@@ -68,7 +70,7 @@ bool AiCore::enqueue(Operation& operation) {
     pipe.waiting = &operation;
     revisit(operation.pipe);
   }
-  ++pipe.issued;
+  pipe.issued += places;
   environment_.tell(&ChipObserver::issued, id_, operation);
   return true;
 }

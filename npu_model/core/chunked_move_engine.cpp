@@ -43,26 +43,41 @@ void ChunkedMoveEngine::prepare_chunk(Cycles earliest) {
   wake_at(start);
 }
 
+// A burst that goes singly starts as a move of its own would.
+Cycles ChunkedMoveEngine::start_turn(std::uint64_t address, Cycles earliest) {
+  const Chip& chip = environment_.chip;
+  const Cycles start = std::max({earliest, next_instruction_, next_turn_issued_});
+  const bool ragged = (address | cutter_.burst_bytes()) % isa::block_bytes != 0;
+  next_instruction_ =
+      start + std::max(chip.dma_instruction_cycles, ragged ? chip.dma_ragged_cycles : 0);
+  next_turn_issued_ += move_.operation->operand_cycles + chip.scalar_issue_cycles;
+  return start;
+}
+
 void ChunkedMoveEngine::on_wake() {
   if (move_.operation == nullptr) return;  // reset in this very cycle
+  const bool singly = move_.operation->turns > 1;
   if (std::exchange(first_chunk_, false)) {
-    next_instruction_ = now() + environment_.chip.dma_instruction_cycles;
+    if (!singly) next_instruction_ = now() + environment_.chip.dma_instruction_cycles;
+    next_turn_issued_ = move_.operation->issued;
     setup_.client.move_started(setup_.pipe, now());
     if (move_.operation == nullptr) return;
   }
   const std::span requests(chunk_.data(), chunk_size_);
-  Cycles port_cycles = 0;
+  Cycles last_start = port_free_ = now();
   Cycles data_beats = 0;
   for (const MemoryRequest& request : requests) {
+    if (singly && request.starts_burst) {
+      last_start = port_free_ = start_turn(request.address, port_free_);
+    }
     const auto beats =
         static_cast<Cycles>((request.bytes + port_bytes_ - 1) * port_reciprocal_ >> 32);
-    port_cycles += std::max(beats, environment_.chip.dma_request_cycles);
+    port_free_ += std::max(beats, environment_.chip.dma_request_cycles);
     data_beats += beats;
   }
-  port_free_ = now() + port_cycles;
   // Answers come in order, one beat a cycle, so a late chunk delays those behind it.
   const Cycles answer_beats = setup_.stores() ? std::ssize(requests) : data_beats;
-  const Cycles answered = now() + send(requests, move_);
+  const Cycles answered = last_start + send(requests, move_);
   last_done_ = std::max({last_done_ + answer_beats, answered, port_free_ + least_latency_});
   window_[newest_++] = {last_done_, static_cast<std::int64_t>(chunk_size_)};
   if (cutter_.done()) {

@@ -25,6 +25,7 @@ class ChunkedMoveEngine final : public MoveEngine {
   // Cuts the next chunk, and wakes the engine once the port and the window have room for it.
   void prepare_chunk(Cycles earliest);
   void on_wake() override;  // sends the chunk
+  Cycles start_turn(std::uint64_t address, Cycles earliest);
   void finish_move();
 
   Environment& environment_;
@@ -37,6 +38,7 @@ class ChunkedMoveEngine final : public MoveEngine {
   std::vector<MemoryRequest> chunk_;
   std::size_t chunk_size_ = 0;
   bool first_chunk_ = false;
+  Cycles next_turn_issued_ = 0;  // of a loop of bursts that go singly
 
   Cycles next_instruction_ = 0;
   Cycles port_free_ = 0;

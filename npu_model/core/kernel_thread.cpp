@@ -17,10 +17,26 @@ constexpr std::int64_t batch_size = 16;
 // Not a std::exception, so that a kernel's own handlers let it pass.
 struct Stopped {};
 
+// The rules refuse a longer one.
+bool is_loop(const isa::Bursts& bursts) {
+  return bursts.singly && bursts.count > 1 && bursts.count <= isa::max_single_bursts;
+}
+
+void step_to_next_burst(isa::Load& load) {
+  load.src = load.src + load.bursts.gm_pitch_bytes();
+  load.dst += load.local_pitch_bytes();
+}
+
+void step_to_next_burst(isa::Store& store) {
+  store.dst = store.dst + store.bursts.gm_pitch_bytes();
+  store.src += store.local_pitch_bytes();
+}
+
 }  // namespace
 
-KernelThread::KernelThread(const sc_core::sc_module_name& name, std::function<void()> consume)
-    : sc_module(name), consume_(std::move(consume)) {
+KernelThread::KernelThread(const sc_core::sc_module_name& name, bool unrolls,
+                           std::function<void()> consume)
+    : sc_module(name), unrolls_(unrolls), consume_(std::move(consume)) {
   SC_THREAD(run_blocks);
   sensitive << wake_;
   dont_initialize();
@@ -61,6 +77,29 @@ void KernelThread::end() {
 
 void KernelThread::issue_after_work(const isa::Instruction& instruction, std::uint32_t cycles,
                                     Where where) {
+  if (const auto* load = std::get_if<isa::Load>(&instruction); load && is_loop(load->bursts)) {
+    return issue_singly(*load, cycles, where);
+  }
+  if (const auto* store = std::get_if<isa::Store>(&instruction); store && is_loop(store->bursts)) {
+    return issue_singly(*store, cycles, where);
+  }
+  supply(instruction, 1, cycles, where);
+}
+
+template <class Move>
+void KernelThread::issue_singly(const Move& move, std::uint32_t cycles, Where where) {
+  if (!unrolls_) return supply(move, move.bursts.count, cycles, where);
+  Move one = move;
+  one.bursts.count = 1;
+  one.bursts.singly = false;
+  for (std::int64_t turn = 0; turn < move.bursts.count; ++turn) {
+    supply(one, 1, cycles, where);
+    step_to_next_burst(one);
+  }
+}
+
+void KernelThread::supply(const isa::Instruction& instruction, std::int64_t turns,
+                          std::uint32_t cycles, Where where) {
   if (stopping_) throw Stopped();
   if (const auto* mode = std::get_if<isa::SetAtomicAdd>(&instruction)) atomic_add_ = mode->dtype;
   if (spare_.empty()) {
@@ -73,6 +112,7 @@ void KernelThread::issue_after_work(const isa::Instruction& instruction, std::ui
   if (!spare_.empty()) prefetch(spare_.back());
   operation->pipe = isa::pipe_of(instruction);
   operation->atomic_add = atomic_add_;
+  operation->turns = static_cast<std::uint8_t>(turns);
   operation->operand_cycles = cycles;
   operation->number = numbered_++;
   operation->issued = operation->start = operation->end = not_yet;

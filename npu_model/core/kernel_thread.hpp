@@ -21,7 +21,8 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
 
   SC_HAS_PROCESS(KernelThread);
   // `consume` has the core take what it can. The core calls `resume` once it has taken all.
-  KernelThread(const sc_core::sc_module_name& name, std::function<void()> consume);
+  // With `unrolls`, bursts that go singly reach the core as the moves that they stand for.
+  KernelThread(const sc_core::sc_module_name& name, bool unrolls, std::function<void()> consume);
 
   // These two are for the core's own process.
   void start(const isa::KernelFunction& function, const isa::BlockInfo& block);
@@ -51,11 +52,16 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
                   Where where) override;
   bool take_overflow(Where where) override;
 
+  template <class Move>
+  void issue_singly(const Move& move, std::uint32_t cycles, Where where);
+  void supply(const isa::Instruction& instruction, std::int64_t turns, std::uint32_t cycles,
+              Where where);
   void run_blocks();
   void run_function();
   void wait_until_consumed();
   void consume();
 
+  bool unrolls_;
   std::function<void()> consume_;
   sc_core::sc_event wake_;
   State state_ = State::idle;

@@ -135,7 +135,7 @@ class Limits {
   }
 
   void move(const Bursts& bursts, DeviceAddress gm, LocalAddress local) const {
-    within("the burst count", bursts.count, 0, max_bursts);
+    within("the burst count", bursts.count, 0, bursts.singly ? max_single_bursts : max_bursts);
     element_size(bursts.element_bytes, 1, 8);
     aligned("the buffer address", local);
     aligned("the GM address", raw(gm), bursts.element_bytes);

@@ -11,7 +11,8 @@ LocalAddress address_of(LocalAddress address) { return address; }
 LocalAddress address_of(const Operand& operand) { return operand.address; }
 
 std::string describe_move(const Bursts& bursts, std::uint64_t from, std::uint64_t to) {
-  return fmt::format("{} x {} B from {:#x} to {:#x}", bursts.count, bursts.bytes, from, to);
+  return fmt::format("{} x {} B{} from {:#x} to {:#x}", bursts.count, bursts.bytes,
+                     bursts.singly ? ", singly," : "", from, to);
 }
 
 std::string operands_of(const Instruction& instruction) {

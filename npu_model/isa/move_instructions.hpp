@@ -12,6 +12,7 @@
 namespace npusim::isa {
 
 inline constexpr std::int64_t max_bursts = 4095;
+inline constexpr std::int64_t max_single_bursts = 16;
 inline constexpr std::int64_t max_aligned_blocks = 65535;  // a burst, or a gap
 inline constexpr std::int64_t max_unaligned_burst_bytes = 2097151;
 inline constexpr std::int64_t max_unaligned_gap = 0xffffffff;
@@ -29,6 +30,9 @@ struct Bursts {
   // False is DataCopy, whose bursts and gaps are whole blocks. True is DataCopyPad, which takes
   // any length and needs the chip's dma.unaligned.
   bool unaligned = false;
+  // Stands for a loop that issues each burst as a move of its own, and pays what that loop does.
+  // For short bursts, the time is the loop's within a few percent, and simulates much faster.
+  bool singly = false;
 
   std::int64_t gm_pitch_bytes() const { return bytes + gm_gap_bytes; }
 };

@@ -16,6 +16,7 @@ class RequestCutter {
   RequestCutter(const isa::Instruction& move, std::int64_t line_bytes);
   RequestCutter(DeviceAddress address, std::int64_t bytes, std::int64_t line_bytes);
 
+  std::uint64_t burst_bytes() const { return burst_bytes_; }
   bool done() const { return left_in_burst_ == 0; }
 
   // Fills as much of `out` as it can, and returns how much.

@@ -17,7 +17,7 @@ CoreUnits units_of(const CoreId& core, const std::string& core_name,
     return {[](const std::string& name, const MoveEngineSetup& setup) {
               return std::make_unique<ChunkedMoveEngine>(name.c_str(), setup);
             },
-            std::make_unique<BankedTransposeUnit>(environment.chip)};
+            std::make_unique<BankedTransposeUnit>(environment.chip), true};
   }
   const auto scope = [core_name](std::string_view unit) {
     return fmt::format("chip.{}.{}_rtl", core_name, unit);

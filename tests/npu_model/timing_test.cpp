@@ -150,6 +150,31 @@ TEST_F(Timing, AMoveThatEndsInsideABlockHoldsItsPipeLonger) {
   EXPECT_EQ(singles, 99 * 30 + 2 + 100);
 }
 
+TEST_F(Timing, BurstsThatGoSinglyCostWhatTheirLoopDoes) {
+  for (const std::int64_t bytes : {30, 32, 516, 1024}) {
+    for (const std::uint32_t work : {0, 19, 60}) {
+      const auto run = [&](std::int64_t count) {
+        use(round_chip());
+        return host_->run(
+            [&](Core& core) {
+              for (std::int64_t row = 0; row < 256; row += count) {
+                const DeviceAddress first = data_ + (core.block().index * 256 + row) * 4096;
+                const Bursts bursts{count, bytes, 4096 - bytes, 0, 2, true, count > 1};
+                core.issue_after_work(Load{0, first, bursts}, work);
+              }
+            },
+            4);
+      };
+      const TaskRecord loop = run(1);
+      const TaskRecord singly = run(16);
+      SCOPED_TRACE(fmt::format("{} B, {} cycles of work", bytes, work));
+      EXPECT_NEAR(singly.duration(), loop.duration(), 0.03 * loop.duration());
+      EXPECT_EQ(pipe_of(singly, Pipe::scalar).busy, pipe_of(loop, Pipe::scalar).busy);
+      EXPECT_EQ(pipe_of(singly, Pipe::mte2).instructions, 256);
+    }
+  }
+}
+
 TEST_F(Timing, TheVectorPipeTakesARepeatEachCycleAfterItsHead) {
   const Copy copy{{64 * kib}, {0}, Lanes::leading(100)};
   EXPECT_EQ(busy(copy), 20 + 100);
