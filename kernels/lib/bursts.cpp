@@ -9,8 +9,9 @@ using isa::block_bytes;
 
 constexpr std::int64_t max_aligned_gap = isa::max_aligned_blocks * block_bytes;
 
-// Longer ones gain little from going singly, and their chunks would wait longer for the window.
-constexpr std::int64_t longest_single_burst_bytes = kib;
+// Elsewhere the time would stray from the loop's: shorter bursts share lines with other cores,
+// whose turns depend on the exact order, and longer ones wait for the window.
+bool may_go_singly(std::int64_t bytes) { return bytes >= block_bytes && bytes <= 768; }
 
 // One instruction takes every `period`-th turn of a loop. A period above 1 makes the gap whole
 // blocks where it must be, and keeps overlapping bursts from needing a negative one.
@@ -73,8 +74,7 @@ void issue_bursts(TileCore io, Direction direction, DeviceAddress gm, std::int64
                   bool zero_fill) {
   BurstAxis axis = choose_axis(io.rules, direction, box, io.batching);
   bool singly = false;
-  if (axis.index == SIZE_MAX && io.batching != Batching::any &&
-      box.bytes <= longest_single_burst_bytes) {
+  if (axis.index == SIZE_MAX && io.batching != Batching::any && may_go_singly(box.bytes)) {
     const BurstAxis loop = choose_axis(io.rules, direction, box, Batching::any);
     singly = loop.period == 1;
     if (singly) axis = loop;

@@ -79,7 +79,8 @@ void ChunkedMoveEngine::on_wake() {
   const Cycles answer_beats = setup_.stores() ? std::ssize(requests) : data_beats;
   const Cycles answered = last_start + send(requests, move_);
   last_done_ = std::max({last_done_ + answer_beats, answered, port_free_ + least_latency_});
-  window_[newest_++] = {last_done_, static_cast<std::int64_t>(chunk_size_)};
+  // Bursts that go singly leave the window one by one, as fast as the next ones need it.
+  window_[newest_++] = {last_done_ - (last_start - now()), static_cast<std::int64_t>(chunk_size_)};
   if (cutter_.done()) {
     finish_move();
   } else {

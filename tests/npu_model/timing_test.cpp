@@ -151,7 +151,7 @@ TEST_F(Timing, AMoveThatEndsInsideABlockHoldsItsPipeLonger) {
 }
 
 TEST_F(Timing, BurstsThatGoSinglyCostWhatTheirLoopDoes) {
-  for (const std::int64_t bytes : {30, 32, 516, 1024}) {
+  for (const std::int64_t bytes : {32, 34, 516, 768}) {
     for (const std::uint32_t work : {0, 19, 60}) {
       const auto run = [&](std::int64_t count) {
         use(round_chip());
