@@ -10,7 +10,7 @@
 
 #include "host_rt/operand.hpp"
 #include "host_rt/runtime.hpp"
-#include "kernels/kernel.hpp"
+#include "kernels/launch_mode.hpp"
 
 namespace npusim {
 

@@ -8,22 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/launch_mode.hpp"
 #include "kernels/op.hpp"
 #include "npu_model/chip/chip.hpp"
 #include "npu_model/isa/core.hpp"
 
 namespace npusim {
-
-// An eager kernel reads its tiling as it runs. A graph's kernel has it compiled in.
-enum class LaunchMode : std::uint8_t { eager, graph };
-
-constexpr std::string_view name_of(LaunchMode value) {
-  switch (value) {
-    case LaunchMode::eager: return "eager";
-    case LaunchMode::graph: return "graph";
-  }
-  return "";
-}
 
 // Tiling never sees an address, so it can be reused for any operands of the same shapes. It is
 // never asked for a result without elements.

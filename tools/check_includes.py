@@ -30,7 +30,7 @@ DEPTH = {Path(layer): depth for depth, row in enumerate(ROWS) for layer in row}
 SYSTEMC = re.compile(r"systemc|sysc/|tlm")
 # The reference must not share a mistake with the code that it judges.
 JUDGED = ("kernels/", "host_rt/planners/")
-PLAIN_DATA = {"kernels/op.hpp", "host_rt/planners/planner.hpp"}
+PLAIN_DATA = {"kernels/launch_mode.hpp", "kernels/op.hpp", "host_rt/planners/planner.hpp"}
 
 # For each file, the names that it includes.
 Includes = dict[str, list[str]]

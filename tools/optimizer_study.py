@@ -69,18 +69,17 @@ def page(cold: Views, warm: Views) -> str:
 
 This page gives the simulated time of the copies that `cann` plans for the built-in models.
 
-**It gives no verdict on other planners.** The model charges Transpose scalar costs that were fitted
-to real chips, and charges AsStrided and FusedCopy none. A planner that prefers those two wins in
-`npusim compare` by construction, while [most real AsStrideds are slower](accuracy.md) than ours.
+It gives no verdict on other planners; [`npusim compare`](planners.md#comparing-planners) sets them
+side by side.
 
 **Method.** `./dev study` runs `npusim compare --timing-only` on a {CHIP} and writes this page. It
 takes {len(cold)} views, weighs each by its `count` and leaves out matmul operands. The times are of
-the copies alone, not of whole models.
+the copies alone, as eager launches with cold code, not of whole models.
 
 ## By model
 
 Pairs of figures are cold / warm L2. The bound is one empty launch for each copy, plus its bytes at
-peak rates. The last column is the share of the time in kernels that were fitted to no measurement.
+peak rates. The last column is the share of the time on paths that no measurement covers.
 
 {models_table([cold, warm])}
 

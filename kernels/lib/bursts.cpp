@@ -11,7 +11,7 @@ constexpr std::int64_t max_aligned_gap = isa::max_aligned_blocks * block_bytes;
 
 // Elsewhere the time would stray from the loop's: shorter bursts share lines with other cores,
 // whose turns depend on the exact order, and longer ones wait for the window.
-bool may_go_singly(std::int64_t bytes) { return bytes >= block_bytes && bytes <= 768; }
+bool may_go_singly(std::int64_t bytes) { return bytes >= block_bytes && bytes <= kib; }
 
 // One instruction takes every `period`-th turn of a loop. A period above 1 makes the gap whole
 // blocks where it must be, and keeps overlapping bursts from needing a negative one.

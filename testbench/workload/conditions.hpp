@@ -9,7 +9,7 @@
 
 #include "base/enum_names.hpp"
 #include "base/text.hpp"
-#include "kernels/kernel.hpp"
+#include "kernels/launch_mode.hpp"
 #include "testbench/workload/fields.hpp"
 
 namespace npusim {

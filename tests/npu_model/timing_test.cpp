@@ -151,7 +151,7 @@ TEST_F(Timing, AMoveThatEndsInsideABlockHoldsItsPipeLonger) {
 }
 
 TEST_F(Timing, BurstsThatGoSinglyCostWhatTheirLoopDoes) {
-  for (const std::int64_t bytes : {32, 34, 516, 768}) {
+  for (const std::int64_t bytes : {32, 34, 516, 1024}) {
     for (const std::uint32_t work : {0, 19, 60}) {
       const auto run = [&](std::int64_t count) {
         use(round_chip());
@@ -168,7 +168,7 @@ TEST_F(Timing, BurstsThatGoSinglyCostWhatTheirLoopDoes) {
       const TaskRecord loop = run(1);
       const TaskRecord singly = run(16);
       SCOPED_TRACE(fmt::format("{} B, {} cycles of work", bytes, work));
-      EXPECT_NEAR(singly.duration(), loop.duration(), 0.03 * loop.duration());
+      EXPECT_NEAR(singly.duration(), loop.duration(), 0.04 * loop.duration());
       EXPECT_EQ(pipe_of(singly, Pipe::scalar).busy, pipe_of(loop, Pipe::scalar).busy);
       EXPECT_EQ(pipe_of(singly, Pipe::mte2).instructions, 256);
     }

@@ -69,7 +69,8 @@ class BareHost {
                            const std::vector<DeviceAddress>& slots = {},
                            isa::KernelFunction cube = {}, std::uint8_t ratio = 2) {
     const auto load = [&](isa::CoreKind kind, isa::KernelFunction& function) {
-      return function ? device.load_program({"Test", kind, std::move(function), code_bytes}) : abi::ProgramId{};
+      return function ? device.load_program({"Test", kind, std::move(function), code_bytes})
+                      : abi::ProgramId{};
     };
     return {.vector_ratio = ratio,
             .blocks = static_cast<std::uint32_t>(blocks),

@@ -54,8 +54,8 @@ void add_contest(Sentences& sentences, const Comparison& comparison, std::size_t
   if (total.gain.unmeasured_us != 0) {
     const double us = std::abs(total.gain.unmeasured_us);
     say(sentences,
-        "{} of {}'s difference rests on kernels never measured on a real chip. They lack "
-        "the overheads fitted to Transpose, so the comparison flatters them.",
+        "{} of {}'s difference rests on kernels never measured on a real chip. They pay "
+        "by the same rules, but their code sizes and set-up are assumed.",
         us > 0.999 * std::abs(total.gain.us()) ? "All" : duration_text(us), names[rival]);
   }
 }

@@ -45,6 +45,7 @@ void Footnotes::add(const ResultRow& row) {
   for (const KernelRow& kernel : row.kernels) {
     if (kernel.evidence == Evidence::unmeasured) unmeasured_.insert(kernel.op);
     if (kernel.evidence == Evidence::extrapolated) extrapolated_.insert(kernel.op);
+    if (kernel.evidence == Evidence::calibrated) calibrated_.insert(kernel.op);
   }
 }
 
@@ -85,8 +86,13 @@ std::string Footnotes::conditions() const {
 std::vector<std::string> Footnotes::sentences() const {
   std::vector<std::string> sentences;
   if (!unmeasured_.empty()) {
+    std::vector<std::string> kernels;
+    for (const std::string& op : unmeasured_) {
+      const bool partly = extrapolated_.contains(op) || calibrated_.contains(op);
+      kernels.push_back(partly ? op + " on some of its paths" : op);
+    }
     sentences.push_back(fmt::format("No measurement on a real chip stands behind the times of {}.",
-                                    listed(unmeasured_)));
+                                    listed(kernels)));
   }
   if (!extrapolated_.empty()) {
     sentences.push_back(fmt::format(

@@ -29,7 +29,7 @@ class Footnotes {
   std::map<std::string, Names> hashes_by_chip_;
   std::map<std::string, Names> settings_by_chip_;
   std::map<std::string_view, Names> values_by_condition_;  // with "" for what a row lacks
-  Names versions_, checks_, unmeasured_, extrapolated_;
+  Names versions_, checks_, unmeasured_, extrapolated_, calibrated_;
   std::map<std::string, Names> cases_by_note_;
   bool host_worked_ = false;
 };

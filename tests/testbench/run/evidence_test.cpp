@@ -50,7 +50,8 @@ TEST(Evidence, FollowsKernelKeyChipAndSize) {
   EXPECT_EQ(operator_evidence(chip, transpose, 7, mib), calibrated);
   EXPECT_EQ(operator_evidence(chip, transpose, 10, mib), unmeasured);
   EXPECT_EQ(operator_evidence(chip, transpose, 7, 8 * gib), extrapolated);
-  EXPECT_EQ(operator_evidence(load_chip("910a"), find_operator("TensorMove"), 0, mib), extrapolated);
+  EXPECT_EQ(operator_evidence(load_chip("910a"), find_operator("TensorMove"), 0, mib),
+            extrapolated);
   EXPECT_EQ(operator_evidence(chip, find_operator("FusedCopy"), 1, mib), unmeasured);
   chip.hbm_gb_per_s *= 2;
   EXPECT_EQ(operator_evidence(chip, transpose, 7, mib), extrapolated);
@@ -88,7 +89,8 @@ TEST(Evidence, ClaimsOnlyRowsSizesAndKeysThatWereMeasured) {
     Measured& measured = found[{chip.family, declared.name}];
     measured.sizes.insert(byte_size(output_shape(op), output_dtype(op, dtype)));
     const LaunchMode mode = item.mode.value_or(LaunchMode::eager);
-    measured.keys.insert(declared.kernels.at(0).tile({op, dtype, chip, chip.vector_cores, mode}).key);
+    measured.keys.insert(
+        declared.kernels.at(0).tile({op, dtype, chip, chip.vector_cores, mode}).key);
   }
   for (const Operator& declared : stock_operators()) {
     for (const Coverage& coverage : declared.evidence) {
