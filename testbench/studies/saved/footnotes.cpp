@@ -86,13 +86,16 @@ std::string Footnotes::conditions() const {
 std::vector<std::string> Footnotes::sentences() const {
   std::vector<std::string> sentences;
   if (!unmeasured_.empty()) {
-    std::vector<std::string> kernels;
+    Names wholly;
+    Names partly;
     for (const std::string& op : unmeasured_) {
-      const bool partly = extrapolated_.contains(op) || calibrated_.contains(op);
-      kernels.push_back(partly ? op + " on some of its paths" : op);
+      (extrapolated_.contains(op) || calibrated_.contains(op) ? partly : wholly).insert(op);
     }
-    sentences.push_back(fmt::format("No measurement on a real chip stands behind the times of {}.",
-                                    listed(kernels)));
+    std::vector<std::string> times;
+    if (!wholly.empty()) times.push_back("the times of " + listed(wholly));
+    if (!partly.empty()) times.push_back("some times of " + listed(partly));
+    sentences.push_back(fmt::format("No measurement on a real chip stands behind {}.",
+                                    fmt::join(times, ", nor behind ")));
   }
   if (!extrapolated_.empty()) {
     sentences.push_back(fmt::format(

@@ -95,6 +95,14 @@ TEST_F(Program, ASummarySaysWhatWasAssumedAndWhatWasNeverMeasured) {
   }
 }
 
+TEST_F(Program, ASummaryTellsAnUnmeasuredPathFromAnUnmeasuredKernel) {
+  write("w.jsonl", R"json({"view": "float16[8,8].t()"}
+                          {"view": "float16[512,512].t()"}
+                          {"view": "float16[8,8].t()", "planner": "fused"})json");
+  ASSERT_EQ(shell("$N run w.jsonl"), 0) << err_;
+  EXPECT_THAT(out_, HasSubstr("the times of FusedCopy, nor behind some times of Transpose."));
+}
+
 TEST_F(Program, AViewWithToDtypeGivesANewTensorOfThatType) {
   write("x.npy", npy_header(DType::uint8, {4}) + "abcd");
   write("w.jsonl", R"json({"view": "uint8[2,2].t()", "to_dtype": "int16", "data": "x.npy"})json");
