@@ -35,6 +35,7 @@ inline constexpr std::size_t stall_count = 12;
 struct PipeCounters {
   std::int64_t instructions = 0;
   Cycles busy = 0;
+  Cycles paced = 0;  // the least times from each move's start to the next, added up
   std::array<Cycles, stall_count> stalled_by{};
 
   Cycles stalled() const { return std::reduce(stalled_by.begin(), stalled_by.end()); }

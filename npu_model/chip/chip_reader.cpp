@@ -185,12 +185,10 @@ double read_retired_value(const Entry& entry) {
 std::atomic<bool> warnings_muted = false;
 
 // Once, though every case that names the file reads it.
-void warn_of_lost_edit(std::string_view source, const std::string& key) {
+void warn_once(const std::string& warning) {
   if (warnings_muted) return;
   static std::mutex mutex;
   static std::set<std::string> warned;
-  const std::string warning =
-      fmt::format("{}: its own value of {} has no effect: {}", source, key, retirement_of(key));
   const std::scoped_lock lock(mutex);
   if (warned.insert(warning).second) log_warning(warning);
 }
@@ -238,8 +236,12 @@ Chip read_over(Chip chip, std::string_view text, std::string_view source) {
     add_newer_parameters(chip, load_chip(chip.preset), seen);
   }
   if (!retired.empty()) {
-    for (const std::string& key : migrate_chip(chip, load_chip(chip.preset), seen, retired)) {
-      warn_of_lost_edit(source, key);
+    const Chip extended = load_chip(chip.preset);
+    const Chip nearest = load_chip(nearest_preset(chip));
+    const bool changed_family = extended.family != chip.family && nearest.family == chip.family;
+    for (const std::string& warning :
+         migrate_chip(chip, changed_family ? nearest : extended, {seen, retired})) {
+      warn_once(fmt::format("{}: {}", source, warning));
     }
   }
   return chip;

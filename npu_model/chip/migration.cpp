@@ -1,7 +1,11 @@
 #include "npu_model/chip/migration.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <utility>
 
 #include "npu_model/chip/parameters.hpp"
 
@@ -47,15 +51,18 @@ constexpr auto shifted_values = std::to_array<OldValue>({
     {"firmware.block_start_ns", 430, 430, 430},
 });
 
-// These mean what they did, but a preset has another value now.
-constexpr auto revised_values = std::to_array<OldValue>({
+// These pay for more than they did, or for other things, so an edit counts as a factor.
+constexpr auto scaled_values = std::to_array<OldValue>({
     {"scalar.issue_cycles", 2, 2, 2},
     {"scalar.move_cycles", 8, 8, 8},
     {"scalar.cache_hit_cycles", 11, 11, 11},
     {"scalar.tile_cycles", 19, 19, 19},
     {"scalar.operand_cycles", 4, 4, 4},
+});
+
+// These mean what they did, but a preset has another value now.
+constexpr auto revised_values = std::to_array<OldValue>({
     {"l2.gb_per_s", 5200, 2210, 967},
-    {"l2.partial_write_ns", 24, 10, 10},
     {"hbm.efficiency", 0.955, 0.849, 0.937},
     {"hbm.latency_ns", 170, 408, 170},
 });
@@ -70,10 +77,58 @@ const OldValue* find_dropped(std::string_view key) {
   return found == dropped_values.end() ? nullptr : found;
 }
 
-void put_within_range(Chip& chip, std::string_view key, double value) {
-  const Parameter& parameter = find_parameter(key);
-  parameter.put(chip, std::clamp(value, parameter.least, parameter.most));
-}
+class Migration {
+ public:
+  Migration(Chip& chip, const Chip& preset, const OldFile& file)
+      : chip_(chip), preset_(preset), extended_(load_chip(chip.preset)), file_(file) {}
+
+  std::vector<std::string> run() && {
+    for (const OldValue& old : shifted_values) {
+      put(old.key, today(old.key) + then(old) - old.on(preset_));
+    }
+    for (const OldValue& old : scaled_values) {
+      put(old.key, std::ceil(today(old.key) * then(old) / old.on(preset_)));
+    }
+    for (const OldValue& old : revised_values) {
+      put(old.key, then(old) == old.on(preset_) ? today(old.key) : then(old));
+    }
+    for (const auto& [key, value] : file_.retired) retire(key, value);
+    return std::move(warnings_);
+  }
+
+ private:
+  double today(std::string_view key) const { return get_parameter(preset_, key); }
+  double then(const OldValue& old) const {
+    return file_.given.contains(std::string(old.key)) ? get_parameter(chip_, old.key)
+                                                      : old.on(extended_);
+  }
+
+  void put(std::string_view key, double value) {
+    const Parameter& parameter = find_parameter(key);
+    const double legal = std::clamp(value, parameter.least, parameter.most);
+    parameter.put(chip_, legal);
+    if (legal == value) return;
+    warnings_.push_back(
+        fmt::format("its own value of {} carries over only as far as {}", key, legal));
+  }
+
+  void retire(const std::string& key, double value) {
+    if (key == shared_line.key) {
+      // A launch took one long turn, where it now takes several short ones.
+      if (file_.given.contains("l2.turn_ns")) return;
+      put("l2.turn_ns", preset_.l2_turn_ns * (value / shared_line.on(preset_)));
+    } else if (value != find_dropped(key)->on(preset_)) {
+      warnings_.push_back(
+          fmt::format("its own value of {} has no effect: {}", key, retirement_of(key)));
+    }
+  }
+
+  Chip& chip_;
+  const Chip& preset_;
+  Chip extended_;  // which gave what the file left out
+  const OldFile& file_;
+  std::vector<std::string> warnings_;
+};
 
 }  // namespace
 
@@ -98,29 +153,9 @@ void add_newer_parameters(Chip& chip, const Chip& preset, const std::set<std::st
   }
 }
 
-std::vector<std::string> migrate_chip(Chip& chip, const Chip& preset,
-                                      const std::set<std::string>& given,
-                                      const std::map<std::string, double>& retired) {
-  for (const OldValue& old : shifted_values) {
-    if (!given.contains(std::string(old.key))) continue;
-    const double edit = get_parameter(chip, old.key) - old.on(preset);
-    put_within_range(chip, old.key, get_parameter(preset, old.key) + edit);
-  }
-  for (const OldValue& old : revised_values) {
-    if (given.contains(std::string(old.key)) && get_parameter(chip, old.key) == old.on(preset)) {
-      set_parameter(chip, old.key, get_parameter(preset, old.key));
-    }
-  }
-  std::vector<std::string> lost_edits;
-  for (const auto& [key, value] : retired) {
-    if (key != shared_line.key) {
-      if (value != find_dropped(key)->on(preset)) lost_edits.push_back(key);
-    } else if (!given.contains("l2.turn_ns")) {
-      // A launch took one long turn, where it now takes several short ones.
-      put_within_range(chip, "l2.turn_ns", preset.l2_turn_ns * (value / shared_line.on(preset)));
-    }
-  }
-  return lost_edits;
+std::vector<std::string> migrate_chip(Chip& chip, const Chip& preset, const OldFile& file) {
+  add_newer_parameters(chip, preset, file.given);
+  return Migration(chip, preset, file).run();
 }
 
 }  // namespace npusim

@@ -22,11 +22,14 @@ std::string_view successor_of(std::string_view key);
 // Takes from `preset` the parameters that 0.1.0 lacked, unless they are `given`.
 void add_newer_parameters(Chip& chip, const Chip& preset, const std::set<std::string>& given);
 
-// For a chip that was read from a file with `retired` values, and so is of 0.1.0. What the file
-// left as `preset` had it then follows the preset, and edits are carried over. Returns the
-// retired keys that were edited, and have no effect any more.
-std::vector<std::string> migrate_chip(Chip& chip, const Chip& preset,
-                                      const std::set<std::string>& given,
-                                      const std::map<std::string, double>& retired);
+// What a file of 0.1.0 said.
+struct OldFile {
+  std::set<std::string> given;            // all of its keys
+  std::map<std::string, double> retired;  // a file that has any of these is of that release
+};
+
+// What the file left as `preset` had it then follows the preset, and edits are carried over.
+// Returns a sentence on each edit that could not be.
+std::vector<std::string> migrate_chip(Chip& chip, const Chip& preset, const OldFile& file);
 
 }  // namespace npusim

@@ -119,6 +119,8 @@ bool AiCore::try_start(PipeState& pipe, Operation& operation) {
 void AiCore::submit_move(PipeState& pipe, Operation& operation, std::uint64_t address, Cycles at) {
   const bool reads_arguments = launch_.arguments.holds({address, address + 1});
   pipe.sending = &operation;
+  counters().pipes[index_of(operation.pipe)].paced +=
+      operation.turns * std::max(pipe.least_pause, chip_.dma_instruction_cycles);
   engines_[index_of(operation.pipe)]->submit(
       {&operation, launch_.task, moves_bytes(operation), reads_arguments}, at);
 }

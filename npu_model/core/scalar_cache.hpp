@@ -24,7 +24,11 @@ class ScalarCache {
   Cycles read(RequestKind kind, std::uint64_t address, std::uint64_t bytes, TaskRecord& task) {
     for (auto line = address / line_bytes; line * line_bytes < address + bytes; ++line) {
       if (holds(line)) continue;
-      for (auto next = line; next < line + fetched_lines_ && !holds(next); ++next) {
+      // It reads ahead only as far as one request goes.
+      const std::uint64_t l2_line_end =
+          ((line * line_bytes | (l2_line_bytes_ - 1)) + 1) / line_bytes;
+      const std::uint64_t end = std::clamp(l2_line_end, line + 1, line + fetched_lines_);
+      for (auto next = line; next < end && !holds(next); ++next) {
         if (lines_.size() == capacity_lines) lines_.erase(lines_.begin());
         lines_.push_back(next);
         add(next * line_bytes, line_bytes);

@@ -34,7 +34,13 @@ std::vector<ResourceUse> resource_use(const TaskRecord& record) {
 
   // The busiest core counts, since the task ends with its slowest block.
   Cycles active = 0;
-  for (const CoreCounters& core : record.cores) active = std::max(active, core.active);
+  Cycles paced = 0;
+  for (const CoreCounters& core : record.cores) {
+    active = std::max(active, core.active);
+    Cycles own = 0;
+    for (const PipeCounters& pipe : core.pipes) own += pipe.paced;
+    paced = std::max(paced, own);
+  }
   std::vector<ResourceUse> uses{{Bound::launch, 1 - share(active)},
                                 {Bound::code, share(record.code_turns.cycles)},
                                 {Bound::tiling, share(record.argument_turns.cycles)},
@@ -55,7 +61,8 @@ std::vector<ResourceUse> resource_use(const TaskRecord& record) {
   const auto memory = std::ranges::find_if(uses, is_memory, &ResourceUse::resource);
   const bool waits = waits_for_memory(uses[0].resource);
   const double enough = (waits ? saturated_share : 1) * uses[0].share;
-  auto limit = waits && memory->share >= enough ? memory : uses.begin();
+  // Very many moves keep a pipe busy however fast memory is.
+  auto limit = waits && memory->share >= std::max(enough, share(paced)) ? memory : uses.begin();
   if (start_up >= std::max(enough, memory->share)) {
     limit = std::ranges::find_if(uses, is_start_up, &ResourceUse::resource);
   }

@@ -26,13 +26,27 @@ TEST(ChipMigration, WhatWasLeftAloneFollowsThePreset) {
 TEST(ChipMigration, EditsAreCarriedOver) {
   const Chip preset = load_chip("910b2");
   const Chip chip = old_chip(R"(l2.shared_line_ns = 218
-    scalar.operand_cycles = 6
+    scalar.operand_cycles = 8
+    hbm.latency_ns = 99
     firmware = {task_start_ns = 620, block_start_ns = 0})");
   EXPECT_DOUBLE_EQ(chip.l2_turn_ns, 2 * preset.l2_turn_ns);
-  EXPECT_EQ(chip.scalar_operand_cycles, 6);
+  EXPECT_EQ(chip.scalar_operand_cycles, 2 * preset.scalar_operand_cycles);
+  EXPECT_EQ(chip.hbm_latency_ns, 99);
   EXPECT_EQ(chip.firmware_task_start_ns, preset.firmware_task_start_ns + 100);
   EXPECT_EQ(chip.firmware_block_start_ns, 0);
   EXPECT_EQ(old_chip("l2 = {shared_line_ns = 218, turn_ns = 5}").l2_turn_ns, 5);
+}
+
+TEST(ChipMigration, GoesByTheFamilyThatAFileNames) {
+  const Chip preset = load_chip("910a");
+  const Chip chip = old_chip(R"(extends = "910b2"
+    family = "910a"
+    l2.shared_line_ns = 70.3)");
+  EXPECT_EQ(chip.l2_turn_ns, preset.l2_turn_ns);
+  EXPECT_EQ(chip.scalar_move_cycles, preset.scalar_move_cycles);
+  EXPECT_FALSE(chip.vector_has_infinity_mode);
+  EXPECT_EQ(chip.vector_cores, 48);
+  EXPECT_EQ(chip.l2_gb_per_s, 5200);
 }
 
 TEST(ChipMigration, LeavesANewFileAsItIs) {

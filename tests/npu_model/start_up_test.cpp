@@ -71,6 +71,14 @@ TEST_F(StartUp, TurnsAtArgumentsAddUpOverLinesForLoadsAndScalarReadsAlike) {
   EXPECT_GT(loaded.cores.back().pipes[index_of(Pipe::mte2)].busy, 400);
 }
 
+TEST_F(StartUp, TheScalarCacheReadsAheadWithinOneRequest) {
+  Chip chip = round_chip();
+  chip.l2_line_bytes = 128;
+  BareHost host(chip);
+  const auto kernel = [](Core& core) { core.argument(15); };
+  EXPECT_EQ(host.run(kernel, 1, std::vector<DeviceAddress>(64)).argument_turns.requests, 1);
+}
+
 TEST_F(StartUp, CoresThatLoadTheSameTensorLineTakeTurns) {
   const DeviceAddress data = host_.allocate(8 * 512, zeros);
   host_.device.warm_l2(data, 8 * 512);

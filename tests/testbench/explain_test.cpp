@@ -76,6 +76,16 @@ TEST_F(Explain, NamesTheCauseInWords) {
               AllOf(HasSubstr("runs on the AI CPU"), HasSubstr("does not take float64")));
 }
 
+TEST_F(Explain, BlamesTheRateOfMovesAndNoTilingThatIsCompiledIn) {
+  const Explanation ragged = explain("float16[2047,2049].t()", {"vector.cores=48"});
+  EXPECT_THAT(limit_sentence(ragged), HasSubstr("so many separate moves"));
+  EXPECT_GT(what_if_ratio(ragged, "L2 twice as fast"), 0.95);
+
+  const Explanation graph = explain_case(runner, load_workload("float16[64,64].t()").cases.at(0),
+                                         {.code = CodeState::warm, .mode = LaunchMode::graph});
+  EXPECT_THAT(limit_sentence(graph), AllOf(HasSubstr("its arguments"), Not(HasSubstr("tiling"))));
+}
+
 TEST_F(Explain, BusyStalledAndIdleMakeTheWhole) {
   const Explanation explanation = explain("float16[256,300].permute(1,0)");
   const KernelRun run = explanation.longest_kernel();

@@ -7,7 +7,6 @@ namespace npusim::kernels {
 namespace {
 
 using isa::LocalAddress;
-using isa::Pipe;
 
 // Inputs lie at the bottom of the buffer and outputs at the top, so that the vector unit reads and
 // writes different banks.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "npu_model/counter_meanings.hpp"
 #include "testbench/report/charts.hpp"
 #include "testbench/report/markup.hpp"
 #include "testbench/run/lower_bound.hpp"
@@ -103,7 +104,7 @@ void add_bandwidth(HtmlPage& page, const Comparison& comparison) {
 
 using Spans = std::vector<std::pair<Cycles, Cycles>>;
 
-// For each kernel, the busy spans of the core that it kept active longest.
+// For each kernel, the busy spans, and the wait for code, of the core that it kept active longest.
 class BusySpans : public TraceSink {
  public:
   explicit BusySpans(const std::vector<KernelResult>& kernels) {
@@ -125,11 +126,13 @@ class BusySpans : public TraceSink {
       return watch.start <= slice.start && slice.start < watch.end &&
              pipe.group.ends_with(watch.group_ending);
     };
-    if (slice.kind != SliceKind::busy || std::ranges::none_of(watched_, covers)) return;
-    by_pipe_[pipe.name].emplace_back(slice.start, slice.end);
+    const bool fetches = slice.name == stall_name(Stall::code);
+    if ((slice.kind != SliceKind::busy && !fetches) || std::ranges::none_of(watched_, covers))
+      return;
+    by_row_[fetches ? std::string(slice.name) : pipe.name].emplace_back(slice.start, slice.end);
   }
 
-  const Spans& of(isa::Pipe pipe) { return by_pipe_[std::string(isa::pipe_name(pipe))]; }
+  const Spans& of(std::string_view row) { return by_row_[std::string(row)]; }
 
  private:
   struct Watch {
@@ -139,7 +142,7 @@ class BusySpans : public TraceSink {
   };
 
   std::vector<Watch> watched_;
-  std::map<std::string, Spans> by_pipe_;
+  std::map<std::string, Spans> by_row_;
 };
 
 // Runs the plan, timing only, and adds a row of its kernels and one for each pipe of each kernel's
@@ -164,17 +167,22 @@ void add_pipe_rows(TimelineChart& chart, Runner& runner, const Case& item, const
   }
   chart.end_us = std::max(chart.end_us, kernels.spans.back().end_us);
   chart.rows.push_back(std::move(kernels));
-  for (const isa::Pipe pipe : isa::all_pipes) {
-    TimelineRow row{std::string(isa::pipe_name(pipe)), isa::index_of(pipe) % kernel_colour};
-    for (const auto& [start, end] : busy.of(pipe)) row.spans.push_back(span(start, end));
+  const auto add_row = [&](std::string_view name, std::size_t colour) {
+    TimelineRow row{std::string(name), colour};
+    for (const auto& [start, end] : busy.of(name)) row.spans.push_back(span(start, end));
     if (!row.spans.empty()) chart.rows.push_back(std::move(row));
+  };
+  add_row(stall_name(Stall::code), kernel_colour - 1);
+  for (const isa::Pipe pipe : isa::all_pipes) {
+    add_row(isa::pipe_name(pipe), isa::index_of(pipe) % kernel_colour);
   }
 }
 
 void add_timelines(HtmlPage& page, const Comparison& comparison) {
   page.heading("Pipes of the costliest views");
   page.paragraph(
-      "One use of each view: its kernels, and when the pipes of each kernel's slowest core were "
+      "One use of each view: its kernels, and when each kernel's slowest core waited for code and "
+      "its pipes were "
       "busy. MTE2 loads and MTE3 stores. Gaps between kernels are the host's, and not part of "
       "device time.");
   Runner runner;

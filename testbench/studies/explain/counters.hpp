@@ -18,6 +18,7 @@ struct KernelRun {
   const KernelResult& kernel;
   const Step& step;
   const Chip& chip;
+  LaunchMode mode;
 
   const TaskRecord& record() const { return kernel.record; }
 

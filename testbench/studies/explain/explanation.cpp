@@ -61,7 +61,7 @@ std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions opt
 
 KernelRun Explanation::kernel(std::size_t index) const {
   const KernelResult& found = result.kernels.at(index);
-  return {found, result.plan.steps.at(found.step), chip};
+  return {found, result.plan.steps.at(found.step), chip, result.conditions.mode};
 }
 
 KernelRun Explanation::longest_kernel() const {

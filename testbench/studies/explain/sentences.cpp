@@ -1,37 +1,23 @@
+// What limits one case, in words.
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "testbench/report/markup.hpp"
 #include "testbench/run/bound.hpp"
 #include "testbench/studies/explain/explanation.hpp"
+#include "testbench/studies/explain/wording.hpp"
 
 namespace npusim {
 namespace {
 
-// Smaller differences than these are not worth a word.
-constexpr double same_time_ratio = 1.05;
-constexpr double notable_ratio = 1.3;
-constexpr double notable_percent = 20;
 // A resource that is in use for less of the time than this is not what holds a kernel back.
 constexpr double limiting_share = 0.5;
 // A core writes less than this in the time that it takes to start a few others.
 constexpr std::int64_t least_shared_bytes = 32 * kib;
 constexpr double least_saving_percent = 5;
-
-std::string bytes_text(KernelRun::Figure bytes) { return format_figure(bytes, "B"); }
-
-std::string times_text(double ratio) {
-  return fmt::format("{:.{}f} times", ratio, ratio < 10 ? 1 : 0);
-}
-
-std::string as_list(const Sentences& phrases) {
-  if (phrases.size() == 1) return phrases.front();
-  return fmt::format("{}; and {}", fmt::join(phrases.begin(), phrases.end() - 1, "; "),
-                     phrases.back());
-}
 
 std::string hbm_reason(const KernelRun& run) {
   const Traffic& reads = run.record().reads;
@@ -50,12 +36,27 @@ std::string hbm_reason(const KernelRun& run) {
 
 std::string l2_reason(const KernelRun& run) {
   const TaskRecord& record = run.record();
+  const std::int64_t bytes = record.reads.l2_bytes + record.writes.l2_bytes;
+  const double sectors_us = static_cast<double>(bytes) / run.chip.l2_gb_per_s / 1e3;
+  if (record.l2_busy_cycles / run.chip.clock_mhz > 2 * sectors_us) {
+    return "most of that goes to writes of part of a 32-byte block, or to turns at shared lines";
+  }
   return fmt::format("it serves {} in whole sectors for {} of useful reads and writes",
-                     format_bytes(record.reads.l2_bytes + record.writes.l2_bytes),
+                     format_bytes(bytes),
                      format_bytes(run.useful_read_bytes() + record.writes.bytes));
 }
 
-std::string move_reason(const KernelRun& run, const Traffic& traffic, std::string_view verb) {
+std::string move_reason(const KernelRun& run, isa::Pipe pipe) {
+  const bool loads = pipe == isa::Pipe::mte2;
+  const Traffic& traffic = loads ? run.record().reads : run.record().writes;
+  const std::string_view verb = loads ? "reads" : "writes";
+  const auto of_pipe = [&](const CoreCounters& core) { return core.pipes[isa::index_of(pipe)]; };
+  const PipeCounters busiest = std::ranges::max(run.record().cores | std::views::transform(of_pipe),
+                                                {}, &PipeCounters::busy);
+  if (2 * busiest.paced >= busiest.busy) {
+    return fmt::format("it {} by so many separate moves that starting them takes a core {:.2f} us",
+                       verb, run.chip.to_us(busiest.paced));
+  }
   const std::int64_t burst_bytes = traffic.bytes / std::max<std::int64_t>(traffic.bursts, 1);
   const std::int64_t cores = std::ssize(run.record().cores);
   const std::int64_t requests = ceil_div(traffic.requests, cores);
@@ -91,12 +92,11 @@ std::string start_up_reason(const KernelRun& run) {
   const TaskRecord& record = run.record();
   const double code_us = run.chip.to_us(record.code_turns.cycles);
   const double tiling_us = run.chip.to_us(record.argument_turns.cycles);
-  const std::string code =
-      code_us > 0 ? fmt::format("{:.2f} us to fetch their code, and ", code_us) : "";
   return fmt::format(
-      "its {} read the same lines, which L2 serves in turn, so of {:.2f} us they take {}{:.2f} us "
-      "to read their arguments and tiling",
-      cores_text(std::ssize(record.cores)), run.kernel.us, code, tiling_us);
+      "L2 serves {} one request at a time, so of {:.2f} us, {}{:.2f} go to reading {}",
+      cores_text(std::ssize(record.cores)), run.kernel.us,
+      code_us > 0 ? fmt::format("{:.2f} go to fetching code, and ", code_us) : "", tiling_us,
+      launch_data(run));
 }
 
 std::string ai_cpu_sentence(const KernelRun& run, std::string_view part) {
@@ -107,27 +107,35 @@ std::string ai_cpu_sentence(const KernelRun& run, std::string_view part) {
       run.chip.ai_cpu_start_us, run.chip.ai_cpu_element_ns);
 }
 
+std::string dma_reason(const KernelRun& run) {
+  if (!std::holds_alternative<op::TensorMove>(run.step.op)) return "no core takes part in the copy";
+  return fmt::format("a plain copy of up to {} goes there, and to no core",
+                     format_bytes(run.chip.link_small_copy_bytes));
+}
+
 struct Limit {
   std::string name;
   std::string reason;
 };
 
 Limit limit_of(const KernelRun& run, Bound resource) {
-  const TaskRecord& record = run.record();
   switch (resource) {
     case Bound::hbm: return {"HBM bandwidth", hbm_reason(run)};
-    case Bound::l2: return {"L2 bandwidth", l2_reason(run)};
-    case Bound::mte2: return {"its loads on MTE2", move_reason(run, record.reads, "reads")};
-    case Bound::mte3: return {"its stores on MTE3", move_reason(run, record.writes, "writes")};
-    case Bound::fix: return {"its stores on FIXP", move_reason(run, record.writes, "writes")};
+    case Bound::l2: return {"L2", l2_reason(run)};
+    case Bound::mte2: return {"its loads on MTE2", move_reason(run, isa::Pipe::mte2)};
+    case Bound::mte3: return {"its stores on MTE3", move_reason(run, isa::Pipe::mte3)};
+    case Bound::fix: return {"its stores on FIXP", move_reason(run, isa::Pipe::fix)};
     case Bound::vector: return {"the VECTOR pipe", vector_reason(run)};
     case Bound::scalar: return {"the SCALAR unit", scalar_reason(run)};
     case Bound::mte1: return {"MTE1", "it feeds the matrix pipe from L1"};
     case Bound::cube: return {"the CUBE pipe", "it is kept fed, and multiplies at its own rate"};
-    case Bound::dma: return {"the DMA engine", "no core takes part in the copy"};
+    case Bound::dma: return {"the DMA engine", dma_reason(run)};
     case Bound::ai_cpu: return {"the AI CPU", "no core takes part in the copy"};
     case Bound::code: return {"cold code", start_up_reason(run)};
-    case Bound::tiling: return {"waiting for its tiling", start_up_reason(run)};
+    case Bound::tiling:
+      return {
+          run.mode == LaunchMode::graph ? "waiting for its arguments" : "waiting for its tiling",
+          start_up_reason(run)};
     case Bound::launch: break;
   }
   return {"launch overhead", "the work is too small to outweigh starting a task and its blocks"};
@@ -138,12 +146,23 @@ std::string overhead_reason(const KernelRun& run) {
   const auto us = [&](KernelRun::Figure percent) {
     return percent.value_or(0) / 100 * run.kernel.us;
   };
+  Sentences pipes;
+  for (const isa::Pipe pipe : isa::all_pipes) {
+    if (run.busy_percent(pipe) > 0) {
+      say(pipes, "{} for {:.2f}", isa::pipe_name(pipe), us(run.busy_percent(pipe)));
+    }
+  }
+  const std::string imbalance = run.imbalance_percent() > notable_percent
+                                    ? fmt::format(" (the busiest works {} longer)",
+                                                  format_figure(run.imbalance_percent(), "%"))
+                                    : "";
   std::string reason = fmt::format(
-      "of its {:.2f} us, the average core spends {:.2f} without a block, {:.2f} waiting for cold "
-      "code, {:.2f} for its arguments and {:.2f} on set-up and other scalar work",
-      run.kernel.us, run.kernel.us - us(run.active_percent()), run.kernel.fetch_us,
-      us(run.stalled_percent(isa::Pipe::scalar, Stall::scalar_memory)),
-      us(run.busy_percent(isa::Pipe::scalar)));
+      "Of its {:.2f} us, the turns at its {} take {:.2f}. The average core has no block for "
+      "{:.2f}{}, "
+      "waits {:.2f} for cold code, and uses {}",
+      run.kernel.us, launch_data(run), run.chip.to_us(run.record().argument_turns.cycles),
+      run.kernel.us - us(run.active_percent()), imbalance, run.kernel.fetch_us,
+      fmt::join(pipes, ", "));
   const KernelRun::Figure at_barriers = run.stalled_percent(isa::Pipe::scalar, Stall::other_cores);
   if (at_barriers > 0)
     reason += fmt::format(", besides {:.2f} waiting for others", us(at_barriers));
@@ -166,87 +185,6 @@ std::string tiling_sentences(const KernelRun& run) {
   return text;
 }
 
-std::int64_t fetched_bytes(const Result& result) {
-  std::int64_t bytes = 0;
-  for (const KernelResult& kernel : result.kernels) bytes += kernel.record.reads.hbm_bytes;
-  return bytes;
-}
-
-bool notably_more(KernelRun::Figure more, KernelRun::Figure less) {
-  return more && less && *more > notable_ratio * *less;
-}
-
-// What the slower case does that the faster one does not, over all kernels.
-void compare_work(const Result& slow, const Result& fast, Sentences& causes) {
-  const double size_ratio = static_cast<double>(slow.output_bytes) / fast.output_bytes;
-  if (size_ratio > same_time_ratio) {
-    say(causes, "its result is {} as large", times_text(size_ratio));
-  }
-  if (slow.kernels.size() > fast.kernels.size()) {
-    say(causes, "it runs {} kernels, not {}, each with its own launch and pass",
-        slow.kernels.size(), fast.kernels.size());
-  }
-  if (notably_more(fetched_bytes(slow), fetched_bytes(fast) * std::max(size_ratio, 1.0))) {
-    say(causes, "it fetches {} from HBM, against {}", format_bytes(fetched_bytes(slow)),
-        format_bytes(fetched_bytes(fast)));
-  }
-}
-
-// The same, for the longest kernel of each.
-void compare_kernels(const KernelRun& slow, const KernelRun& fast, Sentences& causes) {
-  if (slow.kernel.op != fast.kernel.op) {
-    say(causes, "its time goes to {}, not {}", slow.kernel.op, fast.kernel.op);
-  } else if (slow.kernel.unit != fast.kernel.unit) {
-    say(causes, "{} runs on the unit {}, not {}", slow.kernel.op, name_of(slow.kernel.unit),
-        name_of(fast.kernel.unit));
-  } else if (slow.kernel.strategy != fast.kernel.strategy) {
-    say(causes, "{} takes the strategy '{}', not '{}'", slow.kernel.op, slow.kernel.strategy,
-        fast.kernel.strategy);
-  }
-  const auto compare_bursts = [&](std::string_view verb,
-                                  KernelRun::Figure (KernelRun::*burst)() const) {
-    const KernelRun::Figure bytes = (slow.*burst)();
-    if (!notably_more((fast.*burst)(), bytes) || bytes >= slow.chip.l2_line_bytes) return;
-    say(causes, "it {} in bursts of {}, against {}", verb, bytes_text(bytes),
-        bytes_text((fast.*burst)()));
-  };
-  compare_bursts("reads", &KernelRun::read_burst_bytes);
-  compare_bursts("writes", &KernelRun::write_burst_bytes);
-  if (slow.kernel.unit == Unit::ai_cpu)
-    causes.emplace_back("the AI CPU moves one element at a time");
-  if (slow.working_cores() > 0 && notably_more(fast.working_cores(), slow.working_cores())) {
-    say(causes, "it uses {} of the cores, against {}", slow.working_cores(), fast.working_cores());
-  }
-  const auto compare_turns = [&](std::string_view what, Turns TaskRecord::* turns) {
-    const double slow_us = slow.chip.to_us((slow.record().*turns).cycles);
-    const double fast_us = fast.chip.to_us((fast.record().*turns).cycles);
-    if (5 * (slow_us - fast_us) < std::abs(slow.kernel.us - fast.kernel.us)) return;
-    say(causes, "its cores take {:.2f} us to {}, against {:.2f} us", slow_us, what, fast_us);
-  };
-  compare_turns("fetch cold code", &TaskRecord::code_turns);
-  compare_turns("read their tiling", &TaskRecord::argument_turns);
-  if (slow.imbalance_percent() > fast.imbalance_percent().value_or(0) + notable_percent) {
-    say(causes, "its busiest core works {} longer than the average",
-        format_figure(slow.imbalance_percent(), "%"));
-  }
-}
-
-// The pipe whose busy time grew most, if that accounts for a good part of the gap.
-void compare_pipes(const Explanation& slow, const Explanation& fast, Sentences& causes) {
-  const auto busy_us = [](const Result& result, isa::Pipe pipe) {
-    double cycles = 0;
-    for (const KernelResult& kernel : result.kernels) cycles += kernel.mean_busy_cycles(pipe);
-    return result.to_us(cycles);
-  };
-  const auto growth_us = [&](isa::Pipe pipe) {
-    return busy_us(slow.result, pipe) - busy_us(fast.result, pipe);
-  };
-  const isa::Pipe pipe = std::ranges::max(isa::all_pipes, {}, growth_us);
-  if (growth_us(pipe) < (slow.result.device_us - fast.result.device_us) / 3) return;
-  say(causes, "{} is busy for {:.2f} us a core, against {:.2f} us", isa::pipe_name(pipe),
-      busy_us(slow.result, pipe), busy_us(fast.result, pipe));
-}
-
 }  // namespace
 
 std::string limit_sentence(const Explanation& explanation) {
@@ -266,11 +204,11 @@ std::string limit_sentence(const Explanation& explanation) {
   const auto turns = static_cast<double>(record.code_turns.cycles + record.argument_turns.cycles);
   if (takes_turns ? 3 * turns < static_cast<double>(record.duration())
                   : use.share < limiting_share) {
-    return fmt::format(
-        "{}{} is limited by start-up and latency, since no resource is in use for half the time "
-        "({} leads with {:.0f}%): {}.{}",
-        run.kernel.op, part, name_of(use.resource), 100 * use.share, overhead_reason(run),
-        tiling_sentences(run));
+    const bool starting = takes_turns || use.resource == Bound::launch;
+    return fmt::format("{}{} {}, since no resource is in use for half the time. {}.{}",
+                       run.kernel.op, part,
+                       starting ? "is limited by start-up and latency" : "has no single limit",
+                       overhead_reason(run), tiling_sentences(run));
   }
   const Limit limit = limit_of(run, use.resource);
   return fmt::format("{}{} is limited by {} ({:.0f}% of its time): {}.{}", run.kernel.op, part,
@@ -285,30 +223,7 @@ std::string remedy_sentence(const Explanation& explanation) {
     return fmt::format("None of the changes tried saves {}%.", least_saving_percent);
   }
   return fmt::format("Of the changes tried, \"{}\" saves most: {:.0f}%{}.", best.change,
-                     saved_percent,
-                     best.unmeasured ? ", with a kernel that was never measured" : "");
-}
-
-std::string comparison_sentences(const Explanation& a, const Explanation& b) {
-  const bool a_slower = a.result.device_us > b.result.device_us;
-  const auto& [slow, fast] = a_slower ? std::tie(a, b) : std::tie(b, a);
-  const auto [slow_name, fast_name] = a_slower ? std::pair('A', 'B') : std::pair('B', 'A');
-  if (slow.result.device_us <= same_time_ratio * fast.result.device_us) {
-    return "A and B take the same time, to within 5%.";
-  }
-  if (fast.result.kernels.empty()) {
-    return fmt::format("{} needs no kernel, while {} takes {:.2f} us.", fast_name, slow_name,
-                       slow.result.device_us);
-  }
-  Sentences causes;
-  if (slow.result.chip != fast.result.chip) causes.emplace_back("it runs on a different chip");
-  compare_work(slow.result, fast.result, causes);
-  compare_kernels(slow.longest_kernel(), fast.longest_kernel(), causes);
-  compare_pipes(slow, fast, causes);
-  if (causes.empty()) causes.emplace_back("no single counter stands out");
-  return fmt::format("{} takes {} as long as {}: {}.", slow_name,
-                     times_text(slow.result.device_us / fast.result.device_us), fast_name,
-                     as_list(causes));
+                     saved_percent, best.unmeasured ? ", on a path that was never measured" : "");
 }
 
 }  // namespace npusim
