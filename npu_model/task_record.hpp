@@ -87,6 +87,9 @@ struct TaskRecord {
   // Time that the task kept an average slice, and an average channel, occupied.
   double l2_busy_cycles = 0;
   double hbm_busy_cycles = 0;
+  // Summed over the chunks of requests: their round trips, and what HBM's queues added to those.
+  Cycles round_trip_cycles = 0;
+  Cycles hbm_queue_cycles = 0;
   Cycles bank_conflict_cycles = 0;  // summed over the cores
 
   Cycles duration() const { return end - start; }

@@ -30,6 +30,7 @@ L2Cache::L2Cache(const sc_core::sc_module_name& name, const Environment& environ
   partial_write_ticks_ = ticks_of(chip.l2_partial_write_ns * chip.clock_mhz / 1000);
   turn_ticks_ = ticks_of(chip.l2_turn_ns * chip.clock_mhz / 1000);
   latency_ = chip.cycles_in_ns(chip.l2_latency_ns);
+  hbm_latency_ = chip.cycles_in_ns(chip.hbm_latency_ns);
   socket.register_b_transport(this, &L2Cache::transport);
 }
 
@@ -175,7 +176,10 @@ Cycles L2Cache::serve_tensor_data(const Chunk& chunk, int initiator, Cycles now)
     return look_up<load>(chunk.requests, initiator, now);
   }();
   Cycles served = cycles_of(tally.done);
+  const Cycles unqueued = std::max(served, tally.fetches > 0 ? now + hbm_latency_ : now);
   if (tally.transfers > 0) served = std::max(served, go_to_hbm(chunk, tally, now));
+  chunk.task->round_trip_cycles += served + latency_ - now;
+  chunk.task->hbm_queue_cycles += std::max<Cycles>(served - unqueued, 0);
   lines_.evict();
   count(chunk, tally, now, served + latency_);
   return served + latency_;

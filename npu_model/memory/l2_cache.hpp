@@ -66,6 +66,7 @@ class L2Cache final : public sc_core::sc_module {
   Ticks partial_write_ticks_;
   Ticks turn_ticks_;
   Cycles latency_;
+  Cycles hbm_latency_;
   Cycles last_arrival_ = 0;  // of any fetch
   std::vector<LineTransfer> transfers_;
   std::vector<L2Lines::Line*> fetching_;

@@ -12,6 +12,10 @@ namespace {
 // occupied for this much of that pipe's busy time is the real limit.
 constexpr double saturated_share = 0.7;
 
+// HBM can be much occupied, as by write-backs, while nobody waits for it. It is a limit only when
+// its queues cost this much of the task's time.
+constexpr double queueing_share = 0.25;
+
 bool waits_for_memory(Bound resource) {
   return resource == Bound::mte2 || resource == Bound::mte3 || resource == Bound::fix;
 }
@@ -20,6 +24,20 @@ bool is_memory(Bound resource) { return resource == Bound::hbm || resource == Bo
 
 bool is_start_up(Bound resource) {
   return resource == Bound::launch || resource == Bound::code || resource == Bound::tiling;
+}
+
+// How much of the average core's time in moves is spent in HBM's queues.
+double hbm_wait_cycles(const TaskRecord& record) {
+  if (record.round_trip_cycles == 0) return 0;
+  Cycles moving = 0;
+  for (const CoreCounters& core : record.cores) {
+    for (const isa::Pipe pipe : {isa::Pipe::mte2, isa::Pipe::mte3, isa::Pipe::fix}) {
+      moving += core.pipes[isa::index_of(pipe)].busy;
+    }
+  }
+  return static_cast<double>(moving) / static_cast<double>(record.cores.size()) *
+         static_cast<double>(record.hbm_queue_cycles) /
+         static_cast<double>(record.round_trip_cycles);
 }
 
 }  // namespace
@@ -44,8 +62,10 @@ std::vector<ResourceUse> resource_use(const TaskRecord& record) {
   std::vector<ResourceUse> uses{{Bound::launch, 1 - share(active)},
                                 {Bound::code, share(record.code_turns.cycles)},
                                 {Bound::tiling, share(record.argument_turns.cycles)},
-                                {Bound::hbm, share(record.hbm_busy_cycles)},
                                 {Bound::l2, share(record.l2_busy_cycles)}};
+  if (share(hbm_wait_cycles(record)) >= queueing_share) {
+    uses.push_back({Bound::hbm, share(record.hbm_busy_cycles)});
+  }
   for (const isa::Pipe pipe : isa::all_pipes) {
     Cycles busy = 0;
     for (const CoreCounters& core : record.cores) {

@@ -371,10 +371,15 @@ TEST(Bound, NamesMemoryOnlyWhenThePipeWaitsForIt) {
   TaskRecord record{.kind = abi::TaskKind::kernel, .end = 1000, .cores = {{.active = 950}}};
   const auto bound = [&] { return resource_use(record).front().resource; };
   record.cores[0].pipes[isa::index_of(isa::Pipe::mte2)].busy = 900;
+  record.round_trip_cycles = 5000;
+  record.hbm_queue_cycles = 2500;
   record.hbm_busy_cycles = 200;
   EXPECT_EQ(bound(), Bound::mte2);
   record.hbm_busy_cycles = 800;
   EXPECT_EQ(bound(), Bound::hbm);
+  record.hbm_queue_cycles = 500;
+  EXPECT_EQ(bound(), Bound::mte2);
+  record.hbm_queue_cycles = 2500;
   record.cores[0].pipes[isa::index_of(isa::Pipe::vector)].busy = 940;
   EXPECT_EQ(bound(), Bound::vector);
   record.end = 5000;
