@@ -266,7 +266,7 @@ def test_a_trace_may_be_larger_than_the_memory_allowed(tmp_path: Path) -> None:
     def restrict() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
 
-    view = "float32[65536,8192].permute(1,0)"
+    view = "float16[800,384,12,64].permute(0,2,1,3)"
     npusim("run", view, "--timing-only", "--trace", tmp_path / "t.json", preexec_fn=restrict)
     size = (tmp_path / "t.json").stat().st_size
     (tmp_path / "t.json").unlink()
