@@ -38,6 +38,10 @@ struct ViewPair {
 // The same copy with the fewest axes, ordered so that the destination's strides fall.
 ViewPair simplified_copy(const ViewPair& copy);
 
+inline bool is_plain_move(const ViewPair& simplified) {
+  return is_contiguous(simplified.src) && is_contiguous(simplified.dst);
+}
+
 // The view must be valid. An answer is always exact, and comes within a second. The question is as
 // hard as subset sum, so a huge view whose many axes all interleave may get none.
 std::optional<bool> addresses_an_element_twice(const View& view);

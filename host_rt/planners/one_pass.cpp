@@ -18,10 +18,6 @@ ViewPair without_repeats(ViewPair copy) {
   return copy;
 }
 
-bool is_plain_move(const ViewPair& simplified) {
-  return is_contiguous(simplified.src) && is_contiguous(simplified.dst);
-}
-
 // FusedCopy has no cast, so Cast runs over the source's distinct elements, packed. A side that
 // lies in that order already needs no pass of its own.
 std::vector<Step> fused_with_cast(const ViewPair& copy, DType from, DType to) {

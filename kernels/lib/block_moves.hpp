@@ -27,6 +27,11 @@ constexpr Square square_of(std::int64_t unit_bytes, std::int64_t dst_row_bytes) 
   return dst_row_bytes <= isa::block_bytes ? Square{.rows = 8} : Square{.columns = 8};
 }
 
+// Whether TransposeBlocks moves a unit of this size as one.
+inline bool transposes_directly(const MoveRules& rules, std::int64_t unit_bytes) {
+  return unit_bytes <= 2 || (unit_bytes == 4 && rules.has_gather);
+}
+
 // An odd number of units, so that 16 rows at this pitch fall into different bank groups.
 constexpr std::int64_t skewed(std::int64_t bytes, std::int64_t unit = isa::block_bytes) {
   return (ceil_div(bytes, unit) | 1) * unit;

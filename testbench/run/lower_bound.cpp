@@ -116,8 +116,9 @@ TimeFloor request_floor(const CopyRequest& request, const Chip& chip,
   const TensorLayout& src = request.src;
   if (!request.dst && (is_private(src.format) || is_contiguous(src.view))) return {};
   const TensorLayout& result = request.dst ? *request.dst : src;
-  const ViewPair copy = simplified_copy({broadcast_view(src.view, result.view.shape), result.view});
-  const bool may_be_plain = request.dst && is_contiguous(copy.src) && is_contiguous(copy.dst);
+  const bool may_be_plain =
+      request.dst &&
+      is_plain_move(simplified_copy({broadcast_view(src.view, result.view.shape), result.view}));
   return (may_be_plain ? plain_copy_floor : launch_floor)(
       {is_private(src.format) ? dense_view(src.view.shape) : src.view, src.dtype,
        bytes_of(element_count(result.view.shape), result.dtype)},

@@ -6,18 +6,13 @@
 
 #include "kernels/lib/strided/copy_plan.hpp"
 #include "tests/kernels/kernel_rig.hpp"
+#include "tests/support/draws.hpp"
 
 namespace npusim::testing {
 namespace {
 
-std::int64_t between(std::int64_t least, std::int64_t most) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
-}
-
-template <class T>
-T one_of(std::initializer_list<T> values) {
-  return values.begin()[between(0, std::ssize(values) - 1)];
-}
+using draws::between;
+using draws::one_of;
 
 Chip random_small_chip() {
   const auto setting = [](const char* key, auto value) { return fmt::format("{}={}", key, value); };

@@ -6,27 +6,22 @@
 
 #include "testbench/run/runner.hpp"
 #include "testbench/workload/workload.hpp"
+#include "tests/support/draws.hpp"
 
 namespace npusim {
 namespace {
 
-std::int64_t drawn(std::int64_t least, std::int64_t most) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
-}
-
-template <class T>
-T drawn_from(std::initializer_list<T> values) {
-  return values.begin()[drawn(0, std::ssize(values) - 1)];
-}
+using draws::between;
+using draws::one_of;
 
 RunOptions drawn_conditions() {
   const auto setting = [](const char* key, auto value) { return fmt::format("{}={}", key, value); };
   RunOptions options{
-      .chip = load_chip(drawn_from({"910b2", "910b2", "910a", "310p3"})),
-      .settings = {setting("vector.cores", drawn_from({1, 2, 3, 7})), "cube.cores=0",
-                   setting("ub.kib", drawn_from({16, 17, 48, 192, 192, 2048})),
-                   setting("dma.max_dims", drawn_from({2, 2, 3, 5})), "link.small_copy_bytes=64"},
-      .mode = drawn_from({LaunchMode::eager, LaunchMode::graph}),
+      .chip = load_chip(one_of({"910b2", "910b2", "910a", "310p3"})),
+      .settings = {setting("vector.cores", one_of({1, 2, 3, 7})), "cube.cores=0",
+                   setting("ub.kib", one_of({16, 17, 48, 192, 192, 2048})),
+                   setting("dma.max_dims", one_of({2, 2, 3, 5})), "link.small_copy_bytes=64"},
+      .mode = one_of({LaunchMode::eager, LaunchMode::graph}),
       .device = {.check = true}};
   RC_LOG() << options.chip->name << ' ' << name_of(*options.mode);
   for (const std::string& each : options.settings) RC_LOG() << ' ' << each;
@@ -35,10 +30,11 @@ RunOptions drawn_conditions() {
 
 Dims drawn_shape(std::int64_t most_elements) {
   Dims shape;
-  for (std::int64_t axis = 0, rank = drawn(1, 5); axis < rank; ++axis) {
-    const std::int64_t extent = std::min(
-        drawn_from({drawn(1, 5), drawn(1, 70), 16 * drawn(1, 8), drawn(1, 3000)}), most_elements);
-    shape.insert(shape.begin() + drawn(0, axis), extent);
+  for (std::int64_t axis = 0, rank = between(1, 5); axis < rank; ++axis) {
+    const std::int64_t extent =
+        std::min(one_of({between(1, 5), between(1, 70), 16 * between(1, 8), between(1, 3000)}),
+                 most_elements);
+    shape.insert(shape.begin() + between(0, axis), extent);
     most_elements /= extent;
   }
   return shape;
@@ -47,7 +43,7 @@ Dims drawn_shape(std::int64_t most_elements) {
 Dims drawn_order(std::size_t rank) {
   Dims order(rank);
   std::iota(order.begin(), order.end(), 0);
-  for (std::int64_t k = 1; k < std::ssize(order); ++k) std::swap(order[k], order[drawn(0, k)]);
+  for (std::int64_t k = 1; k < std::ssize(order); ++k) std::swap(order[k], order[between(0, k)]);
   return order;
 }
 
@@ -58,22 +54,23 @@ Dims mapped(Dims dims, const auto& change) {
 
 Op drawn_op(const Dims& shape) {
   const auto sometimes = [](std::int64_t value, std::int64_t otherwise) {
-    return drawn(0, 1) == 0 ? value : otherwise;
+    return between(0, 1) == 0 ? value : otherwise;
   };
-  const Dims first = mapped(shape, [&](auto extent) { return sometimes(drawn(0, extent - 1), 0); });
+  const Dims first =
+      mapped(shape, [&](auto extent) { return sometimes(between(0, extent - 1), 0); });
   Dims size = shape;
   for (std::size_t k = 0; k < size.size(); ++k) {
-    size[k] = sometimes(drawn(1, shape[k] - first[k]), shape[k] - first[k]);
+    size[k] = sometimes(between(1, shape[k] - first[k]), shape[k] - first[k]);
   }
-  const auto any_step = [&](auto) { return drawn_from<std::int64_t>({1, 1, 2, 3, 40, -1}); };
+  const auto any_step = [&](auto) { return one_of<std::int64_t>({1, 1, 2, 3, 40, -1}); };
   const auto any_stride = [&](auto) {
-    return drawn_from<std::int64_t>({0, 1, 2, drawn(1, 40), drawn(1, 3000)});
+    return one_of<std::int64_t>({0, 1, 2, between(1, 40), between(1, 3000)});
   };
-  switch (drawn(0, 6)) {
+  switch (between(0, 6)) {
     case 0: return op::Slice{shape, first, size};
     case 1: return op::StridedSlice{shape, first, shape, mapped(shape, any_step)};
     case 2: return op::BroadcastTo{mapped(shape, [&](auto n) { return sometimes(n, 1); }), shape};
-    case 3: return op::AsStrided{shape, mapped(shape, any_stride), drawn(0, 9)};
+    case 3: return op::AsStrided{shape, mapped(shape, any_stride), between(0, 9)};
     case 4: return op::TensorMove{shape};
     default: return op::Transpose{shape, drawn_order(shape.size())};
   }
@@ -81,13 +78,13 @@ Op drawn_op(const Dims& shape) {
 
 // Rows with gaps between them, at times transposed.
 CopyRequest drawn_scatter(const Dims& shape, DType dtype) {
-  View dst{shape, Dims(shape.size()), drawn(0, 9)};
+  View dst{shape, Dims(shape.size()), between(0, 9)};
   Dims order(shape.size());
   std::iota(order.rbegin(), order.rend(), 0);
-  std::int64_t stride = drawn_from({1, 1, 2, 9});
-  for (const std::int64_t axis : drawn(0, 3) == 0 ? drawn_order(shape.size()) : order) {
+  std::int64_t stride = one_of({1, 1, 2, 9});
+  for (const std::int64_t axis : between(0, 3) == 0 ? drawn_order(shape.size()) : order) {
     dst.strides[axis] = stride;
-    stride = stride * shape[axis] + drawn_from({0, 0, 1, 32});
+    stride = stride * shape[axis] + one_of({0, 0, 1, 32});
   }
   return {{dtype, dense_view(shape), element_count(shape)},
           TensorLayout{dtype, dst, least_storage(dst) + 40}};
@@ -99,8 +96,8 @@ TEST(VendorKernels, AreExactOnEveryChip) {
     const RunOptions options = drawn_conditions();
     for (int each = 0; each < 4; ++each) {
       using enum DType;
-      const DType dtype = drawn_from({uint8, float16, float32, int64, complex128});
-      const Dims shape = drawn_shape(drawn_from({300, 3000, 40000}) / element_bytes(dtype));
+      const DType dtype = one_of({uint8, float16, float32, int64, complex128});
+      const Dims shape = drawn_shape(one_of({300, 3000, 40000}) / element_bytes(dtype));
       Case item{.name = "drawn", .job = drawn_scatter(shape, dtype)};
       if (each > 0) item.job = Step{drawn_op(shape), dtype};
       if (each > 0 && std::holds_alternative<op::AsStrided>(item.step()->op)) {

@@ -37,8 +37,7 @@ TileLayout::TileLayout(CopyPlan& plan, std::int64_t line_bytes)
 
 bool TileLayout::admit_axes() {
   const std::int64_t inner = plan_.inner_bytes();
-  const bool has_gather = plan_.rules.has_gather;
-  const bool is_lane = inner <= 2 || (inner == 4 && has_gather);
+  const bool is_lane = transposes_directly(plan_.rules, inner);
   const auto admit = [&](std::int64_t unit) {
     plan_.unit_bytes = static_cast<std::uint8_t>(unit);
     for (std::size_t k = 1; k < plan_.rank; ++k) {
@@ -61,7 +60,8 @@ bool TileLayout::admit_axes() {
       if (!is_lane || !admit(inner)) return false;
       may_out_ = {false, true};
       return plan_.all_axes[1].src == 0 && plan_.all_axes[1].dst == inner;
-    case Strategy::gather: return has_gather && inner % 2 == 0 && admit(std::gcd(inner, 4));
+    case Strategy::gather:
+      return plan_.rules.has_gather && inner % 2 == 0 && admit(std::gcd(inner, 4));
     case Strategy::interleave: return inner % block_bytes != 0 && admit(std::gcd(inner, 2));
     case Strategy::nd_load:
       admit_nd_axes();

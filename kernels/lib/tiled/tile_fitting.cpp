@@ -115,6 +115,12 @@ bool stretch(TiledCopy& copy, std::size_t axis, std::int64_t most, std::int64_t 
   return grown.whole();
 }
 
+void deal_tiles(TiledCopy& copy, std::int64_t cores) {
+  const auto tiles = [](const TiledAxis& axis) { return ceil_div(axis.size, axis.tile); };
+  TiledAxis& most = *std::ranges::max_element(copy.axes, {}, tiles);
+  most.split_over(cores, most.tile);
+}
+
 void settle(TiledCopy& copy) {
   for (TiledAxis& axis : copy.axes) {
     axis.tile = std::clamp<std::int64_t>(axis.tile, 1, std::min(axis.size, axis.per_block));

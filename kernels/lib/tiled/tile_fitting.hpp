@@ -23,6 +23,9 @@ std::int64_t scaled_bytes(const TiledCopy& copy, std::int64_t bytes);
 bool stretch(TiledCopy& copy, std::size_t axis, std::int64_t most, std::int64_t room_bytes,
              std::int64_t granule = 1);
 
+// Splits the axis with the most tiles over the cores. Tiles are not shrunk to fill them.
+void deal_tiles(TiledCopy& copy, std::int64_t cores);
+
 // The last step of every tiling. It shrinks a tile that does not fit. On chips that store only
 // whole blocks, it keeps every burst that long, or else leaves the copy to one block.
 void settle(TiledCopy& copy);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/lib/tiled/tile_reorder.hpp"
+#include "kernels/lib/tiled/tiled_data.hpp"
 
 namespace npusim::kernels {
 namespace {
@@ -120,6 +121,11 @@ void run_share(isa::Core& core, const TiledCopy& copy, const CopySlots& slots) {
   TileMover mover(core, copy, slots.src, slots.dst);
   mover.move_tiles(copy.share(core.block().index));
   mover.finish();
+}
+
+void generated_copy_program(isa::Core& core) {
+  auto slots = core.read<CopySlots>(core.block().arguments);
+  run_share(core, read_copy(core, slots.tiling), slots);
 }
 
 }  // namespace npusim::kernels

@@ -44,4 +44,8 @@ struct CopySlots {
 // The set-up, then the tiles of the block's own share.
 void run_share(isa::Core& core, const TiledCopy& copy, const CopySlots& slots);
 
+// A whole kernel as the vendor's generator makes it: it reads its copy by scalar loads, and runs
+// it.
+void generated_copy_program(isa::Core& core);
+
 }  // namespace npusim::kernels

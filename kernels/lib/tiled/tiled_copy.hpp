@@ -73,6 +73,9 @@ struct TiledCopy {
   std::array<TiledAxis, max_tiled_axes> axes;  // the result's innermost first
 
   std::int64_t block_elements() const { return isa::block_bytes / element_bytes; }
+  bool is_whole_blocks(std::int64_t count) const {
+    return count * element_bytes % isa::block_bytes == 0;
+  }
   std::int64_t elements() const;
 
   // The shares form a grid, in which axis 0 turns fastest. Those past the last are empty.

@@ -158,8 +158,7 @@ std::string overhead_reason(const KernelRun& run) {
                                     : "";
   std::string reason = fmt::format(
       "Of its {:.2f} us, the turns at its {} take {:.2f}. The average core has no block for "
-      "{:.2f}{}, "
-      "waits {:.2f} for cold code, and uses {}",
+      "{:.2f}{}, waits {:.2f} for cold code, and uses {}",
       run.kernel.us, launch_data(run), run.chip.to_us(run.record().argument_turns.cycles),
       run.kernel.us - us(run.active_percent()), imbalance, run.kernel.fetch_us,
       fmt::join(pipes, ", "));

@@ -31,6 +31,7 @@ struct Counter {
 struct ProfiledRow {
   const CsvRow* row;
   RebuiltStep rebuilt;
+  std::string work;                 // equal for launches of one step
   std::optional<double> miss_rate;  // of the instruction cache
 };
 
@@ -111,8 +112,8 @@ class ProfilerReader {
                     true);
       }
       const std::optional<double> rate = miss_rate(row);
-      launches_.push_back({&row, rebuilt, rate});
-      double& highest = highest_miss_rates_[work_of(rebuilt.step)];
+      launches_.push_back({&row, rebuilt, work_of(rebuilt.step), rate});
+      double& highest = highest_miss_rates_[launches_.back().work];
       highest = std::max(highest, rate.value_or(0));
     } catch (const Error& error) {
       skip(error.what(), false);
@@ -136,19 +137,19 @@ class ProfilerReader {
   // A launch whose code is partly in the cache has few misses beside the others of its shape.
   std::optional<CodeState> code_state(const ProfiledRow& launch) const {
     if (!launch.miss_rate) return std::nullopt;
-    const double highest = highest_miss_rates_.at(work_of(launch.rebuilt.step));
+    const double highest = highest_miss_rates_.at(launch.work);
     const bool warm = *launch.miss_rate == 0 || 3 * *launch.miss_rate < highest;
     return warm ? CodeState::warm : CodeState::cold;
   }
 
   std::size_t case_index(const ProfiledRow& launch) {
-    const auto& [csv_row, rebuilt, rate] = launch;
+    const auto& [csv_row, rebuilt, work, rate] = launch;
     const CsvRow& row = *csv_row;
     const std::optional<CodeState> code = code_state(launch);
     const bool compiled_in = to_lower(cell(row, op_state_)) == "static";
     std::vector<Case>& cases = result_.workload.cases;
-    const auto [place, is_new] = case_places_.try_emplace(
-        {work_of(rebuilt.step), code, compiled_in, on_ai_cpu(row)}, cases.size());
+    const auto [place, is_new] =
+        case_places_.try_emplace({work, code, compiled_in, on_ai_cpu(row)}, cases.size());
     if (!is_new) {
       ++cases[place->second].count;
       return place->second;
@@ -171,9 +172,9 @@ class ProfilerReader {
     samples["us"].push_back(positive(row, duration_));
     if (on_ai_cpu(row)) return;
     if (positive(row, blocks_) > 0) samples["blocks"].push_back(positive(row, blocks_));
+    const bool vector = on_vector_cores(row);
     for (const Counter& counter : counters_) {
-      const double us =
-          positive(row, on_vector_cores(row) ? counter.vector_core : counter.any_core);
+      const double us = positive(row, vector ? counter.vector_core : counter.any_core);
       if (us > 0) samples[counter.key].push_back(us);
     }
   }

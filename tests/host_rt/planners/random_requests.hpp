@@ -7,12 +7,11 @@
 #include <numeric>
 
 #include "host_rt/planners/planner.hpp"
+#include "tests/support/draws.hpp"
 
 namespace npusim::random_requests {
 
-inline std::int64_t between(std::int64_t least, std::int64_t most) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
-}
+using draws::between;
 
 inline bool one_in(std::int64_t chances) { return between(1, chances) == chances; }
 
