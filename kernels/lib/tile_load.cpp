@@ -53,8 +53,8 @@ void zero_burst_ends(TileCore io, isa::LocalAddress dst, Box box) {
     // The vector unit has no byte lanes.
     io.hand_over(Pipe::mte2, Pipe::scalar);
     box.for_each([&](std::int64_t, std::int64_t to) {
-      io.core.issue(isa::ScalarWrite{.address = static_cast<std::uint64_t>(dst + to + box.bytes),
-                                     .bytes = 1});
+      io.issue(isa::ScalarWrite{.address = static_cast<std::uint64_t>(dst + to + box.bytes),
+                                .bytes = 1});
     });
     io.hand_over(Pipe::scalar, Pipe::mte2);
     if (kept == block_bytes - 1) return;

@@ -111,6 +111,25 @@ TEST(VendorKernels, AreExactOnEveryChip) {
   }));
 }
 
+TEST(VendorKernels, TakeEmptyTensorsAndWhatTheCoresRefuse) {
+  const View interleaved{{3, 2}, {2, 3}};
+  const std::vector<Case> cases{
+      {.job = Step{op::Transpose{{4, 0, 3}, {2, 1, 0}}, DType::float16}},
+      {.job = Step{op::StridedSlice{{40, 90}, {39, 1}, {0, 99}, {-2, 3}}, DType::float32}},
+      {.job = CopyRequest{{DType::complex128, {{50, 7}, {2, 1}, 3}, 108}}},
+      {.job = CopyRequest{{DType::uint8, dense_view({3, 2}), 6},
+                          TensorLayout{DType::uint8, interleaved, 8}}}};
+  Runner runner;
+  for (const char* preset : {"910b2", "910a", "310p3"}) {
+    for (const Case& item : cases) {
+      const Result result =
+          runner.run(item, {.chip = load_chip(preset), .device = {.check = true}});
+      EXPECT_EQ(result.error, "") << preset;
+      EXPECT_EQ(result.verified, true) << preset;
+    }
+  }
+}
+
 class Causes : public ::testing::Test {
  protected:
   KernelResult kernel(const std::string& text, RunOptions options = {}) {
@@ -141,6 +160,19 @@ TEST_F(Causes, TransposeWaitsForItsTilingInMte2UnlessAGraphHoldsIt) {
   EXPECT_GT(eager.mean_busy_cycles(isa::Pipe::mte2), eager.mean_busy_cycles(isa::Pipe::scalar));
   EXPECT_EQ(graph.record.argument_turns.requests, 48);
   EXPECT_LT(graph.us, eager.us / 2);
+}
+
+TEST_F(Causes, EachInstructionOfATilePaysForItsOperands) {
+  const auto paying = [&](const std::string& text) {
+    const auto scalar_cycles = [&](const char* setting) {
+      return kernel(text, {.settings = {setting}}).mean_busy_cycles(isa::Pipe::scalar);
+    };
+    return scalar_cycles("scalar.operand_cycles=20") - scalar_cycles("scalar.operand_cycles=19");
+  };
+  // A load, a cast and a store.
+  EXPECT_EQ(paying(R"({"op": "Cast", "dtype": "int8", "to_dtype": "int32", "input": [64]})"), 3);
+  // Two loads into L1, two into L0, the product and its store.
+  EXPECT_EQ(paying(R"({"op": "MatMul", "dtype": "float16", "input": [16, 16], "n": 16})"), 6);
 }
 
 TEST_F(Causes, LoadsOfMoreAxesHelpATransposeOfShortRows) {

@@ -45,29 +45,29 @@ class BiasReluStages final : public Stages {
     if (part.rows <= 0) return;
     isa::Core& core = io_.core;
     const auto elements = static_cast<std::uint32_t>(part.rows * width_);
-    core.issue(isa::Cast{wide_bias, bias(slot), static_cast<std::uint32_t>(width_), DType::float32,
-                         DType::float16});
+    io_.issue(isa::Cast{wide_bias, bias(slot), static_cast<std::uint32_t>(width_), DType::float32,
+                        DType::float16});
     core.barrier(Pipe::vector);
     for (std::int64_t column = 0; column < width_; column += float_lanes) {
       const auto offset = static_cast<LocalAddress>(column * 4);
       const isa::Operand rows{sums(slot) + offset, 1,
                               static_cast<std::uint32_t>(width_ * 4 / isa::block_bytes)};
-      core.issue(isa::Binary{isa::Arithmetic::add,
-                             DType::float32,
-                             rows,
-                             rows,
-                             {wide_bias + offset, 1, 0},
-                             isa::Lanes::leading(part.rows, width_ - column)});
+      io_.issue(isa::Binary{isa::Arithmetic::add,
+                            DType::float32,
+                            rows,
+                            rows,
+                            {wide_bias + offset, 1, 0},
+                            isa::Lanes::leading(part.rows, width_ - column)});
     }
     core.barrier(Pipe::vector);
-    core.issue(isa::BinaryScalar{isa::Arithmetic::maximum,
-                                 DType::float32,
-                                 {sums(slot)},
-                                 {sums(slot)},
-                                 0,
-                                 isa::Lanes::counted(elements)});
+    io_.issue(isa::BinaryScalar{isa::Arithmetic::maximum,
+                                DType::float32,
+                                {sums(slot)},
+                                {sums(slot)},
+                                0,
+                                isa::Lanes::counted(elements)});
     core.barrier(Pipe::vector);
-    core.issue(isa::Cast{results(slot), sums(slot), elements, DType::float16, DType::float32});
+    io_.issue(isa::Cast{results(slot), sums(slot), elements, DType::float16, DType::float32});
   }
 
   void store(std::int64_t step, int slot) override {

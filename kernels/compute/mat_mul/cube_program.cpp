@@ -55,6 +55,7 @@ class CubeProduct {
  public:
   CubeProduct(isa::Core& core, const MatMulTiling& tiling, DeviceAddress left, DeviceAddress right)
       : core_(core),
+        io_{core, tiling.rules},
         tiling_(tiling),
         left_(left),
         right_(right),
@@ -104,12 +105,11 @@ class CubeProduct {
     const std::int64_t n = tiling_.n.size;
     core_.scalar_work(tiling_.rules.scalar.tile_cycles);
     const int buffer = l1_.begin_filling();
-    core_.issue(isa::LoadMatrix{l1_left(buffer),
-                                left_ + (step.rows.begin * k + step.depth.begin) * 2,
-                                step.rows.size(), step.depth.size(), k});
-    core_.issue(isa::LoadMatrix{l1_right(buffer),
-                                right_ + (step.depth.begin * n + step.columns.begin) * 2,
-                                step.depth.size(), step.columns.size(), n});
+    io_.issue(isa::LoadMatrix{l1_left(buffer), left_ + (step.rows.begin * k + step.depth.begin) * 2,
+                              step.rows.size(), step.depth.size(), k});
+    io_.issue(isa::LoadMatrix{l1_right(buffer),
+                              right_ + (step.depth.begin * n + step.columns.begin) * 2,
+                              step.depth.size(), step.columns.size(), n});
     l1_.end_filling();
   }
 
@@ -128,7 +128,7 @@ class CubeProduct {
       load_fractals(product, in_l1, fractals_in(done), fractals_in(step.depth.size()));
       l0_.end_filling();
       l0_.begin_emptying();
-      core_.issue(product);
+      io_.issue(product);
       l0_.end_emptying();
     }
     l1_.end_emptying();
@@ -143,29 +143,29 @@ class CubeProduct {
     const auto at = [](LocalAddress base, std::uint32_t fractal) {
       return static_cast<LocalAddress>(base + fractal * fractal_bytes);
     };
-    core_.scalar_work((m + k) * tiling_.rules.scalar.instruction_cycles);
     for (std::uint32_t row = 0; row < m; ++row) {
-      core_.issue(isa::LoadFractals{isa::Space::l0a, at(product.left, row * k),
-                                    at(l1_left(in_l1), first_k * m + row), k, m});
+      io_.issue(isa::LoadFractals{isa::Space::l0a, at(product.left, row * k),
+                                  at(l1_left(in_l1), first_k * m + row), k, m});
     }
     for (std::uint32_t row = 0; row < k; ++row) {
-      core_.issue(isa::LoadFractals{isa::Space::l0b, at(product.right, row * n),
-                                    at(l1_right(in_l1), first_k + row), n, k_in_l1, true});
+      io_.issue(isa::LoadFractals{isa::Space::l0b, at(product.right, row * n),
+                                  at(l1_right(in_l1), first_k + row), n, k_in_l1, true});
     }
   }
 
   void store(const Step& step, DeviceAddress output, DType dtype) {
     const std::int64_t first = step.rows.begin * tiling_.n.size + step.columns.begin;
     sums_.begin_emptying();
-    core_.issue(isa::StoreMatrix{.dst = output + first * element_bytes(dtype),
-                                 .rows = step.rows.size(),
-                                 .columns = step.columns.size(),
-                                 .dst_pitch_elements = tiling_.n.size,
-                                 .to = dtype});
+    io_.issue(isa::StoreMatrix{.dst = output + first * element_bytes(dtype),
+                               .rows = step.rows.size(),
+                               .columns = step.columns.size(),
+                               .dst_pitch_elements = tiling_.n.size,
+                               .to = dtype});
     sums_.end_emptying();
   }
 
   isa::Core& core_;
+  TileCore io_;
   const MatMulTiling& tiling_;
   DeviceAddress left_;
   DeviceAddress right_;

@@ -65,8 +65,8 @@ class SumStages final : public Stages {
   void work(std::int64_t step, int slot) override {
     isa::Core& core = io_.core;
     std::int64_t left = rows(step).size();
-    core.issue(isa::Cast{sums(), input(slot), static_cast<std::uint32_t>(left * width_),
-                         tiling_.sum_dtype, tiling_.dtype});
+    io_.issue(isa::Cast{sums(), input(slot), static_cast<std::uint32_t>(left * width_),
+                        tiling_.sum_dtype, tiling_.dtype});
     core.barrier(Pipe::vector);
     while (left > 1) {
       const std::int64_t folded = left / 2;
@@ -81,8 +81,8 @@ class SumStages final : public Stages {
                             isa::Lanes::counted(folded * width_)});
       core.barrier(Pipe::vector);
     }
-    core.issue(isa::Cast{output(slot), sums(), static_cast<std::uint32_t>(width_), tiling_.dtype,
-                         tiling_.sum_dtype});
+    io_.issue(isa::Cast{output(slot), sums(), static_cast<std::uint32_t>(width_), tiling_.dtype,
+                        tiling_.sum_dtype});
   }
 
   void store(std::int64_t step, int slot) override {
