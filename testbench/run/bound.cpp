@@ -26,17 +26,15 @@ bool is_start_up(Bound resource) {
   return resource == Bound::launch || resource == Bound::code || resource == Bound::tiling;
 }
 
-// How much of the average core's time in moves is spent in HBM's queues.
+// How much of the busiest core's time in moves is spent in HBM's queues.
 double hbm_wait_cycles(const TaskRecord& record) {
   if (record.round_trip_cycles == 0) return 0;
   Cycles moving = 0;
   for (const CoreCounters& core : record.cores) {
-    for (const isa::Pipe pipe : {isa::Pipe::mte2, isa::Pipe::mte3, isa::Pipe::fix}) {
-      moving += core.pipes[isa::index_of(pipe)].busy;
-    }
+    const auto busy = [&](isa::Pipe pipe) { return core.pipes[isa::index_of(pipe)].busy; };
+    moving = std::max(moving, busy(isa::Pipe::mte2) + busy(isa::Pipe::mte3) + busy(isa::Pipe::fix));
   }
-  return static_cast<double>(moving) / static_cast<double>(record.cores.size()) *
-         static_cast<double>(record.hbm_queue_cycles) /
+  return static_cast<double>(moving) * static_cast<double>(record.hbm_queue_cycles) /
          static_cast<double>(record.round_trip_cycles);
 }
 

@@ -183,8 +183,7 @@ void add_timelines(HtmlPage& page, const Comparison& comparison) {
   page.paragraph(
       "One use of each view: its kernels, and when each kernel's slowest core waited for code and "
       "its pipes were busy. MTE2 loads and MTE3 stores. Gaps between kernels are the host's, and "
-      "not part of "
-      "device time.");
+      "not part of device time.");
   Runner runner;
   for (const ComparedView* view : comparison.costliest_views(timelines_shown)) {
     TimelineChart chart{

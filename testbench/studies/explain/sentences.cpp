@@ -204,7 +204,7 @@ std::string limit_sentence(const Explanation& explanation) {
   if (takes_turns ? 3 * turns < static_cast<double>(record.duration())
                   : use.share < limiting_share) {
     const bool starting = takes_turns || use.resource == Bound::launch;
-    return fmt::format("{}{} {}, since no resource is in use for half the time. {}.{}",
+    return fmt::format("{}{} {}, since no resource holds it up for half the time. {}.{}",
                        run.kernel.op, part,
                        starting ? "is limited by start-up and latency" : "has no single limit",
                        overhead_reason(run), tiling_sentences(run));

@@ -380,6 +380,8 @@ TEST(Bound, NamesMemoryOnlyWhenThePipeWaitsForIt) {
   record.hbm_queue_cycles = 500;
   EXPECT_EQ(bound(), Bound::mte2);
   record.hbm_queue_cycles = 2500;
+  record.cores.resize(4);  // idle ones don't hide the wait
+  EXPECT_EQ(bound(), Bound::hbm);
   record.cores[0].pipes[isa::index_of(isa::Pipe::vector)].busy = 940;
   EXPECT_EQ(bound(), Bound::vector);
   record.end = 5000;
