@@ -26,6 +26,11 @@ std::string_view op_name(const Op& op) { return operator_of(op).name; }
 
 OpShapes shapes_of(const Op& op) { return operator_of(op).shapes(op); }
 
+DType input_dtype(const Op& op, DType dtype, std::size_t port) {
+  const auto* named = std::get_if<op::Named>(&op);
+  return named != nullptr && port < named->dtypes.size() ? named->dtypes[port] : dtype;
+}
+
 DType output_dtype(const Op& op, DType dtype) { return shapes_of(op).result_dtype.value_or(dtype); }
 
 View source_view(const Op& op) {

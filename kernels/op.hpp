@@ -96,11 +96,20 @@ struct FusedCopy {
 // The value of an operator's parameter.
 using Value = std::variant<std::int64_t, double, std::string, Dims, DType, Format, View>;
 
+// A dense tensor, as in float16[8,64].
+struct TensorType {
+  DType dtype = DType::float32;
+  Dims shape;
+  bool operator==(const TensorType&) const = default;
+};
+
 // Any other registered operator, such as Named{"MatMul", {{m, k}, {k, n}}}.
 struct Named {
   std::string name;
   std::vector<Dims> inputs;                 // their shapes
   std::map<std::string, Value> attributes;  // those that are left out have their defaults
+  std::vector<DType> dtypes;                // of the inputs; empty if all have the step's
+  std::optional<TensorType> result;         // as the case states it
 
   // These throw for an input or an attribute that it lacks.
   const Dims& input(std::size_t port = 0) const;
@@ -128,7 +137,7 @@ struct OpShapes {
   Dims result;
   std::optional<View> read;           // the part of the first input that it needs, if not all
   std::optional<View> written;        // where the result goes, if not into a dense tensor
-  std::optional<DType> result_dtype;  // if not that of the inputs
+  std::optional<DType> result_dtype;  // if not that of the first input
   Format input_format = Format::nd;
   Format result_format = Format::nd;
 };
@@ -144,6 +153,7 @@ void validate_op(const Op& op, DType dtype);
 OpShapes shapes_of(const Op& op);
 inline std::vector<Dims> input_shapes(const Op& op) { return shapes_of(op).inputs; }
 inline Dims output_shape(const Op& op) { return shapes_of(op).result; }
+DType input_dtype(const Op& op, DType dtype, std::size_t port);
 DType output_dtype(const Op& op, DType dtype);
 // The elements of the first input that the result depends on.
 View source_view(const Op& op);

@@ -5,7 +5,7 @@
 namespace npusim {
 
 OpParameter input_parameter(std::string key, std::size_t port, ParameterTraits traits) {
-  traits.is_shape = true;
+  traits.is_shape = traits.of_inputs = true;
   return {std::move(key), Dims{}, std::move(traits),
           [port](const Op& op) { return op::Value(std::get<op::Named>(op).input(port)); },
           [port](Op& op, op::Value shape) {

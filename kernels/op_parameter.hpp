@@ -24,6 +24,7 @@ struct ParameterTraits {
   std::vector<std::string> choices;  // all that a text may be, in lower case
   std::vector<std::string> parts;    // keys that may give a list entry by entry instead
   std::string refusal;               // for a key that only looks as if it applied: what to do
+  bool of_inputs = false;            // it gives the inputs' shapes, so a case with `in` lacks it
 };
 
 struct OpParameter {
@@ -42,6 +43,7 @@ OpParameter attribute_parameter(const std::string& key, const op::Value& blank,
 // A member of a step that has a type of its own.
 template <class Step, class T>
 OpParameter member_parameter(std::string key, T Step::* member, ParameterTraits traits = {}) {
+  traits.of_inputs = key == "input";
   return {std::move(key), Step{}.*member, std::move(traits),
           [member](const Op& op) { return op::Value(std::get<Step>(op).*member); },
           [member](Op& op, op::Value value) {

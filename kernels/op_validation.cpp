@@ -81,17 +81,39 @@ void check_named(const op::Named& named, const Operator& declared, const OpShape
   }
 }
 
+// Before its shapes function sees them.
+void check_operands(const op::Named& named, const Operator& declared, DType dtype) {
+  if (named.result) {
+    if (element_bytes(named.result->dtype) == 0) fail("the result's dtype has no element size");
+    check_shape(named.result->shape, "the result's", named.result->dtype);
+  }
+  if (!named.dtypes.empty() &&
+      (named.dtypes.size() != named.inputs.size() || named.dtypes.front() != dtype)) {
+    fail("{} needs a dtype for each input, the first being the step's", named.name);
+  }
+  for (std::size_t port = 0; port < named.dtypes.size(); ++port) {
+    check_dtype(declared, named.dtypes[port]);
+    check_shape(named.inputs[port], "input", named.dtypes[port]);
+    if (named.dtypes[port] != dtype && takes_shapes(declared)) {
+      fail(ErrorCode::not_supported, "the inputs of {} must have one type, but are {} and {}",
+           named.name, dtype_name(dtype), dtype_name(named.dtypes[port]));
+    }
+  }
+}
+
 }  // namespace
 
 void validate_op(const Op& op, DType dtype) {
   const Operator& declared = operator_of(op);
   check_dtype(declared, dtype);
+  const auto* named = std::get_if<op::Named>(&op);
+  if (named != nullptr) check_operands(*named, declared, dtype);
   for (const OpParameter& parameter : declared.parameters) {
     if (parameter.traits.refusal.empty()) check_parameter(parameter, parameter.get(op), dtype);
   }
   const OpShapes shapes = declared.shapes(op);
   if (shapes.inputs.empty()) fail("operator {} must have an input", declared.name);
-  if (const auto* named = std::get_if<op::Named>(&op)) check_named(*named, declared, shapes);
+  if (named != nullptr) check_named(*named, declared, shapes);
   if (shapes.read) {
     check_view(*shapes.read, "the source", dtype);
   } else {

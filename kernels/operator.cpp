@@ -79,6 +79,12 @@ void register_operator(Operator added) {
   operator_registry().add(std::move(added));
 }
 
+bool takes_shapes(const Operator& declared) {
+  return !std::holds_alternative<op::Named>(declared.blank) ||
+         std::ranges::any_of(declared.parameters,
+                             [](const OpParameter& it) { return it.traits.of_inputs; });
+}
+
 std::vector<const Operator*> all_operators() { return operator_registry().all(); }
 
 const Operator& find_operator(std::string_view name) {

@@ -49,7 +49,20 @@ struct Operator {
   std::vector<std::string> profiler_names;
 
   bool only_in_plans = false;  // no case may name it
+
+  // Offered each strided operand, which is otherwise made dense first. To take one where it lies,
+  // from its offset on, put its stored shape among the inputs and set attributes to match.
+  std::function<bool(op::Named&, std::size_t port, const View&)> reads_in_place;
+  bool writes_in_place = false;  // the result may lie exactly on an input of its size
+  // If not, it does work of the right size, and its values mean nothing. It needs no reference.
+  bool computes = true;
 };
+
+// Whether a case may give its inputs by `dtype` and shapes, and not only by `in`.
+bool takes_shapes(const Operator& declared);
+
+// Runs for an operator that npusim does not know, whose name is its attribute `stands_for`.
+inline constexpr std::string_view stand_in_name = "StandIn";
 
 // Adds an operator for the rest of the process. Any thread may call it. Throws for one that is
 // incomplete, or whose name or kernels' names are taken; register_kernel replaces a kernel.

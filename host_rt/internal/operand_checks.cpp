@@ -81,7 +81,8 @@ void check_inputs(const Op& op, const std::vector<Tensor>& inputs) {
          shapes.size(), inputs.size());
   }
   for (std::size_t port = 0; port < inputs.size(); ++port) {
-    about(op_name(op), "input", port, [&] { check_tensor(inputs[port], dtype, shapes[port]); });
+    about(op_name(op), "input", port,
+          [&] { check_tensor(inputs[port], input_dtype(op, dtype, port), shapes[port]); });
   }
 }
 

@@ -16,11 +16,11 @@ namespace npusim::reference {
 struct Definition {
   std::vector<Dims> inputs;
   Dims result;
-  // `source` holds the inputs, one after another. The result is in row-major order or, if it goes
-  // into a view, in that of the view's addresses.
+  // `source` holds the inputs, one after another; `input_of` gives one alone. The result is in
+  // row-major order or, if it goes into a view, in that of the view's addresses.
   std::function<ElementsPtr(const ArrayPtr& source)> values;
   std::optional<View> into;
-  std::optional<DType> result_dtype;  // if not the inputs'; values are converted as by Cast
+  std::optional<DType> result_dtype;  // if not the first input's; values are converted as by Cast
 
   // Without these two, generated inputs are any bits and the result must match bit for bit.
   // The terms of each sum, if it only adds. Generated inputs then keep all sums exact.

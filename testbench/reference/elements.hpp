@@ -56,6 +56,19 @@ using ArrayPtr = std::shared_ptr<const Array>;
 
 ArrayPtr stored(DType dtype, std::vector<std::byte> bytes);
 
+// The inputs of an operator, of which each may have a type of its own. Where they have one type,
+// they also read as one array, laid end to end.
+struct Input {
+  ArrayPtr array;
+  std::int64_t elements = 0;
+};
+ArrayPtr joined(std::vector<Input> inputs);
+// These take what `joined` made.
+const ArrayPtr& input_of(const Array& source, std::size_t port);
+inline const ArrayPtr& input_of(const ArrayPtr& source, std::size_t port) {
+  return input_of(*source, port);
+}
+
 // A view's elements in row-major order.
 ElementsPtr viewed(ArrayPtr storage, const View& view);
 

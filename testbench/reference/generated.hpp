@@ -9,6 +9,12 @@ namespace npusim::reference {
 
 enum class Seed : std::uint32_t { source = 0x243f6a88, destination = 0x85a308d3 };
 
+// For the tensor of that number; the first is `source`.
+constexpr Seed nth_seed(std::size_t number) {
+  return Seed{
+      static_cast<std::uint32_t>(static_cast<std::uint32_t>(Seed::source) + number * 0x3c6ef372)};
+}
+
 // Any bit pattern; 0 or 1 for bool.
 ArrayPtr random_bits(DType dtype, Seed seed);
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "kernels/operator.hpp"
 #include "testbench/reference/generated.hpp"
 #include "testbench/reference/stock_definitions.hpp"
 #include "testbench/workload/npy.hpp"
@@ -21,13 +22,20 @@ TensorLayout as_stored(TensorLayout layout) {
   return layout;
 }
 
+Definition define_step(const Step& step) {
+  if (operator_of(step.op).computes) return definition_of(step.op);
+  const OpShapes shapes = shapes_of(step.op);
+  return {.inputs = shapes.inputs, .result = shapes.result, .result_dtype = shapes.result_dtype};
+}
+
 Operands step_operands(const Step& step) {
-  const Definition definition = definition_of(step.op);
+  const Definition definition = define_step(step);
   Operands operands{
       .output = dense_layout(definition.result_dtype.value_or(step.dtype), definition.result),
       .into_view = definition.into.has_value()};
   for (const Dims& shape : definition.inputs) {
-    operands.inputs.push_back(dense_layout(step.dtype, shape));
+    operands.inputs.push_back(
+        dense_layout(input_dtype(step.op, step.dtype, operands.inputs.size()), shape));
   }
   if (const auto& view = definition.into)
     operands.output = {step.dtype, *view, least_storage(*view)};
@@ -47,15 +55,28 @@ ArrayPtr user_source(const std::string& path, const Operands& operands) {
     fail("data: {} holds {} elements, but the source's storage has {}", path, file.elements(),
          operands.source_elements());
   }
-  return load(file, dtype);
+  std::vector<Input> inputs;
+  std::int64_t done_bytes = 0;
+  for (const TensorLayout& input : operands.inputs) {
+    if (input.dtype != dtype) fail("data: one file cannot hold inputs of several types");
+    std::vector<std::byte> bytes(storage_bytes(input));
+    file.read(std::exchange(done_bytes, done_bytes + std::ssize(bytes)), bytes);
+    inputs.push_back({stored(dtype, std::move(bytes)), input.storage_elements});
+  }
+  return joined(inputs);
 }
 
 ArrayPtr generated_source(const Definition& definition, const Operands& operands) {
-  const DType dtype = operands.inputs.front().dtype;
-  if (definition.addends > 0) return random_addends(dtype, Seed::source, definition.addends);
-  if (definition.slack || dtype != operands.output.dtype)
-    return random_numbers(dtype, Seed::source);
-  return random_bits(dtype, Seed::source);
+  std::vector<Input> inputs;
+  for (const auto& [dtype, view, elements, format] : operands.inputs) {
+    const Seed seed = nth_seed(inputs.size());
+    const bool numbers = definition.slack || dtype != operands.output.dtype;
+    inputs.push_back({definition.addends > 0 ? random_addends(dtype, seed, definition.addends)
+                      : numbers              ? random_numbers(dtype, seed)
+                                             : random_bits(dtype, seed),
+                      elements});
+  }
+  return joined(inputs);
 }
 
 // The file holds the result's elements or, for a copy into a view, the whole storage, flat.
@@ -123,8 +144,8 @@ Problem make_problem(const Case& item, const Operands& operands, const Chip& chi
   const bool generated = item.data_path.empty();
   Problem problem{.result = {.footprint = Footprint(operands.output.view)}};
   Expectation& result = problem.result;
-  const Definition definition = item.step() != nullptr ? definition_of(item.step()->op)
-                                                       : define_copy(operands, result.footprint);
+  const Definition definition =
+      item.step() != nullptr ? define_step(*item.step()) : define_copy(operands, result.footprint);
   problem.source =
       generated ? generated_source(definition, operands) : user_source(item.data_path, operands);
   if (operands.into_view) {
@@ -133,7 +154,7 @@ Problem make_problem(const Case& item, const Operands& operands, const Chip& chi
 
   if (!item.expect_path.empty()) {
     result.values = user_result(item.expect_path, operands.output, result.footprint);
-  } else if (element_count(operands.output.view.shape) > 0) {
+  } else if (definition.values && element_count(operands.output.view.shape) > 0) {
     const FloatOverflow overflow =
         chip.vector_has_infinity_mode ? FloatOverflow::infinite : FloatOverflow::largest;
     result.values = converted(definition.values(problem.source), operands.output.dtype, overflow);
@@ -142,11 +163,10 @@ Problem make_problem(const Case& item, const Operands& operands, const Chip& chi
   return problem;
 }
 
-Fill fill_from(const ArrayPtr& array, std::int64_t first) {
+Fill fill_from(const ArrayPtr& array) {
   if (!array) return {};
-  return [array, start_bytes = first * array->item_bytes()](std::int64_t offset_bytes,
-                                                            std::span<std::byte> out) {
-    array->read_bytes(start_bytes + offset_bytes, out);
+  return [array](std::int64_t offset_bytes, std::span<std::byte> out) {
+    array->read_bytes(offset_bytes, out);
   };
 }
 

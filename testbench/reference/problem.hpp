@@ -27,7 +27,7 @@ Operands operands_of(const Case& item);
 std::int64_t storage_bytes(const TensorLayout& layout);
 
 struct Problem {
-  ArrayPtr source;
+  ArrayPtr source;       // the inputs, joined
   ArrayPtr destination;  // before the run; null unless the result goes into a view
   Expectation result;
 };
@@ -39,7 +39,7 @@ Tolerance tolerance_of(const Definition& definition, const ArrayPtr& source, boo
 // Loads `data` and `expect`, if the case has them, and throws if they do not fit it.
 Problem make_problem(const Case& item, const Operands& operands, const Chip& chip);
 
-// A Fill that gives the array's bytes, from element `first` on; empty for a null array.
-Fill fill_from(const ArrayPtr& array, std::int64_t first = 0);
+// A Fill that gives the array's bytes; empty for a null array.
+Fill fill_from(const ArrayPtr& array);
 
 }  // namespace npusim::reference

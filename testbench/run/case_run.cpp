@@ -87,10 +87,8 @@ void CaseRun::load_data() {
     return;
   }
   problem_ = reference::make_problem(item_, operands_, runtime_.chip());
-  std::int64_t first = 0;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    input_fills_.push_back(reference::fill_from(problem_.source, first));
-    first += operands_.inputs[i].storage_elements;
+    input_fills_.push_back(reference::fill_from(input_of(problem_.source, i)));
     // With transfers, the source holds poison until the upload really brings its bytes.
     if (!conditions_.transfers) set_fill(inputs_[i], input_fills_.back());
   }
@@ -126,7 +124,7 @@ bool CaseRun::result_is_source() const {
 }
 
 std::optional<Mismatch> CaseRun::check_output() const {
-  if (output_->storage().bytes() == 0) return std::nullopt;
+  if (output_->storage().bytes() == 0 || !problem_.result.values) return std::nullopt;
   const DeviceMemory memory = runtime_.device().memory();
   if (result_is_source()) {
     // Without steps, the plan claims that the source already is dense from some element on.

@@ -21,7 +21,7 @@ ordered_json job_to_json(const Case& item) {
   if (const BadCase* bad = item.bad()) return {{"error", bad->error}};
   if (const Step* step = item.step()) {
     ordered_json object = op_to_json(step->op);
-    object["dtype"] = dtype_name(step->dtype);
+    if (!object.contains("in")) object["dtype"] = dtype_name(step->dtype);
     if (item.op_input_elements > 0) object["input"] = Dims{item.op_input_elements};
     return object;
   }

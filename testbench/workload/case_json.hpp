@@ -24,6 +24,19 @@ bool is_op_name(std::string_view name);
 // Makes the operator that the fields name the job of the case.
 void read_op_case(Fields& fields, Case& item);
 
+// The operator that the fields name, on these operands, or a stand-in for it. The view of an
+// operand that it reads in place becomes the dense one that it is stored as. Warnings go to
+// `notes`.
+Step read_call(Fields& fields, std::vector<TensorLayout>& operands,
+               std::vector<std::string>& notes);
+
+// As refuse_ignored_keys, once the operator is read.
+void refuse_keys_beside(Fields& fields, const Op& op);
+
+// "float16[8,64]".
+op::TensorType read_tensor_type(std::string_view text, std::string_view field);
+std::string type_text(const op::TensorType& type);
+
 // From "shape", "strides" and "offset".
 View read_view(Fields& fields);
 nlohmann::ordered_json view_to_json(const View& view);

@@ -28,7 +28,13 @@ class CaseReader {
     const bool is_operator = names_operator();
     read_conditions(is_operator);
     read_measurement();
-    if (is_operator) {
+    if (is_operator && fields_.has("in") && !fields_.has("dtype")) {
+      std::vector<TensorLayout> operands;
+      for (const auto& text : *fields_.find("in")) {
+        operands.push_back(parse_view_expression(text.get<std::string>()));
+      }
+      item_.job = read_call(fields_, operands, item_.notes);
+    } else if (is_operator) {
       read_op_case(fields_, item_);
     } else {
       const CopyRequest request = read_request();

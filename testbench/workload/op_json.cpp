@@ -1,4 +1,6 @@
 // Reads operators from JSON. case_json.hpp declares the way back.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -8,6 +10,7 @@
 #include "kernels/operator.hpp"
 #include "testbench/workload/case_json.hpp"
 #include "testbench/workload/near_miss.hpp"
+#include "testbench/workload/view_methods.hpp"
 
 namespace npusim {
 namespace {
@@ -70,10 +73,56 @@ ordered_json value_to_json(const op::Value& value) {
 }
 
 const Operator* find_as_typed(std::string_view name) {
+  const std::string plain = plain_key(trim(name));
   for (const Operator* declared : all_operators()) {
-    if (plain_key(declared->name) == plain_key(trim(name))) return declared;
+    if (plain_key(declared->name) == plain) return declared;
+  }
+  for (const Operator* declared : all_operators()) {
+    if (std::ranges::count(declared->profiler_names, plain, plain_key) > 0) return declared;
   }
   return nullptr;
+}
+
+std::vector<std::string> operator_names() {
+  std::vector<std::string> names;
+  for (const Operator* declared : all_operators()) names.push_back(declared->name);
+  return names;
+}
+
+const Operator& find_for_case(std::string_view name) {
+  const Operator* declared = find_as_typed(name);
+  if (declared == nullptr) {
+    const std::string hint = suggestion(excerpt(name), operator_names());
+    fail("unknown op '{}'{}", excerpt(name),
+         hint.empty() ? "; with in and result it would run as a stand-in" : hint);
+  }
+  if (declared->only_in_plans) {
+    fail("op {} appears only in plans; write a view case with dst", declared->name);
+  }
+  for (const OpParameter& parameter : declared->parameters) {
+    if (is_key_of_every_case(parameter.key)) {
+      fail("{} must rename its parameter {}, a key of every case", declared->name, parameter.key);
+    }
+  }
+  return *declared;
+}
+
+void check_call_fits(const Step& step, const std::vector<TensorLayout>& operands,
+                     const std::optional<op::TensorType>& result) {
+  const std::vector<Dims> inputs = input_shapes(step.op);
+  if (inputs.size() != operands.size()) {
+    fail("{} takes {}, but in has {}", op_name(step.op), counted(std::ssize(inputs), "input"),
+         operands.size());
+  }
+  if (element_count(operands.front().view.shape) < element_count(inputs.front())) {
+    fail("{} reads {} elements, but its input has the shape {}", op_name(step.op),
+         element_count(inputs.front()), format_dims(operands.front().view.shape));
+  }
+  const op::TensorType made{output_dtype(step.op, step.dtype), output_shape(step.op)};
+  if (result &&
+      (result->dtype != made.dtype || element_count(result->shape) != element_count(made.shape))) {
+    fail("result is {}, but {} gives {}", type_text(*result), op_name(step.op), type_text(made));
+  }
 }
 
 }  // namespace
@@ -89,26 +138,64 @@ ordered_json view_to_json(const View& view) {
 bool is_op_name(std::string_view name) {
   const Operator* found = find_as_typed(name);
   // One that is neither a case nor a step of a plan, such as AtomicClean, may be a remark.
-  return found && !(found->only_in_plans && std::holds_alternative<op::Named>(found->blank));
+  return found && takes_shapes(*found) &&
+         !(found->only_in_plans && std::holds_alternative<op::Named>(found->blank));
+}
+
+Step read_call(Fields& fields, std::vector<TensorLayout>& operands,
+               std::vector<std::string>& notes) {
+  const std::string name = fields.text("op");
+  std::optional<op::TensorType> result;
+  if (fields.has("result")) result = read_tensor_type(fields.text("result"), "result");
+  const bool stands_in = result && find_as_typed(name) == nullptr;
+  const Operator& declared = stands_in ? find_operator(stand_in_name) : find_for_case(name);
+  Step step{declared.blank, operands.front().dtype};
+  auto* named = std::get_if<op::Named>(&step.op);
+  if (named != nullptr) {
+    named->result = result;
+    for (const TensorLayout& operand : operands) {
+      named->inputs.push_back(operand.view.shape);
+      named->dtypes.push_back(operand.dtype);
+    }
+  }
+  if (stands_in) {
+    named->attributes["stands_for"] = std::string(trim(name));
+    if (const auto meant = closest_name(name, operator_names())) {
+      notes.push_back(
+          fmt::format("{} runs as a stand-in; did you mean '{}'?", excerpt(name), *meant));
+    }
+  }
+  for (const OpParameter& parameter : declared.parameters) {
+    if (parameter.traits.of_inputs) {
+      if (named == nullptr) parameter.set(step.op, operands.front().view.shape);
+    } else if (result && parameter.key == "to_dtype" && !fields.has(parameter.key)) {
+      parameter.set(step.op, result->dtype);
+    } else if (result && parameter.key == "output" && !fields.has(parameter.key)) {
+      parameter.set(step.op, result->shape);
+    } else if (!stands_in) {
+      read_parameter(fields, parameter, step.op);
+    }
+  }
+  for (std::size_t port = 0; named != nullptr && port < operands.size(); ++port) {
+    View& view = operands[port].view;
+    if (!is_contiguous(view) && declared.reads_in_place &&
+        declared.reads_in_place(*named, port, view)) {
+      view = dense_view(named->inputs[port], view.offset);
+    }
+  }
+  validate_op(step.op, step.dtype);
+  check_call_fits(step, operands, result);
+  return step;
 }
 
 void read_op_case(Fields& fields, Case& item) {
-  const std::string name = fields.text("op");
-  const Operator* found = find_as_typed(name);
-  const Operator& declared = found != nullptr ? *found : find_operator(excerpt(name));
-  if (declared.only_in_plans) {
-    fail("op {} appears only in plans; write a view case with dst", declared.name);
+  const Operator& declared = find_for_case(fields.text("op"));
+  if (!takes_shapes(declared)) {
+    fail(R"({} takes its inputs as in "in": ["float16[8,64]"], without dtype)", declared.name);
   }
   Step step{declared.blank};
-  std::vector<std::string_view> keys;
   for (const OpParameter& parameter : declared.parameters) {
-    if (is_key_of_every_case(parameter.key)) {
-      fail("{} must rename its parameter {}, a key of every case", declared.name, parameter.key);
-    }
     read_parameter(fields, parameter, step.op);
-    const ParameterTraits& traits = parameter.traits;
-    if (traits.presence != Presence::required && traits.refusal.empty())
-      keys.push_back(parameter.key);
   }
   step.dtype = fields.dtype("dtype");
   validate_op(step.op, step.dtype);
@@ -125,16 +212,45 @@ void read_op_case(Fields& fields, Case& item) {
         fields.has("input") ? element_count(fields.dims("input")) : least_storage(view);
     validate_view(view, item.op_input_elements);
   }
-  refuse_ignored_keys(fields, declared.name, keys);
+  refuse_keys_beside(fields, step.op);
   item.job = step;
+}
+
+void refuse_keys_beside(Fields& fields, const Op& op) {
+  const Operator& declared = operator_of(op);
+  std::vector<std::string_view> keys;
+  for (const auto& [key, blank, traits, get, set] : declared.parameters) {
+    if (traits.presence != Presence::required && traits.refusal.empty()) keys.push_back(key);
+  }
+  refuse_ignored_keys(fields, declared.name, keys);
+}
+
+op::TensorType read_tensor_type(std::string_view text, std::string_view field) {
+  const TensorLayout layout = parse_view_expression(text);
+  if (!is_contiguous(layout.view) || element_count(layout.view.shape) != layout.storage_elements) {
+    fail("{} must be a dense tensor, as in float16[8,64], not the view '{}'", field, excerpt(text));
+  }
+  return {layout.dtype, layout.view.shape};
+}
+
+std::string type_text(const op::TensorType& type) {
+  return fmt::format("{}[{}]", dtype_name(type.dtype), fmt::join(type.shape, ","));
 }
 
 ordered_json op_to_json(const Op& op) {
   const Operator& declared = operator_of(op);
   ordered_json object{{"op", declared.name}};
+  const auto* named = std::get_if<op::Named>(&op);
+  const bool by_operands = named != nullptr && !named->dtypes.empty();
+  for (std::size_t port = 0; by_operands && port < named->inputs.size(); ++port) {
+    object["in"].push_back(type_text({named->dtypes[port], named->inputs[port]}));
+  }
+  if (by_operands && named->result) object["result"] = type_text(*named->result);
   for (const auto& [key, blank, traits, get, set] : declared.parameters) {
-    if (!traits.refusal.empty() || (traits.presence == Presence::rare && get(op) == blank))
+    if (!traits.refusal.empty() || (traits.of_inputs && by_operands) ||
+        (traits.presence == Presence::rare && get(op) == blank)) {
       continue;
+    }
     object[key] = value_to_json(get(op));
   }
   return object;

@@ -56,7 +56,11 @@ std::vector<OpParameter> mat_mul_parameters() {
   };
   return {{.key = "bias_relu", .traits = {.refusal = "use the op MatMulBiasRelu"}},
           input_parameter("input", 0, {.parts = {"m", "k"}}),
-          {"n", std::int64_t{0}, {}, [](const Op& op) { return Product(op).n; }, set_columns}};
+          {"n",
+           std::int64_t{0},
+           {.of_inputs = true},
+           [](const Op& op) { return Product(op).n; },
+           set_columns}};
 }
 
 Op profiled_mat_mul(const ProfiledLaunch& launch) {
