@@ -41,6 +41,51 @@ void follow_cast(const Cast& cast, std::byte* ub) {
   }
 }
 
+// The mark of a byte of bits has a bit set for each of them that lacks a value.
+void follow_compare(const Compare& compare, std::byte* ub) {
+  const std::int64_t size = element_bytes(compare.dtype);
+  for (std::int64_t i = 0; i < compare.count; i += 8) {
+    std::byte mark = has_value;
+    for (std::int64_t bit = 0; bit < 8; ++bit) {
+      const std::int64_t offset = (i + bit) * size;
+      if (!all_have_values(ub + compare.left + offset, size) ||
+          !all_have_values(ub + compare.right + offset, size)) {
+        mark |= std::byte{1} << bit;
+      }
+    }
+    ub[compare.dst + i / 8] = mark;
+  }
+}
+
+// Where no bytes move, which operand a bit chooses is unknown, and the better one counts.
+void follow_select(const Select& select, const LocalBuffers* buffers, std::byte* ub) {
+  const std::int64_t size = select.element_bytes;
+  if (buffers != nullptr) select_bytes(select, buffers->data(Space::ub), ub);
+  for (std::int64_t i = 0; i < select.count; ++i) {
+    std::byte* marks = ub + select.dst + i * size;
+    if ((ub[select.bits + i / 8] >> i % 8 & std::byte{1}) != has_value) {
+      std::fill_n(marks, size, fresh_buffer);
+    } else if (buffers == nullptr) {
+      std::fill_n(marks, size,
+                  std::min(worst_of(ub + select.chosen + i * size, size),
+                           worst_of(ub + select.other + i * size, size)));
+    }
+  }
+}
+
+void follow_reduce(const WholeReduce& reduce, std::byte* ub) {
+  const std::int64_t size = element_bytes(reduce.dtype);
+  const std::int64_t bytes = reduce.lanes * size;
+  for (std::int64_t repeat = 0; repeat < reduce.repeats; ++repeat) {
+    std::byte mark = has_value;
+    for (std::int64_t at = 0; at < bytes; at += block_bytes) {
+      const std::byte* block = ub + LaneSegment{}.address(reduce.src, repeat, at / block_bytes);
+      mark = std::max(mark, worst_of(block, std::min(block_bytes, bytes - at)));
+    }
+    std::fill_n(ub + reduce.dst + repeat * size, size, mark);
+  }
+}
+
 void follow_lanes(const auto& operands, std::byte* ub) {
   const std::int64_t size = operands.element_bytes;
   for_each_enabled(operands, [&](const auto& at, std::int64_t bytes) {
@@ -75,10 +120,13 @@ void UnwrittenBytes::follow(const Operation& operation) {
           [&](const LoadNd&) { follow_nd(operation); },
           [&](const Store& i) { follow_store(operation, i); },
           [&](const Cast& i) { follow_cast(i, ub); },
+          [&](const Compare& i) { follow_compare(i, ub); },
+          [&](const Select& i) { follow_select(i, buffers_, ub); },
+          [&](const WholeReduce& i) { follow_reduce(i, ub); },
           [&](const LaneWise auto& i) { follow_lanes(i.operands(), ub); },
           // Those that only move bytes move their marks in the same way.
           [&](const Copy&) { execute_in_ub(operation.instruction, ub); },
-          [&](const OneOf<ScalarMove, CopyBlocks, BlockBroadcast, TransposeTile,
+          [&](const OneOf<ScalarMove, CopyBlocks, BlockBroadcast, GatherMask, TransposeTile,
                           TransposeBlocks> auto&) { execute_in_ub(operation.instruction, ub); },
           [&](const Gather& i) {
             if (buffers_ != nullptr) return gather_bytes(i, buffers_->data(Space::ub), ub);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
+#include <functional>
 #include <type_traits>
 
 #include "base/convert.hpp"
@@ -41,8 +43,13 @@ void apply(Arithmetic operation, const std::byte* left, const std::byte* right, 
     case Arithmetic::add: return run([](Wide a, Wide b) { return a + b; });
     case Arithmetic::subtract: return run([](Wide a, Wide b) { return a - b; });
     case Arithmetic::multiply: return run([](Wide a, Wide b) { return a * b; });
-    case Arithmetic::maximum: return run([](T a, T b) { return std::max(a, b); });
-    case Arithmetic::minimum: return run([](T a, T b) { return std::min(a, b); });
+    case Arithmetic::maximum:
+      return run([](T a, T b) { return std::isnan(b) ? b : std::max(a, b); });
+    case Arithmetic::minimum:
+      return run([](T a, T b) { return std::isnan(b) ? b : std::min(a, b); });
+    case Arithmetic::divide:
+      if constexpr (std::is_floating_point_v<T>) run(std::divides<T>());
+      return;
     case Arithmetic::bit_and: return on_bits([](Bits a, Bits b) { return a & b; });
     case Arithmetic::bit_or: return on_bits([](Bits a, Bits b) { return a | b; });
     case Arithmetic::shift_left:
@@ -52,32 +59,95 @@ void apply(Arithmetic operation, const std::byte* left, const std::byte* right, 
   }
 }
 
+constexpr std::int64_t float_batch = 128;
+using FloatBatch = std::array<std::byte, float_batch * sizeof(float)>;
+
 // float32 has more than twice the precision of either type, so rounding twice does no harm.
 void apply_as_float(Arithmetic operation, DType dtype, const std::byte* left,
-                    const std::byte* right, std::byte* out, std::int64_t count) {
-  constexpr std::int64_t batch = 128;
-  std::array<std::byte, batch * sizeof(float)> a;
-  std::array<std::byte, batch * sizeof(float)> b;
-  for (std::int64_t done = 0; done < count; done += batch) {
-    const std::int64_t part = std::min(batch, count - done);
+                    const std::byte* right, std::byte* out, std::int64_t count, CastMode mode) {
+  FloatBatch a;
+  FloatBatch b;
+  for (std::int64_t done = 0; done < count; done += float_batch) {
+    const std::int64_t part = std::min(float_batch, count - done);
     convert_elements(dtype, DType::float32, left + 2 * done, a.data(), part);
     convert_elements(dtype, DType::float32, right + 2 * done, b.data(), part);
     apply<float>(operation, a.data(), b.data(), a.data(), part);
-    convert_elements(DType::float32, dtype, a.data(), out + 2 * done, part);
+    convert_elements(DType::float32, dtype, a.data(), out + 2 * done, part, mode);
+  }
+}
+
+float evaluate(isa::UnaryFunction function, float x) {
+  switch (function) {
+    case isa::UnaryFunction::absolute: return std::abs(x);
+    case isa::UnaryFunction::exponential: return std::exp(x);
+    case isa::UnaryFunction::logarithm: return std::log(x);
+    case isa::UnaryFunction::square_root: return std::sqrt(x);
+  }
+  return x;
+}
+
+template <class T>
+bool relates(isa::Relation relation, T a, T b) {
+  switch (relation) {
+    case isa::Relation::less: return a < b;
+    case isa::Relation::greater: return a > b;
+    case isa::Relation::equal: return a == b;
+    case isa::Relation::less_equal: return a <= b;
+    case isa::Relation::greater_equal: return a >= b;
+    case isa::Relation::not_equal: return a != b;
+  }
+  return false;
+}
+
+template <class T>
+void relate_as(DType held, isa::Relation relation, DType dtype, const std::byte* left,
+               const std::byte* right, std::byte* out, std::int64_t count) {
+  std::array<T, 8> a;
+  std::array<T, 8> b;
+  for (std::int64_t done = 0; done < count; done += 8) {
+    const std::int64_t offset = done * element_bytes(dtype);
+    convert_elements(dtype, held, left + offset, reinterpret_cast<std::byte*>(a.data()), 8);
+    convert_elements(dtype, held, right + offset, reinterpret_cast<std::byte*>(b.data()), 8);
+    unsigned bits = 0;
+    for (unsigned i = 0; i < 8; ++i) bits |= (relates(relation, a[i], b[i]) ? 1U : 0U) << i;
+    out[done / 8] = static_cast<std::byte>(bits);
   }
 }
 
 }  // namespace
 
 void apply_arithmetic(Arithmetic operation, DType dtype, const std::byte* left,
-                      const std::byte* right, std::byte* out, std::int64_t count) {
+                      const std::byte* right, std::byte* out, std::int64_t count,
+                      bool overflows_to_infinity) {
   switch (dtype) {
     case DType::int8: return apply<std::int8_t>(operation, left, right, out, count);
     case DType::int16: return apply<std::int16_t>(operation, left, right, out, count);
     case DType::int32: return apply<std::int32_t>(operation, left, right, out, count);
     case DType::float32: return apply<float>(operation, left, right, out, count);
-    default: return apply_as_float(operation, dtype, left, right, out, count);
+    default:
+      return apply_as_float(operation, dtype, left, right, out, count,
+                            {.overflows_to_infinity = overflows_to_infinity});
   }
+}
+
+void apply_function(isa::UnaryFunction function, DType dtype, const std::byte* in, std::byte* out,
+                    std::int64_t count) {
+  std::array<float, float_batch> batch;
+  auto* bytes = reinterpret_cast<std::byte*>(batch.data());
+  for (std::int64_t done = 0; done < count; done += float_batch) {
+    const std::int64_t part = std::min(float_batch, count - done);
+    convert_elements(dtype, DType::float32, in + done * element_bytes(dtype), bytes, part);
+    for (std::int64_t i = 0; i < part; ++i) batch[i] = evaluate(function, batch[i]);
+    convert_elements(DType::float32, dtype, bytes, out + done * element_bytes(dtype), part);
+  }
+}
+
+void apply_relation(isa::Relation relation, DType dtype, const std::byte* left,
+                    const std::byte* right, std::byte* out, std::int64_t count) {
+  if (dtype == DType::int32) {
+    return relate_as<std::int32_t>(dtype, relation, dtype, left, right, out, count);
+  }
+  relate_as<float>(DType::float32, relation, dtype, left, right, out, count);
 }
 
 }  // namespace npusim

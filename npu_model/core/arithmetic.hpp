@@ -10,6 +10,15 @@ namespace npusim {
 
 // On dense elements of int8, int16, int32, float16, bfloat16 or float32. `out` may be an input.
 void apply_arithmetic(isa::Arithmetic operation, DType dtype, const std::byte* left,
-                      const std::byte* right, std::byte* out, std::int64_t count);
+                      const std::byte* right, std::byte* out, std::int64_t count,
+                      bool overflows_to_infinity = false);
+
+// On dense elements of float16 or float32. `out` may be the input.
+void apply_function(isa::UnaryFunction function, DType dtype, const std::byte* in, std::byte* out,
+                    std::int64_t count);
+
+// Makes each eight elements of float16, float32 or int32 one byte of `out`.
+void apply_relation(isa::Relation relation, DType dtype, const std::byte* left,
+                    const std::byte* right, std::byte* out, std::int64_t count);
 
 }  // namespace npusim

@@ -192,14 +192,18 @@ bool converts_directly(DType from, DType to) {
   }
 }
 
+void check_overflow_mode(bool to_infinity, const Chip& chip) {
+  if (to_infinity && !chip.vector_has_infinity_mode) {
+    fail("{} can only saturate floats: vector.has_infinity_mode is false", chip.name);
+  }
+}
+
 void check_limits(const Cast& i, const Chip& chip) {
   aligned("a UB address", i.src | i.dst);
   if (!is_castable(i.from) || !is_castable(i.to)) {
     fail("there is no cast from {} to {}", dtype_name(i.from), dtype_name(i.to));
   }
-  if (i.mode.overflows_to_infinity && !chip.vector_has_infinity_mode) {
-    fail("{} can only saturate floats: vector.has_infinity_mode is false", chip.name);
-  }
+  check_overflow_mode(i.mode.overflows_to_infinity, chip);
 }
 Occupancy occupancy(const Cast& i, const Chip& chip) {
   const auto wider = std::max({element_bytes(i.from), element_bytes(i.to), std::int64_t{2}});
@@ -212,18 +216,55 @@ bool execute(const Cast& i, std::byte* ub) {
   return convert_elements(i.from, i.to, ub + i.src, ub + i.dst, i.count, i.mode);
 }
 
-void check_limits(const OneOf<Binary, BinaryScalar> auto& i, const Chip& /*any*/) {
-  const bool integer = i.dtype == DType::int16 || i.dtype == DType::int32;
-  const bool real = i.dtype == DType::float16 || i.dtype == DType::float32;
-  if (!integer && (!real || i.operation >= Arithmetic::bit_and)) {
-    fail("the vector unit has no such operation on {}", dtype_name(i.dtype));
+void check_operation(bool exists, DType dtype) {
+  if (!exists) fail("the vector unit has no such operation on {}", dtype_name(dtype));
+}
+bool is_vector_float(DType dtype) { return dtype == DType::float16 || dtype == DType::float32; }
+
+// Division and the functions that share its unit take longer than their operands do to arrive.
+Occupancy lanes_at_rate(const LaneWise auto& i, bool divides, const Chip& chip) {
+  const auto& [dst, sources, lanes, size] = i.operands();
+  const Occupancy reading = lane_occupancy(dst, sources, lanes, size, chip);
+  if (!divides) return reading;
+  const Cycles least = ceil_div(repeats_of(lanes, size) * (repeat_bytes / size),
+                                chip.vector_divide_elements_per_cycle);
+  return {std::max(reading.cycles, least), std::max(reading.without_conflicts, least)};
+}
+
+// As for_each_enabled, but operands that are all dense make one piece.
+template <std::size_t Sources, class Visit>
+void for_each_piece(const LaneOperands<Sources>& operands, const Visit& visit) {
+  const auto is_dense = [](const Operand& operand) {
+    return operand.block_stride == 1 && operand.repeat_stride == blocks_per_repeat;
+  };
+  if (operands.lanes.count == 0 || !is_dense(operands.dst) ||
+      !std::ranges::all_of(operands.sources, is_dense)) {
+    return for_each_enabled(operands, visit);
   }
+  visit([](const Operand& operand) { return operand.address; },
+        operands.lanes.count * operands.element_bytes);
+}
+
+template <OneOf<Binary, BinaryScalar> Kind>
+void check_limits(const Kind& i, const Chip& chip) {
+  const bool integer = i.dtype == DType::int16 || i.dtype == DType::int32;
+  const bool real = is_vector_float(i.dtype);
+  if (i.operation == Arithmetic::divide) {
+    if (std::is_same_v<Kind, BinaryScalar>) fail("there is no division by a scalar");
+    check_operation(real, i.dtype);
+  } else {
+    check_operation(integer || (real && i.operation < Arithmetic::bit_and), i.dtype);
+  }
+  check_overflow_mode(i.overflows_to_infinity, chip);
+}
+Occupancy occupancy(const Binary& i, const Chip& chip) {
+  return lanes_at_rate(i, i.operation == Arithmetic::divide, chip);
 }
 void execute(const Binary i, std::byte* ub) {
   const std::int64_t size = element_bytes(i.dtype);
-  for_each_enabled(i.operands(), [&](const auto& at, std::int64_t bytes) {
+  for_each_piece(i.operands(), [&](const auto& at, std::int64_t bytes) {
     apply_arithmetic(i.operation, i.dtype, ub + at(i.left), ub + at(i.right), ub + at(i.dst),
-                     bytes / size);
+                     bytes / size, i.overflows_to_infinity);
   });
 }
 void execute(const BinaryScalar i, std::byte* ub) {
@@ -231,11 +272,109 @@ void execute(const BinaryScalar i, std::byte* ub) {
   std::array<std::byte, 4> number{};
   convert_elements(DType::float64, i.dtype, reinterpret_cast<const std::byte*>(&i.right),
                    number.data(), 1);
-  const DataBlock right = filled_block(number.data(), size);
-  for_each_enabled(i.operands(), [&](const auto& at, std::int64_t bytes) {
-    apply_arithmetic(i.operation, i.dtype, ub + at(i.left), right.data(), ub + at(i.dst),
-                     bytes / size);
+  std::array<DataBlock, blocks_per_repeat> right;
+  right.fill(filled_block(number.data(), size));
+  for_each_piece(i.operands(), [&](const auto& at, std::int64_t bytes) {
+    for (std::int64_t done = 0; done < bytes; done += repeat_bytes) {
+      apply_arithmetic(i.operation, i.dtype, ub + at(i.left) + done,
+                       std::as_bytes(std::span(right)).data(), ub + at(i.dst) + done,
+                       std::min(repeat_bytes, bytes - done) / size, i.overflows_to_infinity);
+    }
   });
+}
+
+void check_limits(const Unary& i, const Chip& /*any*/) {
+  check_operation(is_vector_float(i.dtype), i.dtype);
+}
+Occupancy occupancy(const Unary& i, const Chip& chip) {
+  return lanes_at_rate(i, i.function != UnaryFunction::absolute, chip);
+}
+void execute(const Unary i, std::byte* ub) {
+  for_each_piece(i.operands(), [&](const auto& at, std::int64_t bytes) {
+    apply_function(i.function, i.dtype, ub + at(i.src), ub + at(i.dst),
+                   bytes / element_bytes(i.dtype));
+  });
+}
+
+// Of two dense sources, whose results go where they meet neither in a bank.
+Occupancy pair_occupancy(LocalAddress first, LocalAddress second, std::int64_t count,
+                         std::int64_t size, const Chip& chip) {
+  const std::array<Operand, 2> sources{{{first}, {second}}};
+  return lane_occupancy({first}, sources, Lanes::counted(count), size, chip);
+}
+
+void check_limits(const Compare& i, const Chip& /*any*/) {
+  check_operation(
+      is_vector_float(i.dtype) || (i.dtype == DType::int32 && i.relation == Relation::equal),
+      i.dtype);
+  aligned("a UB address", i.dst | i.left | i.right);
+  aligned("the size of an operand", i.count * element_bytes(i.dtype), repeat_bytes);
+}
+Occupancy occupancy(const Compare& i, const Chip& chip) {
+  return pair_occupancy(i.left, i.right, i.count, element_bytes(i.dtype), chip);
+}
+void execute(const Compare& i, std::byte* ub) {
+  apply_relation(i.relation, i.dtype, ub + i.left, ub + i.right, ub + i.dst, i.count);
+}
+
+void check_limits(const Select& i, const Chip& /*any*/) {
+  element_size(i.element_bytes, 2, 4);
+  aligned("a UB address", i.dst | i.bits | i.chosen | i.other);
+}
+Occupancy occupancy(const Select& i, const Chip& chip) {
+  return pair_occupancy(i.chosen, i.other, i.count, i.element_bytes, chip);
+}
+void execute(const Select& i, std::byte* ub) { select_bytes(i, ub, ub); }
+
+void check_limits(const GatherMask& i, const Chip& /*any*/) {
+  element_size(i.element_bytes, 2, 4);
+  aligned("a UB address", i.dst | i.src);
+  if (i.period != 2 && i.period != 4) fail("the period is {}, and must be 2 or 4", i.period);
+  within("the phase", i.phase, 0, i.period - 1);
+  const std::int64_t bytes = std::int64_t{i.count} * i.element_bytes;
+  check_apart(i.src, bytes * i.period, i.dst, bytes);
+}
+// It reads half a repeat in a cycle.
+Occupancy occupancy(const GatherMask& i, const Chip& /*any*/) {
+  return conflict_free(2 *
+                       ceil_div(std::int64_t{i.count} * i.period * i.element_bytes, repeat_bytes));
+}
+void execute(const GatherMask i, std::byte* ub) {
+  for (std::int64_t n = 0; n < i.count; ++n) {
+    copy_bytes(ub + i.dst + n * i.element_bytes,
+               ub + i.src + (n * i.period + i.phase) * i.element_bytes, i.element_bytes);
+  }
+}
+
+void check_limits(const WholeReduce& i, const Chip& /*any*/) {
+  using enum Arithmetic;
+  check_operation(is_vector_float(i.dtype) &&
+                      (i.operation == add || i.operation == maximum || i.operation == minimum),
+                  i.dtype);
+  check_operand(i.src);
+  aligned("the destination's address", i.dst, element_bytes(i.dtype));
+  within("the repeat count", i.repeats, 0, max_repeats);
+  within("the lane count", i.lanes, 1, repeat_bytes / element_bytes(i.dtype));
+}
+Occupancy occupancy(const WholeReduce& i, const Chip& chip) {
+  return conflict_free(i.repeats * chip.vector_reduce_cycles);
+}
+void execute(const WholeReduce i, std::byte* ub) {
+  const std::int64_t size = element_bytes(i.dtype);
+  const std::int64_t bytes = i.lanes * size;
+  std::array<std::byte, repeat_bytes> lanes;
+  for (std::int64_t repeat = 0; repeat < i.repeats; ++repeat) {
+    for (std::int64_t at = 0; at < bytes; at += block_bytes) {
+      copy_bytes(&lanes[at], ub + LaneSegment{}.address(i.src, repeat, at / block_bytes),
+                 std::min(block_bytes, bytes - at));
+    }
+    for (std::int64_t distance = size; distance < bytes; distance *= 2) {
+      for (std::int64_t at = 0; at + distance < bytes; at += 2 * distance) {
+        apply_arithmetic(i.operation, i.dtype, &lanes[at], &lanes[at + distance], &lanes[at], 1);
+      }
+    }
+    copy_bytes(ub + i.dst + repeat * size, lanes.data(), size);
+  }
 }
 
 void check_limits(const Iota& i, const Chip& /*any*/) { aligned("a UB address", i.dst); }
@@ -295,6 +434,15 @@ void execute_in_ub(const Instruction& instruction, std::byte* ub) {
 void gather_bytes(const Gather& gather, const std::byte* offsets_ub, std::byte* ub) {
   if (gather.element_bytes == 2) return gather_elements<2>(gather, offsets_ub, ub);
   gather_elements<4>(gather, offsets_ub, ub);
+}
+
+void select_bytes(const Select& select, const std::byte* bits_ub, std::byte* ub) {
+  const Select i = select;
+  for (std::int64_t n = 0; n < i.count; ++n) {
+    const bool set = (std::to_integer<unsigned>(bits_ub[i.bits + n / 8]) >> n % 8 & 1) != 0;
+    copy_bytes(ub + i.dst + n * i.element_bytes,
+               ub + (set ? i.chosen : i.other) + n * i.element_bytes, i.element_bytes);
+  }
 }
 
 }  // namespace npusim

@@ -19,5 +19,7 @@ Occupancy run_vector(const Operation& operation, const Chip& chip, TransposeUnit
 void execute_in_ub(const isa::Instruction& instruction, std::byte* ub);
 // A Gather whose offsets lie in another buffer than its elements.
 void gather_bytes(const isa::Gather& gather, const std::byte* offsets_ub, std::byte* ub);
+// Likewise, a Select and its bits.
+void select_bytes(const isa::Select& select, const std::byte* bits_ub, std::byte* ub);
 
 }  // namespace npusim

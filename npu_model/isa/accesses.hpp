@@ -165,6 +165,28 @@ class AccessLister {
     add({Space::ub, reads, i.src, i.count * element_bytes(i.from)});
     add({Space::ub, writes, i.dst, i.count * element_bytes(i.to)});
   }
+  void operator()(const Compare& i) const {
+    for (const auto source : {i.left, i.right}) {
+      add({Space::ub, reads, source, i.count * element_bytes(i.dtype)});
+    }
+    add({Space::ub, writes, i.dst, i.count / 8});
+  }
+  void operator()(const Select& i) const {
+    const std::int64_t bytes = std::int64_t{i.count} * i.element_bytes;
+    add({Space::ub, reads, i.bits, ceil_div(i.count, 8)});
+    for (const auto source : {i.chosen, i.other}) add({Space::ub, reads, source, bytes});
+    add({Space::ub, writes, i.dst, bytes});
+  }
+  void operator()(const GatherMask& i) const {
+    const std::int64_t bytes = std::int64_t{i.count} * i.element_bytes;
+    add({Space::ub, reads, i.src, bytes * i.period});
+    add({Space::ub, writes, i.dst, bytes});
+  }
+  void operator()(const WholeReduce& i) const {
+    const std::int64_t size = element_bytes(i.dtype);
+    operand(reads, i.src, Lanes::leading(i.repeats, i.lanes), size);
+    add({Space::ub, writes, i.dst, i.repeats * size});
+  }
   void operator()(const Iota& i) const {
     add({Space::ub, writes, i.dst, std::int64_t{i.count} * 4});
   }

@@ -138,8 +138,9 @@ struct Cast {
   CastMode mode{};  // overflows_to_infinity needs vector.has_infinity_mode
 };
 
-// Arithmetic is on float16, float32, int16 or int32; bit operations are on the two integers.
-// Integers wrap, and shifts fill with zeros.
+// Arithmetic is on float16, float32, int16 or int32; bit operations are on the two integers, and
+// division on the two floats. Integers wrap, and shifts fill with zeros. The maximum or minimum of
+// a NaN and a number is NaN.
 enum class Arithmetic : std::uint8_t {
   add,
   subtract,
@@ -149,7 +150,8 @@ enum class Arithmetic : std::uint8_t {
   bit_and,
   bit_or,
   shift_left,
-  shift_right
+  shift_right,
+  divide  // by a vector only
 };
 
 struct Binary {
@@ -160,6 +162,7 @@ struct Binary {
   Operand left;
   Operand right;
   Lanes lanes;
+  bool overflows_to_infinity = false;  // of float16, which otherwise saturates; as for Cast
 
   LaneOperands<2> operands() const { return {dst, {left, right}, lanes, element_bytes(dtype)}; }
 };
@@ -173,8 +176,73 @@ struct BinaryScalar {
   Operand left;
   double right = 0;
   Lanes lanes;
+  bool overflows_to_infinity = false;
 
   LaneOperands<1> operands() const { return {dst, {left}, lanes, element_bytes(dtype)}; }
+};
+
+enum class UnaryFunction : std::uint8_t { absolute, exponential, logarithm, square_root };
+
+// Abs, Exp, Ln and Sqrt, on float16 or float32. The last bits are the host's, not the chip's.
+struct Unary {
+  static Opcode opcode() { return {"Unary", Pipe::vector}; }
+  UnaryFunction function = UnaryFunction::absolute;
+  DType dtype = DType::float32;
+  Operand dst;
+  Operand src;
+  Lanes lanes;
+
+  LaneOperands<1> operands() const { return {dst, {src}, lanes, element_bytes(dtype)}; }
+};
+
+// The values are the vendor's CMPMODE.
+enum class Relation : std::uint8_t { less, greater, equal, less_equal, greater_equal, not_equal };
+
+// Writes a bit for each of `count` dense elements, the lowest first. They must fill whole repeats,
+// and are float16 or float32; int32 has only `equal`.
+struct Compare {
+  static Opcode opcode() { return {"Compare", Pipe::vector}; }
+  Relation relation = Relation::equal;
+  DType dtype = DType::float32;
+  LocalAddress dst = 0;
+  LocalAddress left = 0;
+  LocalAddress right = 0;
+  std::uint32_t count = 0;
+};
+
+// Element i of `count` dense ones is that of `chosen` if bit i of `bits` is 1, else of `other`.
+struct Select {
+  static Opcode opcode() { return {"Select", Pipe::vector}; }
+  LocalAddress dst = 0;
+  LocalAddress bits = 0;
+  LocalAddress chosen = 0;
+  LocalAddress other = 0;
+  std::uint32_t count = 0;
+  std::uint8_t element_bytes = 2;  // 2 or 4
+};
+
+// GatherMask with one of its fixed patterns: packs element `phase` of each of `count` groups of
+// `period`. Not in place.
+struct GatherMask {
+  static Opcode opcode() { return {"GatherMask", Pipe::vector}; }
+  LocalAddress dst = 0;
+  LocalAddress src = 0;
+  std::uint32_t count = 0;
+  std::uint8_t period = 2;  // 2 or 4
+  std::uint8_t phase = 0;
+  std::uint8_t element_bytes = 2;  // 2 or 4
+};
+
+// WholeReduceSum, -Max and -Min, on float16 or float32: the first `lanes` lanes of repeat r become
+// element r of `dst`, which need not start a block. Neighbours are added in pairs, as a tree.
+struct WholeReduce {
+  static Opcode opcode() { return {"WholeReduce", Pipe::vector}; }
+  Arithmetic operation = Arithmetic::add;  // or maximum, or minimum
+  DType dtype = DType::float32;
+  LocalAddress dst = 0;
+  Operand src;
+  std::uint32_t repeats = 0;  // at most 255
+  std::uint32_t lanes = 1;
 };
 
 // CreateVecIndex: the int32 values first, first + 1, ...
@@ -185,8 +253,8 @@ struct Iota {
   std::int32_t first = 0;
 };
 
-using VectorInstruction =
-    std::variant<Copy, CopyBlocks, Duplicate, BlockBroadcast, Gather, TransposeTile,
-                 TransposeBlocks, Cast, Binary, BinaryScalar, Iota>;
+using VectorInstruction = std::variant<Copy, CopyBlocks, Duplicate, BlockBroadcast, Gather,
+                                       TransposeTile, TransposeBlocks, Cast, Binary, BinaryScalar,
+                                       Unary, Compare, Select, GatherMask, WholeReduce, Iota>;
 
 }  // namespace npusim::isa
