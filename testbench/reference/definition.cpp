@@ -73,11 +73,20 @@ using Define = std::function<Definition(const op::Named&)>;
 
 std::mutex named_mutex;
 
-std::map<std::string, Define>& named_definitions() {
-  static std::map<std::string, Define> all{{"MatMul", mat_mul},
-                                           {"MatMulBiasRelu", mat_mul},
-                                           {"ReduceSum", reduce_sum},
-                                           {"SliceTranspose", slice_transpose}};
+NamedDefinitions stock_definitions() {
+  NamedDefinitions all{{"ConcatD", concatenation},
+                       {"ConcatV2D", concatenation},
+                       {"MatMul", mat_mul},
+                       {"MatMulBiasRelu", mat_mul},
+                       {"SliceTranspose", slice_transpose}};
+  add_elementwise_definitions(all);
+  add_normalization_definitions(all);
+  add_reduction_definitions(all);
+  return all;
+}
+
+NamedDefinitions& named_definitions() {
+  static NamedDefinitions all = stock_definitions();
   return all;
 }
 

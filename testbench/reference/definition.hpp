@@ -27,7 +27,13 @@ struct Definition {
   std::int64_t addends = 0;
   // How far rounding may move an element of a float result, where inputs are not kept exact.
   std::function<double(const Array& source, std::int64_t element)> slack;
+  // Generated inputs are moderate numbers, since one NaN would blot out all that is reduced with
+  // it.
+  bool tame = false;
 };
+
+// The slack of an element that rounding may have made anything, as where a step may overflow.
+inline constexpr double any_value = -1;
 
 // For an operator that makes a view of its one input dense.
 Definition view_of(const Dims& input, const View& view);

@@ -186,6 +186,13 @@ ArrayPtr random_numbers(DType dtype, Seed seed) {
   return std::make_shared<RandomChoice>(dtype, seed, recipe);
 }
 
+ArrayPtr random_tame_numbers(DType dtype, Seed seed) {
+  if (element_bytes(dtype) == 1) return random_bits(dtype, seed);
+  RandomChoice::Recipe recipe;
+  for (int step = -3000; step < 5000; ++step) recipe.numbers.push_back(step / 1000.0);
+  return std::make_shared<RandomChoice>(dtype, seed, recipe);
+}
+
 ArrayPtr random_addends(DType dtype, Seed seed, std::int64_t terms) {
   // Keeps the first integer that the type cannot hold ten standard deviations away.
   const double variance = std::pow(std::ldexp(0.1, precision_bits(dtype)), 2);

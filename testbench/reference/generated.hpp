@@ -23,6 +23,9 @@ ArrayPtr random_bits(DType dtype, Seed seed);
 // the edges of the types' ranges.
 ArrayPtr random_numbers(DType dtype, Seed seed);
 
+// Numbers from -3 to 5, so that their mean is not 0.
+ArrayPtr random_tame_numbers(DType dtype, Seed seed);
+
 // -1, 0 and 1, with so many zeros that the type holds a sum of `terms` of them exactly, in
 // whichever order they are added.
 ArrayPtr random_addends(DType dtype, Seed seed, std::int64_t terms);

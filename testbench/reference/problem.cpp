@@ -72,6 +72,7 @@ ArrayPtr generated_source(const Definition& definition, const Operands& operands
     const Seed seed = nth_seed(inputs.size());
     const bool numbers = definition.slack || dtype != operands.output.dtype;
     inputs.push_back({definition.addends > 0 ? random_addends(dtype, seed, definition.addends)
+                      : definition.tame      ? random_tame_numbers(dtype, seed)
                       : numbers              ? random_numbers(dtype, seed)
                                              : random_bits(dtype, seed),
                       elements});
@@ -135,8 +136,11 @@ Tolerance tolerance_of(const Definition& definition, const ArrayPtr& source, boo
   return [=, slack = definition.slack](std::int64_t number, double expected, double actual) {
     if (expected == actual) return true;
     if (exact) return false;
-    if (!std::isfinite(expected)) return std::isnan(expected) && std::isnan(actual);
-    return slack && std::abs(expected - actual) <= slack(*source, number);
+    if (std::isnan(expected) && std::isnan(actual)) return true;
+    if (!slack) return false;
+    const double allowed = slack(*source, number);
+    return allowed == any_value ||
+           (std::isfinite(expected) && std::abs(expected - actual) <= allowed);
   };
 }
 

@@ -1,4 +1,4 @@
-// The reference for the operators that add: MatMul and ReduceSum.
+// The reference for MatMul.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -72,36 +72,6 @@ class Product final : public Elements {
   mutable std::int64_t band_ = -1;
 };
 
-class ColumnSums final : public Elements {
- public:
-  ColumnSums(std::int64_t rows, std::int64_t columns, ArrayPtr source)
-      : Elements(source->dtype()), rows_(rows), columns_(columns), source_(std::move(source)) {}
-
-  void read(std::int64_t first, std::int64_t count, std::byte* out) const override {
-    std::vector<double> sums(count);
-    for (std::int64_t row = 0; row < rows_; ++row) {
-      source_->read(row * columns_ + first, count, out);
-      for (std::int64_t i = 0; i < count; ++i) {
-        sums[i] += to_double(dtype(), out + i * item_bytes());
-      }
-    }
-    for (const double sum : sums) {
-      if (is_float(dtype())) {
-        from_double(sum, dtype(), out);
-      } else {
-        const auto wrapped = static_cast<std::int64_t>(sum);
-        std::memcpy(out, &wrapped, item_bytes());
-      }
-      out += item_bytes();
-    }
-  }
-
- private:
-  std::int64_t rows_;
-  std::int64_t columns_;
-  ArrayPtr source_;
-};
-
 double epsilon(DType dtype) { return std::ldexp(2.0, -precision_bits(dtype)); }
 
 // k roundings in float32, then up to two in float16, the last perhaps to a subnormal number.
@@ -132,28 +102,6 @@ Definition mat_mul(const op::Named& op) {
       .values = [=](const ArrayPtr& source) { return std::make_shared<Product>(sides, source); },
       .addends = sides.k,
       .slack = std::bind_front(mat_mul_slack, sides)};
-}
-
-Definition reduce_sum(const op::Named& op) {
-  const std::int64_t rows = op.input().front();
-  const Dims row(op.input().begin() + 1, op.input().end());
-  const std::int64_t columns = element_count(row);
-  // One rounding in the tensor's own type for each row.
-  const auto slack = [=](const Array& source, std::int64_t column) {
-    double magnitudes = 0;
-    for (std::int64_t at = 0; at < rows; ++at) {
-      magnitudes += std::abs(value_at(source, at * columns + column));
-    }
-    return static_cast<double>(rows) * epsilon(source.dtype()) / 2 * magnitudes;
-  };
-  return {.inputs = op.inputs,
-          .result = row,
-          .values =
-              [=](const ArrayPtr& source) {
-                return std::make_shared<ColumnSums>(rows, columns, source);
-              },
-          .addends = rows,
-          .slack = slack};
 }
 
 }  // namespace npusim::reference

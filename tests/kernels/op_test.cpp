@@ -38,7 +38,7 @@ TEST(Op, RefusalsNameTheParameter) {
       {op::TransData{{4, 40}, {1, 1, 16, 16}}, "has the shape [3, 1, 16, 16]"},
       {op::TransData{{4, 4}, {4, 1, 16}, Format::nchw, Format::nc1hwc0}, "four axes"},
       {named::mat_mul(4, 0, 4), "m, k and n"},
-      {named::reduce_sum({}), "input needs an axis"},
+      {op::Named{"ReduceSum", {{4}}, {{"axes", Dims{1}}}}, "has no axis 1"},
       {named::slice_transpose({4, 4}, {0, 0}, {2, 2}, {1, 2}), "perm [1, 2]"},
   };
   for (const auto& entry : refused) {

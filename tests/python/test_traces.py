@@ -24,7 +24,7 @@ HEADS = "float16[4,96,12,64].permute(0,2,1,3)"
 CASES: dict[str, Json] = {
     "transpose": {"dtype": "float16", "op": "Transpose", "input": [512, 1000], "perm": [1, 0]},
     "two_steps": {"dtype": "float32", "shape": [33, 50], "strides": [1, 64], "storage": 3200},
-    "cleaned": {"dtype": "float32", "op": "ReduceSum", "input": [64, 512]},
+    "summed": {"dtype": "float32", "op": "ReduceSum", "input": [512, 256]},
     "mixed": {"dtype": "float16", "op": "MatMulBiasRelu", "input": [96, 256], "n": 160},
 }
 
@@ -209,7 +209,7 @@ def test_the_profiler_table_holds_the_results(traced: Traced) -> None:
         assert None not in row
         assert None not in row.values()
         assert row["Type"] == kernel["op"]
-        assert (row["Input Shapes"] == "N/A") == (kernel["op"] == "AtomicClean")
+        assert row["Input Shapes"] != "N/A"
         assert float(row["Start Time(us)"]) == pytest.approx(start / 1000, abs=2e-3)
         assert float(row["Duration(us)"]) == pytest.approx(kernel["us"], abs=1e-3)
         assert float(row["aiv_vec_time(us)"]) == pytest.approx(

@@ -1,4 +1,4 @@
-// The kernels that use the cube, atomic adds and barriers, against the reference and under --check.
+// The kernels that use the cube and barriers, against the reference and under --check.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -49,19 +49,6 @@ TEST_F(ComputeKernels, ALargeMatMulNearsThePeakOfTheCube) {
   const double peak_cycles = 256.0 * 256 * 256 / 24;  // one product of fractals a cycle and core
   ASSERT_TRUE(result.ok()) << result.error;
   EXPECT_THAT(peak_cycles / result.cycles, testing::AllOf(testing::Gt(0.6), testing::Lt(1)));
-}
-
-TEST_F(ComputeKernels, ReduceSumAddsIntoACleanedOutput) {
-  using enum DType;
-  for (const DType dtype : {float32, float16, bfloat16, int32, int16, int8}) {
-    for (const Dims& input : {Dims{97, 3, 5}, Dims{7, 2100}, Dims{100}, Dims{0, 4}}) {
-      verify(named::reduce_sum(input), dtype, "910b2");
-    }
-  }
-  verify(named::reduce_sum({200, 600}), float32, "910b4", {"vector.cores=2", "ub.kib=16"});
-  const Result result = run(named::reduce_sum({8, 8}), float32, "910b3");
-  ASSERT_EQ(result.kernels.size(), 2U);
-  EXPECT_EQ(result.kernels[0].op, "AtomicClean");
 }
 
 TEST_F(ComputeKernels, SliceTransposeMeetsEitherWay) {

@@ -51,7 +51,8 @@ ArrayPtr counting(std::int64_t count) {
 }
 
 std::vector<int> op_on_counting(const Op& op) {
-  const ArrayPtr source = counting(element_count(input_shapes(op).front()));
+  const std::int64_t count = element_count(input_shapes(op).front());
+  const ArrayPtr source = joined({{counting(count), count}});
   return read_all<int>(*definition_of(op).values(source), element_count(output_shape(op)));
 }
 

@@ -1,0 +1,132 @@
+// Makes an operator of each entry of the table: its shapes, its types and its kernel.
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+
+#include "base/error.hpp"
+#include "kernels/compute/elementwise/table.hpp"
+#include "kernels/lib/vector/formula_tiling.hpp"
+#include "kernels/lib/vector/operand_types.hpp"
+#include "kernels/operator.hpp"
+
+namespace npusim::kernels {
+namespace {
+
+// Flat arrays and scalars take a kernel like Cast's, and all else a longer one.
+constexpr std::uint64_t flat_key = 0;
+constexpr std::uint64_t broadcast_key = 1;
+constexpr std::int64_t flat_code_bytes = 4 * kib;  // as Cast's; 2 to 6 KiB
+// Fitted by trial to cold launches and their scalar times; 6 to 12 KiB, and 100 to 1500.
+constexpr std::int64_t broadcast_code_bytes = 8 * kib;
+constexpr std::int64_t broadcast_setup_operations = 400;
+
+double number_of(const Elementwise& entry, const op::Named& named) {
+  return entry.number.key.empty() ? 0 : named.attribute<double>(std::string(entry.number.key));
+}
+
+Dims filled_shape(const op::Named& named) {
+  if (!named.result) fail("{} needs a result, as in \"result\": \"float16[8,64]\"", named.name);
+  if (element_count(named.input()) != 1) {
+    fail("{} takes one value, but its input has the shape {}", named.name,
+         format_dims(named.input()));
+  }
+  return named.result->shape;
+}
+
+// Whether it has no form for integers.
+bool needs_floats(const Elementwise& entry, const op::Named& named) {
+  const double number = number_of(entry, named);
+  return entry.numbers == Numbers::reals || number != std::trunc(number) ||
+         std::abs(number) > INT32_MAX;
+}
+
+OpShapes elementwise_shapes(const Elementwise& entry, const Op& op) {
+  const auto& named = std::get<op::Named>(op);
+  std::vector<op::TensorType> values = typed_inputs(named, entry.inputs);
+  if (entry.condition) {
+    const DType dtype = values[*entry.condition].dtype;
+    if (element_bytes(dtype) != 1) {
+      fail(ErrorCode::not_supported, "input {} of {} must be bool, but is {}", *entry.condition,
+           named.name, dtype_name(dtype));
+    }
+    values.erase(values.begin() + static_cast<std::ptrdiff_t>(*entry.condition));
+  }
+  return vector_shapes(named, entry.fills ? filled_shape(named) : broadcast_shape(named),
+                       entry.numbers == Numbers::truth ? DType::boolean : promoted_type(values),
+                       needs_floats(entry, named));
+}
+
+DType elementwise_work(const Elementwise& entry, std::span<const op::TensorType> inputs,
+                       DType result) {
+  using enum DType;
+  const auto all = [&](const auto& test) {
+    return std::ranges::all_of(inputs, test, &op::TensorType::dtype);
+  };
+  const bool halves = all([](DType dtype) { return dtype == float16 || dtype == boolean; });
+  if (entry.numbers == Numbers::truth) {
+    return halves ? float16 : working_type(widest_kind(inputs));
+  }
+  const bool bools = result == boolean && all([](DType dtype) { return dtype == boolean; });
+  const bool in_half = entry.numbers == Numbers::exact && halves && (result == float16 || bools);
+  return in_half ? float16 : working_type(result);
+}
+
+Tiling tile_elementwise(const Elementwise& entry, const TilingRequest& request) {
+  const auto& named = std::get<op::Named>(request.op);
+  FormulaTask task{.formula = entry.formula,
+                   .inputs = typed_inputs(named, entry.inputs, request.dtype),
+                   .shape = output_shape(request.op),
+                   .result = output_dtype(request.op, request.dtype),
+                   .number = number_of(entry, named)};
+  if (needs_floats(entry, named)) check_float_result(named, task.result);
+  task.work = elementwise_work(entry, task.inputs, task.result);
+  FormulaPlan plan = plan_formula(task, request);
+  if (!is_flat(plan)) plan.rules.scalar = scalar_costs(request, broadcast_setup_operations);
+  Tiling tiling = tiling_of(plan);
+  tiling.key = is_flat(plan) ? flat_key : broadcast_key;
+  return tiling;
+}
+
+// Those with too few rows to be calibrated run the same code round another formula.
+std::vector<Coverage> elementwise_evidence(std::string_view name) {
+  static const std::map<std::string_view, Coverage> measured{
+      {"Add", {"910b", 19, 336, 100663296}},  {"LogicalNot", {"910b", 4, 4096, 4096}},
+      {"Mul", {"910b", 36, 256, 880936960}},  {"Muls", {"910b", 3, 86016, 688128}},
+      {"Pows", {"910b", 3, 172032, 1376256}}, {"Relu", {"910b", 3, 524288, 24780800}},
+      {"Rsqrt", {"910b", 3, 336, 10752}},     {"Sub", {"910b", 7, 16384, 32768}},
+  };
+  const auto found = measured.find(name);
+  return {found != measured.end() ? found->second : Coverage{"910b"}};
+}
+
+Operator declare_elementwise(const Elementwise& entry) {
+  const isa::KernelFunction program = formula_program(entry.formula, entry.inputs);
+  Operator declared{
+      .name = std::string(entry.name),
+      .shapes = std::bind_front(elementwise_shapes, entry),
+      .kernels =
+          {{.name = std::string(entry.name),
+            .tile = std::bind_front(tile_elementwise, entry),
+            .variants =
+                {{flat_key, program, {}, std::max(flat_code_bytes, entry.code_bytes)},
+                 {broadcast_key, program, {}, std::max(broadcast_code_bytes, entry.code_bytes)}},
+            .max_tiling_bytes = sizeof(FormulaPlan)}},
+      .evidence = elementwise_evidence(entry.name),
+      .writes_in_place = true};
+  if (!entry.number.key.empty()) {
+    declared.parameters = {attribute_parameter(std::string(entry.number.key), entry.number.preset,
+                                               {.presence = Presence::rare})};
+  }
+  return declared;
+}
+
+}  // namespace
+
+std::vector<Operator> elementwise_operators() {
+  std::vector<Operator> all;
+  for (const Elementwise& entry : elementwise_table()) all.push_back(declare_elementwise(entry));
+  return all;
+}
+
+}  // namespace npusim::kernels

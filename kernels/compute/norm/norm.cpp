@@ -1,0 +1,85 @@
+// RmsNorm and LayerNorm over the axes of their weights, and the gradients of their inputs.
+#include "kernels/compute/norm/norm.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "kernels/lib/vector/row_operator.hpp"
+
+namespace npusim::kernels {
+namespace {
+
+constexpr double rms_norm_epsilon = 1e-6;
+
+Vector centred(Terms& in, const Vector& x) { return x - in.spread(in.mean(x)); }
+
+Vector inverse_rms(Terms& in, const Vector& x) {
+  return in.spread(reciprocal(sqrt(in.mean(x * x) + in.number())));
+}
+
+Vector over_rms(Terms& in, const Vector& x) { return x * inverse_rms(in, x); }
+
+Vector rms_norm(Terms& in) {
+  Vector unit = over_rms(in, in[0]);
+  return std::move(unit) * in[1];
+}
+
+Vector layer_norm(Terms& in) {
+  Vector y = standardized(in, in[0]);
+  y = std::move(y) * in[1];
+  return std::move(y) + in[2];
+}
+
+// Of (dy, x, gamma). Unlike the vendor's, it works the forward statistics out again.
+template <bool Centres>
+Vector norm_grad(Terms& in) {
+  Vector unit = Centres ? centred(in, in[1]) : in[1];
+  const Vector scale = inverse_rms(in, unit);
+  unit = std::move(unit) * scale;
+  Vector grad = in[0];
+  grad = std::move(grad) * in[2];
+  unit = in.spread(in.mean(grad * unit)) * unit;
+  if (Centres) grad = centred(in, grad);
+  return (std::move(grad) - std::move(unit)) * scale;
+}
+
+Operator declare_norm(RowOperator row, std::size_t gamma, double epsilon) {
+  row.axes = [gamma](const op::Named& op) { return weight_axes(op, op.input(gamma)); };
+  row.parameters = {epsilon_parameter(epsilon)};
+  row.number = "epsilon";
+  row.code_bytes = norm_code_bytes;
+  row.setup_operations = norm_setup_operations;
+  return declare_row_operator(row);
+}
+
+}  // namespace
+
+OpParameter epsilon_parameter(double preset) {
+  return attribute_parameter("epsilon", preset, {.presence = Presence::rare});
+}
+
+AxisSet weight_axes(const op::Named& op, const Dims& weights) {
+  const Dims& shape = op.input();
+  if (weights.size() > shape.size() ||
+      !std::equal(weights.rbegin(), weights.rend(), shape.rbegin())) {
+    fail("the weights of {} have the shape {}, which is not the end of {}", op.name,
+         format_dims(weights), format_dims(shape));
+  }
+  return ((AxisSet{1} << weights.size()) - 1) << (shape.size() - weights.size());
+}
+
+Vector standardized(Terms& in, const Vector& x) { return over_rms(in, centred(in, x)); }
+
+std::vector<Operator> norm_operators() {
+  return {declare_norm({.name = "RmsNorm",
+                        .inputs = 2,
+                        .formula = rms_norm,
+                        .evidence = {{"910b", 2, 8 * mib, 8 * mib}}},
+                       1, rms_norm_epsilon),
+          declare_norm({"LayerNorm", 3, layer_norm}, 1, layer_norm_epsilon),
+          declare_norm({"RmsNormGrad", 3, norm_grad<false>}, 2, rms_norm_epsilon),
+          declare_norm({"LayerNormGrad", 3, norm_grad<true>}, 2, layer_norm_epsilon),
+          layer_norm_weights_grad()};
+}
+
+}  // namespace npusim::kernels

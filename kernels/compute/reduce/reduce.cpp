@@ -1,0 +1,152 @@
+// ReduceSum, ReduceMean, ReduceMax and ReduceMin over any axes.
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <optional>
+
+#include "base/error.hpp"
+#include "kernels/lib/tiling_data.hpp"
+#include "kernels/lib/vector/operand_types.hpp"
+#include "kernels/lib/vector/shared_sums.hpp"
+#include "kernels/operator.hpp"
+
+namespace npusim::kernels {
+namespace {
+
+// Fitted by trial to cold launches in a profile, and their scalar times; 6 to 14 KiB, and 200 to
+// 1200.
+constexpr std::int64_t reduce_code_bytes = 10 * kib;
+constexpr std::int64_t reduce_setup_operations = 600;
+
+constexpr std::uint64_t nothing_to_reduce_key = 1;
+
+struct Reduction {
+  std::string name;
+  Formula formula = nullptr;
+  Formula combination = nullptr;     // of the results of blocks that share one
+  std::optional<double> of_nothing;  // its value over an empty axis
+};
+
+Vector mean_of_first(Terms& in) { return in.mean(in[0]); }
+Vector max_of_first(Terms& in) { return in.max(in[0]); }
+Vector min_of_first(Terms& in) { return in.reduce(isa::Arithmetic::minimum, in[0]); }
+
+Dims without_axes(const Dims& shape, AxisSet axes) {
+  Dims kept;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if ((axes >> axis & 1) == 0) kept.push_back(shape[axis]);
+  }
+  return kept;
+}
+
+AxisSet reduced_axes(const op::Named& op) {
+  const Dims& input = op.input();
+  const Dims& listed = op.attribute<Dims>("axes");
+  AxisSet axes = listed.empty() ? ~AxisSet{0} : 0;
+  for (const std::int64_t axis : listed) {
+    const AxisSet bit = AxisSet{1} << axis_number(axis, input);
+    if ((axes & bit) != 0) fail("axes {} names an axis twice", format_dims(listed));
+    axes |= bit;
+  }
+  return axes;
+}
+
+OpShapes reduce_shapes(const Reduction& reduction, const Op& op) {
+  const auto& named = std::get<op::Named>(op);
+  const Dims& input = named.input();
+  const DType dtype = typed_inputs(named, 1).front().dtype;
+  const Dims kept = without_axes(input, reduced_axes(named));
+  if (!reduction.of_nothing && element_count(input) == 0 && element_count(kept) > 0) {
+    fail("{} has no value over an empty axis, which the shape {} has", named.name,
+         format_dims(input));
+  }
+  const bool counts = reduction.formula == sum_of_first && dtype == DType::boolean;
+  return vector_shapes(named, kept, counts ? DType::int64 : dtype,
+                       reduction.formula == mean_of_first);
+}
+
+struct ReduceSlots {
+  DeviceAddress input, result, partial, meeting, tiling;
+};
+
+void reduce_program(const Reduction& reduction, isa::Core& core) {
+  const auto slots = core.read<ReduceSlots>(core.block().arguments);
+  const FormulaPlan plan = read_formula_plan(core, slots.tiling);
+  const bool shared = plan.parts > 1;
+  run_formula(core, reduction.formula, plan, {{slots.input}, shared ? slots.partial : slots.result},
+              core.block().index);
+  if (shared && meet_in_last_block(core, slots.meeting)) {
+    const DeviceAddress second = slots.tiling + static_cast<std::int64_t>(plan.used_bytes());
+    run_formula(core, reduction.combination, read_formula_plan(core, second),
+                {{slots.partial}, slots.result}, 0);
+  }
+}
+
+void nothing_to_reduce_program(isa::Core& core) {
+  const auto slots = core.read<ReduceSlots>(core.block().arguments);
+  run_formula(core, only_number, read_formula_plan(core, slots.tiling), {.result = slots.result},
+              core.block().index);
+}
+
+Tiling tile_reduce(const Reduction& reduction, const TilingRequest& request) {
+  const auto& named = std::get<op::Named>(request.op);
+  const op::TensorType result{output_dtype(request.op, request.dtype), output_shape(request.op)};
+  if (reduction.formula == mean_of_first) check_float_result(named, result.dtype);
+  const FormulaTask task{.formula = reduction.formula,
+                         .inputs = typed_inputs(named, 1, request.dtype),
+                         .shape = named.input(),
+                         .reduced = reduced_axes(named),
+                         .work = working_type(result.dtype),
+                         .result = result.dtype,
+                         .setup_operations = reduce_setup_operations,
+                         .may_share = true};
+  const bool empty = element_count(task.shape) == 0;
+  const FormulaPlan plan = empty ? plan_filling(result, reduction.of_nothing.value_or(0), request)
+                                 : plan_formula(task, request);
+  Tiling tiling = tiling_of(plan);
+  tiling.key = empty ? nothing_to_reduce_key : 0;
+  tiling.workspace_bytes = {0, meeting_bytes(plan.blocks)};
+  if (plan.parts > 1) {
+    tiling.workspace_bytes.front() = plan.parts * byte_size(result.shape, task.work);
+    const FormulaPlan second =
+        plan_combination(reduction.combination, task.work, plan.parts, result, request);
+    append_bytes(tiling.data, second, second.used_bytes());
+  }
+  return tiling;
+}
+
+Operator declare_reduction(const Reduction& reduction, const Dims& default_axes = {}) {
+  // `axis` is a short way to write a list of one, and is never printed.
+  OpParameter axis{"axis",
+                   unstated_axis,
+                   {.presence = Presence::rare},
+                   [](const Op& /*any*/) { return op::Value(unstated_axis); },
+                   [](Op& op, const op::Value& value) {
+                     std::get<op::Named>(op).attributes["axes"] =
+                         Dims{std::get<std::int64_t>(value)};
+                   }};
+  return {.name = reduction.name,
+          .parameters = {input_parameter("input"), std::move(axis),
+                         attribute_parameter("axes", default_axes, {.presence = Presence::rare})},
+          .shapes = std::bind_front(reduce_shapes, reduction),
+          .kernels = {{.name = reduction.name,
+                       .tile = std::bind_front(tile_reduce, reduction),
+                       .variants = {{0, std::bind_front(reduce_program, reduction)},
+                                    {nothing_to_reduce_key, nothing_to_reduce_program}},
+                       .max_tiling_bytes = 2 * sizeof(FormulaPlan),
+                       .soft_sync = true,
+                       .code_bytes = reduce_code_bytes}},
+          .evidence = {{"910b"}}};  // nine rows, all small
+}
+
+}  // namespace
+
+std::vector<Operator> reduce_operators() {
+  return {declare_reduction({"ReduceSum", sum_of_first, sum_of_first, 0}, {0}),
+          declare_reduction({"ReduceMean", mean_of_first, sum_of_first,
+                             std::numeric_limits<double>::quiet_NaN()}),
+          declare_reduction({"ReduceMax", max_of_first, max_of_first}),
+          declare_reduction({"ReduceMin", min_of_first, min_of_first})};
+}
+
+}  // namespace npusim::kernels

@@ -1,0 +1,29 @@
+// Declares an operator that normalises floats over some of their axes, such as a softmax.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "kernels/lib/vector/formula.hpp"
+#include "kernels/operator.hpp"
+
+namespace npusim::kernels {
+
+struct RowOperator {
+  std::string name;
+  std::size_t inputs = 1;  // the first has the result's shape, and the others broadcast to it
+  Formula formula = nullptr;
+  // The axes of the first input that it reduces. Throws for operands that make no sense.
+  std::function<AxisSet(const op::Named&)> axes;
+  std::vector<OpParameter> parameters;
+  std::string number;  // the attribute that is the formula's number, if any
+  std::int64_t code_bytes = isa::default_code_bytes;
+  std::int64_t setup_operations = 0;
+  std::vector<Coverage> evidence;
+};
+
+Operator declare_row_operator(const RowOperator& row);
+
+}  // namespace npusim::kernels

@@ -1,0 +1,98 @@
+// The work on one tile.
+#include <algorithm>
+
+#include "kernels/lib/vector/formula.hpp"
+#include "kernels/lib/vector/rows.hpp"
+
+namespace npusim::kernels {
+
+Terms::Terms(const FormulaPlan& plan, const TileCore* io)
+    : plan_(plan),
+      io_(io),
+      buffers_(plan),
+      pipe_{.overflows_to_infinity = plan.overflows_to_infinity} {
+  if (io != nullptr) {
+    pipe_.registers = {buffers_.registers_start, plan.registers, buffers_.register_bytes};
+  }
+}
+
+VectorKind Terms::kind_of(AxisSet axes) {
+  return {&pipe_, plan_.work, Room::tile, tile_->lanes(axes)};
+}
+
+Vector Terms::stored_input(std::size_t port) {
+  return read_elements(kind_of(spanned_axes(plan_, port)), buffers_.operand(port, slot_),
+                       plan_.dtypes[port]);
+}
+
+Vector Terms::operator[](std::size_t port) {
+  return plan_.is_broadcast(port) ? broadcast_inputs_[port] : stored_input(port);
+}
+
+Vector Terms::broadcast(Vector values, AxisSet axes) {
+  const bool filled = !tile_->has_rows(axes);
+  if (filled) values = fill_rows(values, {tile_->columns(), tile_->pitch()});
+  if (filled && values.kind.count == tile_->lanes(~AxisSet{0})) return values;
+  return repeat_rows(values, tile_->repetition(axes, values.kind.lane_bytes()));
+}
+
+Vector Terms::reduce(isa::Arithmetic operation, Vector values) {
+  const std::size_t number = reductions_++;
+  if (!turn_.alone && number < turn_.pass) return statistics_[number];
+
+  values = fold_layers(operation, std::move(values), tile_->layers());
+  if (plan_.last_axis().reduced) {
+    values = fold_rows(operation, std::move(values), {tile_->columns(), tile_->pitch()});
+  } else {
+    const Vector layer = std::move(values);
+    values = blank({&pipe_, plan_.work, Room::statistics, layer.kind.count});
+    copy_into(values, layer);
+  }
+  if (turn_.alone || number > turn_.pass) return values;
+
+  statistics_.resize(std::max(statistics_.size(), number + 1));
+  statistics_[number] = turn_.first ? values : combine(operation, values, statistics_[number]);
+  // What follows needs the whole of this reduction, and so waits for a later pass.
+  if (!turn_.finishes) pipe_.io = nullptr;
+  return statistics_[number];
+}
+
+void Terms::evaluate(Formula formula, const FormulaTile& tile, const FormulaTurn& turn, int slot,
+                     unsigned loaded) {
+  pipe_.io = io_;
+  tile_ = &tile;
+  turn_ = turn;
+  slot_ = slot;
+  reductions_ = 0;
+  for (std::size_t port = 0; port < plan_.inputs; ++port) {
+    if (!plan_.is_broadcast(port) || (loaded >> port & 1) == 0) continue;
+    broadcast_inputs_[port] = {};
+    broadcast_inputs_[port] = broadcast(stored_input(port), spanned_axes(plan_, port));
+  }
+  const Vector result = formula(*this);
+  gave_statistics_ = result.kind.room == Room::statistics;
+  write_elements(result, buffers_.operand(result_port, slot), plan_.dtypes[result_port]);
+}
+
+void Terms::survey(Formula formula, FormulaPlan& plan) {
+  // A tile that takes every optional step: several layers, and rows wider than a repeat.
+  FormulaPlan sample = plan;
+  for (FormulaAxis& axis : sample.axes()) axis.extent = axis.chunk = 3;
+  sample.axes().back().extent = sample.axes().back().chunk = isa::repeat_bytes;
+  const FormulaTile tile(sample, 0, 0);
+  Terms terms(sample, nullptr);
+  terms.evaluate(formula, tile, {}, 0, ~0U);
+  plan.reductions = static_cast<std::uint8_t>(terms.reductions_);
+  plan.reduces = terms.gave_statistics_;
+  // Registers that outlast a tile are all taken only in the second round.
+  for (int round = 0; round < 2; ++round) {
+    for (std::size_t pass = 0; pass <= plan.reductions; ++pass) {
+      for (const bool first : {true, false}) {
+        terms.evaluate(formula, tile, {pass, first, false, false}, 0, ~0U);
+      }
+    }
+  }
+  plan.registers = terms.pipe_.registers.counts();
+}
+
+}  // namespace npusim::kernels
