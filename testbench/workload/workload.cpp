@@ -53,7 +53,7 @@ std::optional<Workload> load_builtin(const std::string& spec) {
   std::ranges::replace(name, '-', '_');
   Workload workload{.name = name};
   for (const EmbeddedFile& file : builtin_workload_files()) {
-    if (name != "all" && name != stem(file)) continue;
+    if (name == "all" ? stem(file).ends_with("_step") : name != stem(file)) continue;
     for (Case& item : parse_workload(file.text, stem(file)).cases) {
       workload.cases.push_back(std::move(item));
     }

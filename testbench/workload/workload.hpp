@@ -31,7 +31,7 @@ void select_cases(Workload& workload, const std::vector<std::string>& globs);
 
 bool has_case(const Workload& workload, const std::string& glob);
 
-// Sorted, such as "bert_base". The name "all" loads them as one workload.
+// Sorted, such as "bert_base". The name "all" loads those of views as one workload.
 std::vector<std::string> builtin_workload_names();
 
 // The part of a file that could not be read becomes an error beside the cases that could.
