@@ -50,7 +50,8 @@ void check_dtype(const Operator& declared, DType dtype) {
   if (declared.dtypes.empty() || std::ranges::count(declared.dtypes, dtype) > 0) return;
   std::vector<std::string_view> names;
   for (const DType taken : declared.dtypes) names.push_back(dtype_name(taken));
-  fail("{} takes {}, but dtype is {}", declared.name, fmt::join(names, ", "), dtype_name(dtype));
+  fail(ErrorCode::not_supported, "{} takes {}, but dtype is {}", declared.name,
+       fmt::join(names, ", "), dtype_name(dtype));
 }
 
 void check_parameter(const OpParameter& parameter, const op::Value& value, DType dtype) {

@@ -134,8 +134,8 @@ void UnwrittenBytes::follow(const Operation& operation) {
           },
           [&](const Mmad& i) { follow_strictly(operation, i.accumulate); },
           [&](const StoreMatrix&) { follow_strictly(operation, operation.atomic_add.has_value()); },
-          [&](const OneOf<ScalarRead, ScalarWrite, PollSlots, Iota, LoadMatrix,
-                          LoadFractals> auto&) { follow_strictly(operation, false); },
+          [&](const OneOf<ScalarRead, ScalarWrite, PollSlots, Iota, LoadMatrix, LoadFractals,
+                          FillFractals> auto&) { follow_strictly(operation, false); },
           [](const TouchesNothing auto&) {}},
       operation.instruction);
 }

@@ -65,6 +65,7 @@ constexpr auto revised_values = std::to_array<OldValue>({
     {"l2.gb_per_s", 5200, 2210, 967},
     {"hbm.efficiency", 0.955, 0.849, 0.937},
     {"hbm.latency_ns", 170, 408, 170},
+    {"cube.fix_bytes_per_cycle", 128, 128, 128},
 });
 
 // Those in which the presets agree need no mention.

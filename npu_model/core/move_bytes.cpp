@@ -59,16 +59,18 @@ void store(const Store& store, std::optional<DType> atomic_add, Allocation& memo
 
 void load_matrix(const LoadMatrix& load, const Allocation& memory, std::byte* l1) {
   const std::int64_t rows = round_up(load.rows, fractal_side);
-  const std::int64_t strips = ceil_div(load.columns, fractal_side);
-  std::vector<std::byte> row(strips * block_bytes);
+  const std::int64_t strips = fractals_in(load.columns);
+  const std::int64_t size = load.element_bytes;
+  const std::int64_t strip_bytes = fractal_side * size;
+  std::vector<std::byte> row(strips * strip_bytes);
   for (std::int64_t r = 0; r < rows; ++r) {
     if (r == load.rows) std::ranges::fill(row, std::byte{0});
     if (r < load.rows) {
-      memory.read(load.src + r * load.src_pitch_elements * 2, row.data(), load.columns * 2);
+      memory.read(load.src + r * load.src_pitch_elements * size, row.data(), load.columns * size);
     }
     for (std::int64_t strip = 0; strip < strips; ++strip) {
-      std::memcpy(l1 + load.dst + (strip * rows + r) * block_bytes, &row[strip * block_bytes],
-                  block_bytes);
+      std::memcpy(l1 + load.dst + (strip * rows + r) * strip_bytes, &row[strip * strip_bytes],
+                  strip_bytes);
     }
   }
 }
@@ -81,7 +83,8 @@ void store_matrix(const StoreMatrix& store, std::optional<DType> atomic_add, All
   for (std::int64_t r = 0; r < store.rows; ++r) {
     for (std::int64_t column = 0; column < store.columns; column += fractal_side) {
       const std::byte* sums = l0c + store.src + (column * rows + r * fractal_side) * sizeof(float);
-      convert_elements(DType::float32, store.to, sums, &row[column * size], fractal_side);
+      convert_elements(DType::float32, store.to, sums, &row[column * size], fractal_side,
+                       store.mode);
     }
     write_or_add(memory, store.dst + r * store.dst_pitch_elements * size, row.data(),
                  store.columns * size, atomic_add);

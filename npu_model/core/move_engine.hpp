@@ -59,7 +59,10 @@ class MoveEngine : public TimedModule {
       : TimedModule(name, setup.environment.clock), setup_(setup) {}
 
   Cycles send(std::span<const MemoryRequest> requests, const Move& move) {
-    const RequestKind read = move.reads_arguments ? RequestKind::argument_read : RequestKind::load;
+    const bool matrix = std::holds_alternative<isa::LoadMatrix>(move.operation->instruction);
+    const RequestKind read = move.reads_arguments ? RequestKind::argument_read
+                             : matrix             ? RequestKind::matrix_load
+                                                  : RequestKind::load;
     return port.send(setup_.stores() ? RequestKind::store : read, requests, *move.task);
   }
 

@@ -101,22 +101,28 @@ class Limits {
   void operator()(const LoadMatrix& i) const {
     matrix(i.rows, i.columns, i.src_pitch_elements);
     aligned("the L1 address", i.dst);
-    aligned("the GM address", raw(i.src), 2);
+    element_size(i.element_bytes, 2, 4);
+    aligned("the GM address", raw(i.src), i.element_bytes);
   }
   void operator()(const LoadFractals& i) const {
-    if (i.to != Space::l0a && i.to != Space::l0b) fail("fractals go to L0A or L0B");
-    within("the fractal count", i.count, 0, max_repeats);
-    within("the source stride", i.src_stride_fractals, 0, max_stride);
+    fractals(i.to, i.dst, std::max(i.count, i.rows));
+    element_size(i.element_bytes, 2, 4);
+    within("the source stride", std::max(i.src_stride_fractals, i.src_row_stride_fractals), 0,
+           max_stride);
     aligned("the L1 address", i.src);
-    aligned("the L0 address", i.dst, fractal_bytes);
+  }
+  void operator()(const FillFractals& i) const {
+    fractals(i.to, i.dst, i.count);
+    cube_type(i.dtype);
   }
   void operator()(const Mmad& i) const {
+    cube_type(i.dtype);
     within("the largest extent", std::max({i.m, i.k, i.n}), 0, max_matrix_extent);
     aligned("an L0A or L0B address", i.left | i.right, fractal_bytes);
     aligned("the L0C address", i.dst, 64);
   }
   void operator()(const StoreMatrix& i) const {
-    if (i.to != DType::float16 && i.to != DType::float32) fail("results are float16 or float32");
+    cube_type(i.to);
     if (atomic_add_ && atomic_add_ != i.to) fail("the atomic add's type is not the result's");
     matrix(i.rows, i.columns, i.dst_pitch_elements);
     aligned("the L0C address", i.src, 64);
@@ -126,6 +132,18 @@ class Limits {
  private:
   static void scalar_space(Space space) {
     if (space != Space::gm && space != Space::ub) fail("the scalar unit reaches only GM and UB");
+  }
+
+  static void cube_type(DType dtype) {
+    if (!is_cube_type(dtype)) {
+      fail("the cube takes float16, bfloat16 and float32, not {}", dtype_name(dtype));
+    }
+  }
+
+  static void fractals(Space to, LocalAddress dst, std::int64_t count) {
+    if (to != Space::l0a && to != Space::l0b) fail("fractals go to L0A or L0B");
+    within("the fractal count", count, 0, max_repeats);
+    aligned("the L0 address", dst, fractal_bytes);
   }
 
   static void matrix(std::int64_t rows, std::int64_t columns, std::int64_t pitch_elements) {

@@ -192,20 +192,27 @@ class AccessLister {
   }
 
   void operator()(const LoadMatrix& i) const {
-    add({Space::gm, reads, raw(i.src), i.columns * 2, {{{i.rows, i.src_pitch_elements * 2}}}});
-    add({Space::l1, writes, i.dst, padded_elements(i.rows, i.columns) * 2});
+    const std::int64_t size = i.element_bytes;
+    add({Space::gm,
+         reads,
+         raw(i.src),
+         i.columns * size,
+         {{{i.rows, i.src_pitch_elements * size}}}});
+    add({Space::l1, writes, i.dst, padded_elements(i.rows, i.columns) * size});
   }
   void operator()(const LoadFractals& i) const {
+    const std::int64_t each = i.bytes_each();
     add({Space::l1,
          reads,
          i.src,
-         fractal_bytes,
-         {{{i.count, i.src_stride_fractals * fractal_bytes}}}});
-    add({i.to, writes, i.dst, i.count * fractal_bytes});
+         each,
+         {{{i.count, i.src_stride_fractals * each}, {i.rows, i.src_row_stride_fractals * each}}}});
+    add({i.to, writes, i.dst, i.bytes()});
   }
+  void operator()(const FillFractals& i) const { add({i.to, writes, i.dst, i.bytes()}); }
   void operator()(const Mmad& i) const {
-    add({Space::l0a, reads, i.left, padded_elements(i.m, i.k) * 2});
-    add({Space::l0b, reads, i.right, padded_elements(i.k, i.n) * 2});
+    add({Space::l0a, reads, i.left, padded_elements(i.m, i.k) * element_bytes(i.dtype)});
+    add({Space::l0b, reads, i.right, padded_elements(i.k, i.n) * element_bytes(i.dtype)});
     add({Space::l0c, writes, i.dst, padded_elements(i.m, i.n) * 4});
   }
   void operator()(const StoreMatrix& i) const {

@@ -49,7 +49,7 @@ std::string operands_of(const Instruction& instruction) {
           [](const TransposeBlocks& i) {
             return fmt::format("{} repeats from {:#x} to {:#x}", i.repeats, i.src[0], i.dst[0]);
           },
-          [](const OneOf<ScalarMove, LoadFractals, VectorInstruction> auto& i) {
+          [](const OneOf<ScalarMove, LoadFractals, FillFractals, VectorInstruction> auto& i) {
             return fmt::format("to {:#x}", address_of(i.dst));
           }},
       instruction);

@@ -63,11 +63,15 @@ Cycles L2Cache::serve_launch_data(const Chunk& chunk, Turns& turns, Cycles now) 
   return cycles_of(slices_.occupy(slices_.size() - 1, now * ticks_per_cycle, service)) + latency_;
 }
 
-// Whether another core is still being answered from the same line.
-bool L2Cache::takes_turn(std::size_t slice, Visit visit, Ticks now) {
-  const Visit last = std::exchange(last_visits_[slice], visit);
-  return last.line == visit.line && last.initiator != visit.initiator && last.initiator >= 0 &&
-         slices_.free_at(slice) + latency_ * ticks_per_cycle > now;
+// Whether another core is still being answered from the same line. Unless `every_request` takes a
+// turn, one serves all that a core sends to the line in a row.
+inline bool L2Cache::takes_turn(std::size_t slice, Visit visit, Ticks now, bool every_request) {
+  const Visit last = last_visits_[slice];
+  visit.took_turn = last.line == visit.line && last.initiator >= 0 &&
+                    (last.initiator != visit.initiator || (every_request && last.took_turn)) &&
+                    slices_.free_at(slice) + latency_ * ticks_per_cycle > now;
+  last_visits_[slice] = visit;
+  return visit.took_turn;
 }
 
 template <RequestKind Kind>
@@ -75,11 +79,18 @@ L2Cache::Tally L2Cache::look_up(std::span<const MemoryRequest> requests, int ini
                                 Cycles now) {
   constexpr bool write = is_write(Kind);
   constexpr bool allocates = Kind != RequestKind::engine_read && Kind != RequestKind::engine_write;
-  constexpr bool shares_lines = Kind == RequestKind::load || is_scalar(Kind);
+  constexpr bool matrix = Kind == RequestKind::matrix_load;
+  constexpr bool loads = Kind == RequestKind::load || matrix;
+  constexpr bool shares_lines = loads || is_scalar(Kind);
   const Ticks ticks = now * ticks_per_cycle;
   const std::uint64_t sector_mask = (std::uint64_t{1} << sector_bits_) - 1;
   bool unaligned = false;  // the burst started inside a sector, and has not paid for that yet
   Tally tally{.done = ticks};
+  // A matrix's rows lie far apart, so their entries are seldom in the host's cache.
+  if constexpr (matrix) {
+    for (const MemoryRequest& request : requests)
+      __builtin_prefetch(&lines_.at(line_of(request.address)));
+  }
   for (const MemoryRequest request : requests) {
     const std::uint32_t number = line_of(request.address);
     const std::size_t slice = slices_.index_of(number);
@@ -90,7 +101,7 @@ L2Cache::Tally L2Cache::look_up(std::span<const MemoryRequest> requests, int ini
     if (write && ((request.address | request.bytes) % isa::block_bytes) != 0) {
       service += partial_write_ticks_;
     }
-    if (shares_lines && takes_turn(slice, {number, initiator}, ticks)) {
+    if (shares_lines && takes_turn(slice, {number, initiator}, ticks, matrix)) {
       service = std::max(service, turn_ticks_);
     }
     tally.done = std::max(tally.done, slices_.occupy(slice, ticks, service));
@@ -98,7 +109,7 @@ L2Cache::Tally L2Cache::look_up(std::span<const MemoryRequest> requests, int ini
     tally.sectors += sectors;
     tally.bytes += request.bytes;
     tally.bursts += request.starts_burst;
-    if (Kind == RequestKind::load && request.starts_burst) unaligned = within != 0;
+    if (loads && request.starts_burst) unaligned = within != 0;
 
     L2Lines::Line& line = lines_.at(number);
     const bool hit = lines_.holds(line);
@@ -164,6 +175,7 @@ Cycles L2Cache::serve_tensor_data(const Chunk& chunk, int initiator, Cycles now)
   const Tally tally = [&] {
     using enum RequestKind;
     switch (chunk.kind) {
+      case matrix_load: return look_up<matrix_load>(chunk.requests, initiator, now);
       case store: return look_up<store>(chunk.requests, initiator, now);
       case scalar_read: return look_up<scalar_read>(chunk.requests, initiator, now);
       case scalar_write: return look_up<scalar_write>(chunk.requests, initiator, now);

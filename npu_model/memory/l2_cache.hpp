@@ -42,6 +42,7 @@ class L2Cache final : public sc_core::sc_module {
   struct Visit {
     std::uint32_t line = 0;
     int initiator = -1;
+    bool took_turn = false;
   };
 
   void transport(int initiator, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
@@ -49,7 +50,7 @@ class L2Cache final : public sc_core::sc_module {
   Cycles serve_tensor_data(const Chunk& chunk, int initiator, Cycles now);
   template <RequestKind Kind>
   Tally look_up(std::span<const MemoryRequest> requests, int initiator, Cycles now);
-  bool takes_turn(std::size_t slice, Visit visit, Ticks now);
+  bool takes_turn(std::size_t slice, Visit visit, Ticks now, bool every_request);
   Cycles go_to_hbm(const Chunk& chunk, const Tally& tally, Cycles now);
   void count(const Chunk& chunk, const Tally& tally, Cycles now, Cycles done);
   std::uint32_t line_of(std::uint64_t address) const {

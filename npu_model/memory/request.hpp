@@ -14,6 +14,8 @@ struct MemoryRequest {
 
 enum class RequestKind : std::uint8_t {
   load,
+  // Its rows go one by one, so each takes its own turn at a line that other cores read too.
+  matrix_load,
   store,
   scalar_read,
   scalar_write,

@@ -50,7 +50,7 @@ TEST(Operators, ANamedOneThatIsBuiltByHandIsValidatedToo) {
       {{"MatMol"}, "did you mean 'MatMul'"},
       {{"Transpose", {{4}}}, "has a type of its own"},
       {{"MatMul", {{2, 3}}}, "lacks the shape of input 1"},
-      {{"MatMul", {{2, 3}, {4, 5}}}, "takes inputs of the shapes [[2, 3], [3, 5]]"},
+      {{"MatMul", {{2, 3}, {4, 5}}}, "k is 3 in the first input and 4 in the second"},
       {{"ReduceSum", {{2}, {2}}}, "takes 1 input, but has 2"},
       {{"ReduceSum", {{2}}, {{"dims", Dims{0}}}}, "has no attribute dims"},
       {{"SliceTranspose", {{4}}}, "lacks the attribute offsets"},

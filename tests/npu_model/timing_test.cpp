@@ -212,7 +212,11 @@ TEST_F(Timing, TheCubePipesRunAtTheirDocumentedRates) {
   EXPECT_EQ(busy_on_cube(LoadFractals{Space::l0a, 0, 0, 10}), head + 10 * 512 / 256);
   EXPECT_EQ(busy_on_cube(LoadFractals{Space::l0b, 0, 0, 10}), head + 10 * 512 / 128);
   EXPECT_EQ(busy_on_cube(Mmad{0, 0, 0, 64, 33, 128}), head + 4 * 3 * 8);
-  EXPECT_EQ(busy_on_cube(StoreMatrix{data_, 0, 16, 256, 256}), 16 * 512 / 128 + 100);
+  EXPECT_EQ(busy_on_cube(StoreMatrix{data_, 0, 16, 256, 256}), 16 * 512 / 64 + 100);
+  EXPECT_EQ(busy_on_cube(LoadFractals{.count = 10, .rows = 3, .element_bytes = 4}),
+            head + 30 * 1024 / 256);
+  EXPECT_EQ(busy_on_cube(FillFractals{Space::l0b, 0, 10}), head + 10 * 512 / 128);
+  EXPECT_EQ(busy_on_cube(Mmad{0, 0, 0, 64, 33, 128, false, DType::float32}), head + 4 * 9 * 8);
 }
 
 TEST_F(Timing, AWaitIsAStallAndAFullQueueStopsIssue) {

@@ -1,158 +1,151 @@
 // MatMul on the cube cores, alone or with vector cores that add a bias and apply ReLU.
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
-#include "kernels/compute/mat_mul/mat_mul_tiling.hpp"
-#include "kernels/lib/tiling_data.hpp"
+#include "kernels/compute/mat_mul/mixed_mat_mul.hpp"
+#include "kernels/compute/mat_mul/product_shape.hpp"
+#include "kernels/lib/cube/cube_operands.hpp"
 #include "kernels/operator.hpp"
 
 namespace npusim::kernels {
 namespace {
 
-constexpr std::int64_t mat_mul_setup_operations = 120;  // assumed, as Slice's; 50 to 500
+// Up to this m, the measured scalar and MTE2 times show a load for every product.
+constexpr std::int64_t most_thin_rows = 128;
 
-using isa::fractal_side;
-
-// With these, a product takes longer than the loads that feed it, and the sums fill L0C.
-constexpr std::int64_t preferred_rows = 128;
-constexpr std::int64_t preferred_columns = 256;
-constexpr std::int64_t deepest_step = 256;
-
-// [m, k] times [k, n].
-struct Product {
-  explicit Product(const Op& op) : bias_relu(op_name(op) == "MatMulBiasRelu") {
-    const Dims& left = std::get<op::Named>(op).input(0);
-    const Dims& right = std::get<op::Named>(op).input(1);
-    if (left.size() != 2) fail("input must be [m, k], not {}", format_dims(left));
-    m = left[0];
-    k = left[1];
-    n = right.empty() ? 0 : right.back();
-  }
-
-  std::vector<Dims> inputs() const {
-    std::vector<Dims> shapes{{m, k}, {k, n}};
-    if (bias_relu) shapes.push_back({n});
-    return shapes;
-  }
-
-  bool bias_relu;
-  std::int64_t m, k, n;
-};
+bool has_relu(const Op& op) { return op_name(op) == "MatMulBiasRelu"; }
+ProductShape product_shape(const Op& op) { return ProductShape(std::get<op::Named>(op)); }
 
 OpShapes mat_mul_shapes(const Op& op) {
-  const Product product(op);
-  if (std::min({product.m, product.k, product.n}) < 1) {
-    fail("m, k and n must be at least 1, but are {}, {} and {}", product.m, product.k, product.n);
-  }
-  return {.inputs = product.inputs(), .result = {product.m, product.n}};
+  const auto& named = std::get<op::Named>(op);
+  if (has_relu(op)) named.input(2);
+  return {.inputs = named.inputs,
+          .result = ProductShape(named).result(),
+          .result_dtype = stated_dtype(named)};
 }
 
-// A case gives the first input and n, from which the other inputs follow.
+// A case without `in` gives the first input and n, from which the other inputs follow.
 std::vector<OpParameter> mat_mul_parameters() {
-  const auto set_columns = [](Op& op, const op::Value& n) {
-    std::vector<Dims>& inputs = std::get<op::Named>(op).inputs;
-    inputs.push_back({std::get<std::int64_t>(n)});
-    inputs = Product(op).inputs();
+  const auto set_columns = [](Op& op, const op::Value& value) {
+    auto& named = std::get<op::Named>(op);
+    const Dims left = named.input(0);
+    if (left.size() != 2) fail("input must be [m, k], not {}", format_dims(left));
+    const std::int64_t k = left[switch_attribute(named, transpose_keys[0]) ? 0 : 1];
+    const std::int64_t n = std::get<std::int64_t>(value);
+    named.inputs = {left, switch_attribute(named, transpose_keys[1]) ? Dims{n, k} : Dims{k, n}};
+    if (has_relu(op)) named.inputs.push_back({n});
   };
+  const auto get_columns = [](const Op& op) { return product_shape(op).size.n; };
   return {{.key = "bias_relu", .traits = {.refusal = "use the op MatMulBiasRelu"}},
           input_parameter("input", 0, {.parts = {"m", "k"}}),
-          {"n",
-           std::int64_t{0},
-           {.of_inputs = true},
-           [](const Op& op) { return Product(op).n; },
-           set_columns}};
+          attribute_parameter(transpose_keys[0], std::int64_t{0}, {Presence::rare}),
+          attribute_parameter(transpose_keys[1], std::int64_t{0}, {Presence::rare}),
+          {"n", std::int64_t{0}, {.of_inputs = true}, get_columns, set_columns}};
 }
 
-Op profiled_mat_mul(const ProfiledLaunch& launch) {
-  const Dims& left = launch.input;
-  const Dims right = launch.input_number(1);
-  if (left.size() != 2 || right.size() != 2 || left[1] != right[0] ||
-      launch.output != Dims{left[0], right[1]}) {
-    fail("only plain [m, k] times [k, n] is simulated");
+bool reads_transposed(op::Named& named, std::size_t port, const View& view) {
+  if (port >= transpose_keys.size() || view.shape.size() < 2) return false;
+  View stored = view;
+  for (Dims* axes : {&stored.shape, &stored.strides}) std::swap(axes->back(), axes->end()[-2]);
+  if (!is_contiguous(stored)) return false;
+  const bool was_transposed = switch_attribute(named, transpose_keys[port]);
+  named.inputs[port] = stored.shape;
+  named.attributes[transpose_keys[port]] = std::int64_t{was_transposed ? 0 : 1};
+  return true;
+}
+
+// A launch without one lists an empty shape, or none.
+Dims profiled_bias(const ProfiledLaunch& launch) try {
+  return launch.input_number(2);
+} catch (const Error&) {
+  return {};
+}
+
+// A profile gives the shapes as they are stored, and does not say which are transposed.
+Op profiled_mat_mul(ProfiledLaunch& launch) {
+  std::vector<Dims> inputs{launch.input, launch.input_number(1)};
+  if (Dims bias = profiled_bias(launch); !bias.empty()) inputs.push_back(std::move(bias));
+  std::vector<op::Named> fitting;
+  for (const int transposed : {0b00, 0b10, 0b01, 0b11}) {
+    op::Named named{"MatMul", inputs};
+    for (std::size_t port = 0; port < transpose_keys.size(); ++port) {
+      if ((transposed >> port & 1) != 0) named.attributes[transpose_keys[port]] = std::int64_t{1};
+    }
+    try {
+      if (ProductShape(named).result() == launch.output) fitting.push_back(named);
+    } catch (const Error&) {
+      continue;
+    }
   }
-  return op::Named{"MatMul", {left, right}};
+  if (fitting.empty()) fail("its shapes are not those of a product of row-major matrices");
+  if (fitting.size() > 1) launch.guess = "transposition is not recorded; took the least";
+  return fitting.front();
 }
 
-Split split_of(std::int64_t size, std::int64_t tile) {
-  return {size, static_cast<std::int32_t>(tile)};
+// Nothing if the bias is no row or column, which the cube could add by itself.
+BiasAlong bias_along(const ProductShape& shape) {
+  if (shape.bias.empty()) return BiasAlong::nothing;
+  const std::pair extents{shape.bias.end()[-2], shape.bias.back()};
+  if (extents == std::pair{std::int64_t{1}, shape.size.n}) return BiasAlong::row;
+  if (extents == std::pair{shape.size.m, std::int64_t{1}}) return BiasAlong::column;
+  return BiasAlong::nothing;
 }
 
-// Halves the longer side of the tile until the buffers hold it and every core has one.
-void choose_tile(MatMulTiling& tiling, const Product& product, const TilingRequest& request) {
-  const Chip& chip = request.chip;
-  std::int64_t rows = std::min(preferred_rows, round_up(product.m, fractal_side));
-  std::int64_t columns = std::min(preferred_columns, round_up(product.n, fractal_side));
-  // Inputs take two bytes an element, in each of two buffers.
-  const auto l0_depth = [&] {
-    return round_down(chip.cube_l0ab_kib * kib / (4 * std::max(rows, columns)), fractal_side);
-  };
-  const auto l1_depth = [&] {
-    return round_down(chip.cube_l1_kib * kib / (4 * (rows + columns)), fractal_side);
-  };
-  while (std::max(rows, columns) > fractal_side &&
-         (rows * columns * 4 > chip.cube_l0c_kib * kib || l0_depth() == 0 || l1_depth() == 0 ||
-          ceil_div(product.m, rows) * ceil_div(product.n, columns) < request.cores)) {
-    std::int64_t& longer = columns > rows ? columns : rows;
-    longer = round_up(longer / 2, fractal_side);
-  }
-  tiling.m = split_of(product.m, rows);
-  tiling.n = split_of(product.n, columns);
-  tiling.k = split_of(product.k, std::min(l1_depth(), deepest_step));
-  tiling.l0_depth = static_cast<std::int32_t>(std::min(l0_depth(), deepest_step));
-}
-
-// Two buffers each hold a row of bias and, for each row, float32 sums and float16 results.
-std::int32_t rows_for_vector_core(const MatMulTiling& tiling) {
-  const std::int64_t columns = tiling.n.tile;
-  const std::int64_t fitting = (tiling.rules.ub_end - 8 * columns) / (12 * columns);
-  return static_cast<std::int32_t>(std::min(fitting, tiling.m.tile / vectors_per_cube));
+bool needs_vector_cores(const Op& op) {
+  const ProductShape shape = product_shape(op);
+  return has_relu(op) || (!shape.bias.empty() && bias_along(shape) == BiasAlong::nothing);
 }
 
 Tiling tile_mat_mul(const TilingRequest& request) {
-  const Product product(request.op);
-  const Chip& chip = request.chip;
-  if (chip.cube_cores == 0 || (product.bias_relu && !chip.dma_unaligned)) {
-    fail(ErrorCode::not_supported,
-         "{} needs the cube cores and unaligned moves of a 910B; {} lacks them",
-         kernel_name(request.op), chip.name);
+  const ProductShape shape = product_shape(request.op);
+  const bool bias_has_rows = !shape.bias.empty() && shape.bias.end()[-2] > 1;
+  std::vector<BatchAxis> batch = shape.batch_axes();
+  ProductSize size = shape.size;
+  // A single row or column lies the same either way, and loads best as one burst.
+  const bool left_by_depth = shape.left_transposed && size.m > 1;
+  // Matrices that meet the same second one are one taller matrix.
+  if (!batch.empty() && batch[0].right == 0 && batch[0].bias == 0 && !left_by_depth &&
+      !bias_has_rows && bias_along(shape) != BiasAlong::column) {
+    size.m *= batch[0].count;
+    batch.erase(batch.begin());
   }
-  MatMulTiling plan{.rules = move_rules(chip, 2, scalar_costs(request, mat_mul_setup_operations))};
-  choose_tile(plan, product, request);
-  plan.vector_rows = rows_for_vector_core(plan);
-
-  Tiling tiling{.blocks = std::min(request.cores, plan.m.pieces() * plan.n.pieces()),
-                .strategy = "cube",
-                .tile_shape = {plan.m.tile, plan.k.tile, plan.n.tile}};
-  if (product.bias_relu)
-    tiling.workspace_bytes = {byte_size({product.m, product.n}, DType::float32)};
-  append_bytes(tiling.data, plan);
-  return tiling;
+  ProductTiling plan{.size = size,
+                     .left_depth = size.k,
+                     .right_depth = size.k,
+                     .right_side = size.n,
+                     .result_columns = size.n,
+                     .left_by_depth = left_by_depth || size.k == 1,
+                     .right_by_depth = size.k == 1 || (!shape.right_transposed && size.n > 1)};
+  if (needs_vector_cores(request.op)) {
+    return tile_mixed_mat_mul(request, plan, batch,
+                              {bias_has_rows, shape.bias.back() > 1, has_relu(request.op)});
+  }
+  plan.bias = bias_along(shape);
+  return tile_products(request, plan, batch, batch.empty() && size.m <= most_thin_rows);
 }
 
 }  // namespace
 
 std::vector<Operator> mat_mul_operators() {
-  const Operator plain{.name = "MatMul",
-                       .parameters = mat_mul_parameters(),
-                       .dtypes = {DType::float16},
-                       .shapes = mat_mul_shapes,
-                       .kernels = {{.name = "MatMul",
-                                    .tile = tile_mat_mul,
-                                    .variants = {{.cube = mat_mul_program}},
-                                    .max_tiling_bytes = sizeof(MatMulTiling)}},
-                       .from_profile = profiled_mat_mul,
-                       .profiler_names = {"MatMulV2"}};
-  const Operator mixed{
-      .name = "MatMulBiasRelu",
-      .parameters = plain.parameters,
-      .dtypes = plain.dtypes,
-      .shapes = plain.shapes,
-      .kernels = {{.name = "MatMulBiasRelu",
-                   .tile = tile_mat_mul,
-                   .variants = {{.vector = bias_relu_program, .cube = mixed_cube_program}},
-                   .max_tiling_bytes = sizeof(MatMulTiling),
-                   .vector_ratio = vectors_per_cube,
-                   .hardware_sync = true}}};
+  const Operator plain{
+      .name = "MatMul",
+      .parameters = mat_mul_parameters(),
+      .dtypes = {DType::float16, DType::bfloat16, DType::float32},
+      .shapes = mat_mul_shapes,
+      .kernels = {product_kernel("MatMul", tile_mat_mul),
+                  mixed_mat_mul_kernel("MatMulAdd", tile_mat_mul)},
+      .pick_kernel = [](const Op& op) { return needs_vector_cores(op) ? 1U : 0U; },
+      .evidence = {{"910b", 31, 1344, 1244659712, {}}},
+      .from_profile = profiled_mat_mul,
+      .profiler_names = {"MatMulV2", "MatMulV3", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"},
+      .reads_in_place = reads_transposed};
+  const Operator mixed{.name = "MatMulBiasRelu",
+                       .parameters = plain.parameters,
+                       .dtypes = plain.dtypes,
+                       .shapes = plain.shapes,
+                       .kernels = {mixed_mat_mul_kernel("MatMulBiasRelu", tile_mat_mul)},
+                       .reads_in_place = reads_transposed};
   return {plain, mixed};
 }
 
