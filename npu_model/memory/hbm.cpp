@@ -37,7 +37,7 @@ void Hbm::transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) 
   Ticks done = now;
   Ticks busy = 0;
   for (const LineTransfer& transfer : transfers.lines) {
-    const std::size_t channel = channels_.index_of(transfer.line);
+    const std::size_t channel = channels_.interleaving().index_of(transfer.line);
     std::int32_t& writes = writes_in_a_row_[channel];
     Ticks service = line_ticks_ + (transfer.unaligned ? unaligned_ticks_ : 0);
     if (!transfer.write) {

@@ -23,18 +23,26 @@ inline double transfer_cycles(double bytes, double gb_per_s, double clock_mhz) {
   return bytes * clock_mhz / (gb_per_s * 1000);
 }
 
+// Which resource a line belongs to.
+struct Interleaving {
+  int bits = 1;
+  std::uint64_t mask = 0;
+
+  // Folding the upper bits in spreads strides of a power of two, and keeps neighbours apart.
+  std::size_t index_of(std::uint64_t line) const {
+    line ^= line >> 2 * bits;
+    return (line ^ line >> bits) & mask;
+  }
+};
+
 class Interleaved {
  public:
   // `count` is a power of two.
   explicit Interleaved(std::int64_t count)
-      : free_at_(count), bits_(std::max(1, std::countr_zero(free_at_.size()))) {}
+      : free_at_(count),
+        interleaving_{std::max(1, std::countr_zero(free_at_.size())), free_at_.size() - 1} {}
 
-  // Folding the upper bits in spreads strides of a power of two, and keeps neighbours apart.
-  std::size_t index_of(std::uint64_t line) const {
-    line ^= line >> 2 * bits_;
-    return (line ^ line >> bits_) & (free_at_.size() - 1);
-  }
-
+  const Interleaving& interleaving() const { return interleaving_; }
   std::size_t size() const { return free_at_.size(); }
   Ticks free_at(std::size_t index) const { return free_at_[index]; }
 
@@ -52,7 +60,7 @@ class Interleaved {
 
  private:
   std::vector<Ticks> free_at_;
-  int bits_;
+  Interleaving interleaving_;
 };
 
 }  // namespace npusim

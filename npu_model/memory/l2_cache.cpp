@@ -14,6 +14,14 @@ constexpr bool is_scalar(RequestKind kind) {
   return kind == RequestKind::scalar_read || kind == RequestKind::scalar_write;
 }
 
+constexpr bool is_core_load(RequestKind kind) {
+  return kind == RequestKind::load || kind == RequestKind::matrix_load;
+}
+
+std::uint32_t line_of(std::uint64_t address, int line_bits) {
+  return static_cast<std::uint32_t>((address - raw(abi::memory_base)) >> line_bits);
+}
+
 }  // namespace
 
 L2Cache::L2Cache(const sc_core::sc_module_name& name, const Environment& environment)
@@ -43,8 +51,9 @@ void L2Cache::reset() {
 
 void L2Cache::warm(DeviceAddress address, std::int64_t bytes) {
   if (bytes <= 0) return;
-  const std::int64_t end = std::int64_t{line_of(raw(address + (bytes - 1)))} + 1;
-  const std::int64_t first = std::max<std::int64_t>(line_of(raw(address)), end - lines_.capacity());
+  const std::int64_t end = std::int64_t{line_of(raw(address + (bytes - 1)), line_bits_)} + 1;
+  const std::int64_t first =
+      std::max<std::int64_t>(line_of(raw(address), line_bits_), end - lines_.capacity());
   for (std::int64_t number = first; number < end; ++number) {
     L2Lines::Line& line = lines_.at(static_cast<std::uint32_t>(number));
     lines_.use(line);
@@ -63,15 +72,47 @@ Cycles L2Cache::serve_launch_data(const Chunk& chunk, Turns& turns, Cycles now) 
   return cycles_of(slices_.occupy(slices_.size() - 1, now * ticks_per_cycle, service)) + latency_;
 }
 
-// Whether another core is still being answered from the same line. Unless `every_request` takes a
-// turn, one serves all that a core sends to the line in a row.
-inline bool L2Cache::takes_turn(std::size_t slice, Visit visit, Ticks now, bool every_request) {
-  const Visit last = last_visits_[slice];
-  visit.took_turn = last.line == visit.line && last.initiator >= 0 &&
-                    (last.initiator != visit.initiator || (every_request && last.took_turn)) &&
-                    slices_.free_at(slice) + latency_ * ticks_per_cycle > now;
-  last_visits_[slice] = visit;
-  return visit.took_turn;
+// The two loops over a chunk are the simulator's hottest. This one makes no call and works on
+// copies of members, so that all it needs stays in registers.
+template <RequestKind Kind>
+L2Cache::Tally L2Cache::occupy_slices(std::span<const MemoryRequest> requests, int initiator,
+                                      Cycles now) {
+  constexpr bool shares_lines = is_core_load(Kind) || is_scalar(Kind);
+  const Ticks ticks = now * ticks_per_cycle;
+  const Ticks answered_by = ticks - latency_ * ticks_per_cycle;
+  const Ticks sector_ticks = sector_ticks_;
+  const int line_bits = line_bits_;
+  const int sector_bits = sector_bits_;
+  const std::uint64_t sector_mask = (std::uint64_t{1} << sector_bits) - 1;
+  const Interleaving interleaving = slices_.interleaving();
+  Ticks done = ticks;
+  Ticks busy = 0;
+  std::int64_t all_sectors = 0;
+  for (const MemoryRequest request : requests) {
+    const std::uint32_t number = line_of(request.address, line_bits);
+    lines_.prefetch(number);
+    const std::size_t slice = interleaving.index_of(number);
+    const auto sectors = static_cast<std::int64_t>(
+        ((request.address & sector_mask) + request.bytes + sector_mask) >> sector_bits);
+    Ticks service = sectors * sector_ticks;
+    if (is_write(Kind) && ((request.address | request.bytes) % isa::block_bytes) != 0) {
+      service += partial_write_ticks_;
+    }
+    if constexpr (shares_lines) {
+      // It takes a turn if another core is still being answered from the same line.
+      Visit& last = last_visits_[slice];
+      const bool takes_turn =
+          last.line == number && last.initiator >= 0 &&
+          (last.initiator != initiator || (Kind == RequestKind::matrix_load && last.took_turn)) &&
+          slices_.free_at(slice) > answered_by;
+      last = {number, initiator, takes_turn};
+      if (takes_turn) service = std::max(service, turn_ticks_);
+    }
+    done = std::max(done, slices_.occupy(slice, ticks, service));
+    busy += service;
+    all_sectors += sectors;
+  }
+  return {.done = done, .busy = busy, .sectors = all_sectors};
 }
 
 template <RequestKind Kind>
@@ -79,50 +120,34 @@ L2Cache::Tally L2Cache::look_up(std::span<const MemoryRequest> requests, int ini
                                 Cycles now) {
   constexpr bool write = is_write(Kind);
   constexpr bool allocates = Kind != RequestKind::engine_read && Kind != RequestKind::engine_write;
-  constexpr bool matrix = Kind == RequestKind::matrix_load;
-  constexpr bool loads = Kind == RequestKind::load || matrix;
-  constexpr bool shares_lines = loads || is_scalar(Kind);
-  const Ticks ticks = now * ticks_per_cycle;
+  Tally tally = occupy_slices<Kind>(requests, initiator, now);
   const std::uint64_t sector_mask = (std::uint64_t{1} << sector_bits_) - 1;
+  const int line_bits = line_bits_;
+  const Cycles furthest_arrival = last_arrival_ - now;
+  Cycles longest_wait = 0;
+  std::int64_t bytes = 0;
+  std::int64_t bursts = 0;
+  std::int64_t misses = 0;
   bool unaligned = false;  // the burst started inside a sector, and has not paid for that yet
-  Tally tally{.done = ticks};
-  // A matrix's rows lie far apart, so their entries are seldom in the host's cache.
-  if constexpr (matrix) {
-    for (const MemoryRequest& request : requests)
-      __builtin_prefetch(&lines_.at(line_of(request.address)));
-  }
   for (const MemoryRequest request : requests) {
-    const std::uint32_t number = line_of(request.address);
-    const std::size_t slice = slices_.index_of(number);
-    const std::uint64_t within = request.address & sector_mask;
-    const auto sectors =
-        static_cast<std::int64_t>((within + request.bytes + sector_mask) >> sector_bits_);
-    Ticks service = sectors * sector_ticks_;
-    if (write && ((request.address | request.bytes) % isa::block_bytes) != 0) {
-      service += partial_write_ticks_;
-    }
-    if (shares_lines && takes_turn(slice, {number, initiator}, ticks, matrix)) {
-      service = std::max(service, turn_ticks_);
-    }
-    tally.done = std::max(tally.done, slices_.occupy(slice, ticks, service));
-    tally.busy += service;
-    tally.sectors += sectors;
-    tally.bytes += request.bytes;
-    tally.bursts += request.starts_burst;
-    if (loads && request.starts_burst) unaligned = within != 0;
-
+    bytes += request.bytes;
+    bursts += request.starts_burst;
+    if (is_core_load(Kind) && request.starts_burst)
+      unaligned = (request.address & sector_mask) != 0;
+    const std::uint32_t number = line_of(request.address, line_bits);
     L2Lines::Line& line = lines_.at(number);
     const bool hit = lines_.holds(line);
     if (hit || allocates) lines_.use(line);
     if (hit) {
-      ++tally.hits;
-      const std::uint32_t ahead = line.arrives - static_cast<std::uint32_t>(now);
-      if (line.arrives != 0 && ahead <= last_arrival_ - now) {
-        tally.done = std::max(tally.done, (now + ahead) * ticks_per_cycle);
+      const Cycles ahead = line.arrives - static_cast<std::uint32_t>(now);
+      if (ahead <= furthest_arrival && line.arrives != 0)
+        longest_wait = std::max(longest_wait, ahead);
+    } else {
+      ++misses;
+      if (!write) {
+        transfers_[tally.transfers++] = {number, false, std::exchange(unaligned, false)};
+        fetching_[tally.fetches++] = &line;
       }
-    } else if (!write) {
-      transfers_[tally.transfers++] = {number, false, std::exchange(unaligned, false)};
-      fetching_[tally.fetches++] = &line;
     }
     if (write && !(hit && line.dirty)) {
       // The older line that makes way is not known, so it takes this one's channel.
@@ -130,6 +155,10 @@ L2Cache::Tally L2Cache::look_up(std::span<const MemoryRequest> requests, int ini
       line.dirty = 1;
     }
   }
+  tally.done = std::max(tally.done, (now + longest_wait) * ticks_per_cycle);
+  tally.bytes = bytes;
+  tally.bursts = bursts;
+  tally.hits = std::ssize(requests) - misses;
   return tally;
 }
 

@@ -49,13 +49,11 @@ class L2Cache final : public sc_core::sc_module {
   Cycles serve_launch_data(const Chunk& chunk, Turns& turns, Cycles now);
   Cycles serve_tensor_data(const Chunk& chunk, int initiator, Cycles now);
   template <RequestKind Kind>
+  Tally occupy_slices(std::span<const MemoryRequest> requests, int initiator, Cycles now);
+  template <RequestKind Kind>
   Tally look_up(std::span<const MemoryRequest> requests, int initiator, Cycles now);
-  bool takes_turn(std::size_t slice, Visit visit, Ticks now, bool every_request);
   Cycles go_to_hbm(const Chunk& chunk, const Tally& tally, Cycles now);
   void count(const Chunk& chunk, const Tally& tally, Cycles now, Cycles done);
-  std::uint32_t line_of(std::uint64_t address) const {
-    return static_cast<std::uint32_t>((address - raw(abi::memory_base)) >> line_bits_);
-  }
 
   const Environment& environment_;
   int line_bits_;

@@ -31,6 +31,13 @@ class L2Lines {
     return (*pages_[page])[number % page_lines];
   }
 
+  // Brings an entry that exists into the host's cache. Unless inlined, GCC drops the call as idle.
+  [[gnu::always_inline]] void prefetch(std::uint32_t number) const {
+    const std::size_t page = number / page_lines;
+    if (page < pages_.size() && pages_[page])
+      __builtin_prefetch(&(*pages_[page])[number % page_lines]);
+  }
+
   bool holds(const Line& line) const { return line.generation >= oldest_; }
 
   // Makes it the most recently used. One that was absent comes in clean.
