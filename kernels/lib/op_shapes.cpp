@@ -1,5 +1,7 @@
 #include "kernels/lib/op_shapes.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 
 namespace npusim::kernels {
@@ -8,6 +10,12 @@ void check_length(const Dims& values, std::string_view name, std::size_t rank) {
   if (values.size() != rank) {
     fail("{} needs one entry for each of the {} axes, and has {}", name, rank, values.size());
   }
+}
+
+bool broadcasts_to(const Dims& shape, const Dims& whole) {
+  const auto fits = [](std::int64_t own, std::int64_t full) { return own == 1 || own == full; };
+  return shape.size() <= whole.size() &&
+         std::equal(shape.rbegin(), shape.rend(), whole.rbegin(), fits);
 }
 
 OpShapes copy_shapes(const View& src, const View& dst) {

@@ -11,6 +11,9 @@ namespace npusim::kernels {
 // Throws, naming the parameter, unless it has an entry for each axis.
 void check_length(const Dims& values, std::string_view name, std::size_t rank);
 
+// Whether `shape` repeats to fill `whole`, as in NumPy.
+bool broadcasts_to(const Dims& shape, const Dims& whole);
+
 // Of an operator that makes a view of its input dense.
 inline OpShapes view_shapes(const Dims& input, const View& view) {
   return {.inputs = {input}, .result = view.shape, .read = view};

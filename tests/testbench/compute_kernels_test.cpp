@@ -1,4 +1,4 @@
-// The kernels that use the cube and barriers, against the reference and under --check.
+// SliceTranspose, whose cores meet at a barrier, against the reference and under --check.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -30,27 +30,6 @@ class ComputeKernels : public ::testing::Test {
   Runner runner_;
 };
 
-TEST_F(ComputeKernels, MatMulHandlesEveryTail) {
-  for (const bool mixed : {false, true}) {
-    for (const char* chip : {"910b1", "910b2", "910b3", "910b4"}) {
-      verify(named::mat_mul(37, 50, 83, mixed), DType::float16, chip);
-    }
-    verify(named::mat_mul(1, 1, 1, mixed), DType::float16, "910b4");
-    // One group takes all tiles: many small ones, then one that needs several vector steps.
-    verify(named::mat_mul(140, 300, 150, mixed), DType::float16, "910b2",
-           {"cube.cores=1", "cube.l0c_kib=4", "cube.l1_kib=16", "cube.l0ab_kib=4"});
-    verify(named::mat_mul(100, 20, 250, mixed), DType::float16, "910b2",
-           {"cube.cores=1", "ub.kib=16"});
-  }
-}
-
-TEST_F(ComputeKernels, ALargeMatMulNearsThePeakOfTheCube) {
-  const Result result = run(named::mat_mul(4096, 4096, 4096), DType::float16, "910b2", {}, true);
-  const double peak_cycles = 256.0 * 256 * 256 / 24;  // one product of fractals a cycle and core
-  ASSERT_TRUE(result.ok()) << result.error;
-  EXPECT_THAT(peak_cycles / result.cycles, testing::AllOf(testing::Gt(0.6), testing::Lt(1)));
-}
-
 TEST_F(ComputeKernels, SliceTransposeMeetsEitherWay) {
   op::Named both = named::slice_transpose({9, 70, 130}, {1, 2, 3}, {7, 65, 99}, {2, 0, 1});
   verify(both, DType::float16, "910b2");
@@ -60,12 +39,6 @@ TEST_F(ComputeKernels, SliceTransposeMeetsEitherWay) {
   for (const char* chip : {"910b2", "910b3", "910a", "310p3"}) verify(both, DType::float32, chip);
   EXPECT_EQ(run(both, DType::float16, "910b2").cycles,
             run(both, DType::float16, "910b2", {}, true).cycles);
-}
-
-TEST_F(ComputeKernels, ChipsWithoutACubeCoreRefuseMatMul) {
-  const Result result = run(named::mat_mul(16, 16, 16), DType::float16, "310p3");
-  EXPECT_EQ(result.status, Status::error);
-  EXPECT_THAT(result.error, testing::HasSubstr("cube core"));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "kernels/compute/attention/attention_plan.hpp"
 #include "kernels/lib/cube/cube_operands.hpp"
+#include "kernels/lib/op_shapes.hpp"
 #include "kernels/lib/tiling_data.hpp"
 #include "kernels/operator.hpp"
 
@@ -97,12 +98,11 @@ Tiling tile_attention(const TilingRequest& request) {
   plan.cube = cube_rules(request, {{rows, plan.depth, span}, 1, false, false}, 1);
 
   plan.rules = mixed_move_rules(request, scalar_costs(request, attention_setup_operations));
-  const std::int64_t fitting = round_down(
-      std::max<std::int64_t>(plan.rules.ub_end - statistics_bytes, 0) / (4 * form.vector_buffers()),
-      isa::fractal_side);
-  if (fitting < plan.value_pitch()) refuse_small_buffer(request);
-  plan.span_keys = static_cast<std::int32_t>(std::min(span, fitting));
-  plan.buffer_floats = static_cast<std::int32_t>(std::min(fitting, plan.area_bytes() / 4));
+  plan.span_keys = static_cast<std::int32_t>(std::min(span, softmax_buffers(plan, form).elements));
+  if (plan.span_keys == 0 ||
+      (!form.gradient && output_buffers(plan).elements < plan.value_pitch())) {
+    refuse_small_buffer(request);
+  }
 
   // As few blocks as take no more turns.
   const std::int64_t blocks = ceil_div(plan.tiles(), ceil_div(plan.tiles(), request.cores));
@@ -134,6 +134,8 @@ Operator attention_operator(const std::string& name, bool gradient) {
           .parameters = {attribute_parameter("causal", std::int64_t{0}, {Presence::rare})},
           .shapes = attention_shapes,
           .kernels = {kernel},
+          .evidence = gradient ? std::vector<Coverage>{}
+                               : std::vector<Coverage>{{"910b", 1, 688128, 688128, {0}}},
           .computes = false};
 }
 

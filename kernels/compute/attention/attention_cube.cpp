@@ -1,12 +1,17 @@
 // Attention's program for the cube cores: two products a step, or five for the gradient.
+#include <algorithm>
+#include <utility>
+
 #include "kernels/compute/attention/attention_plan.hpp"
 #include "kernels/lib/cube/cube_pipeline.hpp"
 
 namespace npusim::kernels {
 namespace {
 
-Factor transposed(const Factor& factor) {
-  return {factor.first, factor.depth, factor.side, factor.pitch_elements, !factor.by_depth};
+Factor transposed(Factor factor) {
+  std::swap(factor.side, factor.depth);
+  factor.by_depth = !factor.by_depth;
+  return factor;
 }
 
 class AttentionProducts {
@@ -94,7 +99,11 @@ class AttentionProducts {
     return rows_of(walk_.v, step.first_key, step.keys.size(), plan_.value_depth);
   }
   Factor in_workspace(Area area, const AttentionStep& step) const {
-    return {walk_.area(area, step.number), step.rows, step.keys.size(), step.pitch()};
+    return {.first = walk_.area(area, step.number),
+            .side = step.rows,
+            .depth = step.keys.size(),
+            .pitch_elements = step.pitch(),
+            .changes = true};
   }
 
   isa::Core& core_;

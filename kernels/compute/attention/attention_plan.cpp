@@ -1,10 +1,42 @@
 #include "kernels/compute/attention/attention_plan.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 #include <vector>
 
 namespace npusim::kernels {
+namespace {
+
+RowBuffers filling_the_buffer(const AttentionPlan& plan, const std::array<std::int64_t, 5>& sizes,
+                              std::int64_t intermediate_size) {
+  const std::int64_t room = std::max<std::int64_t>(plan.rules.ub_end - statistics_bytes, 0);
+  const std::int64_t each = intermediate_size + 2 * std::reduce(sizes.begin(), sizes.end());
+  const std::int64_t elements = round_down(room / each, isa::fractal_side);
+  return {statistics_bytes + elements * intermediate_size, elements, sizes};
+}
+
+}  // namespace
+
+isa::LocalAddress RowBuffers::at(RowBuffer buffer, int slot) const {
+  const auto number = static_cast<std::size_t>(buffer);
+  const std::int64_t before =
+      2 * std::reduce(sizes.begin(), sizes.begin() + number) + slot * sizes[number];
+  return static_cast<isa::LocalAddress>(start + before * elements);
+}
+
+RowBuffers softmax_buffers(const AttentionPlan& plan, const AttentionForm& form) {
+  const std::int64_t size = element_bytes(plan.cube.dtype);
+  // A row of bytes is padded to a whole block, which may double it.
+  const std::int64_t mask =
+      form.masked ? std::max<std::int64_t>(element_bytes(plan.mask_dtype), 2) : 0;
+  return filling_the_buffer(plan, {4, form.gradient ? 4 : 0, mask, size, form.gradient ? size : 0},
+                            4);
+}
+
+RowBuffers output_buffers(const AttentionPlan& plan) {
+  return filling_the_buffer(plan, {4, 4, 0, 4, 0}, 0);
+}
 
 std::int64_t AttentionPlan::area_bytes() const {
   return std::int64_t{tile_heads} * tile_queries *

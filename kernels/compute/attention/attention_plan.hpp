@@ -5,6 +5,7 @@
 // makes the next step's scores meanwhile, so the workspace has two slots.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -29,11 +30,10 @@ struct AttentionPlan {
   std::int32_t tile_heads = 1;  // that share their keys, and have few enough queries for one tile
   std::int32_t tile_queries = 0;
   std::int32_t span_keys = 0;
-  std::int32_t buffer_floats = 0;  // of each of a vector core's buffers
   DType mask_dtype = DType::boolean;
   DType result_dtype = DType::float16;
   bool causal = false;
-  std::uint8_t spare[5]{};
+  std::uint8_t spare = 0;
 
   std::int64_t tiles() const {
     return batches * (heads / tile_heads) * ceil_div(queries, tile_queries);
@@ -60,10 +60,21 @@ inline constexpr std::uint8_t output_ready_flag = 2;
 struct AttentionForm {
   bool gradient = false;
   bool masked = false;
-
-  // Two slots for each matrix that it loads or stores and for the mask, and one for intermediates.
-  std::int64_t vector_buffers() const { return gradient ? 11 : 9; }
 };
+
+// What a pass of a vector core has in the unified buffer, each in two slots.
+enum class RowBuffer : std::uint8_t { first_in, second_in, mask, first_out, second_out };
+struct RowBuffers {
+  std::int64_t start = 0;
+  std::int64_t elements = 0;            // of each
+  std::array<std::int64_t, 5> sizes{};  // of their elements; 0 for one that is not used
+
+  isa::LocalAddress at(RowBuffer buffer, int slot) const;
+};
+// Before the buffers of the softmax lie as many floats, for its intermediate values.
+RowBuffers softmax_buffers(const AttentionPlan& plan, const AttentionForm& form);
+RowBuffers output_buffers(const AttentionPlan& plan);
+
 // A block and an element for each row of a tile, at the start of the unified buffer.
 inline constexpr std::int64_t most_tile_queries = 128;
 inline constexpr std::int64_t statistics_bytes = most_tile_queries * (isa::block_bytes + 4);

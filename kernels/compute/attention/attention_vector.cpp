@@ -12,15 +12,9 @@ namespace {
 
 using isa::Arithmetic;
 
-// Each has two slots. The last is the gradient's alone.
-enum class RowBuffer : std::uint8_t { first_in, second_in, mask, first_out, second_out };
-
 // What the two passes over a step's rows share.
 struct AttentionPass {
-  isa::LocalAddress at(RowBuffer buffer, int slot) const {
-    const std::int64_t before = 1 + 2 * static_cast<int>(buffer) + slot;
-    return static_cast<isa::LocalAddress>(RowWork::intermediates + before * plan.buffer_floats * 4);
-  }
+  isa::LocalAddress at(RowBuffer buffer, int slot) const { return buffers.at(buffer, slot); }
   void load_rows(DeviceAddress area, const Range& rows, isa::LocalAddress to) const {
     load_tile(io, area + rows.begin * pitch * 4, to, Box(rows.size() * pitch * 4));
   }
@@ -40,6 +34,7 @@ struct AttentionPass {
   const AttentionWalk& walk;
   const AttentionStep& step;
   std::int64_t pitch;
+  const RowBuffers& buffers;
   const AttentionPlan& plan = walk.plan;
 };
 
@@ -155,21 +150,24 @@ void attention_vector_program(isa::Core& core, const AttentionForm& form) {
   const AttentionPlan& plan = walk.plan;
   const TileCore io{core, plan.rules};
   core.scalar_work(plan.rules.scalar.setup_cycles);
-  io.issue(
-      isa::Duplicate{{0}, isa::Lanes::counted(statistics_bytes / 4 + plan.buffer_floats), 0, 4});
+  const RowBuffers for_softmax = softmax_buffers(plan, form);
+  const RowBuffers for_output = output_buffers(plan);
+  // The positions that make a causal mask. They also give every statistic a value.
+  io.issue(isa::Iota{0, static_cast<std::uint32_t>(for_softmax.start / 4)});
   core.barrier(isa::Pipe::vector);
   const auto run = [&](std::uint8_t awaited, const auto& pass) {
     core.issue(isa::CrossCoreWait{awaited});
-    run_row_pass(core, pass.step.rows, plan.buffer_floats / pass.pitch, pass);
+    run_row_pass(core, pass.step.rows, pass.buffers.elements / pass.pitch, pass);
   };
   walk.for_each_step(
       [&](const AttentionStep& step) {
-        run(scores_ready_flag, SoftmaxPass{{io, form, walk, step, step.pitch()}});
+        run(scores_ready_flag, SoftmaxPass{{io, form, walk, step, step.pitch(), for_softmax}});
         walk.signal(core, isa::Pipe::mte3, weights_ready_flag);
       },
       [&](const AttentionStep& step) {
         if (!form.gradient)
-          run(output_ready_flag, OutputPass{{io, form, walk, step, plan.value_pitch()}});
+          run(output_ready_flag,
+              OutputPass{{io, form, walk, step, plan.value_pitch(), for_output}});
       });
 }
 

@@ -98,8 +98,8 @@ Tiling tile_convolution(const TilingRequest& request) {
                      .bias = named.inputs.size() == 3 ? BiasAlong::column : BiasAlong::nothing,
                      .left_input = 1};
   return tile_products(request, plan,
-                       {{c.groups, c.weights(), c.x_elements(), c.y_channels, c.y_elements()},
-                        {c.images, 0, c.groups * c.x_elements(), 0, c.groups * c.y_elements()}});
+                       {{c.images, 0, c.groups * c.x_elements(), 0, c.groups * c.y_elements()},
+                        {c.groups, c.weights(), c.x_elements(), c.y_channels, c.y_elements()}});
 }
 
 // dx = weight transposed · unfolded dy. Each phase of a stride meets only its share of the taps.
@@ -115,8 +115,8 @@ Tiling tile_input_gradient(const TilingRequest& request) {
                      .left_by_depth = true,
                      .left_input = 1};
   return tile_products(request, plan,
-                       {{c.groups, c.weights(), c.y_elements(), 0, c.x_elements()},
-                        {c.images, 0, c.groups * c.y_elements(), 0, c.groups * c.x_elements()}});
+                       {{c.images, 0, c.groups * c.y_elements(), 0, c.groups * c.x_elements()},
+                        {c.groups, c.weights(), c.y_elements(), 0, c.x_elements()}});
 }
 
 // dweight = dy · unfolded x transposed, summed over the images.

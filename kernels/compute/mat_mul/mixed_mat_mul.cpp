@@ -13,6 +13,7 @@ namespace {
 using isa::LocalAddress;
 using isa::Pipe;
 
+constexpr std::uint64_t mixed_key = 2;  // apart from the measured ones
 constexpr std::int64_t ring_tiles = 4;
 constexpr std::uint8_t tile_ready_flag = 0;
 constexpr std::uint8_t tile_taken_flag = 1;
@@ -178,6 +179,7 @@ Tiling tile_mixed_mat_mul(const TilingRequest& request, ProductTiling& plan,
   const auto step_rows =
       static_cast<std::uint8_t>(std::min(fitting, plan.cube.rows / vectors_per_cube));
   append_bytes(tiling.data, EpilogueTiling{rules, epilogue, step_rows});
+  tiling.key = mixed_key;
   tiling.workspace_bytes = {tiling.blocks * ring_tiles * ring_tile_bytes(plan.cube)};
   return tiling;
 }
@@ -185,7 +187,7 @@ Tiling tile_mixed_mat_mul(const TilingRequest& request, ProductTiling& plan,
 Kernel mixed_mat_mul_kernel(std::string name, Tiling (*tile)(const TilingRequest&)) {
   return {.name = std::move(name),
           .tile = tile,
-          .variants = {{.vector = epilogue_program, .cube = mixed_cube_program}},
+          .variants = {{.key = mixed_key, .vector = epilogue_program, .cube = mixed_cube_program}},
           .max_tiling_bytes = max_product_tiling_bytes + sizeof(EpilogueTiling),
           .vector_ratio = vectors_per_cube,
           .hardware_sync = true,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/lib/cube/cube_operands.hpp"
+#include "kernels/lib/op_shapes.hpp"
 
 namespace npusim::kernels {
 namespace {

@@ -91,20 +91,26 @@ BatchedProduct::BatchedProduct(isa::Core& core, DeviceAddress tiling, std::int64
       batch_(plan_.batch_axes),
       end_of_tiling_(tiling + sizeof(ProductTiling) + std::ssize(batch_) * sizeof(BatchAxis)),
       rows_{plan_.size.m, plan_.cube.rows},
-      columns_{plan_.size.n, plan_.cube.columns},
-      cube_(cube),
-      cubes_(cubes) {
+      columns_{plan_.size.n, plan_.cube.columns} {
   if (!batch_.empty()) {
     core.read_bytes(isa::Space::gm, raw(tiling + sizeof(ProductTiling)),
                     std::as_writable_bytes(std::span(batch_)));
   }
   if (plan_.sums_batches) summed_ = std::exchange(batch_.front(), {});
-  turns_ = ceil_div(products_in(batch_) * rows_.pieces() * columns_.pieces() - cube, cubes);
+  const std::int64_t tiles = products_in(batch_) * rows_.pieces() * columns_.pieces();
+  // Cores take neighbouring tiles at the same time, and share their factors in L2. But shallow
+  // factors have several rows in a line, for which they would queue, so each takes its own
+  // products.
+  const bool apart = plan_.size.k <= plan_.cube.l1_depth && products_in(batch_) >= cubes;
+  const Range share = share_of(tiles, cube, cubes);
+  first_tile_ = apart ? share.begin : cube;
+  tile_step_ = apart ? 1 : cubes;
+  turns_ = share.size();
 }
 
 // Tiles follow the diagonals of a patch, so that cores seldom want the same line at once.
 ProductTile BatchedProduct::tile_at(std::int64_t turn) const {
-  std::int64_t index = cube_ + turn * cubes_;
+  std::int64_t index = first_tile_ + turn * tile_step_;
   const auto take = [&index](std::int64_t each) {
     return std::exchange(index, index % each) / each;
   };

@@ -73,8 +73,8 @@ class BatchedProduct {
   DeviceAddress end_of_tiling_{};
   Split rows_;
   Split columns_;
-  std::int64_t cube_;
-  std::int64_t cubes_;
+  std::int64_t first_tile_ = 0;
+  std::int64_t tile_step_ = 1;
   std::int64_t turns_ = 0;
 };
 

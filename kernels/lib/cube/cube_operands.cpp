@@ -30,12 +30,6 @@ std::optional<DType> stated_dtype(const op::Named& op) {
   return op.result ? std::optional(op.result->dtype) : std::nullopt;
 }
 
-bool broadcasts_to(const Dims& shape, const Dims& whole) {
-  const auto fits = [](std::int64_t own, std::int64_t full) { return own == 1 || own == full; };
-  return shape.size() <= whole.size() &&
-         std::equal(shape.rbegin(), shape.rend(), whole.rbegin(), fits);
-}
-
 std::int64_t divisor_up_to(std::int64_t number, std::int64_t start) {
   std::int64_t divisor = std::clamp<std::int64_t>(start, 1, 1 << 16);
   while (number % divisor != 0) --divisor;

@@ -17,9 +17,6 @@ void check_cube_operands(const op::Named& op, std::size_t least, std::size_t mos
 // The type of a stated result.
 std::optional<DType> stated_dtype(const op::Named& op);
 
-// Whether `shape` repeats to fill `whole`, as in NumPy.
-bool broadcasts_to(const Dims& shape, const Dims& whole);
-
 // The first divisor of `number` from `start` down, or 1. The search starts at 2^16 at most.
 std::int64_t divisor_up_to(std::int64_t number, std::int64_t start);
 

@@ -1,6 +1,7 @@
 #include "kernels/lib/cube/cube_pipeline.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace npusim::kernels {
 
@@ -11,8 +12,12 @@ using isa::Space;
 Factor Factor::part(const Range& of_side, const Range& of_depth, std::int64_t element_bytes) const {
   const std::int64_t skipped = by_depth ? of_depth.begin * pitch_elements + of_side.begin
                                         : of_side.begin * pitch_elements + of_depth.begin;
-  return {first + skipped * element_bytes, of_side.size(), of_depth.size(), pitch_elements,
-          by_depth};
+  return {first + skipped * element_bytes,
+          of_side.size(),
+          of_depth.size(),
+          pitch_elements,
+          by_depth,
+          changes};
 }
 
 Range stored_part(const Range& range, std::int64_t whole, std::int64_t stored) {
@@ -94,6 +99,8 @@ CubePipeline::Staged CubePipeline::stage(Space bound_for, const Factor& factor) 
   const std::int64_t sides_before =
       l1_.buffer() * (rules_.rows + rules_.columns) + (bound_for == Space::l0a ? 0 : rules_.rows);
   const auto address = static_cast<LocalAddress>(sides_before * rules_.l1_depth * element_bytes_);
+  Factor& held = held_.at(2 * l1_.buffer() + (bound_for == Space::l0a ? 0 : 1));
+  if (std::exchange(held, factor) == factor && !factor.changes) return {address, factor};
   issue(isa::LoadMatrix{address, factor.first, factor.by_depth ? factor.depth : factor.side,
                         factor.by_depth ? factor.side : factor.depth, factor.pitch_elements,
                         static_cast<std::uint8_t>(element_bytes_)});

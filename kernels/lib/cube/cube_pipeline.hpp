@@ -1,6 +1,7 @@
 // A cube core's path from device memory through L1 and L0 to the matrix unit, and back.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "kernels/lib/cube/cube_rules.hpp"
@@ -18,7 +19,9 @@ struct Factor {
   std::int64_t depth = 0;
   std::int64_t pitch_elements = 0;
   bool by_depth = false;  // it is stored as [depth, side]
+  bool changes = false;   // while the kernel runs, so a copy in L1 may be stale
 
+  bool operator==(const Factor&) const = default;
   Factor part(const Range& of_side, const Range& of_depth, std::int64_t element_bytes) const;
 };
 
@@ -75,6 +78,7 @@ class CubePipeline {
   Handshake l1_{core_, isa::Pipe::mte2, isa::Pipe::mte1, 2};
   Handshake l0_{core_, isa::Pipe::mte1, isa::Pipe::cube, 2};
   Handshake sums_{core_, isa::Pipe::cube, isa::Pipe::fix, rules_.sum_buffers};
+  std::array<Factor, 4> held_;  // in L1, by buffer and side
   bool summing_ = false;
 };
 

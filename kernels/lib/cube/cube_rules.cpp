@@ -16,6 +16,7 @@ constexpr std::int64_t cube_setup_operations = 400;  // 100 to 1000
 constexpr std::int64_t cube_load_operations = 305;   // 250 to 350
 
 constexpr std::int64_t longest_tile_side = 256;
+constexpr std::int64_t basic_rows = 128;
 constexpr std::int64_t deepest_product = 256;
 constexpr std::int64_t products_per_load = 4;
 // How much longer than at the port's rate the estimate takes a load to be, since cores share L2.
@@ -105,7 +106,12 @@ CubeRules cube_rules(const TilingRequest& request, const ProductBatch& products,
       best = rules;
     }
   }
-  return best;
+  // Only a graph's compiler fits large tiles to the cores. At run time they have one shape.
+  const CubeRules basic = with_tile(untiled, chip, basic_rows, longest_tile_side, products.thin);
+  const bool takes_basic =
+      request.mode == LaunchMode::eager && best.sum_buffers == 1 && basic.l0_depth > 0 &&
+      products.count * (size.m / basic_rows) * (size.n / longest_tile_side) >= 2 * cores;
+  return takes_basic && !products.thin ? basic : best;
 }
 
 MoveRules mixed_move_rules(const TilingRequest& request, const ScalarCosts& scalar) {

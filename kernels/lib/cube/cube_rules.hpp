@@ -42,7 +42,7 @@ struct CubeRules {
 inline constexpr std::int64_t vectors_per_cube = 2;
 
 // The code of the loops round a product.
-inline constexpr std::int64_t cube_code_bytes = 4 * kib;  // set by trial; 4 to 16 KiB
+inline constexpr std::int64_t cube_code_bytes = 6 * kib;  // set by trial; 4 to 16 KiB
 
 // With the tile that an estimate ranks first for so many cores. Throws for a chip without cube
 // cores.

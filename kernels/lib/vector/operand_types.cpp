@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "kernels/lib/op_shapes.hpp"
 
 namespace npusim::kernels {
 namespace {
@@ -61,8 +62,7 @@ Dims broadcast_shape(const op::Named& op) {
 void check_broadcasts(const op::Named& op, std::size_t port, std::size_t onto) {
   const Dims& part = op.input(port);
   const Dims& whole = op.input(onto);
-  const auto fits = [](std::int64_t own, std::int64_t other) { return own == 1 || own == other; };
-  if (part.size() > whole.size() || !std::equal(part.rbegin(), part.rend(), whole.rbegin(), fits)) {
+  if (!broadcasts_to(part, whole)) {
     fail("input {} of {} has the shape {}, which does not broadcast to {}", port, op.name,
          format_dims(part), format_dims(whole));
   }
