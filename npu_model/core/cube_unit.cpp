@@ -72,16 +72,16 @@ void transpose_in_place(Fractal& fractal) {
   }
 }
 
-void add_product(const Fractal& left, const Fractal& right, Fractal& sums) {
+// In this order of loops, the compiler makes vector code along the columns.
+void add_product(const Fractal& left, const Fractal& right, Fractal& __restrict sums) {
   for (std::size_t row = 0; row < side; ++row) {
-    Row sum = sums[row];
-    for (std::size_t inner = 0; inner < side; ++inner) {
+    for (std::size_t column = 0; column < side; ++column) {
+      float sum = sums[row][column];
 #pragma GCC unroll 16
-      for (std::size_t column = 0; column < side; ++column) {
-        sum[column] += left[row][inner] * right[inner][column];
-      }
+      for (std::size_t inner = 0; inner < side; ++inner)
+        sum += left[row][inner] * right[inner][column];
+      sums[row][column] = sum;
     }
-    sums[row] = sum;
   }
 }
 

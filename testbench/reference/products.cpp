@@ -86,7 +86,14 @@ std::vector<float> matrix_floats(const Array& source, const View& matrix) {
 
 NPUSIM_VECTOR_CLONES void add_multiple(float* __restrict sums, float factor, const float* row,
                                        std::int64_t count) {
-  for (std::int64_t i = 0; i < count; ++i) sums[i] += factor * row[i];
+  // At -O2, only a loop of a fixed length becomes vector code.
+  constexpr std::int64_t block = 32;
+  std::int64_t done = 0;
+  for (; done + block <= count; done += block) {
+#pragma GCC unroll 32
+    for (std::int64_t i = 0; i < block; ++i) sums[done + i] += factor * row[done + i];
+  }
+  for (; done < count; ++done) sums[done] += factor * row[done];
 }
 
 // The float32 sums. Keeps one second matrix, and a band of rows of the result.

@@ -134,8 +134,6 @@ Operator attention_operator(const std::string& name, bool gradient) {
           .parameters = {attribute_parameter("causal", std::int64_t{0}, {Presence::rare})},
           .shapes = attention_shapes,
           .kernels = {kernel},
-          .evidence = gradient ? std::vector<Coverage>{}
-                               : std::vector<Coverage>{{"910b", 1, 688128, 688128, {0}}},
           .computes = false};
 }
 
