@@ -50,8 +50,8 @@ TEST_F(Convolution, AnyShapesKeepTheRulesAndWriteAllOfTheResult) {
 
 TEST_F(Convolution, TakesAtLeastTheTimeOfItsProducts) {
   const auto expect_times = [&](const Dims& x, const Dims& weight, const Dims& y) {
-    const auto multiplications =
-        static_cast<double>(element_count(y) * element_count(weight) / y[1]);
+    const std::int64_t filter = element_count(weight) / weight[0];
+    const auto multiplications = static_cast<double>(element_count(y) * filter);
     for (const std::string& text : convolution_cases("float16", x, weight, y)) {
       EXPECT_THAT(times_the_arithmetic(text, multiplications), between(1, 6)) << text;
     }
