@@ -47,6 +47,8 @@ class Runtime {
   Device& device() const;
   // Host and device share one clock, which starts at the last reset.
   Cycles now() const;
+  // For how much of that time the host worked, and did not wait.
+  Cycles host_cycles() const;
 
   // Device memory. Without a fill it is poison; a fill is also asked for the padding that
   // allocation_bytes adds. When memory is short it waits for queued tasks, which may hold some, and
@@ -81,6 +83,7 @@ class Runtime {
   void attach(TraceSink* sink);
 
  private:
+  friend class CachingAllocator;
   friend class Executor;
   std::shared_ptr<host::Context> context_;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -53,6 +54,14 @@ class Stream {
   Event record() const;
   // Holds the tasks queued after this call until the event is reached.
   void wait(const Event& event) const;
+
+  // Calls the function at the moment when the tasks queued so far have ended, and before any later
+  // one starts; at once if there are none. It takes no simulated time, and may not queue or wait.
+  // A reset drops it.
+  void then(std::function<void()> call) const;
+
+  // Since the last reset, events included. A task's number is this count when it is queued.
+  std::uint64_t queued_tasks() const;
 
   // Whether every task has finished. Takes no time.
   bool idle() const;

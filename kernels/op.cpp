@@ -24,6 +24,8 @@ const op::Value& op::Named::value(const std::string& key) const {
 
 std::string_view op_name(const Op& op) { return operator_of(op).name; }
 
+bool computes_values(const Op& op) { return operator_of(op).computes; }
+
 OpShapes shapes_of(const Op& op) { return operator_of(op).shapes(op); }
 
 DType input_dtype(const Op& op, DType dtype, std::size_t port) {

@@ -145,6 +145,9 @@ struct OpShapes {
 // Such as "Transpose".
 std::string_view op_name(const Op& op);
 
+// False for one that only does work of the right size, so that its values mean nothing.
+bool computes_values(const Op& op);
+
 // Throws, naming the parameter at fault, unless the operator makes sense for the type.
 void validate_op(const Op& op, DType dtype);
 

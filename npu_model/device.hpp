@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -67,6 +68,10 @@ class Device {
 
   // The kernels and copies that finished since the last call, in that order.
   std::vector<TaskRecord> take_records();
+
+  // It is called as each task ends, before any other starts, and may use `memory` and
+  // `take_records`. An Error that it throws is the task's fault.
+  void on_task_end(std::function<void(std::uint32_t stream)> call);
 
   // Leaves L2 as if these bytes had just been written, first to last. Takes no simulated time.
   void warm_l2(DeviceAddress address, std::int64_t bytes);

@@ -41,6 +41,8 @@ class DeviceMemory {
   DeviceAddress map_host(std::byte* data, std::int64_t bytes);
 
   void read(DeviceAddress address, std::span<std::byte> out) const;
+  // A testbench's look, which is no access by the host and so races with no task.
+  void peek(DeviceAddress address, std::span<std::byte> out) const;
   void write(DeviceAddress address, std::span<const std::byte> bytes);
 
   // Visits, by rising offset from its start, the pages of the allocation that holds the address

@@ -79,6 +79,7 @@ void Context::reset() {
   device->reset();
   queues.reset();
   cache.clear();
+  clock.busy = 0;
   ++resets;
   for (StreamSlot& slot : streams) {
     if (slot.handle.expired()) slot = {};

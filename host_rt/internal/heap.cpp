@@ -1,7 +1,5 @@
 #include "host_rt/internal/heap.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "host_rt/internal/allocation.hpp"
 
@@ -9,25 +7,13 @@ namespace npusim::host {
 
 std::optional<DeviceAddress> FirstFit::allocate(std::int64_t bytes) {
   const std::int64_t taken = round_up(bytes, allocation_alignment_bytes);
-  const auto hole = std::ranges::find_if(free_, [&](const auto& it) { return it.second >= taken; });
-  if (hole == free_.end()) return std::nullopt;
-  const auto [address, size] = *hole;
-  free_.erase(hole);
-  if (size > taken) free_.emplace(address + taken, size - taken);
-  used_.emplace(address, taken);
+  const std::optional<DeviceAddress> address = free_.take_first_fit(taken);
+  if (address) used_.emplace(*address, taken);
   return address;
 }
 
 void FirstFit::release(DeviceAddress address) noexcept {
-  const auto hole = free_.insert(used_.extract(address)).position;
-  const auto join_next = [this](auto first) {
-    const auto next = std::next(first);
-    if (next == free_.end() || first->first + first->second != next->first) return;
-    first->second += next->second;
-    free_.erase(next);
-  };
-  join_next(hole);
-  if (hole != free_.begin()) join_next(std::prev(hole));
+  free_.give(address, used_.extract(address).mapped());
 }
 
 Heap::Heap(std::shared_ptr<Device> device, DeviceAddress base, std::int64_t bytes,
@@ -79,6 +65,16 @@ Storage Heap::allocate(std::int64_t bytes, Contents contents, const Fill& fill) 
   Storage storage = try_allocate(bytes, contents, fill);
   if (!storage) fail_full(bytes);
   return storage;
+}
+
+Storage Heap::reserve_all() {
+  const std::optional<DeviceAddress> address = allocator_->allocate(capacity_bytes_);
+  if (!address) fail_full(capacity_bytes_);
+  used_bytes_ += capacity_bytes_;
+  return adopt(*address, capacity_bytes_, Contents::tensor, [this, base = *address] {
+    allocator_->release(base);
+    used_bytes_ -= capacity_bytes_;
+  });
 }
 
 void Heap::fail_full(std::int64_t bytes) const {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "host_rt/allocator.hpp"
+#include "host_rt/internal/holes.hpp"
 #include "host_rt/storage.hpp"
 #include "npu_model/device.hpp"
 
@@ -13,13 +14,13 @@ namespace npusim::host {
 // The lowest address that fits. Once all is released it is as good as new.
 class FirstFit final : public Allocator {
  public:
-  FirstFit(DeviceAddress base, std::int64_t bytes) : free_{{base, bytes}} {}
+  FirstFit(DeviceAddress base, std::int64_t bytes) { free_.give(base, bytes); }
 
   std::optional<DeviceAddress> allocate(std::int64_t bytes) override;
   void release(DeviceAddress address) noexcept override;
 
  private:
-  std::map<DeviceAddress, std::int64_t> free_;
+  Holes free_;
   std::map<DeviceAddress, std::int64_t> used_;
 };
 
@@ -36,6 +37,8 @@ class Heap : public std::enable_shared_from_this<Heap> {
   // No buffer when memory has run out.
   Storage try_allocate(std::int64_t bytes, Contents contents, const Fill& fill);
   Storage allocate(std::int64_t bytes, Contents contents, const Fill& fill = {});
+  // All of it, unmapped, for a caller that divides it up. Throws unless it is unused.
+  Storage reserve_all();
   [[noreturn]] void fail_full(std::int64_t bytes) const;
   Storage adopt(DeviceAddress address, std::int64_t bytes, Contents contents,
                 std::function<void()> release);

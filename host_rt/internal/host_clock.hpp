@@ -21,7 +21,13 @@ class HostClock {
   }
 
   // The device runs on while the host works.
-  void spend(double us) { device_.advance(device_.chip().cycles_in_ns(us * 1000)); }
+  void spend(double us) {
+    const Cycles cycles = device_.chip().cycles_in_ns(us * 1000);
+    busy += cycles;
+    device_.advance(cycles);
+  }
+
+  Cycles busy = 0;  // all that it has spent; waits for the device are no part of it
 
   // Starts the arrow that ends where the task does.
   void note_launch(std::uint32_t stream, std::uint64_t task, Cycles time) {

@@ -23,6 +23,7 @@ Runtime::Runtime(const Chip& chip, const RuntimeOptions& options)
 const Chip& Runtime::chip() const { return context_->chip(); }
 Device& Runtime::device() const { return *context_->device; }
 Cycles Runtime::now() const { return device().now(); }
+Cycles Runtime::host_cycles() const { return context_->clock.busy; }
 
 Storage Runtime::allocate(std::int64_t bytes, const Fill& fill) {
   return context_->allocate(bytes, fill);

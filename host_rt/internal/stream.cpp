@@ -113,6 +113,12 @@ void Stream::wait(const Event& event) const {
   state_->context->queues.submit(index(), {descriptor, {.name = "WaitEvent"}});
 }
 
+void Stream::then(std::function<void()> call) const {
+  state_->context->queues.then(index(), std::move(call));
+}
+
+std::uint64_t Stream::queued_tasks() const { return state_->context->queues.queued(index()); }
+
 bool Stream::idle() const {
   host::TaskQueues& queues = state_->context->queues;
   if (queues.done(index()) != queues.queued(index())) return false;

@@ -18,7 +18,9 @@ std::int64_t stream_bytes(const Chip& chip) {
 }  // namespace
 
 TaskQueues::TaskQueues(Device& device, HostClock& clock, DeviceAddress base)
-    : device_(device), clock_(clock), base_(base) {}
+    : device_(device), clock_(clock), base_(base) {
+  device_.on_task_end(std::bind_front(&TaskQueues::task_ended, this));
+}
 
 std::int64_t TaskQueues::memory_bytes(const Chip& chip) {
   return abi::max_streams * stream_bytes(chip);
@@ -77,6 +79,21 @@ void TaskQueues::submit(std::uint32_t stream, Task task) {
   ring.uses.push_back(std::move(task.uses));
   for (const SpareBytes& spare : task.spare_bytes) device_.guard(stream, spare);
   device_.write_register(Register::doorbell, stream, ++ring.queued);
+}
+
+void TaskQueues::then(std::uint32_t stream, std::function<void()> call) {
+  Ring& ring = rings_.at(stream);
+  if (ring.ended == ring.queued) return call();
+  ring.calls.emplace_back(ring.queued, std::move(call));
+}
+
+void TaskQueues::task_ended(std::uint32_t stream) {
+  Ring& ring = rings_.at(stream);
+  for (++ring.ended; !ring.calls.empty() && ring.calls.front().first <= ring.ended;) {
+    const std::function<void()> call = std::move(ring.calls.front().second);
+    ring.calls.pop_front();
+    call();
+  }
 }
 
 void TaskQueues::throw_if_failed() {
@@ -164,7 +181,8 @@ std::vector<Launch> TaskQueues::take_launches() {
 
 void TaskQueues::reset() {
   for (Ring& ring : rings_) {
-    ring.queued = ring.inherited = 0;
+    ring.queued = ring.inherited = ring.ended = 0;
+    ring.calls.clear();
     ring.uses.clear();
   }
   infos_.clear();

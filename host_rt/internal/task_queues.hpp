@@ -26,6 +26,9 @@ class TaskQueues {
  public:
   // The rings and their completions lie in `memory_bytes(chip)` from `base` on.
   TaskQueues(Device& device, HostClock& clock, DeviceAddress base);
+  ~TaskQueues() { device_.on_task_end({}); }
+  TaskQueues(const TaskQueues&) = delete;
+  TaskQueues& operator=(const TaskQueues&) = delete;
   static std::int64_t memory_bytes(const Chip& chip);
 
   // The idle ring passes to a new stream.
@@ -33,6 +36,9 @@ class TaskQueues {
   void submit(std::uint32_t stream, Task task);
   std::uint64_t queued(std::uint32_t stream) const { return rings_.at(stream).queued; }
   std::uint64_t done(std::uint32_t stream) const;
+
+  // As Stream::then.
+  void then(std::uint32_t stream, std::function<void()> call);
 
   // Returns once the host has seen the stream's first `tasks` finish; by default, all its tasks.
   void synchronize(std::uint32_t stream, std::optional<std::uint64_t> tasks = {});
@@ -53,11 +59,14 @@ class TaskQueues {
     std::uint64_t queued = 0;
     std::uint64_t inherited = 0;  // of those, the tasks of streams that had the ring before
     std::deque<std::vector<Storage>> uses;  // of the last tasks: those not yet seen to finish
+    std::uint64_t ended = 0;
+    std::deque<std::pair<std::uint64_t, std::function<void()>>> calls;  // due when so many ended
   };
 
   DeviceAddress ring_address(std::uint32_t stream) const;
   DeviceAddress completion_address(std::uint32_t stream) const;
   void open(std::uint32_t stream);
+  void task_ended(std::uint32_t stream);
   void throw_if_failed();
   void wait_until(const std::function<bool()>& condition);
   void see_result(const std::function<bool()>& condition);

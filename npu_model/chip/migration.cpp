@@ -66,6 +66,12 @@ constexpr auto revised_values = std::to_array<OldValue>({
     {"hbm.efficiency", 0.955, 0.849, 0.937},
     {"hbm.latency_ns", 170, 408, 170},
     {"cube.fix_bytes_per_cycle", 128, 128, 128},
+    {"link.latency_ns", 5000, 5000, 5000},
+    {"link.device_copy_gb_per_s", 400, 400, 400},
+    {"host.plan_us", 3, 3, 3},
+    {"host.tiling_us", 2, 2, 2},
+    {"host.launch_us", 5, 5, 5},
+    {"host.sync_us", 8, 8, 8},
 });
 
 // Those in which the presets agree need no mention.

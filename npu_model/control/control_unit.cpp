@@ -258,7 +258,9 @@ void ControlUnit::end_task(Stream& stream) {
   const bool event = abi::is_event(stream.task.kind);
   if (event) environment_.tell(&ChipObserver::event_passed, stream.record, stream.task);
   environment_.tell(&ChipObserver::task_finished, stream.record);
+  const std::uint32_t index = stream.record.stream;
   if (!event) records_.push_back(std::move(stream.record));
+  if (on_task_end) on_task_end(index);
 }
 
 void ControlUnit::launch(AiCore& core, Stream& stream, std::int64_t block) {

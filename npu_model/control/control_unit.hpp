@@ -4,6 +4,7 @@
 
 #include <array>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -38,6 +39,8 @@ class ControlUnit final : public TimedModule, public CoreListener, private firmw
   // Stopped kernels unwind in the next delta cycle; `reset` must wait for that.
   void stop_work();
   void reset();
+
+  std::function<void(std::uint32_t stream)> on_task_end;
 
  private:
   struct Stream {

@@ -68,8 +68,12 @@ void DeviceMemory::set_fill(DeviceAddress address, Fill fill) {
   map_->at(address, 0).set_fill(std::move(fill), ++map_->serials_);
 }
 
-void DeviceMemory::read(DeviceAddress address, std::span<std::byte> out) const {
+void DeviceMemory::peek(DeviceAddress address, std::span<std::byte> out) const {
   map_->read(address, out.data(), std::ssize(out));
+}
+
+void DeviceMemory::read(DeviceAddress address, std::span<std::byte> out) const {
+  peek(address, out);
   if (map_->on_host_access) map_->on_host_access(address, std::ssize(out), false);
 }
 

@@ -124,6 +124,10 @@ std::vector<TaskRecord> Device::take_records() {
   return state_->platform->control().take_records();
 }
 
+void Device::on_task_end(std::function<void(std::uint32_t)> call) {
+  state_->platform->control().on_task_end = std::move(call);
+}
+
 void Device::warm_l2(DeviceAddress address, std::int64_t bytes) {
   if (bytes <= 0 || state_->memory.at(address, bytes).on_host()) return;
   state_->platform->l2().warm(address, bytes);

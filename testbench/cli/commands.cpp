@@ -90,9 +90,11 @@ int explain_command(const Request& request) {
 }
 
 int diff_command(const Request& request) {
+  std::optional<OutputFile> page = open_if_named(request.html);
   const DiffReport report =
       diff_files(request.old_rows, request.new_rows, request.max_regression.percent);
   print_output(report.text);
+  if (page) page->commit(report.html);
   return report.failed ? ExitStatus::failure : ExitStatus::success;
 }
 
@@ -197,7 +199,7 @@ std::vector<Command> all_commands() {
        "  npusim explain 'float16[4096,1024][:, :512]' 'float16[4096,1024][:, ::2]'\n"
        "  npusim explain 'float16[512,64,64].permute(0,2,1)[::2]' --versus planner=fused"},
       {command::diff, "diff", diff_command,
-       "Show the changes between two result files; a gate for CI",
+       "Show the changes between two result files, by case and by line; a gate for CI",
        "Exits with 1 if a case is slower than allowed, is missing, or newly fails.\n\nExample:\n"
        "  npusim run views.jsonl --json > new.jsonl\n"
        "  npusim diff old.jsonl new.jsonl --max-regression 2%"},

@@ -15,6 +15,7 @@
 #include "testbench/run/search.hpp"
 #include "testbench/studies/calls.hpp"
 #include "testbench/studies/compare/report.hpp"
+#include "testbench/studies/diff/result_diff.hpp"
 #include "testbench/studies/sweep/identity.hpp"
 #include "testbench/workload/case_json.hpp"
 #include "testbench/workload/operand_tally.hpp"
@@ -83,6 +84,15 @@ std::string compare(const Workload& workload, const Arguments& arguments) {
   compare_workload(workload, request_for(command::compare, arguments),
                    [&](const Comparison& comparison) { rows = comparison_json_lines(comparison); });
   return rows;
+}
+
+// Of two results of `run`.
+std::string diff(const std::string& before, const std::string& after, const Arguments& arguments) {
+  std::optional<OutputFile> page = open_if_named(request_for(command::diff, arguments).html);
+  const DiffReport report =
+      diff_report(parse_saved_results(before, "before"), parse_saved_results(after, "after"), 0);
+  if (page) page->commit(report.html);
+  return report.line_rows;
 }
 
 // Stands in for run_batch, with a Python function that gets the jobs run somewhere else.
@@ -199,6 +209,7 @@ void bind(py::module_& module) {
   module.def("plan", plan, unlocked);
   module.def("run", run, unlocked);
   module.def("compare", compare, unlocked);
+  module.def("diff", diff, unlocked);
   module.def("sweep", sweep, unlocked);
   module.def("run_jobs", run_encoded_jobs);
 }

@@ -55,7 +55,7 @@ class Checker {
       const std::int64_t count = std::min(page_bytes / item_bytes_, end - position);
       if (count == 0) return;
       const std::span page(unwritten_.data(), count * item_bytes_);
-      memory_.read(allocation_.address + position * item_bytes_, page);
+      memory_.peek(allocation_.address + position * item_bytes_, page);
       check_page(position * item_bytes_, page);
       position += count;
     }

@@ -56,6 +56,9 @@ using ArrayPtr = std::shared_ptr<const Array>;
 
 ArrayPtr stored(DType dtype, std::vector<std::byte> bytes);
 
+// The array's bytes as elements of `dtype`, from the one of that number on.
+ArrayPtr reinterpreted(ArrayPtr array, DType dtype, std::int64_t first = 0);
+
 // The inputs of an operator, of which each may have a type of its own. Where they have one type,
 // they also read as one array, laid end to end.
 struct Input {

@@ -193,6 +193,15 @@ ArrayPtr random_tame_numbers(DType dtype, Seed seed) {
   return std::make_shared<RandomChoice>(dtype, seed, recipe);
 }
 
+ArrayPtr random_small_numbers(DType dtype, Seed seed) {
+  if (element_bytes(dtype) == 1 || !is_castable(dtype)) return random_bits(dtype, seed);
+  RandomChoice::Recipe recipe;
+  for (int step = -255; step <= 255; ++step) {
+    recipe.numbers.push_back(is_float(dtype) ? step / 2048.0 : std::abs(step) % 128);
+  }
+  return std::make_shared<RandomChoice>(dtype, seed, recipe);
+}
+
 ArrayPtr random_addends(DType dtype, Seed seed, std::int64_t terms) {
   // Keeps the first integer that the type cannot hold ten standard deviations away.
   const double variance = std::pow(std::ldexp(0.1, precision_bits(dtype)), 2);

@@ -26,6 +26,10 @@ ArrayPtr random_numbers(DType dtype, Seed seed);
 // Numbers from -3 to 5, so that their mean is not 0.
 ArrayPtr random_tame_numbers(DType dtype, Seed seed);
 
+// For tensors that pass through many operators: floats within 1/8 of 0, which a chain of products
+// neither blows up nor wipes out, and integers below 128.
+ArrayPtr random_small_numbers(DType dtype, Seed seed);
+
 // -1, 0 and 1, with so many zeros that the type holds a sum of `terms` of them exactly, in
 // whichever order they are added.
 ArrayPtr random_addends(DType dtype, Seed seed, std::int64_t terms);

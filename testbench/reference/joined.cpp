@@ -1,4 +1,4 @@
-// An operator's inputs as one array.
+// Arrays that are made of others: a part of one, and an operator's inputs as a whole.
 #include <algorithm>
 #include <utility>
 
@@ -43,7 +43,36 @@ class Joined final : public Array {
   std::vector<Input> inputs_;
 };
 
+class Reinterpreted final : public Array {
+ public:
+  Reinterpreted(ArrayPtr array, DType dtype, std::int64_t first)
+      : Array(dtype), array_(std::move(array)), first_(first) {}
+
+  void read(std::int64_t first, std::int64_t count, std::byte* out) const override {
+    array_->read_bytes((first_ + first) * item_bytes(), std::span(out, count * item_bytes()));
+  }
+
+  void gather(std::int64_t base, const Pattern& pattern, std::int64_t first, std::int64_t count,
+              std::byte* out) const override {
+    if (array_->item_bytes() == item_bytes()) {
+      return array_->gather(first_ + base, pattern, first, count, out);
+    }
+    for (std::int64_t i = 0; i < count; ++i) {
+      read(base + pattern.offsets[first + i], 1, out + i * item_bytes());
+    }
+  }
+
+ private:
+  ArrayPtr array_;
+  std::int64_t first_;
+};
+
 }  // namespace
+
+ArrayPtr reinterpreted(ArrayPtr array, DType dtype, std::int64_t first) {
+  if (array->dtype() == dtype && first == 0) return array;
+  return std::make_shared<Reinterpreted>(std::move(array), dtype, first);
+}
 
 ArrayPtr joined(std::vector<Input> inputs) { return std::make_shared<Joined>(std::move(inputs)); }
 

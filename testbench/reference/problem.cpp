@@ -1,10 +1,10 @@
 #include "testbench/reference/problem.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "base/error.hpp"
-#include "kernels/operator.hpp"
 #include "testbench/reference/generated.hpp"
 #include "testbench/reference/stock_definitions.hpp"
 #include "testbench/workload/npy.hpp"
@@ -12,121 +12,136 @@
 namespace npusim::reference {
 namespace {
 
-TensorLayout dense_layout(DType dtype, const Dims& shape) {
-  return {dtype, dense_view(shape), element_count(shape)};
+using Start = SequenceTensor::Start;
+
+TensorUse add_storage(Sequence& sequence, std::string name, const TensorLayout& layout) {
+  const op::TensorType storage{layout.dtype, {layout.storage_elements}};
+  return {sequence.add_tensor(std::move(name), storage, Start::given).tensor, layout};
 }
 
-// A tensor in a private format lies in order, whatever its strides say.
+void add_lone_step(Sequence& sequence, const Step& step, std::int64_t input_elements) {
+  validate_op(step.op, step.dtype);
+  Definition definition = define_step(step);
+  if (input_elements > 0) definition.inputs = {{input_elements}};
+  SequenceEntry entry{.step = step, .into = definition.into.has_value()};
+  for (const Dims& shape : definition.inputs) {
+    const DType dtype = input_dtype(step.op, step.dtype, entry.inputs.size());
+    entry.inputs.push_back(sequence.add_tensor("the source", {dtype, shape}, Start::given));
+  }
+  const op::TensorType result{definition.result_dtype.value_or(step.dtype), definition.result};
+  const std::optional<View>& into = definition.into;
+  entry.output =
+      into ? add_storage(sequence, "the destination", {step.dtype, *into, least_storage(*into)})
+           : sequence.add_tensor("the result", result, Start::result);
+  sequence.entries.push_back(std::move(entry));
+}
+
+void add_lone_copy(Sequence& sequence, const CopyRequest& request) {
+  validate_request(request);
+  const auto& [src, dst, aliasing] = request;
+  SequenceEntry entry{.inputs = {add_storage(sequence, "the source", src)},
+                      .into = dst.has_value()};
+  entry.output =
+      dst ? add_storage(sequence, "the destination", *dst)
+          : sequence.add_tensor("the result", {src.dtype, src.view.shape}, Start::result);
+  sequence.entries.push_back(std::move(entry));
+}
+
+ArrayPtr load(NpyReader& file, DType dtype, std::int64_t first, std::int64_t count) {
+  std::vector<std::byte> bytes(byte_size({count}, dtype));
+  file.read(first * element_bytes(dtype), bytes);
+  return stored(dtype, std::move(bytes));
+}
+
+void load_user_data(const std::string& path, const Sequence& sequence,
+                    std::vector<ArrayPtr>& contents) {
+  const std::vector<std::size_t> sources = source_tensors(sequence);
+  if (sources.empty()) fail("data: the sequence reads no given tensor");
+  const DType dtype = sequence.tensors[sources.front()].dtype;
+  std::int64_t elements = 0;
+  for (const std::size_t tensor : sources) {
+    if (sequence.tensors[tensor].dtype != dtype) {
+      fail("data: one file cannot hold inputs of several types");
+    }
+    elements += sequence.tensors[tensor].elements;
+  }
+  NpyReader file(path, dtype);
+  if (file.elements() != elements) {
+    fail("data: {} holds {} elements, but the source's storage has {}", path, file.elements(),
+         elements);
+  }
+  std::int64_t first = 0;
+  for (const std::size_t tensor : sources) {
+    const std::int64_t count = sequence.tensors[tensor].elements;
+    contents[tensor] = load(file, dtype, std::exchange(first, first + count), count);
+  }
+}
+
+// The numbers that best show a fault of this entry, if nothing comes before it.
+ArrayPtr generated_for(const SequenceEntry& entry, DType dtype, Seed seed) {
+  const Definition definition = entry.step ? define_step(*entry.step) : Definition();
+  if (definition.addends > 0) return random_addends(dtype, seed, definition.addends);
+  if (definition.tame) return random_tame_numbers(dtype, seed);
+  const bool converts = dtype != entry.output.layout.dtype && is_castable(dtype);
+  return definition.slack || converts ? random_numbers(dtype, seed) : random_bits(dtype, seed);
+}
+
+}  // namespace
+
+Definition define_step(const Step& step) {
+  if (computes_values(step.op)) return definition_of(step.op);
+  const OpShapes shapes = shapes_of(step.op);
+  return {.inputs = shapes.inputs, .result = shapes.result, .result_dtype = shapes.result_dtype};
+}
+
+Sequence as_sequence(const Case& item) {
+  Sequence sequence;
+  if (item.sequence() != nullptr) sequence = *item.sequence();
+  if (item.step() != nullptr) add_lone_step(sequence, *item.step(), item.op_input_elements);
+  if (item.request() != nullptr) add_lone_copy(sequence, *item.request());
+  for (SequenceEntry& entry : sequence.entries) {
+    if (entry.from == Provenance()) entry.from = item.from;
+  }
+  return sequence;
+}
+
 TensorLayout as_stored(TensorLayout layout) {
   if (is_private(layout.format)) layout.view = dense_view(layout.view.shape, layout.view.offset);
   return layout;
 }
 
-Definition define_step(const Step& step) {
-  if (operator_of(step.op).computes) return definition_of(step.op);
-  const OpShapes shapes = shapes_of(step.op);
-  return {.inputs = shapes.inputs, .result = shapes.result, .result_dtype = shapes.result_dtype};
-}
-
-Operands step_operands(const Step& step) {
-  const Definition definition = define_step(step);
-  Operands operands{
-      .output = dense_layout(definition.result_dtype.value_or(step.dtype), definition.result),
-      .into_view = definition.into.has_value()};
-  for (const Dims& shape : definition.inputs) {
-    operands.inputs.push_back(
-        dense_layout(input_dtype(step.op, step.dtype, operands.inputs.size()), shape));
+std::vector<std::size_t> source_tensors(const Sequence& sequence) {
+  std::vector<bool> read(sequence.tensors.size());
+  for (const SequenceEntry& entry : sequence.entries) {
+    for (const TensorUse& input : entry.inputs) read[input.tensor] = true;
   }
-  if (const auto& view = definition.into)
-    operands.output = {step.dtype, *view, least_storage(*view)};
-  return operands;
-}
-
-ArrayPtr load(NpyReader& file, DType dtype) {
-  std::vector<std::byte> bytes(byte_size(file.shape(), dtype));
-  file.read(0, bytes);
-  return stored(dtype, std::move(bytes));
-}
-
-ArrayPtr user_source(const std::string& path, const Operands& operands) {
-  const DType dtype = operands.inputs.front().dtype;
-  NpyReader file(path, dtype);
-  if (file.elements() != operands.source_elements()) {
-    fail("data: {} holds {} elements, but the source's storage has {}", path, file.elements(),
-         operands.source_elements());
+  std::vector<std::size_t> sources;
+  for (std::size_t tensor = 0; tensor < read.size(); ++tensor) {
+    if (read[tensor] && sequence.tensors[tensor].start == Start::given) sources.push_back(tensor);
   }
-  std::vector<Input> inputs;
-  std::int64_t done_bytes = 0;
-  for (const TensorLayout& input : operands.inputs) {
-    if (input.dtype != dtype) fail("data: one file cannot hold inputs of several types");
-    std::vector<std::byte> bytes(storage_bytes(input));
-    file.read(std::exchange(done_bytes, done_bytes + std::ssize(bytes)), bytes);
-    inputs.push_back({stored(dtype, std::move(bytes)), input.storage_elements});
+  return sources;
+}
+
+std::vector<ArrayPtr> first_contents(const Case& item, const Sequence& sequence) {
+  const std::vector<SequenceEntry>& entries = sequence.entries;
+  const bool computes =
+      std::ranges::any_of(entries, [](const SequenceEntry& it) { return it.step.has_value(); });
+  std::vector<ArrayPtr> contents;
+  for (const auto& [name, dtype, elements, start] : sequence.tensors) {
+    const std::size_t tensor = contents.size();
+    const Seed seed = nth_seed(tensor);
+    if (start == Start::result) {
+      contents.emplace_back();
+    } else if (entries.size() > 1) {
+      contents.push_back(computes ? random_small_numbers(dtype, seed) : random_bits(dtype, seed));
+    } else if (std::ranges::count(entries.front().inputs, tensor, &TensorUse::tensor) > 0) {
+      contents.push_back(generated_for(entries.front(), dtype, seed));
+    } else {
+      contents.push_back(random_bits(dtype, Seed::destination));
+    }
   }
-  return joined(inputs);
-}
-
-ArrayPtr generated_source(const Definition& definition, const Operands& operands) {
-  std::vector<Input> inputs;
-  for (const auto& [dtype, view, elements, format] : operands.inputs) {
-    const Seed seed = nth_seed(inputs.size());
-    const bool numbers = definition.slack || dtype != operands.output.dtype;
-    inputs.push_back({definition.addends > 0 ? random_addends(dtype, seed, definition.addends)
-                      : definition.tame      ? random_tame_numbers(dtype, seed)
-                      : numbers              ? random_numbers(dtype, seed)
-                                             : random_bits(dtype, seed),
-                      elements});
-  }
-  return joined(inputs);
-}
-
-// The file holds the result's elements or, for a copy into a view, the whole storage, flat.
-ElementsPtr user_result(const std::string& path, const TensorLayout& output,
-                        const Footprint& footprint) {
-  NpyReader file(path, output.dtype);
-  const Dims& shape = output.view.shape;
-  const bool whole = file.shape() != shape && file.shape() == Dims{output.storage_elements};
-  if (!whole && file.elements() != element_count(shape)) {
-    fail("expect: {} has the shape {}, but the result has the shape {}", path,
-         format_dims(file.shape()), format_dims(shape));
-  }
-  return viewed(load(file, output.dtype),
-                footprint.in_same_order(whole ? output.view : dense_view(shape)));
-}
-
-Definition define_copy(const Operands& operands, const Footprint& footprint) {
-  return {.values = [&](const ArrayPtr& source) {
-    const View spread = broadcast(operands.inputs.front().view, operands.output.view.shape);
-    return viewed(source, footprint.in_same_order(spread));
-  }};
-}
-
-}  // namespace
-
-std::int64_t Operands::source_elements() const {
-  std::int64_t elements = 0;
-  for (const TensorLayout& input : inputs) elements += input.storage_elements;
-  return elements;
-}
-
-Operands operands_of(const Case& item) {
-  if (const Step* step = item.step()) {
-    validate_op(step->op, step->dtype);
-    Operands operands = step_operands(*step);
-    if (item.op_input_elements > 0)
-      operands.inputs = {dense_layout(step->dtype, {item.op_input_elements})};
-    return operands;
-  }
-  const CopyRequest& request = *item.request();
-  validate_request(request);
-  const auto& [src, dst, aliasing] = request;
-  return {.inputs = {as_stored(src)},
-          .output = dst ? as_stored(*dst) : dense_layout(src.dtype, src.view.shape),
-          .into_view = dst.has_value()};
-}
-
-std::int64_t storage_bytes(const TensorLayout& layout) {
-  return byte_size({layout.storage_elements}, layout.dtype);
+  if (!item.data_path.empty()) load_user_data(item.data_path, sequence, contents);
+  return contents;
 }
 
 Tolerance tolerance_of(const Definition& definition, const ArrayPtr& source, bool generated) {
@@ -144,27 +159,46 @@ Tolerance tolerance_of(const Definition& definition, const ArrayPtr& source, boo
   };
 }
 
-Problem make_problem(const Case& item, const Operands& operands, const Chip& chip) {
-  const bool generated = item.data_path.empty();
-  Problem problem{.result = {.footprint = Footprint(operands.output.view)}};
-  Expectation& result = problem.result;
-  const Definition definition =
-      item.step() != nullptr ? define_step(*item.step()) : define_copy(operands, result.footprint);
-  problem.source =
-      generated ? generated_source(definition, operands) : user_source(item.data_path, operands);
-  if (operands.into_view) {
-    problem.destination = random_bits(operands.output.dtype, Seed::destination);
+Expectation expectation_of(const SequenceEntry& entry, const std::vector<ArrayPtr>& contents,
+                           const Chip& chip, bool generated) {
+  const TensorLayout output = as_stored(entry.output.layout);
+  Expectation result{.footprint = Footprint(output.view)};
+  if (element_count(output.view.shape) == 0) return result;
+  if (entry.step) {
+    const Definition definition = define_step(*entry.step);
+    if (!definition.values) return result;
+    std::vector<Input> inputs;
+    for (const auto& [tensor, layout] : entry.inputs) {
+      inputs.push_back({reinterpreted(contents[tensor], layout.dtype, layout.view.offset),
+                        element_count(layout.view.shape)});
+    }
+    const ArrayPtr source = joined(inputs);
+    result.values = definition.values(source);
+    result.tolerance = tolerance_of(definition, source, generated);
+  } else {
+    const auto& [tensor, layout] = entry.inputs.front();
+    const View spread = broadcast(as_stored(layout).view, output.view.shape);
+    result.values = viewed(reinterpreted(contents[tensor], layout.dtype),
+                           result.footprint.in_same_order(spread));
   }
+  result.values =
+      converted(result.values, output.dtype,
+                chip.vector_has_infinity_mode ? FloatOverflow::infinite : FloatOverflow::largest);
+  return result;
+}
 
-  if (!item.expect_path.empty()) {
-    result.values = user_result(item.expect_path, operands.output, result.footprint);
-  } else if (definition.values && element_count(operands.output.view.shape) > 0) {
-    const FloatOverflow overflow =
-        chip.vector_has_infinity_mode ? FloatOverflow::infinite : FloatOverflow::largest;
-    result.values = converted(definition.values(problem.source), operands.output.dtype, overflow);
+// The file holds the result's elements or, for a copy into a view, the whole storage, flat.
+ElementsPtr user_result(const std::string& path, const TensorLayout& output,
+                        const Footprint& footprint) {
+  NpyReader file(path, output.dtype);
+  const Dims& shape = output.view.shape;
+  const bool whole = file.shape() != shape && file.shape() == Dims{output.storage_elements};
+  if (!whole && file.elements() != element_count(shape)) {
+    fail("expect: {} has the shape {}, but the result has the shape {}", path,
+         format_dims(file.shape()), format_dims(shape));
   }
-  result.tolerance = tolerance_of(definition, problem.source, generated);
-  return problem;
+  return viewed(load(file, output.dtype, 0, file.elements()),
+                footprint.in_same_order(whole ? output.view : dense_view(shape)));
 }
 
 Fill fill_from(const ArrayPtr& array) {

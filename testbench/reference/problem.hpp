@@ -1,4 +1,4 @@
-// A case as the checker sees it: its operands, the data in them, and the right result.
+// A case as the checker sees it: its operands, the data in them, and the right results.
 #pragma once
 
 #include <cstdint>
@@ -11,33 +11,35 @@
 
 namespace npusim::reference {
 
-// Each operand has a storage of its own.
-struct Operands {
-  std::vector<TensorLayout> inputs;
-  TensorLayout output;
-  bool into_view = false;  // the output's storage holds data before the run
+// For one that computes nothing meaningful, only the shapes, with no `values`.
+Definition define_step(const Step& step);
 
-  // The inputs' storages count as one source, laid end to end.
-  std::int64_t source_elements() const;
-};
-
+// A lone case becomes a sequence of one, whose operands have the shapes that the reference expects.
 // The case must not be a bad one.
-Operands operands_of(const Case& item);
+Sequence as_sequence(const Case& item);
 
-std::int64_t storage_bytes(const TensorLayout& layout);
+// A tensor in a private format lies in order, whatever its strides say.
+TensorLayout as_stored(TensorLayout layout);
 
-struct Problem {
-  ArrayPtr source;       // the inputs, joined
-  ArrayPtr destination;  // before the run; null unless the result goes into a view
-  Expectation result;
-};
+// The given tensors that entries read, in order. `data`, uploads and dumps hold these.
+std::vector<std::size_t> source_tensors(const Sequence& sequence);
+
+// What each tensor holds at first: null for one that an entry makes, and otherwise generated
+// numbers, or those of the case's `data`. Throws if that does not fit.
+std::vector<ArrayPtr> first_contents(const Case& item, const Sequence& sequence);
 
 // Empty for a result that must match bit for bit. With exact sums it only lets the two zeros stand
 // for each other.
 Tolerance tolerance_of(const Definition& definition, const ArrayPtr& source, bool generated);
 
-// Loads `data` and `expect`, if the case has them, and throws if they do not fit it.
-Problem make_problem(const Case& item, const Operands& operands, const Chip& chip);
+// What the entry should write, if tensors hold `contents` before it. It has no values if they mean
+// nothing. `generated` says that they are the first contents of a sequence of one, without `data`.
+Expectation expectation_of(const SequenceEntry& entry, const std::vector<ArrayPtr>& contents,
+                           const Chip& chip, bool generated);
+
+// The values in a case's `expect` file. Throws if they do not fit the output.
+ElementsPtr user_result(const std::string& path, const TensorLayout& output,
+                        const Footprint& footprint);
 
 // A Fill that gives the array's bytes; empty for a null array.
 Fill fill_from(const ArrayPtr& array);

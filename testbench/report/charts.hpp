@@ -70,7 +70,12 @@ struct TimelineChart {
   std::string title;
   double end_us = 0;
   std::vector<TimelineRow> rows;
+  bool by_height = false;  // for thousands of spans: draws how much of each moment they fill
 };
+
+// For each of `parts` equal stretches from 0 to `end_us`, the share that the spans fill.
+std::vector<double> filled_shares(const std::vector<TimelineSpan>& spans, double end_us,
+                                  std::size_t parts);
 
 std::string to_svg(const XyChart& chart);
 std::string to_svg(const BarChart& chart);

@@ -54,6 +54,11 @@ std::string format_figure(double value) {
   return value < 0 ? "-" + text : text;
 }
 
+std::string percent_text(double part, double whole) {
+  if (whole == 0) return "-";
+  return part == 0 ? "0%" : fmt::format("{:.1f}%", 100 * part / whole);
+}
+
 std::string duration_text(double us) {
   return std::abs(us) < 1e3 ? format_figure(us) + " us" : format_figure(us / 1e3) + " ms";
 }

@@ -28,6 +28,9 @@ std::string format_figure(double value);
 // "4.56 us", "12.3 ms".
 std::string duration_text(double us);
 
+// "12.3%"; "-" of nothing.
+std::string percent_text(double part, double whole);
+
 using Sentences = std::vector<std::string>;
 
 // Adds one, formatted.

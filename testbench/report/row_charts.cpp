@@ -88,7 +88,34 @@ void draw_named_spans(svg::Canvas& canvas, const TimelineRow& row, const svg::Sc
   }
 }
 
+void draw_heights(svg::Canvas& canvas, const TimelineRow& row, const svg::Scale& x, double end_us,
+                  double bottom, double height) {
+  constexpr std::size_t parts = 360;
+  const double width = (x(end_us) - x(0)) / parts;
+  std::string path = fmt::format("M{:.1f} {:.1f}", x(0), bottom);
+  for (const double share : filled_shares(row.spans, end_us, parts)) {
+    path += fmt::format("V{:.1f}h{:.3f}", bottom - height * std::min(share, 1.0), width);
+  }
+  canvas.line(x(0), bottom, x(end_us), bottom, svg::grid);
+  canvas.raw(
+      fmt::format(R"(<path d="{}V{:.1f}Z" fill="{}"/>)", path, bottom, svg::palette(row.colour)));
+}
+
 }  // namespace
+
+std::vector<double> filled_shares(const std::vector<TimelineSpan>& spans, double end_us,
+                                  std::size_t parts) {
+  std::vector<double> shares(parts);
+  const double parts_per_us = static_cast<double>(parts) / end_us;
+  for (const TimelineSpan& span : spans) {
+    const double from = std::clamp<double>(span.start_us * parts_per_us, 0, parts);
+    const double to = span.end_us * parts_per_us;
+    for (auto part = static_cast<std::size_t>(from); part < parts && part < to; ++part) {
+      shares[part] += std::min(to, part + 1.0) - std::max<double>(from, part);
+    }
+  }
+  return shares;
+}
 
 std::string to_svg(const BarChart& chart) {
   svg::Canvas canvas(chart.title);
@@ -109,10 +136,12 @@ std::string to_svg(const BarChart& chart) {
 }
 
 std::string to_svg(const TimelineChart& chart) {
-  constexpr double pitch = 20;
+  const double pitch = chart.by_height ? 34 : 20;
   svg::Canvas canvas(chart.title);
   const auto draw_row = [&](const TimelineRow& row, const svg::Scale& x, double y) {
-    if (row.spans.empty() || row.spans.front().name.empty()) {
+    if (chart.by_height) {
+      draw_heights(canvas, row, x, chart.end_us, y + pitch - 2, pitch - 6);
+    } else if (row.spans.empty() || row.spans.front().name.empty()) {
       draw_spans(canvas, row, x, y + 4, pitch - 8);
     } else {
       draw_named_spans(canvas, row, x, y + 1, pitch - 2);

@@ -46,6 +46,10 @@ Cell fixed_cell(double value, int decimals, std::string_view suffix) {
 
 Cell count_cell(double count) { return fixed_cell(count, 0); }
 
+Cell percent_cell(double part, double whole) {
+  return {percent_text(part, whole), whole == 0 ? 0 : part / whole};
+}
+
 Cell bytes_cell(double bytes) {
   return {format_bytes(static_cast<std::int64_t>(std::min(bytes, 9e18))), bytes};
 }

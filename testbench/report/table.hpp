@@ -20,6 +20,7 @@ Cell figure_cell(double value, std::string_view suffix = "");
 Cell fixed_cell(double value, int decimals, std::string_view suffix = "");
 Cell count_cell(double count);
 Cell bytes_cell(double bytes);
+Cell percent_cell(double part, double whole);
 
 class Table {
  public:

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "npu_model/isa/pipes.hpp"
+#include "testbench/reference/problem.hpp"
 #include "testbench/run/host_limits.hpp"
+#include "testbench/run/schedule.hpp"
 
 namespace npusim {
 namespace {
@@ -82,39 +84,73 @@ std::int64_t core_record_bytes(const Chip& chip, std::int64_t data_bytes) {
          cores * (per_core + cores * per_pair_of_cores);
 }
 
-std::int64_t history_bytes(const reference::Operands& operands, const RunOptions& options,
-                           const Chip& chip, std::int64_t workspace_bytes) {
-  if (!options.device.check) return 0;
-  std::int64_t bytes = record_bytes(operands.output, 0) + workspace_bytes;
-  std::int64_t data_bytes = touched_bytes(operands.output);
-  for (const TensorLayout& input : operands.inputs) {
+std::int64_t whole_bytes(const TensorLayout& layout) {
+  return byte_size({layout.storage_elements}, layout.dtype);
+}
+
+std::int64_t history_bytes(const SequenceEntry& entry, const RunOptions& options,
+                           const Chip& chip) {
+  const TensorLayout output = reference::as_stored(entry.output.layout);
+  std::int64_t bytes = record_bytes(output, 0);
+  std::int64_t data_bytes = touched_bytes(output);
+  for (const TensorUse& use : entry.inputs) {
+    const TensorLayout input = reference::as_stored(use.layout);
     bytes += record_bytes(input, isa::block_bytes);  // loads read across short gaps
     data_bytes += touched_bytes(input);
     // A copy leaves one record in each page.
-    if (options.transfers) bytes += reference::storage_bytes(input) / 16;
+    if (options.transfers) bytes += whole_bytes(input) / 16;
   }
-  if (options.transfers) bytes += reference::storage_bytes(operands.output) / 16;
+  if (options.transfers) bytes += whole_bytes(output) / 16;
   return bytes + core_record_bytes(chip, data_bytes);
+}
+
+// A tensor that is used again after it is written lies both on the device and in the check.
+std::int64_t peak_data_bytes(const Sequence& sequence) {
+  const auto last = last_uses(sequence);
+  std::vector<std::int64_t> held(sequence.tensors.size());
+  std::int64_t all_held = 0;
+  std::int64_t peak = 0;
+  for (std::size_t index = 0; index < sequence.entries.size(); ++index) {
+    const SequenceEntry& entry = sequence.entries[index];
+    const auto& [written, output] = entry.output;
+    std::int64_t bytes = touched_bytes(reference::as_stored(output));
+    if (last[written] > index || (entry.step && !computes_values(entry.step->op))) {
+      bytes += whole_bytes(output);
+    }
+    // The reference keeps the second matrix of a product, as float32.
+    const std::int64_t reference_bytes =
+        entry.inputs.size() > 1 ? 2 * whole_bytes(entry.inputs[1].layout) : 0;
+    peak = std::max(peak, all_held + bytes + reference_bytes);
+    all_held += bytes - std::exchange(held[written], bytes);
+    for (const std::size_t tensor : tensors_of(entry)) {
+      if (last[tensor] == index) all_held -= held[tensor];
+    }
+  }
+  return peak;
 }
 
 }  // namespace
 
-std::int64_t host_bytes_needed(const Case& item, const reference::Operands& operands,
+std::int64_t host_bytes_needed(const Case& item, const Sequence& sequence,
                                const RunOptions& options, const Chip& chip,
                                std::int64_t workspace_bytes) {
-  std::int64_t bytes = history_bytes(operands, options, chip, workspace_bytes);
+  std::int64_t bytes = 0;
+  if (options.device.check) {
+    for (const SequenceEntry& entry : sequence.entries) {
+      bytes = std::max(bytes, history_bytes(entry, options, chip) + workspace_bytes);
+    }
+  }
   if (options.device.timing_only) return bytes;
-  const std::int64_t source_bytes =
-      operands.source_elements() * element_bytes(operands.inputs.front().dtype);
-  const std::int64_t output_bytes = reference::storage_bytes(operands.output);
-  bytes += touched_bytes(operands.output) + workspace_bytes;
+  std::int64_t source_bytes = 0;
+  for (const std::size_t tensor : reference::source_tensors(sequence)) {
+    source_bytes += sequence.tensors[tensor].bytes();
+  }
+  const TensorLayout& output = sequence.entries.back().output.layout;
+  bytes += peak_data_bytes(sequence) + workspace_bytes;
   if (!item.data_path.empty()) bytes += source_bytes;
-  if (!item.expect_path.empty())
-    bytes += byte_size(operands.output.view.shape, operands.output.dtype);
+  if (!item.expect_path.empty()) bytes += byte_size(output.view.shape, output.dtype);
   // The host's copy of the source is gone by the time that the result comes back.
-  if (options.transfers) bytes += source_bytes + std::max(source_bytes, output_bytes);
-  // The reference keeps the second matrix of a product, as float32.
-  if (operands.inputs.size() > 1) bytes += 2 * reference::storage_bytes(operands.inputs[1]);
+  if (options.transfers) bytes += source_bytes + std::max(source_bytes, whole_bytes(output));
   return bytes;
 }
 

@@ -6,13 +6,13 @@
 #include <string>
 
 #include "npu_model/host_footprint.hpp"
-#include "testbench/reference/problem.hpp"
 #include "testbench/run/run_options.hpp"
 
 namespace npusim {
 
-// The pages that the case writes, the files that it loads and what --check records.
-std::int64_t host_bytes_needed(const Case& item, const reference::Operands& operands,
+// At the worst point of its lowered sequence: the pages that it has written, the files that it
+// loads, what its check keeps, and what --check records.
+std::int64_t host_bytes_needed(const Case& item, const Sequence& sequence,
                                const RunOptions& options, const Chip& chip,
                                std::int64_t workspace_bytes);
 

@@ -43,8 +43,9 @@ Traffic traffic_of(const Step& step) {
   const OpShapes shapes = shapes_of(step.op);
   Traffic traffic{source_view(step.op), step.dtype,
                   bytes_of(element_count(shapes.result), shapes.result_dtype.value_or(step.dtype))};
-  for (const Dims& shape : std::span(shapes.inputs).subspan(1)) {
-    traffic.further_read_bytes += bytes_of(element_count(shape), step.dtype);
+  for (std::size_t port = 1; port < shapes.inputs.size(); ++port) {
+    traffic.further_read_bytes +=
+        bytes_of(element_count(shapes.inputs[port]), input_dtype(step.op, step.dtype, port));
   }
   for (const Kernel& kernel : operator_of(step.op).kernels) {
     for (const KernelVariant& variant : kernel.variants) traffic.on_vector_cores &= !variant.cube;
@@ -123,6 +124,18 @@ TimeFloor request_floor(const CopyRequest& request, const Chip& chip,
       {is_private(src.format) ? dense_view(src.view.shape) : src.view, src.dtype,
        bytes_of(element_count(result.view.shape), result.dtype)},
       source_may_hit_l2(conditions), chip);
+}
+
+TimeFloor sequence_floor(const Sequence& sequence, const Chip& chip, Conditions conditions) {
+  TimeFloor total;
+  for (const SequenceEntry& entry : sequence.entries) {
+    const TimeFloor floor = entry.step ? plan_floor({.steps = {*entry.step}}, chip, conditions)
+                                       : request_floor(request_of(entry), chip, conditions);
+    total.launch_cycles += floor.launch_cycles;
+    total.byte_cycles += floor.byte_cycles;
+    conditions.l2 = L2State::warm;
+  }
+  return total;
 }
 
 }  // namespace npusim

@@ -20,4 +20,7 @@ TimeFloor plan_floor(const Plan& plan, const Chip& chip, const Conditions& condi
 // there is nothing to copy.
 TimeFloor request_floor(const CopyRequest& request, const Chip& chip, const Conditions& conditions);
 
+// For a lowered sequence, whatever the plans of its copies.
+TimeFloor sequence_floor(const Sequence& sequence, const Chip& chip, Conditions conditions);
+
 }  // namespace npusim

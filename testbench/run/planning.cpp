@@ -1,11 +1,16 @@
 #include "testbench/run/planning.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <map>
 #include <new>
+#include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "kernels/operator.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/run/runner.hpp"
+#include "testbench/run/schedule.hpp"
 #include "testbench/run/search.hpp"
 #include "testbench/workload/case_json.hpp"
 
@@ -39,6 +44,19 @@ void note_defaulted_storage(const Planner& planner, const CopyRequest& request, 
       request.src.storage_elements, chosen, roomier.src.storage_elements, other));
 }
 
+std::string request_key(const CopyRequest& request) {
+  return fmt::format("{} {}", static_cast<int>(request.aliasing),
+                     case_to_json({.job = request}).dump());
+}
+
+bool names_its_step(const SequenceEntry& entry) { return entry.step.has_value(); }
+
+Role role_of(const SequenceEntry& entry) {
+  if (!entry.step) return Role::copy;
+  if (op_name(entry.step->op) == stand_in_name) return Role::stand_in;
+  return computes_values(entry.step->op) ? Role::op : Role::timed_op;
+}
+
 }  // namespace
 
 void set_failure(Result& result, const Case& item, Status status, std::string_view cause) {
@@ -52,7 +70,10 @@ Result with_chip(const Case& item, const RunOptions& options,
                 .notes = item.notes,
                 .conditions = conditions_for(item, options),
                 .count = item.count,
-                .matmul_operand = item.matmul_operand};
+                .matmul_operand = item.matmul_operand,
+                .line = item.from.line,
+                .module = item.from.module};
+  if (const Sequence* sequence = item.sequence()) result.entries = std::ssize(sequence->entries);
   if (!options.device.timing_only) result.verified = false;
   if (const BadCase* bad = item.bad()) {
     result.status = Status::error;
@@ -80,18 +101,46 @@ Result with_chip(const Case& item, const RunOptions& options,
   return result;
 }
 
-void choose_plan(const Case& item, const Chip& chip, Result& result) {
-  if (const Step* step = item.step()) {
-    result.plan = {.steps = {*step}, .rule = "the case names its operator"};
-    return;
+PlannedCase plan_entries(const Case& item, Sequence sequence, const Chip& chip, Result& result,
+                         const Plan* forced) {
+  const bool copies = !std::ranges::all_of(sequence.entries, names_its_step);
+  const Planner planner = copies && !forced ? planner_for(result.conditions) : Planner();
+  std::map<std::string, Plan> known;
+  const auto plan_entry = [&](const SequenceEntry& entry) -> Plan {
+    if (forced != nullptr) return *forced;
+    if (entry.step) return {.steps = {*entry.step}, .rule = "the case names its operator"};
+    const CopyRequest request = item.request() != nullptr ? *item.request() : request_of(entry);
+    const auto [found, is_new] = known.try_emplace(request_key(request));
+    if (is_new) found->second = make_plan(planner, request, chip);
+    return found->second;
+  };
+  PlannedCase planned{std::move(sequence)};
+  for (const SequenceEntry& entry : planned.sequence.entries) {
+    try {
+      result.plan.rule = planned.plans.emplace_back(plan_entry(entry)).rule;
+    } catch (const Error& error) {
+      fail(error.code(), "{}{}", message_start(entry), error.what());
+    }
+    planned.first_steps.push_back(result.plan.steps.size());
+    std::ranges::copy(planned.plans.back().steps, std::back_inserter(result.plan.steps));
+    result.origins.resize(result.plan.steps.size(), {role_of(entry), entry.from});
   }
-  const Planner planner = planner_for(result.conditions);
-  const CopyRequest& request = *item.request();
-  result.plan = make_plan(planner, request, chip);
-  if (item.storage_defaulted) note_defaulted_storage(planner, request, chip, result);
+  if (planned.plans.size() == 1) {
+    result.plan.base = planned.plans.front().base;
+  } else {
+    const auto operators = std::ranges::count_if(planned.sequence.entries, names_its_step);
+    const std::int64_t copied = std::ssize(planned.plans) - operators;
+    result.plan.rule = fmt::format("{} and {} {}", counted(operators, "operator"), copied,
+                                   copied == 1 ? "copy" : "copies");
+  }
+  if (item.storage_defaulted && forced == nullptr) {
+    note_defaulted_storage(planner, *item.request(), chip, result);
+  }
+  return planned;
 }
 
 std::string plan_summary(const Plan& plan) {
+  if (plan.steps.size() > most_listed_steps) return counted(std::ssize(plan.steps), "step");
   std::string summary;
   for (const Step& step : plan.steps) {
     summary += fmt::format("{}{}", summary.empty() ? "" : " + ", op_name(step.op));
@@ -100,8 +149,9 @@ std::string plan_summary(const Plan& plan) {
 }
 
 Result plan_case(const Case& item, const RunOptions& options) {
-  Result result = with_chip(
-      item, options, [&](const Chip& chip, Result& planned) { choose_plan(item, chip, planned); });
+  Result result = with_chip(item, options, [&](const Chip& chip, Result& planned) {
+    plan_entries(item, lowered(item, chip), chip, planned);
+  });
   result.verified.reset();
   return result;
 }

@@ -16,10 +16,18 @@ void set_failure(Result& result, const Case& item, Status status, std::string_vi
 Result with_chip(const Case& item, const RunOptions& options,
                  const std::function<void(const Chip&, Result&)>& work);
 
-// Sets the result's plan, and notes if it rests on a storage size that the case did not give.
-void choose_plan(const Case& item, const Chip& chip, Result& result);
+struct PlannedCase {
+  Sequence sequence;                     // lowered
+  std::vector<Plan> plans;               // one for each entry; an operator's is its one step
+  std::vector<std::size_t> first_steps;  // where each starts in the result's plan
+};
 
-// "Slice + Transpose", or "none".
+// Plans each distinct copy once, unless `forced` is the plan of a lone case. The result gets all
+// steps in order, and a note if they rest on a storage size that the case did not give.
+PlannedCase plan_entries(const Case& item, Sequence sequence, const Chip& chip, Result& result,
+                         const Plan* forced = nullptr);
+
+// "Slice + Transpose", or "none"; "412 steps" where that would be long.
 std::string plan_summary(const Plan& plan);
 
 }  // namespace npusim

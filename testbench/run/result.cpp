@@ -11,22 +11,28 @@ Unit unit_of(const TaskRecord& record) {
   return cubes == 0 ? Unit::vector : cubes == std::ssize(record.cores) ? Unit::cube : Unit::mixed;
 }
 
-double KernelResult::mean_busy_cycles(isa::Pipe pipe) const {
-  double busy = 0;
-  double cores = 0;
+CoreTotals core_totals(const TaskRecord& record, isa::CoreKind kind) {
+  CoreTotals totals;
   for (const CoreCounters& core : record.cores) {
-    if (!isa::has_pipe(core.kind, pipe)) continue;
-    busy += static_cast<double>(core.pipes.at(isa::index_of(pipe)).busy);
-    ++cores;
+    if (core.kind != kind) continue;
+    ++totals.cores;
+    totals.blocks += core.blocks;
+    totals.active += core.active;
+    totals.fetched_code_bytes += core.fetched_code_bytes;
+    for (std::size_t i = 0; i < totals.busy.size(); ++i) totals.busy[i] += core.pipes[i].busy;
   }
-  return cores > 0 ? busy / cores : 0;
+  return totals;
 }
 
-double KernelResult::mean_scalar_stall(Stall cause) const {
-  double stalled = 0;
-  for (const CoreCounters& core : record.cores)
-    stalled += static_cast<double>(core.scalar_stall(cause));
-  return record.cores.empty() ? 0 : stalled / static_cast<double>(record.cores.size());
+std::int64_t KernelResult::cores_with(isa::Pipe pipe) const {
+  return (isa::has_pipe(isa::CoreKind::vector, pipe) ? vector_cores.cores : 0) +
+         (isa::has_pipe(isa::CoreKind::cube, pipe) ? cube_cores.cores : 0);
+}
+
+double KernelResult::mean_busy_cycles(isa::Pipe pipe) const {
+  const std::size_t index = isa::index_of(pipe);
+  const auto busy = static_cast<double>(vector_cores.busy.at(index) + cube_cores.busy.at(index));
+  return cores_with(pipe) > 0 ? busy / static_cast<double>(cores_with(pipe)) : 0;
 }
 
 double KernelResult::l2_hit_rate() const {

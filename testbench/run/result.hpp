@@ -1,6 +1,7 @@
 // What planning or simulating one case found.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -48,6 +49,32 @@ constexpr std::string_view name_of(Unit value) {
 
 Unit unit_of(const TaskRecord& record);
 
+// Why a step is there.
+enum class Role : std::uint8_t {
+  copy,      // the planner chose it
+  op,        // the case names it
+  timed_op,  // likewise, but it only does work of the right size, and its values mean nothing
+  stand_in,  // for an operator that npusim does not know
+};
+
+constexpr std::string_view name_of(Role value) {
+  switch (value) {
+    case Role::copy: return "copy";
+    case Role::op: return "op";
+    case Role::timed_op: return "timed_op";
+    case Role::stand_in: return "stand_in";
+  }
+  return "";
+}
+
+struct StepOrigin {
+  Role role = Role::copy;
+  Provenance from;
+};
+
+// No plan of one copy is longer. A table names the steps of a longer one by their number.
+inline constexpr std::size_t most_listed_steps = 8;
+
 // The fields of a result, each declared once. The members, the JSON, a sweep's CSV and the reader
 // of saved rows follow from these lists, in their order. No number may be negative.
 // clang-format off
@@ -63,14 +90,24 @@ Unit unit_of(const TaskRecord& record);
   X(std::int64_t, output_bytes, 0, false)                                                        \
   X(std::int64_t, hbm_bytes, 0, true)  /* read and written by `kernels` */                       \
   X(std::int64_t, workspace_bytes, 0, false)                                                     \
-  X(std::string, content, {}, false)  /* a hash of what the case does; empty for a bad one */
+  X(std::string, content, {}, false)  /* a hash of what the case does; empty for a bad one */    \
+  X(std::int64_t, entries, 1, false)  /* of a sequence, with its repeats written out */          \
+  X(double, copy_us, 0, true)         /* the part of device_us that the planner chose */         \
+  X(double, stand_in_us, 0, true)     /* the part in stand-ins */                                \
+  X(double, span_us, 0, true)  /* from the start of the first kernel to the end of the last */   \
+  X(double, idle_us, 0, true)  /* the part of span_us in which none ran */                       \
+  X(double, host_us, 0, true)  /* the part of total_us in which the host worked */               \
+  X(std::int64_t, peak_bytes, 0, true)  /* the most device memory that tensors held at once */   \
+  X(std::string, line, {}, false)                                                                \
+  X(std::string, module, {}, false)
 
 // X(type, name, initial value). CSV has one cell for all kernels, as in "HBM + launch".
 #define NPUSIM_KERNEL_FIELDS(X)                                                                  \
   X(Bound, bound, Bound::launch)                                                                 \
   X(Evidence, evidence, Evidence::unmeasured)                                                    \
   X(Unit, unit, Unit::vector)                                                                    \
-  X(double, fetch_us, 0)  /* the mean time for which a core waited for code */
+  X(double, fetch_us, 0)  /* the mean time for which a core waited for code */                  \
+  X(Role, role, Role::copy)
 
 // clang-format on
 
@@ -78,6 +115,17 @@ Unit unit_of(const TaskRecord& record);
 #define NPUSIM_KERNEL_FIELD(type, name, initial) visit(#name, of.name);
 void for_each_result_field(auto&& of, auto visit) { NPUSIM_RESULT_FIELDS(NPUSIM_RESULT_FIELD) }
 void for_each_kernel_field(auto&& of, auto visit) { NPUSIM_KERNEL_FIELDS(NPUSIM_KERNEL_FIELD) }
+
+// The counters of all cores of one kind, added up.
+struct CoreTotals {
+  std::int64_t cores = 0;
+  std::int64_t blocks = 0;
+  Cycles active = 0;
+  std::int64_t fetched_code_bytes = 0;
+  std::array<Cycles, isa::pipe_count> busy{};
+};
+
+CoreTotals core_totals(const TaskRecord& record, isa::CoreKind kind);
 
 // One task of a plan: a kernel, the clean kernel before it, or a DeviceCopy.
 struct KernelResult {
@@ -91,11 +139,15 @@ struct KernelResult {
   Dims tile_shape;
   std::string remark;  // of its tiling, on why it is slow
 
-  TaskRecord record;  // about 1 KiB a core, so don't keep thousands without need
+  // Its `cores` take about 1 KiB each, so in a sequence only the longest copy and the longest of
+  // the other kernels keep them.
+  TaskRecord record;
+  CoreTotals vector_cores, cube_cores;
 
-  // Averaged over the cores that ran a block and have the pipe.
+  // Of the cores that ran a block.
+  std::int64_t cores_with(isa::Pipe pipe) const;
+  // Averaged over those.
   double mean_busy_cycles(isa::Pipe pipe) const;
-  double mean_scalar_stall(Stall cause) const;
   // The share of requests, reads and writes together, whose line was in L2.
   double l2_hit_rate() const;
 };
@@ -110,7 +162,8 @@ struct Result {
   std::string chip;  // its name, "@", and a hash of its parameters
   double clock_mhz = 0;
   Conditions conditions;
-  Plan plan;  // for an op case, its one step
+  Plan plan;                        // the steps of all entries; an operator is one
+  std::vector<StepOrigin> origins;  // of each step
 
   NPUSIM_RESULT_FIELDS(NPUSIM_DEFAULTED)
   std::vector<KernelResult> kernels;

@@ -27,8 +27,7 @@ Json field_json(const std::optional<T>& value) {
 Json busy_to_json(const Result& result, const KernelResult& kernel) {
   Json busy = Json::object();
   for (const isa::Pipe pipe : isa::all_pipes) {
-    const auto has_it = [pipe](const CoreCounters& core) { return isa::has_pipe(core.kind, pipe); };
-    if (std::ranges::any_of(kernel.record.cores, has_it)) {
+    if (kernel.cores_with(pipe) > 0) {
       busy[to_lower(isa::pipe_name(pipe))] =
           field_json(result.to_us(kernel.mean_busy_cycles(pipe)));
     }
@@ -42,6 +41,9 @@ Json kernel_to_json(const Result& result, const KernelResult& kernel) {
   row["op"] = kernel.op;
   row["us"] = field_json(kernel.us);
   row["cycles"] = record.duration();
+  row["start_us"] = field_json(result.to_us(record.start - result.kernels.front().record.start));
+  row["stream"] = record.stream;
+  if (result.entries > 1) add_provenance(row, result.origins.at(kernel.step).from);
   row["blocks"] = record.blocks;
   for_each_kernel_field(kernel, [&](auto key, const auto& value) { row[key] = field_json(value); });
   row["busy_us"] = busy_to_json(result, kernel);
@@ -51,6 +53,37 @@ Json kernel_to_json(const Result& result, const KernelResult& kernel) {
   row["strategy"] = kernel.strategy;
   row["tile_shape"] = kernel.tile_shape;
   return row;
+}
+
+Json row_with_plan(const Result& result) {
+  Json row;
+  row["name"] = result.name;
+  row["status"] = name_of(result.status);
+  if (!result.ok()) row["error"] = result.error;
+  row.update(conditions_to_json(result.chip, result.conditions));
+  row["rule"] = result.plan.rule;
+  row["base"] = result.plan.base;
+  Json& steps = row["steps"] = Json::array();
+  for (const Step& step : result.plan.steps) steps.push_back(op_to_json(step.op));
+  if (!result.notes.empty()) row["notes"] = result.notes;
+  return row;
+}
+
+// The longest launch of each operator, for each role and evidence that it has.
+Json typical_kernels(const Json& kernels) {
+  Json typical = Json::array();
+  for (const Json& kernel : kernels) {
+    const auto known = std::ranges::find_if(typical, [&](const Json& other) {
+      return kernel["op"] == other["op"] && kernel["role"] == other["role"] &&
+             kernel["evidence"] == other["evidence"];
+    });
+    if (known == typical.end()) {
+      typical.push_back(kernel);
+    } else if (kernel["us"] > (*known)["us"]) {
+      *known = kernel;
+    }
+  }
+  return typical;
 }
 
 }  // namespace
@@ -75,21 +108,17 @@ Json typed_value(std::string_view text) {
 }
 
 Json plan_to_json(const Result& result) {
-  Json row;
-  row["name"] = result.name;
-  row["status"] = name_of(result.status);
-  if (!result.ok()) row["error"] = result.error;
-  row.update(conditions_to_json(result.chip, result.conditions));
-  row["rule"] = result.plan.rule;
-  row["base"] = result.plan.base;
-  Json& steps = row["steps"] = Json::array();
-  for (const Step& step : result.plan.steps) steps.push_back(op_to_json(step.op));
-  if (!result.notes.empty()) row["notes"] = result.notes;
+  Json row = row_with_plan(result);
+  add_provenance(row, {result.line, result.module});
+  for (std::size_t step = 0; result.entries > 1 && step < result.origins.size(); ++step) {
+    row["steps"][step]["role"] = name_of(result.origins[step].role);
+    add_provenance(row["steps"][step], result.origins[step].from);
+  }
   return row;
 }
 
 Json result_to_json(const Result& result) {
-  Json row = plan_to_json(result);
+  Json row = row_with_plan(result);
   for_each_result_field(result,
                         [&](auto key, const auto& value, bool) { row[key] = field_json(value); });
   Json& kernels = row["kernels"] = Json::array();
@@ -106,8 +135,9 @@ void flatten_row(Json& row) {
     for (const Json& entry : entries) cells.push_back(cell_text(entry.at(key)));
     return fmt::format("{}", fmt::join(cells, step_separator));
   };
-  const Json steps = row["steps"];
-  const Json kernels = row["kernels"];
+  const bool is_long = row["entries"] > 1;
+  const Json kernels = is_long ? typical_kernels(row["kernels"]) : row["kernels"];
+  const Json steps = is_long ? kernels : row["steps"];
   row["steps"] = steps.empty() && row["status"] == "ok" ? "none" : joined(steps, "op");
   for_each_kernel_field(KernelResult(),
                         [&](auto key, const auto&) { row[key] = joined(kernels, key); });

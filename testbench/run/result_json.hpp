@@ -20,7 +20,8 @@ nlohmann::ordered_json plan_to_json(const Result& result);
 // The row of `npusim run`: the plan's, with times, traffic and kernels.
 nlohmann::ordered_json result_to_json(const Result& result);
 
-// Fits such a row to CSV: the steps, and each field of the kernels, are joined in one cell.
+// Fits such a row to CSV: the steps, and each field of the kernels, are joined in one cell. Of a
+// sequence's launches, the longest of each kind stands for the rest.
 inline constexpr std::string_view step_separator = " + ";
 void flatten_row(nlohmann::ordered_json& row);
 

@@ -5,8 +5,7 @@
 #include <list>
 
 #include "host_rt/runtime.hpp"
-#include "testbench/reference/problem.hpp"
-#include "testbench/run/result.hpp"
+#include "testbench/run/planning.hpp"
 
 namespace npusim {
 
@@ -16,7 +15,7 @@ Result plan_case(const Case& item, const RunOptions& options);
 // What few callers need.
 struct RunExtras {
   std::int64_t index = 0;      // names the files of a dump
-  const Plan* plan = nullptr;  // runs in place of the planner's choice
+  const Plan* plan = nullptr;  // runs in place of the planner's choice, in a lone case
   TraceSink* sink = nullptr;   // receives the events of this case, whose clock starts at 0
 };
 
@@ -29,7 +28,7 @@ class Runner {
 
  private:
   bool find_platform(const Chip& chip, const DeviceOptions& options);
-  std::optional<std::string> try_run(const Case& item, const reference::Operands& operands,
+  std::optional<std::string> try_run(const Case& item, const PlannedCase& planned,
                                      const RunOptions& options, const RunExtras& extras,
                                      const Chip& chip, Result& result);
 

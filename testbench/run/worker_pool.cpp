@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "testbench/run/host_memory.hpp"
 #include "testbench/run/planning.hpp"
+#include "testbench/run/schedule.hpp"
 
 namespace npusim {
 namespace {
@@ -21,15 +22,17 @@ std::int64_t expected_bytes(const Job& job) {
   constexpr std::int64_t beyond_any_chip = std::int64_t{1} << 50;
   try {
     if (job.item.bad() != nullptr) return process_overhead_bytes;
-    const reference::Operands operands = reference::operands_of(job.item);
-    if (std::max(operands.source_elements(), operands.output.storage_elements) > beyond_any_chip) {
+    const Chip chip = chip_for(job.item, job.options);
+    const Sequence sequence = lowered(job.item, chip);
+    if (std::ranges::max(sequence.tensors, {}, &SequenceTensor::elements).elements >
+        beyond_any_chip) {
       return process_overhead_bytes;
     }
-    const std::int64_t result_bytes = byte_size(operands.output.view.shape, operands.output.dtype);
-    const Chip chip = chip_for(job.item, job.options);
+    const TensorLayout& output = sequence.entries.back().output.layout;
+    const std::int64_t result_bytes = byte_size(output.view.shape, output.dtype);
     return process_overhead_bytes +
            host_footprint(chip, job.options.device.timing_only).resident_bytes +
-           host_bytes_needed(job.item, operands, job.options, chip,
+           host_bytes_needed(job.item, sequence, job.options, chip,
                              job.item.step() ? 0 : 2 * result_bytes);
   } catch (const Error&) {
     return process_overhead_bytes;  // the worker refuses it, and says why

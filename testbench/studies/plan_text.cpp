@@ -39,7 +39,7 @@ std::span<const std::string> notes_of_run(const Case& item, const Result& result
 std::string plan_text(const Case& item, const Result& result) {
   std::string text = printable(result.name) + "\n";
   const auto add_line = [&](std::string_view label, std::string_view line) {
-    text += fmt::format("  {:<7}{}\n", label, printable(line));
+    text += fmt::format("  {:<6} {}\n", label, printable(line));
   };
   if (!result.ok()) {
     add_line("error", result.error);
@@ -49,12 +49,19 @@ std::string plan_text(const Case& item, const Result& result) {
     add_line("view", describe_layout(request->src));
     if (request->dst) add_line("into", describe_layout(*request->dst));
   }
+  if (!result.line.empty()) add_line("line", result.line);
+  if (!result.module.empty()) add_line("module", result.module);
   add_line("on", result.chip + ", " + conditions_text(result.conditions));
   add_line("rule", result.plan.rule);
   if (result.plan.base != 0) add_line("base", std::to_string(result.plan.base));
   if (result.plan.steps.empty()) add_line("steps", "none");
   for (std::size_t i = 0; i < result.plan.steps.size(); ++i) {
-    add_line(fmt::format("step {}", i + 1), describe_step(result.plan.steps[i]));
+    std::string step = describe_step(result.plan.steps[i]);
+    if (item.sequence() != nullptr) {
+      const auto& [role, from] = result.origins[i];
+      step += fmt::format("  ({}{}{})", name_of(role), from.line.empty() ? "" : ", ", from.line);
+    }
+    add_line(fmt::format("step {}", i + 1), step);
   }
   for (const std::string& note : notes_of_run(item, result)) add_line("note", note);
   return text;

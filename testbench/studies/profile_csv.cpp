@@ -14,7 +14,6 @@
 namespace npusim {
 namespace {
 
-using isa::CoreKind;
 using isa::Pipe;
 using Cells = std::vector<std::string>;
 
@@ -62,15 +61,16 @@ void append_tensors(Cells& cells, const ProfiledTensors& tensors) {
 
 void append_operands(Cells& cells, const KernelResult& kernel, const Step& step) {
   // The clean kernel before a step does not work on that step's operands.
-  if (kernel.op != kernel_name(step.op)) {
+  if (kernel.op != kernel_name(step.op) && kernel.role != Role::stand_in) {
     constexpr std::size_t operand_columns = 6;
     cells.insert(cells.end(), operand_columns, not_available);
     return;
   }
   const OpShapes shapes = shapes_of(step.op);
   ProfiledTensors inputs;
-  for (const Dims& shape : shapes.inputs)
-    inputs.push_back({shape, step.dtype, shapes.input_format});
+  for (const Dims& shape : shapes.inputs) {
+    inputs.push_back({shape, input_dtype(step.op, step.dtype, inputs.size()), shapes.input_format});
+  }
   for (const OpParameter& parameter : operator_of(step.op).parameters) {
     if (!parameter.traits.profiled_as_input) continue;
     const op::Value value = parameter.get(step.op);
@@ -81,28 +81,8 @@ void append_operands(Cells& cells, const KernelResult& kernel, const Step& step)
   append_tensors(cells, {{shapes.result, output_dtype(step.op, step.dtype), shapes.result_format}});
 }
 
-// The counters of all cores of one kind, added up.
-struct KindTotals {
-  std::int64_t cores = 0;
-  std::int64_t blocks = 0;
-  Cycles active = 0;
-  std::int64_t fetched_code_bytes = 0;
-  std::array<Cycles, isa::pipe_count> busy{};
-
-  KindTotals(const TaskRecord& record, CoreKind kind) {
-    for (const CoreCounters& core : record.cores) {
-      if (core.kind != kind) continue;
-      ++cores;
-      blocks += core.blocks;
-      active += core.active;
-      fetched_code_bytes += core.fetched_code_bytes;
-      for (std::size_t i = 0; i < busy.size(); ++i) busy[i] += core.pipes[i].busy;
-    }
-  }
-};
-
 // Misses over accesses: each line that was fetched missed once, and each scalar operation hit.
-double icache_miss_rate(const KindTotals& totals, const Chip& chip) {
+double icache_miss_rate(const CoreTotals& totals, const Chip& chip) {
   constexpr std::int64_t line_bytes = 128;
   const std::int64_t misses = ceil_div(totals.fetched_code_bytes, line_bytes);
   const std::int64_t hits = totals.busy[isa::index_of(Pipe::scalar)] / chip.scalar_issue_cycles;
@@ -113,7 +93,7 @@ double icache_miss_rate(const KindTotals& totals, const Chip& chip) {
 
 // As the vendor's profiler: a time is the mean of a block, times the waves of blocks that the
 // chip's `cores` need. Ratios are shares of the active time.
-void append_pipes(Cells& cells, const KindTotals& totals, const Chip& chip, std::int64_t cores,
+void append_pipes(Cells& cells, const CoreTotals& totals, const Chip& chip, std::int64_t cores,
                   std::initializer_list<Pipe> pipes) {
   const auto mean_us = [&](Cycles cycles) {
     if (totals.blocks == 0) return three_places(0);
@@ -147,8 +127,8 @@ ProfileCsv::ProfileCsv(const std::string& path) : file_(path) { file_.write(prof
 void ProfileCsv::add(const Result& result, const Chip& chip) {
   for (const KernelResult& kernel : result.kernels) {
     const TaskRecord& record = kernel.record;
-    const KindTotals cube(record, CoreKind::cube);
-    const KindTotals vector(record, CoreKind::vector);
+    const CoreTotals& cube = kernel.cube_cores;
+    const CoreTotals& vector = kernel.vector_cores;
     const bool on_cube = cube.cores > 0;
     const double start_us = case_start_us_ + chip.to_us(record.start);
     Cells cells{"0",
@@ -174,7 +154,7 @@ void ProfileCsv::add(const Result& result, const Chip& chip) {
     cells.push_back(
         three_places(on_cube ? 100.0 * cube.active / (chip.cube_cores * record.duration()) : 0));
     file_.write(csv_row(cells));
-    last_end_us_ = start_us + kernel.us;
+    last_end_us_ = std::max(last_end_us_, start_us + kernel.us);
     ++tasks_;
   }
   case_start_us_ = std::floor(std::max(case_start_us_ + result.total_us, last_end_us_)) + 1;

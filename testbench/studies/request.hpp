@@ -104,7 +104,7 @@ struct Percentage {
     "the rows of its family, cross-validate them, and write the new chip")                        \
   X(OutputPath, csv, "--csv", compare, "FILE",                                                    \
     "Write the rows of --json as CSV; - is standard output")                                      \
-  X(OutputPath, html, "--html", run | compare | sweep | report | validate, "FILE",                \
+  X(OutputPath, html, "--html", run | diff | compare | sweep | report | validate, "FILE",         \
     "Write a report with charts: one page that works offline")                                    \
   X(OutputPath, trace, "--trace", run, "FILE",                                                    \
     "Write a timeline for Perfetto; gzipped if FILE ends in .gz")                                 \

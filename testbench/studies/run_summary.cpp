@@ -2,11 +2,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "testbench/report/charts.hpp"
 #include "testbench/report/markup.hpp"
 #include "testbench/report/page.hpp"
+#include "testbench/studies/step/report.hpp"
 #include "testbench/studies/summaries.hpp"
 
 namespace npusim {
@@ -49,9 +51,11 @@ struct CaseGroup {
       ++cases;
       const Work one{static_cast<double>(row.count), static_cast<double>(row.output_bytes),
                      row.device_us, row.total_us};
-      start_row(table, row.name, row.ok() && row.steps.empty() ? "none" : row.steps, one, row.ok());
+      start_row(table, row.name, row.ok() && row.steps.empty() ? "none" : row.steps_in_short(), one,
+                row.ok());
       table.add("bound", {row.ok() ? row.main_bound() : ""});
       table.add("status", {outcome(row)});
+      if (!row.line.empty()) table.add("line", {short_line(row.line)});
       if (!row.ok()) continue;
       costs_us.emplace_back(one.uses * one.device_us, row.name);
       total.uses += one.uses;
@@ -87,13 +91,26 @@ std::string headline(const std::vector<ResultRow>& rows) {
   const auto failed = std::ssize(rows) - std::ranges::count_if(rows, &ResultRow::ok);
   const auto unchecked = std::ranges::count(rows, std::optional<bool>(), &ResultRow::verified);
   if (failed > 0) return fmt::format("{} of {} failed; totals leave them out.", failed, all);
+  const auto lacks_values = [](const ResultRow& row) {
+    return std::ranges::any_of(row.kernels, [](const KernelRow& kernel) {
+      return kernel.role == Role::timed_op || kernel.role == Role::stand_in;
+    });
+  };
+  if (unchecked == 0 && std::ranges::any_of(rows, lacks_values)) {
+    return all + ", every copy and every computed value verified.";
+  }
   if (unchecked == 0) return all + ", every byte verified.";
   if (unchecked == std::ssize(rows)) return all + ", timing only: no bytes were checked.";
   return fmt::format("{}; no bytes were checked in {}.", all, unchecked);
 }
 
+std::array<Side, 1> side_of(const RunSummary& run) {
+  return {counted_side("", run.rows, run.count_matmul_operands)};
+}
+
 Sentences run_verdict(const RunSummary& run) {
   Sentences sentences{headline(run.rows)};
+  append(sentences, copy_sentences(side_of(run).front()));
   append(sentences, run.remarks);
   append(sentences, run.footnotes.sentences());
   return sentences;
@@ -103,7 +120,8 @@ Sentences run_verdict(const RunSummary& run) {
 
 std::string RunSummary::text() const {
   return sentence_lines({footnotes.conditions(), ""}) + CaseGroup(*this, false, "").table.text() +
-         CaseGroup(*this, true, operands_title).table.text() + sentence_lines(run_verdict(*this));
+         CaseGroup(*this, true, operands_title).table.text() + breakdown_text(side_of(*this)) +
+         sentence_lines(run_verdict(*this));
 }
 
 std::string RunSummary::html(const std::string& title) const {
@@ -117,12 +135,14 @@ std::string RunSummary::html(const std::string& title) const {
                     {duration_text(totalled.total.total_us), "with the host's costs"}});
   page.table(failed_cases(*this));
   page.table(totalled.table);
+  add_breakdown(page, side_of(*this));
 
   std::ranges::sort(totalled.costs_us, std::greater{});
   totalled.costs_us.resize(std::min(totalled.costs_us.size(), cases_in_bars));
   BarChart chart{.title = "The costliest cases, all uses", .unit = "us"};
   for (const auto& [us, name] : totalled.costs_us) chart.groups.push_back({name, {us}});
-  if (totalled.total.device_us > 0) page.chart(to_svg(chart));
+  if (totalled.total.device_us > 0 && (rows.size() > 1 || !rows.front().is_step()))
+    page.chart(to_svg(chart));
   page.table(apart.table);
   return page.html();
 }

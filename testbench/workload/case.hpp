@@ -1,4 +1,4 @@
-// One job for the simulator: a copy of a strided view, or one operator.
+// One job for the simulator: a copy of a strided view, one operator, or a sequence of them.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,7 @@
 
 #include "host_rt/planners/planner.hpp"
 #include "testbench/workload/conditions.hpp"
+#include "testbench/workload/sequence.hpp"
 
 namespace npusim {
 
@@ -36,8 +37,9 @@ struct Measurement {
 struct Case {
   std::string name;    // valid UTF-8, never empty
   std::string origin;  // for messages, such as "views.jsonl, line 7"
+  Provenance from;
   // The readers give only requests and operators that passed validation.
-  std::variant<CopyRequest, Step, BadCase> job;
+  std::variant<CopyRequest, Step, Sequence, BadCase> job;
   // The size of an AsStrided case's input, which may be more than the operator reads; otherwise 0.
   std::int64_t op_input_elements = 0;
   // The request's `dst` is only the new dense tensor that to_dtype asks for.
@@ -62,6 +64,7 @@ struct Case {
   // Exactly one of these is not null.
   const CopyRequest* request() const { return std::get_if<CopyRequest>(&job); }
   const Step* step() const { return std::get_if<Step>(&job); }
+  const Sequence* sequence() const { return std::get_if<Sequence>(&job); }
   const BadCase* bad() const { return std::get_if<BadCase>(&job); }
 
   bool operator==(const Case&) const = default;

@@ -24,11 +24,18 @@ bool is_op_name(std::string_view name);
 // Makes the operator that the fields name the job of the case.
 void read_op_case(Fields& fields, Case& item);
 
+// Likewise for one with `in`. It is a sequence of one unless it reads all of each tensor in place.
+void read_call_case(Fields& fields, Case& item, std::vector<std::string>& warnings);
+void read_sequence_case(Fields& fields, Case& item, std::vector<std::string>& warnings);
+
+// From and to "line" and "module".
+Provenance read_provenance(Fields& fields);
+void add_provenance(nlohmann::ordered_json& object, const Provenance& from);
+
 // The operator that the fields name, on these operands, or a stand-in for it. The view of an
-// operand that it reads in place becomes the dense one that it is stored as. Warnings go to
-// `notes`.
+// operand that it reads in place becomes the dense one that it is stored as.
 Step read_call(Fields& fields, std::vector<TensorLayout>& operands,
-               std::vector<std::string>& notes);
+               std::vector<std::string>& warnings);
 
 // As refuse_ignored_keys, once the operator is read.
 void refuse_keys_beside(Fields& fields, const Op& op);
@@ -43,6 +50,7 @@ nlohmann::ordered_json view_to_json(const View& view);
 
 // Fills in `item`, which brings its origin and a name to fall back on; a fault makes it a BadCase.
 // Paths count from `folder`.
-void read_case(const JsonRecord& record, const std::string& folder, Case& item);
+void read_case(const JsonRecord& record, const std::string& folder, Case& item,
+               std::vector<std::string>& warnings);
 
 }  // namespace npusim

@@ -21,19 +21,22 @@ class CaseReader {
   CaseReader(const nlohmann::json& object, const std::string& folder, Case& item)
       : object_(object), fields_(object), folder_(folder), item_(item) {}
 
-  void read() {
+  void read(std::vector<std::string>& warnings) {
     // First, so that no output replaces the files of a case that turns out to be bad.
     read_name_and_files();
     read_weight();
+    item_.from = read_provenance(fields_);
+    // Beside the keys of a view or of an operator's shapes, these two are remarks.
     const bool is_operator = names_operator();
-    read_conditions(is_operator);
+    const bool is_call = is_operator && fields_.has("in") && !fields_.has("dtype");
+    const bool is_sequence =
+        fields_.has("sequence") && !is_operator && !fields_.has("view") && !fields_.has("shape");
+    read_conditions(is_operator && !is_call);
     read_measurement();
-    if (is_operator && fields_.has("in") && !fields_.has("dtype")) {
-      std::vector<TensorLayout> operands;
-      for (const auto& text : *fields_.find("in")) {
-        operands.push_back(parse_view_expression(text.get<std::string>()));
-      }
-      item_.job = read_call(fields_, operands, item_.notes);
+    if (is_sequence) {
+      read_sequence_case(fields_, item_, warnings);
+    } else if (is_call) {
+      read_call_case(fields_, item_, warnings);
     } else if (is_operator) {
       read_op_case(fields_, item_);
     } else {
@@ -105,17 +108,11 @@ class CaseReader {
       const double us = measured.values["us"] = fields_.number("measured_us");
       if (us < 0) fail("measured_us is {}, and cannot be negative", us);
     }
-    // These are free-form, so no value of theirs spoils a case.
     Fields remarks(object_);
-    const auto remark = [&](std::string_view key) {
-      const nlohmann::json* value = remarks.find(key);
-      return value != nullptr && value->is_structured() ? json_excerpt(*value)
-                                                        : remarks.text_or_empty(key);
-    };
-    measured.source = remark("source");
-    measured.quality = remark("quality");
-    measured.assumed = remark("assumed");
-    measured.unit = to_lower(trim(remark("measured_on")));
+    measured.source = read_remark(remarks, "source");
+    measured.quality = read_remark(remarks, "quality");
+    measured.assumed = read_remark(remarks, "assumed");
+    measured.unit = to_lower(trim(read_remark(remarks, "measured_on")));
   }
 
   // Beside the workload or, if it is only there, in the working directory.
@@ -205,12 +202,13 @@ class CaseReader {
 
 }  // namespace
 
-void read_case(const JsonRecord& record, const std::string& folder, Case& item) {
+void read_case(const JsonRecord& record, const std::string& folder, Case& item,
+               std::vector<std::string>& warnings) {
   bool parsed = false;
   try {
     const nlohmann::json object = record.parse();
     parsed = true;
-    CaseReader(object, folder, item).read();
+    CaseReader(object, folder, item).read(warnings);
   } catch (const Error& error) {
     item.job = BadCase{item.origin + ": " + error.what(), !parsed};
   }

@@ -163,4 +163,10 @@ std::vector<std::pair<std::string_view, const json*>> Fields::unread_keys() cons
   return keys;
 }
 
+std::string read_remark(Fields& fields, std::string_view key) {
+  const json* value = fields.find(key);
+  return value != nullptr && value->is_structured() ? json_excerpt(*value)
+                                                    : fields.text_or_empty(key);
+}
+
 }  // namespace npusim

@@ -61,4 +61,7 @@ class Fields {
   std::vector<Entry> entries_;
 };
 
+// A free-form field as text, so that no value of it spoils a case.
+std::string read_remark(Fields& fields, std::string_view key);
+
 }  // namespace npusim

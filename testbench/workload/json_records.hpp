@@ -9,7 +9,7 @@
 namespace npusim {
 
 inline constexpr int max_json_depth = 64;
-inline constexpr int max_json_values = 500'000;
+inline constexpr int max_json_values = 4'000'000;
 
 struct JsonRecord {
   std::string_view text;

@@ -137,13 +137,14 @@ ordered_json view_to_json(const View& view) {
 
 bool is_op_name(std::string_view name) {
   const Operator* found = find_as_typed(name);
+  if (found != nullptr && plain_key(found->name) != plain_key(trim(name))) return false;
   // One that is neither a case nor a step of a plan, such as AtomicClean, may be a remark.
   return found && takes_shapes(*found) &&
          !(found->only_in_plans && std::holds_alternative<op::Named>(found->blank));
 }
 
 Step read_call(Fields& fields, std::vector<TensorLayout>& operands,
-               std::vector<std::string>& notes) {
+               std::vector<std::string>& warnings) {
   const std::string name = fields.text("op");
   std::optional<op::TensorType> result;
   if (fields.has("result")) result = read_tensor_type(fields.text("result"), "result");
@@ -161,8 +162,9 @@ Step read_call(Fields& fields, std::vector<TensorLayout>& operands,
   if (stands_in) {
     named->attributes["stands_for"] = std::string(trim(name));
     if (const auto meant = closest_name(name, operator_names())) {
-      notes.push_back(
-          fmt::format("{} runs as a stand-in; did you mean '{}'?", excerpt(name), *meant));
+      const std::string warning =
+          fmt::format("{} runs as a stand-in; did you mean '{}'?", excerpt(name), *meant);
+      if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
     }
   }
   for (const OpParameter& parameter : declared.parameters) {

@@ -1,4 +1,5 @@
 // Views written as in PyTorch, such as float16[8,384,12,64].permute(0,2,1,3)[:, :, ::2].
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 
@@ -28,11 +29,13 @@ class ExpressionParser {
     layout.storage_elements = element_count(shape);
     layout.view = dense_view(shape);
     validate_view(layout.view, layout.storage_elements);
-    while (!at_end()) {
-      layout.view = next_view(layout.view);
-      validate_view(layout.view, layout.storage_elements);
-    }
-    return layout;
+    return apply_methods(layout);
+  }
+
+  TensorLayout parse(const TensorLayout& named) {
+    skip_blanks();
+    at_ += leading_name(text_).size();
+    return apply_methods(named);
   }
 
   // Where the parser stands, for messages.
@@ -42,8 +45,36 @@ class ExpressionParser {
   }
 
  private:
+  TensorLayout apply_methods(TensorLayout layout) {
+    while (!at_end()) {
+      method_.clear();
+      if (const std::optional<DType> dtype = new_type()) {
+        layout = view_as_type(layout, *dtype);
+      } else {
+        layout.view = next_view(layout.view);
+      }
+      validate_view(layout.view, layout.storage_elements);
+    }
+    return layout;
+  }
+
+  // Takes .view(TYPE), and nothing else.
+  std::optional<DType> new_type() {
+    const std::size_t start = at_;
+    if (accept(".") && word() == "view" && accept("(") && !at_end()) {
+      const std::string_view name = text_.substr(at_, text_.find(')', at_) - at_);
+      if (std::isalpha(current()) != 0 && name.find('=') == std::string_view::npos) {
+        const DType dtype = parse_dtype(excerpt(trim(name)));
+        at_ += name.size();
+        expect(")");
+        return dtype;
+      }
+    }
+    at_ = start;
+    return std::nullopt;
+  }
+
   View next_view(const View& view) {
-    method_.clear();
     if (accept("[")) return index_view(view, list("]", [&] { return index(); }));
     if (!accept(".")) fail("expected '.' or '['");
     const std::size_t start = at_;
@@ -156,14 +187,36 @@ class ExpressionParser {
   std::size_t method_at_ = 0;
 };
 
-}  // namespace
-
-TensorLayout parse_view_expression(std::string_view text) {
+TensorLayout parse_expression(std::string_view text, const auto&... start) {
   ExpressionParser parser(text);
   try {
-    return parser.parse();
+    return parser.parse(start...);
   } catch (const Error& error) {
     fail("in the view '{}', {}: {}", excerpt(text), parser.place(), error.what());
+  }
+}
+
+}  // namespace
+
+TensorLayout parse_view_expression(std::string_view text) { return parse_expression(text); }
+
+TensorLayout parse_view_expression(std::string_view text, const TensorLayout& named) {
+  return parse_expression(text, named);
+}
+
+std::string_view leading_name(std::string_view text) {
+  text = trim(text);
+  if (!text.empty() && std::isdigit(static_cast<unsigned char>(text.front())) != 0) return {};
+  const auto continues = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return text.substr(0, std::ranges::find_if_not(text, continues) - text.begin());
+}
+
+bool starts_with_type(std::string_view text) {
+  try {
+    parse_dtype(excerpt(trim(text.substr(0, text.find('[')))));
+    return true;
+  } catch (const Error&) {
+    return false;
   }
 }
 

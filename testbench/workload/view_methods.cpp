@@ -235,4 +235,28 @@ View index_view(View view, const std::vector<ViewIndex>& indices) {
   return view;
 }
 
+TensorLayout view_as_type(TensorLayout layout, DType dtype) {
+  const std::int64_t from_bytes = element_bytes(layout.dtype);
+  const std::int64_t to_bytes = element_bytes(dtype);
+  if (to_bytes == 0) fail("{} has no element size", dtype_name(dtype));
+  layout.dtype = dtype;
+  if (from_bytes == to_bytes) return layout;
+  View& view = layout.view;
+  if (view.shape.empty() || (view.strides.back() != 1 && view.shape.back() > 1)) {
+    fail("a view as a type of another size needs a last axis of stride 1");
+  }
+  const auto scale = [&](std::int64_t& elements) {
+    const std::int64_t bytes = checked_multiply(elements, from_bytes, "the view");
+    if (bytes % to_bytes != 0) fail("{} bytes are no whole number of {}", bytes, dtype_name(dtype));
+    elements = bytes / to_bytes;
+  };
+  scale(view.shape.back());
+  scale(view.offset);
+  for (std::size_t axis = 0; axis + 1 < view.shape.size(); ++axis) scale(view.strides[axis]);
+  view.strides.back() = 1;
+  layout.storage_elements =
+      checked_multiply(layout.storage_elements, from_bytes, "the storage") / to_bytes;
+  return layout;
+}
+
 }  // namespace npusim

@@ -37,5 +37,14 @@ View index_view(View view, const std::vector<ViewIndex>& indices);
 // Of a view written as in PyTorch, such as float16[8,384,12,64].permute(0,2,1,3)[:, :, ::2].
 // The storage is the dense tensor that the expression starts from. Errors name the column.
 TensorLayout parse_view_expression(std::string_view text);
+// Of one that starts with a name, such as x.t(), which stands for `named`.
+TensorLayout parse_view_expression(std::string_view text, const TensorLayout& named);
+
+// The name that an expression starts with, if any, and whether it starts with TYPE[ instead.
+std::string_view leading_name(std::string_view text);
+bool starts_with_type(std::string_view text);
+
+// As Tensor.view(dtype): the same bytes, with the last axis scaled.
+TensorLayout view_as_type(TensorLayout layout, DType dtype);
 
 }  // namespace npusim

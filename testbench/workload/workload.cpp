@@ -38,7 +38,7 @@ void read_cases(std::string_view text, const std::string& folder, Workload& work
     }
     Case item{.name = fmt::format("case#{}", workload.cases.size()),
               .origin = fmt::format("{}, line {}", workload.name, record->line)};
-    read_case(*record, folder, item);
+    read_case(*record, folder, item, workload.warnings);
     workload.cases.push_back(std::move(item));
   }
   if (workload.cases.empty()) fail("{} holds no cases", workload.name);

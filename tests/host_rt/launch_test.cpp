@@ -300,6 +300,9 @@ TEST_F(Launches, SoftSyncIsTiledAgainForTheStreamsCores) {
 TEST_F(Launches, TwoSoftSyncKernelsShareTheChipWithinTheirLimits) {
   const Op both = named::slice_transpose({200, 300}, {0, 20}, {200, 256}, {1, 0}, true);
   std::vector<Tensor> results;
+  Chip chip = runtime.chip();
+  chip.host_tiling_us = chip.host_launch_us = 1;  // so that the two meet
+  runtime = Runtime(chip);
   for (const Stream& stream : {runtime.stream(), runtime.create_stream()}) {
     stream.limit_cores(2);
     Executor step(runtime);

@@ -246,6 +246,7 @@ TEST_F(Streams, KernelsOfTwoStreamsOverlapWhileCoresAreFree) {
 TEST_F(Streams, KernelsOfTwoStreamsContendForMemory) {
   Chip chip = small_runtime_chip();
   chip.hbm_gb_per_s = 100;
+  chip.host_tiling_us = chip.host_launch_us = 1;  // so that the two start together
   runtime = Runtime(chip, {.device = {.timing_only = true}});
   add_kernel(
       {.name = "Read",

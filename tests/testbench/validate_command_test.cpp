@@ -153,6 +153,7 @@ TEST_F(ValidateCommand, OurProfileCountsWavesAsTheVendorsDoes) {
     counters.blocks = core == 0 ? 2 : 1;
     counters.active = 1800 * counters.blocks;
   }
+  result.kernels[0].vector_cores = core_totals(result.kernels[0].record, isa::CoreKind::vector);
   ProfileCsv profile(folder_ / "k.csv");
   profile.add(result, load_chip("910b3"));
   profile.commit();

@@ -1,11 +1,11 @@
 """Simulates an Ascend-style NPU copying strided views.
 
-`plan`, `run`, `compare` and `sweep` give lists of dicts that `pandas.DataFrame` takes as they are.
+`plan`, `run`, `compare`, `diff` and `sweep` give lists of dicts for `pandas.DataFrame`.
 `contiguous` sends one array through the simulated chip, and `capture` records a PyTorch model.
 """
 
 from npusim._capture import capture
-from npusim._commands import compare, plan, run, sweep
+from npusim._commands import compare, diff, plan, run, sweep
 from npusim._contiguous import Copy, contiguous
 from npusim._errors import Error, InputError, SimulationError
 from npusim._native import __version__, builtin_workloads
@@ -24,6 +24,7 @@ __all__ = [
     "capture",
     "compare",
     "contiguous",
+    "diff",
     "plan",
     "run",
     "sweep",

@@ -1,4 +1,4 @@
-"""plan, run, compare and sweep, as functions that return rows."""
+"""plan, run, compare, diff and sweep, as functions that return rows."""
 
 from __future__ import annotations
 
@@ -74,6 +74,25 @@ def compare(
         options, planners=names, step_us=step_us, matmul_operands=matmul_operands, html=html
     )
     return _rows(_native.compare(read(workload), given), keep_going=keep_going)
+
+
+def diff(
+    before: WorkloadLike,
+    after: WorkloadLike,
+    *,
+    planner: str | None = None,
+    html: FilePath | None = None,
+    **options: Unpack[Options],
+) -> list[Row]:
+    """Runs two captures of a model, and sets them side by side by line.
+
+    Gives a row of kind "line" for each, the greatest change first, then one of kind "total".
+    """
+    given, page = arguments(options, planner=planner), arguments({}, html=html)
+    workloads = read(before), read(after)
+    old, new = (_native.run(workload, given) for workload in workloads)
+    _rows(old + new, keep_going=False)
+    return _rows(_native.diff(old, new, page), keep_going=True)
 
 
 def sweep(

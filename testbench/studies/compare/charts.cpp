@@ -33,8 +33,10 @@ BarChart planner_bars(const Comparison& comparison) {
   for (const ComparedView& view : comparison.views) {
     for (std::size_t planner = 0; view.counted && planner < planners; ++planner) {
       for (const KernelRow& kernel : view.outcomes[planner].kernels) {
-        us_by_kernel.try_emplace(kernel.op, planners).first->second[planner] +=
-            view.item.count * kernel.us;
+        // A step has more kinds of kernel than a chart has colours.
+        const bool named = kernel.role == Role::copy || !view.outcomes[planner].is_step();
+        us_by_kernel.try_emplace(named ? kernel.op : "between the copies", planners)
+            .first->second[planner] += view.item.count * kernel.us;
       }
     }
   }

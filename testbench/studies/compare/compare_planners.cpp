@@ -13,7 +13,7 @@ namespace {
 std::vector<std::string> planners_unasked(const Workload& workload) {
   std::vector<std::string> names(default_planners.begin(), default_planners.end());
   for (const Case& item : workload.cases) {
-    const bool named = item.request() != nullptr && !item.planner.empty();
+    const bool named = item.bad() == nullptr && !item.planner.empty();
     if (named && std::ranges::count(names, item.planner) == 0) names.push_back(item.planner);
   }
   return names;
@@ -52,6 +52,7 @@ class Schedule {
   // One use for each planner.
   std::vector<Use> add(const Case& item) {
     const CopyRequest* request = item.request();
+    if (item.sequence() != nullptr) return add_distinct(item);
     if (request == nullptr) return std::vector(options_.planners.size(), Use{simulate(item, 0)});
     auto& similar = known_[{request->src.view.shape, request->src.view.strides}];
     for (const auto& [other, uses] : similar) {
@@ -73,6 +74,12 @@ class Schedule {
     const Simulation& simulation = simulations_[use.simulation];
     Outcome found = simulation.outcome;
     found.name = item.name;
+    found.line = item.from.line;
+    found.module = item.from.module;
+    if (item.sequence() == nullptr) {
+      for (KernelRow& kernel : found.kernels) kernel.from = item.from;
+    }
+    found.count = item.count;
     found.conditions.planner = options_.planners[planner];
     if (use.plan) {
       found.plan = *use.plan;
@@ -97,7 +104,8 @@ class Schedule {
   }
 
   Use planned_use(const Case& item, std::size_t planner) const {
-    if (is_search_planner(options_.planners[planner])) return {};
+    // A sequence's plan leaves out where each copy starts, so equal ones may still differ.
+    if (is_search_planner(options_.planners[planner]) || item.sequence() != nullptr) return {};
     const Result planned = plan_case(item, options_for(planner));
     return planned.ok() ? Use{.plan = planned.plan, .notes = planned.notes} : Use{};
   }

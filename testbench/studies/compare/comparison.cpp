@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "testbench/run/lower_bound.hpp"
+#include "testbench/run/schedule.hpp"
 
 namespace npusim {
 namespace {
@@ -15,11 +16,17 @@ std::optional<double> ratio(double value, double reference) {
 // A repeated call finds its plan and tilings cached, so the host only launches.
 double host_us(double launches, const Chip& chip) { return launches * chip.host_launch_us; }
 
+bool has_unmeasured_copy(const Outcome& outcome) {
+  return std::ranges::any_of(outcome.kernels, [](const KernelRow& kernel) {
+    return kernel.role == Role::copy && kernel.evidence == Evidence::unmeasured;
+  });
+}
+
 Gain gain_over(const Outcome& baseline, const Outcome& outcome) {
   const double us = baseline.figures.device_us - outcome.figures.device_us;
   const double launches_us = baseline.launch_floor_us - outcome.launch_floor_us;
   const double bytes_us = baseline.byte_floor_us - outcome.byte_floor_us;
-  const bool unmeasured = baseline.figures.unmeasured_us + outcome.figures.unmeasured_us > 0;
+  const bool unmeasured = has_unmeasured_copy(baseline) || has_unmeasured_copy(outcome);
   return {launches_us, bytes_us, us - launches_us - bytes_us, unmeasured ? us : 0};
 }
 
@@ -34,9 +41,9 @@ void relate_outcomes(ComparedView& view) {
 }
 
 void add_uses(Figures& total, const Figures& use, double count) {
-  for (const auto member :
-       {&Figures::device_us, &Figures::queued_us, &Figures::launches, &Figures::hbm_bytes,
-        &Figures::unmeasured_us, &Figures::best_us, &Figures::bound_us}) {
+  for (const auto member : {&Figures::device_us, &Figures::copy_us, &Figures::stand_in_us,
+                            &Figures::queued_us, &Figures::launches, &Figures::hbm_bytes,
+                            &Figures::unmeasured_us, &Figures::best_us, &Figures::bound_us}) {
     total.*member += count * use.*member;
   }
   for (const auto member :
@@ -55,7 +62,8 @@ std::vector<const ComparedView*> ranked(const std::vector<ComparedView>& views,
                                         std::size_t at_most) {
   std::vector<const ComparedView*> found;
   for (const ComparedView& view : views) {
-    if (view.counted && measure(view) > 0) found.push_back(&view);
+    if (view.counted && view.item.sequence() == nullptr && measure(view) > 0)
+      found.push_back(&view);
   }
   std::ranges::stable_sort(found, std::greater{}, [&](const auto* view) { return measure(*view); });
   found.resize(std::min(found.size(), at_most));
@@ -82,6 +90,11 @@ std::vector<const ComparedView*> Comparison::losing_views(std::size_t at_most) c
 
 std::vector<const ComparedView*> Comparison::costliest_views(std::size_t at_most) const {
   return ranked(views, first_planners_cost_us, at_most);
+}
+
+bool Comparison::has_steps() const {
+  return std::ranges::any_of(
+      views, [](const ComparedView& view) { return view.counted && view.outcomes[0].is_step(); });
 }
 
 std::int64_t Comparison::failed_views() const {
@@ -115,13 +128,16 @@ Outcome outcome_of(const Case& item, const Result& result, const RunOptions& opt
 
   const Chip chip = chip_for(item, options);
   const TimeFloor floor = plan_floor(result.plan, chip, result.conditions);
-  const TimeFloor bound =
-      item.request() ? request_floor(*item.request(), chip, result.conditions) : floor;
+  const TimeFloor bound = sequence_floor(lowered(item, chip), chip, result.conditions);
   const auto launches = static_cast<double>(result.kernels.size());
   outcome.launch_floor_us = result.to_us(floor.launch_cycles);
   outcome.byte_floor_us = result.to_us(floor.byte_cycles);
   outcome.figures = {.device_us = result.device_us,
-                     .queued_us = std::max(result.device_us, host_us(launches, chip)),
+                     .copy_us = result.copy_us,
+                     .stand_in_us = result.stand_in_us,
+                     .queued_us = outcome.is_step()
+                                      ? result.span_us
+                                      : std::max(result.device_us, host_us(launches, chip)),
                      .launches = launches,
                      .hbm_bytes = static_cast<double>(result.hbm_bytes),
                      .workspace_bytes = result.workspace_bytes,

@@ -37,7 +37,10 @@ struct Gain {
 // For one use of a view; in a total, summed over all uses.
 struct Figures {
   double device_us = 0;
-  double queued_us = 0;  // with calls queued back to back: the slower of host and device
+  double copy_us = 0;
+  double stand_in_us = 0;
+  double queued_us =
+      0;  // with calls queued back to back: the slower of host and device; a step's span
   double launches = 0;
   double hbm_bytes = 0;
   std::int64_t workspace_bytes = 0;  // in a total, the largest
@@ -76,9 +79,11 @@ struct Comparison {
   std::vector<Figures> totals;        // one for each planner
   std::int64_t skipped_operands = 0;  // not among the views; see `counted_only`
 
-  // The counted views with a positive measure, largest first.
+  // The counted lone cases with a positive measure, largest first.
   std::vector<const ComparedView*> losing_views(std::size_t at_most) const;
   std::vector<const ComparedView*> costliest_views(std::size_t at_most) const;
+  // Whether any counted case is a sequence of several entries.
+  bool has_steps() const;
   std::int64_t failed_views() const;
   std::int64_t operands_left_out() const;
   Footnotes footnotes() const;

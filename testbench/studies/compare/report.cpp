@@ -8,6 +8,7 @@
 
 #include "testbench/report/markup.hpp"
 #include "testbench/run/planning.hpp"
+#include "testbench/studies/step/report.hpp"
 
 namespace npusim {
 namespace {
@@ -24,10 +25,6 @@ Cell time_cell(double us, bool unmeasured = false) {
 
 Cell ratio_cell(const std::optional<double>& ratio) {
   return ratio ? fixed_cell(*ratio, 2, "x") : Cell{};
-}
-
-Cell percent_cell(double part, double whole) {
-  return {percent_text(part, whole), whole == 0 ? 0 : part / whole};
 }
 
 Cell device_cell(const Figures& figures, bool contest) {
@@ -58,9 +55,10 @@ Cell view_cell(const Case& item) {
   if (request == nullptr) return {item.name};
   const View& view = request->src.view;
   return {.text = item.name,
-          .detail = fmt::format("{} {}, strides {}{}", dtype_name(request->src.dtype),
+          .detail = fmt::format("{} {}, strides {}{}{}", dtype_name(request->src.dtype),
                                 format_dims(view.shape), format_dims(view.strides),
-                                request->dst ? ", into a view" : "")};
+                                request->dst ? ", into a view" : "",
+                                item.from.line.empty() ? "" : ", at " + item.from.line)};
 }
 
 Cell plan_cell(const Plan& plan) { return {.text = plan_summary(plan), .detail = plan.rule}; }
@@ -119,7 +117,7 @@ Table losses_table(const Comparison& comparison) {
 Table side_by_side_table(const Comparison& comparison) {
   Table table(every_view);
   for (const ComparedView& view : comparison.views) {
-    if (!view.counted) continue;
+    if (!view.counted || view.outcomes.front().is_step()) continue;
     start_view_row(table, view);
     for (std::size_t planner = 0; planner < view.outcomes.size(); ++planner) {
       Cell cell = device_cell(view.outcomes[planner].figures, true);
@@ -140,7 +138,7 @@ Table views_table(const Comparison& comparison, bool counted, bool narrow = fals
   Table table(counted ? every_view : "Matmul operands, left out of the totals");
   table.compact = true;
   for (const ComparedView& view : comparison.views) {
-    if (!view.ok() || view.counted != counted) continue;
+    if (!view.ok() || view.counted != counted || view.outcomes.front().is_step()) continue;
     if (grouped) {
       table.divide(fmt::format("{}: {}, count {}", view.item.name,
                                format_bytes(view.outcomes.front().output_bytes), view.item.count));
@@ -190,11 +188,29 @@ std::vector<KeyFigure> key_figures(const Comparison& comparison) {
           {duration_text(comparison.totals[i].device_us), comparison.options.planners[i]});
     }
   }
-  figures.push_back({duration_text(first.bound_us), "lower bound"});
+  if (comparison.has_steps()) {
+    figures.push_back({percent_text(first.copy_us, first.device_us),
+                       "in copies, with " + comparison.options.planners.front()});
+    figures.push_back({percent_text(first.stand_in_us, first.device_us), "in stand-ins"});
+  } else {
+    figures.push_back({duration_text(first.bound_us), "lower bound"});
+  }
   return figures;
 }
 
 }  // namespace
+
+std::vector<Side> counted_sides(const Comparison& comparison) {
+  std::vector<Side> sides;
+  for (const std::string& planner : comparison.options.planners) {
+    Side side{planner};
+    for (const ComparedView& view : comparison.views) {
+      if (view.counted) side.rows.push_back(&view.outcomes[sides.size()]);
+    }
+    sides.push_back(std::move(side));
+  }
+  return sides;
+}
 
 std::string comparison_text(const Comparison& comparison) {
   std::string text =
@@ -204,6 +220,7 @@ std::string comparison_text(const Comparison& comparison) {
       text += views_table(comparison, counted, /*narrow=*/true).text();
     }
   }
+  text += breakdown_text(counted_sides(comparison));
   for (const auto table : {failures_table, losses_table, totals_table, gains_table}) {
     text += table(comparison).text();
   }
@@ -221,6 +238,7 @@ std::string html_report(const Comparison& comparison) {
   page.table(failures_table(comparison));
   if (contest) page.table(totals_table(comparison));
   page.table(gains_table(comparison));
+  add_breakdown(page, counted_sides(comparison));
   page.table(losses_table(comparison));
   page.table(contest ? side_by_side_table(comparison) : views_table(comparison, true));
   page.paragraph(fmt::format("{}", fmt::join(table_legend, " ")));

@@ -6,6 +6,7 @@
 #include <vector>
 #include "testbench/report/page.hpp"
 #include "testbench/studies/compare/comparison.hpp"
+#include "testbench/studies/step/charges.hpp"
 
 namespace npusim {
 
@@ -25,15 +26,15 @@ nlohmann::ordered_json comparison_rows(const Comparison& comparison);
 std::string comparison_json_lines(const Comparison& comparison);
 std::string comparison_csv(const Comparison& comparison);
 
-// "12.3%"; "-" of nothing.
-std::string percent_text(double part, double whole);
-
 // The planner that the verdict sets against the first: the fastest other one, and one that does
 // not search if there is such. It is 0 when there is no other.
 std::size_t challenger(const Comparison& comparison);
 
 // The headline first.
 std::vector<std::string> verdict_sentences(const Comparison& comparison);
+
+// Each planner's rows of the cases that count.
+std::vector<Side> counted_sides(const Comparison& comparison);
 
 // Adds nothing unless a counted view takes time.
 void add_charts(HtmlPage& page, const Comparison& comparison);

@@ -7,6 +7,7 @@
 #include "testbench/run/planning.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/studies/compare/report.hpp"
+#include "testbench/workload/case_json.hpp"
 
 namespace npusim {
 namespace {
@@ -43,7 +44,9 @@ Json figures_json(const Figures& figures, double uses, const std::optional<doubl
           {"gain_kernel_us", figures.gain.kernel_us},
           {"gain_unmeasured_us", figures.gain.unmeasured_us},
           {"device_step_share", share(uses * figures.device_us, step_us)},
-          {"queued_step_share", share(uses * figures.queued_us, step_us)}};
+          {"queued_step_share", share(uses * figures.queued_us, step_us)},
+          {"copy_us", figures.copy_us},
+          {"stand_in_us", figures.stand_in_us}};
 }
 
 Json blank_row(const Comparison& comparison, std::size_t planner) {
@@ -55,7 +58,7 @@ Json blank_row(const Comparison& comparison, std::size_t planner) {
   const Json figures = figures_json({}, 0, {});
   for (const auto& item : figures.items()) row[item.key()] = nullptr;
   for (const char* key : {"verified", "error", "chip", "l2", "version", "set", "rtl", "transfers",
-                          "notes", "left_out"}) {
+                          "notes", "left_out", "line", "module"}) {
     row[key] = nullptr;
   }
   for_each_condition([&](const Condition& condition) { row[condition.key] = nullptr; });
@@ -88,6 +91,7 @@ Json view_row(const Comparison& comparison, const ComparedView& view, std::size_
               {"counted", view.counted},
               {"verified", or_null(outcome.verified)},
               {"notes", outcome.notes}});
+  add_provenance(row, view.item.from);
   row.update(conditions_to_json(outcome.conditions.chip, outcome.conditions));
   if (outcome.status != Status::ok) {
     row["error"] = outcome.error;

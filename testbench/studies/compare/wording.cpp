@@ -8,6 +8,7 @@
 #include "testbench/run/planning.hpp"
 #include "testbench/run/search.hpp"
 #include "testbench/studies/compare/report.hpp"
+#include "testbench/studies/step/report.hpp"
 
 namespace npusim {
 namespace {
@@ -40,6 +41,12 @@ void add_contest(Sentences& sentences, const Comparison& comparison, std::size_t
   const Figures& total = comparison.totals[rival];
   say(sentences, "{} takes {} where {} takes {}: {}.", names[rival], duration_text(total.device_us),
       names.front(), duration_text(baseline_us), against_text(total.device_us, baseline_us));
+  if (comparison.has_steps()) {
+    const double baseline_copy_us = comparison.totals.front().copy_us;
+    say(sentences, "Its copies alone take {} where those of {} take {}: {}.",
+        duration_text(total.copy_us), names.front(), duration_text(baseline_copy_us),
+        against_text(total.copy_us, baseline_copy_us));
+  }
   if (total.device_us < baseline_us) {
     say(sentences, "It saves {}: {} by fewer launches, {} by fewer bytes and {} by better kernels.",
         duration_text(total.gain.us()), duration_text(total.gain.launches_us),
@@ -63,25 +70,20 @@ void add_contest(Sentences& sentences, const Comparison& comparison, std::size_t
 void add_context(Sentences& sentences, const Comparison& comparison) {
   const std::string& name = comparison.options.planners.front();
   const Figures& total = comparison.totals.front();
-  if (total.over_bound()) {
+  if (total.over_bound() && !comparison.has_steps()) {
     say(sentences,
         "No plan can go below {}, an empty launch for each copy plus its bytes; {} "
         "takes {:.2f}x that.",
         duration_text(total.bound_us), name, *total.over_bound());
   }
   if (const std::optional<double> step_us = comparison.options.step_us) {
-    say(sentences, "With {}, the copies fill {} of a {} step, or {} with host launch costs.", name,
-        percent_text(total.device_us, *step_us), duration_text(*step_us),
-        percent_text(total.queued_us, *step_us));
+    say(sentences, "With {}, the {} fill {} of a {} step, or {} with host launch costs.", name,
+        comparison.has_steps() ? "kernels" : "copies", percent_text(total.device_us, *step_us),
+        duration_text(*step_us), percent_text(total.queued_us, *step_us));
   }
 }
 
 }  // namespace
-
-std::string percent_text(double part, double whole) {
-  if (whole == 0) return "-";
-  return part == 0 ? "0%" : fmt::format("{:.1f}%", 100 * part / whole);
-}
 
 std::size_t challenger(const Comparison& comparison) {
   const auto rank = [&](std::size_t planner) {
@@ -96,16 +98,18 @@ std::size_t challenger(const Comparison& comparison) {
 }
 
 Sentences verdict_sentences(const Comparison& comparison) {
-  Sentences sentences;
+  const Sentences on_copies = copy_sentences(counted_sides(comparison).front());
+  Sentences sentences = comparison.has_steps() ? on_copies : Sentences();
   if (std::ranges::none_of(comparison.views, &ComparedView::counted)) {
     sentences.emplace_back("No case counts towards the totals.");
   } else if (comparison.totals.front().launches == 0) {
     say(sentences, "{} finds nothing to copy.", comparison.options.planners.front());
   } else if (const std::size_t rival = challenger(comparison); rival > 0) {
     add_contest(sentences, comparison, rival);
-  } else {
+  } else if (!comparison.has_steps()) {
     add_single_headline(sentences, comparison);
   }
+  if (!comparison.has_steps()) append(sentences, on_copies);
   add_context(sentences, comparison);
   append(sentences, omission_sentences(comparison.failed_views(), comparison.operands_left_out()));
   append(sentences, comparison.footnotes().sentences());

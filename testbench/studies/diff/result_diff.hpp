@@ -60,10 +60,14 @@ ResultDiff diff_results(const std::vector<ResultRow>& before, const std::vector<
                         double max_regression_percent);
 
 struct DiffReport {
-  std::string text;     // for a terminal
-  bool failed = false;  // a case is slower than allowed, is missing, or newly fails
+  std::string text;  // for a terminal
+  std::string html;
+  std::string line_rows;  // JSON Lines: the change by line of the model
+  bool failed = false;    // a case is slower than allowed, is missing, or newly fails
 };
 
+DiffReport diff_report(const std::vector<ResultRow>& before, const std::vector<ResultRow>& after,
+                       double max_regression_percent);
 DiffReport diff_files(const std::string& old_path, const std::string& new_path,
                       double max_regression_percent);
 

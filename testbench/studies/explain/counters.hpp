@@ -19,6 +19,7 @@ struct KernelRun {
   const Step& step;
   const Chip& chip;
   LaunchMode mode;
+  const Provenance& from;
 
   const TaskRecord& record() const { return kernel.record; }
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
+#include <tuple>
 
 #include "npu_model/chip/parameters.hpp"
 
@@ -50,7 +52,7 @@ std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions opt
     graph.mode = LaunchMode::graph;
     attempt("--mode graph", graph, same_plan);
   }
-  if (same_plan != nullptr && base.result.conditions.planner != "fused") {
+  if (base.result.copy_us > 0 && base.result.conditions.planner != "fused") {
     options.planner = "fused";
     attempt("--planner fused", options, nullptr);
   }
@@ -61,12 +63,30 @@ std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions opt
 
 KernelRun Explanation::kernel(std::size_t index) const {
   const KernelResult& found = result.kernels.at(index);
-  return {found, result.plan.steps.at(found.step), chip, result.conditions.mode};
+  return {found, result.plan.steps.at(found.step), chip, result.conditions.mode,
+          result.origins.at(found.step).from};
 }
 
 KernelRun Explanation::longest_kernel() const {
-  const auto& kernels = result.kernels;
-  return kernel(std::ranges::max_element(kernels, {}, &KernelResult::us) - kernels.begin());
+  return kernel(std::ranges::max(detailed_kernels(), {},
+                                 [&](std::size_t index) { return result.kernels[index].us; }));
+}
+
+std::vector<std::size_t> Explanation::detailed_kernels() const {
+  const std::vector<KernelResult>& kernels = result.kernels;
+  std::vector<std::size_t> all(kernels.size());
+  std::iota(all.begin(), all.end(), 0);
+  if (result.entries == 1) return all;
+  std::vector<std::size_t> longest;
+  for (const bool copy : {true, false}) {
+    const auto rank = [&](std::size_t index) {
+      const KernelResult& it = kernels[index];
+      return std::tuple((it.role == Role::copy) == copy, it.us, it.record.cores.size());
+    };
+    const auto found = std::ranges::max_element(all, {}, rank);
+    if (found != all.end() && std::get<0>(rank(*found))) longest.push_back(*found);
+  }
+  return longest;
 }
 
 Explanation explain_case(Runner& runner, const Case& item, const RunOptions& options) {

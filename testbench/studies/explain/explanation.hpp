@@ -24,6 +24,9 @@ struct Explanation {
 
   KernelRun kernel(std::size_t index) const;
   KernelRun longest_kernel() const;
+  // The places of those whose counters are shown: all, or of a step its longest copy and its
+  // longest other kernel.
+  std::vector<std::size_t> detailed_kernels() const;
 };
 
 Explanation explain_case(Runner& runner, const Case& item, const RunOptions& options);

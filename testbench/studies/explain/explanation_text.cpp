@@ -9,6 +9,7 @@
 #include "testbench/report/table.hpp"
 #include "testbench/studies/explain/explanation.hpp"
 #include "testbench/studies/saved/footnotes.hpp"
+#include "testbench/studies/step/report.hpp"
 
 namespace npusim {
 namespace {
@@ -34,7 +35,9 @@ class SideBySide {
   explicit SideBySide(std::span<const Explanation> sides) : sides_(sides) {
     add_summary();
     std::size_t kernels = 0;
-    for (const Explanation& side : sides) kernels = std::max(kernels, side.result.kernels.size());
+    for (const Explanation& side : sides) {
+      kernels = std::max(kernels, detailed_.emplace_back(side.detailed_kernels()).size());
+    }
     for (std::size_t index = 0; index < kernels; ++index) add_kernel(index);
     add_what_ifs();
   }
@@ -68,7 +71,8 @@ class SideBySide {
   void kernel_row(std::size_t index, std::string_view label,
                   const std::function<std::string(const KernelRun&)>& cell) {
     row(label, [&](const Explanation& side) {
-      return index < side.result.kernels.size() ? cell(side.kernel(index)) : "";
+      const std::vector<std::size_t>& shown = detailed_[&side - sides_.data()];
+      return index < shown.size() ? cell(side.kernel(shown[index])) : "";
     });
   }
 
@@ -78,7 +82,8 @@ class SideBySide {
       return fmt::format("{:.2f} us ({} cycles)", s.result.device_us, s.result.cycles);
     });
     row("with the host's costs", [](Side s) { return format_figure(s.result.total_us, "us"); });
-    row("result size", [](Side s) { return format_bytes(s.result.output_bytes); });
+    row("result size",
+        [](Side s) { return s.result.entries > 1 ? "" : format_bytes(s.result.output_bytes); });
     row("chip", [](Side s) { return s.result.chip; });
     row("set",
         [](Side s) { return fmt::format("{}", fmt::join(s.result.conditions.settings, " ")); });
@@ -89,7 +94,15 @@ class SideBySide {
   void add_kernel(std::size_t index) {
     using Run = const KernelRun&;
     table_.divide();
-    kernel_row(index, fmt::format("kernel {}", index + 1), [](Run r) { return r.kernel.op; });
+    const auto is_step = [](const Explanation& side) { return side.result.entries > 1; };
+    const bool steps = std::ranges::any_of(sides_, is_step);
+    kernel_row(index, steps ? "kernel" : fmt::format("kernel {}", index + 1), [&](Run r) {
+      if (!steps) return r.kernel.op;
+      return fmt::format("{}, the longest {}", r.kernel.op,
+                         r.kernel.role == Role::copy ? "copy" : "between the copies");
+    });
+    kernel_row(index, "  line", [](Run r) { return r.from.line; });
+    kernel_row(index, "  module", [](Run r) { return r.from.module; });
     kernel_row(index, "  unit", [](Run r) { return std::string(name_of(r.kernel.unit)); });
     kernel_row(index, "  bound by", [](Run r) { return std::string(name_of(r.kernel.bound)); });
     kernel_row(index, "  evidence", [](Run r) { return std::string(name_of(r.kernel.evidence)); });
@@ -147,6 +160,7 @@ class SideBySide {
   }
 
   std::span<const Explanation> sides_;
+  std::vector<std::vector<std::size_t>> detailed_;  // for each side
   Table table_;
 };
 
@@ -161,14 +175,23 @@ std::string explanation_text(std::span<const Explanation> sides) {
   }
   const bool all_ok = std::ranges::all_of(sides, &Result::ok, &Explanation::result);
   text += "\n" + (all_ok ? SideBySide(sides).text() : "");
+  std::vector<ResultRow> rows;
+  for (const Explanation& side : sides) rows.push_back(result_row(side.result));
+  const auto is_step = [](const ResultRow& row) { return row.ok() && row.is_step(); };
+  if (std::ranges::all_of(rows, is_step)) {
+    std::vector<Side> steps;
+    for (const ResultRow& row : rows) steps.push_back({side_name(steps.size()), {&row}});
+    text += breakdown_text(steps);
+  }
   // The answer comes last, where it is still on the screen.
   for (std::size_t side = 0; side < sides.size(); ++side) {
-    text += paragraph(lead(side),
-                      trim(limit_sentence(sides[side]) + " " + remedy_sentence(sides[side])));
+    Sentences answer = is_step(rows[side]) ? copy_sentences({"", {&rows[side]}}) : Sentences();
+    append(answer, {limit_sentence(sides[side]), remedy_sentence(sides[side])});
+    text += paragraph(lead(side), trim(fmt::format("{}", fmt::join(answer, " "))));
   }
   if (pair && all_ok) text += "\n" + paragraph("", comparison_sentences(sides[0], sides[1]));
   Footnotes footnotes;
-  for (const Explanation& side : sides) footnotes.add(result_row(side.result));
+  for (const ResultRow& row : rows) footnotes.add(row);
   if (!footnotes.sentences().empty()) text += "\n";
   for (const std::string& sentence : footnotes.sentences()) text += paragraph("", sentence);
   return text;

@@ -7,6 +7,7 @@
 #include "base/escape.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
+#include "testbench/report/markup.hpp"
 
 namespace npusim {
 namespace {
@@ -42,10 +43,62 @@ void Footnotes::add(const ResultRow& row) {
   if (!row.ok()) return;
   checks_.insert(row.verified ? "bytes checked" : "timing only");
   host_worked_ = host_worked_ || !row.kernels.empty() || conditions.transfers;
+  if (row.is_step() || row.stand_in_us > 0) in_stand_ins_.add(row.stand_in_us, row.device_us);
+  if (row.is_step()) {
+    (row.host_is_limit() ? idle_under_host_ : idle_under_chip_).add(row.idle_us, row.span_us);
+  }
   for (const KernelRow& kernel : row.kernels) {
+    if (kernel.role == Role::stand_in) {
+      stand_ins_.insert(kernel.op);
+      continue;
+    }
+    if (kernel.role == Role::timed_op && row.verified) without_values_.insert(kernel.op);
     if (kernel.evidence == Evidence::unmeasured) unmeasured_.insert(kernel.op);
     if (kernel.evidence == Evidence::extrapolated) extrapolated_.insert(kernel.op);
     if (kernel.evidence == Evidence::calibrated) calibrated_.insert(kernel.op);
+  }
+}
+
+void Footnotes::Shares::add(double part, double whole) {
+  if (whole == 0) return;
+  ++rows;
+  least = std::min(least, part / whole);
+  most = std::max(most, part / whole);
+}
+
+std::string Footnotes::Shares::text() const {
+  const std::string low = percent_text(least, 1);
+  const std::string high = percent_text(most, 1);
+  return low == high ? low : low + " to " + high;
+}
+
+void Footnotes::add_step_sentences(Sentences& sentences) const {
+  const std::int64_t steps = idle_under_host_.rows + idle_under_chip_.rows;
+  const auto among = [&](const Shares& some) {
+    return some.rows == steps ? "" : fmt::format(" in {} of {} runs", some.rows, steps);
+  };
+  if (idle_under_host_.rows > 0) {
+    say(sentences,
+        "The host, not the chip, is the limit{}: the chip waits for launches for {} of the step, "
+        "so "
+        "fewer launches gain more than faster kernels.",
+        among(idle_under_host_), idle_under_host_.text());
+  }
+  if (idle_under_chip_.rows > 0) {
+    say(sentences, "The chip is the limit{}: it waits for the host for {} of the step.",
+        among(idle_under_chip_), idle_under_chip_.text());
+  }
+  if (!stand_ins_.empty()) {
+    say(sentences,
+        "Stand-ins, which only read their inputs and write a result, take {} of the device time{}: "
+        "{}.",
+        in_stand_ins_.text(), in_stand_ins_.rows > 1 ? " of a run" : "", listed(stand_ins_));
+  } else if (in_stand_ins_.rows > 0) {
+    sentences.emplace_back("Stand-ins take 0% of the device time.");
+  }
+  if (!without_values_.empty()) {
+    say(sentences, "The work of {} is simulated, but not the values, so those are not checked.",
+        listed(without_values_));
   }
 }
 
@@ -85,6 +138,7 @@ std::string Footnotes::conditions() const {
 
 std::vector<std::string> Footnotes::sentences() const {
   std::vector<std::string> sentences;
+  add_step_sentences(sentences);
   if (!unmeasured_.empty()) {
     Names wholly;
     Names partly;
@@ -102,8 +156,10 @@ std::vector<std::string> Footnotes::sentences() const {
         "Times of {} are extrapolated, to chips, sizes or launches that were never measured.",
         listed(extrapolated_)));
   }
-  if (host_worked_)
-    sentences.emplace_back("The host's costs, which device time leaves out, are assumed.");
+  if (host_worked_) {
+    sentences.emplace_back(
+        "The host's costs, which device time leaves out, are rough, and lack the framework's own.");
+  }
   // Those that concern most cases come first.
   std::multimap<std::size_t, std::string, std::greater<>> notes;
   for (const auto& [note, cases] : cases_by_note_) {

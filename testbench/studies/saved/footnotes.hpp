@@ -18,13 +18,15 @@ class Footnotes {
   // "910b2@376368c8 with l2.mib=48, planner cann, cold L2, timing only".
   std::string conditions() const;
 
-  // What was never measured, what is extrapolated, and what was assumed.
+  // What stand-ins take and whether the host limits a step; what was never measured, what is
+  // extrapolated, and what was assumed.
   std::vector<std::string> sentences() const;
 
  private:
   using Names = std::set<std::string>;
 
   std::string chips_text() const;
+  void add_step_sentences(std::vector<std::string>& sentences) const;
 
   std::map<std::string, Names> hashes_by_chip_;
   std::map<std::string, Names> settings_by_chip_;
@@ -32,6 +34,19 @@ class Footnotes {
   Names versions_, checks_, unmeasured_, extrapolated_, calibrated_;
   std::map<std::string, Names> cases_by_note_;
   bool host_worked_ = false;
+
+  // The least and the most of a share, over several rows.
+  struct Shares {
+    std::int64_t rows = 0;
+    double least = 1;
+    double most = 0;
+
+    void add(double part, double whole);
+    std::string text() const;
+  };
+  Names stand_ins_, without_values_;
+  Shares in_stand_ins_;  // of device time, in the steps and wherever there are any
+  Shares idle_under_host_, idle_under_chip_;  // of a step's span, by which of the two is the limit
 };
 
 // "The totals leave out 2 cases that failed.", and the same of matmul operands; nothing for 0.

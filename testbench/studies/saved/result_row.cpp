@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "testbench/run/result_json.hpp"
-#include "testbench/workload/fields.hpp"
+#include "testbench/workload/case_json.hpp"
 
 namespace npusim {
 namespace {
@@ -61,6 +61,9 @@ KernelRow read_kernel(const json& entry) {
   Fields fields = entry_of(entry, "kernels");
   KernelRow kernel{fields.text("op")};
   read_field(fields, "us", kernel.us);
+  read_field(fields, "start_us", kernel.start_us);
+  read_field(fields, "stream", kernel.stream);
+  kernel.from = read_provenance(fields);
   for_each_kernel_field(kernel, [&](auto key, auto& value) { read_field(fields, key, value); });
   return kernel;
 }
@@ -122,6 +125,11 @@ std::string ResultRow::main_bound() const {
   return longest == kernels.end() || longest->us == 0 ? "" : condition_text(longest->bound);
 }
 
+std::string ResultRow::steps_in_short() const {
+  if (split_steps(steps).size() <= most_listed_steps) return steps;
+  return counted(std::ssize(kernels), "kernel");
+}
+
 ResultRow read_result_row(const json& object) {
   Fields fields(object);
   ResultRow row{.name = fields.text("name"),
@@ -137,6 +145,9 @@ ResultRow read_result_row(const json& object) {
   for_each_result_field(row, [&](auto key, auto& value, bool if_ok) {
     if (row.ok() || !if_ok) read_field(fields, key, value);
   });
+  for (KernelRow& kernel : row.kernels) {
+    if (kernel.from == Provenance()) kernel.from = {row.line, row.module};
+  }
   return row;
 }
 

@@ -14,7 +14,10 @@ namespace npusim {
 
 struct KernelRow {
   std::string op;
-  double us = 0;  // 0 in a row of CSV
+  double us = 0;  // 0 in a row of CSV, which lacks the next three too
+  double start_us = 0;
+  std::int64_t stream = 0;
+  Provenance from;  // its own, or else its case's
   NPUSIM_KERNEL_FIELDS(NPUSIM_GIVEN)
 };
 
@@ -39,7 +42,13 @@ struct ResultRow {
   std::vector<KernelRow> kernels;
 
   bool ok() const { return status == Status::ok; }
+  // A sequence of several entries.
+  bool is_step() const { return entries > 1; }
+  // It takes longer to queue the launches than the chip takes to run them.
+  bool host_is_limit() const { return host_us > span_us - idle_us; }
   std::string main_bound() const;  // that of the kernel that takes longest
+  // `steps`, or their number where that would be long.
+  std::string steps_in_short() const;
 };
 
 // From a row of `run --json` or of a sweep, however its keys, words and numbers are spelt. Throws,

@@ -20,6 +20,7 @@ void measure_size(ValidatedRow& row) {
                       row.elements * element_bytes(output_dtype(step->op, step->dtype));
     return;
   }
+  if (row.item.sequence() != nullptr) return;
   const CopyRequest& request = *row.item.request();
   const TensorLayout& result = request.dst ? *request.dst : request.src;
   row.elements = element_count(result.view.shape);

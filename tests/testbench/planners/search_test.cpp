@@ -126,6 +126,7 @@ TEST(LowerBound, CountsALaunchAndTheBytesThatMustMove) {
   EXPECT_DOUBLE_EQ(floor({{100}, {8192}}, L2State::cold).byte_cycles, chip.l2_line_bytes);
   EXPECT_EQ(floor(dense_view({64}), L2State::cold).cycles(), 0);
 
+  chip.link_device_copy_gb_per_s = 400;
   const Plan by_dma{.steps = {{op::TensorMove{{400}}, DType::uint8}}};
   EXPECT_DOUBLE_EQ(plan_floor(by_dma, chip, {}).cycles(), chip.firmware_task_start_ns + 1);
   chip.ai_cpu_start_us = chip.ai_cpu_element_ns = 0;

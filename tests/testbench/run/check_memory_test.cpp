@@ -11,9 +11,9 @@ std::int64_t bytes_for_checking(const View& output, const Chip& chip) {
     return TensorLayout{
         .dtype = DType::int8, .view = view, .storage_elements = least_storage(view)};
   };
-  const reference::Operands operands{.inputs = {layout(dense_view(output.shape))},
-                                     .output = layout(output)};
-  return host_bytes_needed({}, operands, {.device = {.timing_only = true, .check = true}}, chip, 0);
+  const Sequence copy{.entries = {{.inputs = {{0, layout(dense_view(output.shape))}},
+                                   .output = {1, layout(output)}}}};
+  return host_bytes_needed({}, copy, {.device = {.timing_only = true, .check = true}}, chip, 0);
 }
 
 TEST(CheckMemory, FollowsRangesRatherThanBytes) {

@@ -125,7 +125,10 @@ TEST(EveryField, KeepsItsKindOfNumberThroughASpreadsheet) {
 }
 
 TEST(EveryField, SurvivesTheWireJsonAndCsv) {
-  Result result{.name = "a", .plan = {.steps = {Step()}}, .kernels = {{.op = "K"}, {.op = "K"}}};
+  Result result{.name = "a",
+                .plan = {.steps = {Step()}},
+                .origins = {{}},
+                .kernels = {{.op = "K"}, {.op = "K"}}};
   for_each_result_field(result, [](auto, auto& value, bool) { value = another(value); });
   for_each_kernel_field(result.kernels[1], [](auto, auto& value) { value = another(value); });
   for (const bool csv : {false, true}) {

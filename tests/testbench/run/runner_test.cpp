@@ -300,7 +300,7 @@ TEST(Runner, RefusesWhatTheChipOrTheHostCannotHold) {
 TEST(HostMemory, FollowsTheBytesTouched) {
   const auto needed = [](const std::string& line, const RunOptions& options = {}) {
     const Case item = case_from(line);
-    return host_bytes_needed(item, reference::operands_of(item), options, chip_for(item, options),
+    return host_bytes_needed(item, reference::as_sequence(item), options, chip_for(item, options),
                              0);
   };
   const std::string dense = R"({"dtype": "int32", "shape": [1048576], "strides": [1024]})";

@@ -46,7 +46,7 @@ TEST_F(SweepProgram, RowsHoldTheValuesAndAnImpossiblePointItsReason) {
 TEST_F(SweepProgram, ResumesAfterAFullDiskAndATornLine) {
   for (const std::string file : {"csv", "jsonl"}) {
     const std::string whole = unbroken(file);
-    expect_refusal("ulimit -f 4; " + sweep("r." + file), "the same command resumes");
+    expect_refusal("ulimit -f 6; " + sweep("r." + file), "the same command resumes");
     ASSERT_EQ(shell(fmt::format("truncate -s -30 r.{}; {}", file, sweep("r." + file))), 0) << err_;
     EXPECT_THAT(err_, HasSubstr("rows already"));
     EXPECT_EQ(folder_.read("r." + file), whole);

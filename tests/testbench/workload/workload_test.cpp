@@ -212,7 +212,6 @@ TEST(Workload, AKeyThatWouldBeIgnoredIsAnErrorThatNamesIt) {
       {slice + R"("step": [2]})", "step does not apply to Slice"},
       {slice + R"("steps": [2]})", "steps does not apply to Slice"},
       {slice + R"("to_dtpe": "int32"})", "did you mean 'to_dtype'?"},
-      {slice + R"("axis": 1})", "axis does not"},
       {good_line_with(R"("ub": {"kib": 96})"), "ub is a chip parameter"},
       {good_line_with(R"("except": "e.npy")"), "did you mean 'expect'?"},
       {good_line_with(R"("expected_result": "e.npy")"), "did you mean 'expect'?"},

@@ -1,0 +1,155 @@
+#include "testbench/run/data_check.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "testbench/reference/generated.hpp"
+#include "testbench/run/dump.hpp"
+#include "testbench/run/schedule.hpp"
+
+namespace npusim {
+
+using reference::fill_from;
+
+DataCheck::DataCheck(Device& device, const Case& item, const Sequence& sequence, bool uploads)
+    : device_(device),
+      item_(item),
+      sequence_(sequence),
+      uses_left_(sequence.tensors.size()),
+      first_(reference::first_contents(item, sequence)),
+      contents_(first_),
+      uploaded_(first_.size()) {
+  for (const SequenceEntry& entry : sequence.entries) {
+    for (const std::size_t tensor : tensors_of(entry)) ++uses_left_[tensor];
+  }
+  for (const std::size_t tensor : reference::source_tensors(sequence)) uploaded_[tensor] = uploads;
+  if (item.expect_path.empty()) return;
+  const TensorLayout output = reference::as_stored(sequence.entries.back().output.layout);
+  expected_result_ =
+      reference::user_result(item.expect_path, output, reference::Footprint(output.view));
+}
+
+Fill DataCheck::first_fill(std::size_t tensor) const { return fill_from(first_[tensor]); }
+
+reference::Allocation DataCheck::allocation_of(const TensorUse& use, DeviceAddress address) const {
+  const SequenceTensor& tensor = sequence_.tensors[use.tensor];
+  Fill before = fill_from(contents_[use.tensor]);
+  if (uploaded_[use.tensor] && contents_[use.tensor] == first_[use.tensor]) {
+    // An upload brings no spare bytes.
+    before = [data = before, bytes = tensor.bytes()](std::int64_t offset,
+                                                     std::span<std::byte> out) {
+      data(offset, out);
+      std::ranges::fill(out.subspan(std::clamp<std::int64_t>(bytes - offset, 0, std::ssize(out))),
+                        poison_byte);
+    };
+  }
+  return {.name = tensor.name,
+          .address = address,
+          .elements = use.layout.storage_elements,
+          .bytes = allocation_bytes(tensor.bytes()),
+          .before = std::move(before),
+          .dtype = use.layout.dtype};
+}
+
+reference::ArrayPtr DataCheck::snapshot(const reference::Allocation& allocation) const {
+  std::vector<std::byte> bytes(allocation.bytes);
+  device_.memory().peek(allocation.address, bytes);
+  return reference::stored(allocation.dtype, std::move(bytes));
+}
+
+void DataCheck::check_entry(std::size_t index, const std::vector<DeviceAddress>& addresses) {
+  if (mismatch_) return;
+  const SequenceEntry& entry = sequence_.entries[index];
+  const std::size_t written = entry.output.tensor;
+  const bool generated = sequence_.entries.size() == 1 && item_.data_path.empty();
+  reference::Expectation result = expectation_of(entry, contents_, device_.chip(), generated);
+  const bool against_file = expected_result_ && index + 1 == sequence_.entries.size();
+  if (against_file) result.values = expected_result_;
+
+  reference::Allocation output = allocation_of(entry.output, addresses[written]);
+  // Without unaligned moves, the last store of a result runs on to the end of its block.
+  if (!device_.chip().dma_unaligned) output.scratch_bytes = isa::block_bytes - 1;
+  const bool meaningless = !result.values && element_count(entry.output.layout.view.shape) > 0;
+  const bool used_later = uses_left_[written] > 1;
+  reference::ArrayPtr after = used_later || meaningless ? snapshot(output) : nullptr;
+  // Then only the bytes around the result can be wrong.
+  if (meaningless) {
+    result.values = viewed(after, result.footprint.in_same_order(entry.output.layout.view));
+  }
+  DeviceMemory memory = device_.memory();
+  if (const auto found = check_allocation(memory, output, result)) {
+    return report(entry, *found, against_file);
+  }
+  for (const TensorUse& input : entry.inputs) {
+    if (input.tensor == written) continue;
+    const auto found = check_allocation(memory, allocation_of(input, addresses[input.tensor]));
+    if (found) return report(entry, *found, false);
+  }
+
+  // Zeros or NaNs from a stand-in would hide the faults of all copies after it.
+  if (meaningless && used_later && !entry.into) {
+    after = reference::random_small_numbers(output.dtype, reference::nth_seed(written));
+    memory.set_fill(output.address, fill_from(after));
+  }
+  contents_[written] = after;
+  for (const std::size_t tensor : tensors_of(entry)) {
+    if (--uses_left_[tensor] == 0) contents_[tensor] = nullptr;
+  }
+}
+
+void DataCheck::check_download(const Storage& on_device, const Storage& on_host) {
+  std::vector<std::byte> piece;
+  for (std::int64_t done = 0; !mismatch_ && done < on_device.bytes(); done += std::ssize(piece)) {
+    piece.resize(std::min(64 * kib, on_device.bytes() - done));
+    on_device.read(done, piece);
+    if (std::ranges::equal(piece, on_host.host_bytes().subspan(done, piece.size()))) continue;
+    report(
+        sequence_.entries.back(),
+        {"the downloaded bytes differ from the result on the device", on_device.address() + done},
+        false);
+  }
+}
+
+void DataCheck::report(const SequenceEntry& entry, const reference::Mismatch& found,
+                       bool against_file) {
+  std::string message = message_start(entry) + found.message;
+  if (against_file) message += fmt::format(" (against {})", item_.expect_path);
+  if (!device_.options().check) {
+    message += "; --check names the instruction that wrote it";
+  } else if (const auto writer = device_.last_writer(found.address)) {
+    message += "; written by " + *writer;
+  } else {
+    message += "; no instruction wrote it";
+  }
+  mismatch_ = message;
+}
+
+void DataCheck::dump(const std::string& folder, std::int64_t index, const Storage& result) const {
+  const std::vector<std::size_t> sources = reference::source_tensors(sequence_);
+  const auto dtype_of = [&](std::size_t tensor) { return sequence_.tensors[tensor].dtype; };
+  if (!sources.empty()) {
+    const bool mixed =
+        std::ranges::count(sources, dtype_of(sources[0]), dtype_of) < std::ssize(sources);
+    const DType dtype = mixed ? DType::uint8 : dtype_of(sources[0]);
+    std::vector<reference::Input> parts;
+    std::int64_t elements = 0;
+    for (const std::size_t tensor : sources) {
+      parts.push_back({reinterpreted(first_[tensor], dtype),
+                       sequence_.tensors[tensor].bytes() / element_bytes(dtype)});
+      elements += parts.back().elements;
+    }
+    dump_array(folder, index, "src", dtype, {elements}, fill_from(joined(parts)));
+  }
+  const auto& [tensor, output] = sequence_.entries.back().output;
+  const bool into_view = sequence_.entries.back().into && first_[tensor] && !item_.dst_is_new;
+  const Dims shape = into_view || result.bytes() != byte_size(output.view.shape, output.dtype)
+                         ? Dims{output.storage_elements}
+                         : output.view.shape;
+  if (into_view) dump_array(folder, index, "dst", output.dtype, shape, first_fill(tensor));
+  dump_array(folder, index, "out", output.dtype, shape,
+             [&](std::int64_t offset, std::span<std::byte> out) { result.read(offset, out); });
+}
+
+}  // namespace npusim

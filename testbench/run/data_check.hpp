@@ -1,0 +1,47 @@
+// Follows what each tensor of a run should hold, and checks each entry as it ends.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host_rt/runtime.hpp"
+#include "testbench/reference/problem.hpp"
+
+namespace npusim {
+
+class DataCheck {
+ public:
+  // Loads the case's `data` and `expect`. With `uploads`, sources hold poison until they arrive.
+  DataCheck(Device& device, const Case& item, const Sequence& sequence, bool uploads);
+
+  // What the tensor holds before the run; empty if an entry makes it.
+  Fill first_fill(std::size_t tensor) const;
+
+  // Call it when the entry has just ended. `addresses` are by tensor.
+  void check_entry(std::size_t index, const std::vector<DeviceAddress>& addresses);
+  void check_download(const Storage& on_device, const Storage& on_host);
+
+  // The first, after which nothing is checked.
+  const std::optional<std::string>& mismatch() const { return mismatch_; }
+
+  // `result` is what the last entry left: all of the storage if it wrote into a view.
+  void dump(const std::string& folder, std::int64_t index, const Storage& result) const;
+
+ private:
+  reference::Allocation allocation_of(const TensorUse& use, DeviceAddress address) const;
+  reference::ArrayPtr snapshot(const reference::Allocation& allocation) const;
+  void report(const SequenceEntry& entry, const reference::Mismatch& found, bool against_file);
+
+  Device& device_;
+  const Case& item_;
+  const Sequence& sequence_;
+  std::vector<std::int64_t> uses_left_;
+  std::vector<reference::ArrayPtr> first_;
+  std::vector<reference::ArrayPtr> contents_;  // as of the entries that have ended
+  std::vector<bool> uploaded_;
+  reference::ElementsPtr expected_result_;
+  std::optional<std::string> mismatch_;
+};
+
+}  // namespace npusim

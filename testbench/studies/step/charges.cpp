@@ -1,0 +1,125 @@
+#include "testbench/studies/step/charges.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <span>
+
+namespace npusim {
+namespace {
+
+std::string folded(std::string_view module) {
+  std::string pattern;
+  for (std::size_t start = 0; start < module.size();) {
+    const std::string_view part = module.substr(start, module.find('.', start) - start);
+    const bool is_number =
+        !part.empty() && part.find_first_not_of("0123456789") == std::string_view::npos;
+    pattern.append(start == 0 ? "" : ".").append(is_number ? "*" : part);
+    start += part.size() + 1;
+  }
+  return pattern;
+}
+
+std::string first_few(const std::vector<std::string>& names, std::size_t most) {
+  const std::span shown(names.data(), std::min(names.size(), most));
+  const std::string rest = names.size() > most ? fmt::format(" +{}", names.size() - most) : "";
+  return fmt::format("{}{}", fmt::join(shown, ", "), rest);
+}
+
+// A number stays where no other module differs from this one by it.
+std::map<std::string, std::string> folded_modules(const Side& side) {
+  std::map<std::string, std::set<std::string>> by_pattern;
+  for (const ResultRow* row : side.rows) {
+    for (const KernelRow& kernel : row->kernels) {
+      by_pattern[folded(kernel.from.module)].insert(kernel.from.module);
+    }
+  }
+  std::map<std::string, std::string> names;
+  for (const auto& [pattern, modules] : by_pattern) {
+    for (const std::string& module : modules) names[module] = modules.size() > 1 ? pattern : module;
+  }
+  return names;
+}
+
+}  // namespace
+
+bool Side::has_steps() const { return std::ranges::any_of(rows, &ResultRow::is_step); }
+
+bool Side::has_provenance() const {
+  return std::ranges::any_of(rows, [](const ResultRow* row) {
+    return std::ranges::any_of(row->kernels, [](const KernelRow& kernel) {
+      return kernel.us > 0 && kernel.from != Provenance();
+    });
+  });
+}
+
+Side counted_side(std::string label, const std::vector<ResultRow>& rows, bool matmul_operands) {
+  Side side{std::move(label)};
+  for (const ResultRow& row : rows) {
+    if (row.ok() && (matmul_operands || !row.matmul_operand)) side.rows.push_back(&row);
+  }
+  return side;
+}
+
+void Charge::add(const KernelRow& kernel, double count) {
+  device_us += count * kernel.us;
+  launches += count;
+  const bool copies = kernel.role == Role::copy;
+  (copies ? launches_by_copy_kernel : launches_by_kernel)[kernel.op] += count;
+  if (!copies) return;
+  copy_us += count * kernel.us;
+  copy_launches += count;
+}
+
+Charges charges_of(const Side& side, ChargeBy by) {
+  const std::map<std::string, std::string> modules = folded_modules(side);
+  Charges charges;
+  for (const ResultRow* row : side.rows) {
+    for (const KernelRow& kernel : row->kernels) {
+      const std::string& module = modules.at(kernel.from.module);
+      const std::string op = kernel.role == Role::stand_in ? kernel.op + " (stand-in)" : kernel.op;
+      Charge& charge = charges[by == ChargeBy::line     ? kernel.from.line
+                               : by == ChargeBy::module ? module
+                                                        : op];
+      charge.add(kernel, static_cast<double>(row->count));
+      if (!module.empty()) charge.modules.insert(module);
+    }
+  }
+  return charges;
+}
+
+Charge total_charge(const Side& side) {
+  Charge total;
+  for (const ResultRow* row : side.rows) {
+    for (const KernelRow& kernel : row->kernels) total.add(kernel, static_cast<double>(row->count));
+  }
+  return total;
+}
+
+std::vector<std::string> costliest(const Charges& charges, double Charge::* measure) {
+  std::vector<std::string> names;
+  for (const auto& [name, charge] : charges) {
+    if (charge.*measure > 0) names.push_back(name);
+  }
+  std::ranges::stable_sort(names, std::greater{},
+                           [&](const std::string& name) { return charges.at(name).*measure; });
+  return names;
+}
+
+std::string short_line(const std::string& line) {
+  return line.substr(line.find_last_of("/\\") + 1);
+}
+
+std::string kernel_names(const std::map<std::string, double>& launches) {
+  std::vector<std::string> names;
+  for (const auto& [name, count] : launches) names.push_back(name);
+  std::ranges::stable_sort(names, std::greater{},
+                           [&](const std::string& name) { return launches.at(name); });
+  return first_few(names, 3);
+}
+
+std::string module_names(const Charge& charge) {
+  return first_few({charge.modules.begin(), charge.modules.end()}, 1);
+}
+
+}  // namespace npusim

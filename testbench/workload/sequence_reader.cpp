@@ -1,0 +1,265 @@
+// Reads the cases that have `sequence` or `in`.
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "npu_model/abi.hpp"
+#include "testbench/workload/case_json.hpp"
+#include "testbench/workload/near_miss.hpp"
+#include "testbench/workload/rounds.hpp"
+#include "testbench/workload/view_methods.hpp"
+
+namespace npusim {
+namespace {
+
+using nlohmann::json;
+using Start = SequenceTensor::Start;
+
+// The runtime keeps the last ring for itself.
+constexpr std::int64_t last_stream = abi::max_streams - 2;
+
+// Runs `read`, and starts its complaint with the place.
+auto at_place(std::string_view place, const auto& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    fail(error.code(), "{}: {}", place, error.what());
+  }
+}
+
+const json& list_at(Fields& fields, std::string_view key, std::string_view of_what) {
+  const json* list = fields.find(key);
+  if (list == nullptr) fields.text(key);  // throws, and says what may have been meant
+  if (list == nullptr || !list->is_array() || list->empty()) {
+    fail("{} must be a list of one or more {}", key, of_what);
+  }
+  return *list;
+}
+
+std::string text_of(const json& value, std::string_view example) {
+  if (!value.is_string())
+    fail("expected a text such as \"{}\", not {}", example, json_excerpt(value));
+  return value.get<std::string>();
+}
+
+void refuse_keys(Fields& fields, std::initializer_list<std::string_view> keys,
+                 std::string_view place) {
+  for (const std::string_view key : keys) {
+    if (fields.has(key)) fail("{} does not apply to {}", key, place);
+  }
+}
+
+class SequenceReader {
+ public:
+  explicit SequenceReader(std::vector<std::string>& warnings) : warnings_(warnings) {}
+
+  Sequence read_sequence(Fields& fields) {
+    read_block(fields, "", "");
+    if (sequence_.entries.empty()) fail("the sequence holds no copy and no op");
+    return std::move(sequence_);
+  }
+
+  Sequence read_lone_call(Fields& fields) {
+    SequenceEntry entry;
+    const op::TensorType result = read_operator(fields, entry);
+    refuse_keys(fields, {"out", "into", "stream"}, "an op outside a sequence");
+    refuse_keys_beside(fields, entry.step->op);
+    entry.output = sequence_.add_tensor("the result", result, Start::result);
+    sequence_.entries.push_back(std::move(entry));
+    return std::move(sequence_);
+  }
+
+ private:
+  // Its entries are called `outer`sequence[N]`round`.
+  void read_block(Fields& fields, const std::string& outer, const std::string& round) {
+    const auto within = [&](const auto& read) {
+      return outer.empty() ? read() : at_place(outer + round, read);
+    };
+    within([&] { declare_tensors(fields); });
+    std::size_t index = 0;
+    for (const json& object : *within([&] { return &list_at(fields, "sequence", "entries"); })) {
+      const std::string place =
+          fmt::format("{}{}sequence[{}]{}", outer, outer.empty() ? "" : ".", index++, round);
+      if (!object.is_object())
+        fail("{} must be a JSON object, not {}", place, json_excerpt(object));
+      Fields entry(object);
+      SequenceEntry read{.place = place};
+      const bool repeats = at_place(place, [&] {
+        read.from = read_provenance(entry);
+        return entry.has("repeat");
+      });
+      if (repeats) {
+        if (!outer.empty()) fail("{}: a repeat cannot hold another", place);
+        read_repeat(object, place);
+        continue;
+      }
+      try {
+        read_entry(entry, read);
+      } catch (const Error& error) {
+        fail(error.code(), "{}{}", message_start(read), error.what());
+      }
+    }
+  }
+
+  void read_repeat(const json& object, const std::string& place) {
+    const std::int64_t rounds = at_place(place, [&] {
+      Fields fields(object);
+      const std::int64_t count = fields.integer("repeat");
+      if (count < 0) fail("repeat is {}, and cannot be negative", count);
+      require_room(std::min(count, max_sequence_entries + 1) *
+                   std::ssize(list_at(fields, "sequence", "entries")));
+      refuse_keys(fields, {"op", "copy", "out", "into", "stream"}, "a repeat");
+      refuse_ignored_keys(fields, "a repeat", {"tensors"});
+      return count;
+    });
+    for (std::int64_t round = 0; round < rounds; ++round) {
+      const json written_out = at_place(place, [&] { return in_round(object, round); });
+      Fields fields(written_out);
+      read_block(fields, place, fmt::format(", round {}", round));
+    }
+  }
+
+  void require_room(std::int64_t more_entries) const {
+    if (std::ssize(sequence_.entries) + more_entries > max_sequence_entries ||
+        std::ssize(sequence_.tensors) > 4 * max_sequence_entries) {
+      fail("the sequence is too long; the limit is {} entries and {} tensors", max_sequence_entries,
+           4 * max_sequence_entries);
+    }
+  }
+
+  void declare_tensors(Fields& fields) {
+    const json* declared = fields.find("tensors");
+    if (declared == nullptr) return;
+    if (!declared->is_object())
+      fail(R"(tensors must be an object such as {{"x": "float16[8,64]"}})");
+    for (const auto& item : declared->items()) {
+      at_place("tensors." + excerpt(item.key()), [&] {
+        require_room(0);
+        const std::string text = text_of(item.value(), "float16[8,64]");
+        bind(item.key(), read_tensor_type(text, "a tensor"), Start::given);
+      });
+    }
+  }
+
+  TensorUse bind(const std::string& name, const op::TensorType& type, Start start) {
+    if (name.empty() || leading_name(name) != name) {
+      fail("'{}' is no name for a tensor, which has letters, digits and _, and no digit first",
+           excerpt(name));
+    }
+    return named_[name] = sequence_.add_tensor("tensor " + name, type, start);
+  }
+
+  TensorUse read_use(const std::string& expression) {
+    const std::string name(leading_name(expression));
+    if (const auto found = named_.find(name); found != named_.end()) {
+      return {found->second.tensor, parse_view_expression(expression, found->second.layout)};
+    }
+    if (!starts_with_type(expression) && !named_.empty()) {
+      std::vector<std::string> names;
+      for (const auto& [known, use] : named_) names.push_back(known);
+      fail("'{}' starts with no type, and no tensor so far has the name '{}'{}",
+           excerpt(expression), excerpt(name), suggestion(excerpt(name), names));
+    }
+    const TensorLayout layout = parse_view_expression(expression);
+    const op::TensorType storage{layout.dtype, {layout.storage_elements}};
+    return {sequence_.add_tensor(excerpt(trim(expression)), storage, Start::given).tensor, layout};
+  }
+
+  op::TensorType read_operator(Fields& fields, SequenceEntry& entry) {
+    std::vector<TensorLayout> operands;
+    for (const json& text : list_at(fields, "in", "tensors")) {
+      entry.inputs.push_back(at_place(fmt::format("in[{}]", operands.size()),
+                                      [&] { return read_use(text_of(text, "float16[8,64]")); }));
+      operands.push_back(entry.inputs.back().layout);
+    }
+    const Step& step = entry.step.emplace(read_call(fields, operands, warnings_));
+    for (std::size_t port = 0; port < operands.size(); ++port) {
+      entry.inputs[port].layout = operands[port];
+    }
+    if (fields.has("result")) return read_tensor_type(fields.text("result"), "result");
+    return {output_dtype(step.op, step.dtype), output_shape(step.op)};
+  }
+
+  op::TensorType read_copy(Fields& fields, SequenceEntry& entry) {
+    refuse_keys(fields, {"op", "in", "result"}, "a copy");
+    const TensorLayout& source = entry.inputs.emplace_back(read_use(fields.text("copy"))).layout;
+    const DType dtype = fields.has("to_dtype") ? fields.dtype("to_dtype") : source.dtype;
+    // A planner would hand back a contiguous source as it is.
+    entry.into = dtype != source.dtype || is_contiguous(source.view);
+    return {dtype, source.view.shape};
+  }
+
+  void read_output(Fields& fields, const op::TensorType& result, SequenceEntry& entry) {
+    if (fields.has("out") && fields.has("into"))
+      fail("out and into cannot both stand in one entry");
+    if (!fields.has("into")) {
+      entry.output = fields.has("out") ? bind(fields.text("out"), result, Start::result)
+                                       : sequence_.add_tensor("the result", result, Start::result);
+      return;
+    }
+    entry.into = true;
+    entry.output = read_use(fields.text("into"));
+    const TensorLayout& into = entry.output.layout;
+    if (!entry.step && fields.has("to_dtype") && into.dtype != result.dtype) {
+      fail("to_dtype is {}, but into holds {}", dtype_name(result.dtype), dtype_name(into.dtype));
+    }
+    const TensorLayout made{result.dtype, dense_view(result.shape), element_count(result.shape)};
+    at_place("into", [&] { validate_request({entry.step ? made : entry.inputs[0].layout, into}); });
+  }
+
+  void read_entry(Fields& fields, SequenceEntry entry) {
+    require_room(1);
+    if (fields.has("empty")) {
+      refuse_keys(fields, {"op", "copy", "into"}, "an empty tensor");
+      bind(fields.text("out"), read_tensor_type(fields.text("empty"), "empty"), Start::empty);
+      return;
+    }
+    if (!fields.has("copy") && !fields.has("op")) {
+      fail("an entry needs one of op, copy, empty and repeat");
+    }
+    entry.stream = fields.integer_or("stream", 0);
+    if (entry.stream < 0 || entry.stream > last_stream) {
+      fail("stream is {}, and must be from 0 to {}", entry.stream, last_stream);
+    }
+    read_output(fields,
+                fields.has("copy") ? read_copy(fields, entry) : read_operator(fields, entry),
+                entry);
+    if (!entry.step) validate_request(request_of(entry));
+    refuse_ignored_keys(fields, "an entry of a sequence", {"out", "into", "stream", "result"});
+    if (entry.step) refuse_keys_beside(fields, entry.step->op);
+    sequence_.entries.push_back(std::move(entry));
+  }
+
+  std::vector<std::string>& warnings_;
+  Sequence sequence_;
+  std::map<std::string, TensorUse> named_;
+};
+
+}  // namespace
+
+Provenance read_provenance(Fields& fields) {
+  return {read_remark(fields, "line"), read_remark(fields, "module")};
+}
+
+void read_sequence_case(Fields& fields, Case& item, std::vector<std::string>& warnings) {
+  item.job = SequenceReader(warnings).read_sequence(fields);
+  refuse_keys(fields, {"stream"}, "a whole sequence; give it to the entries");
+  refuse_ignored_keys(fields, "a sequence", {"tensors"});
+}
+
+void read_call_case(Fields& fields, Case& item, std::vector<std::string>& warnings) {
+  const Sequence call = SequenceReader(warnings).read_lone_call(fields);
+  const SequenceEntry& entry = call.entries.front();
+  const auto is_whole = [](const TensorUse& use, const Dims& shape) {
+    return is_contiguous(use.layout.view) && use.layout.storage_elements == element_count(shape);
+  };
+  if (std::ranges::equal(entry.inputs, input_shapes(entry.step->op), is_whole)) {
+    item.job = *entry.step;
+  } else {
+    item.job = call;
+  }
+}
+
+}  // namespace npusim
