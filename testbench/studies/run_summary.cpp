@@ -24,7 +24,7 @@ std::string outcome(const ResultRow& row) {
 
 struct Work {
   double uses = 0;
-  double bytes = 0;
+  std::optional<double> bytes = 0;  // of the results; a step's last says nothing of it
   double device_us = 0;
   double total_us = 0;
 };
@@ -32,15 +32,16 @@ struct Work {
 // Without `timed`, the figures stay blank.
 void start_row(Table& table, const std::string& name, const std::string& kernels, const Work& work,
                bool timed = true) {
-  const bool moved = timed && work.device_us > 0;
+  const bool sized = timed && work.bytes;
   table.next_row();
   table.add("case", {name});
   table.add("count", count_cell(work.uses));
-  table.add("size", timed ? bytes_cell(work.bytes) : Cell{});
+  table.add("size", sized ? bytes_cell(*work.bytes) : Cell{});
   table.add("kernels", {kernels});
   table.add("device us", timed ? fixed_cell(work.device_us, 2) : Cell{});
   table.add("total us", timed ? fixed_cell(work.total_us, 2) : Cell{});
-  table.add("GB/s", moved ? fixed_cell(work.bytes / work.device_us / 1e3, 1) : Cell{});
+  table.add("GB/s", sized && work.device_us > 0 ? fixed_cell(*work.bytes / work.device_us / 1e3, 1)
+                                                : Cell{});
 }
 
 // The cases that the totals count or, if `apart`, the matmul operands that they leave out.
@@ -49,17 +50,18 @@ struct CaseGroup {
     for (const ResultRow& row : run.rows) {
       if ((row.matmul_operand && !run.count_matmul_operands) != apart) continue;
       ++cases;
-      const Work one{static_cast<double>(row.count), static_cast<double>(row.output_bytes),
-                     row.device_us, row.total_us};
+      Work one{static_cast<double>(row.count), static_cast<double>(row.output_bytes), row.device_us,
+               row.total_us};
+      if (row.is_step()) one.bytes = total.bytes = std::nullopt;
       start_row(table, row.name, row.ok() && row.steps.empty() ? "none" : row.steps_in_short(), one,
                 row.ok());
-      table.add("bound", {row.ok() ? row.main_bound() : ""});
+      table.add("bound", {row.ok() && !row.is_step() ? row.main_bound() : ""});
       table.add("status", {outcome(row)});
       if (!row.line.empty()) table.add("line", {short_line(row.line)});
       if (!row.ok()) continue;
       costs_us.emplace_back(one.uses * one.device_us, row.name);
       total.uses += one.uses;
-      total.bytes += one.uses * one.bytes;
+      if (total.bytes && one.bytes) *total.bytes += one.uses * *one.bytes;
       total.device_us += one.uses * one.device_us;
       total.total_us += one.uses * one.total_us;
     }

@@ -37,6 +37,28 @@ def test_run_gives_the_rows_of_the_command():
     assert rows != npusim.run(HEADS)
 
 
+def step_reading(view):
+    entry = {"op": "Neg", "in": [view], "out": "x", "line": "m.py:3", "module": "net"}
+    return {"tensors": {"x": "float16[64,64]"}, "sequence": [{"repeat": 2, "sequence": [entry]}]}
+
+
+def test_diff_sets_two_steps_side_by_side_by_line(tmp_path):
+    before, after = step_reading("x.t()"), step_reading("x")
+    line, total = npusim.diff(before, after, timing_only=True, html=tmp_path / "change.html")
+    old, new = npusim.run([before, after], timing_only=True)
+    assert (line["old_line"], line["new_line"], line["modules"]) == ("m.py:3", "m.py:3", ["net"])
+    assert (line["old_copy_us"], line["new_copy_us"]) == (pytest.approx(old["copy_us"]), 0)
+    assert total["change_us"] == pytest.approx(new["device_us"] - old["device_us"])
+    assert "m.py:3" in (tmp_path / "change.html").read_text()
+    with pytest.raises(npusim.InputError, match="no tensor so far has the name 'y'"):
+        npusim.diff(before, step_reading("y"))
+
+
+def test_a_sequence_refuses_ambiguous_type_names():
+    with pytest.raises(npusim.InputError, match=r"sequence\[0\], in: 'float' is ambiguous"):
+        npusim.run({"sequence": [{"op": "Neg", "in": ["float[4]"]}]})
+
+
 def test_command_keeps_the_exit_status():
     assert command("--version").stdout.split() == ["npusim", npusim.__version__]
     assert command("run", "float17[2]").returncode == 2

@@ -70,6 +70,19 @@ TEST_F(StepReports, TextAndPageNameTheCostliestLine) {
   }
 }
 
+TEST_F(StepReports, AStepMayHaveNoCopiesOrNoKernelsAtAll) {
+  for (const char* type : {"float16[8]", "float16[0]"}) {
+    write("plain.json", fmt::format(R"({{"sequence": [{{"repeat": 2, "sequence": [
+        {{"op": "Neg", "in": ["{}"], "line": "m.py:1"}}]}}]}})",
+                                    type));
+    for (const char* command : {"run plain.json --html p.html", "explain plain.json",
+                                "compare plain.json --planner cann,fused --html p.html"}) {
+      EXPECT_EQ(shell(fmt::format("$N {}", command)), 0) << command << err_;
+      EXPECT_THAT(out_, AllOf(HasSubstr("take 0 us of the step's"), Not(HasSubstr("Copies by"))));
+    }
+  }
+}
+
 TEST_F(StepReports, ViewsThatShareASimulationKeepTheirOwnLinesAndCounts) {
   write("lines.jsonl", R"j({"view": "float16[64,64].t()", "line": "m.py:1"}
                            {"view": "float16[64,64].t()", "line": "m.py:2", "count": 3})j");

@@ -44,6 +44,13 @@ def _type_name(value: object, where: str) -> object:
         raise InputError(f"{where}: {value} is not one type of element") from None
 
 
+def _tensor_texts(value: object) -> list[str]:
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    texts = value if isinstance(value, list | tuple) else [value]
+    return [text for text in texts if isinstance(text, str) and "[" in text]
+
+
 def with_type_names(case: Mapping[str, Any], where: str) -> dict[str, Any]:
     """Names each class that stands for a type as NumPy does, and refuses ambiguous names."""
     named = dict(case)
@@ -56,4 +63,14 @@ def with_type_names(case: Mapping[str, Any], where: str) -> dict[str, Any]:
             check_expression(value, f"{where}, {key}")
         elif plain_key == "dst" and isinstance(value, Mapping):
             named[key] = with_type_names(value, f"{where}, {key}")
+        elif plain_key == "sequence" and isinstance(value, list | tuple):
+            named[key] = [
+                with_type_names(entry, f"{where}, {key}[{place}]")
+                if isinstance(entry, Mapping)
+                else entry
+                for place, entry in enumerate(value)
+            ]
+        elif plain_key in ("in", "result", "empty", "tensors"):
+            for text in _tensor_texts(value):
+                check_expression(text, f"{where}, {key}")
     return named

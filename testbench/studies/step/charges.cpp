@@ -64,6 +64,7 @@ Side counted_side(std::string label, const std::vector<ResultRow>& rows, bool ma
 void Charge::add(const KernelRow& kernel, double count) {
   device_us += count * kernel.us;
   launches += count;
+  if (kernel.op.starts_with("Concat")) concat_us += count * kernel.us;
   const bool copies = kernel.role == Role::copy;
   (copies ? launches_by_copy_kernel : launches_by_kernel)[kernel.op] += count;
   if (!copies) return;

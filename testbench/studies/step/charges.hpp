@@ -28,6 +28,7 @@ Side counted_side(std::string label, const std::vector<ResultRow>& rows, bool ma
 struct Charge {
   double device_us = 0;
   double copy_us = 0;
+  double concat_us = 0;
   double launches = 0;
   double copy_launches = 0;
   std::map<std::string, double> launches_by_copy_kernel;

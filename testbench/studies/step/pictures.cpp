@@ -72,9 +72,8 @@ bool has_times(const ResultRow& row) {
 std::string step_picture(const ResultRow& row, const std::string& title) {
   if (!has_times(row)) return "";
   constexpr std::string_view shades = " .:+#";
-  std::string text = fmt::format(
-      "{} in time; . : + # fill up to a quarter, a half, three quarters and all of {}\n",
-      printable(title), duration_text(row.span_us / picture_columns));
+  std::string text = fmt::format("{} in time. A column is {}, filled by quarters: . : + #\n",
+                                 printable(title), duration_text(row.span_us / picture_columns));
   const std::vector<TimelineRow> rows = whole_step(row);
   std::size_t width = 0;
   for (const TimelineRow& band : rows) width = std::max(width, band.label.size());

@@ -40,7 +40,14 @@ Table listing_table(std::span<const Side> sides, const Listing& listing, std::si
   const auto us = copies ? &Charge::copy_us : &Charge::device_us;
   std::vector<Charges> charges;
   for (const Side& side : sides) charges.push_back(charges_of(side, by));
-  const std::vector<std::string> names = costliest(charges.front(), us);
+  // Another planner may launch kernels that the first does not.
+  Charges largest;
+  for (const Charges& side : charges) {
+    for (const auto& [name, charge] : side) {
+      if (charge.*us > largest[name].*us) largest[name] = charge;
+    }
+  }
+  const std::vector<std::string> names = costliest(largest, us);
   const bool is_step = sides.front().has_steps();
   Table table{std::string(title)};
   if ((!copies && !is_step) || names == std::vector<std::string>{""}) return table;
@@ -59,9 +66,9 @@ Table listing_table(std::span<const Side> sides, const Listing& listing, std::si
     if (copies) table.add("of copies", percent_cell(sum(0, us), total.copy_us));
     if (is_step) table.add("of step", percent_cell(sum(0, us), total.device_us));
   };
-  const std::size_t shown = names.size() - 1 <= most_rows ? names.size() : most_rows;
+  const std::size_t shown = names.size() > most_rows ? most_rows - 1 : names.size();
   for (const std::string& name : std::span(names).first(shown)) {
-    const Charge charge = charges.front()[name];
+    const Charge charge = (charges.front()[name].*us > 0 ? charges.front() : largest)[name];
     table.next_row();
     table.add(column_of(by), name_cell(name, by));
     if (by == ChargeBy::line) table.add("module", {module_names(charge)});
@@ -112,6 +119,17 @@ std::vector<std::size_t> pictured_steps(const Side& side) {
   return steps;
 }
 
+// "m.py:7, in layers.*.mlp", and its charge; null if no line has any of the measure.
+std::pair<std::string, const Charge*> costliest_line(const Charges& charges,
+                                                     double Charge::* measure) {
+  for (const std::string& line : costliest(charges, measure)) {
+    if (line.empty()) continue;
+    const Charge& charge = charges.at(line);
+    return {line + (charge.modules.empty() ? "" : ", in " + module_names(charge)), &charge};
+  }
+  return {};
+}
+
 }  // namespace
 
 Sentences copy_sentences(const Side& side) {
@@ -129,16 +147,24 @@ Sentences copy_sentences(const Side& side) {
         duration_text(device_us), percent_text(copy_us, device_us));
   }
   const Charges charges = charges_of(side, ChargeBy::line);
-  const std::vector<std::string> lines = costliest(charges, &Charge::copy_us);
-  if (lines.empty() || lines.front().empty()) return sentences;
-  const Charge& charge = charges.at(lines.front());
-  say(sentences,
-      "The costliest line that copies is {}{}: {} in {:.0f} {} of {}, or {} of the copies.",
-      lines.front(), charge.modules.empty() ? "" : ", in " + module_names(charge),
-      duration_text(charge.copy_us), charge.copy_launches,
-      charge.copy_launches == 1 ? "launch" : "launches",
-      kernel_names(charge.launches_by_copy_kernel),
-      percent_text(charge.copy_us, total_charge(side).copy_us));
+  const Charge total = total_charge(side);
+  if (const auto [place, charge] = costliest_line(charges, &Charge::copy_us); charge != nullptr) {
+    say(sentences,
+        "The costliest line that copies is {}: {} in {:.0f} {} of {}, or {} of the copies.", place,
+        duration_text(charge->copy_us), charge->copy_launches,
+        charge->copy_launches == 1 ? "launch" : "launches",
+        kernel_names(charge->launches_by_copy_kernel),
+        percent_text(charge->copy_us, total.copy_us));
+  }
+  if (!side.has_steps()) return sentences;
+  if (const auto [place, charge] = costliest_line(charges, &Charge::concat_us); charge != nullptr) {
+    say(sentences, "Concatenations move data too, in {} more. The costliest is {}: {}.",
+        duration_text(total.concat_us), place, duration_text(charge->concat_us));
+  }
+  if (const auto [place, charge] = costliest_line(charges, &Charge::device_us); charge != nullptr) {
+    say(sentences, "With all its kernels, the costliest line is {}: {} of the device time.", place,
+        percent_text(charge->device_us, total.device_us));
+  }
   return sentences;
 }
 

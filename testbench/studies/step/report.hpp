@@ -12,7 +12,7 @@
 
 namespace npusim {
 
-// The copies' share of the steps, if there are any, and the line whose copies cost most.
+// The copies' share of the steps, if there are any, and the lines that cost most.
 Sentences copy_sentences(const Side& side);
 
 // These two give nothing for rows that hold no step and name no line or module.
