@@ -26,7 +26,8 @@ struct Operation {
 };
 
 // Other cores have run since a queued operation was written, so it has left the host's cache.
-inline void prefetch(const Operation* operation) {
+// Unless it is inlined, GCC drops the call as idle.
+[[gnu::always_inline]] inline void prefetch(const Operation* operation) {
   if (operation == nullptr) return;
   const auto* bytes = reinterpret_cast<const char*>(operation);
   for (std::size_t at = 0; at < sizeof(Operation); at += 64) __builtin_prefetch(bytes + at);

@@ -45,11 +45,11 @@ class L2Lines {
     if (line.generation == newest_) return;
     if (holds(line)) {
       --sizes_[line.generation - first_counted_];
+      line.generation = newest_;
     } else {
-      line = {};
+      line = {.generation = newest_};
       ++held_;
     }
-    line.generation = newest_;
     if (++sizes_.back() == generation_lines_) begin_generation();
   }
 
