@@ -2,7 +2,7 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
-pybind11_add_module(npusim_python NO_EXTRAS module.cpp)
+pybind11_add_module(npusim_python NO_EXTRAS module.cpp capture.cpp)
 set_target_properties(npusim_python PROPERTIES OUTPUT_NAME _native)
 target_link_libraries(npusim_python PRIVATE npusim::testbench)
 target_compile_options(npusim_python PRIVATE ${NPUSIM_WARNINGS})

@@ -9,6 +9,7 @@
 #include "base/output_file.hpp"
 #include "base/text_file.hpp"
 #include "base/version.hpp"
+#include "testbench/python/capture.hpp"
 #include "testbench/run/batch.hpp"
 #include "testbench/run/progress_bar.hpp"
 #include "testbench/run/result_json.hpp"
@@ -17,15 +18,11 @@
 #include "testbench/studies/compare/report.hpp"
 #include "testbench/studies/diff/result_diff.hpp"
 #include "testbench/studies/sweep/identity.hpp"
-#include "testbench/workload/case_json.hpp"
-#include "testbench/workload/operand_tally.hpp"
 
 namespace py = pybind11;
 
 namespace npusim::python {
 namespace {
-
-using Layout = std::tuple<std::string, Dims, Dims, std::int64_t, std::int64_t>;
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
 void translate(std::exception_ptr thrown) {
@@ -147,35 +144,6 @@ std::vector<py::bytes> run_encoded_jobs(const Words& jobs, const Words& worker_c
   return {results.begin(), results.end()};
 }
 
-void add_call(OperandTally& tally, const std::string& name, const std::vector<Layout>& layouts) {
-  std::vector<TensorLayout> tensors;
-  tensors.reserve(layouts.size());
-  // A type that the chip lacks matters only if it is copied. No PyTorch tensor holds strings.
-  constexpr DType unknown = DType::string;
-  std::string unknown_type;
-  for (const auto& [dtype, shape, strides, offset, storage] : layouts) {
-    TensorLayout& tensor = tensors.emplace_back(unknown, View{shape, strides, offset}, storage);
-    try {
-      tensor.dtype = parse_dtype(dtype);
-    } catch (const Error&) {
-      unknown_type = dtype;
-    }
-  }
-  for (const CopyRequest& copy : copies_for_call(name, tensors)) {
-    if (copy.src.dtype == unknown || (copy.dst && copy.dst->dtype == unknown)) {
-      fail("the chip has no type {}", unknown_type);
-    }
-    validate_request(copy);
-    tally.add(name, copy, name);
-  }
-}
-
-std::string tally_lines(const OperandTally& tally) {
-  std::string lines;
-  for (const Case& item : tally.cases()) lines += json_line(case_to_json(item));
-  return lines;
-}
-
 void bind(py::module_& module) {
   py::register_exception_translator(translate);
   register_search_planners();
@@ -191,18 +159,12 @@ void bind(py::module_& module) {
 
   py::class_<Arguments>(module, "Arguments").def(py::init<decltype(Arguments::given), Words>());
   py::class_<Workload>(module, "Workload").def_readonly("warnings", &Workload::warnings);
-  py::class_<OperandTally>(module, "OperandTally")
-      .def(py::init())
-      .def("add_call", add_call)
-      .def("json_lines", tally_lines);
+  bind_capture(module);
 
   const py::call_guard<py::gil_scoped_release> unlocked;
   module.def("builtin_workloads", builtin_workload_names, "The names of the built-in workloads.");
   module.def("load_workload", load_workload, unlocked);
   module.def("parse_workload", parse_workload, unlocked);
-  module.def("reads_operands", [](const std::string& name) {
-    return operator_kind(name) != OperatorKind::reads_nothing;
-  });
   module.def("build_hash", build_hash, unlocked);
   module.def("printable", printable);
   module.def("write_file", write_file);

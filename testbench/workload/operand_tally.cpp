@@ -1,45 +1,14 @@
 #include "testbench/workload/operand_tally.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
-#include <initializer_list>
+#include <ranges>
 
 #include "base/error.hpp"
 
 namespace npusim {
 namespace {
-
-bool among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
-
-bool is_matmul(std::string_view name) {
-  return among(name, {"mm", "bmm", "addmm", "addbmm", "baddbmm", "mv", "addmv", "_int_mm",
-                      "_scaled_mm", "_addmm_activation", "matmul", "linear"});
-}
-
-// The wrappers here (reshape, to, contiguous, dropout) call another operator when they do copy.
-bool makes_view(std::string_view name) {
-  return among(
-      name, {"_reshape_alias",    "_unsafe_view", "adjoint",   "alias",        "as_strided",
-             "broadcast_tensors", "broadcast_to", "chunk",     "conj",         "_conj",
-             "contiguous",        "detach",       "diagonal",  "dropout",      "expand",
-             "expand_as",         "flatten",      "imag",      "lift_fresh",   "meshgrid",
-             "moveaxis",          "movedim",      "mT",        "narrow",       "numpy_T",
-             "permute",           "real",         "reshape",   "reshape_as",   "resolve_conj",
-             "resolve_neg",       "select",       "slice",     "split",        "split_with_sizes",
-             "squeeze",           "swapaxes",     "t",         "tensor_split", "to",
-             "transpose",         "type_as",      "unbind",    "unflatten",    "unfold",
-             "unsafe_chunk",      "unsafe_split", "unsqueeze", "view",         "view_as",
-             "view_as_complex",   "view_as_real"});
-}
-
-bool ignores_contents(std::string_view name) {
-  return name.ends_with("_like") || name.starts_with("new_") || name.starts_with("is_") ||
-         name.starts_with("sym_") ||
-         among(name, {"size", "stride", "result_type", "resize", "resize_as", "set", "fill", "zero",
-                      "normal", "uniform", "bernoulli", "record_stream",
-                      "_has_compatible_shallow_copy_type"});
-}
 
 void append(Dims& key, const TensorLayout& layout) {
   const View& view = layout.view;
@@ -49,53 +18,54 @@ void append(Dims& key, const TensorLayout& layout) {
   key.insert(key.end(), view.strides.begin(), view.strides.end());
 }
 
+std::vector<std::string> module_path(const std::string& module) {
+  std::vector<std::string> parts;
+  for (const auto part : std::views::split(module, '.'))
+    parts.emplace_back(part.begin(), part.end());
+  return parts;
+}
+
+std::string without_indices(const std::string& module) {
+  std::vector<std::string> parts = module_path(module);
+  const auto is_index = [](const std::string& part) {
+    return part.find_first_not_of("0123456789") == std::string::npos;
+  };
+  std::ranges::replace_if(parts, is_index, "*");
+  return fmt::format("{}", fmt::join(parts, "."));
+}
+
+// The two differ at most in their indices.
+std::string pattern_of_both(const std::string& module, const std::string& other) {
+  std::vector<std::string> parts = module_path(module);
+  std::ranges::transform(
+      parts, module_path(other), parts.begin(),
+      [](const std::string& a, const std::string& b) { return a == b ? a : "*"; });
+  return fmt::format("{}", fmt::join(parts, "."));
+}
+
 }  // namespace
 
-OperatorKind operator_kind(std::string_view name) {
-  if (name.ends_with('_')) name.remove_suffix(1);
-  if (makes_view(name) || ignores_contents(name)) return OperatorKind::reads_nothing;
-  const bool kernel = (is_matmul(name) && !among(name, {"matmul", "linear"})) ||
-                      name.starts_with("native_") ||
-                      name.starts_with("_scaled_dot_product_flash") ||
-                      among(name, {"copy", "clone", "_to_copy", "cat", "constant_pad_nd",
-                                   "convolution", "convolution_backward", "embedding", "index",
-                                   "index_select", "gather", "sum", "mean", "_softmax"});
-  return kernel ? OperatorKind::kernel : OperatorKind::unknown;
-}
-
-std::vector<CopyRequest> copies_for_call(std::string_view name,
-                                         const std::vector<TensorLayout>& tensors) {
-  if (operator_kind(name) == OperatorKind::reads_nothing) return {};
-  if (name == "copy_" && tensors.size() == 2 && !is_contiguous(tensors[0].view)) {
-    return {{.src = tensors[1], .dst = tensors[0]}};
-  }
-  std::vector<CopyRequest> copies;
-  for (const TensorLayout& tensor : tensors) {
-    if (!is_contiguous(tensor.view)) copies.push_back({.src = tensor});
-  }
-  return copies;
-}
-
-void OperandTally::add(std::string_view operator_name, const CopyRequest& request,
-                       const std::string& origin) {
-  Dims key;
-  append(key, request.src);
-  if (request.dst) append(key, *request.dst);
-  std::map<Dims, std::size_t>& seen = places_[std::string(operator_name)];
-  const auto [known, added] = seen.try_emplace(std::move(key), cases_.size());
+void OperandTally::add(const std::string& operator_name, Case item) {
+  const CopyRequest request = *item.request();
+  Dims layouts{item.matmul_operand ? 1 : 0};
+  append(layouts, request.src);
+  if (request.dst) append(layouts, *request.dst);
+  std::map<Key, std::size_t>& seen = places_[operator_name];
+  const auto [known, added] = seen.try_emplace(
+      {std::move(layouts), item.from.line, without_indices(item.from.module)}, cases_.size());
   if (!added) {
-    ++cases_[known->second].count;
+    Case& first = cases_[known->second];
+    ++first.count;
+    first.from.module = pattern_of_both(first.from.module, item.from.module);
     return;
   }
-  Case& item = cases_.emplace_back(Case{.name = fmt::format("{}#{}", operator_name, seen.size()),
-                                        .origin = origin,
-                                        .job = request,
-                                        .matmul_operand = is_matmul(operator_name)});
+  item.name = fmt::format("{}#{}", operator_name, seen.size());
   try {
     validate_request(request);
   } catch (const Error& error) {
-    item.job = BadCase{origin + ": " + error.what()};
+    item.job = BadCase{item.origin + ": " + error.what()};
   }
+  cases_.push_back(std::move(item));
 }
 
 }  // namespace npusim

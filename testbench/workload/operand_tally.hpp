@@ -1,39 +1,28 @@
-// Turns the operator calls of a PyTorch model into cases: one for each distinct strided operand.
+// Counts the copies of a PyTorch model's calls: one case for each distinct copy of each line.
 #pragma once
 
 #include <map>
 #include <string>
-#include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "testbench/workload/case.hpp"
 
 namespace npusim {
 
-// What an operator does with its tensor arguments.
-enum class OperatorKind : std::uint8_t {
-  reads_nothing,  // makes a view, or looks only at shapes
-  kernel,         // one kernel on the chip, whatever PyTorch calls inside it on a CPU
-  unknown,        // a kernel, or a wrapper of other operators
-};
-
-// `name` has no namespace: "clone", not "aten::clone".
-OperatorKind operator_kind(std::string_view name);
-
-// The copies that a call needs; empty when its tensors are contiguous.
-std::vector<CopyRequest> copies_for_call(std::string_view name,
-                                         const std::vector<TensorLayout>& tensors);
-
 class OperandTally {
  public:
-  // An operator's equal copies become one case with a count.
-  void add(std::string_view operator_name, const CopyRequest& request, const std::string& origin);
+  // `item` holds a copy, and gets its name here. Modules that differ only in their numbers share a
+  // case, which then names them as in "layers.*.mlp".
+  void add(const std::string& operator_name, Case item);
 
   const std::vector<Case>& cases() const { return cases_; }
 
  private:
+  using Key = std::tuple<Dims, std::string, std::string>;  // layouts, line and module
+
   std::vector<Case> cases_;
-  std::map<std::string, std::map<Dims, std::size_t>> places_;  // in cases_, by operator and layout
+  std::map<std::string, std::map<Key, std::size_t>> places_;  // in cases_, by operator
 };
 
 }  // namespace npusim

@@ -1,14 +1,17 @@
 // Reads the strided operands of a model from a trace that torch.profiler exported.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <numeric>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "testbench/workload/fields.hpp"
 #include "testbench/workload/operand_tally.hpp"
+#include "testbench/workload/torch_operators.hpp"
 #include "testbench/workload/trace_events.hpp"
+#include "testbench/workload/traced_calls.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {
@@ -16,15 +19,16 @@ namespace {
 
 using nlohmann::json;
 
-struct Call {
-  std::string thread;
-  double start_us = 0;
-  double end_us = 0;
-  std::int64_t line = 0;
-  std::string name;
-  OperatorKind kind = OperatorKind::unknown;
-  std::vector<CopyRequest> copies;
-};
+// The profiler gives values as text, such as "2" or "[0, 1]".
+std::optional<Dims> whole_numbers(const json& text) {
+  if (!text.is_string()) return std::nullopt;
+  json value = json::parse(text.get_ref<const std::string&>(), nullptr, false);
+  if (value.is_number_integer()) return Dims{value.get<std::int64_t>()};
+  if (!value.is_array() || !std::ranges::all_of(value, &json::is_number_integer)) {
+    return std::nullopt;
+  }
+  return value.get<Dims>();
+}
 
 // A slice was most likely cut from a tensor whose outermost axis is whole.
 TensorLayout assume_storage(DType dtype, const View& view) {
@@ -53,7 +57,6 @@ class TraceReader {
         if (unreadable_++ == 0) first_unreadable_ = {record.line, error.what()};
       }
     });
-    drop_repeats();
     return finish(fault);
   }
 
@@ -68,13 +71,12 @@ class TraceReader {
         name.find("autograd::") != std::string_view::npos || !fields.has("args")) {
       return;
     }
-    Call call{.thread = fmt::format("{}/{}/{}", trace, fields.text_or_empty("pid"),
-                                    fields.text_or_empty("tid")),
-              .start_us = fields.number("ts"),
-              .line = record.line,
-              .name = name.substr(scope + 2)};
+    TracedCall call{.thread = fmt::format("{}/{}/{}", trace, fields.text_or_empty("pid"),
+                                          fields.text_or_empty("tid")),
+                    .start_us = fields.number("ts"),
+                    .line = record.line,
+                    .name = name.starts_with("aten::") ? name.substr(scope + 2) : name};
     call.end_us = call.start_us + fields.number("dur");
-    call.kind = operator_kind(call.name);
     Fields arguments = fields.object("args");
     if (!arguments.has("Input Strides")) {
       // An operator without arguments has neither shapes nor strides.
@@ -85,13 +87,13 @@ class TraceReader {
     }
     with_strides_.insert(trace);
     lacks_strides_.erase({trace, false});
-    if (call.kind == OperatorKind::reads_nothing) return;
-    call.copies = copies_for_call(call.name, read_tensors(arguments));
-    if (call.kind == OperatorKind::kernel || !call.copies.empty())
-      calls_.push_back(std::move(call));
+    if (torch_operator(call.name).kind == OperatorKind::reads_nothing) return;
+    call.arguments = read_arguments(arguments);
+    calls_.push_back(std::move(call));
   }
 
-  std::vector<TensorLayout> read_tensors(Fields& arguments) {
+  std::vector<TracedArgument> read_arguments(Fields& arguments) {
+    const json* values = arguments.find("Concrete Inputs");
     const json* shapes = arguments.find("Input Dims");
     const json* strides = arguments.find("Input Strides");
     const json* types = arguments.find("Input type");
@@ -100,7 +102,7 @@ class TraceReader {
         fail("Input Dims, Input Strides and Input type must be lists of one length");
       }
     }
-    std::vector<TensorLayout> tensors;
+    std::vector<TracedArgument> read;
     bool strided = false;
     std::string unknown_type;
     const auto add = [&](DType dtype, const json& shape, const json& stride) {
@@ -108,25 +110,31 @@ class TraceReader {
       // Sparse and other opaque tensors have no strides.
       if (view.strides.empty() && !view.shape.empty()) return;
       if (view.strides.size() != view.shape.size()) fail("a tensor has not one stride an axis");
-      tensors.push_back(assume_storage(dtype, view));
+      element_count(view.shape);  // throws for a shape that no tensor has
+      read.back().tensors.push_back(assume_storage(dtype, view));
       strided |= !is_contiguous(view);
     };
     for (std::size_t index = 0; index < types->size(); ++index) {
       const json& shape = (*shapes)[index];
       const json& stride = (*strides)[index];
+      TracedArgument& argument = read.emplace_back();
+      if (values != nullptr && values->is_array() && index < values->size()) {
+        argument.numbers = whole_numbers((*values)[index]);
+      }
       if (shape.is_array() && !shape.empty() && shape[0].is_array()) {
         if (!stride.is_array() || stride.size() != shape.size()) {
           fail("a list of tensors has not as many strides as shapes");
         }
         for (std::size_t member = 0; member < shape.size(); ++member) {
           add(latest_dtype_, shape[member], stride[member]);
-          guessed_dtype_ |= !tensors.empty() && !is_contiguous(tensors.back().view);
         }
+        guessed_dtype_ = true;
         continue;
       }
       const json& type = (*types)[index];
       const std::string name = type.is_string() ? to_lower(type.get<std::string>()) : "";
-      unrecorded_list_ |= name == "tensorlist" && shape.empty();
+      argument.unrecorded = name == "tensorlist" && shape.empty();
+      unrecorded_list_ |= argument.unrecorded;
       if (name.starts_with("scalar") || name.ends_with("list")) continue;
       DType dtype = DType::uint8;
       try {
@@ -140,28 +148,7 @@ class TraceReader {
     }
     // A call that copies nothing needs no types.
     if (strided && !unknown_type.empty()) fail("{}", unknown_type);
-    return tensors;
-  }
-
-  // Events nest, so one copy shows at several levels. A known kernel hides what is inside it, and
-  // any other operator gives way to the copies inside it.
-  void drop_repeats() {
-    std::ranges::sort(calls_, [](const Call& a, const Call& b) {
-      return std::tie(a.thread, a.start_us, b.end_us, a.line) <
-             std::tie(b.thread, b.start_us, a.end_us, b.line);
-    });
-    Call* outer = nullptr;  // the latest call that still counts
-    for (Call& call : calls_) {
-      // The middle is safe from the rounding of time stamps.
-      const bool inside = outer != nullptr && outer->thread == call.thread &&
-                          std::midpoint(call.start_us, call.end_us) < outer->end_us;
-      if (inside && outer->kind == OperatorKind::kernel) {
-        call.copies.clear();
-      } else if (!inside || !call.copies.empty()) {
-        if (inside) outer->copies.clear();
-        outer = &call;
-      }
-    }
+    return read;
   }
 
   Workload finish(const TraceFault& fault) {
@@ -171,12 +158,21 @@ class TraceReader {
     if (whole && with_strides_.empty()) {
       fail("{} is a trace without Input Strides; {}", workload_.name, advice);
     }
+    const TracedCopies found = find_traced_copies(calls_);
     OperandTally tally;
-    for (const Call& call : calls_) {
-      for (const CopyRequest& copy : call.copies) tally.add(call.name, copy, origin(call.line));
+    for (const auto& [call, request] : found.copies) {
+      // A trace does not show which operands a matrix product would read in place.
+      const bool operand = torch_operator(call->name).multiplies_matrices && !request.dst;
+      tally.add(call->name,
+                {.origin = origin(call->line), .job = request, .matmul_operand = operand});
     }
     workload_.cases = tally.cases();
-    if (!workload_.cases.empty()) warn_of_assumptions();
+    const std::string unknown =
+        found.unknown.empty()
+            ? ""
+            : fmt::format("a trace may not show all copies of {}", fmt::join(found.unknown, ", "));
+    if (!workload_.cases.empty()) warn_of_assumptions(found);
+    if (!unknown.empty()) warn(unknown + "; assumed no more");
     if (!lacks_strides_.empty()) {
       add_lost_input(workload_, origin(lacks_strides_.begin()->second),
                      fmt::format("part of the trace has no Input Strides; {}", advice));
@@ -188,15 +184,21 @@ class TraceReader {
     }
     if (!fault.cause.empty()) add_lost_input(workload_, origin(fault.line), fault.cause);
     if (workload_.cases.empty()) {
-      fail("no operator in {} has a strided operand, so there is nothing to copy", workload_.name);
+      fail("no known operator in {} has a strided operand, so there is nothing to copy{}",
+           workload_.name, unknown.empty() ? "" : "; " + unknown);
     }
     return std::move(workload_);
   }
 
-  void warn_of_assumptions() {
+  void warn_of_assumptions(const TracedCopies& found) {
     warn(
         "a trace has no offsets or storage sizes, and both can change a plan; assumed offset 0 "
         "and a storage that ends with the outermost axis (npusim.capture() records the true ones)");
+    if (found.took_results_as_dense) {
+      warn(
+          "a trace does not say which tensor is which; assumed that an operand with the layout of "
+          "an earlier result is that result, which an NPU makes dense");
+    }
     if (unrecorded_list_) {
       warn("a trace has no shapes for long lists of tensors, as in cat; assumed them contiguous");
     }
@@ -213,7 +215,7 @@ class TraceReader {
   void warn(const std::string& text) { workload_.warnings.push_back(workload_.name + ": " + text); }
 
   Workload workload_;
-  std::vector<Call> calls_;
+  std::vector<TracedCall> calls_;
   DType latest_dtype_ = DType::float32;
   bool guessed_dtype_ = false;
   bool unrecorded_list_ = false;

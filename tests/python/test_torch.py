@@ -31,15 +31,15 @@ def test_five_lines_compare_planners_on_a_transformer():
 def test_capture_records_true_offsets_and_counts(device, mode):
     x = torch.zeros(6, 10, dtype=torch.bfloat16, device=device)
     with mode(), npusim.capture() as workload:
-        x[2:5, 3:7].contiguous()
-        x[2:5, 3:7].reshape(-1)
+        x[2:5, 3:7].contiguous(), x[2:5, 3:7].reshape(-1)
         x.t()[1:].unsqueeze(0)
         x[:, 4] = torch.ones(6, device=device)
     part = {"shape": [3, 4], "strides": [10, 1], "offset": 23, "storage": 60}
     column = {"dtype": "bfloat16", "shape": [6], "strides": [10], "offset": 4, "storage": 60}
-    assert len(workload) == 2
-    assert workload[0] == {"name": "clone#1", "dtype": "bfloat16", **part, "count": 2}
-    assert (workload[1]["dtype"], workload[1]["dst"]) == ("float32", column)
+    clone, write = workload
+    assert "test_torch.py:" in clone.pop("line")
+    assert clone == {"name": "clone#1", "dtype": "bfloat16", **part, "count": 2}
+    assert (write["dtype"], write["dst"]) == ("float32", column)
 
 
 def test_capture_changes_no_result_and_sees_past_the_fast_path():
@@ -52,8 +52,25 @@ def test_capture_changes_no_result_and_sees_past_the_fast_path():
     assert torch.backends.mha.get_fastpath_enabled()
 
 
-def test_profiler_trace_counts_the_copies_that_capture_sees(tmp_path):
+def test_a_trace_says_that_it_may_hide_the_copy_after_attention(tmp_path):
     model, x = encoder()
+    with torch.profiler.profile(record_shapes=True) as profile:
+        model(x)
+    profile.export_chrome_trace(str(tmp_path / "trace.json"))
+    with pytest.warns(UserWarning) as caught:
+        npusim.plan(tmp_path / "trace.json")
+    assert any("copies of scaled_dot_product_attention;" in str(it.message) for it in caught)
+
+
+def test_profiler_trace_counts_the_copies_that_capture_sees(tmp_path):
+    x, weight = torch.randn(2, 8, 16, 16), torch.randn(16, 32)
+
+    def model(x):
+        y = torch.nn.functional.pixel_unshuffle((x.mT * 2 + 1).relu(), 2).roll(1, 1).flip(2)
+        y[:, ::2].add_(1)
+        y = torch.cat((y, y[:, :3].repeat(1, 2, 1, 1)), 1).permute(0, 2, 3, 1)[..., :32]
+        return torch.nn.functional.linear(y.contiguous(), weight).swapdims(1, 2).clone()
+
     with npusim.capture() as workload:
         model(x)
     with torch.profiler.profile(record_shapes=True) as profile:

@@ -83,21 +83,22 @@ TEST(ViewExpression, RefusalsNameThePlaceAndTheCause) {
 }
 
 struct TracedTensor {
-  std::string type, dims, strides;
+  std::string type, dims, strides, value;
 };
 
 std::string traced_call(const std::string& name, int start, int duration,
                         const std::vector<TracedTensor>& tensors, int thread = 1) {
-  TracedTensor all{R"("Scalar")", "[]", "[]"};
+  TracedTensor all{R"("Scalar")", "[]", "[]", R"("")"};
   for (const TracedTensor& tensor : tensors) {
     all = {all.type + ", \"" + tensor.type + "\"", all.dims + ", " + tensor.dims,
-           all.strides + ", " + tensor.strides};
+           all.strides + ", " + tensor.strides, all.value + ", \"" + tensor.value + "\""};
   }
   return fmt::format(
       R"({{"ph": "X", "cat": "cpu_op", "name": "{}", "pid": 1, "tid": {}, "ts": {}, "dur": {}, )"
-      R"("args": {{"Input type": [{}], "Input Dims": [{}], "Input Strides": [{}]}}}},)"
+      R"("args": {{"Input type": [{}], "Input Dims": [{}], "Input Strides": [{}], )"
+      R"("Concrete Inputs": [{}]}}}},)"
       "\n",
-      name, thread, start, duration, all.type, all.dims, all.strides);
+      name, thread, start, duration, all.type, all.dims, all.strides, all.value);
 }
 
 Workload trace_of(const std::string& events) {
@@ -149,6 +150,60 @@ TEST(TorchTrace, ReadsWritesIntoViewsAndListsOfTensors) {
   EXPECT_EQ(workload.cases[1].request()->src, (TensorLayout{DType::float16, {{4}, {3}}, 12}));
   EXPECT_THAT(workload.warnings, Contains(HasSubstr("lists of tensors")));
   EXPECT_THAT(workload.cases[2].bad()->error, HasSubstr("t, line 4: unknown dtype"));
+}
+
+TracedTensor traced_value(const std::string& text) { return {"Scalar", "[]", "[]", text}; }
+
+TEST(TorchTrace, TakesResultsAsDense) {
+  const Workload workload = trace_of(traced_call("aten::mul", 0, 1, {traced_turned}) +
+                                     traced_call("aten::relu_", 2, 1, {traced_turned}) +
+                                     traced_call("aten::exp", 4, 1, {traced_turned}) +
+                                     traced_call("aten::exp", 6, 1, {traced_turned}));
+  EXPECT_THAT(names_and_counts(workload), ElementsAre("mul#1 x1", "exp#1 x1"));
+  EXPECT_THAT(workload.warnings, Contains(HasSubstr("earlier result")));
+}
+
+TEST(TorchTrace, WritesResultsIntoViews) {
+  const Workload workload =
+      trace_of(traced_call("aten::add_", 0, 1, {traced_sliced, traced_dense}) +
+               traced_call("aten::mul", 2, 1, {traced_dense, traced_dense, traced_sliced}) +
+               traced_call("aten::zero_", 4, 1, {traced_sliced}) +
+               traced_call("aten::clone", 6, 4, {traced_dense}) +
+               traced_call("aten::copy_", 7, 1, {traced_turned, traced_dense}));
+  ASSERT_THAT(names_and_counts(workload),
+              ElementsAre("add_#1 x1", "add_#2 x1", "mul#1 x1", "zero_#1 x1", "clone#1 x1"));
+  EXPECT_FALSE(workload.cases[0].request()->dst);
+  for (const std::size_t at : {1, 2, 3}) {
+    EXPECT_EQ(workload.cases[at].request()->dst->view.strides, (Dims{16, 1}));
+  }
+  EXPECT_EQ(workload.cases[4].request()->dst->view.strides, (Dims{1, 4}));
+}
+
+TEST(TorchTrace, ChargesOperatorsThatMoveData) {
+  const TracedTensor image{"float", "[1, 4, 6]", "[24, 6, 1]"};
+  const TracedTensor cache{"TensorList", "[[2, 9, 4], [2, 1, 4]]", "[[36, 4, 1], [4, 4, 1]]"};
+  const Workload workload =
+      trace_of(traced_call("aten::pixel_unshuffle", 0, 1, {image, traced_value("2")}) +
+               traced_call("aten::flip", 2, 1, {traced_dense, traced_value("[1]")}) +
+               traced_call("aten::cat", 4, 1, {cache, traced_value("-2")}));
+  ASSERT_THAT(names_and_counts(workload),
+              ElementsAre("pixel_unshuffle#1 x1", "flip#1 x1", "cat#1 x1"));
+  EXPECT_EQ(workload.cases[0].request()->src.view.shape, (Dims{1, 2, 2, 2, 3}));
+  EXPECT_EQ(workload.cases[1].request()->src.view, (View{{4, 8}, {8, -1}, 7}));
+  EXPECT_EQ(workload.cases[2].request()->dst->storage_elements, 2 * (9 + 1) * 4);
+}
+
+TEST(TorchTrace, NamesTheOperatorsWhoseCopiesItCannotKnow) {
+  const std::string unknown = traced_call("aten::novel_view", 0, 1, {traced_turned}) +
+                              traced_call("mine::store", 2, 1, {traced_dense, traced_sliced}) +
+                              traced_call("aten::roll", 4, 1, {traced_dense});
+  const auto named = HasSubstr("copies of mine::store, novel_view, roll");
+  const Workload workload =
+      trace_of(unknown + traced_call("aten::novel_wrapper", 6, 4, {traced_sliced}) +
+               traced_call("aten::neg", 7, 1, {traced_sliced}));
+  EXPECT_THAT(names_and_counts(workload), ElementsAre("neg#1 x1"));
+  EXPECT_THAT(workload.warnings, Contains(named));
+  EXPECT_THAT([&] { trace_of(unknown); }, ThrowsMessage<Error>(named));
 }
 
 TEST(TorchTrace, SaysWhatATraceLacks) {
