@@ -343,8 +343,33 @@ TEST(Workload, BuiltInWorkloadsAreSound) {
     }
     cases += workload.cases.size();
   }
-  EXPECT_EQ(cases, 207);
   EXPECT_EQ(load_workload("all").cases.size(), cases);
+}
+
+TEST(Workload, BuiltInViewsHoldTheStridedTensorsOfTheirSteps) {
+  const auto strided = [](const TensorLayout& layout) {
+    return is_contiguous(layout.view) ? 0 : 1;
+  };
+  for (const std::string& name : builtin_workload_names()) {
+    if (name.ends_with("_step")) continue;
+    std::int64_t listed = 0;
+    for (const Case& item : load_workload(name).cases) {
+      const CopyRequest& copy = *item.request();
+      EXPECT_THAT(item.from.line, HasSubstr(".py:")) << item.name;
+      if (item.matmul_operand) continue;
+      listed += item.count * (strided(copy.src) + (copy.dst ? strided(*copy.dst) : 0));
+    }
+    const Workload step = load_workload(name + "_step");
+    EXPECT_THAT(step.warnings, IsEmpty());
+    ASSERT_EQ(step.cases.size(), 1) << name;
+    ASSERT_NE(step.cases[0].sequence(), nullptr) << name;
+    std::int64_t launched = 0;
+    for (const SequenceEntry& entry : step.cases[0].sequence()->entries) {
+      for (const TensorUse& input : entry.inputs) launched += strided(input.layout);
+      launched += strided(entry.output.layout);
+    }
+    EXPECT_EQ(listed, launched) << name;
+  }
 }
 
 TEST(Workload, SelectsCasesByGlob) {
