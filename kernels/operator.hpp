@@ -28,6 +28,7 @@ struct ProfiledLaunch {
   std::function<Dims(std::size_t)> input_number;  // throws for one that is not listed
   std::string_view output_dtype, input_format, output_format;
   std::string guess;  // for Operator::from_profile to fill: what was left open, and what it took
+  std::function<std::vector<op::TensorType>()> typed_inputs;  // all of them
 };
 
 struct Operator {

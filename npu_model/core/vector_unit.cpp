@@ -48,6 +48,20 @@ Occupancy occupancy(const LaneWise auto& i, const Chip& chip) {
   return lane_occupancy(dst, sources, lanes, size, chip);
 }
 
+// As for_each_enabled, but operands that are all dense make one piece.
+template <std::size_t Sources, class Visit>
+void for_each_piece(const LaneOperands<Sources>& operands, const Visit& visit) {
+  const auto is_dense = [](const Operand& operand) {
+    return operand.block_stride == 1 && operand.repeat_stride == blocks_per_repeat;
+  };
+  if (operands.lanes.count == 0 || !is_dense(operands.dst) ||
+      !std::ranges::all_of(operands.sources, is_dense)) {
+    return for_each_enabled(operands, visit);
+  }
+  visit([](const Operand& operand) { return operand.address; },
+        operands.lanes.count * operands.element_bytes);
+}
+
 DataBlock filled_block(const void* element, std::int64_t size) {
   std::uint32_t word = 0;
   std::memcpy(&word, element, size == 2 ? 2 : 4);
@@ -102,8 +116,12 @@ void execute(const CopyBlocks i, std::byte* ub) {
 void check_limits(const Duplicate& i, const Chip& /*any*/) { element_size(i.element_bytes, 2, 4); }
 void execute(const Duplicate i, std::byte* ub) {
   const DataBlock block = filled_block(&i.bits, i.element_bytes);
-  for_each_enabled(i.operands(), [&](const auto& at, std::int64_t bytes) {
-    copy_bytes(ub + at(i.dst), block.data(), bytes);
+  for_each_piece(i.operands(), [&](const auto& at, std::int64_t bytes) {
+    std::byte* to = ub + at(i.dst);
+    for (; bytes >= block_bytes; bytes -= block_bytes, to += block_bytes) {
+      std::memcpy(to, block.data(), block_bytes);
+    }
+    std::memcpy(to, block.data(), bytes);
   });
 }
 
@@ -231,20 +249,6 @@ Occupancy lanes_at_rate(const LaneWise auto& i, bool divides, const Chip& chip) 
   return {std::max(reading.cycles, least), std::max(reading.without_conflicts, least)};
 }
 
-// As for_each_enabled, but operands that are all dense make one piece.
-template <std::size_t Sources, class Visit>
-void for_each_piece(const LaneOperands<Sources>& operands, const Visit& visit) {
-  const auto is_dense = [](const Operand& operand) {
-    return operand.block_stride == 1 && operand.repeat_stride == blocks_per_repeat;
-  };
-  if (operands.lanes.count == 0 || !is_dense(operands.dst) ||
-      !std::ranges::all_of(operands.sources, is_dense)) {
-    return for_each_enabled(operands, visit);
-  }
-  visit([](const Operand& operand) { return operand.address; },
-        operands.lanes.count * operands.element_bytes);
-}
-
 template <OneOf<Binary, BinaryScalar> Kind>
 void check_limits(const Kind& i, const Chip& chip) {
   const bool integer = i.dtype == DType::int16 || i.dtype == DType::int32;
@@ -329,20 +333,26 @@ void execute(const Select& i, std::byte* ub) { select_bytes(i, ub, ub); }
 void check_limits(const GatherMask& i, const Chip& /*any*/) {
   element_size(i.element_bytes, 2, 4);
   aligned("a UB address", i.dst | i.src);
-  if (i.period != 2 && i.period != 4) fail("the period is {}, and must be 2 or 4", i.period);
+  if (i.period != 1 && i.period != 2 && i.period != 4) {
+    fail("the period is {}, and must be 1, 2 or 4", i.period);
+  }
   within("the phase", i.phase, 0, i.period - 1);
-  const std::int64_t bytes = std::int64_t{i.count} * i.element_bytes;
-  check_apart(i.src, bytes * i.period, i.dst, bytes);
+  within("the repeat count or stride", std::max(i.repeats, i.src_repeat_stride), 0, max_stride);
+  if (i.repeats == 0) return;
+  const std::int64_t last = (i.repeats - 1) * block_bytes * i.src_repeat_stride;
+  check_apart(i.src, last + i.kept_bytes() * i.period, i.dst, i.kept_bytes() * i.repeats);
 }
-// It reads half a repeat in a cycle.
+// It reads 128 bytes in a cycle.
 Occupancy occupancy(const GatherMask& i, const Chip& /*any*/) {
-  return conflict_free(2 *
-                       ceil_div(std::int64_t{i.count} * i.period * i.element_bytes, repeat_bytes));
+  return conflict_free(2 * ceil_div(i.kept_bytes() * i.period, repeat_bytes) * i.repeats);
 }
 void execute(const GatherMask i, std::byte* ub) {
-  for (std::int64_t n = 0; n < i.count; ++n) {
-    copy_bytes(ub + i.dst + n * i.element_bytes,
-               ub + i.src + (n * i.period + i.phase) * i.element_bytes, i.element_bytes);
+  std::byte* to = ub + i.dst;
+  for (std::int64_t repeat = 0; repeat < i.repeats; ++repeat) {
+    const std::byte* from = ub + i.src + repeat * i.src_repeat_stride * block_bytes;
+    for (std::int64_t n = 0; n < i.count; ++n, to += i.element_bytes) {
+      copy_bytes(to, from + (n * i.period + i.phase) * i.element_bytes, i.element_bytes);
+    }
   }
 }
 

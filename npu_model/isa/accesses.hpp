@@ -178,9 +178,12 @@ class AccessLister {
     add({Space::ub, writes, i.dst, bytes});
   }
   void operator()(const GatherMask& i) const {
-    const std::int64_t bytes = std::int64_t{i.count} * i.element_bytes;
-    add({Space::ub, reads, i.src, bytes * i.period});
-    add({Space::ub, writes, i.dst, bytes});
+    add({Space::ub,
+         reads,
+         i.src,
+         i.kept_bytes() * i.period,
+         {{{i.repeats, i.src_repeat_stride * block_bytes}}}});
+    add({Space::ub, writes, i.dst, i.kept_bytes() * i.repeats});
   }
   void operator()(const WholeReduce& i) const {
     const std::int64_t size = element_bytes(i.dtype);

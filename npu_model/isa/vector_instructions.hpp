@@ -221,16 +221,21 @@ struct Select {
   std::uint8_t element_bytes = 2;  // 2 or 4
 };
 
-// GatherMask with one of its fixed patterns: packs element `phase` of each of `count` groups of
-// `period`. Not in place.
+// GatherMask with one of its fixed patterns, in counter mode. Each repeat looks at `count` groups
+// of `period` elements, and keeps element `phase` of each. All that are kept are packed. Not in
+// place.
 struct GatherMask {
   static Opcode opcode() { return {"GatherMask", Pipe::vector}; }
   LocalAddress dst = 0;
   LocalAddress src = 0;
   std::uint32_t count = 0;
-  std::uint8_t period = 2;  // 2 or 4
+  std::uint8_t period = 2;  // 1, 2 or 4
   std::uint8_t phase = 0;
   std::uint8_t element_bytes = 2;  // 2 or 4
+  std::uint32_t repeats = 1;       // these two are at most 65535
+  std::uint32_t src_repeat_stride = 0;
+
+  std::int64_t kept_bytes() const { return std::int64_t{count} * element_bytes; }  // of a repeat
 };
 
 // WholeReduceSum, -Max and -Min, on float16 or float32: the first `lanes` lanes of repeat r become

@@ -108,7 +108,9 @@ std::vector<std::pair<std::string, Pointwise>> pointwise_table() {
       {"RealDiv", on_reals([](const auto& x) { return x[0] / x[1]; })},
       {"Maximum", on_any([](const auto& x) { return greater_of(x[0], x[1]); })},
       {"Minimum", on_any([](const auto& x) { return lesser_of(x[0], x[1]); })},
-      {"Pows", on_reals([](const auto& x) { return power_of(x[0].value, x[1].value); })},
+      {"Pows", on_reals([](const auto& x) {
+         return power_of(x[0].value, x[2].value == 0 ? x[1].value : static_cast<float>(x[2].value));
+       })},
 
       {"Equal", predicate(std::equal_to())},
       {"NotEqual", predicate(std::not_equal_to())},
@@ -143,6 +145,7 @@ std::vector<std::pair<std::string, Pointwise>> pointwise_table() {
 
 double attribute_of(const op::Named& op) {
   if (op.name == "BNInfer") return op.attribute<double>("epsilon");
+  if (op.name == "Pows") return op.attribute<double>("exponent");
   const bool has = op.name == "Muls" || op.name == "Adds" || op.name.starts_with("Addc");
   return has ? op.attribute<double>("value") : 0;
 }

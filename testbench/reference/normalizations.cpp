@@ -127,7 +127,12 @@ Definition along_axis(LineFormula formula, const op::Named& op) {
   const std::int64_t axis =
       (op.attribute<std::int64_t>("axis") + std::ssize(shape)) % std::ssize(shape);
   return by_lines(op, formula, shape[axis], element_count({shape.begin() + axis + 1, shape.end()}),
-                  formula == masked_softmax_line ? op.attribute<double>("scale") : 0);
+                  0);
+}
+
+Definition masked_softmax(const op::Named& op) {
+  return by_lines(op, masked_softmax_line, op.input().empty() ? 1 : op.input().back(), 1,
+                  op.attribute<double>("scale"));
 }
 
 Definition over_weights(LineFormula formula, std::size_t gamma, const op::Named& op) {
@@ -161,7 +166,7 @@ Definition beta_gamma_grad(const op::Named& op) {
 
 void add_normalization_definitions(NamedDefinitions& all) {
   all["SoftmaxV2"] = std::bind_front(along_axis, softmax_line);
-  all["ScaledMaskedSoftmax"] = std::bind_front(along_axis, masked_softmax_line);
+  all["ScaledMaskedSoftmax"] = masked_softmax;
   all["LogSoftmaxV2"] = std::bind_front(along_axis, log_softmax_line);
   all["SoftmaxGrad"] = std::bind_front(along_axis, softmax_grad_line);
   all["LogSoftmaxGrad"] = std::bind_front(along_axis, log_softmax_grad_line);

@@ -1,4 +1,6 @@
 // What instructions do to bytes, and the limits that they must keep.
+#include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "tests/npu_model/model_support.hpp"
@@ -80,6 +82,58 @@ TEST(Instructions, GatherBroadcastAndArithmetic) {
       ElementsAre(5, 2, 3));
 }
 
+TEST(Instructions, DivisionAndFunctions) {
+  const Lanes three = Lanes::counted(3);
+  const std::vector<float> input{1, -6, 16, 0, 0, 0, 0, 0, 4, 3, 0};
+  const auto of = [&](UnaryFunction function) {
+    return outcome(input, {Unary{function, DType::float32, {results}, {0}, three}}, 3);
+  };
+  EXPECT_THAT(
+      outcome(input, {Binary{Arithmetic::divide, DType::float32, {results}, {0}, {32}, three}}, 3),
+      ElementsAre(0.25, -2, INFINITY));
+  EXPECT_THAT(of(UnaryFunction::absolute), ElementsAre(1, 6, 16));
+  EXPECT_THAT(of(UnaryFunction::square_root), ElementsAre(1, ::testing::IsNan(), 4));
+  EXPECT_FLOAT_EQ(of(UnaryFunction::exponential)[0], 2.7182818F);
+  EXPECT_FLOAT_EQ(of(UnaryFunction::logarithm)[2], 2.7725887F);
+}
+
+TEST(Instructions, Float16SaturatesUnlessToldOtherwise) {
+  const std::vector<std::uint16_t> largest{0x7bff};
+  Binary twice{Arithmetic::add, DType::float16, {results}, {0}, {0}, Lanes::counted(1)};
+  EXPECT_THAT(outcome(largest, {twice}, 1), ElementsAre(0x7bff));
+  twice.overflows_to_infinity = true;
+  EXPECT_THAT(outcome(largest, {twice}, 1), ElementsAre(0x7c00));
+}
+
+TEST(Instructions, CompareMakesBitsThatSelectTakes) {
+  std::vector<float> input = counting<float>(64);
+  input.resize(128, 2);
+  const auto bits_of = [&](Relation relation) {
+    return std::bit_cast<std::uint32_t>(
+        outcome(input, {Compare{relation, DType::float32, results, 0, 256, 64}}, 1)[0]);
+  };
+  EXPECT_EQ(bits_of(Relation::less), 0b011U);
+  EXPECT_EQ(bits_of(Relation::less_equal), 0b111U);
+  EXPECT_EQ(bits_of(Relation::equal), 0b100U);
+  EXPECT_THAT(outcome(input,
+                      {Compare{Relation::greater, DType::float32, 1024, 0, 256, 64},
+                       Select{results, 1024, 0, 256, 5, 4}},
+                      5),
+              ElementsAre(2, 2, 2, 3, 4));
+}
+
+TEST(Instructions, GatherMaskAndWholeReduce) {
+  const std::vector<float> input = counting<float>(64);
+  EXPECT_THAT(outcome(input, {GatherMask{results, 0, 3, 4, 1, 4}}, 3), ElementsAre(1, 5, 9));
+  EXPECT_THAT(outcome(input, {GatherMask{results, 0, 2, 1, 0, 4, 2, 3}}, 4),
+              ElementsAre(0, 1, 24, 25));
+  // Rows of 11 lanes, which start 16 apart.
+  WholeReduce rows{Arithmetic::add, DType::float32, results, {0, 1, 2}, 3, 11};
+  EXPECT_THAT(outcome(input, {rows}, 3), ElementsAre(55, 55 + 11 * 16, 55 + 11 * 32));
+  rows.operation = Arithmetic::maximum;
+  EXPECT_THAT(outcome(input, {rows}, 3), ElementsAre(10, 26, 42));
+}
+
 TEST(Instructions, TransposesOfEachWidth) {
   const auto halves = outcome(counting<std::uint16_t>(256), {TransposeTile{results, 0}}, 256);
   TransposeBlocks blocks{.element_bytes = 4};
@@ -121,6 +175,16 @@ TEST(Instructions, EachBrokenLimitIsAFaultThatNamesIt) {
       {Duplicate{{0}, Lanes::leading(1), 0, 8}, "element size is 8"},
       {Gather{0, 0, 64, 1024, 8}, "in place"},
       {Gather{2048, 0, 64, 1024, 8}, "offset 0"},
+      {Binary{.operation = Arithmetic::divide, .dtype = DType::int32},
+       "no such operation on int32"},
+      {Binary{.overflows_to_infinity = true}, "vector.has_infinity_mode"},
+      {BinaryScalar{.operation = Arithmetic::divide}, "no division by a scalar"},
+      {Unary{.dtype = DType::bfloat16}, "no such operation on bfloat16"},
+      {Compare{Relation::less, DType::int32}, "no such operation on int32"},
+      {Compare{.count = 8}, "not a multiple of 256"},
+      {Select{.bits = 8}, "not a multiple of 32"},
+      {GatherMask{.period = 3}, "must be 1, 2 or 4"},
+      {WholeReduce{.lanes = 65}, "lane count is 65"},
       {ScalarMove{0, 4, 3, 1, -4}, "outside"},
       {SetFlag{{Pipe::mte2, Pipe::vector, 8}}, "event id is 8"},
       {Barrier{Pipe::scalar}, "no barrier"},

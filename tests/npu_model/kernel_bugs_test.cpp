@@ -144,6 +144,8 @@ TEST_F(KernelBugs, ArithmeticOnAnElementThatIsPartlyUnwritten) {
        std::vector<Instruction>{Binary{Arithmetic::add, DType::int32, {512}, {256}, {0}, one},
                                 Binary{Arithmetic::add, DType::int32, {512}, {0}, {256}, one},
                                 BinaryScalar{Arithmetic::add, DType::int32, {512}, {256}, 1, one},
+                                Unary{{}, DType::float32, {512}, {256}, one},
+                                WholeReduce{.dst = 512, .src = {256}, .repeats = 1},
                                 Cast{512, 256, 1, DType::int16, DType::int32}}) {
     SCOPED_TRACE(describe(instruction));
     EXPECT_THAT(report([&](Core& core, bool bug) {
@@ -157,6 +159,21 @@ TEST_F(KernelBugs, ArithmeticOnAnElementThatIsPartlyUnwritten) {
                 }),
                 HasSubstr("buffer that was never written"));
   }
+}
+
+TEST_F(KernelBugs, AChoiceByAComparisonOfUnwrittenLanes) {
+  EXPECT_THAT(report([&](Core& core, bool bug) {
+                // Lanes beyond those that are stored may be unwritten, even in one byte of bits.
+                core.issue(Duplicate{{0}, Lanes::counted(bug ? 2 : 3), 7});
+                core.issue(Duplicate{{256}, Lanes::counted(3), 0});
+                core.barrier(Pipe::vector);
+                core.issue(Compare{Relation::less, DType::float16, 1024, 0, 256, 128});
+                core.barrier(Pipe::vector);
+                core.issue(Select{512, 1024, 256, 256, 128});
+                hand_over(core, Pipe::vector, Pipe::mte3);
+                core.issue(Store{out_, 512, {1, 6, 0, 0, 2, true}});
+              }),
+              HasSubstr("buffer that was never written"));
 }
 
 TEST_F(KernelBugs, AnAtomicAddWithoutAClean) {

@@ -188,6 +188,13 @@ TEST_F(Timing, TheVectorPipeTakesARepeatEachCycleAfterItsHead) {
             2 * 20 + 300);
   EXPECT_EQ(busy(Cast{64 * kib, 0, 6400, DType::float16, DType::float32}), 20 + 100);
   EXPECT_EQ(busy(Gather{64 * kib, 0, 1024, 32 * kib, 500}), 20 + 500 / 5);
+  Unary unary{UnaryFunction::absolute, DType::float16, {64 * kib}, {0}, Lanes::counted(6400)};
+  EXPECT_EQ(busy(unary), 20 + 6400 / 128);
+  unary.function = UnaryFunction::exponential;
+  EXPECT_EQ(busy(unary), 20 + 6400 / 32);
+  EXPECT_EQ(busy(Binary{Arithmetic::divide, DType::float32, {0}, {0}, {0}, Lanes::counted(6400)}),
+            20 + 6400 / 32);
+  EXPECT_EQ(busy(WholeReduce{.dst = 64 * kib, .repeats = 10}), 20 + 10 * 7);
 }
 
 TEST_F(Timing, StridesThatMeetInABankGroupSerialise) {

@@ -107,9 +107,22 @@ TEST(ProfilerReader, SaysWhenItGuessesAPermutation) {
               HasSubstr("offsets"));
 }
 
+TEST(ProfilerReader, RebuildsVectorOperatorsFromAllTheirInputs) {
+  const auto named = [](const std::string& operands) {
+    const Case item = read_profile_rows("k," + operands).workload.cases.at(0);
+    return std::get<op::Named>(item.step()->op);
+  };
+  const op::Named less = named(R"(Less,AI_CORE,2,1,"4,8;",INT64;FLOAT,ND,"4,8",BOOL,ND,,,)");
+  EXPECT_EQ(less.inputs, (std::vector<Dims>{{4, 8}, {1}}));
+  EXPECT_EQ(less.dtypes, (std::vector{DType::int64, DType::float32}));
+  const op::Named mean =
+      named(R"(ReduceMean,AI_CORE,2,1,"8,8,3;2",FLOAT;INT64,ND,"1,8,1",FLOAT,ND,,,)");
+  EXPECT_EQ(mean.attribute<Dims>("axes"), (Dims{0, 2}));
+}
+
 TEST(ProfilerReader, GivesAReasonForEachSkippedRow) {
   const auto reason = [](const Measurements& read) { return read.skipped.at(0).reason; };
-  EXPECT_THAT(reason(read_profiled_op("Add", "4", "4")), HasSubstr("not a kernel"));
+  EXPECT_THAT(reason(read_profiled_op("TopKV2", "4", "4")), HasSubstr("not a kernel"));
   EXPECT_THAT(reason(read_profiled_op("AsStrided", "4", "2")), HasSubstr("strides"));
   EXPECT_THAT(reason(read_profiled_op("Transpose", "2,3", "2,4")), HasSubstr("no permutation"));
   EXPECT_THAT(reason(read_profiled_op("Cast", "-1,3", "-1,3")), HasSubstr("not a shape"));

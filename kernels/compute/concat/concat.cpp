@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "kernels/compute/concat/concat_program.hpp"
 #include "kernels/lib/listed_inputs.hpp"
+#include "kernels/lib/profiled_operands.hpp"
 #include "kernels/lib/tiling_data.hpp"
 #include "kernels/lib/vector/operand_types.hpp"
 #include "kernels/operator.hpp"
@@ -70,6 +71,29 @@ OpShapes concat_shapes(const Op& op) {
   return {.inputs = named.inputs, .result = result, .result_dtype = dtype};
 }
 
+// Above this mean size of a part of a row, storing each by itself is quicker than a Gather.
+constexpr std::int64_t most_gathered_bytes = 256;
+// Each input lengthens the working out of the offsets.
+constexpr std::size_t most_gathered_inputs = 32;
+
+// Returns false, having changed nothing, if it does not apply.
+bool plan_gathering(ConcatTiling& plan, const std::vector<std::int64_t>& widths,
+                    std::int64_t row_bytes) {
+  constexpr std::int64_t row_granule = 16;
+  const std::int64_t unit = gathered_bytes(widths);
+  const std::int64_t buffer =
+      round_down(plan.rules.ub_end / (2 + gather_registers * 4 / unit), isa::repeat_bytes);
+  const std::int64_t tile = round_down(buffer / row_bytes, row_granule);
+  if (!plan.rules.has_gather || unit == 1 || std::min(tile, plan.rows.size) < row_granule ||
+      widths.size() > most_gathered_inputs ||
+      row_bytes > most_gathered_bytes * std::ssize(widths)) {
+    return false;
+  }
+  plan.rows.tile = static_cast<std::int32_t>(std::min(tile, round_up(plan.rows.size, row_granule)));
+  plan.buffer_bytes = static_cast<std::int32_t>(buffer);
+  return true;
+}
+
 // As measured, there is a block for each bufferful.
 Tiling tile_concat(const TilingRequest& request) {
   const auto& named = std::get<op::Named>(request.op);
@@ -101,6 +125,10 @@ Tiling tile_concat(const TilingRequest& request) {
     plan.rows.tile = static_cast<std::int32_t>(std::min(buffer / row_bytes, rows));
     tiling.strategy = "joined rows";
     tiling.tile_shape = {plan.rows.tile, row_bytes / element_bytes(dtype)};
+  } else if (held_bytes > rows * row_bytes && plan_gathering(plan, widths, row_bytes)) {
+    tiling.key = 2;
+    tiling.strategy = "gathered rows";
+    tiling.blocks = std::min(plan.rows.pieces(), request.cores);
   } else {
     tiling.key = 1;
     tiling.strategy = "pieces";
@@ -119,10 +147,15 @@ Operator declare_concat(const std::string& name, const Coverage& measured) {
           .shapes = concat_shapes,
           .kernels = {{.name = name,
                        .tile = tile_concat,
-                       .variants = {{0, join_rows_program}, {1, place_pieces_program}},
+                       .variants = {{0, join_rows_program},
+                                    {1, place_pieces_program},
+                                    {2, gather_rows_program}},
                        .max_tiling_bytes = sizeof(ConcatTiling) + max_list_bytes,
                        .code_bytes = concat_code_bytes}},
-          .evidence = {measured}};
+          .evidence = {measured},
+          .from_profile = [name](const ProfiledLaunch& launch) {
+            return profiled_operands(name, launch);
+          }};
 }
 
 }  // namespace

@@ -2,7 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
+#include <span>
+#include <vector>
 
+#include "kernels/lib/listed_inputs.hpp"
+#include "kernels/lib/pipeline.hpp"
 #include "kernels/lib/split.hpp"
 #include "kernels/lib/tile_io.hpp"
 
@@ -21,17 +26,38 @@ struct ConcatTiling {
 // Rows of whole blocks: a tile of each input is loaded densely, and the vector unit joins them.
 void join_rows_program(isa::Core& core);
 
+// Short rows of any even size: likewise, but by a Gather, whose offsets are worked out once. A tile
+// has a multiple of 16 rows, and the registers for that work follow the two buffers.
+void gather_rows_program(isa::Core& core);
+inline constexpr std::int64_t gather_registers = 6;  // the last holds bits
+// Of the elements that it gathers: 4, 2, or 1 for rows that it cannot take.
+std::int64_t gathered_bytes(std::span<const std::int64_t> widths);
+
 // Any rows: each input is moved to its place by strided stores.
 void place_pieces_program(isa::Core& core);
 
-// The tiles into which that cuts one input.
-struct ConcatPieces {
-  ConcatPieces(std::int64_t row_count, std::int64_t row_bytes, const ConcatTiling& tiling);
+// What they all read as they start.
+class ConcatStages : public Stages {
+ protected:
+  explicit ConcatStages(isa::Core& core)
+      : slots_(read_listed_slots(core)),
+        tiling_(core.read<ConcatTiling>(slots_.tiling)),
+        widths_(read_list(core, slots_.tiling + sizeof(tiling_), slots_.inputs.size())),
+        starts_(widths_.size() + 1),
+        io_{core, tiling_.rules} {
+    std::partial_sum(widths_.begin(), widths_.end(), starts_.begin() + 1);
+    core.scalar_work(tiling_.rules.scalar.setup_cycles);
+  }
 
-  std::int64_t pitch_bytes() const { return round_up(columns.tile, isa::block_bytes); }
-  std::int64_t count() const { return rows.pieces() * columns.pieces(); }
+  Range own_share(std::int64_t tiles) const {
+    return share_of(tiles, io_.core.block().index, io_.core.block().count);
+  }
 
-  Split columns, rows;
+  ListedSlots slots_;
+  ConcatTiling tiling_;
+  std::vector<std::int64_t> widths_;
+  std::vector<std::int64_t> starts_;  // of each input in a row of the result, and the row's end
+  TileCore io_;
 };
 
 }  // namespace npusim::kernels

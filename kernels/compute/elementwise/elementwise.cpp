@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "kernels/compute/elementwise/table.hpp"
+#include "kernels/lib/profiled_operands.hpp"
 #include "kernels/lib/vector/formula_tiling.hpp"
 #include "kernels/lib/vector/operand_types.hpp"
 #include "kernels/operator.hpp"
@@ -88,16 +89,34 @@ Tiling tile_elementwise(const Elementwise& entry, const TilingRequest& request) 
   return tiling;
 }
 
-// Those with too few rows to be calibrated run the same code round another formula.
 std::vector<Coverage> elementwise_evidence(std::string_view name) {
   static const std::map<std::string_view, Coverage> measured{
-      {"Add", {"910b", 19, 336, 100663296}},  {"LogicalNot", {"910b", 4, 4096, 4096}},
-      {"Mul", {"910b", 36, 256, 880936960}},  {"Muls", {"910b", 3, 86016, 688128}},
-      {"Pows", {"910b", 3, 172032, 1376256}}, {"Relu", {"910b", 3, 524288, 24780800}},
-      {"Rsqrt", {"910b", 3, 336, 10752}},     {"Sub", {"910b", 7, 16384, 32768}},
+      {"Add", {"910b", 19, 336, 100663296}},
+      {"Cos", {"910b", 1, 43008, 43008, {flat_key}}},
+      {"Equal", {"910b", 2, 66, 84, {flat_key}}},
+      {"Exp", {"910b", 1, 2489319424, 2489319424, {flat_key}}},
+      {"Greater", {"910b", 2, 4, 4, {flat_key}}},
+      {"GreaterEqual", {"910b", 1, 672, 672, {flat_key}}},
+      {"Less", {"910b", 1, 1048576, 1048576, {flat_key}}},
+      {"Log", {"910b", 2, 16384, 16384, {flat_key}}},
+      {"LogicalAnd", {"910b", 1, 66, 66, {flat_key}}},
+      {"LogicalNot", {"910b", 4, 4096, 4096, {flat_key}}},
+      {"Mul", {"910b", 36, 256, 880936960}},
+      {"Muls", {"910b", 3, 86016, 688128, {flat_key}}},
+      {"Neg", {"910b", 2, 43008, 344064, {flat_key}}},
+      {"NotEqual", {"910b", 1, 66, 66, {flat_key}}},
+      {"Pows", {"910b", 3, 172032, 1376256, {flat_key}}},
+      {"RealDiv", {"910b", 2, 2688, 104857600, {broadcast_key}}},
+      {"Relu", {"910b", 3, 524288, 24780800, {flat_key}}},
+      {"ReluGrad", {"910b", 2, 5537792, 8306688, {flat_key}}},
+      {"Rsqrt", {"910b", 3, 336, 10752, {flat_key}}},
+      {"Sin", {"910b", 1, 43008, 43008, {flat_key}}},
+      {"Sub", {"910b", 7, 16384, 32768, {flat_key}}},
+      {"Swish", {"910b", 1, 24786944, 24786944, {flat_key}}},
   };
   const auto found = measured.find(name);
-  return {found != measured.end() ? found->second : Coverage{"910b"}};
+  if (found == measured.end()) return {};
+  return {found->second};
 }
 
 Operator declare_elementwise(const Elementwise& entry) {
@@ -114,6 +133,12 @@ Operator declare_elementwise(const Elementwise& entry) {
             .max_tiling_bytes = sizeof(FormulaPlan)}},
       .evidence = elementwise_evidence(entry.name),
       .writes_in_place = true};
+  // The vendor's Fill and BNInfer take other inputs than ours.
+  if (!entry.fills && entry.inputs <= 3) {
+    declared.from_profile = [entry](const ProfiledLaunch& launch) {
+      return profiled_operands(std::string(entry.name), launch, entry.inputs);
+    };
+  }
   if (!entry.number.key.empty()) {
     declared.parameters = {attribute_parameter(std::string(entry.number.key), entry.number.preset,
                                                {.presence = Presence::rare})};

@@ -46,6 +46,15 @@ Vector square(const Vector& x) { return x * x; }
 Vector tanh_slope(const Vector& y) { return -square(y) + 1; }
 Vector sigmoid_slope(const Vector& y) { return (-y + 1) * y; }
 
+// The vendor's kernel reads its exponent, and multiplies if that is small. No kernel here may
+// branch on a tensor, so an attribute other than 0 takes the place of the second input.
+Vector powered(Terms& in) {
+  const Vector base = in[0];
+  if (in.number() == 2) return square(base);
+  if (in.number() == 3) return square(base) * base;
+  return pow(base, in.number() == 0 ? in[1] : in.filled(in.number()));
+}
+
 Vector relu_grad(Terms& in) {
   const Bits flat = compare(isa::Relation::less_equal, in[1], 0);
   return replaced(flat, 0, in[0]);
@@ -118,14 +127,7 @@ std::span<const Elementwise> elementwise_table() {
       {"RealDiv", 2, reals, combined<divide>},
       {"Maximum", 2, exact, combined<maximum>},
       {"Minimum", 2, exact, combined<minimum>},
-      {.name = "Pows",
-       .inputs = 2,
-       .formula =
-           [](Terms& in) {
-             const Vector base = in[0];
-             return pow(base, in[1]);
-           },
-       .code_bytes = pow_code_bytes},
+      {"Pows", 2, reals, powered, {"exponent", 0}, {}, false, pow_code_bytes},
 
       {"Equal", 2, truth, related<equal>},
       {"NotEqual", 2, truth, related<not_equal>},

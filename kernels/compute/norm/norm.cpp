@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "kernels/lib/vector/operand_types.hpp"
 #include "kernels/lib/vector/row_operator.hpp"
 
 namespace npusim::kernels {
@@ -44,7 +45,11 @@ Vector norm_grad(Terms& in) {
 }
 
 Operator declare_norm(RowOperator row, std::size_t gamma, double epsilon) {
-  row.axes = [gamma](const op::Named& op) { return weight_axes(op, op.input(gamma)); };
+  row.axes = [gamma](const op::Named& op) {
+    for (std::size_t port = 1; port < op.inputs.size(); ++port)
+      check_same_shape(op, port, port < gamma ? 0 : gamma);
+    return weight_axes(op, op.input(gamma));
+  };
   row.parameters = {epsilon_parameter(epsilon)};
   row.number = "epsilon";
   row.code_bytes = norm_code_bytes;
@@ -74,7 +79,8 @@ std::vector<Operator> norm_operators() {
   return {declare_norm({.name = "RmsNorm",
                         .inputs = 2,
                         .formula = rms_norm,
-                        .evidence = {{"910b", 2, 8 * mib, 8 * mib}}},
+                        .evidence = {{"910b", 2, 8 * mib, 8 * mib}},
+                        .profiled_alike = true},
                        1, rms_norm_epsilon),
           declare_norm({"LayerNorm", 3, layer_norm}, 1, layer_norm_epsilon),
           declare_norm({"RmsNormGrad", 3, norm_grad<false>}, 2, rms_norm_epsilon),

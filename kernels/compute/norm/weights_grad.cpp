@@ -79,10 +79,7 @@ void no_rows_program(isa::Core& core) {
 OpShapes weights_grad_shapes(const Op& op) {
   const auto& named = std::get<op::Named>(op);
   typed_inputs(named, 2);
-  if (named.input(0) != named.input(1)) {
-    fail("dy has the shape {}, but x has {}", format_dims(named.input(0)),
-         format_dims(named.input(1)));
-  }
+  check_same_shape(named, 1, 0);
   if (!named.result || named.result->shape.empty() || named.result->shape.front() != 2) {
     fail("{} needs a result of the shape [2, gamma's shape...]", named.name);
   }

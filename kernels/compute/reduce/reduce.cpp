@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "kernels/lib/profiled_operands.hpp"
 #include "kernels/lib/tiling_data.hpp"
 #include "kernels/lib/vector/operand_types.hpp"
 #include "kernels/lib/vector/shared_sums.hpp"
@@ -25,6 +26,7 @@ struct Reduction {
   Formula formula = nullptr;
   Formula combination = nullptr;     // of the results of blocks that share one
   std::optional<double> of_nothing;  // its value over an empty axis
+  std::vector<Coverage> evidence;
 };
 
 Vector mean_of_first(Terms& in) { return in.mean(in[0]); }
@@ -115,6 +117,30 @@ Tiling tile_reduce(const Reduction& reduction, const TilingRequest& request) {
   return tiling;
 }
 
+// The kept axes are the first that match those of the output, which may have a 1 for the others.
+Op profiled_reduction(const std::string& name, ProfiledLaunch& launch) {
+  op::Named named = profiled_operands(name, launch, 1);
+  Dims kept = launch.output;
+  std::erase(kept, 1);
+  Dims axes;
+  std::size_t matched = 0;
+  for (std::int64_t axis = 0; axis < std::ssize(launch.input); ++axis) {
+    const bool same_rank = launch.input.size() == launch.output.size();
+    if (matched < kept.size() && launch.input[axis] == kept[matched] &&
+        (!same_rank || launch.output[axis] != 1)) {
+      ++matched;
+    } else {
+      axes.push_back(axis);
+    }
+  }
+  if (axes.empty()) fail("the output's shape shows no reduced axis");
+  if (!kept.empty() && launch.input.size() != launch.output.size()) {
+    launch.guess = fmt::format("the axes are not recorded; took {}", format_dims(axes));
+  }
+  named.attributes["axes"] = axes;
+  return named;
+}
+
 Operator declare_reduction(const Reduction& reduction, const Dims& default_axes = {}) {
   // `axis` is a short way to write a list of one, and is never printed.
   OpParameter axis{"axis",
@@ -136,17 +162,22 @@ Operator declare_reduction(const Reduction& reduction, const Dims& default_axes 
                        .max_tiling_bytes = 2 * sizeof(FormulaPlan),
                        .soft_sync = true,
                        .code_bytes = reduce_code_bytes}},
-          .evidence = {{"910b"}}};  // nine rows, all small
+          .evidence = reduction.evidence,
+          .from_profile = std::bind_front(profiled_reduction, reduction.name)};
 }
 
 }  // namespace
 
 std::vector<Operator> reduce_operators() {
-  return {declare_reduction({"ReduceSum", sum_of_first, sum_of_first, 0}, {0}),
-          declare_reduction({"ReduceMean", mean_of_first, sum_of_first,
-                             std::numeric_limits<double>::quiet_NaN()}),
-          declare_reduction({"ReduceMax", max_of_first, max_of_first}),
-          declare_reduction({"ReduceMin", min_of_first, min_of_first})};
+  return {
+      declare_reduction({"ReduceSum", sum_of_first, sum_of_first, 0, {{"910b", 3, 4, 336}}}, {0}),
+      declare_reduction({"ReduceMean",
+                         mean_of_first,
+                         sum_of_first,
+                         std::numeric_limits<double>::quiet_NaN(),
+                         {{"910b", 3, 336, 10752}}}),
+      declare_reduction({"ReduceMax", max_of_first, max_of_first}),
+      declare_reduction({"ReduceMin", min_of_first, min_of_first})};
 }
 
 }  // namespace npusim::kernels

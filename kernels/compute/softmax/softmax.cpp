@@ -44,32 +44,48 @@ Vector log_softmax_grad(Terms& in) {
 }
 
 AxisSet softmax_axis(const op::Named& op) {
+  check_same_shape(op, op.inputs.size() - 1, 0);
   return AxisSet{1} << axis_number(op.attribute<std::int64_t>("axis"), op.input());
 }
 
+AxisSet masked_axis(const op::Named& op) {
+  check_broadcasts(op, 1, 0);
+  return AxisSet{1} << axis_number(-1, op.input());
+}
+
 Operator declare_softmax(RowOperator row) {
-  row.axes = softmax_axis;
-  row.parameters.push_back(
-      attribute_parameter("axis", std::int64_t{-1}, {.presence = Presence::rare}));
   row.code_bytes = softmax_code_bytes;
   row.setup_operations = softmax_setup_operations;
-  row.evidence = {{"910b"}};  // two rows in all
+  row.profiled_alike = true;
   return declare_row_operator(row);
+}
+
+Operator along_any_axis(const std::string& name, std::size_t inputs, Formula formula,
+                        const std::vector<Coverage>& evidence = {}) {
+  const auto axis = attribute_parameter("axis", std::int64_t{-1}, {.presence = Presence::rare});
+  return declare_softmax({.name = name,
+                          .inputs = inputs,
+                          .formula = formula,
+                          .axes = softmax_axis,
+                          .parameters = {axis},
+                          .evidence = evidence});
 }
 
 }  // namespace
 
 std::vector<Operator> softmax_operators() {
-  return {declare_softmax({"SoftmaxV2", 1, softmax}),
-          declare_softmax({"LogSoftmaxV2", 1, log_softmax}),
-          declare_softmax({"SoftmaxGrad", 2, softmax_grad}),
-          declare_softmax({"LogSoftmaxGrad", 2, log_softmax_grad}),
-          declare_softmax(
-              {.name = "ScaledMaskedSoftmax",
-               .inputs = 2,
-               .formula = scaled_masked_softmax,
-               .parameters = {attribute_parameter("scale", 1.0, {.presence = Presence::rare})},
-               .number = "scale"})};
+  const auto scale = attribute_parameter("scale", 1.0, {.presence = Presence::rare});
+  return {along_any_axis("SoftmaxV2", 1, softmax, {{"910b", 1, 43008, 43008}}),
+          along_any_axis("LogSoftmaxV2", 1, log_softmax),
+          along_any_axis("SoftmaxGrad", 2, softmax_grad),
+          along_any_axis("LogSoftmaxGrad", 2, log_softmax_grad),
+          declare_softmax({.name = "ScaledMaskedSoftmax",
+                           .inputs = 2,
+                           .formula = scaled_masked_softmax,
+                           .axes = masked_axis,
+                           .parameters = {scale},
+                           .number = "scale",
+                           .evidence = {{"910b", 1, 24 * mib, 24 * mib}}})};
 }
 
 }  // namespace npusim::kernels

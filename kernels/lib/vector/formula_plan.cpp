@@ -120,6 +120,13 @@ std::int64_t FormulaTile::lanes(AxisSet axes) const {
   return count;
 }
 
+bool FormulaTile::packs_result() const {
+  const FormulaAxis& last = plan_->last_axis();
+  const AxisSet outer = (1U << (plan_->rank - 1)) - 1;
+  if (columns() == pitch_ || columns() < last.extent || outer == 0) return false;
+  return plan_->reduces ? !last.reduced : (kept_axes(*plan_) & outer) == outer;
+}
+
 std::int64_t FormulaTile::offset_bytes(std::size_t port) const {
   std::int64_t offset = 0;
   for (std::size_t axis = 0; axis < plan_->rank; ++axis) {
@@ -132,6 +139,7 @@ std::int64_t FormulaTile::offset_bytes(std::size_t port) const {
 Box FormulaTile::box(std::size_t port, bool stores) const {
   const AxisSet axes = spanned_axes(*plan_, port);
   const std::int64_t size = element_bytes(plan_->dtypes[port]);
+  if (stores && packs_result()) return Box(lanes(axes) / pitch_ * columns() * size);
   Box box((has_rows(axes) ? columns() : 1) * size);
   std::int64_t local = (has_rows(axes) ? pitch_ : 1) * size;
   for_each_outer([&](std::size_t axis) {

@@ -83,6 +83,10 @@ class FormulaTile {
   // Of an operand with these axes, padding included.
   std::int64_t lanes(AxisSet axes) const;
 
+  // Whether the result is stored as one burst, for which its rows must be packed. Stored one by
+  // one, each would write part of a block.
+  bool packs_result() const;
+
   // Between an operand's tensor, which is the source, and its place in the buffer.
   std::int64_t offset_bytes(std::size_t port) const;
   Box box(std::size_t port, bool stores) const;

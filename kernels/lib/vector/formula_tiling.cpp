@@ -118,8 +118,9 @@ bool has_short_stores(const FormulaPlan& plan) {
 }
 
 void choose_blocks(FormulaPlan& plan, const Dims& shares, std::int64_t cores, bool may_share) {
-  std::int64_t blocks = std::min(plan.tiles(false), cores);
-  if (is_flat(plan)) blocks = std::min(blocks, ceil_div(plan.last_axis().extent, shares.back()));
+  std::int64_t blocks = 1;
+  for (std::size_t at = 0; at < plan.rank; ++at)
+    blocks *= ceil_div(plan.all_axes[at].extent, shares[at]);
   if (may_share && plan.tiles(true) >= least_shared_tiles) {
     plan.parts = static_cast<std::uint16_t>(std::min(cores / blocks, plan.tiles(true) / 2));
   }

@@ -9,6 +9,7 @@
 
 namespace npusim::kernels {
 
+// An input that is broadcast along the last axis must not span both a kept and a reduced axis.
 struct FormulaTask {
   Formula formula = nullptr;
   std::vector<op::TensorType> inputs;

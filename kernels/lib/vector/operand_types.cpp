@@ -68,6 +68,13 @@ void check_broadcasts(const op::Named& op, std::size_t port, std::size_t onto) {
   }
 }
 
+void check_same_shape(const op::Named& op, std::size_t port, std::size_t as) {
+  if (op.input(port) != op.input(as)) {
+    fail("input {} of {} has the shape {}, but must have that of input {}, {}", port, op.name,
+         format_dims(op.input(port)), as, format_dims(op.input(as)));
+  }
+}
+
 std::size_t axis_number(std::int64_t axis, const Dims& shape) {
   const std::int64_t rank = std::max<std::int64_t>(std::ssize(shape), 1);
   if (axis < -rank || axis >= rank) fail("the shape {} has no axis {}", format_dims(shape), axis);

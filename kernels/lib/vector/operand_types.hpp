@@ -19,6 +19,7 @@ std::vector<op::TensorType> typed_inputs(const op::Named& op, std::size_t count,
 Dims broadcast_shape(const op::Named& op);
 // Throws unless that input broadcasts to the shape of the input `onto`.
 void check_broadcasts(const op::Named& op, std::size_t port, std::size_t onto);
+void check_same_shape(const op::Named& op, std::size_t port, std::size_t as);
 
 // The default of an attribute that names an axis, where every number would mean one.
 inline constexpr std::int64_t unstated_axis = INT64_MIN;

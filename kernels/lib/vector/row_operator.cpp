@@ -1,5 +1,8 @@
 #include "kernels/lib/vector/row_operator.hpp"
 
+#include <algorithm>
+
+#include "kernels/lib/profiled_operands.hpp"
 #include "kernels/lib/vector/formula_tiling.hpp"
 #include "kernels/lib/vector/operand_types.hpp"
 
@@ -10,7 +13,6 @@ OpShapes row_shapes(const RowOperator& row, const Op& op) {
   const auto& named = std::get<op::Named>(op);
   const DType first = typed_inputs(named, row.inputs).front().dtype;
   row.axes(named);
-  for (std::size_t port = 1; port < row.inputs; ++port) check_broadcasts(named, port, 0);
   return vector_shapes(named, named.input(), first, true);
 }
 
@@ -32,15 +34,24 @@ Tiling tile_rows(const RowOperator& row, const TilingRequest& request) {
 }  // namespace
 
 Operator declare_row_operator(const RowOperator& row) {
-  return {.name = row.name,
-          .parameters = row.parameters,
-          .shapes = std::bind_front(row_shapes, row),
-          .kernels = {{.name = row.name,
-                       .tile = std::bind_front(tile_rows, row),
-                       .variants = {{.vector = formula_program(row.formula, row.inputs)}},
-                       .max_tiling_bytes = sizeof(FormulaPlan),
-                       .code_bytes = row.code_bytes}},
-          .evidence = row.evidence};
+  Operator declared{.name = row.name,
+                    .parameters = row.parameters,
+                    .shapes = std::bind_front(row_shapes, row),
+                    .kernels = {{.name = row.name,
+                                 .tile = std::bind_front(tile_rows, row),
+                                 .variants = {{.vector = formula_program(row.formula, row.inputs)}},
+                                 .max_tiling_bytes = sizeof(FormulaPlan),
+                                 .code_bytes = row.code_bytes}},
+                    .evidence = row.evidence};
+  if (row.profiled_alike) {
+    declared.from_profile = [row](ProfiledLaunch& launch) {
+      if (std::ranges::count(row.parameters, "axis", &OpParameter::key) > 0) {
+        launch.guess = "the axis is not recorded; took the last";
+      }
+      return profiled_operands(row.name, launch, row.inputs);
+    };
+  }
+  return declared;
 }
 
 }  // namespace npusim::kernels

@@ -13,7 +13,7 @@ namespace npusim::kernels {
 
 struct RowOperator {
   std::string name;
-  std::size_t inputs = 1;  // the first has the result's shape, and the others broadcast to it
+  std::size_t inputs = 1;  // the first has the result's shape
   Formula formula = nullptr;
   // The axes of the first input that it reduces. Throws for operands that make no sense.
   std::function<AxisSet(const op::Named&)> axes;
@@ -22,6 +22,7 @@ struct RowOperator {
   std::int64_t code_bytes = isa::default_code_bytes;
   std::int64_t setup_operations = 0;
   std::vector<Coverage> evidence;
+  bool profiled_alike = false;  // the vendor's operator starts with the same inputs
 };
 
 Operator declare_row_operator(const RowOperator& row);

@@ -45,7 +45,7 @@ class RowCover {
   }
 
  private:
-  const VectorPipe& pipe_;
+  VectorPipe& pipe_;
   std::int64_t rows_, columns_, strip_, pitch_blocks_;
   bool by_row_;
 };
@@ -120,10 +120,10 @@ Vector fill_rows(const Vector& values, const RowShape& shape) {
   VectorPipe& pipe = *kind.pipe;
   Vector rows = blank_as(kind, Room::tile, kind.count * shape.pitch);
   const Vector blocks = blank(rows.kind);
-  if (pipe.io == nullptr) return rows;
+  if (pipe.io() == nullptr) return rows;
   pipe.barrier();
   for_each_half(blocks, values, [&](isa::LocalAddress to, isa::LocalAddress from) {
-    fill_blocks(*pipe.io, kind, to, from);
+    fill_blocks(*pipe.io(), kind, to, from);
   });
   pipe.barrier();
   for_each_half(rows, blocks, [&](isa::LocalAddress to, isa::LocalAddress from) {
@@ -139,14 +139,32 @@ Vector fill_rows(const Vector& values, const RowShape& shape) {
 }
 
 Vector repeat_rows(const Vector& rows, const Box& box) {
-  const VectorPipe& pipe = *rows.kind.pipe;
+  VectorPipe& pipe = *rows.kind.pipe;
   Vector all = blank_as(rows.kind, Room::tile, box.bursts() * box.bytes / rows.kind.lane_bytes());
-  if (pipe.io == nullptr) return all;
+  if (pipe.io() == nullptr) return all;
   pipe.barrier();
   for_each_half(all, rows, [&](isa::LocalAddress to, isa::LocalAddress from) {
-    copy_blocks(*pipe.io, from, to, box);
+    copy_blocks(*pipe.io(), from, to, box);
   });
   return all;
+}
+
+Vector pack_rows(const Vector& rows, const RowShape& shape) {
+  const VectorKind& kind = rows.kind;
+  const std::int64_t count = kind.count / shape.pitch;
+  Vector packed = blank_as(kind, kind.room, count * shape.columns);
+  kind.pipe->barrier();
+  for_each_half(packed, rows, [&](isa::LocalAddress to, isa::LocalAddress from) {
+    kind.pipe->issue(isa::GatherMask{.dst = to,
+                                     .src = from,
+                                     .count = static_cast<std::uint32_t>(shape.columns),
+                                     .period = 1,
+                                     .element_bytes = kind.lane_bytes(),
+                                     .repeats = static_cast<std::uint32_t>(count),
+                                     .src_repeat_stride = static_cast<std::uint32_t>(
+                                         shape.pitch * kind.lane_bytes() / isa::block_bytes)});
+  });
+  return packed;
 }
 
 Vector fold_layers(isa::Arithmetic operation, Vector vector, std::int64_t layers) {

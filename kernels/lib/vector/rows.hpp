@@ -19,6 +19,9 @@ Vector fill_rows(const Vector& values, const RowShape& shape);
 // Copies rows to all the points of a box, whose source strides may be 0.
 Vector repeat_rows(const Vector& rows, const Box& box);
 
+// Without what lies between the rows.
+Vector pack_rows(const Vector& rows, const RowShape& shape);
+
 // These add, or take the maximum or the minimum.
 
 // Of `layers` equal parts, lane by lane.

@@ -6,11 +6,8 @@
 
 namespace npusim::kernels {
 
-Terms::Terms(const FormulaPlan& plan, const TileCore* io)
-    : plan_(plan),
-      io_(io),
-      buffers_(plan),
-      pipe_{.overflows_to_infinity = plan.overflows_to_infinity} {
+Terms::Terms(const FormulaPlan& plan, const TileCore* io) : plan_(plan), io_(io), buffers_(plan) {
+  pipe_.overflows_to_infinity = plan.overflows_to_infinity;
   if (io != nullptr) {
     pipe_.registers = {buffers_.registers_start, plan.registers, buffers_.register_bytes};
   }
@@ -53,13 +50,13 @@ Vector Terms::reduce(isa::Arithmetic operation, Vector values) {
   statistics_.resize(std::max(statistics_.size(), number + 1));
   statistics_[number] = turn_.first ? values : combine(operation, values, statistics_[number]);
   // What follows needs the whole of this reduction, and so waits for a later pass.
-  if (!turn_.finishes) pipe_.io = nullptr;
+  if (!turn_.finishes) pipe_.use_core(nullptr);
   return statistics_[number];
 }
 
 void Terms::evaluate(Formula formula, const FormulaTile& tile, const FormulaTurn& turn, int slot,
                      unsigned loaded) {
-  pipe_.io = io_;
+  pipe_.use_core(io_);
   tile_ = &tile;
   turn_ = turn;
   slot_ = slot;
@@ -69,21 +66,23 @@ void Terms::evaluate(Formula formula, const FormulaTile& tile, const FormulaTurn
     broadcast_inputs_[port] = {};
     broadcast_inputs_[port] = broadcast(stored_input(port), spanned_axes(plan_, port));
   }
-  const Vector result = formula(*this);
+  Vector result = formula(*this);
   gave_statistics_ = result.kind.room == Room::statistics;
+  if (tile.packs_result()) result = pack_rows(result, {tile.columns(), tile.pitch()});
   write_elements(result, buffers_.operand(result_port, slot), plan_.dtypes[result_port]);
+  pipe_.use_core(nullptr);
 }
 
 void Terms::survey(Formula formula, FormulaPlan& plan) {
-  // A tile that takes every optional step: several layers, and rows wider than a repeat.
+  // A tile that takes every optional step: several layers, and ragged rows, wider than a repeat.
   FormulaPlan sample = plan;
   for (FormulaAxis& axis : sample.axes()) axis.extent = axis.chunk = 3;
-  sample.axes().back().extent = sample.axes().back().chunk = isa::repeat_bytes;
+  sample.axes().back().extent = sample.axes().back().chunk = isa::repeat_bytes - 1;
   const FormulaTile tile(sample, 0, 0);
   Terms terms(sample, nullptr);
   terms.evaluate(formula, tile, {}, 0, ~0U);
   plan.reductions = static_cast<std::uint8_t>(terms.reductions_);
-  plan.reduces = terms.gave_statistics_;
+  plan.reduces = sample.reduces = terms.gave_statistics_;
   // Registers that outlast a tile are all taken only in the second round.
   for (int round = 0; round < 2; ++round) {
     for (std::size_t pass = 0; pass <= plan.reductions; ++pass) {

@@ -18,7 +18,7 @@ void cast(const VectorKind& kind, isa::LocalAddress dst, DType to, isa::LocalAdd
           DType from) {
   CastMode mode = pytorch_cast;
   mode.overflows_to_infinity = kind.pipe->overflows_to_infinity;
-  kind.pipe->issue_after_barrier(isa::Cast{dst, src, kind.lanes(), to, from, mode});
+  kind.pipe->calculate(isa::Cast{dst, src, kind.lanes(), to, from, mode});
 }
 
 // The hardware tells only whether integers are equal.
@@ -45,7 +45,7 @@ Vector constant(const VectorKind& kind, double value) {
   convert_elements(DType::float64, kind.dtype, reinterpret_cast<const std::byte*>(&value),
                    reinterpret_cast<std::byte*>(&bits), 1);
   Vector made = blank(kind);
-  kind.pipe->issue_after_barrier(isa::Duplicate{
+  kind.pipe->calculate(isa::Duplicate{
       {made.place.address}, isa::Lanes::counted(kind.count), bits, kind.lane_bytes()});
   return made;
 }
@@ -76,6 +76,8 @@ Vector read_elements(const VectorKind& kind, isa::LocalAddress address, DType st
 
 void write_elements(const Vector& vector, isa::LocalAddress address, DType stored) {
   if (vector.kind.is_wide()) return wide::join(vector, address);
+  if (stored == vector.kind.dtype && vector.kind.pipe->redirect(vector.place.address, address))
+    return;
   cast(vector.kind, address, stored, vector.place.address, vector.kind.dtype);
 }
 
@@ -85,13 +87,13 @@ Vector combine(Arithmetic operation, Vector a, Vector b) {
   const isa::LocalAddress left = released(a);
   const isa::LocalAddress right = released(b);
   Vector made = blank(kind);
-  kind.pipe->issue_after_barrier(isa::Binary{operation,
-                                             kind.dtype,
-                                             {made.place.address},
-                                             {left},
-                                             {right},
-                                             isa::Lanes::counted(kind.count),
-                                             kind.pipe->overflows_to_infinity});
+  kind.pipe->calculate(isa::Binary{operation,
+                                   kind.dtype,
+                                   {made.place.address},
+                                   {left},
+                                   {right},
+                                   isa::Lanes::counted(kind.count),
+                                   kind.pipe->overflows_to_infinity});
   return made;
 }
 
@@ -100,20 +102,20 @@ Vector combine(Arithmetic operation, Vector a, double b) {
   if (kind.is_wide()) return wide::combine(operation, a, constant(kind, b));
   const isa::LocalAddress left = released(a);
   Vector made = blank(kind);
-  kind.pipe->issue_after_barrier(isa::BinaryScalar{operation,
-                                                   kind.dtype,
-                                                   {made.place.address},
-                                                   {left},
-                                                   b,
-                                                   isa::Lanes::counted(kind.count),
-                                                   kind.pipe->overflows_to_infinity});
+  kind.pipe->calculate(isa::BinaryScalar{operation,
+                                         kind.dtype,
+                                         {made.place.address},
+                                         {left},
+                                         b,
+                                         isa::Lanes::counted(kind.count),
+                                         kind.pipe->overflows_to_infinity});
   return made;
 }
 
 Vector apply(isa::UnaryFunction function, Vector x) {
   const isa::LocalAddress source = released(x);
   Vector made = blank(x.kind);
-  x.kind.pipe->issue_after_barrier(isa::Unary{
+  x.kind.pipe->calculate(isa::Unary{
       function, x.kind.dtype, {made.place.address}, {source}, isa::Lanes::counted(x.kind.count)});
   return made;
 }
@@ -124,9 +126,8 @@ Bits compare(Relation relation, const Vector& a, const Vector& b) {
   if (!is_float(kind.dtype) && relation != Relation::equal) return order_integers(relation, a, b);
   Bits bits{kind, kind.pipe->registers.take(Room::bits)};
   const auto count = round_up(kind.count, isa::repeat_bytes / kind.lane_bytes());
-  kind.pipe->issue_after_barrier(isa::Compare{relation, kind.dtype, bits.place.address,
-                                              a.place.address, b.place.address,
-                                              static_cast<std::uint32_t>(count)});
+  kind.pipe->calculate(isa::Compare{relation, kind.dtype, bits.place.address, a.place.address,
+                                    b.place.address, static_cast<std::uint32_t>(count)});
   return bits;
 }
 
@@ -137,8 +138,8 @@ Vector select(const Bits& bits, Vector chosen, Vector other) {
   const isa::LocalAddress if_set = released(chosen);
   const isa::LocalAddress if_clear = released(other);
   Vector made = blank(kind);
-  kind.pipe->issue_after_barrier(isa::Select{made.place.address, bits.place.address, if_set,
-                                             if_clear, kind.lanes(), kind.lane_bytes()});
+  kind.pipe->calculate(isa::Select{made.place.address, bits.place.address, if_set, if_clear,
+                                   kind.lanes(), kind.lane_bytes()});
   return made;
 }
 
@@ -157,7 +158,7 @@ Vector every_other(const Vector& vector, int phase) {
 Vector lane_numbers(VectorKind kind) {
   kind.dtype = DType::int32;
   Vector made = blank(kind);
-  kind.pipe->issue_after_barrier(isa::Iota{made.place.address, kind.lanes()});
+  kind.pipe->calculate(isa::Iota{made.place.address, kind.lanes()});
   return made;
 }
 
@@ -166,8 +167,8 @@ Vector nearest_whole(Vector x) {
   const isa::LocalAddress source = released(x);
   Vector made = blank(kind);
   const isa::LocalAddress at = made.place.address;
-  kind.pipe->issue_after_barrier(isa::Cast{at, source, kind.lanes(), DType::int32, kind.dtype});
-  kind.pipe->issue_after_barrier(isa::Cast{at, at, kind.lanes(), kind.dtype, DType::int32});
+  kind.pipe->calculate(isa::Cast{at, source, kind.lanes(), DType::int32, kind.dtype});
+  kind.pipe->calculate(isa::Cast{at, at, kind.lanes(), kind.dtype, DType::int32});
   return made;
 }
 

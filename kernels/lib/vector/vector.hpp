@@ -6,31 +6,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "kernels/lib/tile_io.hpp"
-#include "kernels/lib/vector/registers.hpp"
+#include "kernels/lib/vector/vector_pipe.hpp"
 
 namespace npusim::kernels {
-
-// The vector pipe and the registers of one block.
-struct VectorPipe {
-  const TileCore* io = nullptr;  // while null, registers are taken but nothing is issued
-  Registers registers;
-  bool overflows_to_infinity = true;
-
-  // The next instructions depend on the earlier ones.
-  void barrier() const {
-    if (io != nullptr) io->core.barrier(isa::Pipe::vector);
-  }
-  void issue(const isa::Instruction& instruction,
-             isa::Core::Where where = isa::Core::Where::current()) const {
-    if (io != nullptr) io->issue(instruction, where);
-  }
-  void issue_after_barrier(const isa::Instruction& instruction,
-                           isa::Core::Where where = isa::Core::Where::current()) const {
-    barrier();
-    issue(instruction, where);
-  }
-};
 
 // What vectors that may be combined have in common.
 struct VectorKind {

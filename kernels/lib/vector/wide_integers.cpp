@@ -62,20 +62,21 @@ void join(const Vector& vector, isa::LocalAddress address) {
   VectorPipe& pipe = *kind.pipe;
   const std::int64_t lower = vector.place.address;
   const std::int64_t upper = vector.high.address;
-  if (pipe.io != nullptr && !pipe.io->rules.has_gather) {
+  if (pipe.io() != nullptr && !pipe.io()->rules.has_gather) {
     Box box(4);
     box.add({2, upper - lower, 4});
     box.add({kind.count, 4, 8});
-    pipe.io->hand_over(isa::Pipe::vector, isa::Pipe::scalar);
-    scalar_copy(pipe.io->core, lower, address, box);
-    return pipe.io->hand_over(isa::Pipe::scalar, isa::Pipe::vector);
+    pipe.barrier();
+    pipe.io()->hand_over(isa::Pipe::vector, isa::Pipe::scalar);
+    scalar_copy(pipe.io()->core, lower, address, box);
+    return pipe.io()->hand_over(isa::Pipe::scalar, isa::Pipe::vector);
   }
   // Word n of the result is lane n / 2 of the half n % 2.
   const std::int64_t first = std::min(lower, upper);
   Vector words = lane_numbers({&pipe, DType::int32, Room::wide, 2 * kind.count});
   const Vector half = (words & 1) * (upper - lower) + (lower - first);
   const Vector offsets = (std::move(words) & ~1) * 2 + half;
-  pipe.issue_after_barrier(
+  pipe.calculate(
       isa::Gather{.dst = address,
                   .src = static_cast<isa::LocalAddress>(first),
                   .src_bytes = static_cast<std::uint32_t>(std::abs(upper - lower) + 4 * kind.count),

@@ -73,6 +73,13 @@ RebuiltStep rebuild_step(const ProfiledKernel& kernel) {
                         list_item(kernel.output_types),
                         list_item(kernel.input_formats),
                         list_item(kernel.output_formats)};
+  launch.typed_inputs = [&] {
+    std::vector<op::TensorType> inputs(std::ranges::count(kernel.input_types, ';') + 1);
+    for (std::size_t port = 0; port < inputs.size(); ++port) {
+      inputs[port] = {parse_dtype(list_item(kernel.input_types, port)), input(port)};
+    }
+    return inputs;
+  };
   const Step step{declared.from_profile(launch), parse_dtype(type)};
   validate_op(step.op, step.dtype);
   if (element_count(output_shape(step.op)) != element_count(launch.output)) {

@@ -9,6 +9,7 @@
 
 #include "host_rt/kernel_table.hpp"
 #include "testbench/run/runner.hpp"
+#include "testbench/studies/validate/measurements.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {
@@ -79,7 +80,17 @@ TEST(Evidence, ClaimsOnlyRowsSizesAndKeysThatWereMeasured) {
     std::set<std::uint64_t> keys;
   };
   std::map<std::pair<std::string, std::string_view>, Measured> found;
-  for (const Case& item : load_workload(path).cases) {
+  std::vector<Case> rows = load_workload(path).cases;
+  for (const Case& item : load_workload("../shared/data/compute_timings.jsonl").cases) {
+    if (item.step() != nullptr) rows.push_back(item);
+  }
+  // Only the profile has reductions.
+  Measurements profile = load_measurements("../shared/data/kernel_details.csv");
+  for (Case& item : profile.workload.cases) {
+    item.chip = "910b3";
+    if (op_name(item.step()->op).starts_with("Reduce")) rows.push_back(item);
+  }
+  for (const Case& item : rows) {
     if (!item.measured.unit.empty()) continue;
     const Chip chip = load_chip(item.chip);
     const auto [op, dtype] =
