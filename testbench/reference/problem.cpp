@@ -49,7 +49,7 @@ void add_lone_copy(Sequence& sequence, const CopyRequest& request) {
 
 ArrayPtr load(NpyReader& file, DType dtype, std::int64_t first, std::int64_t count) {
   std::vector<std::byte> bytes(byte_size({count}, dtype));
-  file.read(first * element_bytes(dtype), bytes);
+  file.read(first, bytes);
   return stored(dtype, std::move(bytes));
 }
 
