@@ -67,6 +67,16 @@ void add_with_copies(Sequence& sequence, SequenceEntry entry, const Chip& chip) 
   add_copy(entry.output, view, true);
 }
 
+// Two such kernels could each hold cores that the other waits for.
+bool needs_all_blocks_at_once(const SequenceEntry& entry) {
+  if (!entry.step) return false;
+  const std::string name = kernel_name(entry.step->op);
+  return std::ranges::any_of(operator_of(entry.step->op).kernels, [&](const Kernel& kernel) {
+    return kernel.name == name &&
+           (kernel.soft_sync || (kernel.hardware_sync && kernel.vector_ratio == 0));
+  });
+}
+
 }  // namespace
 
 Sequence lowered(const Case& item, const Chip& chip) {
@@ -103,6 +113,7 @@ std::vector<std::vector<std::size_t>> waits_between_streams(const Sequence& sequ
   };
   std::vector<Users> users(sequence.tensors.size());
   std::map<std::int64_t, EntryByStream> awaited;  // by the stream that waited
+  EntryByStream last_to_need_all_blocks;
   std::vector<std::vector<std::size_t>> waits;
   for (const SequenceEntry& entry : sequence.entries) {
     const std::size_t index = waits.size();
@@ -121,6 +132,9 @@ std::vector<std::vector<std::size_t>> waits_between_streams(const Sequence& sequ
       } else {
         readers[entry.stream] = index;
       }
+    }
+    if (needs_all_blocks_at_once(entry)) {
+      follow(std::exchange(last_to_need_all_blocks, {{entry.stream, index}}));
     }
     needed.erase(entry.stream);
     std::vector<std::size_t>& own = waits.emplace_back();

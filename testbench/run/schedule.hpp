@@ -21,7 +21,8 @@ std::vector<std::size_t> tensors_of(const SequenceEntry& entry);
 std::vector<std::optional<std::size_t>> last_uses(const Sequence& sequence);
 
 // For each entry, those of other streams for which it must wait: the last to write a tensor that it
-// uses and, of one that it writes, the last to read it. Waits that a stream has made are left out.
+// uses and, of one that it writes, the last to read it. Kernels whose blocks all meet take turns
+// too. Waits that a stream has made are left out.
 std::vector<std::vector<std::size_t>> waits_between_streams(const Sequence& sequence);
 
 }  // namespace npusim

@@ -114,6 +114,20 @@ TEST(Sequence, StreamsOverlapUnlessOneWritesWhatTheOtherUses) {
   EXPECT_GE(gap_cycles(R"("copy": "z", "into": "x[0, :8]")"), 0);
 }
 
+TEST(Sequence, KernelsWhoseBlocksMeetDoNotDeadlockEachOther) {
+  RunOptions options = times_alone;
+  options.settings = {"vector.cores=4", "host.launch_us=0", "host.tiling_us=0"};
+  // The third takes the two cores that are free, and the first two leave theirs to the fourth.
+  const std::string meets =
+      R"("op": "SliceTranspose", "in": ["x"], "offsets": [0, 0], "size": [512, 512], "perm": [1, 0])";
+  run_sequence(R"("x": "float16[512,512]")",
+               fmt::format(R"({{"op": "Neg", "in": ["x[0, :8]"]}},
+                              {{"op": "Neg", "in": ["x[0]"], "stream": 1}},
+                              {{{0}, "stream": 2}}, {{{0}}})",
+                           meets),
+               options);
+}
+
 TEST(Sequence, MemoryIsUsedAgainAfterATensorsLastUse) {
   RunOptions options = times_alone;
   options.settings = {"hbm.gib=1"};
