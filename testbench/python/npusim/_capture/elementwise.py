@@ -30,7 +30,6 @@ _KERNELS = {
     "LogicalNot": (1, "logical_not | bitwise_not"),
     "Maximum": (2, "maximum clamp_min"),
     "Minimum": (2, "minimum clamp_max"),
-    "Pows": (2, "pow"),
     "Equal": (2, "eq"),
     "NotEqual": (2, "ne"),
     "Less": (2, "lt"),
@@ -102,6 +101,14 @@ def _multiply(step: Step, out: Tensor, a: Tensor, b: Tensor) -> None:
 @rule("div")
 def _divide(step: Step, out: Tensor, a: Tensor, b: Tensor, rounding_mode: str | None = None) -> Any:
     return NotImplemented if rounding_mode else launch(step, "RealDiv", out, a, b)
+
+
+@rule("pow")
+def _power(step: Step, out: Tensor, base: Tensor | float, power: Tensor | float) -> None:
+    if isinstance(base, torch.Tensor) and not isinstance(power, torch.Tensor) and power in (2, 3):
+        step.kernel("Pows", [base, constant(out.dtype)], out, exponent=power)
+    else:
+        launch(step, "Pows", out, base, power)
 
 
 @rule("clamp")
