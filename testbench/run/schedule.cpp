@@ -25,9 +25,15 @@ bool can_write_directly(const SequenceEntry& entry, const op::TensorType& result
   // Without unaligned moves, the last store runs on to the end of its block.
   const bool may_end_there =
       chip.dma_unaligned || output.view.offset + elements == output.storage_elements;
+  // And the load of a ragged row runs on into the next, which another core may be storing.
+  const auto is_flat = [&](const TensorUse& input) {
+    const std::int64_t count = element_count(input.layout.view.shape);
+    return count == 1 || count == elements;
+  };
+  const bool in_place = operator_of(entry.step->op).writes_in_place &&
+                        (chip.dma_unaligned || std::ranges::all_of(entry.inputs, is_flat));
   const auto is_safe = [&](const TensorUse& input) {
-    return !may_overlap(input, entry.output) ||
-           (operator_of(entry.step->op).writes_in_place && lies_exactly_on(input.layout, output));
+    return !may_overlap(input, entry.output) || (in_place && lies_exactly_on(input.layout, output));
   };
   return is_contiguous(output.view) && output.dtype == result.dtype &&
          elements == element_count(result.shape) && may_end_there &&

@@ -289,6 +289,17 @@ TEST_F(VectorKernels, RowsLongerThanTheBuffer) {
   }
 }
 
+TEST_F(VectorKernels, WorkInPlaceAndShareReductionsOnTwoStreams) {
+  for (const char* chip : {"910b2", "910a"}) {
+    verify(R"({"tensors": {"x": "float16[300,77]", "b": "float16[77]", "y": "float32[3000,41]"},
+               "sequence": [{"op": "Add", "in": ["x", "b"], "into": "x"},
+                            {"op": "ReduceMax", "in": ["y"], "axis": 0, "out": "top", "stream": 1},
+                            {"op": "ReduceSum", "in": ["y"], "out": "total"},
+                            {"op": "Exp", "in": ["x"], "into": "x"}]})",
+           chip);
+  }
+}
+
 TEST_F(VectorKernels, HundredsOfInputsAndEmptyOnes) {
   Json item{{"op", "ConcatD"}, {"axis", -1}};
   for (int part = 0; part < 500; ++part) item["in"].push_back(tensor_of("int16", {5, part % 40}));
