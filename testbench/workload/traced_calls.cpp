@@ -5,7 +5,6 @@
 #include <map>
 #include <numeric>
 #include <span>
-#include <utility>
 
 #include "base/error.hpp"
 #include "testbench/workload/torch_copies.hpp"
@@ -24,7 +23,9 @@ Dims strides_in_order_of(const View& view) {
   Dims strides(order.size());
   std::int64_t stride = 1;
   for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    if (view.shape[*axis] > 1) strides[*axis] = std::exchange(stride, stride * view.shape[*axis]);
+    if (view.shape[*axis] <= 1) continue;
+    strides[*axis] = stride;
+    stride = checked_multiply(stride, view.shape[*axis], "a stride");
   }
   return strides;
 }
@@ -141,8 +142,10 @@ class CallWalk {
       }
       break;
     }
-    // A _to_copy that changes neither type nor layout goes to another device.
-    if (call_->name == "clone" || !is_contiguous(source.view) || !is_contiguous(result.view)) {
+    // Between dense tensors, a _to_copy goes to another device, and a clone of what was not dense
+    // in the trace is a call of contiguous that the NPU would not need.
+    const bool is_plain_clone = call_->name == "clone" && source == traced;
+    if (is_plain_clone || !is_contiguous(source.view) || !is_contiguous(result.view)) {
       add(copy_between(source, result));
     }
   }

@@ -158,7 +158,8 @@ TEST(TorchTrace, TakesResultsAsDense) {
   const Workload workload = trace_of(traced_call("aten::mul", 0, 1, {traced_turned}) +
                                      traced_call("aten::relu_", 2, 1, {traced_turned}) +
                                      traced_call("aten::exp", 4, 1, {traced_turned}) +
-                                     traced_call("aten::exp", 6, 1, {traced_turned}));
+                                     traced_call("aten::exp", 6, 1, {traced_turned}) +
+                                     traced_call("aten::clone", 8, 1, {traced_turned}));
   EXPECT_THAT(names_and_counts(workload), ElementsAre("mul#1 x1", "exp#1 x1"));
   EXPECT_THAT(workload.warnings, Contains(HasSubstr("earlier result")));
 }
