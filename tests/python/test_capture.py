@@ -176,6 +176,34 @@ def test_a_saved_step_runs_with_its_values_checked(tmp_path):
     assert row["verified"] and 0 < row["copy_us"] < row["device_us"]
 
 
+@pytest.mark.parametrize("options", [{}, {"foreach": True}, {"fused": True}])
+def test_an_optimizer_launches_kernels_for_each_weight(options):
+    weights = [nn.Parameter(torch.ones(8, size)) for size in (4, 6)]
+    for weight in weights:
+        weight.grad = torch.ones_like(weight)
+    found = entries(torch.optim.AdamW(weights, **options).step)
+    updates = [it["result"] for it in found if it.get("op") == "Addcdiv"]
+    assert updates == ["float32[8,4]", "float32[8,6]"]
+    assert {it["module"] for it in found} == {"AdamW"}
+
+
+def test_a_gradient_is_not_copied_into_place():
+    layer, x = nn.Linear(8, 16), torch.ones(4, 8)
+    assert "copy" not in names(lambda: layer(x).tanh().sum().backward())
+
+
+def test_inference_mode_writes_through_views_of_ordinary_tensors():
+    x = torch.zeros(2, 3)
+    with torch.inference_mode(), npusim.capture():
+        x.reshape(-1).narrow(0, 1, 4).chunk(2)[1].add_(1)
+    assert x.tolist() == [[0, 0, 0], [1, 1, 0]]
+
+
+def test_a_write_through_a_copied_view_warns_of_its_gradient():
+    with npusim.capture(), pytest.warns(UserWarning, match="gradients"):
+        (torch.ones(3, 4, requires_grad=True).t() * 2).t().view(-1).mul_(3)
+
+
 def test_a_view_that_only_a_cpu_allows_is_copied_and_still_shares_its_values():
     def work():
         y = torch.arange(12.0).view(3, 4).t() * 2
@@ -284,6 +312,10 @@ def test_higher_order_operators_are_recorded():
     x, q = torch.ones(64, 32), heads()
     branches = lambda t: t.t().sin(), lambda t: t.t().cos()
     assert names(lambda: torch.cond(x.sum() < 0, *branches, (x,)))[-1] == "Cos"
+    weight = x.clone().requires_grad_()
+    with npusim.capture():
+        torch.cond(x.sum() > 0, *branches, (weight,)).sum().backward()
+    torch.testing.assert_close(weight.grad, x.cos())
     assert names(lambda: flex_attention(q, q, q))[-1] == "FlashAttentionScore"
 
 

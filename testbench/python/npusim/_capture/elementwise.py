@@ -134,3 +134,10 @@ def _adam(
     launch(step, "Lerp", mean, mean, grad, 0.1)
     launch(step, "Addcmul", square, square, grad, grad)
     launch(step, "Addcdiv", weight, weight, mean, square)
+
+
+@rule("_fused_sgd")
+def _sgd(step: Step, weight: Tensor, _: Tensor, grad: Tensor, speed: Tensor, **__: object) -> None:
+    if isinstance(speed, torch.Tensor):
+        grad = launch(step, "Addcmul", speed, grad, speed, 0.9)
+    launch(step, "Addcmul", weight, weight, grad, -0.1)

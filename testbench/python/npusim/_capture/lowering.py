@@ -59,7 +59,7 @@ def bind(operator: Any, args: Any, kwargs: dict[str, Any], results: Any) -> Call
 
 def lower(step: Step, call: Call) -> None:
     name = call.name.removesuffix("_")
-    if name.startswith(("_foreach_", "_fused_adam", "_fused_sgd")):
+    if name.startswith(("_foreach_", "_fused_")) and any(map(_is_list, call.arguments)):
         for part in _one_tensor_at_a_time(call):
             lower(step, part)
     elif name.startswith("_scaled_dot_product_") and call.operator is not None:
@@ -72,6 +72,10 @@ def lower(step: Step, call: Call) -> None:
         moves.copy_of_view(step, call.results, view(*call.arguments, **call.keywords))
     elif name not in _ALLOCATORS:
         stand_in(step, call)
+
+
+def _is_list(argument: object) -> bool:
+    return isinstance(argument, list) and bool(tensors_in(argument))
 
 
 def _one_tensor_at_a_time(call: Call) -> Iterator[Call]:

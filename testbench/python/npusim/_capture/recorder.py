@@ -97,9 +97,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
             return NotImplemented  # It comes back as calls on what it wraps, such as a local shard.
         # Without autograd, wrappers such as reshape and linear arrive whole and hide their copies.
         if _is_composite(operator):
-            # As outside a mode, a weight's view must need a gradient: matmul picks its way by that.
-            with self, torch._C._SetExcludeDispatchKeyGuard(_VIEW_TRACKING, False):
-                return split(operator, *args, **kwargs)
+            return self._run_split(operator, args, kwargs)
         writes = operator._schema.is_mutable
         origin = self._origins.find(
             writes=writes, differentiable=any(it.requires_grad for it in tensors)
@@ -123,6 +121,13 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
             if writes:
                 self._copied_views.pass_on_writes(filter(has_strides, tensors_in(call.results)))
         return results
+
+    def _run_split(self, operator: Any, args: Any, kwargs: Any) -> Any:
+        # As outside a mode, a weight's view must need a gradient: matmul picks its way by that.
+        # What an operator returns of its arguments has been tracked already.
+        aliases = any(result.alias_info for result in operator._schema.returns)
+        with self, torch._C._SetExcludeDispatchKeyGuard(_VIEW_TRACKING, aliases):
+            return split(operator, *args, **kwargs)
 
     def _new_result(self, result: Any, dense: bool) -> Any:
         if has_strides(result):
@@ -150,7 +155,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         elif name == "flex_attention_backward":
             arguments = [args[5], *args[:3], None, 0, False]
             call = Call(None, "scaled_dot_product_attention_backward", arguments, {}, None)
-        else:  # such as cond, whose branch is recorded as it runs
+        else:  # such as while_loop, whose body is recorded as it runs
             return operator(*map(self._recorded, args), **kwargs)
         return self.run_as_one(call, lambda: operator(*args, **kwargs))
 

@@ -5,6 +5,7 @@ mode sees the call. So while any capture runs, that layer has the kernels below.
 """
 
 import functools
+import importlib
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -80,6 +81,11 @@ def _autograd_kernel(operator: Any, find: FindRecorder, *args: Any, **kwargs: An
     return _Whole.apply(find, call._replace(arguments=[]), *call.arguments)
 
 
+def _branch(predicate: Tensor, if_true: Any, if_false: Any, operands: Any) -> Any:
+    """torch.cond, whose own gradient needs the compiler, which is off."""
+    return (if_true if predicate else if_false)(*operands)
+
+
 _lock = threading.Lock()
 _captures = 0
 _registration = ExitStack()
@@ -87,7 +93,7 @@ _registration = ExitStack()
 
 @contextmanager
 def kept_whole(find: FindRecorder) -> Iterator[None]:
-    """`find` gives the calling thread's recorder. Threads without one see no change."""
+    """`find` gives the calling thread's recorder. Threads without one get the same values."""
     global _captures
     with _lock:
         if _captures == 0:
@@ -97,6 +103,9 @@ def kept_whole(find: FindRecorder) -> Iterator[None]:
                 kernel = functools.partial(_autograd_kernel, operator, find)
                 for device in _DEVICES:
                     library.impl(name, kernel, f"Autograd{device}")
+            cond = importlib.import_module("torch._higher_order_ops.cond")
+            _registration.callback(setattr, cond, "cond_op", cond.cond_op)
+            vars(cond)["cond_op"] = _branch
         _captures += 1
     try:
         yield
