@@ -304,7 +304,8 @@ TEST(TorchTrace, ReadsARecordedLlamaLayer) {
   for (const Case& item : load_workload(path).cases) {
     uses[item.name.substr(0, item.name.find('#'))] += item.count;
   }
-  EXPECT_EQ(uses["clone"], 4);
+  // The trace has a fourth, of the rotated queries, which an NPU leaves dense.
+  EXPECT_EQ(uses["clone"], 3);
   EXPECT_EQ(uses["mm"], 7);
   EXPECT_EQ(uses["copy_"] + uses["linear"] + uses["matmul"], 0);
 }
