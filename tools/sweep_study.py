@@ -51,7 +51,8 @@ def npusim(*arguments: object) -> subprocess.CompletedProcess[str]:
 def write_workload(path: Path) -> int:
     """Matmul operands stay out of the totals, so they need not be simulated."""
     files = sorted((ROOT / "testbench/workload/builtin").glob("*.jsonl"))
-    lines = [line for file in files for line in file.read_text().splitlines()]
+    views = [file for file in files if not file.stem.endswith("_step")]
+    lines = [line for file in views for line in file.read_text().splitlines()]
     kept = [line for line in lines if not json.loads(line).get("matmul_operand")]
     path.write_text("\n".join(kept))
     return len(kept)

@@ -199,9 +199,15 @@ def test_inference_mode_writes_through_views_of_ordinary_tensors():
     assert x.tolist() == [[0, 0, 0], [1, 1, 0]]
 
 
-def test_a_write_through_a_copied_view_warns_of_its_gradient():
-    with npusim.capture(), pytest.warns(UserWarning, match="gradients"):
-        (torch.ones(3, 4, requires_grad=True).t() * 2).t().view(-1).mul_(3)
+def test_a_write_through_a_copied_view_is_refused_where_it_would_spoil_a_gradient():
+    def work(device):
+        with npusim.capture() as workload:
+            (torch.ones(3, 4, requires_grad=True, device=device).t() * 2).t().view(-1).mul_(3)
+        return workload
+
+    assert work("meta")
+    with pytest.raises(npusim.InputError, match="gradients would be wrong"):
+        work("cpu")
 
 
 def test_a_view_that_only_a_cpu_allows_is_copied_and_still_shares_its_values():

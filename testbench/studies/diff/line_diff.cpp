@@ -81,6 +81,8 @@ nlohmann::ordered_json change_row(std::string_view kind, const LineChange& chang
           {"modules", either_side(change).modules},
           {"old_copy_us", before.copy_us},
           {"new_copy_us", after.copy_us},
+          {"old_stand_in_us", before.stand_in_us},
+          {"new_stand_in_us", after.stand_in_us},
           {"old_device_us", before.device_us},
           {"new_device_us", after.device_us},
           {"change_us", after.device_us - before.device_us}};

@@ -65,6 +65,7 @@ void Charge::add(const KernelRow& kernel, double count) {
   device_us += count * kernel.us;
   launches += count;
   if (kernel.op.starts_with("Concat")) concat_us += count * kernel.us;
+  if (kernel.role == Role::stand_in) stand_in_us += count * kernel.us;
   const bool copies = kernel.role == Role::copy;
   (copies ? launches_by_copy_kernel : launches_by_kernel)[kernel.op] += count;
   if (!copies) return;

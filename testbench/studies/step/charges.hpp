@@ -29,6 +29,7 @@ struct Charge {
   double device_us = 0;
   double copy_us = 0;
   double concat_us = 0;
+  double stand_in_us = 0;
   double launches = 0;
   double copy_launches = 0;
   std::map<std::string, double> launches_by_copy_kernel;

@@ -159,6 +159,8 @@ TEST(Sequence, AWrongCopyIsFoundThoughItsResultIsLongGone) {
       {"op": "Unknown", "in": ["y.t()"], "result": "float16[1]", "line": "m.py:7"},
       {"op": "Neg", "in": ["x"]})j"),
                                      options);
+  // Other tests try every planner that the process knows.
+  register_planner({"unturned", "", find_planner("cann").plan});
   EXPECT_EQ(result.status, Status::mismatch);
   EXPECT_THAT(result.error,
               AllOf(HasSubstr("sequence[1] (m.py:7): "), HasSubstr("wrong elements")));

@@ -1,6 +1,5 @@
 """Gives results the NPU's layout, and keeps code working that expects another."""
 
-import warnings
 import weakref
 from collections.abc import Iterable
 from typing import Any
@@ -8,10 +7,11 @@ from typing import Any
 import torch
 
 from npusim._capture.storages import Tensor, dense_strides, storage_id
+from npusim._errors import InputError
 
 _LOST_GRADIENT = (
-    "the model writes through a view that is a copy on an NPU, so its gradients under capture "
-    "may be wrong"
+    "the model writes through a view that only a CPU's layout allows, which an NPU refuses and "
+    "whose gradients would be wrong here; capture it on meta or under no_grad, or use reshape"
 )
 
 
@@ -51,8 +51,8 @@ class CopiedViews:
         for tensor in written if self._links else ():
             for link in self._links.get(storage_id(tensor), ()):
                 if link and link is not skip:
-                    if tensor.requires_grad:
-                        warnings.warn(_LOST_GRADIENT, stacklevel=1)
+                    if tensor.requires_grad and not tensor.is_meta:
+                        raise InputError(_LOST_GRADIENT)
                     memory, source = link[0](), link[1]
                     copy = source.new_empty(0).set_(memory, 0, source.shape)
                     to_source = storage_id(tensor) == storage_id(copy)
