@@ -19,8 +19,8 @@ install_headers(npu_model/isa control_instructions.hpp core.hpp cube_instruction
   instruction.hpp move_instructions.hpp pipes.hpp vector_instructions.hpp)
 install_headers(kernels kernel.hpp launch_mode.hpp op.hpp op_parameter.hpp operator.hpp)
 install_headers(kernels/lib box.hpp pipeline.hpp split.hpp tile_io.hpp tiling_data.hpp)
-install_headers(host_rt allocator.hpp descriptor.hpp executor.hpp kernel_table.hpp operand.hpp
-  registry.hpp runtime.hpp storage.hpp stream.hpp tensor.hpp transfer.hpp)
+install_headers(host_rt allocator.hpp caching_allocator.hpp descriptor.hpp executor.hpp
+  kernel_table.hpp operand.hpp registry.hpp runtime.hpp storage.hpp stream.hpp tensor.hpp transfer.hpp)
 install_headers(host_rt/planners planner.hpp)
 install_headers(testbench/cli command_line.hpp)
 install_headers(testbench/reference definition.hpp elements.hpp numbers.hpp)

@@ -4,6 +4,8 @@
 #include <deque>
 #include <iterator>
 #include <mutex>
+#include <optional>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -11,47 +13,59 @@
 namespace npusim {
 namespace {
 
-// It only grows, so references into it last.
+// Cases name operators in any letter case.
+std::optional<std::string> find_clash(const Operator& known, const Operator& added) {
+  if (to_lower(known.name) == to_lower(added.name)) {
+    return "there already is an operator " + known.name;
+  }
+  for (const Kernel& kernel : added.kernels) {
+    if (std::ranges::count(known.kernels, kernel.name, &Kernel::name) > 0) {
+      return fmt::format("operator {} already has a kernel {}", known.name, kernel.name);
+    }
+  }
+  return std::nullopt;
+}
+
+// It keeps those that were replaced too, so references into it last.
 class OperatorRegistry {
  public:
   OperatorRegistry() {
     for (Operator& stock : stock_operators()) add(std::move(stock));
+    for (const Operator* stock : listed_) {
+      if (!takes_shapes(*stock) && stock->name != stand_in_name) replaceable_.insert(stock);
+    }
   }
 
   void add(Operator added) {
     const std::scoped_lock lock(mutex_);
-    for (const Operator& known : operators_) {
-      // Cases name operators in any letter case.
-      if (to_lower(known.name) == to_lower(added.name)) {
-        fail("there already is an operator {}", known.name);
-      }
-      for (const Kernel& kernel : added.kernels) {
-        if (std::ranges::count(known.kernels, kernel.name, &Kernel::name) > 0) {
-          fail("operator {} already has a kernel {}", known.name, kernel.name);
-        }
-      }
+    std::vector<const Operator*> staying;
+    for (const Operator* known : listed_) {
+      const std::optional<std::string> clash = find_clash(*known, added);
+      if (clash && !replaceable_.contains(known)) fail("{}", *clash);
+      if (!clash) staying.push_back(known);
     }
     if (auto* named = std::get_if<op::Named>(&added.blank)) named->name = added.name;
-    operators_.push_back(std::move(added));
+    staying.push_back(&operators_.emplace_back(std::move(added)));
+    listed_ = std::move(staying);
   }
 
   template <class Test>
   const Operator* find(Test test) {
     const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find_if(operators_, test);
-    return found == operators_.end() ? nullptr : &*found;
+    const auto found = std::ranges::find_if(listed_, [&](const Operator* it) { return test(*it); });
+    return found == listed_.end() ? nullptr : *found;
   }
 
   std::vector<const Operator*> all() {
     const std::scoped_lock lock(mutex_);
-    std::vector<const Operator*> listed;
-    for (const Operator& known : operators_) listed.push_back(&known);
-    return listed;
+    return listed_;
   }
 
  private:
   std::mutex mutex_;
   std::deque<Operator> operators_;
+  std::vector<const Operator*> listed_;
+  std::set<const Operator*> replaceable_;
 };
 
 OperatorRegistry& operator_registry() {

@@ -66,7 +66,8 @@ bool takes_shapes(const Operator& declared);
 inline constexpr std::string_view stand_in_name = "StandIn";
 
 // Adds an operator for the rest of the process. Any thread may call it. Throws for one that is
-// incomplete, or whose name or kernels' names are taken; register_kernel replaces a kernel.
+// incomplete, or whose name or kernels' names are taken, unless by a stock operator that is written
+// with `in` alone, which it then replaces. register_kernel replaces a kernel.
 void register_operator(Operator added);
 
 // Those that ship, then the process's own.

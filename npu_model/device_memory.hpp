@@ -36,6 +36,9 @@ class DeviceMemory {
   // Replaces all contents of the allocation that holds the address. Offsets count from its start.
   void set_fill(DeviceAddress address, Fill fill);
 
+  // As set_fill, for a fill that gives what the allocation now holds, so --check keeps its records.
+  void fold_into_fill(DeviceAddress address, Fill fill);
+
   // Host memory that the DMA engine may reach, until `unmap`. With a null pointer, only the
   // addresses exist: enough for timing, and copies to or from them move no bytes.
   DeviceAddress map_host(std::byte* data, std::int64_t bytes);

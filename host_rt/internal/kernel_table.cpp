@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -19,6 +20,7 @@ struct KernelTable {
   std::mutex mutex;
   // Operators' own kernels enter when they are first used.
   std::map<std::string, std::shared_ptr<const host::KernelEntry>> entries;
+  const Operator* newest_operator = nullptr;  // when they did
 };
 
 KernelTable& table() {
@@ -117,6 +119,11 @@ isa::CoreKind core_kind(Magic magic, const Chip& chip) {
 std::shared_ptr<const KernelEntry> find_kernel(const std::string& name) {
   const std::scoped_lock lock(table().mutex);
   auto& entries = table().entries;
+  // A new operator may have replaced one whose kernel has been used.
+  const Operator* newest = all_operators().back();
+  if (std::exchange(table().newest_operator, newest) != newest) {
+    std::erase_if(entries, [](const auto& entry) { return entry.second->stock; });
+  }
   if (const auto found = entries.find(name); found != entries.end()) return found->second;
   const Kernel* own = operator_kernels()[name];
   if (own == nullptr) fail_unknown(name);

@@ -68,6 +68,11 @@ void DeviceMemory::set_fill(DeviceAddress address, Fill fill) {
   map_->at(address, 0).set_fill(std::move(fill), ++map_->serials_);
 }
 
+void DeviceMemory::fold_into_fill(DeviceAddress address, Fill fill) {
+  Allocation& allocation = map_->at(address, 0);
+  allocation.set_fill(std::move(fill), allocation.serial());
+}
+
 void DeviceMemory::peek(DeviceAddress address, std::span<std::byte> out) const {
   map_->read(address, out.data(), std::ssize(out));
 }

@@ -66,6 +66,7 @@ class Checker {
     const std::int64_t count = std::ssize(actual) / item_bytes_;
     result_.footprint.find_stretches(first, first + count, stretches_);
     if (stretches_.size() == 1 && stretches_[0].count == count) {
+      if (!result_.values) return;
       result_.values->read(stretches_[0].number, count, wanted_.data());
     } else {
       const std::span wanted(wanted_.data(), actual.size());
@@ -74,9 +75,18 @@ class Checker {
       } else {
         std::ranges::fill(wanted, poison_byte);
       }
-      place_stretches(first);
+      result_.values ? place_stretches(first) : accept_stretches(first, actual);
     }
     if (std::memcmp(wanted_.data(), actual.data(), actual.size()) != 0) tally(first, actual);
+  }
+
+  void accept_stretches(std::int64_t first, std::span<const std::byte> actual) {
+    for (const Footprint::Stretch& stretch : stretches_) {
+      for (std::int64_t i = 0; i < stretch.count; ++i) {
+        const std::int64_t at = stretch.position - first + i * result_.footprint.stretch_stride();
+        std::memcpy(&wanted_[at * item_bytes_], &actual[at * item_bytes_], item_bytes_);
+      }
+    }
   }
 
   void place_stretches(std::int64_t first) {

@@ -18,7 +18,7 @@ using Tolerance = std::function<bool(std::int64_t number, double expected, doubl
 // A result: which elements of a storage it consists of, and their values.
 struct Expectation {
   Footprint footprint{dense_view({0})};
-  ElementsPtr values;   // by the footprint's numbers
+  ElementsPtr values;   // by the footprint's numbers; without any, the elements may be anything
   Tolerance tolerance;  // without one, the bytes must be equal
 };
 

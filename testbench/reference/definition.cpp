@@ -73,12 +73,9 @@ using Define = std::function<Definition(const op::Named&)>;
 
 std::mutex named_mutex;
 
-NamedDefinitions stock_definitions() {
-  NamedDefinitions all{{"ConcatD", concatenation},
-                       {"ConcatV2D", concatenation},
-                       {"MatMul", mat_mul},
-                       {"MatMulBiasRelu", mat_mul},
-                       {"SliceTranspose", slice_transpose}};
+// Those of operators that a user's own may replace.
+NamedDefinitions replaceable_definitions() {
+  NamedDefinitions all{{"ConcatD", concatenation}, {"ConcatV2D", concatenation}};
   add_elementwise_definitions(all);
   add_normalization_definitions(all);
   add_reduction_definitions(all);
@@ -86,13 +83,18 @@ NamedDefinitions stock_definitions() {
 }
 
 NamedDefinitions& named_definitions() {
-  static NamedDefinitions all = stock_definitions();
+  static NamedDefinitions all{{"MatMul", mat_mul},
+                              {"MatMulBiasRelu", mat_mul},
+                              {"ReduceSum", replaceable_definitions().at("ReduceSum")},
+                              {"SliceTranspose", slice_transpose}};
   return all;
 }
 
 Definition define(const op::Named& op) {
   std::unique_lock lock(named_mutex);
-  const Define found = named_definitions()[op.name];
+  static NamedDefinitions fallbacks = replaceable_definitions();
+  const Define& own = named_definitions()[op.name];
+  const Define found = own ? own : fallbacks[op.name];
   lock.unlock();
   if (!found) fail("{} has no reference; give it one with register_reference", op.name);
   Definition definition = found(op);

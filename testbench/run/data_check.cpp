@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "testbench/reference/generated.hpp"
@@ -10,8 +11,24 @@
 #include "testbench/run/schedule.hpp"
 
 namespace npusim {
+namespace {
 
 using reference::fill_from;
+
+// By a sample of the view's elements.
+bool is_mostly_not_finite(const reference::ArrayPtr& storage, const TensorLayout& layout) {
+  constexpr std::int64_t samples = 31;
+  const std::int64_t count = element_count(layout.view.shape);
+  if (!is_castable(layout.dtype) || !is_float(layout.dtype) || count == 0) return false;
+  const reference::ElementsPtr elements = viewed(reinterpreted(storage, layout.dtype), layout.view);
+  std::int64_t finite = 0;
+  for (std::int64_t i = 0; i < samples; ++i) {
+    finite += std::isfinite(value_at(*elements, i * count / samples)) ? 1 : 0;
+  }
+  return 2 * finite < samples;
+}
+
+}  // namespace
 
 DataCheck::DataCheck(Device& device, const Case& item, const Sequence& sequence, bool uploads)
     : device_(device),
@@ -20,6 +37,7 @@ DataCheck::DataCheck(Device& device, const Case& item, const Sequence& sequence,
       uses_left_(sequence.tensors.size()),
       first_(reference::first_contents(item, sequence)),
       contents_(first_),
+      written_(first_.size()),
       uploaded_(first_.size()) {
   for (const SequenceEntry& entry : sequence.entries) {
     for (const std::size_t tensor : tensors_of(entry)) ++uses_left_[tensor];
@@ -53,10 +71,24 @@ reference::Allocation DataCheck::allocation_of(const TensorUse& use, DeviceAddre
           .dtype = use.layout.dtype};
 }
 
-reference::ArrayPtr DataCheck::snapshot(const reference::Allocation& allocation) const {
-  std::vector<std::byte> bytes(allocation.bytes);
-  device_.memory().peek(allocation.address, bytes);
-  return reference::stored(allocation.dtype, std::move(bytes));
+// The check then holds what was written, and the device nothing, so the next check of this tensor
+// need look only at what is written from now on.
+void DataCheck::keep_result(const SequenceEntry& entry, const reference::Expectation& result,
+                            DeviceAddress address) {
+  const auto& [tensor, output] = entry.output;
+  std::shared_ptr<reference::Patched>& patched = written_[tensor];
+  if (!patched) patched = std::make_shared<reference::Patched>(output.dtype, contents_[tensor]);
+  DeviceMemory memory = device_.memory();
+  patched->take_pages(memory, address);
+  contents_[tensor] = patched;
+  // Zeros or NaNs all over would hide the faults of all copies after it.
+  const bool users_values = !item_.data_path.empty() || expected_result_;
+  if (!result.values || (!users_values && is_mostly_not_finite(patched, output))) {
+    patched->replace(result.footprint,
+                     *reference::random_small_numbers(
+                         output.dtype, reference::nth_seed(++refills_ + first_.size())));
+  }
+  memory.fold_into_fill(address, fill_from(patched));
 }
 
 void DataCheck::check_entry(std::size_t index, const std::vector<DeviceAddress>& addresses) {
@@ -71,14 +103,7 @@ void DataCheck::check_entry(std::size_t index, const std::vector<DeviceAddress>&
   reference::Allocation output = allocation_of(entry.output, addresses[written]);
   // Without unaligned moves, the last store of a result runs on to the end of its block.
   if (!device_.chip().dma_unaligned) output.scratch_bytes = isa::block_bytes - 1;
-  const bool meaningless = !result.values && element_count(entry.output.layout.view.shape) > 0;
-  const bool used_later = uses_left_[written] > 1;
-  reference::ArrayPtr after = used_later || meaningless ? snapshot(output) : nullptr;
-  // Then only the bytes around the result can be wrong.
-  if (meaningless) {
-    result.values = viewed(after, result.footprint.in_same_order(entry.output.layout.view));
-  }
-  DeviceMemory memory = device_.memory();
+  const DeviceMemory memory = device_.memory();
   if (const auto found = check_allocation(memory, output, result)) {
     return report(entry, *found, against_file);
   }
@@ -88,14 +113,9 @@ void DataCheck::check_entry(std::size_t index, const std::vector<DeviceAddress>&
     if (found) return report(entry, *found, false);
   }
 
-  // Zeros or NaNs from a stand-in would hide the faults of all copies after it.
-  if (meaningless && used_later && !entry.into) {
-    after = reference::random_small_numbers(output.dtype, reference::nth_seed(written));
-    memory.set_fill(output.address, fill_from(after));
-  }
-  contents_[written] = after;
+  if (uses_left_[written] > 1) keep_result(entry, result, output.address);
   for (const std::size_t tensor : tensors_of(entry)) {
-    if (--uses_left_[tensor] == 0) contents_[tensor] = nullptr;
+    if (--uses_left_[tensor] == 0) contents_[tensor] = written_[tensor] = nullptr;
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host_rt/runtime.hpp"
+#include "testbench/reference/patched.hpp"
 #include "testbench/reference/problem.hpp"
 
 namespace npusim {
@@ -30,7 +31,8 @@ class DataCheck {
 
  private:
   reference::Allocation allocation_of(const TensorUse& use, DeviceAddress address) const;
-  reference::ArrayPtr snapshot(const reference::Allocation& allocation) const;
+  void keep_result(const SequenceEntry& entry, const reference::Expectation& result,
+                   DeviceAddress address);
   void report(const SequenceEntry& entry, const reference::Mismatch& found, bool against_file);
 
   Device& device_;
@@ -38,7 +40,9 @@ class DataCheck {
   const Sequence& sequence_;
   std::vector<std::int64_t> uses_left_;
   std::vector<reference::ArrayPtr> first_;
-  std::vector<reference::ArrayPtr> contents_;  // as of the entries that have ended
+  std::vector<reference::ArrayPtr> contents_;                 // as of the entries that have ended
+  std::vector<std::shared_ptr<reference::Patched>> written_;  // the same, once it was written
+  std::size_t refills_ = 0;
   std::vector<bool> uploaded_;
   reference::ElementsPtr expected_result_;
   std::optional<std::string> mismatch_;

@@ -104,7 +104,7 @@ std::int64_t history_bytes(const SequenceEntry& entry, const RunOptions& options
   return bytes + core_record_bytes(chip, data_bytes);
 }
 
-// A tensor that is used again after it is written lies both on the device and in the check.
+// The device holds what an entry writes, and from then to its last use the check does.
 std::int64_t peak_data_bytes(const Sequence& sequence) {
   const auto last = last_uses(sequence);
   std::vector<std::int64_t> held(sequence.tensors.size());
@@ -113,15 +113,16 @@ std::int64_t peak_data_bytes(const Sequence& sequence) {
   for (std::size_t index = 0; index < sequence.entries.size(); ++index) {
     const SequenceEntry& entry = sequence.entries[index];
     const auto& [written, output] = entry.output;
-    std::int64_t bytes = touched_bytes(reference::as_stored(output));
-    if (last[written] > index || (entry.step && !computes_values(entry.step->op))) {
-      bytes += whole_bytes(output);
+    const std::int64_t bytes = touched_bytes(reference::as_stored(output));
+    if (last[written] > index) {
+      const std::int64_t more = std::min(bytes, whole_bytes(output) - held[written]);
+      held[written] += more;
+      all_held += more;
     }
     // The reference keeps the second matrix of a product, as float32.
     const std::int64_t reference_bytes =
-        entry.inputs.size() > 1 ? 2 * whole_bytes(entry.inputs[1].layout) : 0;
+        entry.inputs.size() > 1 ? 2 * touched_bytes(entry.inputs[1].layout) : 0;
     peak = std::max(peak, all_held + bytes + reference_bytes);
-    all_held += bytes - std::exchange(held[written], bytes);
     for (const std::size_t tensor : tensors_of(entry)) {
       if (last[tensor] == index) all_held -= held[tensor];
     }

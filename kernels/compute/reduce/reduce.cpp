@@ -152,7 +152,7 @@ Operator declare_reduction(const Reduction& reduction, const Dims& default_axes 
                          Dims{std::get<std::int64_t>(value)};
                    }};
   return {.name = reduction.name,
-          .parameters = {input_parameter("input"), std::move(axis),
+          .parameters = {std::move(axis),
                          attribute_parameter("axes", default_axes, {.presence = Presence::rare})},
           .shapes = std::bind_front(reduce_shapes, reduction),
           .kernels = {{.name = reduction.name,
@@ -169,15 +169,17 @@ Operator declare_reduction(const Reduction& reduction, const Dims& default_axes 
 }  // namespace
 
 std::vector<Operator> reduce_operators() {
-  return {
-      declare_reduction({"ReduceSum", sum_of_first, sum_of_first, 0, {{"910b", 3, 4, 336}}}, {0}),
-      declare_reduction({"ReduceMean",
-                         mean_of_first,
-                         sum_of_first,
-                         std::numeric_limits<double>::quiet_NaN(),
-                         {{"910b", 3, 336, 10752}}}),
-      declare_reduction({"ReduceMax", max_of_first, max_of_first}),
-      declare_reduction({"ReduceMin", min_of_first, min_of_first})};
+  Operator sum =
+      declare_reduction({"ReduceSum", sum_of_first, sum_of_first, 0, {{"910b", 3, 4, 336}}}, {0});
+  sum.parameters.insert(sum.parameters.begin(), input_parameter("input"));
+  return {sum,
+          declare_reduction({"ReduceMean",
+                             mean_of_first,
+                             sum_of_first,
+                             std::numeric_limits<double>::quiet_NaN(),
+                             {{"910b", 3, 336, 10752}}}),
+          declare_reduction({"ReduceMax", max_of_first, max_of_first}),
+          declare_reduction({"ReduceMin", min_of_first, min_of_first})};
 }
 
 }  // namespace npusim::kernels

@@ -76,6 +76,24 @@ TEST(Runner, AReferenceNeedsValuesAndCannotReplaceAnother) {
   EXPECT_THROW(reference::register_reference("MatMul", shapes_alone), Error);
 }
 
+TEST(Runner, AUsersOperatorTakesTheNameOfAStockOneThatIsWrittenWithIn) {
+  ASSERT_TRUE(Runner().run(case_from(R"({"op": "Softplus", "in": ["float32[4,8]"]})"), {}).ok());
+  const auto replace_softplus = [] {
+    Operator mine = find_operator("ReduceSum");
+    mine.name = mine.kernels.at(0).name = "Softplus";
+    register_operator(mine);
+    reference::register_reference("Softplus", [](op::Named op) {
+      op.name = "ReduceSum";
+      return reference::definition_of(op);
+    });
+    const Result result =
+        Runner().run(case_from(R"({"op": "Softplus", "dtype": "float32", "input": [4, 8]})"), {});
+    std::_Exit(result.ok() && result.output_bytes == 32 ? 0 : 1);
+  };
+  // In a process of its own, since there is no way back.
+  EXPECT_EXIT(replace_softplus(), ::testing::ExitedWithCode(0), "");
+}
+
 TEST(Runner, ComputedElementsOverflowAsTheVectorUnitsDo) {
   const auto stored = [](DType dtype, double value) {
     return reference::value_at(*reference::computed(dtype, [=](std::int64_t) { return value; }), 0);

@@ -147,23 +147,38 @@ TEST(Sequence, MemoryIsUsedAgainAfterATensorsLastUse) {
   EXPECT_THAT(full.error, HasSubstr("sequence[3] (m.py:9): tensor z does not fit the memory"));
 }
 
-TEST(Sequence, AWrongCopyIsFoundThoughItsResultIsLongGone) {
+TEST(Sequence, AWrongCopyIsFoundAfterZerosOrNaNsAndThoughItsResultIsLongGone) {
   register_planner({"unturned", "", [](const CopyRequest& request, const Chip&) {
                       return Plan{
                           .steps = {{op::TensorMove{request.src.view.shape}, request.src.dtype}}};
                     }});
   RunOptions options;
   options.planner = "unturned";
-  const Result result = Runner().run(sequence_of(R"("x": "float16[32,32]")", R"j(
-      {"op": "Unknown", "in": ["x"], "result": "float16[32,32]", "out": "y"},
-      {"op": "Unknown", "in": ["y.t()"], "result": "float16[1]", "line": "m.py:7"},
-      {"op": "Neg", "in": ["x"]})j"),
-                                     options);
+  for (const char* producer :
+       {R"({"op": "Unknown", "in": ["x"], "result": "float16[32,32]", "out": "x"})",
+        R"({"op": "Unknown", "in": ["z"], "result": "float16[32,32]", "into": "x"})",
+        R"({"op": "Muls", "in": ["z"], "value": 0, "out": "z"},
+           {"op": "RealDiv", "in": ["z", "z"], "out": "x"})"}) {
+    const std::string entries = fmt::format(R"j({},
+        {{"op": "Unknown", "in": ["x.t()"], "result": "float16[1]", "line": "m.py:7"}},
+        {{"op": "Neg", "in": ["x"]}})j",
+                                            producer);
+    const Result result = Runner().run(
+        sequence_of(R"("x": "float16[32,32]", "z": "float16[32,32]")", entries), options);
+    EXPECT_EQ(result.status, Status::mismatch) << producer;
+    EXPECT_THAT(result.error, AllOf(HasSubstr("] (m.py:7): "), HasSubstr("wrong elements")));
+  }
   // Other tests try every planner that the process knows.
   register_planner({"unturned", "", find_planner("cann").plan});
-  EXPECT_EQ(result.status, Status::mismatch);
-  EXPECT_THAT(result.error,
-              AllOf(HasSubstr("sequence[1] (m.py:7): "), HasSubstr("wrong elements")));
+}
+
+TEST(Sequence, SmallWritesIntoAHugeTensorAreCheckedInLittleMemory) {
+  const Result result =
+      run_sequence(R"("x": "float16[64]", "cache": "float16[268435456,64]")",
+                   R"j({"repeat": 3, "sequence": [{"copy": "x", "into": "cache[{7+99999999*i}]"},
+                                    {"copy": "cache[{6+99999999*i}:][:3].t()"}]})j",
+                   all_checks);
+  EXPECT_EQ(result.verified, true);
 }
 
 TEST(Sequence, TheHostIsIdleTimeOnlyWhenItFallsBehind) {

@@ -73,6 +73,7 @@ TEST(SequenceReader, TheNewKeysStayRemarksOnOlderKindsOfCase) {
   for (const Case& item : parse_workload(R"(
       {"view": "int8[4]", "op": "add", "sequence": 7, "tensors": 2, "in": "a", "line": 12, "module": [1]}
       {"view": "int8[4]", "op": "MatMulV2"}
+      {"view": "int8[4]", "op": "reduce_mean"}
       {"op": "TensorMove", "dtype": "int8", "input": [4], "in": "layer 3", "result": "fine"})",
                                          "cases")
                               .cases) {
