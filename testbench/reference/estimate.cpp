@@ -16,6 +16,10 @@ constexpr double float_overflow = 0x1.ffffffp127;  // the least that rounds to i
 // A kernel's formula may take other steps than the reference's, and so round a little more.
 constexpr double estimate_margin = 4;
 
+// Times the margin, this covers the most roundings that a term meets in a vector kernel: 256 along
+// a row, 15 at each of five levels of tiles, and those of halving the lanes, layers and blocks.
+constexpr double longest_chain = 96;
+
 bool is_surely_nan(const Estimate& x) { return std::isnan(x.value) && x.error == 0; }
 bool may_be_zero(const Estimate& x) { return x.error > 0 && !(x.error < std::abs(x.value)); }
 
@@ -92,7 +96,7 @@ void EstimatedSum::add(const Estimate& term) {
 
 Estimate EstimatedSum::total() const {
   if (magnitudes_ + error_ >= float_overflow / 2) return {value_, unbounded};
-  const double chain = 16 + static_cast<double>(terms_) / 16;
+  const double chain = std::min(16 + static_cast<double>(terms_) / 16, longest_chain);
   return rounded(value_, error_ + chain * float_rounding * magnitudes_);
 }
 

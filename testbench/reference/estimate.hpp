@@ -40,7 +40,7 @@ Estimate sqrt(const Estimate& x);
 // The result of one step that may be off by `error` before it is rounded.
 Estimate rounded(double value, double error);
 
-// Of terms that are added in any order, but never more than a sixteenth of them in one chain.
+// Of terms that are added as a tree, in which none passes through more than a few hundred sums.
 class EstimatedSum {
  public:
   void add(const Estimate& term);

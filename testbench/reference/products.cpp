@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "testbench/reference/estimate.hpp"
 #include "testbench/reference/numbers.hpp"
 #include "testbench/reference/stock_definitions.hpp"
 #include "testbench/reference/vector_clones.hpp"
@@ -157,8 +158,27 @@ class Product final : public Elements {
   mutable std::int64_t band_first_ = 0;
 };
 
-// A rounding in float32 for each term, in either order, then one to the result's type, perhaps
-// to a subnormal number.
+// How far two float32 sums of the same terms may lie apart. A bound for all data would grow as the
+// square of their number, so this adds them up in order, as the cube does, and sees what is lost.
+class RoundedSum {
+ public:
+  void add(double term) {
+    exact_ += term;
+    fused_ = static_cast<float>(fused_ + term);
+    unfused_ += static_cast<float>(term);
+    drift_ = std::max({drift_, std::abs(fused_ - exact_), std::abs(unfused_ - exact_)});
+    squares_ += exact_ * exact_ + term * term;
+  }
+  double exact() const { return exact_; }
+  // The second part is for other orders: seven deviations or more, if roundings are independent.
+  double spread() const { return 2 * drift_ + 4 * float_rounding * std::sqrt(squares_); }
+
+ private:
+  double exact_ = 0, drift_ = 0, squares_ = 0;
+  float fused_ = 0, unfused_ = 0;  // a host may or may not round each product
+};
+
+// That of the float32 sum, then a rounding to the result's type, perhaps to a subnormal number.
 double mat_mul_slack(const Matrices& op, DType result, const Array& source, std::int64_t number) {
   const std::int64_t matrix = number / op.n / op.m;
   const std::int64_t row = number / op.n % op.m;
@@ -170,17 +190,12 @@ double mat_mul_slack(const Matrices& op, DType result, const Array& source, std:
   };
   const std::vector<float> left = matrix_floats(source, op.rows_of(op.left, matrix, row, 1));
   const std::vector<float> right = column_of(op.rows_of(op.right, matrix, 0, op.k));
-  double sum = op.bias ? column_of(op.rows_of(*op.bias, matrix, row, 1))[0] : 0;
-  double magnitudes = std::abs(sum);
-  for (std::int64_t inner = 0; inner < op.k; ++inner) {
-    const double term = double{left[inner]} * right[inner];
-    sum += term;
-    magnitudes += std::abs(term);
-  }
-  const auto terms = static_cast<double>(op.k + 1);
+  RoundedSum sum;
+  for (std::int64_t inner = 0; inner < op.k; ++inner) sum.add(double{left[inner]} * right[inner]);
+  if (op.bias) sum.add(column_of(op.rows_of(*op.bias, matrix, row, 1))[0]);
   const int least_exponent = result == DType::float16 ? -24 : -126;
-  return terms * std::ldexp(magnitudes, -23) +
-         std::ldexp(std::abs(sum), 1 - precision_bits(result)) + std::ldexp(1.0, least_exponent);
+  return sum.spread() + std::ldexp(std::abs(sum.exact()), 1 - precision_bits(result)) +
+         std::ldexp(1.0, least_exponent);
 }
 
 }  // namespace

@@ -83,6 +83,21 @@ class VectorKernels : public ::testing::Test {
     return result.kernels.empty() ? "" : result.kernels.front().strategy;
   }
 
+  // The inputs take the first of the numbers, one after another.
+  Result run_on(Json item, const std::vector<Dims>& shapes, const std::vector<float>& numbers,
+                const std::vector<std::string>& settings = {}) {
+    const ScratchFolder folder;
+    item["data"] = folder / "in.npy";
+    std::int64_t count = 0;
+    for (const Dims& shape : shapes) {
+      item["in"].push_back(tensor_of("float32", shape));
+      count += element_count(shape);
+    }
+    (std::ofstream(folder / "in.npy", std::ios::binary) << npy_header(DType::float32, {count}))
+        .write(reinterpret_cast<const char*>(numbers.data()), count * 4);
+    return run(item, "910b2", settings);
+  }
+
   Runner runner_;
 };
 
@@ -210,18 +225,10 @@ TEST_F(VectorKernels, RowsOfAnyNumbersStayWithinTheTolerance) {
     numbers[at] =
         random() % 40 == 0 ? specials[random() % specials.size()] : scale * normal(random);
   }
-  const ScratchFolder folder;
   const auto check = [&](const char* name, const std::vector<Dims>& shapes) {
-    Json item{{"op", name}, {"data", folder / "in.npy"}};
-    std::int64_t count = 0;
-    for (const Dims& shape : shapes) {
-      item["in"].push_back(tensor_of("float32", shape));
-      count += element_count(shape);
-    }
+    Json item{{"op", name}};
     if (std::string_view(name).starts_with("Reduce")) item["axis"] = 1;
-    (std::ofstream(folder / "in.npy", std::ios::binary) << npy_header(DType::float32, {count}))
-        .write(reinterpret_cast<const char*>(numbers.data()), count * 4);
-    const Result result = run(item);
+    const Result result = run_on(item, shapes, numbers);
     EXPECT_EQ(result.verified, true) << name << ": " << result.error;
   };
   const Dims rows{600, 9};
@@ -231,6 +238,31 @@ TEST_F(VectorKernels, RowsOfAnyNumbersStayWithinTheTolerance) {
   for (const char* name : {"RmsNormGrad", "LayerNormGrad"}) check(name, {rows, rows, {9}});
   check("RmsNorm", {rows, {9}});
   check("LayerNorm", {rows, {9}, {9}});
+}
+
+TEST_F(VectorKernels, LongSumsOfEqualTermsStayWithinTheTolerance) {
+  // Added to the first ones alone, each of the others would be rounded away.
+  std::vector<float> tiny(1 << 20, 0x1p-28F);
+  std::fill_n(tiny.begin(), 64, 1);
+  for (const std::vector<float>& numbers : {std::vector(tiny.size(), 0.1F), tiny}) {
+    for (const Dims& shape : {Dims{1 << 20}, Dims{1 << 14, 64}}) {
+      for (const char* buffer : {"ub.kib=16", "ub.kib=1024"}) {
+        const Result result =
+            run_on({{"op", "ReduceSum"}}, {shape}, numbers, {buffer, "vector.cores=1"});
+        EXPECT_EQ(result.verified, true) << buffer << ": " << result.error;
+      }
+    }
+  }
+}
+
+TEST_F(VectorKernels, ReductionsOfManyGroupsOfTiles) {
+  for (const char* text : {R"({"op": "ReduceSum", "in": ["int64[3,30001]"], "axis": 1})",
+                           R"({"op": "ReduceSum", "in": ["float32[9001,70]"]})",
+                           R"({"op": "LayerNorm", "in": ["float32[2,20001]", "float32[20001]",
+                                                         "float32[20001]"]})"}) {
+    const Result result = run(Json::parse(text), "910b2", {"ub.kib=16", "vector.cores=1"});
+    EXPECT_EQ(result.verified, true) << text << ": " << result.error;
+  }
 }
 
 TEST_F(VectorKernels, ConcatenationsOfAnyParts) {

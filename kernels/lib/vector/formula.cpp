@@ -32,7 +32,8 @@ class FormulaStages final : public Stages {
     Step& now = steps_[slot];
     now.tile = {plan_, kept_.begin + step / reduced_.size() / passes_, reduced_.begin + along};
     now.turn = {.pass = static_cast<std::size_t>(pass),
-                .first = along == 0,
+                .along = along,
+                .last = along + 1 == reduced_.size(),
                 .finishes = pass + 1 == passes_ && (!plan_.reduces || along + 1 == reduced_.size()),
                 .alone = reduced_.size() == 1};
     now.loaded = 0;

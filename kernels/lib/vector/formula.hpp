@@ -5,6 +5,7 @@
 
 #include <array>
 #include <bit>
+#include <optional>
 #include <vector>
 
 #include "kernels/lib/vector/formula_plan.hpp"
@@ -15,12 +16,18 @@ namespace npusim::kernels {
 class Terms;
 using Formula = Vector (*)(Terms&);
 
+// A float sum loses more the longer its chain of additions is. So the tiles of a reduction are
+// combined in groups, those in groups again, and so on.
+inline constexpr std::int64_t tiles_per_group = 16;
+inline constexpr std::size_t group_levels = 4;
+
 // Where a tile stands among those of its reductions.
 struct FormulaTurn {
-  std::size_t pass = 0;  // the reduction that it adds to; past the last, it makes the result
-  bool first = true;     // of that pass
-  bool finishes = true;  // it gives a tile of the result
-  bool alone = true;     // it holds all that is reduced, so there is one pass
+  std::size_t pass = 0;    // the reduction that it adds to; past the last, it makes the result
+  std::int64_t along = 0;  // its number in that pass
+  bool last = true;        // of that pass
+  bool finishes = true;    // it gives a tile of the result
+  bool alone = true;       // it holds all that is reduced, so there is one pass
 };
 
 // What a formula works with.
@@ -55,6 +62,7 @@ class Terms {
   VectorKind kind_of(AxisSet axes);
   Vector stored_input(std::size_t port);
   Vector broadcast(Vector values, AxisSet axes);
+  void carry(isa::Arithmetic operation, Vector& group);
 
   const FormulaPlan& plan_;
   const TileCore* io_;
@@ -67,6 +75,7 @@ class Terms {
   bool gave_statistics_ = false;
   std::array<Vector, max_formula_inputs> broadcast_inputs_;
   std::vector<Vector> statistics_;
+  std::array<std::optional<Vector>, group_levels> carried_;  // of the groups that have ended
 };
 
 struct FormulaAddresses {

@@ -13,6 +13,8 @@ namespace {
 constexpr std::int64_t column_granule = 64;
 // Below this, the columns of a reduction would share lines of L2 with those of other cores.
 constexpr std::int64_t least_reduced_width = 256;
+// Each lane adds up its part of a row in one chain, which this keeps to 256 terms.
+constexpr std::int64_t most_reduced_columns = 16384;
 // A reduction of fewer tiles ends before the cores that shared it could have met.
 constexpr std::int64_t least_shared_tiles = 8;
 
@@ -69,7 +71,7 @@ Dims core_shares(const FormulaPlan& plan, std::int64_t cores) {
 // so that an operand without rows is one burst.
 void choose_chunks(FormulaPlan& plan, const Dims& shares, std::int64_t capacity) {
   FormulaAxis& last = plan.axes().back();
-  std::int64_t width = capacity;
+  std::int64_t width = last.reduced ? std::min(capacity, most_reduced_columns) : capacity;
   if (!last.reduced && plan.reductions > 0) {
     width = std::max(capacity / plan.reduced_elements(),
                      std::clamp(capacity / 16, column_granule, least_reduced_width));
@@ -106,6 +108,15 @@ void fit_chunks(FormulaPlan& plan, const Dims& shares, const TilingRequest& requ
     axis.chunk =
         static_cast<std::int32_t>(round_up(even, at + 1 == plan.rank ? column_granule : 1));
   }
+}
+
+// Only a reduction of several groups of tiles needs the registers that carry them.
+void fit_tiles(FormulaPlan& plan, const Dims& shares, const TilingRequest& request) {
+  fit_chunks(plan, shares, request);
+  if (plan.tiles(true) <= tiles_per_group) return;
+  plan.registers[static_cast<std::size_t>(Room::statistics)] +=
+      group_levels * (plan.work == DType::int64 ? 2 : 1);
+  fit_chunks(plan, shares, request);
 }
 
 // Without unaligned moves, such a store is patched into bytes that another core may be writing.
@@ -150,11 +161,11 @@ FormulaPlan plan_formula(const FormulaTask& task, const TilingRequest& request) 
   if (task.may_share) {
     FormulaPlan shared = plan;
     shared.dtypes[result_port] = task.work;
-    fit_chunks(shared, shares, request);
+    fit_tiles(shared, shares, request);
     choose_blocks(shared, shares, request.cores, true);
     if (shared.parts > 1) return shared;
   }
-  fit_chunks(plan, shares, request);
+  fit_tiles(plan, shares, request);
   choose_blocks(plan, shares, request.cores, false);
   return plan;
 }

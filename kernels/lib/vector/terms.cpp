@@ -1,5 +1,6 @@
 // The work on one tile.
 #include <algorithm>
+#include <utility>
 
 #include "kernels/lib/vector/formula.hpp"
 #include "kernels/lib/vector/rows.hpp"
@@ -48,10 +49,25 @@ Vector Terms::reduce(isa::Arithmetic operation, Vector values) {
   if (turn_.alone || number > turn_.pass) return values;
 
   statistics_.resize(std::max(statistics_.size(), number + 1));
-  statistics_[number] = turn_.first ? values : combine(operation, values, statistics_[number]);
+  Vector& group = statistics_[number];
+  group = turn_.along % tiles_per_group == 0 ? values : combine(operation, values, group);
+  if (turn_.last || (turn_.along + 1) % tiles_per_group == 0) carry(operation, group);
   // What follows needs the whole of this reduction, and so waits for a later pass.
   if (!turn_.finishes) pipe_.use_core(nullptr);
-  return statistics_[number];
+  return group;
+}
+
+// Counts up as an odometer does. After the last tile, the group takes in all that was carried.
+void Terms::carry(isa::Arithmetic operation, Vector& group) {
+  std::int64_t groups = (turn_.along + 1) / tiles_per_group;
+  for (std::optional<Vector>& level : carried_) {
+    if (level) group = combine(operation, std::move(group), *std::exchange(level, std::nullopt));
+    if (!turn_.last && (groups % tiles_per_group != 0 || &level == &carried_.back())) {
+      level = group;
+      return;
+    }
+    groups /= tiles_per_group;
+  }
 }
 
 void Terms::evaluate(Formula formula, const FormulaTile& tile, const FormulaTurn& turn, int slot,
@@ -86,8 +102,8 @@ void Terms::survey(Formula formula, FormulaPlan& plan) {
   // Registers that outlast a tile are all taken only in the second round.
   for (int round = 0; round < 2; ++round) {
     for (std::size_t pass = 0; pass <= plan.reductions; ++pass) {
-      for (const bool first : {true, false}) {
-        terms.evaluate(formula, tile, {pass, first, false, false}, 0, ~0U);
+      for (const std::int64_t along : {0, 1}) {
+        terms.evaluate(formula, tile, {pass, along, false, false, false}, 0, ~0U);
       }
     }
   }

@@ -109,6 +109,20 @@ TEST_F(MatMul, TheToleranceIsTheLastPlaceOfTheResult) {
   }
 }
 
+TEST_F(MatMul, ALongSumMayNotLoseATermButMayDrift) {
+  constexpr std::int64_t k = 16384;
+  const auto allows = [](const std::vector<double>& numbers, double expected, double actual) {
+    return reference::tolerance_of(reference::definition_of(named::mat_mul(1, k, 1)),
+                                   product_operands(DType::float32, numbers),
+                                   false)(0, expected, actual);
+  };
+  std::vector<double> numbers(2 * k, 1);
+  EXPECT_FALSE(allows(numbers, k, k - 1));
+  // In order, float32 rounds all but the first of these away. A better sum is no fault.
+  std::fill_n(numbers.begin() + 1, k - 1, 0x1p-25);
+  EXPECT_TRUE(allows(numbers, 1, 1 + k * 0x1p-25));
+}
+
 TEST_F(MatMul, ALargeOneNearsThePeakOfTheCube) {
   EXPECT_THAT(times_the_arithmetic(call("MatMul", {"float16[3072,2048]", "float16[2048,2048]"}),
                                    3072.0 * 2048 * 2048),

@@ -112,6 +112,16 @@ TEST(VectorReference, CatchesErrorsThatFloat16WouldHide) {
   expect_caught(4e-4, {rows, rows, {100}}, {"RmsNormGrad", "LayerNormGrad"});
 }
 
+TEST(VectorReference, ALongSumMayNotLoseATile) {
+  constexpr std::int64_t terms = 1 << 20;
+  const ArrayPtr ones = float_inputs({std::vector<float>(terms, 1)});
+  for (const auto& [name, term] : {std::pair{"ReduceSum", 1.0}, {"ReduceMean", 1.0 / terms}}) {
+    const Tolerance passes = tolerance_of(definition_of(on_floats(name, {{terms}})), ones, false);
+    EXPECT_TRUE(passes(0, terms * term, (terms - 1) * term)) << name;
+    EXPECT_FALSE(passes(0, terms * term, (terms - 32) * term)) << name;
+  }
+}
+
 TEST(VectorReference, PromisesNothingOnlyWhereFloat32MayOverflow) {
   const auto passes = [](const std::vector<float>& x, double actual) {
     const Definition definition = definition_of(on_floats("RmsNorm", {{2}, {2}}));
