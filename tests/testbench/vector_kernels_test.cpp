@@ -152,6 +152,29 @@ TEST_F(VectorKernels, ElementwiseOperatorsBroadcastAndMixTypes) {
   });
 }
 
+TEST_F(VectorKernels, OperandsForEachChannel) {
+  verify_random([] {
+    const Dims shape{between(1, 3), between(2, 60), one_of<std::int64_t>({3, 49, 64, 300, 900})};
+    const std::string x = tensor_of(any_float(), shape);
+    const std::string each = tensor_of(any_float(), {shape[1], 1});
+    const std::string other =
+        tensor_of(any_float(), {shape[0], one_of<std::int64_t>({1, shape[1]}), 1});
+    return one_of<Json>({Json{{"op", "BNInfer"}, {"in", {x, each, each, other, each}}},
+                         Json{{"op", "Addcmul"}, {"in", {x, each, other}}}});
+  });
+}
+
+TEST_F(VectorKernels, OperandsForEachChannelCostLittle) {
+  const auto cycles = [&](const char* name, std::size_t operands) {
+    std::vector<std::string> inputs{"float16[8,256,56,56]"};
+    inputs.resize(1 + operands, "float16[256,1,1]");
+    return static_cast<double>(run({{"op", name}, {"in", inputs}}, "910b2", {}, true).cycles);
+  };
+  const double flat = cycles("Relu", 0);
+  EXPECT_LT(cycles("BNInfer", 4), 1.5 * flat);
+  EXPECT_LT(cycles("Addcmul", 2), 1.5 * flat);
+}
+
 TEST_F(VectorKernels, PowsMultipliesWhenItIsToldASmallExponent) {
   const auto cycles = [&](double exponent) {
     const Result result = run({{"op", "Pows"},

@@ -85,7 +85,17 @@ Vector interpolated(Terms& in) {
   return std::move(distance) * in[2] + start;
 }
 
+Vector batch_normalized_by_row(Terms& in) {
+  const Vector gain = in.by_row(1) / sqrt(in.by_row(4) + in.number());
+  Vector y = in.combine_by_row(Arithmetic::subtract, in[0], in.by_row(3));
+  y = in.combine_by_row(Arithmetic::multiply, std::move(y), gain);
+  return in.combine_by_row(Arithmetic::add, std::move(y), in.by_row(2));
+}
+
 Vector batch_normalized(Terms& in) {
+  if (in.is_by_row(1) && in.is_by_row(2) && in.is_by_row(3) && in.is_by_row(4)) {
+    return batch_normalized_by_row(in);
+  }
   Vector deviation = sqrt(in[4] + in.number());
   Vector gain = in[1] / deviation;
   deviation = in[0];

@@ -1,6 +1,9 @@
 // A block's walk over its tiles.
 #include "kernels/lib/vector/formula.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "kernels/lib/pipeline.hpp"
 
 namespace npusim::kernels {
@@ -36,26 +39,29 @@ class FormulaStages final : public Stages {
                 .last = along + 1 == reduced_.size(),
                 .finishes = pass + 1 == passes_ && (!plan_.reduces || along + 1 == reduced_.size()),
                 .alone = reduced_.size() == 1};
-    now.loaded = 0;
+    const Step& before = steps_[1 - slot];
+    now.places.fresh = 0;
+    now.places.addresses[result_port] = terms_.buffers().operand(result_port, slot);
     for (std::size_t port = 0; port < plan_.inputs; ++port) {
-      if (step > 0 && plan_.is_broadcast(port) && now.tile.shares(steps_[1 - slot].tile, port)) {
+      if (step > 0 && plan_.is_broadcast(port) && now.tile.has_shape_of(before.tile) &&
+          now.tile.offset_bytes(port) == before.tile.offset_bytes(port)) {
         continue;
       }
-      now.loaded |= 1U << port;
-      load_tile(io_, addresses_.inputs[port] + now.tile.offset_bytes(port),
-                terms_.buffers().operand(port, slot), now.tile.box(port, false));
+      now.places.fresh |= 1U << port;
+      now.places.addresses[port] = plan_.is_by_row(port) ? take_from_run(port, step, now.tile)
+                                                         : load_input(port, now.tile, slot, {});
     }
   }
 
   void work(std::int64_t /*step*/, int slot) override {
     const Step& now = steps_[slot];
-    terms_.evaluate(formula_, now.tile, now.turn, slot, now.loaded);
+    terms_.evaluate(formula_, now.tile, now.turn, now.places);
   }
 
   void store(std::int64_t /*step*/, int slot) override {
     const Step& now = steps_[slot];
     if (!now.turn.finishes) return;
-    store_tile(io_, terms_.buffers().operand(result_port, slot),
+    store_tile(io_, now.places.addresses[result_port],
                addresses_.result + now.tile.offset_bytes(result_port),
                now.tile.box(result_port, true));
   }
@@ -64,8 +70,48 @@ class FormulaStages final : public Stages {
   struct Step {
     FormulaTile tile;
     FormulaTurn turn;
-    unsigned loaded = 0;
+    FormulaPlaces places;
   };
+  // What is left of one load of an input for several tiles.
+  struct Run {
+    Loop tiles{.count = 0};
+    std::int64_t next = 0;  // in the buffer
+    int slot = 0;
+  };
+
+  isa::LocalAddress load_input(std::size_t port, const FormulaTile& tile, int slot,
+                               const Loop& tiles) {
+    const isa::LocalAddress address = terms_.buffers().operand(port, slot);
+    Box box = tile.box(port, false);
+    box.add(tiles);
+    load_tile(io_, addresses_.inputs[port] + tile.offset_bytes(port), address, box);
+    return address;
+  }
+
+  // The tiles from this one on that are alike, whose parts of the input are evenly spaced and fit.
+  Loop run_from(std::size_t port, std::int64_t step, const FormulaTile& tile) const {
+    const std::int64_t bytes =
+        tile.lanes(spanned_axes(plan_, port)) * element_bytes(plan_.dtypes[port]);
+    Loop tiles{.dst = round_up(bytes, isa::block_bytes)};
+    for (; tiles.count < std::min(run_bytes / tiles.dst, steps() - step); ++tiles.count) {
+      const FormulaTile next(plan_, kept_.begin + step + tiles.count, 0);
+      const std::int64_t distance = next.offset_bytes(port) - tile.offset_bytes(port);
+      if (tiles.count == 1) tiles.src = distance;
+      if (distance <= 0 || distance != tiles.count * tiles.src || !next.has_shape_of(tile)) break;
+    }
+    return tiles;
+  }
+
+  isa::LocalAddress take_from_run(std::size_t port, std::int64_t step, const FormulaTile& tile) {
+    Run& run = runs_[port];
+    if (run.tiles.count == 0) {
+      run.tiles = run_from(port, step, tile);
+      run.slot = 1 - run.slot;
+      run.next = load_input(port, tile, run.slot, run.tiles);
+    }
+    --run.tiles.count;
+    return static_cast<isa::LocalAddress>(std::exchange(run.next, run.next + run.tiles.dst));
+  }
 
   TileCore io_;
   Formula formula_;
@@ -75,6 +121,7 @@ class FormulaStages final : public Stages {
   Range kept_, reduced_;  // the numbers of its tiles
   std::int64_t passes_ = 1;
   std::array<Step, formula_buffers> steps_;
+  std::array<Run, max_formula_inputs> runs_;
 };
 
 }  // namespace

@@ -30,6 +30,12 @@ struct FormulaTurn {
   bool alone = true;       // it holds all that is reduced, so there is one pass
 };
 
+// Where a tile's operands lie in the buffer.
+struct FormulaPlaces {
+  std::array<isa::LocalAddress, result_port + 1> addresses{};
+  unsigned fresh = ~0U;  // a bit for each input that is not as it was in the tile before
+};
+
 // What a formula works with.
 class Terms {
  public:
@@ -37,6 +43,11 @@ class Terms {
   Vector operator[](std::size_t port);
   double number() const { return std::bit_cast<double>(plan_.number_bits); }
   Vector filled(double value) { return constant(kind_of(~AxisSet{0}), value); }
+
+  // An input that goes by row is cheaper to work on as it is, with a block for each row.
+  bool is_by_row(std::size_t port) const { return plan_.is_by_row(port); }
+  const Vector& by_row(std::size_t port) const { return broadcast_inputs_[port]; }
+  Vector combine_by_row(isa::Arithmetic operation, Vector whole, const Vector& blocks) const;
 
   // These give statistics: one value for all that lies along the reduced axes.
   Vector reduce(isa::Arithmetic operation, Vector values);
@@ -52,16 +63,16 @@ class Terms {
   // only counted.
   Terms(const FormulaPlan& plan, const TileCore* io);
   const FormulaBuffers& buffers() const { return buffers_; }
-  // `loaded` has a bit for each input that lies in the slot. The others are as they were.
-  void evaluate(Formula formula, const FormulaTile& tile, const FormulaTurn& turn, int slot,
-                unsigned loaded);
+  void evaluate(Formula formula, const FormulaTile& tile, const FormulaTurn& turn,
+                const FormulaPlaces& places);
   // Fills in the registers, the reductions and whether the result is reduced.
   static void survey(Formula formula, FormulaPlan& plan);
 
  private:
   VectorKind kind_of(AxisSet axes);
-  Vector stored_input(std::size_t port);
+  Vector stored_input(std::size_t port, Room room = Room::tile);
   Vector broadcast(Vector values, AxisSet axes);
+  Vector blocks_for_rows(std::size_t port);
   void carry(isa::Arithmetic operation, Vector& group);
 
   const FormulaPlan& plan_;
@@ -70,7 +81,7 @@ class Terms {
   VectorPipe pipe_;
   const FormulaTile* tile_ = nullptr;
   FormulaTurn turn_;
-  int slot_ = 0;
+  FormulaPlaces places_;
   std::size_t reductions_ = 0;  // so far in this tile
   bool gave_statistics_ = false;
   std::array<Vector, max_formula_inputs> broadcast_inputs_;

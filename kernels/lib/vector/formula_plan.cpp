@@ -57,6 +57,10 @@ bool FormulaPlan::is_broadcast(std::size_t port) const {
   return std::popcount(spanned_axes(*this, port)) < rank;
 }
 
+bool FormulaPlan::is_by_row(std::size_t port) const {
+  return reductions == 0 && !last_axis().spans(port) && spanned_axes(*this, port) != 0;
+}
+
 FormulaPlan read_formula_plan(isa::Core& core, DeviceAddress address) {
   constexpr std::int64_t header_bytes = offsetof(FormulaPlan, all_axes);
   FormulaPlan plan;
@@ -152,8 +156,8 @@ Box FormulaTile::box(std::size_t port, bool stores) const {
   return box;
 }
 
-Box FormulaTile::repetition(AxisSet axes, std::int64_t lane_bytes) const {
-  Box box(pitch_ * lane_bytes);
+Box FormulaTile::repetition(AxisSet axes, std::int64_t row_bytes) const {
+  Box box(row_bytes);
   std::int64_t from = box.bytes;
   std::int64_t to = box.bytes;
   for_each_outer([&](std::size_t axis) {
@@ -165,11 +169,11 @@ Box FormulaTile::repetition(AxisSet axes, std::int64_t lane_bytes) const {
   return box;
 }
 
-bool FormulaTile::shares(const FormulaTile& other, std::size_t port) const {
+bool FormulaTile::has_shape_of(const FormulaTile& other) const {
   for (std::size_t axis = 0; axis < plan_->rank; ++axis) {
     if (ranges_[axis].size() != other.ranges_[axis].size()) return false;
   }
-  return offset_bytes(port) == other.offset_bytes(port);
+  return true;
 }
 
 FormulaBuffers::FormulaBuffers(const FormulaPlan& plan) {
@@ -178,12 +182,15 @@ FormulaBuffers::FormulaBuffers(const FormulaPlan& plan) {
     starts[port] = end;
     bytes[port] =
         room_for(most_lanes(plan, spanned_axes(plan, port)) * element_bytes(plan.dtypes[port]));
+    if (plan.is_by_row(port)) bytes[port] = std::max(bytes[port], run_bytes);
     end += formula_buffers * bytes[port];
   }
   const std::int64_t lane_bytes = std::min<std::int64_t>(element_bytes(plan.work), 4);
   const std::int64_t lanes = most_lanes(plan, ~AxisSet{0});
-  register_bytes = {room_for(lanes * lane_bytes),
-                    room_for(most_lanes(plan, kept_axes(plan)) * lane_bytes),
+  const std::int64_t statistics_bytes =
+      plan.reductions > 0 ? most_lanes(plan, kept_axes(plan)) * lane_bytes
+                          : lanes / row_pitch(plan, plan.last_axis().chunk) * isa::block_bytes;
+  register_bytes = {room_for(lanes * lane_bytes), room_for(statistics_bytes),
                     room_for(ceil_div(lanes, 8)), room_for(lanes * 8)};
   registers_start = end;
   for (std::size_t room = 0; room < room_count; ++room) {

@@ -20,6 +20,9 @@ namespace npusim::kernels {
 inline constexpr std::size_t max_formula_inputs = 5;
 inline constexpr std::size_t result_port = max_formula_inputs;
 inline constexpr int formula_buffers = 2;
+// The least buffer of an input that goes by row. One load fills it for a run of tiles, since all
+// cores may want the same few lines of L2, and each load of those waits its turn.
+inline constexpr std::int64_t run_bytes = 24 * isa::block_bytes;
 
 struct FormulaAxis {
   std::int64_t extent = 1;
@@ -61,6 +64,8 @@ struct FormulaPlan {
   std::int64_t elements(std::size_t port) const;
   std::int64_t reduced_elements() const;
   bool is_broadcast(std::size_t port) const;
+  // Whether it is an input of an elementwise formula that is no scalar, but is one along each row.
+  bool is_by_row(std::size_t port) const;
 };
 
 FormulaPlan read_formula_plan(isa::Core& core, DeviceAddress address);
@@ -78,6 +83,7 @@ class FormulaTile {
 
   std::int64_t columns() const { return ranges_[plan_->rank - 1].size(); }
   std::int64_t pitch() const { return pitch_; }
+  std::int64_t rows() const { return lanes(~AxisSet{0}) / pitch_; }
   std::int64_t layers() const;
   bool has_rows(AxisSet axes) const { return (axes >> (plan_->rank - 1) & 1) != 0; }
   // Of an operand with these axes, padding included.
@@ -91,9 +97,8 @@ class FormulaTile {
   std::int64_t offset_bytes(std::size_t port) const;
   Box box(std::size_t port, bool stores) const;
   // From the rows of an operand with these axes to those of the whole tile.
-  Box repetition(AxisSet axes, std::int64_t lane_bytes) const;
-  // Whether the operand, once it is broadcast, is the same in both.
-  bool shares(const FormulaTile& other, std::size_t port) const;
+  Box repetition(AxisSet axes, std::int64_t row_bytes) const;
+  bool has_shape_of(const FormulaTile& other) const;
 
  private:
   // Calls visit(axis) for all but the last, from the fastest in the buffer on.

@@ -14,7 +14,7 @@ namespace npusim::kernels {
 // The sizes that registers come in.
 enum class Room : std::uint8_t {
   tile,        // a lane for each element of a tile
-  statistics,  // a lane for each result of a reduction
+  statistics,  // a lane for each result of a reduction; without any, a block for each row
   bits,        // a bit for each element of a tile
   wide,        // eight bytes for each
 };

@@ -56,9 +56,8 @@ Vector blank_as(VectorKind kind, Room room, std::int64_t count) {
   return blank(kind);
 }
 
-// Each lane fills a block.
-void fill_blocks(const TileCore& io, const VectorKind& kind, isa::LocalAddress dst,
-                 isa::LocalAddress src) {
+void spread_lanes(const TileCore& io, const VectorKind& kind, isa::LocalAddress dst,
+                  isa::LocalAddress src) {
   const std::int64_t size = kind.lane_bytes();
   if (io.rules.has_gather) {
     return spread_units(io, src, dst, size, round_up(kind.count, isa::blocks_per_repeat));
@@ -115,19 +114,27 @@ Vector fold_strips(isa::Arithmetic operation, const Vector& rows, const RowShape
 
 }  // namespace
 
-Vector fill_rows(const Vector& values, const RowShape& shape) {
+Vector fill_blocks(const Vector& values, Room room) {
   const VectorKind& kind = values.kind;
   VectorPipe& pipe = *kind.pipe;
-  Vector rows = blank_as(kind, Room::tile, kind.count * shape.pitch);
-  const Vector blocks = blank(rows.kind);
-  if (pipe.io() == nullptr) return rows;
+  Vector blocks = blank_as(kind, room, kind.count * isa::block_bytes / kind.lane_bytes());
+  if (pipe.io() == nullptr) return blocks;
   pipe.barrier();
   for_each_half(blocks, values, [&](isa::LocalAddress to, isa::LocalAddress from) {
-    fill_blocks(*pipe.io(), kind, to, from);
+    spread_lanes(*pipe.io(), kind, to, from);
   });
+  return blocks;
+}
+
+Vector fill_rows(const Vector& blocks, const RowShape& shape) {
+  const VectorKind& kind = blocks.kind;
+  VectorPipe& pipe = *kind.pipe;
+  const std::int64_t count = kind.count * kind.lane_bytes() / isa::block_bytes;
+  Vector rows = blank_as(kind, Room::tile, count * shape.pitch);
+  if (pipe.io() == nullptr) return rows;
   pipe.barrier();
   for_each_half(rows, blocks, [&](isa::LocalAddress to, isa::LocalAddress from) {
-    RowCover(kind, kind.count, shape)
+    RowCover(kind, count, shape)
         .for_each(
             to, false,
             [&](isa::Operand row_part, std::int64_t row, std::uint32_t stride, isa::Lanes lanes) {
@@ -138,9 +145,29 @@ Vector fill_rows(const Vector& values, const RowShape& shape) {
   return rows;
 }
 
+Vector combine_rows(isa::Arithmetic operation, Vector rows, const Vector& blocks,
+                    const RowShape& shape) {
+  const VectorKind& kind = rows.kind;
+  rows.place.lease.reset();  // so that the result may take its register
+  Vector made = blank(kind);
+  kind.pipe->barrier();
+  RowCover(kind, kind.count / shape.pitch, shape)
+      .for_each(made.place.address, false,
+                [&](isa::Operand to, std::int64_t row, std::uint32_t stride, isa::Lanes lanes) {
+                  isa::Operand from = to;
+                  from.address = rows.place.after(to.address - made.place.address).address;
+                  const isa::Operand block{blocks.place.after(row * isa::block_bytes).address, 0,
+                                           stride};
+                  kind.pipe->issue(isa::Binary{operation, kind.dtype, to, from, block, lanes,
+                                               kind.pipe->overflows_to_infinity});
+                });
+  return made;
+}
+
 Vector repeat_rows(const Vector& rows, const Box& box) {
   VectorPipe& pipe = *rows.kind.pipe;
-  Vector all = blank_as(rows.kind, Room::tile, box.bursts() * box.bytes / rows.kind.lane_bytes());
+  Vector all =
+      blank_as(rows.kind, rows.kind.room, box.bursts() * box.bytes / rows.kind.lane_bytes());
   if (pipe.io() == nullptr) return all;
   pipe.barrier();
   for_each_half(all, rows, [&](isa::LocalAddress to, isa::LocalAddress from) {

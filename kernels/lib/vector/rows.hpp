@@ -13,8 +13,13 @@ struct RowShape {
   std::int64_t pitch = 1;
 };
 
-// Each lane fills a row.
-Vector fill_rows(const Vector& values, const RowShape& shape);
+// Each lane fills a block.
+Vector fill_blocks(const Vector& values, Room room);
+// Each block fills a row.
+Vector fill_rows(const Vector& blocks, const RowShape& shape);
+// Each row with its block, on floats.
+Vector combine_rows(isa::Arithmetic operation, Vector rows, const Vector& blocks,
+                    const RowShape& shape);
 
 // Copies rows to all the points of a box, whose source strides may be 0.
 Vector repeat_rows(const Vector& rows, const Box& box);

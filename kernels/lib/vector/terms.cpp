@@ -18,20 +18,35 @@ VectorKind Terms::kind_of(AxisSet axes) {
   return {&pipe_, plan_.work, Room::tile, tile_->lanes(axes)};
 }
 
-Vector Terms::stored_input(std::size_t port) {
-  return read_elements(kind_of(spanned_axes(plan_, port)), buffers_.operand(port, slot_),
-                       plan_.dtypes[port]);
+Vector Terms::stored_input(std::size_t port, Room room) {
+  VectorKind kind = kind_of(spanned_axes(plan_, port));
+  kind.room = room;
+  return read_elements(kind, places_.addresses[port], plan_.dtypes[port]);
 }
 
 Vector Terms::operator[](std::size_t port) {
+  if (is_by_row(port)) return fill_rows(by_row(port), {tile_->columns(), tile_->pitch()});
   return plan_.is_broadcast(port) ? broadcast_inputs_[port] : stored_input(port);
+}
+
+Vector Terms::combine_by_row(isa::Arithmetic operation, Vector whole, const Vector& blocks) const {
+  return combine_rows(operation, std::move(whole), blocks, {tile_->columns(), tile_->pitch()});
 }
 
 Vector Terms::broadcast(Vector values, AxisSet axes) {
   const bool filled = !tile_->has_rows(axes);
-  if (filled) values = fill_rows(values, {tile_->columns(), tile_->pitch()});
+  if (filled) {
+    values = fill_rows(fill_blocks(values, Room::tile), {tile_->columns(), tile_->pitch()});
+  }
   if (filled && values.kind.count == tile_->lanes(~AxisSet{0})) return values;
-  return repeat_rows(values, tile_->repetition(axes, values.kind.lane_bytes()));
+  return repeat_rows(values, tile_->repetition(axes, tile_->pitch() * values.kind.lane_bytes()));
+}
+
+Vector Terms::blocks_for_rows(std::size_t port) {
+  const AxisSet axes = spanned_axes(plan_, port);
+  Vector blocks = fill_blocks(stored_input(port, Room::statistics), Room::statistics);
+  if (tile_->lanes(axes) == tile_->rows()) return blocks;
+  return repeat_rows(blocks, tile_->repetition(axes, isa::block_bytes));
 }
 
 Vector Terms::reduce(isa::Arithmetic operation, Vector values) {
@@ -70,22 +85,24 @@ void Terms::carry(isa::Arithmetic operation, Vector& group) {
   }
 }
 
-void Terms::evaluate(Formula formula, const FormulaTile& tile, const FormulaTurn& turn, int slot,
-                     unsigned loaded) {
+void Terms::evaluate(Formula formula, const FormulaTile& tile, const FormulaTurn& turn,
+                     const FormulaPlaces& places) {
   pipe_.use_core(io_);
   tile_ = &tile;
   turn_ = turn;
-  slot_ = slot;
+  places_ = places;
   reductions_ = 0;
   for (std::size_t port = 0; port < plan_.inputs; ++port) {
-    if (!plan_.is_broadcast(port) || (loaded >> port & 1) == 0) continue;
+    if (!plan_.is_broadcast(port) || (places.fresh >> port & 1) == 0) continue;
     broadcast_inputs_[port] = {};
-    broadcast_inputs_[port] = broadcast(stored_input(port), spanned_axes(plan_, port));
+    broadcast_inputs_[port] = is_by_row(port)
+                                  ? blocks_for_rows(port)
+                                  : broadcast(stored_input(port), spanned_axes(plan_, port));
   }
   Vector result = formula(*this);
   gave_statistics_ = result.kind.room == Room::statistics;
   if (tile.packs_result()) result = pack_rows(result, {tile.columns(), tile.pitch()});
-  write_elements(result, buffers_.operand(result_port, slot), plan_.dtypes[result_port]);
+  write_elements(result, places.addresses[result_port], plan_.dtypes[result_port]);
   pipe_.use_core(nullptr);
 }
 
@@ -95,15 +112,17 @@ void Terms::survey(Formula formula, FormulaPlan& plan) {
   for (FormulaAxis& axis : sample.axes()) axis.extent = axis.chunk = 3;
   sample.axes().back().extent = sample.axes().back().chunk = isa::repeat_bytes - 1;
   const FormulaTile tile(sample, 0, 0);
+  Terms first(sample, nullptr);
+  first.evaluate(formula, tile, {}, {});
+  plan.reductions = sample.reductions = static_cast<std::uint8_t>(first.reductions_);
+  plan.reduces = sample.reduces = first.gave_statistics_;
   Terms terms(sample, nullptr);
-  terms.evaluate(formula, tile, {}, 0, ~0U);
-  plan.reductions = static_cast<std::uint8_t>(terms.reductions_);
-  plan.reduces = sample.reduces = terms.gave_statistics_;
+  terms.evaluate(formula, tile, {}, {});
   // Registers that outlast a tile are all taken only in the second round.
   for (int round = 0; round < 2; ++round) {
     for (std::size_t pass = 0; pass <= plan.reductions; ++pass) {
       for (const std::int64_t along : {0, 1}) {
-        terms.evaluate(formula, tile, {pass, along, false, false, false}, 0, ~0U);
+        terms.evaluate(formula, tile, {pass, along, false, false, false}, {});
       }
     }
   }
