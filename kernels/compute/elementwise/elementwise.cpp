@@ -15,8 +15,6 @@ namespace npusim::kernels {
 namespace {
 
 // Flat arrays and scalars take a kernel like Cast's, and all else a longer one.
-constexpr std::uint64_t flat_key = 0;
-constexpr std::uint64_t broadcast_key = 1;
 constexpr std::int64_t flat_code_bytes = 4 * kib;  // as Cast's; 2 to 6 KiB
 // Fitted by trial to cold launches and their scalar times; 6 to 12 KiB, and 100 to 1500.
 constexpr std::int64_t broadcast_code_bytes = 8 * kib;
@@ -84,55 +82,62 @@ Tiling tile_elementwise(const Elementwise& entry, const TilingRequest& request) 
   task.work = elementwise_work(entry, task.inputs, task.result);
   FormulaPlan plan = plan_formula(task, request);
   if (!is_flat(plan)) plan.rules.scalar = scalar_costs(request, broadcast_setup_operations);
-  Tiling tiling = tiling_of(plan);
-  tiling.key = is_flat(plan) ? flat_key : broadcast_key;
-  return tiling;
+  return tiling_of(plan);
 }
 
 std::vector<Coverage> elementwise_evidence(std::string_view name) {
-  static const std::map<std::string_view, Coverage> measured{
-      {"Add", {"910b", 19, 336, 100663296}},
-      {"Cos", {"910b", 1, 43008, 43008, {flat_key}}},
-      {"Equal", {"910b", 2, 66, 84, {flat_key}}},
-      {"Exp", {"910b", 1, 2489319424, 2489319424, {flat_key}}},
-      {"Greater", {"910b", 2, 4, 4, {flat_key}}},
-      {"GreaterEqual", {"910b", 1, 672, 672, {flat_key}}},
-      {"Less", {"910b", 1, 1048576, 1048576, {flat_key}}},
-      {"Log", {"910b", 2, 16384, 16384, {flat_key}}},
-      {"LogicalAnd", {"910b", 1, 66, 66, {flat_key}}},
-      {"LogicalNot", {"910b", 4, 4096, 4096, {flat_key}}},
-      {"Mul", {"910b", 36, 256, 880936960}},
-      {"Muls", {"910b", 3, 86016, 688128, {flat_key}}},
-      {"Neg", {"910b", 2, 43008, 344064, {flat_key}}},
-      {"NotEqual", {"910b", 1, 66, 66, {flat_key}}},
-      {"Pows", {"910b", 3, 172032, 1376256, {flat_key}}},
-      {"RealDiv", {"910b", 2, 2688, 104857600, {broadcast_key}}},
-      {"Relu", {"910b", 3, 524288, 24780800, {flat_key}}},
-      {"ReluGrad", {"910b", 2, 5537792, 8306688, {flat_key}}},
-      {"Rsqrt", {"910b", 3, 336, 10752, {flat_key}}},
-      {"Sin", {"910b", 1, 43008, 43008, {flat_key}}},
-      {"Sub", {"910b", 7, 16384, 32768, {flat_key}}},
-      {"Swish", {"910b", 1, 24786944, 24786944, {flat_key}}},
+  using namespace formula_key;
+  static const std::multimap<std::string_view, Coverage> measured{
+      {"Add", {"910b", 19, 336, 100663296, {flat, broadcast}}},
+      {"Cos", {"910b", 1, 43008, 43008, {flat}}},
+      {"Equal", {"910b", 2, 66, 84, {flat + emulated}}},
+      {"Exp", {"910b", 1, 2489319424, 2489319424, {flat}}},
+      {"Greater", {"910b", 2, 4, 4, {flat}}},
+      {"GreaterEqual", {"910b", 1, 672, 672, {flat + emulated}}},
+      {"Less", {"910b", 1, 1048576, 1048576, {flat}}},
+      {"Log", {"910b", 2, 16384, 16384, {flat}}},
+      {"LogicalAnd", {"910b", 1, 66, 66, {flat}}},
+      {"LogicalNot", {"910b", 4, 4096, 4096, {flat}}},
+      {"Mul", {"910b", 36, 256, 880936960, {flat, broadcast}}},
+      {"Muls", {"910b", 3, 86016, 688128, {flat}}},
+      {"Neg", {"910b", 2, 43008, 344064, {flat}}},
+      {"NotEqual", {"910b", 1, 66, 66, {flat + emulated}}},
+      {"Pows", {"910b", 3, 172032, 1376256, {flat}}},
+      {"RealDiv", {"910b", 2, 2688, 104857600, {broadcast}}},
+      {"Relu", {"910b", 3, 524288, 24780800, {flat}}},
+      {"ReluGrad", {"910b", 2, 5537792, 8306688, {flat}}},
+      {"Rsqrt", {"910b", 3, 336, 10752, {flat}}},
+      {"Sin", {"910b", 1, 43008, 43008, {flat}}},
+      {"Sub", {"910b", 6, 16384, 16384, {flat}}},
+      {"Sub", {"910b", 1, 32768, 32768, {flat + emulated}}},
+      {"Swish", {"910b", 1, 24786944, 24786944, {flat}}},
   };
-  const auto found = measured.find(name);
-  if (found == measured.end()) return {};
-  return {found->second};
+  std::vector<Coverage> found;
+  for (auto [at, end] = measured.equal_range(name); at != end; ++at) found.push_back(at->second);
+  return found;
+}
+
+std::vector<KernelVariant> elementwise_variants(const Elementwise& entry) {
+  using namespace formula_key;
+  const isa::KernelFunction program = formula_program(entry.formula, entry.inputs);
+  std::vector<KernelVariant> variants;
+  for (const std::uint64_t lanes : {std::uint64_t{0}, emulated}) {
+    variants.push_back({flat + lanes, program, {}, std::max(flat_code_bytes, entry.code_bytes)});
+    variants.push_back(
+        {broadcast + lanes, program, {}, std::max(broadcast_code_bytes, entry.code_bytes)});
+  }
+  return variants;
 }
 
 Operator declare_elementwise(const Elementwise& entry) {
-  const isa::KernelFunction program = formula_program(entry.formula, entry.inputs);
-  Operator declared{
-      .name = std::string(entry.name),
-      .shapes = std::bind_front(elementwise_shapes, entry),
-      .kernels =
-          {{.name = std::string(entry.name),
-            .tile = std::bind_front(tile_elementwise, entry),
-            .variants =
-                {{flat_key, program, {}, std::max(flat_code_bytes, entry.code_bytes)},
-                 {broadcast_key, program, {}, std::max(broadcast_code_bytes, entry.code_bytes)}},
-            .max_tiling_bytes = sizeof(FormulaPlan)}},
-      .evidence = elementwise_evidence(entry.name),
-      .writes_in_place = true};
+  Operator declared{.name = std::string(entry.name),
+                    .shapes = std::bind_front(elementwise_shapes, entry),
+                    .kernels = {{.name = std::string(entry.name),
+                                 .tile = std::bind_front(tile_elementwise, entry),
+                                 .variants = elementwise_variants(entry),
+                                 .max_tiling_bytes = sizeof(FormulaPlan)}},
+                    .evidence = elementwise_evidence(entry.name),
+                    .writes_in_place = true};
   // The vendor's Fill and BNInfer take other inputs than ours.
   if (!entry.fills && entry.inputs <= 3) {
     declared.from_profile = [entry](const ProfiledLaunch& launch) {

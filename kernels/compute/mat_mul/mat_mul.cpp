@@ -136,7 +136,8 @@ std::vector<Operator> mat_mul_operators() {
       .kernels = {product_kernel("MatMul", tile_mat_mul),
                   mixed_mat_mul_kernel("MatMulAdd", tile_mat_mul)},
       .pick_kernel = [](const Op& op) { return needs_vector_cores(op) ? 1U : 0U; },
-      .evidence = {{"910b", 31, 1344, 1244659712, {0, 1}}},
+      .evidence = {{"910b", 30, 1344, 1244659712, {product_key::plain, product_key::biased}},
+                   {"910b", 1, 12 * mib, 12 * mib, {product_key::batched}}},
       .from_profile = profiled_mat_mul,
       .profiler_names = {"MatMulV2", "MatMulV3", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"},
       .reads_in_place = reads_transposed};

@@ -13,7 +13,7 @@ namespace {
 using isa::LocalAddress;
 using isa::Pipe;
 
-constexpr std::uint64_t mixed_key = 2;  // apart from the measured ones
+constexpr std::uint64_t mixed_key = product_key::count;  // apart from the measured ones
 constexpr std::int64_t ring_tiles = 4;
 constexpr std::uint8_t tile_ready_flag = 0;
 constexpr std::uint8_t tile_taken_flag = 1;

@@ -79,7 +79,7 @@ std::vector<Operator> norm_operators() {
   return {declare_norm({.name = "RmsNorm",
                         .inputs = 2,
                         .formula = rms_norm,
-                        .evidence = {{"910b", 2, 8 * mib, 8 * mib}},
+                        .evidence = {{"910b", 2, 8 * mib, 8 * mib, {formula_key::whole}}},
                         .profiled_alike = true},
                        1, rms_norm_epsilon),
           declare_norm({"LayerNorm", 3, layer_norm}, 1, layer_norm_epsilon),

@@ -19,8 +19,6 @@ namespace {
 constexpr std::int64_t reduce_code_bytes = 10 * kib;
 constexpr std::int64_t reduce_setup_operations = 600;
 
-constexpr std::uint64_t nothing_to_reduce_key = 1;
-
 struct Reduction {
   std::string name;
   Formula formula = nullptr;
@@ -106,7 +104,6 @@ Tiling tile_reduce(const Reduction& reduction, const TilingRequest& request) {
   const FormulaPlan plan = empty ? plan_filling(result, reduction.of_nothing.value_or(0), request)
                                  : plan_formula(task, request);
   Tiling tiling = tiling_of(plan);
-  tiling.key = empty ? nothing_to_reduce_key : 0;
   tiling.workspace_bytes = {0, meeting_bytes(plan.blocks)};
   if (plan.parts > 1) {
     tiling.workspace_bytes.front() = plan.parts * byte_size(result.shape, task.work);
@@ -141,6 +138,18 @@ Op profiled_reduction(const std::string& name, ProfiledLaunch& launch) {
   return named;
 }
 
+std::vector<KernelVariant> reduce_variants(const Reduction& reduction) {
+  using namespace formula_key;
+  std::vector<KernelVariant> variants;
+  for (const std::uint64_t lanes : {std::uint64_t{0}, emulated}) {
+    variants.push_back({flat + lanes, nothing_to_reduce_program});
+    for (const std::uint64_t strategy : {whole, in_pieces, shared}) {
+      variants.push_back({strategy + lanes, std::bind_front(reduce_program, reduction)});
+    }
+  }
+  return variants;
+}
+
 Operator declare_reduction(const Reduction& reduction, const Dims& default_axes = {}) {
   // `axis` is a short way to write a list of one, and is never printed.
   OpParameter axis{"axis",
@@ -157,8 +166,7 @@ Operator declare_reduction(const Reduction& reduction, const Dims& default_axes 
           .shapes = std::bind_front(reduce_shapes, reduction),
           .kernels = {{.name = reduction.name,
                        .tile = std::bind_front(tile_reduce, reduction),
-                       .variants = {{0, std::bind_front(reduce_program, reduction)},
-                                    {nothing_to_reduce_key, nothing_to_reduce_program}},
+                       .variants = reduce_variants(reduction),
                        .max_tiling_bytes = 2 * sizeof(FormulaPlan),
                        .soft_sync = true,
                        .code_bytes = reduce_code_bytes}},
@@ -169,15 +177,16 @@ Operator declare_reduction(const Reduction& reduction, const Dims& default_axes 
 }  // namespace
 
 std::vector<Operator> reduce_operators() {
-  Operator sum =
-      declare_reduction({"ReduceSum", sum_of_first, sum_of_first, 0, {{"910b", 3, 4, 336}}}, {0});
+  Operator sum = declare_reduction(
+      {"ReduceSum", sum_of_first, sum_of_first, 0, {{"910b", 3, 4, 336, {formula_key::whole}}}},
+      {0});
   sum.parameters.insert(sum.parameters.begin(), input_parameter("input"));
   return {sum,
           declare_reduction({"ReduceMean",
                              mean_of_first,
                              sum_of_first,
                              std::numeric_limits<double>::quiet_NaN(),
-                             {{"910b", 3, 336, 10752}}}),
+                             {{"910b", 3, 336, 10752, {formula_key::whole}}}}),
           declare_reduction({"ReduceMax", max_of_first, max_of_first}),
           declare_reduction({"ReduceMin", min_of_first, min_of_first})};
 }

@@ -75,17 +75,18 @@ Operator along_any_axis(const std::string& name, std::size_t inputs, Formula for
 
 std::vector<Operator> softmax_operators() {
   const auto scale = attribute_parameter("scale", 1.0, {.presence = Presence::rare});
-  return {along_any_axis("SoftmaxV2", 1, softmax, {{"910b", 1, 43008, 43008}}),
-          along_any_axis("LogSoftmaxV2", 1, log_softmax),
-          along_any_axis("SoftmaxGrad", 2, softmax_grad),
-          along_any_axis("LogSoftmaxGrad", 2, log_softmax_grad),
-          declare_softmax({.name = "ScaledMaskedSoftmax",
-                           .inputs = 2,
-                           .formula = scaled_masked_softmax,
-                           .axes = masked_axis,
-                           .parameters = {scale},
-                           .number = "scale",
-                           .evidence = {{"910b", 1, 24 * mib, 24 * mib}}})};
+  return {
+      along_any_axis("SoftmaxV2", 1, softmax, {{"910b", 1, 43008, 43008, {formula_key::whole}}}),
+      along_any_axis("LogSoftmaxV2", 1, log_softmax),
+      along_any_axis("SoftmaxGrad", 2, softmax_grad),
+      along_any_axis("LogSoftmaxGrad", 2, log_softmax_grad),
+      declare_softmax({.name = "ScaledMaskedSoftmax",
+                       .inputs = 2,
+                       .formula = scaled_masked_softmax,
+                       .axes = masked_axis,
+                       .parameters = {scale},
+                       .number = "scale",
+                       .evidence = {{"910b", 1, 24 * mib, 24 * mib, {formula_key::whole}}}})};
 }
 
 }  // namespace npusim::kernels

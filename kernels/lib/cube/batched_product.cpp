@@ -17,6 +17,12 @@ std::int64_t products_in(std::span<const BatchAxis> batch) {
   return products;
 }
 
+// Cores take neighbouring tiles at the same time, and share their factors in L2. But shallow
+// factors have several rows in a line, for which they would queue, so each takes its own products.
+bool works_apart(const ProductTiling& plan, std::int64_t products, std::int64_t cubes) {
+  return plan.size.k <= plan.cube.l1_depth && products >= cubes;
+}
+
 // Cuts the longer side of the result into more patches until one takes half of L2.
 void choose_patch(ProductTiling& plan, const TilingRequest& request) {
   const std::array<double, 2> tile{static_cast<double>(plan.cube.rows),
@@ -76,10 +82,12 @@ Tiling tile_products(const TilingRequest& request, ProductTiling& plan,
   choose_patch(plan, request);
   const std::int64_t tiles =
       products * ceil_div(plan.size.m, plan.cube.rows) * ceil_div(plan.size.n, plan.cube.columns);
-  Tiling tiling{.key = plan.bias == BiasAlong::nothing ? 0U : 1U,
+  Tiling tiling{.key = plan.bias == BiasAlong::nothing ? product_key::plain : product_key::biased,
                 .blocks = std::min(request.cores, tiles),
                 .strategy = thin ? "thin" : "cube",
                 .tile_shape = {plan.cube.rows, plan.cube.l1_depth, plan.cube.columns}};
+  if (products > 1) tiling.key += product_key::batched;
+  if (products > 1 && works_apart(plan, products, tiling.blocks)) tiling.key += product_key::apart;
   append_bytes(tiling.data, plan);
   for (const BatchAxis& axis : batch) append_bytes(tiling.data, axis);
   return tiling;
@@ -98,10 +106,7 @@ BatchedProduct::BatchedProduct(isa::Core& core, DeviceAddress tiling, std::int64
   }
   if (plan_.sums_batches) summed_ = std::exchange(batch_.front(), {});
   const std::int64_t tiles = products_in(batch_) * rows_.pieces() * columns_.pieces();
-  // Cores take neighbouring tiles at the same time, and share their factors in L2. But shallow
-  // factors have several rows in a line, for which they would queue, so each takes its own
-  // products.
-  const bool apart = plan_.size.k <= plan_.cube.l1_depth && products_in(batch_) >= cubes;
+  const bool apart = works_apart(plan_, products_in(batch_), cubes);
   const Range share = share_of(tiles, cube, cubes);
   first_tile_ = apart ? share.begin : cube;
   tile_step_ = apart ? 1 : cubes;
@@ -153,12 +158,16 @@ void BatchedProduct::add(CubePipeline& pipeline, const ProductTile& tile, Device
 }
 
 Kernel product_kernel(std::string name, Tiling (*tile)(const TilingRequest&)) {
-  return {
-      .name = std::move(name),
-      .tile = tile,
-      .variants = {{.key = 0, .cube = product_program<2>}, {.key = 1, .cube = product_program<3>}},
-      .max_tiling_bytes = max_product_tiling_bytes,
-      .code_bytes = cube_code_bytes};
+  Kernel kernel{.name = std::move(name),
+                .tile = tile,
+                .max_tiling_bytes = max_product_tiling_bytes,
+                .code_bytes = cube_code_bytes};
+  for (std::uint64_t key = 0; key < product_key::count; ++key) {
+    const bool biased = (key & product_key::biased) != 0;
+    kernel.variants.push_back(
+        {.key = key, .cube = biased ? product_program<3> : product_program<2>});
+  }
+  return kernel;
 }
 
 }  // namespace npusim::kernels

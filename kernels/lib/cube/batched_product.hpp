@@ -41,6 +41,15 @@ struct ProductTiling {
 inline constexpr std::int64_t max_product_tiling_bytes =
     sizeof(ProductTiling) + max_rank * sizeof(BatchAxis);
 
+// The parts of a tiling key, so that an operator's evidence can name what was measured.
+namespace product_key {
+inline constexpr std::uint64_t plain = 0;
+inline constexpr std::uint64_t biased = 1;
+inline constexpr std::uint64_t batched = 2;
+inline constexpr std::uint64_t apart = 4;  // each core takes whole products
+inline constexpr std::uint64_t count = 8;
+}  // namespace product_key
+
 // Fills in the plan's tiles and patches, and gives the launch for it.
 Tiling tile_products(const TilingRequest& request, ProductTiling& plan,
                      const std::vector<BatchAxis>& batch, bool thin = false);

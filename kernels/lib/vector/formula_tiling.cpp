@@ -1,6 +1,7 @@
 #include "kernels/lib/vector/formula_tiling.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "kernels/lib/flat_plan.hpp"
@@ -139,6 +140,12 @@ void choose_blocks(FormulaPlan& plan, const Dims& shares, std::int64_t cores, bo
   if (has_short_stores(plan)) plan.blocks = plan.parts = 1;
 }
 
+std::uint64_t strategy_key(const FormulaPlan& plan) {
+  if (plan.reductions == 0) return is_flat(plan) ? formula_key::flat : formula_key::broadcast;
+  if (plan.parts > 1) return formula_key::shared;
+  return plan.tiles(true) > 1 ? formula_key::in_pieces : formula_key::whole;
+}
+
 }  // namespace
 
 FormulaPlan plan_formula(const FormulaTask& task, const TilingRequest& request) {
@@ -171,9 +178,11 @@ FormulaPlan plan_formula(const FormulaTask& task, const TilingRequest& request) 
 }
 
 Tiling tiling_of(const FormulaPlan& plan) {
-  Tiling tiling{.blocks = plan.blocks, .strategy = is_flat(plan) ? "flat" : "broadcast"};
-  if (plan.reductions > 0) {
-    tiling.strategy = plan.parts > 1 ? "shared" : plan.tiles(true) > 1 ? "in pieces" : "whole";
+  constexpr std::array strategies{"flat", "broadcast", "whole", "in pieces", "shared"};  // by key
+  Tiling tiling{.key = strategy_key(plan), .blocks = plan.blocks};
+  tiling.strategy = strategies.at(tiling.key);
+  if (plan.work == DType::int64 || (plan.reductions > 0 && !is_float(plan.work))) {
+    tiling.key += formula_key::emulated;
   }
   for (const FormulaAxis& axis : plan.axes()) tiling.tile_shape.push_back(axis.chunk);
   if (plan.tiles(false) > 1 && has_short_stores(plan)) {

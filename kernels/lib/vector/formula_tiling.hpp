@@ -29,6 +29,18 @@ FormulaPlan plan_formula(const FormulaTask& task, const TilingRequest& request);
 // Whether the operands are flat arrays and scalars.
 inline bool is_flat(const FormulaPlan& plan) { return plan.rank == 1 && plan.reductions == 0; }
 
+// Each strategy has a tiling key of its own, so that an operator's evidence can name those that
+// were measured.
+namespace formula_key {
+inline constexpr std::uint64_t flat = 0;
+inline constexpr std::uint64_t broadcast = 1;
+inline constexpr std::uint64_t whole = 2;
+inline constexpr std::uint64_t in_pieces = 3;
+inline constexpr std::uint64_t shared = 4;
+// Added for what the vector unit has no instructions for: int64, and reductions of integers.
+inline constexpr std::uint64_t emulated = 8;
+}  // namespace formula_key
+
 // With the plan as its data.
 Tiling tiling_of(const FormulaPlan& plan);
 

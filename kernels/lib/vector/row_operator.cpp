@@ -34,15 +34,17 @@ Tiling tile_rows(const RowOperator& row, const TilingRequest& request) {
 }  // namespace
 
 Operator declare_row_operator(const RowOperator& row) {
-  Operator declared{.name = row.name,
-                    .parameters = row.parameters,
-                    .shapes = std::bind_front(row_shapes, row),
-                    .kernels = {{.name = row.name,
-                                 .tile = std::bind_front(tile_rows, row),
-                                 .variants = {{.vector = formula_program(row.formula, row.inputs)}},
-                                 .max_tiling_bytes = sizeof(FormulaPlan),
-                                 .code_bytes = row.code_bytes}},
-                    .evidence = row.evidence};
+  const isa::KernelFunction program = formula_program(row.formula, row.inputs);
+  Operator declared{
+      .name = row.name,
+      .parameters = row.parameters,
+      .shapes = std::bind_front(row_shapes, row),
+      .kernels = {{.name = row.name,
+                   .tile = std::bind_front(tile_rows, row),
+                   .variants = {{formula_key::whole, program}, {formula_key::in_pieces, program}},
+                   .max_tiling_bytes = sizeof(FormulaPlan),
+                   .code_bytes = row.code_bytes}},
+      .evidence = row.evidence};
   if (row.profiled_alike) {
     declared.from_profile = [row](ProfiledLaunch& launch) {
       if (std::ranges::count(row.parameters, "axis", &OpParameter::key) > 0) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/lib/vector/formula.hpp"
+#include "kernels/lib/vector/formula_tiling.hpp"
 #include "kernels/operator.hpp"
 
 namespace npusim::kernels {

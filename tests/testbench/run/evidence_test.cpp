@@ -71,6 +71,28 @@ TEST(Evidence, BelongsToTheUnitAndTheModeThatRan) {
   EXPECT_EQ(evidence(op::TensorMove{{1000}}, DType::float32), unmeasured);
 }
 
+TEST(Evidence, BelongsToTheStrategyThatWasMeasured) {
+  using enum Evidence;
+  const std::vector<std::pair<const char*, Evidence>> table{
+      {R"({"op": "ReduceSum", "in": ["float32[84]"]})", calibrated},
+      {R"({"op": "ReduceSum", "in": ["int32[84]"]})", unmeasured},
+      {R"({"op": "ReduceSum", "in": ["float32[4000000]"]})", unmeasured},
+      {R"({"op": "ReduceMean", "in": ["float32[96,50000]"], "axis": 1})", unmeasured},
+      {R"({"op": "SoftmaxV2", "in": ["float32[2,50000]"]})", unmeasured},
+      {R"({"op": "Mul", "in": ["float32[4096]", "float32[4096]"]})", calibrated},
+      {R"({"op": "Mul", "in": ["int64[4096]", "int64[4096]"]})", unmeasured},
+      {R"({"op": "Sub", "in": ["int64[4096]", "int64[4096]"]})", extrapolated},
+      {R"({"op": "MatMul", "in": ["float16[64,64]", "float16[64,64]"]})", calibrated},
+      {R"({"op": "MatMul", "in": ["float16[2,64,64]", "float16[2,64,64]"]})", extrapolated},
+      {R"({"op": "MatMul", "in": ["float16[4096,8,8]", "float16[4096,8,8]"]})", unmeasured}};
+  Runner runner;
+  for (const auto& [text, evidence] : table) {
+    const Result result =
+        runner.run(parse_workload(text, "case").cases.at(0), {.device = {.timing_only = true}});
+    EXPECT_EQ(result.kernels.at(0).evidence, evidence) << text;
+  }
+}
+
 // The file may gain rows, so the operators may only claim less.
 TEST(Evidence, ClaimsOnlyRowsSizesAndKeysThatWereMeasured) {
   const std::string path = "../shared/data/layout_timings.jsonl";
