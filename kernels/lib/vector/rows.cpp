@@ -70,6 +70,22 @@ void spread_lanes(const TileCore& io, const VectorKind& kind, isa::LocalAddress 
   io.hand_over(isa::Pipe::scalar, isa::Pipe::vector);
 }
 
+void repeat_blocks(const Vector& rows, const Vector& blocks, const RowShape& shape) {
+  const VectorKind& kind = rows.kind;
+  VectorPipe& pipe = *kind.pipe;
+  if (pipe.io() == nullptr) return;
+  pipe.barrier();
+  for_each_half(rows, blocks, [&](isa::LocalAddress to, isa::LocalAddress from) {
+    RowCover(kind, kind.count / shape.pitch, shape)
+        .for_each(
+            to, false,
+            [&](isa::Operand row_part, std::int64_t row, std::uint32_t stride, isa::Lanes lanes) {
+              const auto block = static_cast<isa::LocalAddress>(from + row * isa::block_bytes);
+              pipe.issue(isa::Copy{row_part, {block, 0, stride}, lanes, kind.lane_bytes()});
+            });
+  });
+}
+
 // What leaves any other value as it is.
 Vector neutral(isa::Arithmetic operation, const VectorKind& kind) {
   if (operation == isa::Arithmetic::add) return constant(kind, 0);
@@ -126,22 +142,16 @@ Vector fill_blocks(const Vector& values, Room room) {
   return blocks;
 }
 
-Vector fill_rows(const Vector& blocks, const RowShape& shape) {
-  const VectorKind& kind = blocks.kind;
-  VectorPipe& pipe = *kind.pipe;
-  const std::int64_t count = kind.count * kind.lane_bytes() / isa::block_bytes;
-  Vector rows = blank_as(kind, Room::tile, count * shape.pitch);
-  if (pipe.io() == nullptr) return rows;
-  pipe.barrier();
-  for_each_half(rows, blocks, [&](isa::LocalAddress to, isa::LocalAddress from) {
-    RowCover(kind, count, shape)
-        .for_each(
-            to, false,
-            [&](isa::Operand row_part, std::int64_t row, std::uint32_t stride, isa::Lanes lanes) {
-              const auto block = static_cast<isa::LocalAddress>(from + row * isa::block_bytes);
-              pipe.issue(isa::Copy{row_part, {block, 0, stride}, lanes, kind.lane_bytes()});
-            });
-  });
+Vector fill_rows(const Vector& values, const RowShape& shape) {
+  Vector rows = blank_as(values.kind, Room::tile, values.kind.count * shape.pitch);
+  repeat_blocks(rows, fill_blocks(values, Room::tile), shape);
+  return rows;
+}
+
+Vector rows_from_blocks(const Vector& blocks, const RowShape& shape) {
+  const std::int64_t count = blocks.kind.count * blocks.kind.lane_bytes() / isa::block_bytes;
+  Vector rows = blank_as(blocks.kind, Room::tile, count * shape.pitch);
+  repeat_blocks(rows, blocks, shape);
   return rows;
 }
 

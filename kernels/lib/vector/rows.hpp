@@ -15,8 +15,9 @@ struct RowShape {
 
 // Each lane fills a block.
 Vector fill_blocks(const Vector& values, Room room);
-// Each block fills a row.
-Vector fill_rows(const Vector& blocks, const RowShape& shape);
+// Each lane fills a row, or each block does.
+Vector fill_rows(const Vector& values, const RowShape& shape);
+Vector rows_from_blocks(const Vector& blocks, const RowShape& shape);
 // Each row with its block, on floats.
 Vector combine_rows(isa::Arithmetic operation, Vector rows, const Vector& blocks,
                     const RowShape& shape);

@@ -25,7 +25,7 @@ Vector Terms::stored_input(std::size_t port, Room room) {
 }
 
 Vector Terms::operator[](std::size_t port) {
-  if (is_by_row(port)) return fill_rows(by_row(port), {tile_->columns(), tile_->pitch()});
+  if (is_by_row(port)) return rows_from_blocks(by_row(port), {tile_->columns(), tile_->pitch()});
   return plan_.is_broadcast(port) ? broadcast_inputs_[port] : stored_input(port);
 }
 
@@ -35,9 +35,7 @@ Vector Terms::combine_by_row(isa::Arithmetic operation, Vector whole, const Vect
 
 Vector Terms::broadcast(Vector values, AxisSet axes) {
   const bool filled = !tile_->has_rows(axes);
-  if (filled) {
-    values = fill_rows(fill_blocks(values, Room::tile), {tile_->columns(), tile_->pitch()});
-  }
+  if (filled) values = fill_rows(values, {tile_->columns(), tile_->pitch()});
   if (filled && values.kind.count == tile_->lanes(~AxisSet{0})) return values;
   return repeat_rows(values, tile_->repetition(axes, tile_->pitch() * values.kind.lane_bytes()));
 }
