@@ -336,6 +336,7 @@ TEST_F(VectorKernels, NarrowRowsAreNotStoredOneByOne) {
 
 TEST_F(VectorKernels, RowsLongerThanTheBuffer) {
   EXPECT_EQ(verify(R"({"op": "LogSoftmaxV2", "in": ["bfloat16[2,150001]"]})"), "in pieces");
+  EXPECT_EQ(verify(R"({"op": "SoftmaxV2", "in": ["float16[3000,16]"], "axis": 0})"), "in pieces");
   EXPECT_EQ(verify(R"({"op": "SoftmaxV2", "in": ["float32[3,500]"]})"), "whole");
   EXPECT_EQ(verify(R"({"op": "ReduceSum", "in": ["bool[150001]"]})"), "shared");
   for (const char* chip : {"910b2", "310p3", "910a"}) {

@@ -174,10 +174,9 @@ Vector combine_rows(isa::Arithmetic operation, Vector rows, const Vector& blocks
   return made;
 }
 
-Vector repeat_rows(const Vector& rows, const Box& box) {
+Vector repeat_rows(const Vector& rows, const Box& box, Room room) {
   VectorPipe& pipe = *rows.kind.pipe;
-  Vector all =
-      blank_as(rows.kind, rows.kind.room, box.bursts() * box.bytes / rows.kind.lane_bytes());
+  Vector all = blank_as(rows.kind, room, box.bursts() * box.bytes / rows.kind.lane_bytes());
   if (pipe.io() == nullptr) return all;
   pipe.barrier();
   for_each_half(all, rows, [&](isa::LocalAddress to, isa::LocalAddress from) {

@@ -23,7 +23,7 @@ Vector combine_rows(isa::Arithmetic operation, Vector rows, const Vector& blocks
                     const RowShape& shape);
 
 // Copies rows to all the points of a box, whose source strides may be 0.
-Vector repeat_rows(const Vector& rows, const Box& box);
+Vector repeat_rows(const Vector& rows, const Box& box, Room room);
 
 // Without what lies between the rows.
 Vector pack_rows(const Vector& rows, const RowShape& shape);

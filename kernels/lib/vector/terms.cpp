@@ -37,14 +37,15 @@ Vector Terms::broadcast(Vector values, AxisSet axes) {
   const bool filled = !tile_->has_rows(axes);
   if (filled) values = fill_rows(values, {tile_->columns(), tile_->pitch()});
   if (filled && values.kind.count == tile_->lanes(~AxisSet{0})) return values;
-  return repeat_rows(values, tile_->repetition(axes, tile_->pitch() * values.kind.lane_bytes()));
+  const std::int64_t row_bytes = tile_->pitch() * values.kind.lane_bytes();
+  return repeat_rows(values, tile_->repetition(axes, row_bytes), Room::tile);
 }
 
 Vector Terms::blocks_for_rows(std::size_t port) {
   const AxisSet axes = spanned_axes(plan_, port);
   Vector blocks = fill_blocks(stored_input(port, Room::statistics), Room::statistics);
   if (tile_->lanes(axes) == tile_->rows()) return blocks;
-  return repeat_rows(blocks, tile_->repetition(axes, isa::block_bytes));
+  return repeat_rows(blocks, tile_->repetition(axes, isa::block_bytes), Room::statistics);
 }
 
 Vector Terms::reduce(isa::Arithmetic operation, Vector values) {
