@@ -99,7 +99,9 @@ L2Cache::Tally L2Cache::occupy_slices(std::span<const MemoryRequest> requests, i
       service += partial_write_ticks_;
     }
     if constexpr (shares_lines) {
-      // It takes a turn if another core is still being answered from the same line.
+      // It takes a turn if another core is still being answered from the same line. A core's
+      // further requests ride on that turn, but not the rows of a LoadMatrix: in four measured
+      // products with k = 8, loading a few KiB in 16-byte rows takes MTE2 6.5 to 22.5 us.
       Visit& last = last_visits_[slice];
       const bool takes_turn =
           last.line == number && last.initiator >= 0 &&

@@ -25,6 +25,11 @@ CASES: dict[str, Json] = {
     "transpose": {"dtype": "float16", "op": "Transpose", "input": [512, 1000], "perm": [1, 0]},
     "two_steps": {"dtype": "float32", "shape": [33, 50], "strides": [1, 64], "storage": 3200},
     "summed": {"dtype": "float32", "op": "ReduceSum", "input": [512, 256]},
+    "cleaned": {
+        "op": "Conv2DBackpropFilter",
+        "in": ["float16[4,16,12,12]", "float16[4,32,12,12]"],
+        "result": "float32[32,16,3,3]",
+    },
     "mixed": {"dtype": "float16", "op": "MatMulBiasRelu", "input": [96, 256], "n": 160},
 }
 
@@ -209,7 +214,7 @@ def test_the_profiler_table_holds_the_results(traced: Traced) -> None:
         assert None not in row
         assert None not in row.values()
         assert row["Type"] == kernel["op"]
-        assert row["Input Shapes"] != "N/A"
+        assert (row["Input Shapes"] == "N/A") == (kernel["op"] == "AtomicClean")
         assert float(row["Start Time(us)"]) == pytest.approx(start / 1000, abs=2e-3)
         assert float(row["Duration(us)"]) == pytest.approx(kernel["us"], abs=1e-3)
         assert float(row["aiv_vec_time(us)"]) == pytest.approx(
@@ -218,6 +223,11 @@ def test_the_profiler_table_holds_the_results(traced: Traced) -> None:
         assert float(row["aic_mac_time(us)"]) == pytest.approx(
             kernel["busy_us"].get("cube", 0), abs=1e-3
         )
+
+
+def test_a_traced_case_has_a_task_that_the_runtime_adds() -> None:
+    (result,) = run([CASES["cleaned"]])
+    assert [kernel["op"] for kernel in result["kernels"]] == ["AtomicClean", "Conv2DBackpropFilter"]
 
 
 def test_the_profiler_table_has_the_vendors_columns() -> None:

@@ -11,7 +11,7 @@
 namespace npusim::kernels {
 namespace {
 
-// Both set by trial, from the one measured launch.
+// Both set by trial, from the one measured launch: its total, and its vector cores' scalar time.
 constexpr std::int64_t attention_code_bytes = 16 * kib;    // 8 to 32 KiB
 constexpr std::int64_t attention_setup_operations = 7000;  // of a vector core; 1000 to 9000
 

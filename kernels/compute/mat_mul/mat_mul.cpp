@@ -11,8 +11,14 @@
 namespace npusim::kernels {
 namespace {
 
-// Up to this m, the measured scalar and MTE2 times show a load for every product.
-constexpr std::int64_t most_thin_rows = 128;
+// Measured scalar and MTE2 times show a load for every product with up to 84 rows, and one for
+// every four from 512 on. No launch lies between, so the depth of a load doubles with the rows.
+constexpr std::int64_t most_thin_rows = 128;  // 84 to 255
+
+std::int64_t products_per_load(std::int64_t rows) {
+  if (rows <= most_thin_rows) return 1;
+  return rows <= 2 * most_thin_rows ? 2 : most_products_per_load;
+}
 
 bool has_relu(const Op& op) { return op_name(op) == "MatMulBiasRelu"; }
 ProductShape product_shape(const Op& op) { return ProductShape(std::get<op::Named>(op)); }
@@ -118,11 +124,11 @@ Tiling tile_mat_mul(const TilingRequest& request) {
                      .left_by_depth = left_by_depth || size.k == 1,
                      .right_by_depth = size.k == 1 || (!shape.right_transposed && size.n > 1)};
   if (needs_vector_cores(request.op)) {
-    return tile_mixed_mat_mul(request, plan, batch,
+    return tile_mixed_mat_mul(request, plan, batch, products_per_load(size.m),
                               {bias_has_rows, shape.bias.back() > 1, has_relu(request.op)});
   }
   plan.bias = bias_along(shape);
-  return tile_products(request, plan, batch, batch.empty() && size.m <= most_thin_rows);
+  return tile_products(request, plan, batch, products_per_load(size.m));
 }
 
 }  // namespace

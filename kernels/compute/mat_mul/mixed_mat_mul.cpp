@@ -171,8 +171,9 @@ void epilogue_program(isa::Core& core) {
 }  // namespace
 
 Tiling tile_mixed_mat_mul(const TilingRequest& request, ProductTiling& plan,
-                          const std::vector<BatchAxis>& batch, const Epilogue& epilogue) {
-  Tiling tiling = tile_products(request, plan, batch);
+                          const std::vector<BatchAxis>& batch, std::int64_t products_per_load,
+                          const Epilogue& epilogue) {
+  Tiling tiling = tile_products(request, plan, batch, products_per_load);
   const MoveRules rules = mixed_move_rules(request, plan.cube.scalar);
   const std::int64_t fitting = rules.ub_end / (epilogue_buffers * plan.cube.columns * 4);
   if (fitting == 0) refuse_small_buffer(request);

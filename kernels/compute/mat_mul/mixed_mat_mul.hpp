@@ -15,7 +15,8 @@ struct Epilogue {
 };
 
 Tiling tile_mixed_mat_mul(const TilingRequest& request, ProductTiling& plan,
-                          const std::vector<BatchAxis>& batch, const Epilogue& epilogue);
+                          const std::vector<BatchAxis>& batch, std::int64_t products_per_load,
+                          const Epilogue& epilogue);
 Kernel mixed_mat_mul_kernel(std::string name, Tiling (*tile)(const TilingRequest&));
 
 }  // namespace npusim::kernels

@@ -73,10 +73,11 @@ void product_program(isa::Core& core) {
 }  // namespace
 
 Tiling tile_products(const TilingRequest& request, ProductTiling& plan,
-                     const std::vector<BatchAxis>& batch, bool thin) {
+                     const std::vector<BatchAxis>& batch, std::int64_t products_per_load) {
   const std::int64_t products = products_in(std::span(batch).subspan(plan.sums_batches ? 1 : 0));
-  plan.cube = cube_rules(
-      request, {plan.size, products, plan.left_by_depth, plan.right_by_depth, thin}, request.cores);
+  const ProductBatch all{plan.size, products, plan.left_by_depth, plan.right_by_depth,
+                         products_per_load};
+  plan.cube = cube_rules(request, all, request.cores);
   plan.result_dtype = output_dtype(request.op, request.dtype);
   plan.batch_axes = static_cast<std::uint8_t>(batch.size());
   choose_patch(plan, request);
@@ -84,7 +85,7 @@ Tiling tile_products(const TilingRequest& request, ProductTiling& plan,
       products * ceil_div(plan.size.m, plan.cube.rows) * ceil_div(plan.size.n, plan.cube.columns);
   Tiling tiling{.key = plan.bias == BiasAlong::nothing ? product_key::plain : product_key::biased,
                 .blocks = std::min(request.cores, tiles),
-                .strategy = thin ? "thin" : "cube",
+                .strategy = all.is_thin() ? "thin" : "cube",
                 .tile_shape = {plan.cube.rows, plan.cube.l1_depth, plan.cube.columns}};
   if (products > 1) tiling.key += product_key::batched;
   if (products > 1 && works_apart(plan, products, tiling.blocks)) tiling.key += product_key::apart;

@@ -52,7 +52,8 @@ inline constexpr std::uint64_t count = 8;
 
 // Fills in the plan's tiles and patches, and gives the launch for it.
 Tiling tile_products(const TilingRequest& request, ProductTiling& plan,
-                     const std::vector<BatchAxis>& batch, bool thin = false);
+                     const std::vector<BatchAxis>& batch,
+                     std::int64_t products_per_load = most_products_per_load);
 
 struct ProductTile {
   BatchAxis at;

@@ -18,13 +18,12 @@ constexpr std::int64_t cube_load_operations = 305;   // 250 to 350
 constexpr std::int64_t longest_tile_side = 256;
 constexpr std::int64_t basic_rows = 128;
 constexpr std::int64_t deepest_product = 256;
-constexpr std::int64_t products_per_load = 4;
 // How much longer than at the port's rate the estimate takes a load to be, since cores share L2.
 constexpr double contention = 1.3;
 
 // The depths are 0 if the buffers cannot hold such a tile.
 CubeRules with_tile(CubeRules rules, const Chip& chip, std::int64_t rows, std::int64_t columns,
-                    bool thin) {
+                    std::int64_t products_per_load) {
   // A power of two, so that loads start on a line wherever the rows do.
   const auto depth_in = [&](std::int64_t buffer_kib, std::int64_t side) {
     const std::int64_t fitting = buffer_kib * kib / (2 * side * element_bytes(rules.dtype));
@@ -38,8 +37,7 @@ CubeRules with_tile(CubeRules rules, const Chip& chip, std::int64_t rows, std::i
   rules.rows = static_cast<std::int16_t>(rows);
   rules.columns = static_cast<std::int16_t>(columns);
   rules.l0_depth = static_cast<std::int16_t>(in_l0);
-  rules.l1_depth =
-      static_cast<std::int16_t>(thin ? in_l0 : std::min(in_l1, products_per_load * in_l0));
+  rules.l1_depth = static_cast<std::int16_t>(std::min(in_l1, products_per_load * in_l0));
   rules.sum_buffers = sum_buffers > 1 ? 2 : 1;
   return rules;
 }
@@ -93,13 +91,13 @@ CubeRules cube_rules(const TilingRequest& request, const ProductBatch& products,
   double least = std::numeric_limits<double>::infinity();
   for (std::int64_t columns = longest(size.n); columns > 0; columns -= fractal_side) {
     for (std::int64_t rows = longest(size.m); rows > 0; rows -= fractal_side) {
-      const CubeRules rules = with_tile(untiled, chip, rows, columns, products.thin);
+      const CubeRules rules = with_tile(untiled, chip, rows, columns, products.products_per_load);
       if (rules.l0_depth == 0) continue;
       const std::int64_t tiles =
           products.count * ceil_div(size.m, rows) * ceil_div(size.n, columns);
       // For thin products, the measured block counts are those of the fewest loaded bytes.
-      const double each = products.thin ? static_cast<double>(rows + columns)
-                                        : tile_estimate(rules, chip, products);
+      const double each = products.is_thin() ? static_cast<double>(rows + columns)
+                                             : tile_estimate(rules, chip, products);
       const double estimate = static_cast<double>(ceil_div(tiles, cores)) * each;
       if (estimate >= least) continue;
       least = estimate;
@@ -107,11 +105,12 @@ CubeRules cube_rules(const TilingRequest& request, const ProductBatch& products,
     }
   }
   // Only a graph's compiler fits large tiles to the cores. At run time they have one shape.
-  const CubeRules basic = with_tile(untiled, chip, basic_rows, longest_tile_side, products.thin);
+  const CubeRules basic =
+      with_tile(untiled, chip, basic_rows, longest_tile_side, products.products_per_load);
   const bool takes_basic =
       request.mode == LaunchMode::eager && best.sum_buffers == 1 && basic.l0_depth > 0 &&
       products.count * (size.m / basic_rows) * (size.n / longest_tile_side) >= 2 * cores;
-  return takes_basic && !products.thin ? basic : best;
+  return takes_basic && !products.is_thin() ? basic : best;
 }
 
 MoveRules mixed_move_rules(const TilingRequest& request, const ScalarCosts& scalar) {

@@ -15,13 +15,17 @@ struct ProductSize {
   std::int64_t n = 0;
 };
 
+inline constexpr std::int64_t most_products_per_load = 4;
+
 // All that the choice of a tile depends on.
 struct ProductBatch {
   ProductSize size;
   std::int64_t count = 1;
   bool left_by_depth = false;  // k is the outer axis of the stored factor
   bool right_by_depth = true;
-  bool thin = false;  // each load feeds a single product
+  std::int64_t products_per_load = most_products_per_load;
+
+  bool is_thin() const { return products_per_load == 1; }
 };
 
 // Travels in tiling data. All extents are whole fractals.

@@ -139,6 +139,20 @@ TEST_F(MatMul, ARowTimesWeightsTakesAboutAsLongAsReadingThem) {
   }
 }
 
+TEST_F(MatMul, MoreWorkIsNoLargeGain) {
+  const auto us = [&](const char* op, const std::vector<std::string>& inputs) {
+    return last_kernel(call(op, inputs)).us;
+  };
+  const double thin = us("MatMul", {"float16[64,4096]", "float16[4096,1024]"});
+  EXPECT_GT(us("MatMul", {"float16[2,64,4096]", "float16[2,4096,1024]"}), thin);
+  EXPECT_GT(us("MatMulBiasRelu", {"float16[64,4096]", "float16[4096,1024]", "float16[1024]"}),
+            thin);
+  const auto with_rows = [&](std::int64_t m) {
+    return us("MatMul", {tensor("float16", {m, 4096}), "float16[4096,4096].mT"});
+  };
+  for (const std::int64_t m : {128, 256}) EXPECT_GT(with_rows(m + 1), 0.7 * with_rows(m)) << m;
+}
+
 TEST_F(MatMul, OnlyABiasThatIsNoRowOrColumnNeedsTheVectorCores) {
   const auto unit = [&](const char* bias) {
     return last_kernel(call("MatMul", {"float16[2,64,32]", "float16[32,48]", bias})).unit;
