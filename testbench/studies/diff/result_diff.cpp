@@ -117,9 +117,9 @@ std::vector<std::string> differences(const std::vector<CaseChange>& cases) {
   });
   compare("checks", checks_of);
   if (const auto first = std::ranges::find_if(cases, work_differs); first != cases.end()) {
-    notes.push_back(fmt::format("The workloads differ in {}, such as '{}': other work or another count.",
-                                counted(std::ranges::count_if(cases, work_differs), "case"),
-                                first->name()));
+    notes.push_back(
+        fmt::format("The workloads differ in {}, such as '{}': other work or another count.",
+                    counted(std::ranges::count_if(cases, work_differs), "case"), first->name()));
   }
   return notes;
 }
