@@ -178,8 +178,10 @@ void SequenceRun::queue_entries(TraceSink* sink) {
       stream.wait(events.at(other));
       if (--waiters[other] == 0) events.erase(other);
     }
-    for_entry(entry,
-              [&] { launch(index, index == 0 ? std::move(*first_) : prepare(index), sink); });
+    for_entry(entry, [&] {
+      const Executor executor = index == 0 ? std::move(*first_) : prepare(index);
+      launch(index, executor, sink);
+    });
     if (waiters[index] > 0) events.emplace(index, stream.record());
     // The last result stays, to be downloaded and dumped.
     for (const std::size_t tensor : tensors_of(entry)) {
