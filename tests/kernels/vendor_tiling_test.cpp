@@ -82,6 +82,16 @@ TEST(VendorTiling, SliceTakesTheFirstModeThatMatches) {
   EXPECT_EQ(mode({64, 1000}, {64, 999}), "plain");
 }
 
+TEST(VendorTiling, OneColumnOfShortRowsFillsAllLanes) {
+  for (const auto& [dtype, longest] :
+       {std::pair{DType::int8, 64}, {float16, 160}, {DType::float32, 168}, {DType::int64, 168}}) {
+    for (std::int64_t row = 2; row <= longest; ++row) {
+      const auto tiling = on_910b(op::Slice{{1536, row}, {0, 1}, {1536, 1}}, dtype);
+      EXPECT_GE(element_count(tiling.tile_shape), 16) << dtype_name(dtype) << " " << row;
+    }
+  }
+}
+
 TEST(VendorTiling, WhatTheCoresRefuseGoesElsewhere) {
   const auto into = [](const View& dst) { return op::ViewCopy{dense_view(dst.shape), dst}; };
   EXPECT_EQ(on_910b(op::Transpose{{64, 64}, {1, 0}}, float64).route, Route::ai_cpu);

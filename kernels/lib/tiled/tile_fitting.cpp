@@ -101,6 +101,8 @@ bool stretch(TiledCopy& copy, std::size_t axis, std::int64_t most, std::int64_t 
              std::int64_t granule) {
   TiledAxis& grown = copy.axes[axis];
   const std::int64_t share = std::min(grown.size, grown.per_block);
+  grown.tile = 1;
+  room_bytes = std::max(room_bytes, TilePlaces(copy).buffer_bytes);
   std::int64_t fitting = 1;
   for (std::int64_t high = std::min({most, share, room_bytes}), tried = high; fitting < high;
        tried = ceil_div(fitting + high, 2)) {

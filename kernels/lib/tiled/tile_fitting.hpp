@@ -18,8 +18,9 @@ std::int64_t buffer_bytes(const TiledCopy& copy);
 std::int64_t scaled_bytes(const TiledCopy& copy, std::int64_t bytes);
 
 // Gives the axis the largest tile, of at most `most` items, with which one buffer stays within
-// `room_bytes`. Unless it then takes a block's whole share, it is a multiple of `granule`. Returns
-// whether it takes the whole axis.
+// `room_bytes`, or within what a single item takes, since that may be padded to sixteen lanes.
+// Unless it then takes a block's whole share, it is a multiple of `granule`. Returns whether it
+// takes the whole axis.
 bool stretch(TiledCopy& copy, std::size_t axis, std::int64_t most, std::int64_t room_bytes,
              std::int64_t granule = 1);
 
