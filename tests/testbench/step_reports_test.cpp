@@ -70,6 +70,28 @@ TEST_F(StepReports, TextAndPageNameTheCostliestLine) {
   }
 }
 
+TEST_F(StepReports, ALineIsPlacedInTheModuleThatPaysMost) {
+  write("shared.json", R"j({"sequence": [
+      {"op": "Neg", "in": ["float16[2048,2048]"], "line": "m.py:3", "module": "computes"},
+      {"copy": "float16[16,16].t()", "line": "m.py:3", "module": "little"},
+      {"copy": "float16[1024,1024].t()", "line": "m.py:3", "module": "much"}]})j");
+  ASSERT_EQ(shell("$N run shared.json --timing-only | tr '\\n' ' '"), 0);
+  EXPECT_THAT(out_, AllOf(HasSubstr("that copies is m.py:3, in much and 1 other module:"),
+                          ContainsRegex("m.py:3 +much \\+1 +Transpose"),
+                          HasSubstr("line is m.py:3, in computes and 2 other modules:")));
+}
+
+TEST_F(StepReports, CompareSaysWhenTheHostHidesAGain) {
+  write("hidden.json", R"j({"sequence": [
+      {"op": "Neg", "in": ["float16[8]"]}, {"copy": "float16[256,256].t()"},
+      {"op": "Neg", "in": ["float16[9]"]}]})j");
+  ASSERT_EQ(shell("$N compare hidden.json --planner cann,fused --set host.launch_us=900 | "
+                  "tr '\\n' ' '"),
+            0);
+  EXPECT_THAT(out_, AllOf(ContainsRegex("fused takes [^:]*: [0-9.]+x"),
+                          ContainsRegex("With the waits for the host, [^:]*: (about )?the same")));
+}
+
 TEST_F(StepReports, AStepMayHaveNoCopiesOrNoKernelsAtAll) {
   for (const char* type : {"float16[8]", "float16[0]"}) {
     write("plain.json", fmt::format(R"({{"sequence": [{{"repeat": 2, "sequence": [

@@ -16,6 +16,7 @@ namespace {
 std::string against_text(double us, double baseline_us) {
   if (us == baseline_us) return "the same";
   if (us == 0) return "it copies nothing";
+  if (std::max(us, baseline_us) < 1.005 * std::min(us, baseline_us)) return "about the same";
   return us < baseline_us ? fmt::format("{:.2f}x faster", baseline_us / us)
                           : fmt::format("{:.2f}x slower", us / baseline_us);
 }
@@ -46,9 +47,15 @@ void add_contest(Sentences& sentences, const Comparison& comparison, std::size_t
     say(sentences, "Its copies alone take {} where those of {} take {}: {}.",
         duration_text(total.copy_us), names.front(), duration_text(baseline_copy_us),
         against_text(total.copy_us, baseline_copy_us));
+    const double baseline_queued_us = comparison.totals.front().queued_us;
+    say(sentences, "With the waits for the host, it takes {} where {} takes {}: {}.",
+        duration_text(total.queued_us), names.front(), duration_text(baseline_queued_us),
+        against_text(total.queued_us, baseline_queued_us));
   }
   if (total.device_us < baseline_us) {
-    say(sentences, "It saves {}: {} by fewer launches, {} by fewer bytes and {} by better kernels.",
+    say(sentences,
+        "It saves {} of device time: {} by fewer launches, {} by fewer bytes and {} by better "
+        "kernels.",
         duration_text(total.gain.us()), duration_text(total.gain.launches_us),
         duration_text(total.gain.bytes_us), duration_text(total.gain.kernel_us));
   }

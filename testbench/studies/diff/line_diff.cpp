@@ -14,7 +14,7 @@ namespace {
 using LineKey = std::function<std::string(const std::string& line, const Charge&)>;
 
 std::string work_key(const std::string& line, const Charge& charge) {
-  return fmt::format("{} {} {} {}", line.substr(0, line.rfind(':')), charge.modules,
+  return fmt::format("{} {} {} {}", line.substr(0, line.rfind(':')), charge.modules(),
                      charge.launches_by_copy_kernel, charge.launches_by_kernel);
 }
 
@@ -62,9 +62,9 @@ const Charge& either_side(const LineChange& change) {
   return change.new_line ? change.after : change.before;
 }
 
-void add_times(Table& table, const Charge& before, const Charge& after) {
+void add_times(Table& table, const Costs& before, const Costs& after) {
   for (const auto& [what, us] :
-       {std::pair{"copies", &Charge::copy_us}, std::pair{"all", &Charge::device_us}}) {
+       {std::pair{"copies", &Costs::copy_us}, std::pair{"all", &Costs::device_us}}) {
     const double change = after.*us - before.*us;
     table.add(fmt::format("old {} us", what), fixed_cell(before.*us, 1));
     table.add(fmt::format("new {} us", what), fixed_cell(after.*us, 1));
@@ -78,7 +78,7 @@ nlohmann::ordered_json change_row(std::string_view kind, const LineChange& chang
   return {{"kind", kind},
           {"old_line", old_line ? Json(*old_line) : Json()},
           {"new_line", new_line ? Json(*new_line) : Json()},
-          {"modules", either_side(change).modules},
+          {"modules", either_side(change).modules()},
           {"old_copy_us", before.copy_us},
           {"new_copy_us", after.copy_us},
           {"old_stand_in_us", before.stand_in_us},
@@ -91,7 +91,7 @@ nlohmann::ordered_json change_row(std::string_view kind, const LineChange& chang
 }  // namespace
 
 LineDiff::LineDiff(const Side& old_side, const Side& new_side)
-    : before(total_charge(old_side)), after(total_charge(new_side)) {
+    : before(total_costs(old_side)), after(total_costs(new_side)) {
   Charges old_lines = charges_of(old_side, ChargeBy::line);
   Charges new_lines = charges_of(new_side, ChargeBy::line);
   const auto by_name = [](const std::string& line, const Charge&) { return line; };
@@ -109,16 +109,16 @@ LineDiff::LineDiff(const Side& old_side, const Side& new_side)
 
 Table LineDiff::table(std::size_t most_rows) const {
   Table table("Device time by line, the greatest change first");
-  Charge rest_before = before;
-  Charge rest_after = after;
+  Costs rest_before = before;
+  Costs rest_after = after;
   const std::size_t shown = std::min(most_rows, lines.size());
   for (const LineChange& change : std::span(lines).first(shown)) {
     table.next_row();
     table.add("line", {.text = line_label(change),
                        .detail = change.new_line.value_or(change.old_line.value_or(""))});
-    table.add("module", {module_names(either_side(change))});
+    table.add("module", {module_names(either_side(change), &Costs::device_us)});
     add_times(table, change.before, change.after);
-    for (const auto us : {&Charge::copy_us, &Charge::device_us}) {
+    for (const auto us : {&Costs::copy_us, &Costs::device_us}) {
       rest_before.*us = std::max(rest_before.*us - change.before.*us, 0.0);
       rest_after.*us = std::max(rest_after.*us - change.after.*us, 0.0);
     }
@@ -155,7 +155,7 @@ Sentences LineDiff::sentences() const {
 nlohmann::ordered_json LineDiff::rows() const {
   nlohmann::ordered_json rows = nlohmann::ordered_json::array();
   for (const LineChange& change : lines) rows.push_back(change_row("line", change));
-  rows.push_back(change_row("total", {.before = before, .after = after}));
+  rows.push_back(change_row("total", {.before = {before}, .after = {after}}));
   return rows;
 }
 

@@ -20,7 +20,7 @@ struct LineChange {
 
 struct LineDiff {
   std::vector<LineChange> lines;  // the greatest change first
-  Charge before, after;           // in all
+  Costs before, after;            // in all
 
   // Lines of one file that launch the same kernels in the same modules are taken for one line,
   // whatever their numbers; the rest pair by name.

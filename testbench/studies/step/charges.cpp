@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 namespace npusim {
@@ -41,6 +42,17 @@ std::map<std::string, std::string> folded_modules(const Side& side) {
   return names;
 }
 
+template <class Value>
+std::vector<std::string> largest_first(const std::map<std::string, Value>& costs, Measure measure) {
+  std::vector<std::string> names;
+  for (const auto& [name, cost] : costs) {
+    if (cost.*measure > 0) names.push_back(name);
+  }
+  std::ranges::stable_sort(names, std::greater{},
+                           [&](const std::string& name) { return costs.at(name).*measure; });
+  return names;
+}
+
 }  // namespace
 
 bool Side::has_steps() const { return std::ranges::any_of(rows, &ResultRow::is_step); }
@@ -61,16 +73,20 @@ Side counted_side(std::string label, const std::vector<ResultRow>& rows, bool ma
   return side;
 }
 
-void Charge::add(const KernelRow& kernel, double count) {
+void Costs::add(const KernelRow& kernel, double count) {
   device_us += count * kernel.us;
   launches += count;
   if (kernel.op.starts_with("Concat")) concat_us += count * kernel.us;
   if (kernel.role == Role::stand_in) stand_in_us += count * kernel.us;
-  const bool copies = kernel.role == Role::copy;
-  (copies ? launches_by_copy_kernel : launches_by_kernel)[kernel.op] += count;
-  if (!copies) return;
+  if (kernel.role != Role::copy) return;
   copy_us += count * kernel.us;
   copy_launches += count;
+}
+
+std::vector<std::string> Charge::modules() const {
+  std::vector<std::string> names;
+  for (const auto& [name, costs] : by_module) names.push_back(name);
+  return names;
 }
 
 Charges charges_of(const Side& side, ChargeBy by) {
@@ -83,29 +99,26 @@ Charges charges_of(const Side& side, ChargeBy by) {
       Charge& charge = charges[by == ChargeBy::line     ? kernel.from.line
                                : by == ChargeBy::module ? module
                                                         : op];
-      charge.add(kernel, static_cast<double>(row->count));
-      if (!module.empty()) charge.modules.insert(module);
+      const auto count = static_cast<double>(row->count);
+      charge.add(kernel, count);
+      const bool copies = kernel.role == Role::copy;
+      (copies ? charge.launches_by_copy_kernel : charge.launches_by_kernel)[kernel.op] += count;
+      if (!module.empty()) charge.by_module[module].add(kernel, count);
     }
   }
   return charges;
 }
 
-Charge total_charge(const Side& side) {
-  Charge total;
+Costs total_costs(const Side& side) {
+  Costs total;
   for (const ResultRow* row : side.rows) {
     for (const KernelRow& kernel : row->kernels) total.add(kernel, static_cast<double>(row->count));
   }
   return total;
 }
 
-std::vector<std::string> costliest(const Charges& charges, double Charge::* measure) {
-  std::vector<std::string> names;
-  for (const auto& [name, charge] : charges) {
-    if (charge.*measure > 0) names.push_back(name);
-  }
-  std::ranges::stable_sort(names, std::greater{},
-                           [&](const std::string& name) { return charges.at(name).*measure; });
-  return names;
+std::vector<std::string> costliest(const Charges& charges, Measure measure) {
+  return largest_first(charges, measure);
 }
 
 std::string short_line(const std::string& line) {
@@ -120,8 +133,12 @@ std::string kernel_names(const std::map<std::string, double>& launches) {
   return first_few(names, 3);
 }
 
-std::string module_names(const Charge& charge) {
-  return first_few({charge.modules.begin(), charge.modules.end()}, 1);
+std::vector<std::string> costliest_modules(const Charge& charge, Measure measure) {
+  return largest_first(charge.by_module, measure);
+}
+
+std::string module_names(const Charge& charge, Measure measure) {
+  return first_few(costliest_modules(charge, measure), 1);
 }
 
 }  // namespace npusim

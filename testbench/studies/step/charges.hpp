@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -25,18 +24,24 @@ struct Side {
 Side counted_side(std::string label, const std::vector<ResultRow>& rows, bool matmul_operands);
 
 // Weighted by the cases' counts.
-struct Charge {
+struct Costs {
   double device_us = 0;
   double copy_us = 0;
   double concat_us = 0;
   double stand_in_us = 0;
   double launches = 0;
   double copy_launches = 0;
-  std::map<std::string, double> launches_by_copy_kernel;
-  std::map<std::string, double> launches_by_kernel;  // of the others
-  std::set<std::string> modules;                     // folded
 
   void add(const KernelRow& kernel, double count);
+};
+using Measure = double Costs::*;
+
+struct Charge : Costs {
+  std::map<std::string, double> launches_by_copy_kernel;
+  std::map<std::string, double> launches_by_kernel;  // of the others
+  std::map<std::string, Costs> by_module;            // folded
+
+  std::vector<std::string> modules() const;
 };
 
 enum class ChargeBy : std::uint8_t { line, module, kernel };
@@ -45,16 +50,20 @@ enum class ChargeBy : std::uint8_t { line, module, kernel };
 // are folded into one, as in "layers.*.mlp".
 using Charges = std::map<std::string, Charge>;
 Charges charges_of(const Side& side, ChargeBy by);
-Charge total_charge(const Side& side);
+Costs total_costs(const Side& side);
 
 // Those with a positive measure, largest first.
-std::vector<std::string> costliest(const Charges& charges, double Charge::* measure);
+std::vector<std::string> costliest(const Charges& charges, Measure measure);
 
 // "modeling_bert.py:212", without its folders.
 std::string short_line(const std::string& line);
 
 // "Transpose, Slice": the most launched first, and only a few.
 std::string kernel_names(const std::map<std::string, double>& launches);
-std::string module_names(const Charge& charge);
+
+// Those that have any of the measure, the costliest first.
+std::vector<std::string> costliest_modules(const Charge& charge, Measure measure);
+// "layers.*.mlp +2": the costliest, and how many others there are.
+std::string module_names(const Charge& charge, Measure measure);
 
 }  // namespace npusim

@@ -111,7 +111,9 @@ void add_step_charts(HtmlPage& page, std::span<const Side> sides, std::size_t in
   if (copy_us(*copy) == 0) return;
   const std::span near(copy - std::min(close_up_launches, copy - first.kernels.begin()),
                        copy + std::min(close_up_launches + 1, first.kernels.end() - copy));
-  TimelineChart close_up{"Around the longest copy, from " + duration_text(near.front().start_us)};
+  TimelineChart close_up{fmt::format("{} the longest copy, from {}",
+                                     sides.size() > 1 ? sides.front().label + ": around" : "Around",
+                                     duration_text(near.front().start_us))};
   for (const KernelRow& kernel : near) {
     TimelineRow& launch =
         close_up.rows.emplace_back(band_rows({&kernel, 1}, near.front().start_us).front());

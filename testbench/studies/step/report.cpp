@@ -4,6 +4,8 @@
 #include <array>
 #include <limits>
 
+#include "base/text.hpp"
+
 namespace npusim {
 namespace {
 
@@ -37,7 +39,7 @@ Cell name_cell(const std::string& name, ChargeBy by) {
 
 Table listing_table(std::span<const Side> sides, const Listing& listing, std::size_t most_rows) {
   const auto [title, by, copies] = listing;
-  const auto us = copies ? &Charge::copy_us : &Charge::device_us;
+  const auto us = copies ? &Costs::copy_us : &Costs::device_us;
   std::vector<Charges> charges;
   for (const Side& side : sides) charges.push_back(charges_of(side, by));
   // Another planner may launch kernels that the first does not.
@@ -52,14 +54,14 @@ Table listing_table(std::span<const Side> sides, const Listing& listing, std::si
   Table table{std::string(title)};
   if ((!copies && !is_step) || names == std::vector<std::string>{""}) return table;
 
-  const Charge total = total_charge(sides.front());
+  const Costs total = total_costs(sides.front());
   const auto add_figures = [&](std::span<const std::string> summed) {
-    const auto sum = [&](std::size_t side, double Charge::* measure) {
+    const auto sum = [&](std::size_t side, Measure measure) {
       double all = 0;
       for (const std::string& name : summed) all += charges[side][name].*measure;
       return all;
     };
-    table.add("launches", count_cell(sum(0, copies ? &Charge::copy_launches : &Charge::launches)));
+    table.add("launches", count_cell(sum(0, copies ? &Costs::copy_launches : &Costs::launches)));
     for (std::size_t side = 0; side < sides.size(); ++side) {
       table.add(sides.size() > 1 ? sides[side].label + " us" : "us", fixed_cell(sum(side, us), 1));
     }
@@ -71,7 +73,7 @@ Table listing_table(std::span<const Side> sides, const Listing& listing, std::si
     const Charge charge = (charges.front()[name].*us > 0 ? charges.front() : largest)[name];
     table.next_row();
     table.add(column_of(by), name_cell(name, by));
-    if (by == ChargeBy::line) table.add("module", {module_names(charge)});
+    if (by == ChargeBy::line) table.add("module", {module_names(charge, us)});
     std::map<std::string, double> kernels = charge.launches_by_copy_kernel;
     if (!copies) kernels.insert(charge.launches_by_kernel.begin(), charge.launches_by_kernel.end());
     if (by != ChargeBy::kernel) table.add("kernels", {kernel_names(kernels)});
@@ -120,12 +122,15 @@ std::vector<std::size_t> pictured_steps(const Side& side) {
 }
 
 // "m.py:7, in layers.*.mlp", and its charge; null if no line has any of the measure.
-std::pair<std::string, const Charge*> costliest_line(const Charges& charges,
-                                                     double Charge::* measure) {
+std::pair<std::string, const Charge*> costliest_line(const Charges& charges, Measure measure) {
   for (const std::string& line : costliest(charges, measure)) {
     if (line.empty()) continue;
     const Charge& charge = charges.at(line);
-    return {line + (charge.modules.empty() ? "" : ", in " + module_names(charge)), &charge};
+    const std::vector<std::string> modules = costliest_modules(charge, measure);
+    if (modules.empty()) return {line, &charge};
+    const std::string others =
+        modules.size() > 1 ? " and " + counted(std::ssize(modules) - 1, "other module") : "";
+    return {fmt::format("{}, in {}{}", line, modules.front(), others), &charge};
   }
   return {};
 }
@@ -147,8 +152,8 @@ Sentences copy_sentences(const Side& side) {
         duration_text(device_us), percent_text(copy_us, device_us));
   }
   const Charges charges = charges_of(side, ChargeBy::line);
-  const Charge total = total_charge(side);
-  if (const auto [place, charge] = costliest_line(charges, &Charge::copy_us); charge != nullptr) {
+  const Costs total = total_costs(side);
+  if (const auto [place, charge] = costliest_line(charges, &Costs::copy_us); charge != nullptr) {
     say(sentences,
         "The costliest line that copies is {}: {} in {:.0f} {} of {}, or {} of the copies.", place,
         duration_text(charge->copy_us), charge->copy_launches,
@@ -157,11 +162,11 @@ Sentences copy_sentences(const Side& side) {
         percent_text(charge->copy_us, total.copy_us));
   }
   if (!side.has_steps()) return sentences;
-  if (const auto [place, charge] = costliest_line(charges, &Charge::concat_us); charge != nullptr) {
+  if (const auto [place, charge] = costliest_line(charges, &Costs::concat_us); charge != nullptr) {
     say(sentences, "Concatenations move data too, in {} more. The costliest is {}: {}.",
         duration_text(total.concat_us), place, duration_text(charge->concat_us));
   }
-  if (const auto [place, charge] = costliest_line(charges, &Charge::device_us); charge != nullptr) {
+  if (const auto [place, charge] = costliest_line(charges, &Costs::device_us); charge != nullptr) {
     say(sentences, "With all its kernels, the costliest line is {}: {} of the device time.", place,
         percent_text(charge->device_us, total.device_us));
   }
