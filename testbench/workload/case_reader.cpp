@@ -29,8 +29,8 @@ class CaseReader {
     // Beside the keys of a view or of an operator's shapes, these two are remarks.
     const bool is_operator = names_operator();
     const bool is_call = is_operator && fields_.has("in") && !fields_.has("dtype");
-    const bool is_sequence =
-        fields_.has("sequence") && !is_operator && !fields_.has("view") && !fields_.has("shape");
+    const bool is_viewed = fields_.has("view") || fields_.has("shape");
+    const bool is_sequence = fields_.has("sequence") && !is_operator && !is_viewed;
     read_conditions(is_operator && !is_call);
     read_measurement();
     if (is_sequence) {
@@ -39,6 +39,8 @@ class CaseReader {
       read_call_case(fields_, item_, warnings);
     } else if (is_operator) {
       read_op_case(fields_, item_);
+    } else if (!is_viewed && (fields_.has("copy") || fields_.has("repeat"))) {
+      fail(R"(this is an entry, which belongs in a case such as {{"sequence": [...]}})");
     } else {
       const CopyRequest request = read_request();
       refuse_ignored_keys(fields_, "a view case");

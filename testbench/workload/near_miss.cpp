@@ -38,6 +38,12 @@ constexpr auto sure_synonyms = std::to_array<Synonym>({
     {"expectpath", "expect"},
     {"expectedoutput", "expect"},
     {"softsync", "sync"},
+    {"dim", "axis"},
+    {"dims", "axis"},
+    {"eps", "epsilon"},
+    {"iscausal", "causal"},
+    {"transa", "transpose_a"},
+    {"transb", "transpose_b"},
 });
 
 constexpr auto likely_synonyms = std::to_array<Synonym>({
@@ -47,6 +53,33 @@ constexpr auto likely_synonyms = std::to_array<Synonym>({
     {"shape", "input"},
     {"permutation", "perm"},
     {"strides", "step"},
+});
+
+// PyTorch's and NumPy's names for operators that the vendor calls otherwise.
+constexpr auto operator_synonyms = std::to_array<Synonym>({
+    {"addmm", "MatMul"},
+    {"baddbmm", "MatMul"},
+    {"bmm", "MatMul"},
+    {"linear", "MatMul"},
+    {"mm", "MatMul"},
+    {"attention", "FlashAttentionScore"},
+    {"scaleddotproductattention", "FlashAttentionScore"},
+    {"conv", "Conv2D"},
+    {"convolution", "Conv2D"},
+    {"cat", "ConcatD"},
+    {"concatenate", "ConcatD"},
+    {"softmax", "SoftmaxV2"},
+    {"logsoftmax", "LogSoftmaxV2"},
+    {"sum", "ReduceSum"},
+    {"mean", "ReduceMean"},
+    {"amax", "ReduceMax"},
+    {"amin", "ReduceMin"},
+    {"div", "RealDiv"},
+    {"silu", "Swish"},
+    {"where", "SelectV2"},
+    {"clamp", "ClipByValue"},
+    {"clip", "ClipByValue"},
+    {"batchnorm", "BNInfer"},
 });
 
 // The words, of English and of the trade, that lie one edit from a key that is_near_miss guards.
@@ -77,6 +110,13 @@ bool is_near_miss(std::string_view key, std::string_view meant) {
   const std::size_t most_edits = target.size() > 12 ? 2 : target.size() > 2 ? 1 : 0;
   return plain.size() <= target.size() + most_edits && edit_distance(plain, target) <= most_edits &&
          std::ranges::count(ordinary_words, plain) == 0;
+}
+
+std::optional<std::string> meant_operator(std::string_view typed,
+                                          const std::vector<std::string>& known) {
+  const auto synonym = std::ranges::find(operator_synonyms, plain_key(typed), &Synonym::first);
+  if (synonym != operator_synonyms.end()) return std::string(synonym->second);
+  return closest_name(typed, known);
 }
 
 bool may_stand_for(std::string_view key, std::string_view meant) {

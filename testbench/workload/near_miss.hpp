@@ -1,6 +1,7 @@
 // Tells a misspelt key from an annotation, so that no case runs as if part of it were not written.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,10 @@ bool is_near_miss(std::string_view key, std::string_view meant);
 
 // The looser test for a key that must be there, where a wrong guess costs nothing.
 bool may_stand_for(std::string_view key, std::string_view meant);
+
+// The known operator that an unknown name is a slip of the finger, or another tool's name, for.
+std::optional<std::string> meant_operator(std::string_view typed,
+                                          const std::vector<std::string>& known);
 
 // Such as "count", which no operator's parameter may therefore be.
 bool is_key_of_every_case(std::string_view key);

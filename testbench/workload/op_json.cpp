@@ -92,9 +92,10 @@ std::vector<std::string> operator_names() {
 const Operator& find_for_case(std::string_view name) {
   const Operator* declared = find_as_typed(name);
   if (declared == nullptr) {
-    const std::string hint = suggestion(excerpt(name), operator_names());
-    fail("unknown op '{}'{}", excerpt(name),
-         hint.empty() ? "; with in and result it would run as a stand-in" : hint);
+    const auto meant = meant_operator(excerpt(name), operator_names());
+    fail("unknown op '{}'; {}", excerpt(name),
+         meant ? fmt::format("did you mean '{}'?", *meant)
+               : "with in and result it would run as a stand-in");
   }
   if (declared->only_in_plans) {
     fail("op {} appears only in plans; write a view case with dst", declared->name);
@@ -161,7 +162,7 @@ Step read_call(Fields& fields, std::vector<TensorLayout>& operands,
   }
   if (stands_in) {
     named->attributes["stands_for"] = std::string(trim(name));
-    if (const auto meant = closest_name(name, operator_names())) {
+    if (const auto meant = meant_operator(name, operator_names())) {
       const std::string warning =
           fmt::format("{} runs as a stand-in; did you mean '{}'?", excerpt(name), *meant);
       if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);

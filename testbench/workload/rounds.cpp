@@ -10,18 +10,33 @@
 namespace npusim {
 namespace {
 
-// Of what stands between the braces.
-std::optional<std::int64_t> formula_value(std::string_view formula, std::int64_t round) {
-  if (formula == "i") return round;
-  const std::size_t sign = formula.find_first_of("+-", 1);
-  if (sign == std::string_view::npos || !formula.ends_with("*i")) return std::nullopt;
-  formula.remove_suffix(2);
-  const auto first = parse_number<std::int64_t>(formula.substr(0, sign));
-  const auto step = parse_number<std::int64_t>(formula.substr(sign + 1));
-  if (!first || !step) return std::nullopt;
-  constexpr std::string_view what = "a number in braces";
-  return checked_add(*first, checked_multiply(*step, formula[sign] == '-' ? -round : round, what),
-                     what);
+constexpr std::string_view in_braces = "a number in braces";
+
+// "3", "i", "3*i" or "i*3".
+std::optional<std::int64_t> term_value(std::string_view term, std::int64_t round) {
+  if (term == "i") return round;
+  if (!term.starts_with("i*") && !term.ends_with("*i")) return parse_number<std::int64_t>(term);
+  const auto factor =
+      parse_number<std::int64_t>(term.substr(term.starts_with("i*") ? 2 : 0, term.size() - 2));
+  if (!factor) return std::nullopt;
+  return checked_multiply(*factor, round, in_braces);
+}
+
+// Of what stands between the braces, if that is a sum of terms with i among them.
+std::optional<std::int64_t> formula_value(std::string formula, std::int64_t round) {
+  std::erase(formula, ' ');
+  if (formula.find('i') == std::string::npos) return std::nullopt;
+  std::int64_t sum = 0;
+  for (std::string_view rest = formula; !rest.empty();) {
+    const std::int64_t sign = rest.front() == '-' ? -1 : 1;
+    if (rest.front() == '-' || rest.front() == '+') rest.remove_prefix(1);
+    const std::string_view term = rest.substr(0, rest.find_first_of("+-"));
+    const auto value = term_value(term, round);
+    if (!value) return std::nullopt;
+    sum = checked_add(sum, sign * *value, in_braces);
+    rest.remove_prefix(term.size());
+  }
+  return sum;
 }
 
 std::string text_in_round(std::string_view text, std::int64_t round) {
@@ -29,9 +44,10 @@ std::string text_in_round(std::string_view text, std::int64_t round) {
   for (std::size_t close = 0; (close = text.find('}')) != std::string_view::npos;
        text.remove_prefix(close + 1)) {
     const std::size_t open = text.rfind('{', close);
-    const auto value = open == std::string_view::npos
-                           ? std::nullopt
-                           : formula_value(text.substr(open + 1, close - open - 1), round);
+    const auto value =
+        open == std::string_view::npos
+            ? std::nullopt
+            : formula_value(std::string(text.substr(open + 1, close - open - 1)), round);
     replaced += text.substr(0, value ? open : close + 1);
     if (value) replaced += std::to_string(*value);
   }

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 #include "npu_model/abi.hpp"
 #include "testbench/workload/case_json.hpp"
@@ -56,6 +57,10 @@ class SequenceReader {
   explicit SequenceReader(std::vector<std::string>& warnings) : warnings_(warnings) {}
 
   Sequence read_sequence(Fields& fields) {
+    // A capture is one flat list, and none of its entries is to blame for the length.
+    require_room(std::ranges::count_if(list_at(fields, "sequence", "entries"), [](const json& it) {
+      return it.contains("op") || it.contains("copy");
+    }));
     read_block(fields, "", "");
     if (sequence_.entries.empty()) fail("the sequence holds no copy and no op");
     return std::move(sequence_);
@@ -122,10 +127,14 @@ class SequenceReader {
   }
 
   void require_room(std::int64_t more_entries) const {
-    if (std::ssize(sequence_.entries) + more_entries > max_sequence_entries ||
-        std::ssize(sequence_.tensors) > 4 * max_sequence_entries) {
-      fail("the sequence is too long; the limit is {} entries and {} tensors", max_sequence_entries,
-           4 * max_sequence_entries);
+    constexpr std::string_view advice = "Take fewer tokens, steps or layers at a time";
+    if (const std::int64_t entries = std::ssize(sequence_.entries) + more_entries;
+        entries > max_sequence_entries) {
+      fail("the sequence has at least {} entries; the limit is {} entries. {}", entries,
+           max_sequence_entries, advice);
+    }
+    if (std::ssize(sequence_.tensors) > 4 * max_sequence_entries) {
+      fail("the sequence has more than {} tensors. {}", 4 * max_sequence_entries, advice);
     }
   }
 
@@ -155,6 +164,9 @@ class SequenceReader {
     const std::string name(leading_name(expression));
     if (const auto found = named_.find(name); found != named_.end()) {
       return {found->second.tensor, parse_view_expression(expression, found->second.layout)};
+    }
+    if (parse_number<double>(trim(expression))) {
+      fail("a sequence holds no values; write a scalar as float32[], not {}", excerpt(expression));
     }
     if (!starts_with_type(expression) && !named_.empty()) {
       std::vector<std::string> names;

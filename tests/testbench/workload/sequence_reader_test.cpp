@@ -1,4 +1,5 @@
 // Reading sequences, and operators with `in`.
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -24,6 +25,10 @@ TEST(SequenceReader, ABadEntryNamesItsPlaceAndCause) {
            {R"({"copy": "heads[9]", "line": "m.py:4"})", "sequence[1] (m.py:4): in the view"},
            {R"({"op": "Add", "in": ["heads", "heads[:, :3]"]})", "broadcast"},
            {R"({"op": "Add", "in": ["heads", 2]})", "in[1]: expected a text"},
+           {R"({"op": "Add", "in": ["heads", "0.5"]})", "write a scalar as float32[]"},
+           {R"({"op": "ReduceSum", "in": ["heads"], "dim": 1})", "did you mean 'axis'?"},
+           {R"({"op": "SoftmaxV2", "in": ["heads"], "dim": 0})", "did you mean 'axis'?"},
+           {R"({"op": "Cat", "in": ["heads"]})", "did you mean 'ConcatD'?"},
            {R"({"op": "Add", "ins": ["heads"]})", "in is missing"},
            {R"({"op": "Neg", "in": ["heads"], "result": "float16[5]"})", "result"},
            {R"({"op": "Mystery", "in": ["heads"]})",
@@ -59,14 +64,35 @@ TEST(SequenceReader, ARepeatNumbersItsRoundsAndHasNewTensorsInEach) {
   EXPECT_NE(last.inputs[1].tensor, sequence.entries[1].inputs[1].tensor);
 }
 
+TEST(SequenceReader, BracesHoldSumsOfTheRound) {
+  const Case item = with_entries(R"({"repeat": 3, "sequence": [
+      {"copy": "heads", "module": "{i+1} {i - 3} {4*i} {-i*2+i+9} {7} {i+} {i*i} {idx} {}"}]})");
+  EXPECT_EQ(item.sequence()->entries.at(2).from.module, "3 -1 8 7 {7} {i+} {i*i} {idx} {}");
+}
+
+TEST(SequenceReader, TooLongAListIsRefusedAsAWhole) {
+  const std::vector<std::string_view> entries(max_sequence_entries + 7, R"({"copy": "heads"})");
+  const Case item = with_entries(fmt::format("{}", fmt::join(entries, ",")));
+  ASSERT_NE(item.bad(), nullptr);
+  EXPECT_THAT(item.bad()->error, HasSubstr("line 1: the sequence has at least 50007 entries"));
+}
+
+TEST(SequenceReader, AnEntryOutsideASequenceIsToldSo) {
+  const Case item = parse_workload(R"({"copy": "int8[4]"})", "cases").cases.at(0);
+  ASSERT_NE(item.bad(), nullptr);
+  EXPECT_THAT(item.bad()->error, HasSubstr("this is an entry"));
+}
+
 TEST(SequenceReader, ANearMissOfAKnownOperatorDrawsOneWarning) {
   const Workload workload = parse_workload(
       R"({"op": "Softmax2", "in": ["float16[8]"], "result": "float16[8]"}
          {"op": "Softmax2", "in": ["float16[9]"], "result": "float16[9]"}
+         {"op": "silu", "in": ["float16[9]"], "result": "float16[9]"}
          {"op": "Cholesky", "in": ["float16[9]"], "result": "float16[9]"})",
       "cases");
   EXPECT_THAT(workload.warnings,
-              ElementsAre("Softmax2 runs as a stand-in; did you mean 'SoftmaxV2'?"));
+              ElementsAre("Softmax2 runs as a stand-in; did you mean 'SoftmaxV2'?",
+                          "silu runs as a stand-in; did you mean 'Swish'?"));
 }
 
 TEST(SequenceReader, TheNewKeysStayRemarksOnOlderKindsOfCase) {
