@@ -141,6 +141,17 @@ def test_a_training_step_is_the_same_on_the_cpu_and_on_meta():
     assert step(training("cpu")[2]) == step(training("meta")[2])
 
 
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.no_grad, torch.inference_mode])
+@pytest.mark.parametrize("device", ["cpu", "meta"])
+def test_an_lstm_shows_its_products(device, mode):
+    lstm, x = nn.LSTM(16, 16, device=device), torch.ones(5, 2, 16, device=device)
+    with mode():
+        ran = names(lambda: lstm(x))
+    assert ran.count("MatMul") > 5
+    assert ran.count("Tanh") == 10
+    assert torch.backends.mkldnn.enabled
+
+
 @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
 def test_autograd_changes_no_forward_launch(mode):
     model, x, _ = training("cpu")

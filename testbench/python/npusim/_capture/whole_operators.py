@@ -1,6 +1,6 @@
-"""Keeps PyTorch from splitting operators that are one kernel on an NPU.
+"""Keeps PyTorch from splitting operators that are one kernel on an NPU, and from fusing an LSTM.
 
-How it splits attention depends on the device, and happens in autograd's layer, before a dispatch
+How it treats them depends on the device, and happens in autograd's layer, before a dispatch
 mode sees the call. So while any capture runs, that layer has the kernels below.
 """
 
@@ -24,7 +24,11 @@ FindRecorder = Callable[[], Any]
 
 def split(operator: Any, *args: Any, **kwargs: Any) -> Any:
     """Runs the operator as the calls that PyTorch defines it by."""
-    return operator._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
+    with ExitStack() as stack:
+        if operator is torch.ops.aten.lstm.input:  # oneDNN would hide its products in one call
+            stack.callback(torch._C._set_mkldnn_enabled, torch._C._get_mkldnn_enabled())
+            torch._C._set_mkldnn_enabled(False)
+        return operator._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
 
 
 def _forward(context: Any, find: FindRecorder, call: Call, *arguments: Any) -> Tensor:
@@ -103,6 +107,8 @@ def kept_whole(find: FindRecorder) -> Iterator[None]:
                 kernel = functools.partial(_autograd_kernel, operator, find)
                 for device in _DEVICES:
                     library.impl(name, kernel, f"Autograd{device}")
+            lstm = torch.ops.aten.lstm.input
+            library.impl(lstm, functools.partial(split, lstm), "AutogradCPU")
             cond = importlib.import_module("torch._higher_order_ops.cond")
             _registration.callback(setattr, cond, "cond_op", cond.cond_op)
             vars(cond)["cond_op"] = _branch
