@@ -1,7 +1,10 @@
 #!/bin/bash
 # Runs the fuzzers that `./dev fuzz` has built: run.sh [SECONDS [PARSER...]]
-# Corpora and findings stay beside them, in build-fuzz/tests/fuzz. To replay one: fuzz_PARSER FILE
+# Corpora and findings stay beside them, in build-fuzz/tests/fuzz. To replay one, run
+# `fuzz_PARSER FILE` with the ASAN_OPTIONS below.
 set -euo pipefail
+# Clang links libFuzzer's libstdc++ before the shared sanitizer, which still sees every malloc.
+export ASAN_OPTIONS=verify_asan_link_order=0
 here=$(cd "$(dirname "$0")" && pwd)
 seconds=${1:-30}
 parsers=("${@:2}")
