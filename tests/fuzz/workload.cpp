@@ -1,7 +1,9 @@
 #include "testbench/workload/workload.hpp"
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/text_file.hpp"
 #include "testbench/workload/case_json.hpp"
@@ -10,16 +12,27 @@
 namespace npusim {
 namespace {
 
-// A sequence is written with other names for its tensors, and with its repeats written out.
-bool does_the_same(const SequenceEntry& a, const SequenceEntry& b) {
-  return a.step == b.step && a.output.layout == b.output.layout && a.stream == b.stream &&
-         a.from == b.from &&
-         std::ranges::equal(a.inputs, b.inputs, {}, &TensorUse::layout, &TensorUse::layout);
+// A sequence is written with other names and another order for its tensors, and with its repeats
+// written out. So this numbers the tensors by their first use, and drops what only messages show.
+Sequence normalized(Sequence sequence) {
+  const std::vector<SequenceTensor> declared = std::exchange(sequence.tensors, {});
+  std::map<std::size_t, std::size_t> numbers;
+  const auto renumber = [&](TensorUse& use) {
+    const auto [number, is_new] = numbers.try_emplace(use.tensor, numbers.size());
+    if (is_new) sequence.tensors.emplace_back(declared[use.tensor]).name.clear();
+    use.tensor = number->second;
+  };
+  for (SequenceEntry& entry : sequence.entries) {
+    std::ranges::for_each(entry.inputs, renumber);
+    renumber(entry.output);
+    entry.place.clear();
+  }
+  return sequence;
 }
 
 bool is_same_job(const Case& a, const Case& b) {
   if (a.sequence() == nullptr || b.sequence() == nullptr) return a.job == b.job;
-  return std::ranges::equal(a.sequence()->entries, b.sequence()->entries, does_the_same);
+  return normalized(*a.sequence()) == normalized(*b.sequence());
 }
 
 }  // namespace

@@ -217,9 +217,8 @@ def test_the_profiler_table_holds_the_results(traced: Traced) -> None:
         assert (row["Input Shapes"] == "N/A") == (kernel["op"] == "AtomicClean")
         assert float(row["Start Time(us)"]) == pytest.approx(start / 1000, abs=2e-3)
         assert float(row["Duration(us)"]) == pytest.approx(kernel["us"], abs=1e-3)
-        assert float(row["aiv_vec_time(us)"]) == pytest.approx(
-            kernel["busy_us"].get("vector", 0), abs=1e-3
-        )
+        vector_us = 0 if kernel["unit"] == "cube" else kernel["busy_us"]["vector"]
+        assert float(row["aiv_vec_time(us)"]) == pytest.approx(vector_us, abs=1e-3)
         assert float(row["aic_mac_time(us)"]) == pytest.approx(
             kernel["busy_us"].get("cube", 0), abs=1e-3
         )
