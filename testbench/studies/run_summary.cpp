@@ -18,8 +18,14 @@ constexpr std::size_t cases_in_bars = 12;
 constexpr const char* operands_title =
     "Matmul operands, which a real chip usually reads in place (--matmul-operands counts them)";
 
+bool computes_no_values(const KernelRow& kernel) {
+  return kernel.role == Role::timed_op || kernel.role == Role::stand_in;
+}
+
 std::string outcome(const ResultRow& row) {
-  return std::string(row.ok() && row.verified ? "verified" : name_of(row.status));
+  const bool has_values =
+      row.kernels.empty() || !std::ranges::all_of(row.kernels, computes_no_values);
+  return std::string(row.ok() && row.verified && has_values ? "verified" : name_of(row.status));
 }
 
 struct Work {
@@ -94,9 +100,7 @@ std::string headline(const std::vector<ResultRow>& rows) {
   const auto unchecked = std::ranges::count(rows, std::optional<bool>(), &ResultRow::verified);
   if (failed > 0) return fmt::format("{} of {} failed; totals leave them out.", failed, all);
   const auto lacks_values = [](const ResultRow& row) {
-    return std::ranges::any_of(row.kernels, [](const KernelRow& kernel) {
-      return kernel.role == Role::timed_op || kernel.role == Role::stand_in;
-    });
+    return std::ranges::any_of(row.kernels, computes_no_values);
   };
   if (unchecked == 0 && std::ranges::any_of(rows, lacks_values)) {
     return all + ", every copy and every computed value verified.";

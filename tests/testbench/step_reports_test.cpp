@@ -92,6 +92,17 @@ TEST_F(StepReports, CompareSaysWhenTheHostHidesAGain) {
                           ContainsRegex("With the waits for the host, [^:]*: (about )?the same")));
 }
 
+TEST_F(StepReports, ACaseWithoutValuesIsNotCalledVerified) {
+  write("ops.jsonl", R"j(
+      {"name": "unknown", "op": "Cholesky", "in": ["float16[8,8]"], "result": "float16[8,8]"}
+      {"name": "copied", "op": "Cholesky", "in": ["float16[8,8].t()"], "result": "float16[8,8]"}
+      {"name": "cleaned", "op": "Conv2DBackpropFilter", "in": ["float16[4,16,12,12]", "float16[4,32,12,12]"], "result": "float32[32,16,3,3]"})j");
+  ASSERT_EQ(shell("$N run ops.jsonl"), 0);
+  EXPECT_THAT(out_,
+              AllOf(ContainsRegex("\nunknown [^\n]* ok\n"), ContainsRegex("\ncleaned [^\n]* ok\n"),
+                    ContainsRegex("\ncopied [^\n]* verified\n")));
+}
+
 TEST_F(StepReports, AStepMayHaveNoCopiesOrNoKernelsAtAll) {
   for (const char* type : {"float16[8]", "float16[0]"}) {
     write("plain.json", fmt::format(R"({{"sequence": [{{"repeat": 2, "sequence": [
