@@ -117,6 +117,14 @@ bool stretch(TiledCopy& copy, std::size_t axis, std::int64_t most, std::int64_t 
   return grown.whole();
 }
 
+bool lanes_hold_inner_axes(TiledCopy copy) {
+  for (std::size_t k = 0; k < max_tiled_axes; ++k) {
+    TiledAxis& axis = copy.axes[k];
+    axis.tile = k < copy.lane_axis.value() ? std::min(axis.size, axis.per_block) : 1;
+  }
+  return fits(copy);
+}
+
 void deal_tiles(TiledCopy& copy, std::int64_t cores) {
   const auto tiles = [](const TiledAxis& axis) { return ceil_div(axis.size, axis.tile); };
   TiledAxis& most = *std::ranges::max_element(copy.axes, {}, tiles);

@@ -24,6 +24,9 @@ std::int64_t scaled_bytes(const TiledCopy& copy, std::int64_t bytes);
 bool stretch(TiledCopy& copy, std::size_t axis, std::int64_t most, std::int64_t room_bytes,
              std::int64_t granule = 1);
 
+// Whether each lane has room for the axes inside the one that the lanes share out, uncut.
+bool lanes_hold_inner_axes(TiledCopy copy);
+
 // Splits the axis with the most tiles over the cores. Tiles are not shrunk to fill them.
 void deal_tiles(TiledCopy& copy, std::int64_t cores);
 
