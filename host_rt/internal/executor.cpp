@@ -1,5 +1,7 @@
 #include "host_rt/executor.hpp"
 
+#include <numeric>
+
 #include "host_rt/internal/call_list.hpp"
 #include "host_rt/internal/extent.hpp"
 #include "host_rt/internal/operand_checks.hpp"
@@ -57,7 +59,12 @@ Executor& Executor::operator=(Executor&&) noexcept = default;
 Plan Executor::plan(const Planner& planner, const Tensor& src, const std::optional<Tensor>& dst) {
   host::CallList& calls = state_->calls;
   CopyRequest request{src.layout()};
+  const auto align_to = [&](const Tensor& tensor) {
+    request.alignment_bytes = std::gcd(request.alignment_bytes, tensor.storage().offset_bytes());
+  };
+  align_to(src);
   if (dst) {
+    align_to(*dst);
     request.dst = dst->layout();
     request.aliasing = aliasing_of(calls.on_device(src), calls.on_device(*dst));
   }

@@ -46,23 +46,6 @@ void append_view_copy(Plan& plan, const View& x, const CopyRequest& request, con
   }
 }
 
-Plan plan_cann(const CopyRequest& request, const Chip& chip, const CannRules& rules) {
-  const TensorLayout& src = request.src;
-  Plan plan = plan_cann_contiguous(src, rules);
-  if (!request.dst) return plan;
-  const TensorLayout& dst = *request.dst;
-  if (src.dtype != dst.dtype) {
-    plan.steps.push_back({op::Cast{src.view.shape, dst.dtype}, src.dtype});
-    plan.rule += "; cast";
-  }
-  if (!same_shape_or_single(src.view.shape, dst.view.shape)) {
-    plan.steps.push_back({op::BroadcastTo{src.view.shape, dst.view.shape}, dst.dtype});
-    plan.rule += "; grown to the destination's shape";
-  }
-  append_view_copy(plan, dense_view(dst.view.shape), request, chip);
-  return plan;
-}
-
 Plan plan_view_copy(const CopyRequest& request, const Chip& chip) {
   if (!request.dst) fail("view_copy needs a destination");
   const TensorLayout& x = request.src;
@@ -81,6 +64,23 @@ Plan plan_view_copy(const CopyRequest& request, const Chip& chip) {
 }
 
 }  // namespace
+
+Plan plan_cann(const CopyRequest& request, const Chip& chip, const CannRules& rules) {
+  const TensorLayout& src = request.src;
+  Plan plan = plan_cann_contiguous(src, rules);
+  if (!request.dst) return plan;
+  const TensorLayout& dst = *request.dst;
+  if (src.dtype != dst.dtype) {
+    plan.steps.push_back({op::Cast{src.view.shape, dst.dtype}, src.dtype});
+    plan.rule += "; cast";
+  }
+  if (!same_shape_or_single(src.view.shape, dst.view.shape)) {
+    plan.steps.push_back({op::BroadcastTo{src.view.shape, dst.view.shape}, dst.dtype});
+    plan.rule += "; grown to the destination's shape";
+  }
+  append_view_copy(plan, dense_view(dst.view.shape), request, chip);
+  return plan;
+}
 
 Planner cann_planner(std::string name, std::string description, const CannRules& rules) {
   return {std::move(name), std::move(description),

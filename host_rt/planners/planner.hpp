@@ -35,13 +35,15 @@ struct CopyRequest {
   TensorLayout src;
   std::optional<TensorLayout> dst;
   Aliasing aliasing = Aliasing::separate;
+  // Both storages start on a multiple of this, which is at most the widest element of a kernel.
+  std::int64_t alignment_bytes = 8;
 
   bool operator==(const CopyRequest&) const = default;
 };
 
 struct Step {
   Op op;
-  DType dtype = DType::float32;  // of its input
+  DType dtype = DType::float32;  // that it takes its input for, which need not be the tensor's
 
   bool operator==(const Step&) const = default;
 };

@@ -17,6 +17,7 @@ struct Registry {
   std::vector<Planner> planners{
       cann_planner("cann", "the vendor's optimizer, quirks included", {}),
       {"as-strided", "no optimizer: one AsStrided, or one ViewCopy into a view", plan_as_strided},
+      {"tuned", "the vendor's kernels, chosen by an estimate of their times", plan_tuned},
       {"fused", "merges axes, then copies in one pass of the FusedCopy kernel", plan_fused},
       cann_planner("cann-no-white-list", "cann without its white list", {.white_list = false}),
       cann_planner("cann-no-64-rule", "cann without its 64-element rule", {.rule_64 = false}),

@@ -1,8 +1,10 @@
 // The planners that ship: the vendor's contiguous optimizer, with a switch for each of its
-// debatable rules, and those that hand a whole view to one kernel.
+// debatable rules, our own choice among its kernels, and those that hand a whole view to one
+// kernel.
 #pragma once
 
 #include <string>
+#include <vector>
 #include "host_rt/planners/planner.hpp"
 
 namespace npusim {
@@ -18,6 +20,8 @@ struct CannRules {
 // The steps that leave a dense copy of a valid source.
 Plan plan_cann_contiguous(const TensorLayout& src, const CannRules& rules);
 
+Plan plan_cann(const CopyRequest& request, const Chip& chip, const CannRules& rules);
+
 Planner cann_planner(std::string name, std::string description, const CannRules& rules);
 
 // The vendor's view_copy, for make_plan: it neither casts nor broadcasts, and reads the source as
@@ -25,6 +29,12 @@ Planner cann_planner(std::string name, std::string description, const CannRules&
 Planner view_copy_planner();
 
 Plan plan_as_strided(const CopyRequest& request, const Chip& chip);
+
+// The vendor's kernels, chosen by an estimate.
+Plan plan_tuned(const CopyRequest& request, const Chip& chip);
+
+// Every kind of plan that it weighs for the request, for a search to simulate.
+std::vector<Plan> tuned_alternatives(const CopyRequest& request, const Chip& chip);
 
 // FusedCopy, for every request that needs a copy.
 Plan plan_fused_copy(const CopyRequest& request, const Chip& chip);

@@ -38,7 +38,7 @@ void add_lone_step(Sequence& sequence, const Step& step, std::int64_t input_elem
 
 void add_lone_copy(Sequence& sequence, const CopyRequest& request) {
   validate_request(request);
-  const auto& [src, dst, aliasing] = request;
+  const auto& [src, dst, aliasing, alignment] = request;
   SequenceEntry entry{.inputs = {add_storage(sequence, "the source", src)},
                       .into = dst.has_value()};
   entry.output =

@@ -1,55 +1,12 @@
 // The plans that a search tries for a request.
 #include <algorithm>
 
-#include "host_rt/planners/axes.hpp"
 #include "host_rt/planners/stock.hpp"
 #include "kernels/fused/fused_copy/fused_copy.hpp"
 #include "testbench/run/search.hpp"
 
 namespace npusim {
 namespace {
-
-constexpr CannRules no_quirks{.white_list = false, .rule_64 = false, .bool_detour = false};
-
-// The same copy with its axes merged, in the order of the destination.
-CopyRequest simplified(CopyRequest request) {
-  if (!request.dst) {
-    request.src.view = merged_axes(request.src.view);
-    return request;
-  }
-  View& dst = request.dst->view;
-  const ViewPair copy = simplified_copy({broadcast_view(request.src.view, dst.shape), dst});
-  request.src.view = copy.src;
-  dst = copy.dst;
-  return request;
-}
-
-Plan plan_simplified(const CopyRequest& request, const Chip& chip) {
-  return cann_planner("", "", no_quirks).plan(simplified(request), chip);
-}
-
-// Packs the source's distinct elements with their axes in the given order, then goes on from there.
-Plan plan_packed_first(const CopyRequest& request, const Dims& order, const Chip& chip) {
-  const View& src = request.src.view;
-  const View distinct = merged_axes(kept_axes(reordered(src, order)));
-  CopyRequest rest = request;
-  rest.src.view = packed_view(src, order);
-  rest.src.storage_elements = element_count(distinct.shape);
-  rest.aliasing = Aliasing::separate;
-  Plan plan = plan_simplified(rest, chip);
-  plan.base = src.offset;
-  plan.steps.insert(plan.steps.begin(),
-                    {op::AsStrided{distinct.shape, distinct.strides}, request.src.dtype});
-  return plan;
-}
-
-Plan plan_packed_in_storage_order(const CopyRequest& request, const Chip& chip) {
-  return plan_packed_first(request, falling_stride_order(request.src.view), chip);
-}
-
-Plan plan_packed_in_view_order(const CopyRequest& request, const Chip& chip) {
-  return plan_packed_first(request, falling_stride_order(dense_view(request.src.view.shape)), chip);
-}
 
 class CandidateList {
  public:
@@ -68,15 +25,15 @@ class CandidateList {
 
   void add_stock_plans() {
     add(find_planner("cann"), true);
+    add(find_planner("tuned"), true);
+    for (const Plan& plan : tuned_alternatives(request_, chip_)) {
+      add({.name = "another plan that tuned weighs",
+           .plan = [&](const CopyRequest&, const Chip&) { return plan; }});
+    }
     for (const char* name : {"as-strided", "cann-no-white-list", "cann-no-64-rule",
                              "cann-no-bool-detour", "cann-merge-axes"}) {
       add(find_planner(name));
     }
-    add({.name = "cann with merged axes and no quirks", .plan = plan_simplified});
-    const View& src = request_.src.view;
-    if (is_dense_in_some_order(kept_axes(src))) return;
-    add({.name = "packed in storage order first", .plan = plan_packed_in_storage_order});
-    add({.name = "packed before broadcasting", .plan = plan_packed_in_view_order});
   }
 
   // Retunes one step at a time.

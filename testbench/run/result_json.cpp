@@ -64,7 +64,10 @@ Json row_with_plan(const Result& result) {
   row["rule"] = result.plan.rule;
   row["base"] = result.plan.base;
   Json& steps = row["steps"] = Json::array();
-  for (const Step& step : result.plan.steps) steps.push_back(op_to_json(step.op));
+  for (const Step& step : result.plan.steps) {
+    steps.push_back(op_to_json(step.op));
+    steps.back()["dtype"] = dtype_name(step.dtype);
+  }
   if (!result.notes.empty()) row["notes"] = result.notes;
   return row;
 }

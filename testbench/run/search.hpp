@@ -21,7 +21,7 @@ Planner planner_for(const Conditions& conditions);
 struct Candidate {
   Plan plan;
   std::string origin;  // how it was made, in a few words
-  // Set for the plans of `cann` and `fused`, which the outcome must never be slower than.
+  // Set for the plans of `cann`, `tuned` and `fused`, which the outcome must never be slower than.
   bool never_pruned = false;
 };
 

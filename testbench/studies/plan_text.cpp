@@ -11,7 +11,7 @@
 namespace npusim {
 namespace {
 
-// "Transpose input=[4,8] perm=[1,0]".
+// "Transpose input=[4,8] perm=[1,0] dtype=float16".
 std::string describe_step(const Step& step) {
   std::string text(op_name(step.op));
   const nlohmann::ordered_json parameters = op_to_json(step.op);
@@ -19,7 +19,7 @@ std::string describe_step(const Step& step) {
     if (key != "op") text += fmt::format(" {}={}", key, value.dump());
   }
   std::erase(text, '"');
-  return text;
+  return fmt::format("{} dtype={}", text, dtype_name(step.dtype));
 }
 
 std::string describe_layout(const TensorLayout& layout) {

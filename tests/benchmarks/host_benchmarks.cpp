@@ -19,6 +19,7 @@ void planning(benchmark::State& state, const char* name) {
 }
 BENCHMARK_CAPTURE(planning, cann, "cann");
 BENCHMARK_CAPTURE(planning, as_strided, "as-strided");
+BENCHMARK_CAPTURE(planning, tuned, "tuned");
 BENCHMARK_CAPTURE(planning, fused, "fused");
 
 // A tiny transpose from its first phase to its result. A reset makes it plan and tile again.
