@@ -12,10 +12,14 @@
 namespace npusim {
 
 // FNV-1a.
-std::string hash_label(char letter, std::string_view text) {
+std::uint64_t text_hash(std::string_view text) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return fmt::format("{}{:016x}", letter, hash);
+  return hash;
+}
+
+std::string hash_label(char letter, std::string_view text) {
+  return fmt::format("{}{:016x}", letter, text_hash(text));
 }
 
 void Checksum::add(std::string_view bytes) {

@@ -7,6 +7,8 @@
 
 namespace npusim {
 
+std::uint64_t text_hash(std::string_view text);
+
 // The letter and 16 hexadecimal digits. The letter keeps spreadsheets from seeing a number.
 std::string hash_label(char letter, std::string_view text);
 inline constexpr std::size_t hash_label_length = 17;

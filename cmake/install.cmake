@@ -11,13 +11,14 @@ function(install_headers folder)
 endfunction()
 
 # The public interface. None of these may include SystemC, or a header that is not listed.
-install_headers(base convert.hpp dtype.hpp error.hpp format.hpp shape.hpp units.hpp)
+install_headers(base convert.hpp dtype.hpp error.hpp format.hpp shape.hpp units.hpp value_range.hpp)
 install_headers(traces trace_files.hpp trace_sink.hpp)
 install_headers(npu_model abi.hpp device.hpp device_memory.hpp task_record.hpp)
 install_headers(npu_model/chip chip.hpp parameters.def parameters.hpp)
 install_headers(npu_model/isa control_instructions.hpp core.hpp cube_instructions.hpp
   instruction.hpp move_instructions.hpp pipes.hpp vector_instructions.hpp)
-install_headers(kernels kernel.hpp launch_mode.hpp op.hpp op_parameter.hpp operator.hpp)
+install_headers(kernels kernel.hpp launch_mode.hpp op.hpp op_parameter.hpp operator.hpp
+  uncertain_count.hpp)
 install_headers(kernels/lib box.hpp pipeline.hpp split.hpp tile_io.hpp tiling_data.hpp)
 install_headers(host_rt allocator.hpp caching_allocator.hpp descriptor.hpp executor.hpp
   kernel_table.hpp operand.hpp registry.hpp runtime.hpp storage.hpp stream.hpp tensor.hpp transfer.hpp)

@@ -59,9 +59,10 @@ void validate_binary(const DeviceBinary& binary) {
   if (binary.functions.empty()) fail("a binary needs at least one function");
   for (const DeviceBinary::Function& function : binary.functions) {
     if (!function.code) fail("function '{}' has no code", function.name);
-    if (function.code_bytes < 1 || function.code_bytes > isa::max_code_bytes) {
-      fail("function '{}' has a code_bytes of {}, which must be from 1 to {}", function.name,
-           function.code_bytes, isa::max_code_bytes);
+    for (const std::int64_t bytes : {function.code_bytes.least, function.code_bytes.most}) {
+      if (bytes >= 1 && bytes <= isa::max_code_bytes) continue;
+      fail("function '{}' has a code_bytes of {}, which must be from 1 to {}", function.name, bytes,
+           isa::max_code_bytes);
     }
   }
 }

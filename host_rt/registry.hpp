@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "kernels/uncertain_count.hpp"
 #include "npu_model/isa/core.hpp"
 
 namespace npusim {
@@ -21,7 +22,7 @@ struct DeviceBinary {
     std::string name;
     std::uint64_t key = 0;  // the tiling key that picks it
     isa::KernelFunction code;
-    std::int64_t code_bytes = isa::default_code_bytes;
+    UncertainCount code_bytes = isa::default_code_bytes;
   };
   Magic magic = Magic::vector;
   std::vector<Function> functions;

@@ -10,6 +10,7 @@
 
 #include "kernels/launch_mode.hpp"
 #include "kernels/op.hpp"
+#include "kernels/uncertain_count.hpp"
 #include "npu_model/chip/chip.hpp"
 #include "npu_model/isa/core.hpp"
 
@@ -45,12 +46,16 @@ struct Tiling {
   Route route = Route::cores;
 };
 
+// Of a kernel that states none, with the range of the vendor's Cast.
+inline constexpr UncertainCount unstated_code_bytes{"unstated code", isa::default_code_bytes,
+                                                    2 * kib, 6 * kib, Origin::assumed};
+
 // A variant with both functions is mixed.
 struct KernelVariant {
   std::uint64_t key = 0;
   isa::KernelFunction vector;
   isa::KernelFunction cube;
-  std::int64_t code_bytes = 0;  // if not the kernel's
+  UncertainCount code_bytes = 0;  // if not the kernel's
 };
 
 // The slots of the argument buffer are: the sync address if `hardware_sync`; inputs, the output
@@ -68,7 +73,7 @@ struct Kernel {
   bool reports_overflow = false;  // writes a uint32 1 to the overflow flag
   bool clean_workspace = false;   // adds into its first workspace, which is zeroed likewise
   // The code that a block runs through, and so must fetch when it is cold.
-  std::int64_t code_bytes = isa::default_code_bytes;
+  UncertainCount code_bytes = unstated_code_bytes;
 };
 
 // The name of the kernel that runs the operator.

@@ -19,8 +19,10 @@ PRESET_COLUMNS = {
     "Peak GB/s": "hbm.gb_per_s",
     "Unaligned moves": "dma.unaligned",
 }
-# A chip file's line is `KEY = VALUE  # MEANING (UNIT; ORIGIN)`, and some parameters have no unit.
-PARAMETER = re.compile(r"^\w+ = (\S+) +# (.+) \((?:([^;()]+); )?(\w+)\)$", re.MULTILINE)
+# A chip file's line is `KEY = VALUE  # MEANING (UNIT; ORIGIN; RANGE)`. Only the origin is sure.
+PARAMETER = re.compile(
+    r"^\w+ = (\S+) +# (.+) \((?:([^;()]+); )?(\w+)(?:; (\S+ to \S+))?\)$", re.MULTILINE
+)
 
 
 def npusim(*arguments: str) -> str:
@@ -42,8 +44,11 @@ def parameters() -> str:
     chip = json.loads(npusim("chips", "910b2", "--json"))
     del chip["name"], chip["hash"]
     lines = zip(chip, PARAMETER.findall(npusim("chips", "910b2")), strict=True)
-    rows = ([f"`{key}`", value, unit, origin, text] for key, (value, text, unit, origin) in lines)
-    return table(["Key", "910b2", "Unit", "Origin", "Meaning"], rows)
+    rows = (
+        [f"`{key}`", value, drawn, unit, origin, text]
+        for key, (value, text, unit, origin, drawn) in lines
+    )
+    return table(["Key", "910b2", "Range", "Unit", "Origin", "Meaning"], rows)
 
 
 def update(page: Path, name: str, text: str) -> None:

@@ -2,13 +2,13 @@
 """Regenerates the worked study in docs/sweeps.md, and its plots."""
 
 import json
-import random
 import re
 import subprocess
 import tempfile
 import textwrap
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import combinations, pairwise
 from math import fsum
 from pathlib import Path
 
@@ -17,9 +17,10 @@ CHIP = "910b2"
 KNOBS = {"ub.kib": [96, 192, 384], "l2.line_bytes": [128, 256, 512], "dma.max_dims": [2, 3, 5]}
 PLANNERS = ["cann", "fused"]
 DRAWS = 4
-SPREAD = 0.3
+TIE_MARGIN = 0.005  # as in the reports
 
 Values = dict[str, list[int]]
+Point = tuple[int, ...]
 # Device time, weighted by count, for each model.
 Times = dict[str, float]
 
@@ -43,9 +44,12 @@ class Gain:
 Gains = dict[str, Gain]
 
 
-def npusim(*arguments: object) -> subprocess.CompletedProcess[str]:
+def npusim(*arguments: object) -> str:
     command = [str(part) for part in (ROOT / "build/npusim", *arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return done.stdout
 
 
 def write_workload(path: Path) -> int:
@@ -58,77 +62,55 @@ def write_workload(path: Path) -> int:
     return len(kept)
 
 
-def sweep(workload: Path, knobs: Values, *options: object) -> dict[tuple[int, ...], Times]:
+def sweep(workload: Path, knobs: Values, *options: object) -> list[dict[Point, Times]]:
+    """The nominal run, then each draw."""
     out = workload.with_name("rows.jsonl")
     out.unlink(missing_ok=True)
     vary = [f"--vary={knob}={','.join(map(str, values))}" for knob, values in knobs.items()]
-    done = npusim("sweep", workload, "--timing-only", "--json", "--out", out, *vary, *options)
-    if done.returncode:
-        raise SystemExit(done.stderr)
-    times: dict[tuple[int, ...], Times] = defaultdict(lambda: defaultdict(float))
-    for row in map(json.loads, done.stdout.splitlines()):
-        model = row["name"].split("/")[0]
-        times[tuple(row[knob] for knob in knobs)][model] += row["count"] * row["device_us"]
-    return times
+    rows = npusim("sweep", workload, "--timing-only", "--json", "--out", out, *vary, *options)
+    draws: dict[int, dict[Point, Times]] = defaultdict(dict)
+    for row in map(json.loads, rows.splitlines()):
+        point = tuple(row[knob] for knob in knobs)
+        times = draws[row["draw"]].setdefault(point, defaultdict(float))
+        times[row["name"].split("/")[0]] += row["count"] * row["device_us"]
+    return list(draws.values())
 
 
-def gains(workload: Path, today: dict[str, int], knobs: Values, *options: object) -> Gains:
-    """For each knob, the best of these values other than today's."""
-    (before,) = sweep(workload, {knob: [today[knob]] for knob in knobs}, *options).values()
-    found = {}
+def gains(workload: Path, today: dict[str, int], knobs: Values, *options: object) -> list[Gains]:
+    """In the nominal run and each draw, every knob's best of these values other than today's."""
+    unmoved = sweep(workload, {knob: [today[knob]] for knob in knobs}, *options)
+    found: list[Gains] = [{} for _ in unmoved]
     for knob, values in knobs.items():
-        times = sweep(workload, {knob: [v for v in values if v != today[knob]]}, *options)
-        found[knob] = max((Gain(v, before, after) for (v,), after in times.items()), key=Gain.saved)
+        moved = sweep(workload, {knob: [v for v in values if v != today[knob]]}, *options)
+        for draw, points in enumerate(moved):
+            (before,) = unmoved[draw].values()
+            choices = (Gain(value, before, after) for (value,), after in points.items())
+            found[draw][knob] = max(choices, key=Gain.saved)
     return found
 
 
-def uncertain_constants() -> dict[str, float]:
-    """The fitted and assumed parameters, as the comments of the chip's file mark them."""
-    values = json.loads(npusim("chips", CHIP, "--json").stdout)
-    section, constants = "", {}
-    for line in npusim("chips", CHIP).stdout.splitlines():
-        if line.startswith("["):
-            section = line.strip("[]") + "."
-        elif line.endswith(("fitted)", "assumed)")):
-            key = section + line.split()[0]
-            if not isinstance(values[key], bool):
-                constants[key] = values[key]
-    return constants
-
-
-def moved(constants: dict[str, float], seed: int) -> list[str]:
-    """Each constant goes up or down at random; one that can take neither value stays."""
-    chance = random.Random(seed)
-    settings: list[str] = []
-    for key, value in constants.items():
-        factors = chance.sample([1 - SPREAD, 1 + SPREAD], 2)
-        for candidate in (c for f in factors for c in (value * f, round(value * f))):
-            setting = f"--set={key}={candidate:.6g}"
-            if npusim("chips", CHIP, *settings, setting).returncode == 0:
-                settings.append(setting)
-                break
-    return settings
-
-
-def ranking(found: Gains) -> list[str]:
-    return sorted(KNOBS, key=lambda knob: -found[knob].saved())
+def beats(found: Gains, knob: str, other: str) -> bool:
+    return (1 + TIE_MARGIN) * (1 - found[knob].saved()) <= 1 - found[other].saved()
 
 
 def findings(planner: str, base: Gains, draws: list[Gains], today: dict[str, int]) -> str:
-    order = ranking(base)
+    order = sorted(KNOBS, key=lambda knob: -base[knob].saved())
     first = base[order[0]]
+    clear = [pair for pair in combinations(order, 2) if beats(base, *pair)]
+    leads = sum(all(beats(draw, order[0], other) for other in order[1:]) for draw in draws)
+    holds = sum(all(beats(draw, *pair) for pair in clear) for draw in draws)
+    ties = "".join(f" `{a}` and `{b}` are tied." for a, b in pairwise(order) if (a, b) not in clear)
+    ranking = f" The order holds in {holds}." if clear else ""
     lines = [
-        f"With `{planner}`, `{order[0]}` buys most. It stays first in "
-        f"{sum(ranking(d)[0] == order[0] for d in draws)} of {DRAWS} draws, and the whole order "
-        f"holds in {sum(ranking(d) == order for d in draws)} of them. Of the models, "
-        f"`{first.main_model()}` gains most; without it the saving is "
-        f"{first.saved(without=first.main_model()):z.1%}.",
+        f"With `{planner}`, `{order[0]}` buys most. It beats the others in {leads} of {DRAWS} "
+        f"draws.{ranking}{ties} Of the models, `{first.main_model()}` gains most; without it the "
+        f"saving is {first.saved(without=first.main_model()):z.1%}.",
         "",
         "| Knob | Today | Best other value | Time saved | Over the draws |",
         "|---|--:|--:|--:|--:|",
     ]
     for knob in order:
-        saved = [draw[knob].saved() for draw in draws]
+        saved = [draw[knob].saved() for draw in [base, *draws]]
         lines.append(
             f"| `{knob}` | {today[knob]} | {base[knob].value} | {base[knob].saved():z.1%} "
             f"| {min(saved):z.1%} to {max(saved):z.1%} |"
@@ -146,21 +128,16 @@ def save_plots(workload: Path) -> None:
 
 
 def main() -> None:
-    today = json.loads(npusim("chips", CHIP, "--json").stdout)
-    constants = uncertain_constants()
-    draws = [moved(constants, seed) for seed in range(DRAWS)]
+    today = json.loads(npusim("chips", CHIP, "--json"))
     with tempfile.TemporaryDirectory() as folder:
         workload = Path(folder) / "models.jsonl"
         views = write_workload(workload)
-        parts = [
-            f"{views} views on `{CHIP}@{today['hash']}`; {len(constants)} constants are fitted or "
-            f"assumed, and there are {DRAWS} draws."
-        ]
+        parts = [f"{views} views on `{CHIP}@{today['hash']}`, with {DRAWS} draws."]
         for planner in PLANNERS:
-            base = gains(workload, today, KNOBS, "--planner", planner)
+            (base,) = gains(workload, today, KNOBS, "--planner", planner)
             best = {knob: [gain.value] for knob, gain in base.items()}
-            others = [gains(workload, today, best, "--planner", planner, *draw) for draw in draws]
-            parts.append(findings(planner, base, others, today))
+            _, *draws = gains(workload, today, best, "--planner", planner, "--draws", DRAWS)
+            parts.append(findings(planner, base, draws, today))
         save_plots(workload)
 
     page = ROOT / "docs/sweeps.md"

@@ -70,8 +70,9 @@ abi::ProgramId Context::program(const FoundCode& code) {
   Programs& loaded = programs_[code.binary];
   if (const auto found = loaded.find(code.function); found != loaded.end()) return found->second;
   const DeviceBinary::Function& function = code.binary->functions[code.function];
-  const abi::ProgramId id = device->load_program(
-      {function.name, core_kind(code.binary->magic, chip()), function.code, function.code_bytes});
+  const abi::ProgramId id =
+      device->load_program({function.name, core_kind(code.binary->magic, chip()), function.code,
+                            function.code_bytes.on(chip())});
   return loaded[code.function] = id;
 }
 

@@ -28,10 +28,11 @@ struct ScalarCosts {
 
 // The chip's loop costs, and a kernel's own set-up as a count of scalar operations. Those work on
 // the tiling, so a graph's compiler has done them already.
-inline ScalarCosts scalar_costs(const TilingRequest& request, std::int64_t setup_operations = 0) {
+inline ScalarCosts scalar_costs(const TilingRequest& request,
+                                const UncertainCount& setup_operations = 0) {
   const Chip& chip = request.chip;
-  if (request.mode == LaunchMode::graph) setup_operations = 0;
-  return {.setup_cycles = static_cast<std::int32_t>(setup_operations * chip.scalar_issue_cycles),
+  const std::int64_t operations = request.mode == LaunchMode::graph ? 0 : setup_operations.on(chip);
+  return {.setup_cycles = static_cast<std::int32_t>(operations * chip.scalar_issue_cycles),
           .tile_cycles = static_cast<std::int32_t>(chip.scalar_tile_cycles),
           .instruction_cycles = static_cast<std::int32_t>(chip.scalar_operand_cycles)};
 }

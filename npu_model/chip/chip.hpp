@@ -19,6 +19,7 @@ struct Chip {
   std::string preset;                    // The one that it is, or that its file extends.
   std::string family;                    // Chips of one family share a calibration.
   std::vector<std::string> fitted_keys;  // The parameters that calibration may change.
+  std::int64_t draw = 0;                 // Of the uncertain constants; 0 is the nominal chip.
 #define NPUSIM_PARAMETER(type, member, ...) type member{};
 #include "npu_model/chip/parameters.def"
 #undef NPUSIM_PARAMETER

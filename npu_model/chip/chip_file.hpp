@@ -26,7 +26,8 @@ Chip parse_chip(std::string_view text, std::string_view source);
 // For a worker process, whose parent has read the same files and warned of them.
 void mute_chip_warnings();
 
-// Every parameter with its unit, origin and description. parse_chip gives back an equal chip.
-std::string format_chip(const Chip& chip);
+// Every parameter with its description, unit, origin and any plausible range. parse_chip gives back
+// an equal chip, unless this is a drawn one.
+std::string format_chip(const Chip& chip, bool with_ranges = true);
 
 }  // namespace npusim

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "npu_model/chip/chip_file.hpp"
+#include "npu_model/chip/draws.hpp"
 #include "npu_model/chip/parameters.hpp"
 
 namespace npusim {
@@ -42,7 +43,7 @@ Origin origin_on(const Chip& chip, const Parameter& parameter, bool is_default_f
 
 }  // namespace
 
-std::string format_chip(const Chip& chip) {
+std::string format_chip(const Chip& chip, bool with_ranges) {
   const bool is_default_family = chip.family == load_chip(default_chip_name).family;
   std::string text =
       fmt::format("# Parameter hash {}\nextends = {}\nname = {}\nfamily = {}\n{}",
@@ -57,9 +58,12 @@ std::string format_chip(const Chip& chip) {
     }
     const std::string setting =
         fmt::format("{} = {}", parameter.key.substr(dot + 1), format_parameter(chip, parameter));
-    text += fmt::format("{:32} # {} ({}{}{})\n", setting, parameter.description, parameter.unit,
+    const auto [least, most] = plausible_range(chip, parameter);
+    const std::string range =
+        with_ranges && least < most ? fmt::format("; {} to {}", least, most) : "";
+    text += fmt::format("{:32} # {} ({}{}{}{})\n", setting, parameter.description, parameter.unit,
                         parameter.unit.empty() ? "" : "; ",
-                        origin_name(origin_on(chip, parameter, is_default_family)));
+                        origin_name(origin_on(chip, parameter, is_default_family)), range);
   }
   return text;
 }

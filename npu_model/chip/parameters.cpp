@@ -27,16 +27,20 @@ constexpr Kind kind_of(std::string_view type) {
   return type == "PowerOfTwo" ? Kind::power_of_two : Kind::integer;
 }
 
+constexpr ValueRange times(double least, double most) { return {least, most}; }
+constexpr ValueRange certain = times(1, 1);
+
 constexpr Parameter declared_parameters[] = {
-#define NPUSIM_PARAMETER(type, member, key, unit, origin, least, most, description) \
-  {key,                                                                             \
-   kind_of(#type),                                                                  \
-   unit,                                                                            \
-   Origin::origin,                                                                  \
-   least,                                                                           \
-   most,                                                                            \
-   description,                                                                     \
-   [](const Chip& chip) { return static_cast<double>(chip.member); },               \
+#define NPUSIM_PARAMETER(type, member, key, unit, origin, least, most, plausible, description) \
+  {key,                                                                                        \
+   kind_of(#type),                                                                             \
+   unit,                                                                                       \
+   Origin::origin,                                                                             \
+   least,                                                                                      \
+   most,                                                                                       \
+   plausible,                                                                                  \
+   description,                                                                                \
+   [](const Chip& chip) { return static_cast<double>(chip.member); },                          \
    [](Chip& chip, double value) { chip.member = static_cast<decltype(chip.member)>(value); }},
 #include "npu_model/chip/parameters.def"
 #undef NPUSIM_PARAMETER
@@ -167,11 +171,14 @@ void validate_chip(const Chip& chip) {
 
 std::string parameter_hash(const Chip& chip) {
   std::uint32_t hash = 2166136261U;  // FNV-1a
-  for (const Parameter& parameter : declared_parameters) {
-    for (const char c : fmt::format("{}={};", parameter.key, parameter.get(chip))) {
+  const auto add = [&](std::string_view key, auto value) {
+    for (const char c : fmt::format("{}={};", key, value)) {
       hash = (hash ^ static_cast<unsigned char>(c)) * 16777619U;
     }
-  }
+  };
+  for (const Parameter& parameter : declared_parameters) add(parameter.key, parameter.get(chip));
+  // The kernels' constants follow from it.
+  if (chip.draw != 0) add("draw", chip.draw);
   return fmt::format("{:08x}", hash);
 }
 

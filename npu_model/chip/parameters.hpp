@@ -6,11 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/value_range.hpp"
 #include "npu_model/chip/chip.hpp"
 
 namespace npusim {
 
-// Where the 910B's value comes from.
+// Where the 910B's value of a constant comes from.
 enum class Origin { documented, measured, fitted, assumed };
 
 struct Parameter {
@@ -22,6 +23,7 @@ struct Parameter {
   Origin origin;
   double least;
   double most;
+  ValueRange plausible_factors;  // of a chip's own value
   std::string_view description;
   // Flags are 0 or 1. `put` checks nothing: see set_parameter.
   double (*get)(const Chip&);
@@ -49,7 +51,8 @@ void apply_settings(Chip& chip, const std::vector<std::string>& settings);
 // Throws, naming the parameter at fault, unless the model can run this chip.
 void validate_chip(const Chip& chip);
 
-// Eight hexadecimal digits that depend on every parameter's value, and on nothing else.
+// Eight hexadecimal digits that depend on every parameter's value and on any draw, and nothing
+// else.
 std::string parameter_hash(const Chip& chip);
 
 // "name@hash", as results name their chip.

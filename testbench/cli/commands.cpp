@@ -106,6 +106,7 @@ int compare_command(const Request& request) {
     if (!request.json && !prints_an_output(request))
       return print_output(comparison_text(comparison));
     for (const std::string& sentence : comparison.footnotes().sentences()) log_info(sentence);
+    for (const std::string& sentence : failed_draw_sentences(comparison)) log_error(sentence);
   });
   return status;
 }

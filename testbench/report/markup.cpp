@@ -63,6 +63,10 @@ std::string duration_text(double us) {
   return std::abs(us) < 1e3 ? format_figure(us) + " us" : format_figure(us / 1e3) + " ms";
 }
 
+void add_remark(std::string& sentence, std::string_view remark) {
+  sentence.insert(sentence.size() - 1, fmt::format(" ({})", remark));
+}
+
 void append(Sentences& sentences, const Sentences& more) {
   sentences.insert(sentences.end(), more.begin(), more.end());
 }

@@ -30,6 +30,11 @@ std::string duration_text(double us);
 
 // "12.3%"; "-" of nothing.
 std::string percent_text(double part, double whole);
+// Of 0.123, "12.3%".
+inline std::string share_text(double share) { return percent_text(share, 1); }
+
+// "1.25x".
+inline std::string factor_text(double factor) { return fmt::format("{:.2f}x", factor); }
 
 using Sentences = std::vector<std::string>;
 
@@ -38,6 +43,8 @@ template <class... Args>
 void say(Sentences& sentences, fmt::format_string<Args...> format, Args&&... args) {
   sentences.push_back(fmt::format(format, std::forward<Args>(args)...));
 }
+// Puts the remark in brackets at the end of the sentence.
+void add_remark(std::string& sentence, std::string_view remark);
 void append(Sentences& sentences, const Sentences& more);
 
 }  // namespace npusim

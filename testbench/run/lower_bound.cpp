@@ -95,6 +95,23 @@ bool source_may_hit_l2(const Conditions& conditions) {
   return conditions.l2 == L2State::warm || conditions.transfers;
 }
 
+TimeFloor entries_floor(const Sequence& sequence, const Chip& chip, Conditions conditions,
+                        bool copies_only) {
+  TimeFloor total;
+  for (const SequenceEntry& entry : sequence.entries) {
+    TimeFloor floor;
+    if (!entry.step) {
+      floor = request_floor(request_of(entry), chip, conditions);
+    } else if (!copies_only) {
+      floor = plan_floor({.steps = {*entry.step}}, chip, conditions);
+    }
+    total.launch_cycles += floor.launch_cycles;
+    total.byte_cycles += floor.byte_cycles;
+    conditions.l2 = L2State::warm;
+  }
+  return total;
+}
+
 }  // namespace
 
 TimeFloor plan_floor(const Plan& plan, const Chip& chip, const Conditions& conditions) {
@@ -126,16 +143,12 @@ TimeFloor request_floor(const CopyRequest& request, const Chip& chip,
       source_may_hit_l2(conditions), chip);
 }
 
-TimeFloor sequence_floor(const Sequence& sequence, const Chip& chip, Conditions conditions) {
-  TimeFloor total;
-  for (const SequenceEntry& entry : sequence.entries) {
-    const TimeFloor floor = entry.step ? plan_floor({.steps = {*entry.step}}, chip, conditions)
-                                       : request_floor(request_of(entry), chip, conditions);
-    total.launch_cycles += floor.launch_cycles;
-    total.byte_cycles += floor.byte_cycles;
-    conditions.l2 = L2State::warm;
-  }
-  return total;
+TimeFloor sequence_floor(const Sequence& sequence, const Chip& chip, const Conditions& conditions) {
+  return entries_floor(sequence, chip, conditions, /*copies_only=*/false);
+}
+
+TimeFloor copies_floor(const Sequence& sequence, const Chip& chip, const Conditions& conditions) {
+  return entries_floor(sequence, chip, conditions, /*copies_only=*/true);
 }
 
 }  // namespace npusim

@@ -21,6 +21,8 @@ TimeFloor plan_floor(const Plan& plan, const Chip& chip, const Conditions& condi
 TimeFloor request_floor(const CopyRequest& request, const Chip& chip, const Conditions& conditions);
 
 // For a lowered sequence, whatever the plans of its copies.
-TimeFloor sequence_floor(const Sequence& sequence, const Chip& chip, Conditions conditions);
+TimeFloor sequence_floor(const Sequence& sequence, const Chip& chip, const Conditions& conditions);
+// The part of that in its copies.
+TimeFloor copies_floor(const Sequence& sequence, const Chip& chip, const Conditions& conditions);
 
 }  // namespace npusim

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "npu_model/chip/chip_file.hpp"
+#include "npu_model/chip/draws.hpp"
 #include "npu_model/chip/parameters.hpp"
 
 namespace npusim {
@@ -33,8 +34,9 @@ Conditions conditions_for(const Case& item, const RunOptions& options) {
 Chip chip_for(const Case& item, const RunOptions& options) {
   Chip chip =
       options.chip ? *options.chip : load_chip(item.chip.empty() ? default_chip_name : item.chip);
-  apply_settings(chip, conditions_for(item, options).settings);
-  return chip;
+  const std::vector<std::string> settings = conditions_for(item, options).settings;
+  apply_settings(chip, settings);
+  return drawn_chip(chip, options.draw, settings);
 }
 
 }  // namespace npusim

@@ -25,6 +25,7 @@ struct RunOptions {
   NPUSIM_RUN_CONDITIONS(NPUSIM_GIVEN)
   Checks device;
   std::string dump_folder;  // for .npy files of each case's operands
+  std::int64_t draw = 0;    // of the uncertain constants; 0 leaves them as the chip has them
 };
 
 // What --vary and --versus take besides chip parameters: "chip", and the conditions of a case.
@@ -33,7 +34,7 @@ std::vector<std::string> variable_keys();
 // A case's clock goes with its chip, so an option that replaces the one drops the other.
 Conditions conditions_for(const Case& item, const RunOptions& options);
 
-// With the settings applied. Throws unless the outcome is a valid chip.
+// With the settings applied, and the rest drawn. Throws unless the outcome is a valid chip.
 Chip chip_for(const Case& item, const RunOptions& options);
 
 }  // namespace npusim

@@ -27,7 +27,7 @@ void serialize(Archive& archive, T& value) {
 // Boost.PFR counts at most 100 members, and a chip may outgrow that.
 template <class Archive>
 void serialize(Archive& archive, npusim::Chip& chip) {
-  archive(chip.name, chip.preset, chip.family, chip.fitted_keys);
+  archive(chip.name, chip.preset, chip.family, chip.fitted_keys, chip.draw);
 #define NPUSIM_PARAMETER(type, member, ...) archive(chip.member);
 #include "npu_model/chip/parameters.def"
 #undef NPUSIM_PARAMETER

@@ -29,7 +29,8 @@ void compare_workload(Workload workload, const Request& request, const Show<Comp
                                .run = request.run_options(),
                                .matmul_operands = request.matmul_operands,
                                .counted_only = request.summary,
-                               .step_us = request.step_us};
+                               .step_us = request.step_us,
+                               .draws = request.draws.count};
   std::optional<OutputFile> csv = open_if_named(request.csv);
   std::optional<OutputFile> page = open_if_named(request.html);
   const Comparison comparison = compare_planners(workload, options, request.batch_options());
@@ -43,7 +44,7 @@ void sweep_workload(Workload workload, const Request& request,
   refuse_shared_paths(request, workload);
   select_cases(workload, request.cases);
   const Sweep sweep(std::move(workload), request.vary, request.run_options(),
-                    build_hash(request.host.worker_command));
+                    build_hash(request.host.worker_command), request.draws.count);
   // Only tried now: a sweep that is killed should leave no temporary file behind.
   if (!request.html.empty()) require_writable(request.html);
   run_sweep(sweep,

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/parse_number.hpp"
 #include "npu_model/chip/chip_file.hpp"
+#include "npu_model/chip/draws.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/run/search.hpp"
 #include "testbench/studies/compare/comparison.hpp"
@@ -72,6 +73,10 @@ void read_word(Text, Text text, CommaList& list) {
 
 void read_word(Text name, Text text, std::optional<std::int64_t>& count) {
   count = parse_integer(name, text, 1, max_jobs);
+}
+
+void read_word(Text name, Text text, DrawCount& draws) {
+  draws = {parse_integer(name, text, 1, max_draws)};
 }
 
 void read_word(Text name, Text text, std::optional<double>& number) {

@@ -48,6 +48,9 @@ struct TraceWindow {
   double from_us = TraceOptions().from_us;
   double to_us = TraceOptions().to_us;
 };
+struct DrawCount {
+  std::int64_t count = 0;
+};
 struct Percentage {
   double percent = 0;
 };
@@ -95,6 +98,8 @@ struct Percentage {
     "Also give times as a share of a model step of N microseconds")                               \
   X(bool, summary, "--summary", compare, "",                                                      \
     "Print totals only, and skip the matmul operands that they leave out")                        \
+  X(DrawCount, draws, "--draws", compare | sweep, "N", "Repeat N times with the uncertain "       \
+    "constants drawn from their ranges; give ranges, and how often the ranking holds")            \
   X(std::vector<SweepAxis>, vary, "--vary", sweep, "KEY=A,B,C",                                   \
     "Values of a chip parameter, or of {variable_keys}; repeat it to cross them", sweep)          \
   X(Shard, shard, "--shard", sweep, "I/N", "Run only every Nth row; I counts from 0 or from 1")   \

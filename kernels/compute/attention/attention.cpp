@@ -12,8 +12,10 @@ namespace npusim::kernels {
 namespace {
 
 // Both set by trial, from the one measured launch: its total, and its vector cores' scalar time.
-constexpr std::int64_t attention_code_bytes = 16 * kib;    // 8 to 32 KiB
-constexpr std::int64_t attention_setup_operations = 7000;  // of a vector core; 1000 to 9000
+constexpr UncertainCount attention_code_bytes{"attention code", 16 * kib, 8 * kib, 32 * kib,
+                                              Origin::fitted};
+constexpr UncertainCount attention_setup_operations{"attention set-up", 7000, 1000, 9000,
+                                                    Origin::fitted};
 
 constexpr std::int64_t longest_span = 1024;
 

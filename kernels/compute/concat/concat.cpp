@@ -13,9 +13,10 @@
 namespace npusim::kernels {
 namespace {
 
-// Fitted by trial to cold launches and their scalar times; 6 to 12 KiB, and 50 to 400.
-constexpr std::int64_t concat_code_bytes = 8 * kib;
-constexpr std::int64_t concat_setup_operations = 200;
+// Fitted by trial to cold launches and their scalar times.
+constexpr UncertainCount concat_code_bytes{"Concat code", 8 * kib, 6 * kib, 12 * kib,
+                                           Origin::fitted};
+constexpr UncertainCount concat_setup_operations{"Concat set-up", 200, 50, 400, Origin::fitted};
 
 // As in PyTorch, an input of the shape [0] fits any others.
 bool fits_anywhere(const Dims& shape) { return shape == Dims{0}; }

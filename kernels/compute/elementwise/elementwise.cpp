@@ -15,10 +15,12 @@ namespace npusim::kernels {
 namespace {
 
 // Flat arrays and scalars take a kernel like Cast's, and all else a longer one.
-constexpr std::int64_t flat_code_bytes = 4 * kib;  // as Cast's; 2 to 6 KiB
-// Fitted by trial to cold launches and their scalar times; 6 to 12 KiB, and 100 to 1500.
-constexpr std::int64_t broadcast_code_bytes = 8 * kib;
-constexpr std::int64_t broadcast_setup_operations = 400;
+constexpr UncertainCount flat_code_bytes{"flat code", 4 * kib, 2 * kib, 6 * kib, Origin::assumed};
+// Fitted by trial to cold launches and their scalar times.
+constexpr UncertainCount broadcast_code_bytes{"broadcasting code", 8 * kib, 6 * kib, 12 * kib,
+                                              Origin::fitted};
+constexpr UncertainCount broadcast_setup_operations{"broadcasting set-up", 400, 100, 1500,
+                                                    Origin::fitted};
 
 double number_of(const Elementwise& entry, const op::Named& named) {
   return entry.number.key.empty() ? 0 : named.attribute<double>(std::string(entry.number.key));

@@ -12,8 +12,8 @@ namespace {
 using enum Numbers;
 using isa::Arithmetic;
 
-// Fitted by trial to three cold launches; 10 to 16 KiB.
-constexpr std::int64_t pow_code_bytes = 12 * kib;
+// Fitted by trial to three cold launches.
+constexpr UncertainCount pow_code_bytes{"Pows code", 12 * kib, 10 * kib, 16 * kib, Origin::fitted};
 
 template <Arithmetic Operation>
 Vector combined(Terms& in) {

@@ -32,7 +32,7 @@ struct Elementwise {
   NumberAttribute number;
   std::optional<std::size_t> condition;  // an input of bool, which has no say in the result's type
   bool fills = false;                    // its input broadcasts to the stated result
-  std::int64_t code_bytes = 0;           // if more than that of its family
+  UncertainCount code_bytes = 0;         // if more than that of its family
 };
 
 std::span<const Elementwise> elementwise_table();

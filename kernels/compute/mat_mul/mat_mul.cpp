@@ -13,11 +13,12 @@ namespace {
 
 // Measured scalar and MTE2 times show a load for every product with up to 84 rows, and one for
 // every four from 512 on. No launch lies between, so the depth of a load doubles with the rows.
-constexpr std::int64_t most_thin_rows = 128;  // 84 to 255
+constexpr UncertainCount most_thin_rows{"MatMul thin rows", 128, 84, 255, Origin::assumed};
 
-std::int64_t products_per_load(std::int64_t rows) {
-  if (rows <= most_thin_rows) return 1;
-  return rows <= 2 * most_thin_rows ? 2 : most_products_per_load;
+std::int64_t products_per_load(std::int64_t rows, const Chip& chip) {
+  const std::int64_t thin_rows = most_thin_rows.on(chip);
+  if (rows <= thin_rows) return 1;
+  return rows <= 2 * thin_rows ? 2 : most_products_per_load;
 }
 
 bool has_relu(const Op& op) { return op_name(op) == "MatMulBiasRelu"; }
@@ -124,11 +125,11 @@ Tiling tile_mat_mul(const TilingRequest& request) {
                      .left_by_depth = left_by_depth || size.k == 1,
                      .right_by_depth = size.k == 1 || (!shape.right_transposed && size.n > 1)};
   if (needs_vector_cores(request.op)) {
-    return tile_mixed_mat_mul(request, plan, batch, products_per_load(size.m),
+    return tile_mixed_mat_mul(request, plan, batch, products_per_load(size.m, request.chip),
                               {bias_has_rows, shape.bias.back() > 1, has_relu(request.op)});
   }
   plan.bias = bias_along(shape);
-  return tile_products(request, plan, batch, products_per_load(size.m));
+  return tile_products(request, plan, batch, products_per_load(size.m, request.chip));
 }
 
 }  // namespace

@@ -8,9 +8,11 @@
 
 namespace npusim::kernels {
 
-// Assumed, as the reductions'; 6 to 16 KiB, and 200 to 1500.
-inline constexpr std::int64_t norm_code_bytes = 10 * kib;
-inline constexpr std::int64_t norm_setup_operations = 600;
+// As the reductions'.
+inline constexpr UncertainCount norm_code_bytes{"norm code", 10 * kib, 6 * kib, 16 * kib,
+                                                Origin::assumed};
+inline constexpr UncertainCount norm_setup_operations{"norm set-up", 600, 200, 1500,
+                                                      Origin::assumed};
 
 inline constexpr double layer_norm_epsilon = 1e-5;
 

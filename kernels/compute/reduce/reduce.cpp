@@ -14,10 +14,11 @@
 namespace npusim::kernels {
 namespace {
 
-// Fitted by trial to cold launches in a profile, and their scalar times; 6 to 14 KiB, and 200 to
-// 1200.
-constexpr std::int64_t reduce_code_bytes = 10 * kib;
-constexpr std::int64_t reduce_setup_operations = 600;
+// Fitted by trial to cold launches in a profile, and their scalar times.
+constexpr UncertainCount reduce_code_bytes{"reduction code", 10 * kib, 6 * kib, 14 * kib,
+                                           Origin::fitted};
+constexpr UncertainCount reduce_setup_operations{"reduction set-up", 600, 200, 1200,
+                                                 Origin::fitted};
 
 struct Reduction {
   std::string name;

@@ -5,9 +5,10 @@
 namespace npusim::kernels {
 namespace {
 
-// Fitted by trial to one cold launch and its scalar time; 10 to 20 KiB, and 200 to 1500.
-constexpr std::int64_t softmax_code_bytes = 14 * kib;
-constexpr std::int64_t softmax_setup_operations = 800;
+// Fitted by trial to one cold launch and its scalar time.
+constexpr UncertainCount softmax_code_bytes{"Softmax code", 14 * kib, 10 * kib, 20 * kib,
+                                            Origin::fitted};
+constexpr UncertainCount softmax_setup_operations{"Softmax set-up", 800, 200, 1500, Origin::fitted};
 
 // What ScaledMaskedSoftmax puts where its mask is true, as Megatron's kernel of that name does.
 constexpr double masked_score = -10000;

@@ -12,8 +12,8 @@ namespace {
 using isa::fractal_side;
 
 // Both set by trial, from the scalar times of measured products.
-constexpr std::int64_t cube_setup_operations = 400;  // 100 to 1000
-constexpr std::int64_t cube_load_operations = 305;   // 250 to 350
+constexpr UncertainCount cube_setup_operations{"cube set-up", 400, 100, 1000, Origin::fitted};
+constexpr UncertainCount cube_load_operations{"cube load", 305, 250, 350, Origin::fitted};
 
 constexpr std::int64_t longest_tile_side = 256;
 constexpr std::int64_t basic_rows = 128;
@@ -79,11 +79,11 @@ CubeRules cube_rules(const TilingRequest& request, const ProductBatch& products,
     fail(ErrorCode::not_supported, "{} needs the cube cores of a 910B; {} lacks them",
          op_name(request.op), chip.name);
   }
-  const CubeRules untiled{
-      .scalar = scalar_costs(request, cube_setup_operations),
-      .load_cycles = static_cast<std::int32_t>(cube_load_operations * chip.scalar_issue_cycles),
-      .dtype = request.dtype,
-      .overflows_to_infinity = chip.vector_has_infinity_mode};
+  const CubeRules untiled{.scalar = scalar_costs(request, cube_setup_operations),
+                          .load_cycles = static_cast<std::int32_t>(cube_load_operations.on(chip) *
+                                                                   chip.scalar_issue_cycles),
+                          .dtype = request.dtype,
+                          .overflows_to_infinity = chip.vector_has_infinity_mode};
   const auto longest = [](std::int64_t extent) {
     return std::min(longest_tile_side, round_up(extent, fractal_side));
   };

@@ -45,8 +45,9 @@ struct CubeRules {
 // In a mixed kernel.
 inline constexpr std::int64_t vectors_per_cube = 2;
 
-// The code of the loops round a product.
-inline constexpr std::int64_t cube_code_bytes = 6 * kib;  // set by trial; 4 to 16 KiB
+// The code of the loops round a product, set by trial.
+inline constexpr UncertainCount cube_code_bytes{"cube code", 6 * kib, 4 * kib, 16 * kib,
+                                                Origin::fitted};
 
 // With the tile that an estimate ranks first for so many cores. Throws for a chip without cube
 // cores.

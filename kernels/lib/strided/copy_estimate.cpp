@@ -21,7 +21,7 @@ double smooth_max(double a, double b) {
 
 // Blocks are dispatched in turn, and take turns at their arguments and their cold code.
 double stagger_cycles(const Chip& chip) {
-  const double turns = real(1 + ceil_div(strided_code_bytes, chip.icache_fetch_bytes));
+  const double turns = real(1 + ceil_div(strided_code_bytes.nominal, chip.icache_fetch_bytes));
   return cycles_of_ns(chip, std::max(chip.firmware_dispatch_ns, turns * chip.l2_turn_ns));
 }
 

@@ -49,9 +49,11 @@ struct CopyAxis {
 };
 
 // The code and set-up of one strided copy. Nothing measures them, so they are assumed to be the
-// largest among the vendor's generated kernels: 4 to 16 KiB, and 50 to 500 operations.
-inline constexpr std::int64_t strided_code_bytes = 6 * kib;
-inline constexpr std::int64_t strided_setup_operations = 120;
+// largest among the vendor's generated kernels.
+inline constexpr UncertainCount strided_code_bytes{"strided copy code", 6 * kib, 4 * kib, 16 * kib,
+                                                   Origin::assumed};
+inline constexpr UncertainCount strided_setup_operations{"strided copy set-up", 120, 50, 500,
+                                                         Origin::assumed};
 
 inline constexpr std::size_t max_copy_axes = max_rank + 1;
 inline constexpr std::int64_t interleaved_tiles = 16;

@@ -82,7 +82,7 @@ bool runs_lie_apart(const TiledCopy& copy) {
 
 }  // namespace
 
-TiledCopy new_copy(const TilingRequest& request, std::int64_t setup_operations) {
+TiledCopy new_copy(const TilingRequest& request, const UncertainCount& setup_operations) {
   const std::int64_t size = element_bytes(request.dtype);
   return {.rules = move_rules(request.chip, size, scalar_costs(request, setup_operations)),
           .element_bytes = size};

@@ -9,7 +9,7 @@
 namespace npusim::kernels {
 
 // A copy without axes, whose set-up is that many operations of the scalar unit.
-TiledCopy new_copy(const TilingRequest& request, std::int64_t setup_operations);
+TiledCopy new_copy(const TilingRequest& request, const UncertainCount& setup_operations);
 
 // All of the buffer that a copy can use.
 std::int64_t buffer_bytes(const TiledCopy& copy);

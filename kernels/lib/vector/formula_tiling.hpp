@@ -18,7 +18,7 @@ struct FormulaTask {
   DType work = DType::float32;
   DType result = DType::float32;
   double number = 0;
-  std::int64_t setup_operations = 0;
+  UncertainCount setup_operations = 0;
   // Several blocks may share a reduction. Their results then have the working type.
   bool may_share = false;
 };

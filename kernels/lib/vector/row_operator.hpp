@@ -19,8 +19,8 @@ struct RowOperator {
   std::function<AxisSet(const op::Named&)> axes;
   std::vector<OpParameter> parameters;
   std::string number;  // the attribute that is the formula's number, if any
-  std::int64_t code_bytes = isa::default_code_bytes;
-  std::int64_t setup_operations = 0;
+  UncertainCount code_bytes = unstated_code_bytes;
+  UncertainCount setup_operations = 0;
   std::vector<Coverage> evidence;
   bool profiled_alike = false;  // the vendor's operator starts with the same inputs
 };

@@ -60,6 +60,7 @@ def compare(
     planners: str | Iterable[str] | None = None,
     *,
     step_us: float | None = None,
+    draws: int | None = None,
     matmul_operands: bool = False,
     html: FilePath | None = None,
     keep_going: bool = False,
@@ -67,12 +68,13 @@ def compare(
 ) -> list[Row]:
     """Gives a row of kind "view" for each case and planner, then one of kind "total" a planner.
 
-    Gains count from the first planner. `html` names a file for the report.
+    Gains count from the first planner. `html` names a file for the report. `draws` repeats it all
+    with the uncertain constants drawn from their ranges: those rows then hold ranges, and each
+    draw's own follow, of kinds "draw_view" and "draw".
     """
     names = None if planners is None else ",".join(words("planners", planners))
-    given = arguments(
-        options, planners=names, step_us=step_us, matmul_operands=matmul_operands, html=html
-    )
+    own = {"planners": names, "step_us": step_us, "draws": draws, "html": html}
+    given = arguments(options, matmul_operands=matmul_operands, **own)
     return _rows(_native.compare(read(workload), given), keep_going=keep_going)
 
 
@@ -100,6 +102,7 @@ def sweep(
     vary: Mapping[str, Iterable[Value | FilePath]],
     *,
     planner: str | None = None,
+    draws: int | None = None,
     out: FilePath | None = None,
     shard: tuple[int, int] = (0, 1),
     html: FilePath | None = None,
@@ -112,7 +115,8 @@ def sweep(
     Its keys are chip parameters, "chip", or conditions such as "planner" and "l2". A point that
     cannot work is a row with a reason, not an exception. Rows go to `out` as they finish, and the
     same call resumes from it. `shard=(i, n)` runs every nth row, and `client` spreads the work over
-    a Dask cluster.
+    a Dask cluster. `draws` repeats every row with the uncertain constants drawn from their ranges;
+    a row's "draw" is 0 for the nominal ones.
     """
     if not 0 <= shard[0] <= shard[1] or shard[1] < 1:
         raise InputError(f"shard is {shard}, but must be (i, n) with i from 0 to n, as in (3, 16)")
@@ -120,7 +124,7 @@ def sweep(
     distribute = None if client is None else partial(_cluster.distribute, client)
     with tempfile.TemporaryDirectory(prefix="npusim-") as folder:
         path = Path(folder, "rows.jsonl") if out is None else Path(out)
-        own = {"out": path, "html": html, "shard": f"{shard[0]}/{shard[1]}"}
+        own = {"out": path, "html": html, "draws": draws, "shard": f"{shard[0]}/{shard[1]}"}
         given = arguments(options, planner=planner, matmul_operands=matmul_operands, **own)
         lines = _native.sweep(read(workload), given, axes, distribute)
     return _rows(lines, keep_going=True)

@@ -1,6 +1,7 @@
 // Finds the simulations that a comparison needs, and runs each once.
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "testbench/run/runner.hpp"
@@ -35,6 +36,7 @@ bool same_work(const Case& a, const Case& b, const RunOptions& options) {
 struct Simulation {
   const Case* item;
   std::size_t planner;
+  std::int64_t draw;
   Outcome outcome;
 };
 
@@ -45,31 +47,50 @@ struct Use {
   std::vector<std::string> notes;  // that go with it
 };
 
+// Those of a long sequence would fill the memory, over many draws.
+void forget_steps(Outcome& outcome) {
+  outcome.plan = {};
+  outcome.kernels = std::vector<KernelRow>();
+  std::string().swap(outcome.steps);
+  std::string().swap(outcome.whole_plan);
+}
+
 class Schedule {
  public:
   explicit Schedule(const CompareOptions& options) : options_(options) {}
 
   // One use for each planner.
-  std::vector<Use> add(const Case& item) {
+  std::vector<Use> add(const Case& item, std::int64_t draw) {
     const CopyRequest* request = item.request();
-    if (item.sequence() != nullptr) return add_distinct(item);
-    if (request == nullptr) return std::vector(options_.planners.size(), Use{simulate(item, 0)});
-    auto& similar = known_[{request->src.view.shape, request->src.view.strides}];
+    if (item.sequence() != nullptr) return add_distinct(item, draw);
+    if (request == nullptr)
+      return std::vector(options_.planners.size(), Use{simulate(item, 0, draw)});
+    auto& similar = known_[{draw, request->src.view.shape, request->src.view.strides}];
     for (const auto& [other, uses] : similar) {
-      if (same_work(item, *other, options_for(0))) return uses;
+      if (same_work(item, *other, options_for(0, draw))) return uses;
     }
-    return similar.emplace_back(&item, add_distinct(item)).second;
+    return similar.emplace_back(&item, add_distinct(item, draw)).second;
   }
 
   void run(const BatchOptions& batch) {
     const auto job_at = [&](std::size_t index) {
-      return Job{*simulations_[index].item, options_for(simulations_[index].planner)};
+      const Simulation& simulation = simulations_[index];
+      return Job{*simulation.item, options_for(simulation.planner, simulation.draw)};
     };
     run_batch(simulations_.size(), job_at, batch, [&](std::size_t index, const Result& result) {
-      simulations_[index].outcome = outcome_of(*simulations_[index].item, result, options_.run);
+      auto& [item, planner, draw, outcome] = simulations_[index];
+      outcome = outcome_of(*item, result, options_for(planner, draw));
+      if (draw > 0 && item->sequence() != nullptr) forget_steps(outcome);
     });
   }
 
+  std::vector<Outcome> outcomes(const Case& item, const std::vector<Use>& uses) const {
+    std::vector<Outcome> found;
+    for (const Use& use : uses) found.push_back(outcome(item, found.size(), use));
+    return found;
+  }
+
+ private:
   Outcome outcome(const Case& item, std::size_t planner, const Use& use) const {
     const Simulation& simulation = simulations_[use.simulation];
     Outcome found = simulation.outcome;
@@ -91,34 +112,34 @@ class Schedule {
     return found;
   }
 
- private:
-  RunOptions options_for(std::size_t planner) const {
+  RunOptions options_for(std::size_t planner, std::int64_t draw) const {
     RunOptions options = options_.run;
     options.planner = options_.planners[planner];
+    options.draw = draw;
     return options;
   }
 
-  std::size_t simulate(const Case& item, std::size_t planner) {
-    simulations_.push_back({&item, planner});
+  std::size_t simulate(const Case& item, std::size_t planner, std::int64_t draw) {
+    simulations_.push_back({&item, planner, draw});
     return simulations_.size() - 1;
   }
 
-  Use planned_use(const Case& item, std::size_t planner) const {
+  Use planned_use(const Case& item, std::size_t planner, std::int64_t draw) const {
     // A sequence's plan leaves out where each copy starts, so equal ones may still differ.
     if (is_search_planner(options_.planners[planner]) || item.sequence() != nullptr) return {};
-    const Result planned = plan_case(item, options_for(planner));
+    const Result planned = plan_case(item, options_for(planner, draw));
     return planned.ok() ? Use{.plan = planned.plan, .notes = planned.notes} : Use{};
   }
 
-  std::vector<Use> add_distinct(const Case& item) {
+  std::vector<Use> add_distinct(const Case& item, std::int64_t draw) {
     std::vector<Use> uses;
     for (std::size_t planner = 0; planner < options_.planners.size(); ++planner) {
-      Use use = planned_use(item, planner);
+      Use use = planned_use(item, planner, draw);
       const auto twin = std::ranges::find_if(uses, [&](const Use& other) {
         return use.plan && other.plan && use.plan->base == other.plan->base &&
                use.plan->steps == other.plan->steps;
       });
-      use.simulation = twin != uses.end() ? twin->simulation : simulate(item, planner);
+      use.simulation = twin != uses.end() ? twin->simulation : simulate(item, planner, draw);
       uses.push_back(std::move(use));
     }
     return uses;
@@ -126,7 +147,10 @@ class Schedule {
 
   const CompareOptions& options_;
   std::vector<Simulation> simulations_;
-  std::map<std::pair<Dims, Dims>, std::vector<std::pair<const Case*, std::vector<Use>>>> known_;
+  // By draw, shape and strides.
+  std::map<std::tuple<std::int64_t, Dims, Dims>,
+           std::vector<std::pair<const Case*, std::vector<Use>>>>
+      known_;
 };
 
 }  // namespace
@@ -137,20 +161,25 @@ Comparison compare_planners(const Workload& workload, CompareOptions options,
   validate_planners(options);
   std::vector<ComparedView> views;
   for (const Case& item : workload.cases) {
-    const bool operand = item.matmul_operand && item.bad() == nullptr;
-    const bool skipped = options.counted_only && operand && !options.matmul_operands;
+    const bool skipped = options.counted_only && item.bad() == nullptr && !options.counts(item);
     if (!skipped) views.push_back({item});
   }
   Schedule schedule(options);
-  std::vector<std::vector<Use>> uses;
-  uses.reserve(views.size());
-  for (const ComparedView& view : views) uses.push_back(schedule.add(view.item));
+  std::vector<std::vector<std::vector<Use>>> uses(views.size());  // by view, then draw
+  for (std::int64_t draw = 0; draw <= options.draws; ++draw) {
+    if (batch.poll) batch.poll();
+    for (std::size_t index = 0; index < views.size(); ++index) {
+      const Case& item = views[index].item;
+      if (draw == 0 || options.counts(item)) uses[index].push_back(schedule.add(item, draw));
+    }
+  }
   schedule.run(batch);
 
   for (std::size_t index = 0; index < views.size(); ++index) {
     ComparedView& view = views[index];
-    for (const Use& use : uses[index]) {
-      view.outcomes.push_back(schedule.outcome(view.item, view.outcomes.size(), use));
+    view.outcomes = schedule.outcomes(view.item, uses[index].front());
+    for (std::size_t draw = 1; draw < uses[index].size(); ++draw) {
+      view.draws.push_back(schedule.outcomes(view.item, uses[index][draw]));
     }
   }
   Comparison comparison = tally(workload.name, options, std::move(views));

@@ -6,8 +6,10 @@
 #include <array>
 #include <set>
 
+#include "base/text.hpp"
 #include "testbench/report/markup.hpp"
 #include "testbench/run/planning.hpp"
+#include "testbench/studies/compare/drawn_figures.hpp"
 #include "testbench/studies/step/report.hpp"
 
 namespace npusim {
@@ -25,6 +27,10 @@ Cell time_cell(double us, bool unmeasured = false) {
 
 Cell ratio_cell(const std::optional<double>& ratio) {
   return ratio ? fixed_cell(*ratio, 2, "x") : Cell{};
+}
+
+Cell range_cell(const std::optional<ValueRange>& range, const auto& spell) {
+  return range ? Cell{range_text(*range, spell), range->least} : Cell{};
 }
 
 Cell device_cell(const Figures& figures, bool contest) {
@@ -99,6 +105,53 @@ Table gains_table(const Comparison& comparison) {
   return table;
 }
 
+Table copies_table(const Comparison& comparison) {
+  Table table("Copies against their bound");
+  const DrawnFigures drawn(comparison);
+  for (std::size_t planner = 0; comparison.has_steps() && planner < comparison.totals.size();
+       ++planner) {
+    const Figures& total = comparison.totals[planner];
+    const auto add_range = [&](std::string_view column, const FigureOf& figure, const auto& spell) {
+      if (drawn.draws() > 0) table.add(column, range_cell(drawn.range(planner, figure), spell));
+    };
+    table.next_row();
+    table.add("planner", {comparison.options.planners[planner]});
+    table.add("copies us", time_cell(total.copy_us));
+    table.add("of device time", percent_cell(total.copy_us, total.device_us));
+    add_range("over the draws", &Figures::copy_share, share_text);
+    table.add("bound us", time_cell(total.copy_bound_us));
+    table.add("vs bound", ratio_cell(total.copy_over_bound()));
+    add_range("over the draws", &Figures::copy_over_bound, factor_text);
+  }
+  return table;
+}
+
+Table draws_table(const Comparison& comparison, const ComparedTime& time) {
+  const std::vector<std::string>& names = comparison.options.planners;
+  const DrawnFigures drawn(comparison);
+  const Contest contest = drawn.contest(time);
+  const auto saved_us = [&](const Figures& it) { return it.*time.first_us - it.*time.us; };
+  // Small gains on a whole step would vanish in two decimals.
+  const auto speedup_text = [](double factor) { return fmt::format("{:.3f}x", factor); };
+  Table table(fmt::format("The {} over {}{}", time.noun, counted(drawn.draws(), "draw"),
+                          names.size() > 1 ? ", against " + names.front() : ""));
+  for (std::size_t planner = 0; drawn.draws() > 0 && planner < names.size(); ++planner) {
+    const Figures& total = comparison.totals[planner];
+    table.next_row();
+    table.add("planner", {names[planner]});
+    table.add("us", time_cell(total.*time.us));
+    table.add("range", range_cell(contest.range(planner), format_figure));
+    if (planner == 0) continue;
+    const std::optional<double> speedup = time.speedup(total);
+    table.add("gain us", range_cell(drawn.range(planner, saved_us), format_figure));
+    table.add("speed-up", speedup ? Cell{speedup_text(*speedup), speedup} : Cell{});
+    table.add("range", range_cell(drawn.range(planner, speedup_in(time)), speedup_text));
+    table.add("faster in", count_cell(contest.wins(planner, 0)));
+    table.add("slower in", count_cell(contest.wins(0, planner)));
+  }
+  return table;
+}
+
 Table losses_table(const Comparison& comparison) {
   const std::vector<std::string>& names = comparison.options.planners;
   Table table(fmt::format("Where {} loses most", names.front()));
@@ -139,6 +192,7 @@ Table views_table(const Comparison& comparison, bool counted, bool narrow = fals
   table.compact = true;
   for (const ComparedView& view : comparison.views) {
     if (!view.ok() || view.counted != counted || view.outcomes.front().is_step()) continue;
+    const DrawnFigures drawn(view);
     if (grouped) {
       table.divide(fmt::format("{}: {}, count {}", view.item.name,
                                format_bytes(view.outcomes.front().output_bytes), view.item.count));
@@ -149,6 +203,10 @@ Table views_table(const Comparison& comparison, bool counted, bool narrow = fals
       if (contest) table.add("planner", {comparison.options.planners[planner]});
       table.add("steps", plan_cell(outcome.plan));
       add_figures(table, outcome.figures, contest);
+      if (drawn.draws() > 0) {
+        table.add("device us, drawn",
+                  range_cell(drawn.range(planner, &Figures::device_us), format_figure));
+      }
       if (contest) continue;
       table.add("all uses us", time_cell(view.item.count * outcome.figures.device_us));
       table.add("limit", {outcome.main_bound()});
@@ -183,9 +241,13 @@ std::vector<KeyFigure> key_figures(const Comparison& comparison) {
                {duration_text(first.queued_us), "with launches queued back to back"},
                {percent_text(first.unmeasured_us, first.device_us), "in unmeasured kernels"}};
   } else {
+    const DrawnFigures drawn(comparison);
     for (std::size_t i = 0; i < comparison.totals.size(); ++i) {
       figures.push_back(
           {duration_text(comparison.totals[i].device_us), comparison.options.planners[i]});
+      if (const auto range = drawn.range(i, &Figures::device_us)) {
+        figures.back().caption += ", " + range_text(*range, duration_text);
+      }
     }
   }
   if (comparison.has_steps()) {
@@ -199,6 +261,13 @@ std::vector<KeyFigure> key_figures(const Comparison& comparison) {
 }
 
 }  // namespace
+
+std::vector<ComparedTime> reported_times(const Comparison& comparison) {
+  if (!comparison.has_steps()) return {device_time, queued_time};
+  ComparedTime span = queued_time;
+  span.noun = "span";
+  return {device_time, copy_time, span};
+}
 
 std::vector<Side> counted_sides(const Comparison& comparison) {
   std::vector<Side> sides;
@@ -221,9 +290,11 @@ std::string comparison_text(const Comparison& comparison) {
     }
   }
   text += breakdown_text(counted_sides(comparison));
-  for (const auto table : {failures_table, losses_table, totals_table, gains_table}) {
+  for (const auto table : {failures_table, losses_table, totals_table, gains_table, copies_table}) {
     text += table(comparison).text();
   }
+  for (const ComparedTime& time : reported_times(comparison))
+    text += draws_table(comparison, time).text();
   return fmt::format("{}{}\n\n{}", text, fmt::join(table_legend, "\n"),
                      sentence_lines(verdict_sentences(comparison)));
 }
@@ -238,6 +309,9 @@ std::string html_report(const Comparison& comparison) {
   page.table(failures_table(comparison));
   if (contest) page.table(totals_table(comparison));
   page.table(gains_table(comparison));
+  page.table(copies_table(comparison));
+  for (const ComparedTime& time : reported_times(comparison))
+    page.table(draws_table(comparison, time));
   add_breakdown(page, counted_sides(comparison));
   page.table(losses_table(comparison));
   page.table(contest ? side_by_side_table(comparison) : views_table(comparison, true));

@@ -20,7 +20,8 @@ std::string run_html(const std::string& workload, std::vector<ComparedView> view
                      const RunOptions& options, bool count_matmul_operands);
 
 // An array with a row of "kind": "view" for each view and planner, then one of "kind": "total" for
-// each planner. All rows have the same keys; a figure that does not apply is null.
+// each planner; then, for each draw, the same as "draw_view" and "draw". All rows have the same
+// keys; a figure that does not apply is null.
 nlohmann::ordered_json comparison_rows(const Comparison& comparison);
 
 std::string comparison_json_lines(const Comparison& comparison);
@@ -32,6 +33,12 @@ std::size_t challenger(const Comparison& comparison);
 
 // The headline first.
 std::vector<std::string> verdict_sentences(const Comparison& comparison);
+
+// Which draws the totals' ranges leave out, and why; nothing if all of them ran.
+std::vector<std::string> failed_draw_sentences(const Comparison& comparison);
+
+// The times by which the report ranks the planners. Without steps, most of the time is in copies.
+std::vector<ComparedTime> reported_times(const Comparison& comparison);
 
 // Each planner's rows of the cases that count.
 std::vector<Side> counted_sides(const Comparison& comparison);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <functional>
+#include <limits>
 
 namespace npusim {
 namespace {
@@ -13,7 +14,7 @@ std::vector<double> case_weights(const SavedSweep& sweep, bool count_matmul_oper
                                  SweepFindings& findings) {
   const std::vector<SweepCase>& cases = sweep.cases;
   std::vector<bool> may_work(cases.size());
-  for (std::size_t row = 0; row < sweep.cells.size(); ++row) {
+  for (std::size_t row = 0; row < sweep.grid.rows_per_draw(); ++row) {
     if (sweep.cells[row].status.value_or(Status::ok) == Status::ok)
       may_work[row % cases.size()] = true;
   }
@@ -101,11 +102,12 @@ Spread spread_of(const SweepGrid& grid, const std::vector<PointTotal>& points, s
   return {levels, best.value, worst.value, worst.mean_us / best.mean_us};
 }
 
-bool moves_a_row(const SavedSweep& sweep, std::size_t axis) {
+bool moves_a_row(const SavedSweep& sweep, std::size_t axis, std::size_t draw) {
   const std::size_t cases = sweep.grid.case_count();
   const std::size_t stride = sweep.grid.stride(axis) * cases;
   for (const std::size_t line : lines_along(sweep.grid, axis)) {
-    for (std::size_t row = line * cases; row < (line + 1) * cases; ++row) {
+    const std::size_t start = sweep.grid.row_at({draw, line, 0});
+    for (std::size_t row = start; row < start + cases; ++row) {
       const SweepCell* first = nullptr;
       for (std::size_t value = 0; value < sweep.grid.axes()[axis].values.size(); ++value) {
         const SweepCell& cell = sweep.cells[row + value * stride];
@@ -117,24 +119,90 @@ bool moves_a_row(const SavedSweep& sweep, std::size_t axis) {
   return false;
 }
 
+std::vector<PointTotal> point_totals(const SavedSweep& sweep, std::size_t draw,
+                                     const std::vector<double>& weights) {
+  std::vector<PointTotal> points;
+  for (std::size_t point = 0; point < sweep.grid.point_count(); ++point) {
+    points.push_back(add_up(sweep.cells.data() + sweep.grid.row_at({draw, point, 0}), weights));
+  }
+  return points;
+}
+
+Effect effect_of(const SweepGrid& grid, const std::vector<PointTotal>& points, std::size_t axis) {
+  return {axis, spread_of(grid, points, axis, &SweepTimes::device_us),
+          spread_of(grid, points, axis, &SweepTimes::total_us)};
+}
+
+void add_draw(SweepFindings& findings, const SweepGrid& grid, std::vector<PointTotal> points) {
+  for (std::size_t point = 0; point < points.size(); ++point) {
+    if (!findings.points[point].times) {
+      points[point].times.reset();
+    } else if (!points[point].times) {
+      return;
+    }
+  }
+  DrawnFindings& drawn = findings.draws.emplace_back(DrawnFindings{std::move(points)});
+  for (const Effect& effect : findings.effects)
+    drawn.effects.push_back(effect_of(grid, drawn.points, effect.axis));
+}
+
+Contest contest_of(const SweepFindings& findings, const auto& scores_of) {
+  Contest contest{scores_of(findings)};
+  for (const DrawnFindings& drawn : findings.draws) contest.draws.push_back(scores_of(drawn));
+  return contest;
+}
+
 }  // namespace
+
+Contest SweepFindings::point_contest(Time time) const {
+  return contest_of(*this, [&](const auto& run) {
+    Contest::Scores scores;
+    for (const PointTotal& point : run.points) {
+      scores.push_back(point.times ? *point.times.*time : std::numeric_limits<double>::infinity());
+    }
+    return scores;
+  });
+}
+
+Contest SweepFindings::effect_contest() const {
+  return contest_of(*this, [](const auto& run) {
+    Contest::Scores scores;
+    for (const Effect& effect : run.effects) scores.push_back(1 / effect.ratio());
+    return scores;
+  });
+}
+
+ValueRange SweepFindings::ratio_range(std::size_t effect, Spread Effect::* time) const {
+  const Spread& nominal = effects[effect].*time;
+  ValueRange range{nominal.ratio, nominal.ratio};
+  for (const DrawnFindings& drawn : draws) {
+    const std::vector<Level>& levels = (drawn.effects[effect].*time).levels;
+    const auto worst = std::ranges::find(levels, nominal.worst_value, &Level::value);
+    const auto best = std::ranges::find(levels, nominal.best_value, &Level::value);
+    if (worst != levels.end() && best != levels.end())
+      range.include(worst->mean_us / best->mean_us);
+  }
+  return range;
+}
 
 SweepFindings analyse_sweep(const SavedSweep& sweep, bool count_matmul_operands) {
   const SweepGrid& grid = sweep.grid;
   SweepFindings findings;
   const std::vector<double> weights = case_weights(sweep, count_matmul_operands, findings);
-  for (std::size_t point = 0; point < grid.point_count(); ++point) {
-    findings.points.push_back(add_up(sweep.cells.data() + point * grid.case_count(), weights));
-  }
+  findings.points = point_totals(sweep, 0, weights);
   findings.fastest_point = fastest(findings.points, &SweepTimes::device_us);
   findings.fastest_point_in_total = fastest(findings.points, &SweepTimes::total_us);
   for (std::size_t axis = 0; axis < grid.axes().size(); ++axis) {
     if (grid.axes()[axis].values.size() < 2) continue;
-    findings.effects.push_back(
-        {axis, spread_of(grid, findings.points, axis, &SweepTimes::device_us),
-         spread_of(grid, findings.points, axis, &SweepTimes::total_us), moves_a_row(sweep, axis)});
+    Effect& effect = findings.effects.emplace_back(effect_of(grid, findings.points, axis));
+    for (std::size_t draw = 0; draw <= grid.draw_count() && !effect.moves_a_row; ++draw) {
+      effect.moves_a_row = moves_a_row(sweep, axis, draw);
+    }
   }
   std::ranges::stable_sort(findings.effects, std::greater{}, &Effect::ratio);
+  for (std::size_t draw = 1; findings.fastest_point && draw <= grid.draw_count(); ++draw) {
+    add_draw(findings, grid, point_totals(sweep, draw, weights));
+  }
   return findings;
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "testbench/report/contest.hpp"
 #include "testbench/studies/sweep/saved_sweep.hpp"
 
 namespace npusim {
@@ -46,6 +47,12 @@ struct Effect {
   double ratio() const { return std::max(device.ratio, total.ratio); }
 };
 
+// The same in one draw.
+struct DrawnFindings {
+  std::vector<PointTotal> points;  // those have times that have nominal ones
+  std::vector<Effect> effects;     // in the order of the nominal ones
+};
+
 struct SweepFindings {
   std::vector<PointTotal> points;
   std::optional<std::size_t> fastest_point;           // by device time
@@ -53,6 +60,15 @@ struct SweepFindings {
   std::vector<Effect> effects;  // of axes with several values, the largest first
   std::int64_t cases_that_never_ran = 0;
   std::int64_t operands_left_out = 0;
+  // Without those that lack a total which the nominal run has.
+  std::vector<DrawnFindings> draws;
+
+  // Of the points, of which those without a total come last; and of the effects, in their order.
+  Contest point_contest(double SweepTimes::* time) const;
+  Contest effect_contest() const;
+  // The time at the effect's nominal worst value over that at its best, which a draw may bring
+  // below 1.
+  ValueRange ratio_range(std::size_t effect, Spread Effect::* time) const;
 };
 
 // Matmul operands count only if asked, or if the workload has nothing else.

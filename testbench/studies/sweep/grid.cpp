@@ -6,8 +6,8 @@
 
 namespace npusim {
 
-SweepGrid::SweepGrid(std::vector<SweepAxis> axes, std::size_t cases)
-    : axes_(std::move(axes)), cases_(cases) {
+SweepGrid::SweepGrid(std::vector<SweepAxis> axes, std::size_t cases, std::size_t draws)
+    : axes_(std::move(axes)), cases_(cases), draws_(draws) {
   constexpr std::size_t max_points = 1'000'000;
   constexpr std::size_t max_rows = 20'000'000;
   for (const SweepAxis& axis : axes_) {

@@ -84,7 +84,10 @@ std::vector<std::string> input_hashes(const Workload& workload) {
   return hashes;
 }
 
-std::string chip_hash(const Chip& chip) { return hash_label('c', format_chip(chip)); }
+// Saved rows hold this hash, and the ranges belong to the build.
+std::string chip_hash(const Chip& chip) {
+  return hash_label('c', format_chip(chip, /*with_ranges=*/false));
+}
 
 std::string options_hash(RunOptions options, const std::string& chip, const std::string& varied) {
   // Saved rows hold this hash, so the oldest conditions keep their places. The others follow, and

@@ -1,5 +1,5 @@
 // A sweep's findings as text and as a page.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -42,6 +42,38 @@ std::string effect_text(const SweepAxis& axis, const Effect& effect, bool finish
   return finished ? "no effect" : "the rows so far are alike";
 }
 
+// "first in 5 of 8 draws, and tied for that in 2".
+std::string lead_text(const Contest& contest, std::size_t entrant) {
+  const std::int64_t tied = contest.shares_lead(entrant);
+  return fmt::format("first in {}{}", contest.of_draws(contest.leads(entrant)),
+                     tied > 0 ? fmt::format(", and tied for that in {}", tied) : "");
+}
+
+void add_effect_ranges(std::string& sentence, const SweepFindings& findings, std::size_t effect) {
+  std::vector<std::string> ranges;
+  for (const auto& [time, name] :
+       {std::pair(&Effect::device, "device"), std::pair(&Effect::total, "total")}) {
+    if ((findings.effects[effect].*time).ratio == 1) continue;
+    const auto spell = [](double ratio) { return fmt::format("{:.3f}x", ratio); };
+    ranges.push_back(
+        fmt::format("{} in {} time", range_text(findings.ratio_range(effect, time), spell), name));
+  }
+  if (ranges.empty()) return;
+  add_remark(sentence, fmt::format("over {}, {}", counted(std::ssize(findings.draws), "draw"),
+                                   fmt::join(ranges, " and ")));
+}
+
+void add_key_ranking(Sentences& sentences, const SweepGrid& grid, const SweepFindings& findings) {
+  std::vector<std::string> keys;
+  for (const Effect& effect : findings.effects) keys.push_back(grid.axes()[effect.axis].key);
+  if (findings.draws.empty()) return say(sentences, "{} matters most.", keys.front());
+  const Contest contest = findings.effect_contest();
+  if (contest.places().front().size() == 1) {
+    say(sentences, "{} matters most ({}).", keys.front(), lead_text(contest, 0));
+  }
+  say(sentences, "By effect, largest first: {}.", contest.ranking_text(keys));
+}
+
 void add_fastest_points(Sentences& sentences, const SweepGrid& grid,
                         const SweepFindings& findings) {
   if (!findings.fastest_point) return;
@@ -50,9 +82,15 @@ void add_fastest_points(Sentences& sentences, const SweepGrid& grid,
     return fmt::format("{}, at {} us of device time and {} us in total", grid.describe(point),
                        format_figure(times.device_us), format_figure(times.total_us));
   };
+  const auto add_lead = [&](std::size_t point, double SweepTimes::* time) {
+    if (findings.draws.empty() || grid.point_count() == 1) return;
+    add_remark(sentences.back(), lead_text(findings.point_contest(time), point));
+  };
   say(sentences, "The fastest point is {}.", describe(*findings.fastest_point));
+  add_lead(*findings.fastest_point, &SweepTimes::device_us);
   if (findings.fastest_point_in_total == findings.fastest_point) return;
   say(sentences, "With the host's costs it is {}.", describe(*findings.fastest_point_in_total));
+  add_lead(*findings.fastest_point_in_total, &SweepTimes::total_us);
 }
 
 void add_omissions(Sentences& sentences, const SavedSweep& sweep, const SweepFindings& findings) {
@@ -63,7 +101,12 @@ void add_omissions(Sentences& sentences, const SavedSweep& sweep, const SweepFin
         counted(std::ssize(findings.points), "point"));
   }
   append(sentences, omission_sentences(findings.cases_that_never_ran, findings.operands_left_out));
+  if (const std::size_t draws = sweep.grid.draw_count(); findings.draws.size() < draws) {
+    say(sentences, "Ranges and rankings leave out {} of {}, whose rows failed or are missing.",
+        draws - findings.draws.size(), counted(draws, "draw"));
+  }
   append(sentences, sweep.remarks);
+  if (!findings.draws.empty()) sentences.push_back(draws_caveat());
   append(sentences, sweep.footnotes.sentences());
 }
 
@@ -75,11 +118,13 @@ Sentences verdict(const SavedSweep& sweep, const SweepFindings& findings) {
         sweep.saved_rows(), std::max(sweep.planned_rows, sweep.cells.size()));
   }
   if (findings.effects.size() > 1 && findings.effects.front().ratio() > 1) {
-    say(sentences, "{} matters most.", axes[findings.effects.front().axis].key);
+    add_key_ranking(sentences, sweep.grid, findings);
   }
-  for (const Effect& effect : findings.effects) {
+  for (std::size_t index = 0; index < findings.effects.size(); ++index) {
+    const Effect& effect = findings.effects[index];
     const SweepAxis& axis = axes[effect.axis];
     say(sentences, "{}: {}.", axis.key, effect_text(axis, effect, sweep.finished()));
+    if (!findings.draws.empty()) add_effect_ranges(sentences.back(), findings, index);
   }
   add_fastest_points(sentences, sweep.grid, findings);
   add_omissions(sentences, sweep, findings);
@@ -122,6 +167,8 @@ XyChart effect_chart(const SweepGrid& grid, const Effect& effect) {
 
 Table points_table(const SweepGrid& grid, const SweepFindings& findings) {
   Table table;
+  const Contest by_device = findings.point_contest(&SweepTimes::device_us);
+  const Contest by_total = findings.point_contest(&SweepTimes::total_us);
   for (std::size_t point = 0; point < findings.points.size(); ++point) {
     const PointTotal& total = findings.points[point];
     const std::vector<std::size_t> chosen = grid.choices(point);
@@ -134,8 +181,17 @@ Table points_table(const SweepGrid& grid, const SweepFindings& findings) {
       cell.strong = point == fastest;
       return cell;
     };
+    const auto add_range = [&](const Contest& contest) {
+      if (contest.draws.empty()) return;
+      const ValueRange range = contest.range(point);
+      const auto spell = [](double us) { return fixed_cell(us, 2).text; };
+      table.add("over the draws",
+                total.times ? Cell{range_text(range, spell), range.least} : Cell{});
+    };
     table.add("device us", time_cell(&SweepTimes::device_us, findings.fastest_point));
+    add_range(by_device);
     table.add("total us", time_cell(&SweepTimes::total_us, findings.fastest_point_in_total));
+    add_range(by_total);
     table.add("ok", count_cell(total.ok));
     table.add("failed", count_cell(total.failed));
   }

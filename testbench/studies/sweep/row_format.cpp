@@ -33,7 +33,7 @@ RowFormat::RowFormat(const Sweep& sweep, bool csv) : sweep_(sweep) {
   for (std::string column; words >> column;) add_column(columns_, column);
   for (const auto& field : sample_flat_row().items()) add_column(columns_, field.key());
   // A hash comes last, so that a torn line never passes for a whole one.
-  columns_.insert(columns_.end(), {"build", "inputs"});
+  columns_.insert(columns_.end(), {"draw", "draws", "build", "inputs"});
 }
 
 void RowFormat::adopt(const SavedLayout& layout) {

@@ -29,11 +29,12 @@ void run_sweep(const Sweep& sweep, const SweepOptions& options) {
   // A point that cannot work fails every case for one cause, and a bad case fails at every point.
   std::set<std::string> told;
   const auto tell_failure = [&](std::size_t row, const Result& result) {
-    const std::string& origin = sweep.workload().cases[row % sweep.grid().case_count()].origin;
+    const auto [draw, point, item] = sweep.grid().place_of(row);
+    const std::string& origin = sweep.workload().cases[item].origin;
     const std::string cause = result.error.substr(std::min(origin.size(), result.error.size()));
     if (result.status == Status::error && !result.host_failed && !told.insert(cause).second) return;
-    const std::string point = sweep.grid().describe(row / sweep.grid().case_count());
-    log_error(fmt::format("at {}: {}", point, result.error));
+    log_error(fmt::format("at {}{}: {}", sweep.grid().describe(point),
+                          draw > 0 ? fmt::format(" in draw {}", draw) : "", result.error));
   };
 
   BatchOptions batch = options.batch;

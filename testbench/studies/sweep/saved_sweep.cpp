@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "npu_model/chip/draws.hpp"
 #include "testbench/workload/fields.hpp"
 
 namespace npusim {
@@ -29,6 +30,15 @@ void sort_if_numbers(std::vector<std::string>& values) {
   }
 }
 
+// Older rows have neither field, though a user may have added a column of either name.
+std::size_t draw_field(Fields& fields, std::string_view key) {
+  if (!fields.has("draw") || !fields.has("draws")) return 0;
+  const std::int64_t draw = fields.integer(key);
+  if (draw < 0 || draw > max_draws)
+    fail("{} is {}, but must be from 0 to {}", key, draw, max_draws);
+  return draw;
+}
+
 }  // namespace
 
 std::size_t SavedSweep::saved_rows() const {
@@ -50,6 +60,8 @@ void SweepReader::add(const SavedRecord& record) {
   // Values may have been added since the first rows were saved.
   planned_points_ = std::max<std::size_t>(
       planned_points_, std::max<std::int64_t>(fields.integer_or("points", 0), 0));
+  const std::size_t draw = draw_field(fields, "draw");
+  draw_count_ = std::max({draw_count_, draw, draw_field(fields, "draws")});
 
   std::map<std::string, std::string> values;
   for (const auto& [key, value] : record.fields.items()) {
@@ -69,7 +81,7 @@ void SweepReader::add(const SavedRecord& record) {
     return values[key] != value;
   });
 
-  SweepCell& cell = point.cells[item];
+  SweepCell& cell = point.cells[{draw, item}];
   if (cell.status && cell.status != Status::error) return;
   cell = {row.status, {row.device_us, row.total_us}, row.cycles};
   case_count_ = std::max<std::size_t>(case_count_, cases);
@@ -77,7 +89,7 @@ void SweepReader::add(const SavedRecord& record) {
   if (row.status != Status::error)
     builds_.insert(row.conditions.version + fields.text_or_empty("build"));
   if (!row.ok() && first_failure_.empty()) first_failure_ = row.error;
-  footnotes_.add(row);
+  if (draw == 0) footnotes_.add(row);
 }
 
 // Any other field is an axis if it tells points apart, as one that a spreadsheet moved does.
@@ -108,9 +120,10 @@ std::vector<SweepAxis> SweepReader::find_axes(const std::vector<std::string>& ke
 }
 
 SavedSweep SweepReader::finish(const SavedLayout& layout) const {
-  SavedSweep sweep{.grid = SweepGrid(find_axes(layout.keys), case_count_), .footnotes = footnotes_};
+  SavedSweep sweep{.grid = SweepGrid(find_axes(layout.keys), case_count_, draw_count_),
+                   .footnotes = footnotes_};
   const std::vector<SweepAxis>& axes = sweep.grid.axes();
-  sweep.planned_rows = planned_points_ * case_count_;
+  sweep.planned_rows = planned_points_ * case_count_ * (draw_count_ + 1);
   sweep.cases.resize(case_count_);
   for (const auto& [item, facts] : cases_) sweep.cases[item] = facts;
 
@@ -125,8 +138,8 @@ SavedSweep SweepReader::finish(const SavedLayout& layout) const {
   sweep.cells.resize(sweep.grid.row_count());
   std::int64_t failed = 0;
   for (std::size_t i = 0; i < points_.size(); ++i) {
-    for (const auto& [item, cell] : points_[i].cells) {
-      sweep.cells[numbers[i] * case_count_ + item] = cell;
+    for (const auto& [place, cell] : points_[i].cells) {
+      sweep.cells[sweep.grid.row_at({place.first, numbers[i], place.second})] = cell;
       if (cell.status != Status::ok) ++failed;
     }
   }

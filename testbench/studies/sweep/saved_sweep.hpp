@@ -36,8 +36,8 @@ struct SweepCase {
 struct SavedSweep {
   SweepGrid grid;
   std::vector<SweepCase> cases;
-  std::vector<SweepCell> cells;  // by row number
-  Footnotes footnotes;
+  std::vector<SweepCell> cells;      // by row number
+  Footnotes footnotes;               // of the nominal rows
   std::vector<std::string> remarks;  // on rows that failed, or that several builds wrote
 
   std::size_t planned_rows = 0;  // more than `cells` if the rows do not show all values yet
@@ -56,7 +56,7 @@ class SweepReader {
  private:
   struct Point {
     std::map<std::string, std::string> values;  // of the fields that could be axes, where all agree
-    std::map<std::size_t, SweepCell> cells;     // by case
+    std::map<std::pair<std::size_t, std::size_t>, SweepCell> cells;  // by draw and case
   };
 
   std::vector<SweepAxis> find_axes(const std::vector<std::string>& keys) const;
@@ -64,6 +64,7 @@ class SweepReader {
   std::string identity_;  // what all rows of one sweep share
   std::size_t planned_points_ = 0;
   std::size_t case_count_ = 0;
+  std::size_t draw_count_ = 0;
   std::map<std::size_t, SweepCase> cases_;
   std::vector<Point> points_;
   std::map<std::string, std::size_t> points_by_hash_;

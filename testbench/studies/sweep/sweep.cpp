@@ -70,9 +70,10 @@ void make_absolute(std::string& path) {
 
 }  // namespace
 
-Sweep::Sweep(Workload workload, std::vector<SweepAxis> axes, RunOptions options, std::string build)
+Sweep::Sweep(Workload workload, std::vector<SweepAxis> axes, RunOptions options, std::string build,
+             std::size_t draws)
     : workload_(std::move(workload)),
-      grid_(checked_axes(std::move(axes)), workload_.cases.size()),
+      grid_(checked_axes(std::move(axes)), workload_.cases.size(), draws),
       options_(std::move(options)),
       build_hash_(std::move(build)),
       workload_hash_(workload_hash(workload_)),
@@ -112,7 +113,9 @@ RunOptions Sweep::options_at(std::size_t point) const {
 }
 
 Job Sweep::job(std::size_t row) const {
-  Job job{workload_.cases[row % grid_.case_count()], options_at(row / grid_.case_count())};
+  const auto [draw, point, item] = grid_.place_of(row);
+  Job job{workload_.cases[item], options_at(point)};
+  job.options.draw = static_cast<std::int64_t>(draw);
   make_absolute(job.item.data_path);
   make_absolute(job.item.expect_path);
   if (names_chip_file(job.item.chip)) make_absolute(job.item.chip);
@@ -120,8 +123,7 @@ Job Sweep::job(std::size_t row) const {
 }
 
 nlohmann::ordered_json Sweep::row_to_json(std::size_t row, const Result& result) const {
-  const std::size_t point = row / grid_.case_count();
-  const std::size_t item = row % grid_.case_count();
+  const auto [draw, point, item] = grid_.place_of(row);
   nlohmann::ordered_json json{
       {"workload", workload_hash_}, {"point", point_hashes_[point]}, {"case", item}};
   const std::vector<std::size_t> chosen = grid_.choices(point);
@@ -138,6 +140,8 @@ nlohmann::ordered_json Sweep::row_to_json(std::size_t row, const Result& result)
   json["retry"] = result.host_failed;
   json["cases"] = grid_.case_count();
   json["points"] = grid_.point_count();
+  json["draw"] = draw;
+  json["draws"] = grid_.draw_count();
   json["options"] = options_hash_;
   json["build"] = build_hash_;
   json["inputs"] = input_hashes_[item];
@@ -172,7 +176,12 @@ Sweep::SavedRow Sweep::identify(const nlohmann::json& saved) const {
            workload_.cases[item].name);
     }
   }
-  return {point->second * grid_.case_count() + item, error};
+  const auto draw = static_cast<std::size_t>(fields.integer_or("draw", 0));
+  if (draw > grid_.draw_count()) {
+    fail("this row is from draw {}, so it takes a --draws of at least that",
+         fields.integer("draw"));
+  }
+  return {grid_.row_at({draw, point->second, item}), error};
 }
 
 }  // namespace npusim

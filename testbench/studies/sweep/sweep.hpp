@@ -17,7 +17,8 @@ class Sweep {
  public:
   // Throws for an unknown key, chip or value of a condition, and for repeats. A value that only
   // makes a chip invalid is no error here: its rows say why. `build` is a build_hash.
-  Sweep(Workload workload, std::vector<SweepAxis> axes, RunOptions options, std::string build);
+  Sweep(Workload workload, std::vector<SweepAxis> axes, RunOptions options, std::string build,
+        std::size_t draws = 0);
 
   const Workload& workload() const { return workload_; }
   const SweepGrid& grid() const { return grid_; }
