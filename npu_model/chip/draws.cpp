@@ -11,7 +11,7 @@
 namespace npusim {
 namespace {
 
-// For a documented parameter that a chip fits: about what the folds find for the 910A's L2.
+// For a certain parameter that a chip fits: about what the folds find for the 910A's L2.
 constexpr ValueRange refitted_factors{0.9, 1.1};
 
 // SplitMix64, so that neighbouring draws and like names give unrelated values.
@@ -51,7 +51,7 @@ double drawn_value(std::int64_t draw, std::string_view name, double nominal, Val
 }
 
 ValueRange plausible_range(const Chip& chip, const Parameter& parameter) {
-  const bool refitted = parameter.origin == Origin::documented &&
+  const bool refitted = parameter.plausible_factors == ValueRange{1, 1} &&
                         std::ranges::count(chip.fitted_keys, parameter.key) > 0;
   const ValueRange factors = refitted ? refitted_factors : parameter.plausible_factors;
   const double value = parameter.get(chip);

@@ -85,6 +85,21 @@ def test_compare_loads_into_pandas_and_writes_its_report(tmp_path):
     assert "turned" in (tmp_path / "report.html").read_text()
 
 
+def test_compare_gives_the_range_of_its_draws():
+    frame = pd.DataFrame(npusim.compare([CASE], ["cann", "fused"], draws=3))
+    runs = frame[frame.kind.isin(["total", "draw"])].pivot(index="draw", columns="planner")
+    speedups = runs.device_us.cann / runs.device_us.fused
+    assert speedups.nunique() == 4
+    assert runs.speedup_least.fused[0] == speedups.min()
+    assert runs.speedup_most.fused[0] == speedups.max()
+
+
+@pytest.mark.parametrize("draws", [0, -1, 1.5, True, "many", 10**30])
+def test_a_bad_number_of_draws_is_refused(draws):
+    with pytest.raises(npusim.InputError, match="from 1 to 1000"):
+        npusim.compare([CASE], draws=draws)
+
+
 @pytest.mark.parametrize("call", [npusim.plan, npusim.run, npusim.compare])
 def test_bad_case_raises_and_keeps_the_other_rows(call):
     workload = [{**CASE, "storage": 5}, CASE]

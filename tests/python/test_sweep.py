@@ -95,6 +95,21 @@ def test_dask_workers_read_the_callers_files(tmp_path, monkeypatch):
     assert row["chip"].startswith("ours@")
 
 
+def test_draws_are_the_same_on_dask_and_in_csv(tmp_path):
+    vary = {"planner": ["cann", "fused"]}
+    rows = npusim.sweep(VIEWS[0], vary, draws=2)
+    assert [row["draw"] for row in rows] == [0, 0, 1, 1, 2, 2]
+    assert len({row["cycles"] for row in rows}) == 6
+    saved = npusim.sweep(VIEWS[0], vary, draws=2, out=tmp_path / "rows.csv")
+    for key in ("draw", "cycles"):
+        assert [row[key] for row in saved] == [row[key] for row in rows]
+    with (
+        LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
+        Client(cluster) as client,
+    ):
+        assert npusim.sweep(VIEWS[0], vary, draws=2, client=client) == rows
+
+
 def test_no_output_replaces_an_input(tmp_path):
     chip, cases = tmp_path / "c.toml", tmp_path / "w.jsonl"
     chip.write_text('extends = "910b4"')
