@@ -58,7 +58,7 @@ TEST(KernelDraws, CodeAndSetUpEachChangeAKernelsTime) {
 {"op": "BroadcastTo", "dtype": "int32", "input": [1,64], "output": [8,64]}
 {"op": "AsStrided", "dtype": "int32", "input": [512], "size": [4,16], "strides": [64,1], "offset": 0}
 {"op": "TransData", "dtype": "float16", "input": [32,32], "format": "ND", "to_format": "FRACTAL_NZ", "output": [2,2,16,16]}
-{"view": "float16[8,8]", "dst": "float16[8,64][:, ::2][:, :8]"}
+{"view": "float16[64,64]", "dst": "float16[64,128][:, :64]"}
 {"view": "float16[64,64].t()", "planner": "fused"}
 {"op": "Add", "in": ["float32[8,64]", "float32[8,1]"]}
 {"op": "ReduceMax", "in": ["float32[8,64]"], "axis": 1}
@@ -77,6 +77,13 @@ TEST(KernelDraws, CodeAndSetUpEachChangeAKernelsTime) {
         << item.name;
   }
   EXPECT_EQ(distinct_times(workload.cases[0], {.code = CodeState::warm, .mode = LaunchMode::graph}),
+            1);
+}
+
+TEST(KernelDraws, TheCountsOfAProductsLoopChangeItsTime) {
+  const Workload product = parse_workload(
+      R"({"op": "MatMul", "in": ["float16[32,4096]", "float16[4096,32]"]})", "product");
+  EXPECT_GT(distinct_times(product.cases[0], {.code = CodeState::warm, .mode = LaunchMode::graph}),
             1);
 }
 
