@@ -19,6 +19,12 @@ Loop Box::take_longest() {
   return take(std::ranges::max_element(loops(), {}, &Loop::count) - loops().begin());
 }
 
+Box Box::reversed() const {
+  Box back(bytes);
+  for (const Loop& loop : loops()) back.add({loop.count, loop.dst, loop.src});
+  return back;
+}
+
 void Box::merge() {
   const std::span all(loops_.data(), size_);
   std::ranges::sort(all, {}, &Loop::dst);

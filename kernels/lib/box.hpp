@@ -33,6 +33,9 @@ class Box {
   Loop take(std::size_t index);
   Loop take_longest();
 
+  // The move back.
+  Box reversed() const;
+
   // Orders the loops by destination stride, and joins those that continue the burst or each other.
   void merge();
 

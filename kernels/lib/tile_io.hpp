@@ -77,7 +77,11 @@ struct TileCore {
 };
 
 // What follows a burst in its last block of the buffer.
-enum class BurstEnd : std::uint8_t { garbage, zeros };
+enum class BurstEnd : std::uint8_t {
+  garbage,
+  zeros,
+  unread,  // garbage too, but a burst of a block or more reads nothing past its end
+};
 
 // In the buffer each burst starts on a block and owns its last block. Only chips with
 // N-dimensional loads can pack bursts closer, along as many loops as one load walks.

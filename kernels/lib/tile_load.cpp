@@ -74,6 +74,24 @@ void zero_burst_ends(TileCore io, isa::LocalAddress dst, Box box) {
   io.hand_over(Pipe::vector, Pipe::mte2);
 }
 
+// A burst's last block is read from 32 bytes before its end, and the scalar unit shifts it there.
+void load_exactly(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box) {
+  const std::int64_t last_block = box.bytes - block_bytes;
+  box.bytes = round_down(box.bytes, block_bytes);
+  issue_bursts(io, Direction::load, src, dst, box);
+  const Loop along = box.take_longest();
+  io.hand_over(Pipe::mte3, Pipe::mte2);
+  box.for_each_piece(along, staging_blocks,
+                     [&](std::int64_t from, std::int64_t to, std::int64_t rows) {
+                       issue_bursts(io, Direction::load, src + (from + last_block), io.rules.ub_end,
+                                    row_of_bursts(block_bytes, {rows, along.src, block_bytes}));
+                       io.hand_over(Pipe::mte2, Pipe::scalar);
+                       scalar_copy(io.core, io.rules.ub_end, dst + to + last_block,
+                                   row_of_bursts(block_bytes, {rows, block_bytes, along.dst}));
+                       io.hand_over(Pipe::scalar, Pipe::mte2);
+                     });
+}
+
 Box in_whole_blocks(const MoveRules& rules, Box box) {
   if (!rules.unaligned) box.bytes = round_up(box.bytes, block_bytes);
   return box;
@@ -95,7 +113,11 @@ void load_tile(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box, B
   io.where = where;
   if (box.bytes == 0 || box.bursts() == 0) return;
   box.merge();
-  const bool zero_fill = end == BurstEnd::zeros && box.bytes % block_bytes != 0;
+  const bool ragged = box.bytes % block_bytes != 0;
+  if (end == BurstEnd::unread && ragged && box.bytes > block_bytes && !io.rules.unaligned) {
+    return load_exactly(io, src, dst, box);
+  }
+  const bool zero_fill = end == BurstEnd::zeros && ragged;
   if (io.rules.max_dims > 2 && !zero_fill && load_nd(io, src, dst, box)) return;
   issue_bursts(io, Direction::load, src, dst, in_whole_blocks(io.rules, box), zero_fill);
   if (zero_fill && !io.rules.unaligned) zero_burst_ends(io, dst, box);

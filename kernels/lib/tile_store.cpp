@@ -8,14 +8,6 @@ namespace {
 using isa::block_bytes;
 using isa::Pipe;
 
-constexpr std::int64_t staging_blocks = staging_bytes / block_bytes;
-
-Box row_of_bursts(std::int64_t bytes, const Loop& loop) {
-  Box box(bytes);
-  box.add(loop);
-  return box;
-}
-
 // A burst's last block is written from 32 bytes before its end, over bytes that the whole blocks
 // have just written. The scalar unit shifts those bytes to the start of a block first.
 void store_burst_ends(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box) {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+
+#include "kernels/lib/lines.hpp"
 
 namespace npusim::tuned {
 namespace {
@@ -13,13 +14,6 @@ using kernels::Method;
 
 // What a doubtful mode's work is taken for. Its errors reach this far, and mostly flatter it.
 constexpr double doubt = 1.15;
-
-// That a run meets on average, if runs start a multiple of `pitch` apart.
-double lines_of(double bytes, std::int64_t pitch, const Chip& chip) {
-  const std::int64_t starts = pitch | chip.l2_line_bytes;
-  const auto aligned_to = static_cast<double>(starts & -starts);
-  return 1 + std::max(bytes - aligned_to, 0.0) / static_cast<double>(chip.l2_line_bytes);
-}
 
 // One tile's loads, or its stores.
 struct Transfer {
@@ -70,7 +64,8 @@ class LaunchEstimator {
     const double elements = runs.elements > 0 ? std::min(runs.elements, tile_) : tile_;
     Transfer found{tile_ / elements, elements * size_ * runs.spread};
     found.moves = found.runs / std::min(runs.per_move, found.runs);
-    found.requests = found.runs * lines_of(found.run_bytes, runs.pitch, chip_);
+    found.requests =
+        found.runs * kernels::lines_of_run(found.run_bytes, runs.pitch, chip_.l2_line_bytes);
     found.ragged = runs.pitch % block_bytes != 0 || found.run_bytes < block_bytes;
     return found;
   }
@@ -175,26 +170,6 @@ class LaunchEstimator {
 };
 
 }  // namespace
-
-Footprint footprint_of(const kernels::Box& box, bool source_in_l2, const Chip& chip) {
-  kernels::Box by_stride(0);
-  for (const Loop& loop : box.loops()) by_stride.add({loop.count, 0, std::abs(loop.src)});
-  by_stride.merge();
-  // Steps that leave no whole line out lengthen a stretch, and the others make more of them.
-  std::int64_t stretch = box.bytes;
-  std::int64_t starts = chip.l2_line_bytes;
-  double stretches = 1;
-  for (const auto& [count, unused, stride] : by_stride.loops()) {
-    if (stretches == 1 && stride <= stretch + chip.l2_line_bytes) {
-      stretch += (count - 1) * stride;
-    } else {
-      stretches *= static_cast<double>(count);
-      starts |= stride;
-    }
-  }
-  return {static_cast<double>(box.bytes * box.bursts()),
-          stretches * lines_of(static_cast<double>(stretch), starts, chip), source_in_l2};
-}
 
 double estimate_ns(const Outline& outline, std::int64_t element_bytes, const Footprint& footprint,
                    const Chip& chip) {

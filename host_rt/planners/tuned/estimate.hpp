@@ -12,8 +12,6 @@ struct Footprint {
   bool source_in_l2 = false;
 };
 
-Footprint footprint_of(const kernels::Box& box, bool source_in_l2, const Chip& chip);
-
 // Of one launch, with cold code.
 double estimate_ns(const Outline& outline, std::int64_t element_bytes, const Footprint& footprint,
                    const Chip& chip);

@@ -8,6 +8,7 @@
 #include "host_rt/planners/axes.hpp"
 #include "host_rt/planners/tuned/estimate.hpp"
 #include "kernels/lib/ai_cpu_route.hpp"
+#include "kernels/lib/lines.hpp"
 
 namespace npusim::tuned {
 namespace {
@@ -35,9 +36,8 @@ bool is_packed(const Box& box, std::int64_t Loop::* side) {
 }
 
 // The same move backwards, and so in the order of its source.
-Box reversed(const Box& box) {
-  Box back(box.bytes);
-  for (const Loop& loop : box.loops()) back.add({loop.count, loop.dst, loop.src});
+Box in_source_order(const Box& box) {
+  Box back = box.reversed();
   back.merge();
   return back;
 }
@@ -113,7 +113,7 @@ DType carrier(DType dtype, std::int64_t size, const Chip& chip) {
 bool repeats(const Box& box) { return std::ranges::count(box.loops(), 0, &Loop::src) > 0; }
 
 bool reads_all_once(const Box& box) {
-  return !repeats(box) && is_packed(reversed(box), &Loop::dst);
+  return !repeats(box) && is_packed(in_source_order(box), &Loop::dst);
 }
 
 }  // namespace
@@ -127,7 +127,8 @@ std::vector<Way> ways_of(const Move& move, DType dtype, const Chip& chip) {
   const std::int64_t own = std::min(element_bytes(dtype), widest);
   const bool dense_result = move.dst_offset == 0 && is_packed(box, &Loop::dst);
   const bool dense_source = reads_all_once(box);
-  const Footprint footprint = footprint_of(box, move.src_in_l2, chip);
+  const Footprint footprint{static_cast<double>(box.bytes * box.bursts()),
+                            kernels::lines_read(box, chip.l2_line_bytes), move.src_in_l2};
 
   std::vector<Way> ways;
   ways.reserve(12);
@@ -138,7 +139,7 @@ std::vector<Way> ways_of(const Move& move, DType dtype, const Chip& chip) {
     };
     const Outliner outline(elements, chip);
     if (!dense_result) {
-      const Box written = in_elements(reversed(box), size);
+      const Box written = in_elements(in_source_order(box), size);
       return add(Mover::view_copy, dense_source ? Outliner(written, chip).view_copy() : Outline{});
     }
     // Smaller elements open other modes of AsStrided, and only slow the other kernels.

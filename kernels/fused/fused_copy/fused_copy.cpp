@@ -34,53 +34,68 @@ OpParameter tuning_parameter(std::string key, std::int64_t op::FusedTuning::* me
           }};
 }
 
-// Three buffers wherever they fit: each holds one tile, or two where the tile is reordered.
+// Up to three buffers, as they fit. One that is reordered holds two tiles and their padding.
 std::optional<CopyEstimate> consider(CopyPlanner& planner, const Chip& chip, TileTarget target,
                                      Strategy strategy) {
   const std::int64_t ub_bytes = chip.usable_ub_bytes();
-  const std::int64_t tiles_held = reorders_in_buffer(strategy) ? 3 : 1;
-  target.buffers = 3 * tiles_held * target.tile_bytes_within(ub_bytes) <= ub_bytes ? 3 : 2;
+  const std::int64_t tile_bytes = target.tile_bytes_within(ub_bytes);
+  const std::int64_t held_bytes = reorders_in_buffer(strategy) ? 5 * tile_bytes / 2 : tile_bytes;
+  target.buffers = static_cast<int>(std::clamp<std::int64_t>(ub_bytes / held_bytes, 1, 3));
   return planner.consider(target, strategy);
 }
 
-// Starts from the blocks that a plain copy would want, to pick a strategy. Then it tries that
-// strategy with the blocks that its own work calls for, and with smaller tiles.
-void follow_rules(CopyPlanner& planner, const Chip& chip, std::int64_t bytes, TileTarget target) {
-  target.blocks =
-      balanced_blocks(chip, static_cast<double>(ceil_div(bytes, chip.dma_store_bytes_per_cycle)));
-  Strategy strategy = Strategy::rows;
-  CopyEstimate best{.balanced_cycles = std::numeric_limits<double>::infinity()};
-  for (const Strategy candidate : all_strategies) {
-    const auto estimate = consider(planner, chip, target, candidate);
-    if (!estimate || estimate->balanced_cycles * worthwhile_gain >= best.balanced_cycles) continue;
-    strategy = candidate;
-    best = *estimate;
-  }
-
-  const std::int64_t blocks = best.balanced_blocks;
-  if (std::exchange(target.blocks, blocks) != blocks) consider(planner, chip, target, strategy);
-
+void consider_tile_sizes(CopyPlanner& planner, const Chip& chip, Strategy strategy,
+                         std::int64_t blocks, std::int64_t bytes) {
   const std::int64_t share = ceil_div(bytes, blocks);
-  target.tile_bytes =
-      std::min(std::max(share / 4, 4 * kib), target.tile_bytes_within(chip.usable_ub_bytes()) / 2);
-  if (share > target.tile_bytes) consider(planner, chip, target, strategy);
+  const std::int64_t usual = TileTarget{}.tile_bytes_within(chip.usable_ub_bytes());
+  const std::int64_t small = std::min(std::max(share / 4, 4 * kib), usual / 2);
+  consider(planner, chip, {blocks, usual}, strategy);
+  if (share > small) consider(planner, chip, {blocks, small}, strategy);
+  // Interleaved tiles take so much room that fewer buffers may let even a small one grow.
+  if (share > usual || interleaves(strategy))
+    consider(planner, chip, {blocks, 2 * usual}, strategy);
+  if (share > 2 * usual && !reorders_in_buffer(strategy)) {
+    consider(planner, chip, {blocks, chip.usable_ub_bytes()}, strategy);
+  }
+}
+
+// Each strategy is first tiled for up to a third of the cores, which tells how many its work calls
+// for. Those that then come near the least time are tried around that number.
+void follow_rules(CopyPlanner& planner, const Chip& chip, std::int64_t bytes) {
+  constexpr double near_ratio = 1.5;
+  const TileTarget first{std::min(ceil_div(chip.vector_cores, 3), bytes / (8 * kib) + 1)};
+  std::vector<std::pair<Strategy, CopyEstimate>> trials;
+  double least_cycles = std::numeric_limits<double>::infinity();
+  for (const Strategy strategy : all_strategies) {
+    const auto estimate = consider(planner, chip, first, strategy);
+    if (!estimate) continue;
+    trials.emplace_back(strategy, *estimate);
+    least_cycles = std::min(least_cycles, estimate->balanced_cycles);
+  }
+  for (const auto& [strategy, estimate] : trials) {
+    if (estimate.balanced_cycles > near_ratio * least_cycles) continue;
+    std::set<std::int64_t> tried;
+    for (const std::int64_t percent : {100, 70, 140}) {
+      const std::int64_t blocks =
+          std::min(ceil_div(estimate.balanced_blocks * percent, 100), chip.vector_cores);
+      if (tried.insert(blocks).second) consider_tile_sizes(planner, chip, strategy, blocks, bytes);
+    }
+  }
 }
 
 CopyPlan plan_fused_copy(const TilingRequest& request) {
   const auto& copy = std::get<op::FusedCopy>(request.op);
   const Chip& chip = request.chip;
   const CopyJob job{copy.src, copy.dst};
-  TileTarget target;
   CopyPlanner ruled(job, request);
-  follow_rules(ruled, chip, byte_size(copy.dst.shape, request.dtype), target);
+  follow_rules(ruled, chip, byte_size(copy.dst.shape, request.dtype));
   if (copy.tuning == op::FusedTuning{}) return ruled.best();
 
   const auto& [blocks, tile_bytes, variant] = copy.tuning;
   if (variant > std::ssize(all_strategies)) {
     fail("tuning variant is {}, but tiling keys end at {}", variant, all_strategies.size());
   }
-  target.blocks = blocks > 0 ? blocks : ruled.best().blocks;
-  target.tile_bytes = tile_bytes;
+  const TileTarget target{blocks > 0 ? blocks : ruled.best().blocks, tile_bytes};
   CopyPlanner tuned(job, request);
   consider(tuned, chip, target,
            variant > 0 ? static_cast<Strategy>(variant) : ruled.best().strategy);
@@ -100,12 +115,11 @@ void fused_copy_program(isa::Core& core) {
 }
 
 Kernel fused_copy_kernel() {
-  Kernel kernel{.name = "FusedCopy",
-                .tile = tile_fused_copy,
-                .max_tiling_bytes = sizeof(CopyPlan),
-                .code_bytes = strided_code_bytes};
+  Kernel kernel{.name = "FusedCopy", .tile = tile_fused_copy, .max_tiling_bytes = sizeof(CopyPlan)};
   for (const Strategy strategy : all_strategies) {
-    kernel.variants.push_back({static_cast<std::uint64_t>(strategy), fused_copy_program});
+    kernel.variants.push_back({.key = static_cast<std::uint64_t>(strategy),
+                               .vector = fused_copy_program,
+                               .code_bytes = code_bytes_of(strategy)});
   }
   return kernel;
 }
@@ -157,7 +171,7 @@ std::vector<op::FusedTuning> fused_tunings(const op::FusedCopy& copy, DType dtyp
   for (const std::int64_t percent : {50, 75, 150, 200}) {
     offer({.blocks = ceil_div(ruled.blocks * percent, 100)});
   }
-  for (const std::int64_t parts : {4, 12, 24}) {
+  for (const std::int64_t parts : {1, 3, 6, 12, 24}) {
     offer({.tile_bytes = ceil_div(chip.ub_kib, parts) * kib});
   }
   return tunings;

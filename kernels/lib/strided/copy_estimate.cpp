@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "kernels/lib/lines.hpp"
 #include "kernels/lib/strided/reorder.hpp"
 
 namespace npusim::kernels {
@@ -19,10 +20,18 @@ double smooth_max(double a, double b) {
   return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b));
 }
 
-// Blocks are dispatched in turn, and take turns at their arguments and their cold code.
-double stagger_cycles(const Chip& chip) {
-  const double turns = real(1 + ceil_div(strided_code_bytes.nominal, chip.icache_fetch_bytes));
+// Blocks take turns at their arguments and their cold code, and every block's data waits behind
+// those turns. So each block that is launched delays them all.
+double stagger_cycles(const Chip& chip, Strategy strategy) {
+  const double turns = real(1 + ceil_div(code_bytes_of(strategy).nominal, chip.icache_fetch_bytes));
   return cycles_of_ns(chip, std::max(chip.firmware_dispatch_ns, turns * chip.l2_turn_ns));
+}
+
+Box whole_box(const CopyPlan& plan) {
+  Box box(plan.inner_bytes());
+  for (const CopyAxis& axis : plan.axes().subspan(1))
+    box.add({axis.split.size, axis.src, axis.dst});
+  return box;
 }
 
 // What one tile's load or store takes of each resource, in cycles.
@@ -40,6 +49,7 @@ class Estimator {
       : chip_(chip),
         plan_(plan),
         tile_(full_tile(plan)),
+        source_lines_(std::ceil(lines_read(whole_box(plan), chip.l2_line_bytes))),
         l2_latency_(cycles_of_ns(chip, chip.l2_latency_ns)),
         miss_latency_(l2_latency_ + cycles_of_ns(chip, chip.hbm_latency_ns)) {}
 
@@ -47,7 +57,8 @@ class Estimator {
     const std::int64_t share = ceil_div(plan_.tiles, plan_.blocks);
     const double steps = real(ceil_div(share, plan_.tiles_per_step()));
     const double tiles_per_step = real(share) / steps;
-    const Demand loading = load_demand();
+    Demand loading = load_demand();
+    if (plan_.strategy == Strategy::patch) add_span_load(loading);
     const Demand storing = store_demand();
     const double load = loading.pipe * tiles_per_step;
     const double store = storing.pipe * tiles_per_step;
@@ -59,7 +70,8 @@ class Estimator {
                             ? work + std::max(load + miss_latency_, store + l2_latency_)
                             : one_step;
     const double busiest =
-        std::max({load, work + storing.holds_scalar * tiles_per_step, store, scalar});
+        std::max({load, work + (loading.holds_scalar + storing.holds_scalar) * tiles_per_step,
+                  store, scalar});
     const double pace = std::max(busiest, held / plan_.buffers);
     const double table = plan_.strategy == Strategy::gather ? gather_table_cycles(chip_, plan_) : 0;
     const double lead_in = one_step + std::max(table - load - miss_latency_, 0.0);
@@ -67,17 +79,25 @@ class Estimator {
     // Short tiles at the edges count by what they hold.
     double tiles = 1;
     for (const CopyAxis& axis : plan_.axes()) tiles *= real(axis.split.size) / axis.split.tile;
-    const double last_block = (plan_.blocks - 1) * stagger_cycles(chip_) + (steps - 1) * pace;
     const double memory = tiles * smooth_max(loading.l2 + storing.l2, loading.hbm + storing.hbm);
-    // The stages of a block's first step do not overlap, and shrink with its share too.
-    const double serial = (load + work + store - std::max({load, work, store})) / steps;
-    const double work_cycles = pace * tiles / tiles_per_step;
-    const std::int64_t blocks = plan_.patches && plan_.blocks == 1
-                                    ? 1
-                                    : balanced_blocks(chip_, work_cycles * (1 + serial / pace));
-    const double balanced = real(blocks - 1) * stagger_cycles(chip_) + work_cycles / real(blocks);
-    return {lead_in + smooth_max(last_block, memory), blocks,
-            lead_in - pace + smooth_max(balanced, memory + pace)};
+    // Memory stands still for about half of a first step, which shrinks with a block's share.
+    const double latency = miss_latency_ + l2_latency_;
+    const double idle = (lead_in - latency - (load + store) / 2) / 2;
+    const auto total = [&](std::int64_t blocks, double shrunk, double core) {
+      return real(blocks) * stagger_cycles(chip_, plan_.strategy) +
+             smooth_max(core, memory + latency + idle * shrunk);
+    };
+    CopyEstimate found{total(plan_.blocks, 1, lead_in + (steps - 1) * pace), plan_.blocks};
+    found.balanced_cycles = found.cycles;
+    const std::int64_t most_blocks = plan_.patches && plan_.blocks == 1 ? 1 : chip_.vector_cores;
+    for (std::int64_t blocks = most_blocks; blocks > 0; blocks -= 1 + blocks / 8) {
+      const double own_steps = tiles / tiles_per_step / real(blocks);
+      const double shrunk = std::min(own_steps, 1.0);
+      const double first = lead_in - (1 - shrunk) * (load + work + store);
+      const double cycles = total(blocks, shrunk, first + (own_steps - shrunk) * pace);
+      if (cycles < found.balanced_cycles) found = {found.cycles, blocks, cycles};
+    }
+    return found;
   }
 
  private:
@@ -96,7 +116,7 @@ class Estimator {
   }
 
   double lines_per_burst(const Box& box, std::int64_t aligned_to) const {
-    return 1 + real(round_up(box.bytes, aligned_to) - aligned_to) / real(chip_.l2_line_bytes);
+    return lines_of_run(real(round_up(box.bytes, aligned_to)), aligned_to, chip_.l2_line_bytes);
   }
 
   double transfer_cycles(double bytes, double gb_per_s) const {
@@ -153,7 +173,39 @@ class Estimator {
     for (const CopyAxis& axis : plan_.axes()) {
       if (axis.src == 0) load.hbm *= axis.split.tile / real(axis.split.size);
     }
+    load.l2 += turn_cycles(box, requests);
     return load;
+  }
+
+  // Cores that read the same lines at once take turns. The fewer lines the source has, the more
+  // often they meet.
+  double turn_cycles(const Box& box, double requests) const {
+    // One turn serves a move's successive requests to a line.
+    double visits = requests;
+    for (const Loop& loop : box.loops()) {
+      visits *= std::clamp(real(std::abs(loop.src)) / real(chip_.l2_line_bytes),
+                           1 / real(loop.count), 1.0);
+    }
+    visits = std::max(visits, real(load_instructions(plan_.rules, box)));
+    // They keep in step where the tiles along a repeating axis go to different blocks.
+    const bool in_step = std::ranges::any_of(plan_.axes(), [&](const CopyAxis& axis) {
+      return axis.src == 0 && axis.split.pieces() > ceil_div(plan_.tiles, plan_.blocks);
+    });
+    const double lines_in_use = real((plan_.blocks - 1) * chip_.dma_chunk_requests) / 2;
+    const double meeting = std::min(lines_in_use / source_lines_ + (in_step ? 0.5 : 0), 1.0);
+    return visits * meeting * cycles_of_ns(chip_, chip_.l2_turn_ns) /
+           std::min(source_lines_, real(chip_.l2_slices));
+  }
+
+  void add_span_load(Demand& load) const {
+    Box box = store_box(plan_, tile_).reversed();
+    box.merge();
+    const double requests = real(box.bursts()) * lines_per_burst(box, 1);
+    const Demand spans = demand(box, load_instructions(plan_.rules, box), requests, miss_latency_,
+                                chip_.dma_load_bytes_per_cycle);
+    const double ends = plan_.rules.unaligned ? 0 : 2 * burst_end_cycles(box);
+    load = {load.pipe + spans.pipe + ends, load.scalar + spans.scalar, load.l2 + spans.l2,
+            load.hbm + spans.hbm, ends};
   }
 
   // Interleaved tiles move together until the walk meets a short tile or the end of an axis.
@@ -166,19 +218,18 @@ class Estimator {
     return 1;
   }
 
-  // Bursts that share a line queue at one slice. That about doubles what their ends cost L2, and
-  // one core keeps only as many slices busy as it has lines in flight.
-  void add_partial_writes(Demand& store, const Box& box) const {
-    const double cycles = real(box.bursts() * (box.bytes < block_bytes ? 1 : 2)) *
+  // Bursts that share a line queue at one slice, so one core keeps only as many slices busy as it
+  // has lines in flight.
+  void add_partial_writes(Demand& store, const Box& box, double lines_each) const {
+    const double cycles = real(box.bursts()) * std::min(lines_each, 2.0) *
                           cycles_of_ns(chip_, chip_.l2_partial_write_ns);
-    store.l2 += cycles * (box.bytes < chip_.l2_line_bytes ? 2 : 1) / real(chip_.l2_slices);
-    if (!plan_.rules.unaligned) return;
+    store.l2 += cycles / real(chip_.l2_slices);
     const std::int64_t pitch = box.loops().empty() ? box.bytes : box.loops().front().dst;
     const std::int64_t in_flight = std::min(chip_.dma_outstanding_requests,
                                             box.bursts() * ceil_div(plan_.tiles, plan_.blocks));
     const std::int64_t lines =
         ceil_div(in_flight * std::min(pitch, chip_.l2_line_bytes), chip_.l2_line_bytes);
-    store.pipe = std::max(store.pipe, cycles / real(lines));
+    store.pipe += cycles / real(lines);
   }
 
   // Without unaligned moves, the scalar unit handles each burst that ends inside a block, and waits
@@ -196,7 +247,11 @@ class Estimator {
       together = 1;
     }
     const double bursts = real(box.bursts());
-    const std::int64_t batch = std::min(box.take_longest().count, staging_bytes / block_bytes);
+    // Bursts under a block are patched along the innermost loop, which may be short.
+    const bool innermost = box.bytes < block_bytes && !box.loops().empty();
+    if (innermost) together = 1;
+    const Loop along = innermost ? box.take(0) : box.take_longest();
+    const std::int64_t batch = std::min(along.count, staging_bytes / block_bytes);
     const double wait = l2_latency_ + (plan_.patches ? miss_latency_ : 0);
     return ragged_share * bursts *
            (real(4 * chip_.scalar_move_cycles) + wait / real(batch) / together);
@@ -210,15 +265,22 @@ class Estimator {
     Demand store =
         demand(box, store_instructions(plan_.rules, box), bursts * lines_per_burst(box, aligned_to),
                l2_latency_, chip_.dma_store_bytes_per_cycle);
-    if (box.bytes % block_bytes != 0 || aligned_to < block_bytes) add_partial_writes(store, box);
+    if (box.bytes % block_bytes != 0 || aligned_to < block_bytes)
+      add_partial_writes(store, box, lines_per_burst(box, aligned_to));
     if (!plan_.rules.unaligned) store.holds_scalar = burst_end_cycles(box);
     store.pipe += store.holds_scalar;
+    // HBM turns round less often while all cores load at once and then store at once, as they do
+    // with one large buffer.
+    const bool in_step =
+        plan_.buffers == 1 && 2 * plan_.out_bytes > std::int64_t{plan_.rules.ub_end};
+    if (!in_step) store.hbm *= 1 + chip_.hbm_turnaround_lines;
     return store;
   }
 
   const Chip& chip_;
   const CopyPlan& plan_;
   Tile tile_;
+  double source_lines_;
   double l2_latency_;
   double miss_latency_;
 };
@@ -227,13 +289,6 @@ class Estimator {
 
 CopyEstimate estimate_copy(const Chip& chip, const CopyPlan& plan) {
   return Estimator(chip, plan).estimate();
-}
-
-std::int64_t balanced_blocks(const Chip& chip, double work_cycles) {
-  // Cores that contend run slower than the estimate has them.
-  constexpr double contention = 1.5;
-  const double blocks = std::sqrt(contention * work_cycles / std::max(stagger_cycles(chip), 1.0));
-  return std::llround(std::clamp(blocks, 1.0, real(chip.vector_cores)));
 }
 
 }  // namespace npusim::kernels

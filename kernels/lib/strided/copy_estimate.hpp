@@ -6,7 +6,7 @@
 namespace npusim::kernels {
 
 struct CopyEstimate {
-  // From the first block's start to the last store, without the set-up.
+  // From the first block's dispatch to the last store, without the set-up.
   double cycles = 0;
   // The same, with the number of blocks that suits this much work.
   std::int64_t balanced_blocks = 1;
@@ -14,9 +14,5 @@ struct CopyEstimate {
 };
 
 CopyEstimate estimate_copy(const Chip& chip, const CopyPlan& plan);
-
-// Each block starts a little after the one before it, and shortens the others' shares. This many
-// balance the two, for work that would take one core `work_cycles`.
-std::int64_t balanced_blocks(const Chip& chip, double work_cycles);
 
 }  // namespace npusim::kernels

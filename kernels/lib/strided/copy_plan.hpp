@@ -23,13 +23,18 @@ enum class Strategy : std::uint8_t {
   interleave,  // 16 tiles are transposed, so that elements become blocks, reordered and put back
   nd_load,     // an N-dimensional load writes the destination's order
   scalar,      // element by element on the scalar unit
+  patch,       // as interleave, into a copy of the destination's span that goes back whole
 };
 inline constexpr std::array all_strategies{
-    Strategy::rows,   Strategy::blocks,     Strategy::transpose, Strategy::fill,
-    Strategy::gather, Strategy::interleave, Strategy::nd_load,   Strategy::scalar};
+    Strategy::rows,       Strategy::blocks,  Strategy::transpose, Strategy::fill, Strategy::gather,
+    Strategy::interleave, Strategy::nd_load, Strategy::scalar,    Strategy::patch};
 
 constexpr bool reorders_in_buffer(Strategy strategy) {
   return strategy != Strategy::rows && strategy != Strategy::nd_load;
+}
+
+constexpr bool interleaves(Strategy strategy) {
+  return strategy == Strategy::interleave || strategy == Strategy::patch;
 }
 
 // A tile has two buffers in UB: the input, as loaded, and the output, as stored. Each is
@@ -49,11 +54,17 @@ struct CopyAxis {
 };
 
 // The code and set-up of one strided copy. Nothing measures them, so they are assumed to be the
-// largest among the vendor's generated kernels.
+// largest among the vendor's generated kernels. Without the reordering, the code is a Slice's.
+inline constexpr UncertainCount strided_rows_code_bytes{"strided copy code", 4 * kib, 2 * kib,
+                                                        12 * kib, Origin::assumed};
 inline constexpr UncertainCount strided_code_bytes{"strided copy code", 6 * kib, 4 * kib, 16 * kib,
                                                    Origin::assumed};
 inline constexpr UncertainCount strided_setup_operations{"strided copy set-up", 120, 50, 500,
                                                          Origin::assumed};
+
+constexpr const UncertainCount& code_bytes_of(Strategy strategy) {
+  return reorders_in_buffer(strategy) ? strided_code_bytes : strided_rows_code_bytes;
+}
 
 inline constexpr std::size_t max_copy_axes = max_rank + 1;
 inline constexpr std::int64_t interleaved_tiles = 16;
@@ -86,9 +97,7 @@ struct CopyPlan {
   std::span<CopyAxis> axes() { return {all_axes.data(), rank}; }
   std::span<const CopyAxis> axes() const { return {all_axes.data(), rank}; }
   std::int64_t inner_bytes() const { return all_axes[0].split.size; }
-  std::int64_t tiles_per_step() const {
-    return strategy == Strategy::interleave ? interleaved_tiles : 1;
-  }
+  std::int64_t tiles_per_step() const { return interleaves(strategy) ? interleaved_tiles : 1; }
   // Unused axes stay out of the tiling data.
   std::size_t used_bytes() const { return offsetof(CopyPlan, all_axes) + axes().size_bytes(); }
 };

@@ -24,6 +24,7 @@ class CopyStages final : public Stages {
       box.add({group.count, group.src, plan_.in_bytes});
       load_tile(io_, src_ + tile.src, in + place * plan_.in_bytes, box);
     });
+    if (plan_.strategy == Strategy::patch) load_spans(step, slot);
     // The table is worked out while the first load is on its way.
     if (step == 0 && plan_.strategy == Strategy::gather) {
       build_gather_table(io_, plan_, ub(slot).scratch);
@@ -41,9 +42,23 @@ class CopyStages final : public Stages {
       box.add({group.count, plan_.out_bytes, group.dst});
       store_tile(io_, out + place * plan_.out_bytes, dst_ + tile.dst, box);
     });
+    if (plan_.strategy == Strategy::patch && first_tile(step + plan_.buffers) < tiles_.end) {
+      io_.core.set_flag(isa::Pipe::mte3, isa::Pipe::mte2, slot);
+    }
   }
 
  private:
+  // The output buffers start as the destination is now, once the last step to use them is stored.
+  void load_spans(std::int64_t step, int slot) {
+    if (step >= plan_.buffers) io_.core.wait_flag(isa::Pipe::mte3, isa::Pipe::mte2, slot);
+    for_each_group(step, [&](const Tile& tile, std::int64_t place, const Loop& group) {
+      Box box = store_box(plan_, tile).reversed();
+      box.add({group.count, group.dst, plan_.out_bytes});
+      load_tile(io_, dst_ + tile.dst, ub(slot).out + place * plan_.out_bytes, box,
+                BurstEnd::unread);
+    });
+  }
+
   std::int64_t first_tile(std::int64_t step) const {
     return tiles_.begin + step * plan_.tiles_per_step();
   }

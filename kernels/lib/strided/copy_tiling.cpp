@@ -1,6 +1,7 @@
 #include "kernels/lib/strided/copy_tiling.hpp"
 
-#include "kernels/lib/strided/tile_layout.hpp"
+#include <cstdlib>
+
 #include "kernels/lib/tiling_data.hpp"
 
 namespace npusim::kernels {
@@ -22,7 +23,7 @@ Dims tile_shape_of(CopyPlan plan, std::int64_t element_bytes) {
 
 std::string_view strategy_name(Strategy strategy) {
   constexpr std::array<std::string_view, all_strategies.size()> names{
-      "rows", "blocks", "transpose", "fill", "gather", "interleave", "nd-load", "scalar"};
+      "rows", "blocks", "transpose", "fill", "gather", "interleave", "nd-load", "scalar", "patch"};
   return names.at(static_cast<std::size_t>(strategy) - 1);
 }
 
@@ -31,7 +32,27 @@ CopyPlanner::CopyPlanner(const CopyJob& job, const TilingRequest& request)
       empty_(element_count(job.dst.shape) == 0),
       merged_(empty_ ? CopyPlan{} : merged_axes(job, element_bytes(request.dtype))) {}
 
+bool CopyPlanner::could_differ(TileStyle style, Strategy strategy) const {
+  const std::int64_t line_bytes = request_.chip.l2_line_bytes;
+  return std::ranges::any_of(merged_.axes(), [&](const CopyAxis& axis) {
+    if (style == TileStyle::repeats_first) return axis.src == 0;
+    return reorders_in_buffer(strategy) && strategy != Strategy::transpose &&
+           std::abs(axis.src) > line_bytes / 4 && std::abs(axis.src) <= line_bytes;
+  });
+}
+
 std::optional<CopyEstimate> CopyPlanner::consider(const TileTarget& target, Strategy strategy) {
+  std::optional<CopyEstimate> best = consider(target, strategy, TileStyle::plain);
+  for (const TileStyle style : {TileStyle::repeats_first, TileStyle::long_reads}) {
+    const auto other =
+        could_differ(style, strategy) ? consider(target, strategy, style) : std::nullopt;
+    if (other && (!best || other->balanced_cycles < best->balanced_cycles)) best = other;
+  }
+  return best;
+}
+
+std::optional<CopyEstimate> CopyPlanner::consider(const TileTarget& target, Strategy strategy,
+                                                  TileStyle style) {
   const Chip& chip = request_.chip;
   CopyPlan plan = merged_;
   plan.rules = move_rules(chip, element_bytes(request_.dtype),
@@ -40,7 +61,7 @@ std::optional<CopyEstimate> CopyPlanner::consider(const TileTarget& target, Stra
   plan.buffers = static_cast<std::uint8_t>(target.buffers);
   plan.strategy = strategy;
   const std::int64_t step_bytes = target.tile_bytes_within(plan.rules.ub_end);
-  if (!empty_ && !shape_tiles(plan, step_bytes, chip.l2_line_bytes)) return std::nullopt;
+  if (!empty_ && !shape_tiles(plan, step_bytes, chip.l2_line_bytes, style)) return std::nullopt;
   const CopyEstimate estimate = empty_ ? CopyEstimate{} : estimate_copy(chip, plan);
   if (!best_ || estimate.cycles * worthwhile_gain < best_cycles_) {
     best_ = plan;

@@ -10,6 +10,7 @@
 #include "kernels/kernel.hpp"
 #include "kernels/lib/strided/copy_axes.hpp"
 #include "kernels/lib/strided/copy_estimate.hpp"
+#include "kernels/lib/strided/tile_layout.hpp"
 #include "kernels/lib/strided/tile_target.hpp"
 
 namespace npusim::kernels {
@@ -32,6 +33,10 @@ class CopyPlanner {
   const CopyPlan& best() const;
 
  private:
+  bool could_differ(TileStyle style, Strategy strategy) const;
+  std::optional<CopyEstimate> consider(const TileTarget& target, Strategy strategy,
+                                       TileStyle style);
+
   const TilingRequest& request_;
   bool empty_;
   CopyPlan merged_;

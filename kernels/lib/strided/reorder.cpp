@@ -55,8 +55,8 @@ Box fill_box(const CopyPlan& plan, const Extents& extents) {
 }
 
 // Sixteen buffers are the rows of a matrix, so that one block holds the same unit of each.
-Matrices interleaving(const CopyPlan& plan) {
-  return {plan.unit_bytes, interleaved_tiles, plan.in_bytes / plan.unit_bytes, plan.in_bytes,
+Matrices interleaving(const CopyPlan& plan, std::int64_t buffer_bytes) {
+  return {plan.unit_bytes, interleaved_tiles, buffer_bytes / plan.unit_bytes, buffer_bytes,
           block_bytes};
 }
 
@@ -67,7 +67,10 @@ Matrices separating(const CopyPlan& plan) {
 
 void interleave(TileCore io, const CopyPlan& plan, const TileBuffers& ub) {
   const std::int64_t reordered = ub.scratch + plan.in_bytes * spread(plan);
-  transpose_matrices(io, ub.in, ub.scratch, interleaving(plan));
+  transpose_matrices(io, ub.in, ub.scratch, interleaving(plan, plan.in_bytes));
+  if (plan.strategy == Strategy::patch) {
+    transpose_matrices(io, ub.out, reordered, interleaving(plan, plan.out_bytes));
+  }
   io.core.barrier(Pipe::vector);
   copy_blocks(io, ub.scratch + plan.in_origin * spread(plan), reordered,
               reorder_box(plan, full_tile(plan).extents, spread(plan)));
@@ -75,10 +78,29 @@ void interleave(TileCore io, const CopyPlan& plan, const TileBuffers& ub) {
   transpose_matrices(io, reordered, ub.out, separating(plan));
 }
 
+// Each value of the input buffer, along its block in the spread one.
+Box values_to_spread(const CopyPlan& plan, const Extents& extents) {
+  Box box(plan.unit_bytes);
+  box.add({spread(plan), 0, plan.unit_bytes});
+  for (std::size_t k = 1; k < plan.rank; ++k) {
+    const CopyAxis& axis = plan.all_axes[k];
+    if (axis.in != 0) box.add({extents[k], axis.in, axis.in * spread(plan)});
+  }
+  return box;
+}
+
 void fill(TileCore io, const CopyPlan& plan, const TileBuffers& ub, const Extents& extents) {
-  io.core.barrier(Pipe::vector);
-  spread_units(io, ub.in, ub.scratch, plan.unit_bytes, plan.in_bytes / plan.unit_bytes);
-  io.core.barrier(Pipe::vector);
+  if (transposes_directly(plan.rules, plan.unit_bytes)) {
+    io.core.barrier(Pipe::vector);
+    spread_units(io, ub.in, ub.scratch, plan.unit_bytes, plan.in_bytes / plan.unit_bytes);
+    io.core.barrier(Pipe::vector);
+  } else {
+    // The vector unit cannot spread what is wider than its lanes.
+    io.hand_over(Pipe::vector, Pipe::scalar);
+    scalar_copy(io.core, ub.in + plan.in_origin, ub.scratch + plan.in_origin * spread(plan),
+                values_to_spread(plan, extents));
+    io.hand_over(Pipe::scalar, Pipe::vector);
+  }
   copy_blocks(io, ub.scratch + plan.in_origin * spread(plan), ub.out, fill_box(plan, extents));
 }
 
@@ -99,7 +121,8 @@ std::int64_t scratch_bytes(const CopyPlan& plan) {
   switch (plan.strategy) {
     case Strategy::fill: return plan.in_bytes * spread(plan);
     case Strategy::gather: return gather_table_bytes(plan);
-    case Strategy::interleave: return (plan.in_bytes + plan.out_bytes) * spread(plan);
+    case Strategy::interleave:
+    case Strategy::patch: return (plan.in_bytes + plan.out_bytes) * spread(plan);
     default: return 0;
   }
 }
@@ -119,7 +142,8 @@ void reorder(TileCore io, const CopyPlan& plan, const TileBuffers& ub, const Ext
       return transpose_matrices(io, origin, ub.out, as_matrices(plan, extents));
     case Strategy::fill: return fill(io, plan, ub, extents);
     case Strategy::gather: return gather(io, plan, ub, extents);
-    case Strategy::interleave: return interleave(io, plan, ub);
+    case Strategy::interleave:
+    case Strategy::patch: return interleave(io, plan, ub);
     case Strategy::scalar: return scalar_copy(io.core, origin, ub.out, reorder_box(plan, extents));
   }
 }
@@ -133,24 +157,28 @@ double reorder_cycles(const Chip& chip, const CopyPlan& plan) {
   const auto transposing = [&](const Matrices& matrices) {
     return head + transpose_cycles(chip, plan.rules, matrices);
   };
+  const auto by_scalar = [&](const Box& box) {
+    const std::int64_t moves = box.bursts() * (box.bytes / std::gcd(box.bytes, 8));
+    return static_cast<double>(moves * chip.scalar_move_cycles);
+  };
   switch (plan.strategy) {
     case Strategy::rows:
     case Strategy::nd_load: break;
     case Strategy::blocks: return copying(reorder_box(plan, extents));
     case Strategy::transpose: return transposing(as_matrices(plan, extents));
     case Strategy::fill:
-      return head + static_cast<double>(ceil_div(scratch_bytes(plan), isa::repeat_bytes)) +
-             copying(fill_box(plan, extents));
+      return copying(fill_box(plan, extents)) +
+             (transposes_directly(plan.rules, plan.unit_bytes)
+                  ? head + static_cast<double>(ceil_div(scratch_bytes(plan), isa::repeat_bytes))
+                  : by_scalar(values_to_spread(plan, extents)));
     case Strategy::gather:
       return head + plan.out_bytes / (plan.unit_bytes * chip.vector_gather_elements_per_cycle);
     case Strategy::interleave:
-      return transposing(interleaving(plan)) + copying(reorder_box(plan, extents, spread(plan))) +
-             transposing(separating(plan));
-    case Strategy::scalar: {
-      const Box box = reorder_box(plan, extents);
-      const std::int64_t moves = box.bursts() * (box.bytes / std::gcd(box.bytes, 8));
-      return static_cast<double>(moves * chip.scalar_move_cycles);
-    }
+    case Strategy::patch:
+      return transposing(interleaving(plan, plan.in_bytes)) +
+             copying(reorder_box(plan, extents, spread(plan))) +
+             transposing(separating(plan)) * (plan.strategy == Strategy::patch ? 2 : 1);
+    case Strategy::scalar: return by_scalar(reorder_box(plan, extents));
   }
   return 0;
 }

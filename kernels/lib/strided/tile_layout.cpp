@@ -26,8 +26,11 @@ void stack(std::int32_t& stride, std::int32_t& bytes, const CopyAxis& axis) {
 
 }  // namespace
 
-TileLayout::TileLayout(CopyPlan& plan, std::int64_t line_bytes)
-    : plan_(plan), line_bytes_(line_bytes) {
+TileLayout::TileLayout(CopyPlan& plan, std::int64_t line_bytes, TileStyle style)
+    : plan_(plan),
+      line_bytes_(line_bytes),
+      near_bytes_(style == TileStyle::long_reads ? line_bytes
+                                                 : std::min(line_bytes / 4, 4 * block_bytes)) {
   const std::span order(order_.data(), plan.rank - 1U);
   std::iota(order.begin(), order.end(), 1);
   std::ranges::sort(order, {},
@@ -57,7 +60,7 @@ bool TileLayout::admit_axes() {
     case Strategy::blocks: return inner % block_bytes == 0 && admit(block_bytes);
     case Strategy::transpose: return is_lane && admit_transposed_axes();
     case Strategy::fill:
-      if (!is_lane || !admit(inner)) return false;
+      if (block_bytes % inner != 0 || inner == block_bytes || !admit(inner)) return false;
       may_out_ = {false, true};
       return plan_.all_axes[1].src == 0 && plan_.all_axes[1].dst == inner;
     case Strategy::gather:
@@ -67,8 +70,29 @@ bool TileLayout::admit_axes() {
       admit_nd_axes();
       return plan_.rules.max_dims > 2 && inner <= max_buffer_bytes && may_out_[1];
     case Strategy::scalar: return inner % block_bytes != 0 && admit(1);
+    case Strategy::patch:
+      return inner < block_bytes && admit(plan_.rules.element_bytes > 1 ? 2 : 1) && admit_spans();
   }
   return false;
+}
+
+// A span takes in the gaps up to the first long one. No element of another span may lie in them.
+// Another stream might write there, so a chip that can store exactly rewrites them only where the
+// vendor's ViewCopy does too: between short rows at one pitch.
+bool TileLayout::admit_spans() {
+  std::int64_t row = plan_.inner_bytes();
+  std::int64_t span = row;
+  int breaks = 0;
+  for (std::size_t k = 1; k < plan_.rank; ++k) {
+    const CopyAxis& axis = plan_.all_axes[k];
+    if (axis.dst < span) return false;
+    const CopyAxis& before = plan_.all_axes[k - 1];
+    breaks += axis.dst != before.dst * before.split.size ? 1 : 0;
+    if (breaks == 0) row *= axis.split.size;
+    may_out_[k] = axis.dst <= std::max(4 * block_bytes, 2 * span);
+    span += (axis.split.size - 1) * axis.dst;
+  }
+  return row < block_bytes && (breaks == 1 || (breaks > 1 && !plan_.rules.unaligned));
 }
 
 // An axis can lie in the bursts of only one buffer. The side whose burst is shorter picks first.
@@ -111,7 +135,7 @@ bool TileLayout::joins_input(const CopyAxis& axis) const {
   const std::int64_t stride = std::abs(axis.src);
   if (plan_.strategy == Strategy::transpose) return axis.src == in_.bytes;
   if (stride < in_.bytes) return true;
-  const std::int64_t near = std::max(std::min(line_bytes_ / 4, 4 * block_bytes), 2 * in_.bytes);
+  const std::int64_t near = std::max(near_bytes_, 2 * in_.bytes);
   return stride == in_.bytes || (in_.bytes < line_bytes_ && stride <= near);
 }
 
@@ -143,11 +167,13 @@ void TileLayout::find_output_burst() {
   bool open = true;
   for (std::size_t k = 0; k < plan_.rank; ++k) {
     CopyAxis& axis = plan_.all_axes[k];
-    axis.out_burst = k == 0 || (open && may_out_[k] && axis.dst == out_.bytes);
-    axis.out = axis.out_burst != 0 ? static_cast<std::int32_t>(out_.bytes) : 0;
+    const bool joins =
+        plan_.strategy == Strategy::patch ? axis.dst <= max_buffer_bytes : axis.dst == out_.bytes;
+    axis.out_burst = k == 0 || (open && may_out_[k] && joins);
+    axis.out = axis.out_burst != 0 ? static_cast<std::int32_t>(axis.dst) : 0;
     open = axis.out_burst != 0 && axis.split.whole();
     if (axis.out_burst == 0) continue;
-    out_.bytes *= axis.split.tile;
+    out_.bytes += (axis.split.tile - 1) * axis.dst;
     if (!open) out_.open_axis = k;
   }
 }
@@ -162,7 +188,8 @@ void TileLayout::place_input_rows() {
 
 void TileLayout::place_output_rows() {
   for (CopyAxis& axis : plan_.axes()) {
-    if (axis.out == 0 && axis.src != 0) stack(axis.out, plan_.out_bytes, axis);
+    const bool differs = axis.src != 0 || plan_.strategy == Strategy::patch;
+    if (axis.out == 0 && differs) stack(axis.out, plan_.out_bytes, axis);
   }
 }
 
@@ -204,7 +231,7 @@ bool TileLayout::lay_out() {
   std::int64_t step_bytes = plan_.out_bytes;
   if (reorders_in_buffer(plan_.strategy)) {
     place_input_rows();
-    if (plan_.strategy == Strategy::interleave) {
+    if (interleaves(plan_.strategy)) {
       plan_.in_bytes = static_cast<std::int32_t>(skewed(plan_.in_bytes));
       plan_.out_bytes = static_cast<std::int32_t>(skewed(plan_.out_bytes));
     }

@@ -8,6 +8,13 @@
 
 namespace npusim::kernels {
 
+// No one way to grow a tile suits all copies, so tiling tries each that could differ.
+enum class TileStyle : std::uint8_t {
+  plain,
+  repeats_first,  // it takes in the axes that repeat the source, which is then loaded less often
+  long_reads,     // its loads read across gaps of up to a line
+};
+
 // The bursts of one buffer.
 struct Burst {
   std::int64_t bytes = 0;
@@ -18,7 +25,7 @@ struct Burst {
 // Works on a plan whose axes are still in the destination's order.
 class TileLayout {
  public:
-  TileLayout(CopyPlan& plan, std::int64_t line_bytes);
+  TileLayout(CopyPlan& plan, std::int64_t line_bytes, TileStyle style);
 
   // Whether the plan's strategy can do this copy at all, on this chip.
   bool applies() const { return applies_; }
@@ -35,6 +42,7 @@ class TileLayout {
   bool admit_axes();
   bool admit_transposed_axes();
   void admit_nd_axes();
+  bool admit_spans();
   bool joins_input(const CopyAxis& axis) const;
   void find_input_burst();
   void find_output_burst();
@@ -44,6 +52,7 @@ class TileLayout {
 
   CopyPlan& plan_;
   std::int64_t line_bytes_;
+  std::int64_t near_bytes_;  // the longest step that a load reads across
   std::array<std::uint8_t, max_copy_axes> order_{};
   // Which axes the strategy lets into the bursts of each buffer.
   std::array<bool, max_copy_axes> may_in_{};
@@ -55,6 +64,6 @@ class TileLayout {
 
 // Completes a plan that has its merged axes, rules, strategy, buffers and most blocks. A step aims
 // for `step_bytes` of output. Returns false if the strategy cannot do the copy on this chip.
-bool shape_tiles(CopyPlan& plan, std::int64_t step_bytes, std::int64_t line_bytes);
+bool shape_tiles(CopyPlan& plan, std::int64_t step_bytes, std::int64_t line_bytes, TileStyle style);
 
 }  // namespace npusim::kernels

@@ -9,13 +9,15 @@ namespace {
 
 using isa::block_bytes;
 
-// Patches of different blocks can meet, unless each inner row has the 32 bytes from its start to
-// itself.
+// A patch takes the 32 bytes from the start of an inner row. Those of different blocks can meet if
+// that reaches along an axis which tiles cut, or which lies outside one that they cut.
 bool needs_one_block(const CopyPlan& plan) {
   if (!plan.patches) return false;
   std::int64_t reach = block_bytes;
+  bool cut = false;
   for (const CopyAxis& axis : plan.axes().subspan(1)) {
-    if (axis.dst < reach) return true;
+    cut = cut || !axis.split.whole();
+    if (cut && axis.dst < reach) return true;
     reach += (axis.split.size - 1) * axis.dst;
   }
   return plan.inner_bytes() >= block_bytes;
@@ -23,8 +25,8 @@ bool needs_one_block(const CopyPlan& plan) {
 
 class TileShaper {
  public:
-  TileShaper(CopyPlan& plan, std::int64_t line_bytes)
-      : plan_(plan), layout_(plan, line_bytes), line_bytes_(line_bytes) {}
+  TileShaper(CopyPlan& plan, std::int64_t line_bytes, TileStyle style)
+      : plan_(plan), layout_(plan, line_bytes, style), line_bytes_(line_bytes), style_(style) {}
 
   bool shape(std::int64_t step_bytes) {
     if (!layout_.applies()) return false;
@@ -36,6 +38,7 @@ class TileShaper {
     balance(tiles);
     plan_.tiles = tile_count();
     if (!plan_.rules.unaligned) keep_bursts_whole();
+    if (plan_.patches && plan_.strategy == Strategy::patch) return false;
     plan_.blocks = static_cast<std::int32_t>(
         needs_one_block(plan_) ? 1 : std::min<std::int64_t>(plan_.blocks, plan_.tiles));
     order_walk();
@@ -72,6 +75,8 @@ class TileShaper {
     return open.split.size * open.dst % block_bytes == 0 ? weight : 4 * weight;
   }
 
+  bool may_grow(std::size_t k) const { return !full_[k] && !plan_.all_axes[k].split.whole(); }
+
   // The shorter burst grows first. When neither can, the tile takes the nearest source rows.
   std::optional<std::size_t> axis_to_grow() const {
     const auto usable = [&](const Burst& burst) {
@@ -79,11 +84,16 @@ class TileShaper {
     };
     const Burst& in = layout_.in();
     const Burst& out = layout_.out();
+    if (style_ == TileStyle::repeats_first && (out.bytes >= 4 * block_bytes || !usable(out))) {
+      for (const std::size_t k : layout_.source_order()) {
+        if (plan_.all_axes[k].src == 0 && may_grow(k)) return k;
+      }
+    }
     const bool out_is_short = out.bytes < std::max(in.bytes * output_weight(), 2 * block_bytes);
     if (usable(out) && (out_is_short || !usable(in))) return out.open_axis;
     if (usable(in)) return in.open_axis;
     for (const std::size_t k : layout_.source_order()) {
-      if (!full_[k] && !plan_.all_axes[k].split.whole()) return k;
+      if (may_grow(k)) return k;
     }
     return std::nullopt;
   }
@@ -104,7 +114,8 @@ class TileShaper {
       const Split& split = plan_.all_axes[*k].split;
       const std::int64_t extent = std::min<std::int64_t>(2 * split.tile, split.size);
       const std::int64_t grown = bytes / split.tile * extent;
-      const bool needed = !plan_.rules.unaligned && layout_.out().bytes < 2 * block_bytes &&
+      const std::int64_t least_bytes = (plan_.strategy == Strategy::patch ? 4 : 2) * block_bytes;
+      const bool needed = !plan_.rules.unaligned && layout_.out().bytes < least_bytes &&
                           k == layout_.out().open_axis;
       if (grown > tile_bytes && !needed) {
         last_ = k;
@@ -154,7 +165,9 @@ class TileShaper {
     plan_.patches = out.bytes < block_bytes;
     if (plan_.patches || !out.open_axis) return;
     CopyAxis& axis = plan_.all_axes[*out.open_axis];
-    const std::int64_t least = ceil_div(block_bytes, axis.dst);
+    const std::int64_t item_bytes = out.bytes - (axis.split.tile - 1) * axis.dst;
+    const std::int64_t least =
+        1 + ceil_div(std::max<std::int64_t>(block_bytes - item_bytes, 0), axis.dst);
     const auto tail = [&] { return (axis.split.size - 1) % axis.split.tile + 1; };
     if (axis.reversed() && axis.split.pieces() == 2 && tail() < least) {
       // A full tile's load from the end of a lengthened first one would pass the axis.
@@ -174,14 +187,16 @@ class TileShaper {
   CopyPlan& plan_;
   TileLayout layout_;
   std::int64_t line_bytes_;
+  TileStyle style_;
   std::array<bool, max_copy_axes> full_{};
   std::optional<std::size_t> last_;
 };
 
 }  // namespace
 
-bool shape_tiles(CopyPlan& plan, std::int64_t step_bytes, std::int64_t line_bytes) {
-  return TileShaper(plan, line_bytes).shape(step_bytes);
+bool shape_tiles(CopyPlan& plan, std::int64_t step_bytes, std::int64_t line_bytes,
+                 TileStyle style) {
+  return TileShaper(plan, line_bytes, style).shape(step_bytes);
 }
 
 }  // namespace npusim::kernels

@@ -8,8 +8,8 @@ namespace {
 // A reversed axis has its short tile first. That tile can then load as much as the others, so
 // every tile finds index 0 at the same place in its input buffer.
 Range piece_of(const CopyAxis& axis, std::int64_t index) {
-  const Range piece = axis.split.piece(index);
-  if (!axis.reversed()) return piece;
+  if (!axis.reversed()) return axis.split.piece(index);
+  const Range piece = axis.split.piece(axis.split.pieces() - 1 - index);
   return {axis.split.size - piece.end, axis.split.size - piece.begin};
 }
 
@@ -60,7 +60,7 @@ Box store_box(const CopyPlan& plan, const Tile& tile) {
   for (std::size_t k = 0; k < plan.rank; ++k) {
     const CopyAxis& axis = plan.all_axes[k];
     if (axis.out_burst != 0) {
-      box.bytes *= tile.extents[k];
+      box.bytes += (tile.extents[k] - 1) * axis.dst;
     } else {
       box.add({tile.extents[k], axis.out, axis.dst});
     }

@@ -13,7 +13,8 @@
 
 namespace npusim {
 
-inline constexpr std::array default_planners{"cann", "as-strided", "best-stock", "fused", "best"};
+inline constexpr std::array default_planners{"cann",       "as-strided", "tuned",
+                                             "best-stock", "fused",      "best"};
 
 struct CompareOptions {
   // Gains count from the first. None means the default ones, and any others that cases name.
