@@ -1,7 +1,6 @@
 #include "testbench/run/planning.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <map>
 #include <new>
 #include <nlohmann/json.hpp>
@@ -55,6 +54,15 @@ Role role_of(const SequenceEntry& entry) {
   if (!entry.step) return Role::copy;
   if (op_name(entry.step->op) == stand_in_name) return Role::stand_in;
   return computes_values(entry.step->op) ? Role::op : Role::timed_op;
+}
+
+void add_steps(Result& result, const SequenceEntry& entry, const Plan& plan) {
+  DType held = entry.step ? entry.step->dtype : entry.inputs.front().layout.dtype;
+  for (const Step& step : plan.steps) {
+    result.plan.steps.push_back(step);
+    result.origins.push_back({role_of(entry), entry.from, step.dtype != held});
+    if (const auto* cast = std::get_if<op::Cast>(&step.op)) held = cast->to_dtype;
+  }
 }
 
 }  // namespace
@@ -122,8 +130,7 @@ PlannedCase plan_entries(const Case& item, Sequence sequence, const Chip& chip, 
       fail(error.code(), "{}{}", message_start(entry), error.what());
     }
     planned.first_steps.push_back(result.plan.steps.size());
-    std::ranges::copy(planned.plans.back().steps, std::back_inserter(result.plan.steps));
-    result.origins.resize(result.plan.steps.size(), {role_of(entry), entry.from});
+    add_steps(result, entry, planned.plans.back());
   }
   if (planned.plans.size() == 1) {
     result.plan.base = planned.plans.front().base;

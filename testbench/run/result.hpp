@@ -70,6 +70,7 @@ constexpr std::string_view name_of(Role value) {
 struct StepOrigin {
   Role role = Role::copy;
   Provenance from;
+  bool retyped = false;  // it takes the bytes for another type than they are
 };
 
 // No plan of one copy is longer. A table names the steps of a longer one by their number.

@@ -65,8 +65,9 @@ Json row_with_plan(const Result& result) {
   row["base"] = result.plan.base;
   Json& steps = row["steps"] = Json::array();
   for (const Step& step : result.plan.steps) {
+    const bool retyped = result.origins.at(steps.size()).retyped;
     steps.push_back(op_to_json(step.op));
-    steps.back()["dtype"] = dtype_name(step.dtype);
+    if (retyped) steps.back()["dtype"] = dtype_name(step.dtype);
   }
   if (!result.notes.empty()) row["notes"] = result.notes;
   return row;

@@ -11,7 +11,7 @@
 namespace npusim {
 namespace {
 
-// "Transpose input=[4,8] perm=[1,0] dtype=float16".
+// "Transpose input=[4,8] perm=[1,0]".
 std::string describe_step(const Step& step) {
   std::string text(op_name(step.op));
   const nlohmann::ordered_json parameters = op_to_json(step.op);
@@ -19,7 +19,7 @@ std::string describe_step(const Step& step) {
     if (key != "op") text += fmt::format(" {}={}", key, value.dump());
   }
   std::erase(text, '"');
-  return fmt::format("{} dtype={}", text, dtype_name(step.dtype));
+  return text;
 }
 
 std::string describe_layout(const TensorLayout& layout) {
@@ -57,8 +57,9 @@ std::string plan_text(const Case& item, const Result& result) {
   if (result.plan.steps.empty()) add_line("steps", "none");
   for (std::size_t i = 0; i < result.plan.steps.size(); ++i) {
     std::string step = describe_step(result.plan.steps[i]);
+    const auto& [role, from, retyped] = result.origins[i];
+    if (retyped) step += fmt::format(" dtype={}", dtype_name(result.plan.steps[i].dtype));
     if (item.sequence() != nullptr) {
-      const auto& [role, from] = result.origins[i];
       step += fmt::format("  ({}{}{})", name_of(role), from.line.empty() ? "" : ", ", from.line);
     }
     add_line(fmt::format("step {}", i + 1), step);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "kernels/fused/fused_copy/fused_copy.hpp"
+#include "kernels/lib/strided/copy_plan.hpp"
 #include "tests/kernels/kernel_rig.hpp"
 
 namespace npusim::testing {
@@ -126,13 +127,38 @@ TEST(CopyTiling, SkewedRowsKeepTransposesFreeOfBankConflicts) {
 
 TEST(CopyTiling, PatchesSpreadOverCoresOnlyWhereTheyCannotMeet) {
   KernelRig rig(load_chip("910a"));
-  const auto blocks_for_column = [&](std::int64_t stride) {
-    const op::FusedCopy copy{dense_view({2000}), {{2000}, {stride}}, {.blocks = 4}};
+  const auto blocks_for_column = [&](std::int64_t stride, kernels::Strategy strategy) {
+    const op::FusedCopy copy{dense_view({2000}),
+                             {{2000}, {stride}},
+                             {.blocks = 4, .variant = static_cast<std::int64_t>(strategy)}};
     EXPECT_EQ(rig.copy_error(copy, DType::float32, copy.src, copy.dst), "");
     return rig.tiling.blocks;
   };
-  EXPECT_EQ(blocks_for_column(8), 4);
-  EXPECT_EQ(blocks_for_column(7), 1);
+  EXPECT_EQ(blocks_for_column(8, kernels::Strategy::rows), 4);
+  EXPECT_EQ(blocks_for_column(7, kernels::Strategy::rows), 1);
+  // Each block has its spans to itself.
+  EXPECT_EQ(blocks_for_column(7, kernels::Strategy::patch), 4);
+}
+
+TEST(CopyTiling, AChipThatStoresExactlyRewritesOnlyTheGapsThatTheVendorDoes) {
+  const auto strategy = [](const View& dst, const char* preset) {
+    return tile_op(op::FusedCopy{dense_view(dst.shape), dst}, DType::float16, load_chip(preset))
+        .strategy;
+  };
+  const View one_pitch{{4096, 64}, {128, 2}};
+  const View two_pitches{{4096, 64}, {130, 2}};
+  EXPECT_EQ(strategy(one_pitch, "910b2"), "patch");
+  EXPECT_NE(strategy(two_pitches, "910b2"), "patch");
+  EXPECT_EQ(strategy(two_pitches, "910a"), "patch");
+}
+
+TEST(CopyTiling, LaunchesNoMoreBlocksThanKeepTheMemoryBusy) {
+  // A core stores 64 bytes a cycle, so 14 would reach the peak of HBM even if it only took stores.
+  const op::FusedCopy copy = fused({8, 384, 12, 64}, {294912, 64, 24576, 1});
+  EXPECT_LE(tile_op(copy, DType::float16, load_chip("910b2")).blocks, 16);
+  EXPECT_GT(
+      tile_op(copy, DType::float16, chip_with("910b2", {"dma.store_bytes_per_cycle=16"})).blocks,
+      16);
 }
 
 TEST(CopyTiling, APatchIsOrderedBeforeTheStoreThatOverlapsIt) {

@@ -91,6 +91,33 @@ TEST(RandomCopies, EveryStrategyIsExactOnEveryChip) {
   }));
 }
 
+// Random destinations seldom have the narrow rows that call for patches.
+TEST(RandomCopies, NarrowRowsKeepTheirGapsOnEveryChip) {
+  int patched = 0;
+  EXPECT_TRUE(rc::check([&] {
+    KernelRig rig(random_small_chip());
+    const DType dtype = random_element_type();
+    Dims shape = random_extents(between(1, 3), one_of({300, 3000}) / element_bytes(dtype));
+    shape.push_back(one_of({1, 1, 2, 3, 7}));
+    View dst{shape, Dims(shape.size(), 1), between(0, 9)};
+    for (std::size_t axis = shape.size() - 1; axis-- > 0;) {
+      const std::int64_t gap = axis + 2 == shape.size() ? between(1, 9) : one_of({0, 0, 1, 5, 300});
+      dst.strides[axis] = dst.strides[axis + 1] * shape[axis + 1] + gap;
+    }
+    op::FusedCopy copy{random_layout(shape, true),
+                       dst,
+                       {.blocks = between(0, 7), .tile_bytes = one_of({0, 0, 200, 4096})}};
+    RC_LOG() << dtype_name(dtype) << describe_view(copy.src) << " to " << describe_view(dst)
+             << ", blocks " << copy.tuning.blocks << ", tile " << copy.tuning.tile_bytes << '\n';
+    for (const auto strategy : {kernels::Strategy::interleave, kernels::Strategy::patch}) {
+      copy.tuning.variant = static_cast<std::int64_t>(strategy);
+      RC_ASSERT(rig.copy_error(copy, dtype, copy.src, dst) == std::string());
+      patched += rig.tiling.strategy == "patch" ? 1 : 0;
+    }
+  }));
+  EXPECT_GT(patched, 20);
+}
+
 // The place of each element of a plain tensor in a private format, and that format's shape.
 struct Blocked {
   Dims shape;

@@ -92,6 +92,18 @@ TEST(VendorTiling, OneColumnOfShortRowsFillsAllLanes) {
   }
 }
 
+TEST(VendorTiling, AnItemTooLargeForALaneDoesNotShrinkTheTile) {
+  EXPECT_THAT(on_910b(op::Transpose{{768, 196, 32}, {0, 2, 1}}, float16).tile_shape,
+              ::testing::ElementsAre(1, 32, 196));
+  EXPECT_GT(
+      element_count(on_910b(op::BroadcastTo{{28672, 1, 3}, {28672, 50, 3}}, uint8).tile_shape),
+      2000);
+  EXPECT_GT(
+      element_count(
+          on_910b(op::StridedSlice{{4095, 1245}, {0, 1}, {4095, 226}, {1, 14}}, uint8).tile_shape),
+      16 * 17);
+}
+
 TEST(VendorTiling, WhatTheCoresRefuseGoesElsewhere) {
   const auto into = [](const View& dst) { return op::ViewCopy{dense_view(dst.shape), dst}; };
   EXPECT_EQ(on_910b(op::Transpose{{64, 64}, {1, 0}}, float64).route, Route::ai_cpu);

@@ -97,7 +97,8 @@ Outline Outliner::slice() const {
   const bool aligned = !ragged && std::ranges::all_of(outer_, [](const Loop& loop) {
     return loop.src % block_bytes == 0;
   });
-  const bool whole_rows = ragged && outer_.size() == 1 && first.src <= short_row * size_;
+  const bool whole_rows =
+      ragged && outer_.size() == 1 && rows >= lane_count && first.src <= short_row * size_;
   std::int64_t cores = whole_rows ? std::min(ceil_div(rows, 256), cores_) : cores_;
   if (aligned && elements_ < 1 << 20) cores /= 4;
   if (elements_ < 2048 && elements_ / first.count < block_) cores = 1;

@@ -1,4 +1,4 @@
-// The planners without a chip model: their plans are carried out on element numbers.
+// The planners without a chip model: their plans are carried out on numbered bytes.
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "host_rt/planners/axes.hpp"
 #include "host_rt/planners/stock.hpp"
+#include "tests/host_rt/planners/paper_run.hpp"
 #include "tests/host_rt/planners/random_requests.hpp"
 
 namespace npusim {
@@ -18,85 +19,27 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::ThrowsMessage;
 
-const Chip chip_with_unaligned_moves{.dma_unaligned = true};
-const Chip chip_of_whole_blocks{.dma_unaligned = false};
+using paper::indices_of;
 
-Dims indices_of(const View& view, std::int64_t base = 0) {
-  Dims indices{base + view.offset};
-  for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
-    Dims longer;
-    for (const std::int64_t start : indices) {
-      for (std::int64_t i = 0; i < view.shape[axis]; ++i)
-        longer.push_back(start + i * view.strides[axis]);
-    }
-    indices = longer;
-  }
-  return indices;
+const Chip& chip_with_unaligned_moves() {
+  static const Chip chip = load_chip("910b2");
+  return chip;
 }
 
-Dims numbered_from(std::int64_t first, std::int64_t count) {
-  return indices_of(dense_view({count}, first));
-}
-
-ViewPair views_of_step(const Op& step) {
-  const OpShapes shapes = shapes_of(step);
-  const View dense = dense_view(shapes.result);
-  return {shapes.read.value_or(dense), shapes.written.value_or(dense)};
-}
-
-// Element by element, so that a step that overwrites its own input goes wrong.
-void copy_elements(const Dims& from, const Dims& read, Dims& to, const Dims& written) {
-  for (std::size_t i = 0; i < written.size(); ++i) to.at(written[i]) = from.at(read.at(i));
-}
-
-// `result` is the destination's storage, which may be `source` itself.
-void carry_out(const Plan& plan, const CopyRequest& request, const Dims& source, Dims& result) {
-  const Dims* input = &source;
-  std::int64_t base = plan.base;
-  DType dtype = request.src.dtype;
-  Dims workspace;
-  for (const Step& step : plan.steps) {
-    validate_op(step.op, step.dtype);
-    RC_ASSERT(step.dtype == dtype);
-    dtype = output_dtype(step.op, dtype);
-    const auto [read, written] = views_of_step(step.op);
-    if (&step == &plan.steps.back()) {
-      copy_elements(*input, indices_of(read, base), result,
-                    indices_of(written, request.dst ? request.dst->view.offset : 0));
-      break;
-    }
-    Dims next(element_count(written.shape), -1);
-    copy_elements(*input, indices_of(read, base), next, indices_of(written));
-    workspace = next;
-    input = &workspace;
-    base = 0;
-  }
-  RC_ASSERT(dtype == (request.dst ? request.dst->dtype : request.src.dtype));
-}
-
-Dims storage_after_copy(const CopyRequest& request, const Dims& source, Dims storage) {
-  const View& dst = request.dst->view;
-  copy_elements(source, indices_of(broadcast_view(request.src.view, dst.shape)), storage,
-                indices_of(dst));
-  return storage;
+const Chip& chip_of_whole_blocks() {
+  static const Chip chip = load_chip("910a");
+  return chip;
 }
 
 RC_GTEST_PROP(Planners, EveryPlanMovesTheRightElements, ()) {
   const CopyRequest request = random_requests::request(200);
   RC_LOG(random_requests::describe(request));
-  const Dims source = numbered_from(0, request.src.storage_elements);
-  const Dims before =
-      request.dst ? numbered_from(-request.dst->storage_elements, request.dst->storage_elements)
-                  : Dims(element_count(request.src.view.shape), -1);
-  const Dims expected =
-      request.dst ? storage_after_copy(request, source, before) : indices_of(request.src.view);
-  for (const Planner& planner : all_planners()) {
-    for (const Chip& chip : {chip_with_unaligned_moves, chip_of_whole_blocks}) {
-      const Plan plan = make_plan(planner, request, chip);
-      Dims result = before;
-      if (plan.steps.empty() && !request.dst) result = numbered_from(plan.base, std::ssize(before));
-      carry_out(plan, request, source, result);
-      RC_ASSERT(result == expected);
+  for (const Chip& chip : {chip_with_unaligned_moves(), chip_of_whole_blocks()}) {
+    for (const Planner& planner : all_planners()) {
+      RC_ASSERT(paper::moves_the_right_bytes(make_plan(planner, request, chip), request));
+    }
+    for (const Plan& plan : tuned_alternatives(request, chip)) {
+      RC_ASSERT(paper::moves_the_right_bytes(plan, request));
     }
   }
 }
@@ -109,11 +52,12 @@ RC_GTEST_PROP(Planners, OverlappingCopiesReadTheSourceFirst, ()) {
   request.src.storage_elements = request.dst->storage_elements = size;
   request.aliasing = request.src.view.offset == request.dst->view.offset ? Aliasing::same_address
                                                                          : Aliasing::overlapping;
-  const Dims before = numbered_from(0, size);
+  const Dims before = paper::numbered_from(0, size);
   for (const Planner& planner : all_planners()) {
-    Dims storage = before;
-    carry_out(make_plan(planner, request, chip_with_unaligned_moves), request, storage, storage);
-    RC_ASSERT(storage == storage_after_copy(request, before, before));
+    Dims storage = paper::bytes_of(before, DType::int32);
+    paper::carry_out(make_plan(planner, request, chip_with_unaligned_moves()), request, storage,
+                     storage);
+    RC_ASSERT(storage == paper::bytes_of(paper::elements_after(request, before), DType::int32));
   }
 }
 
@@ -129,19 +73,19 @@ std::vector<std::string_view> ops_of(const Plan& plan) {
 }
 
 std::vector<std::string_view> planned_ops(std::string_view planner, const CopyRequest& request,
-                                          const Chip& chip = chip_with_unaligned_moves) {
+                                          const Chip& chip = chip_with_unaligned_moves()) {
   return ops_of(make_plan(find_planner(planner), request, chip));
 }
 
 TEST(CannPlanner, AddsADeviceCopyOnChipsWithoutUnalignedMoves) {
   CopyRequest request{layout_of({{4, 8}, {1, 4}}), layout_of(dense_view({4, 8}, 3))};
-  EXPECT_THAT(planned_ops("cann", request, chip_of_whole_blocks), ElementsAre("Transpose"));
+  EXPECT_THAT(planned_ops("cann", request, chip_of_whole_blocks()), ElementsAre("Transpose"));
   ++request.dst->storage_elements;
-  EXPECT_THAT(planned_ops("cann", request, chip_of_whole_blocks),
+  EXPECT_THAT(planned_ops("cann", request, chip_of_whole_blocks()),
               ElementsAre("Transpose", "DeviceCopy"));
   EXPECT_THAT(planned_ops("cann", request), ElementsAre("Transpose"));
   request.src = layout_of(dense_view({4, 8}));
-  EXPECT_THAT(planned_ops("cann", request, chip_of_whole_blocks), ElementsAre("TensorMove"));
+  EXPECT_THAT(planned_ops("cann", request, chip_of_whole_blocks()), ElementsAre("TensorMove"));
 }
 
 TEST(CannPlanner, CastsThenGrowsBoolInOneStep) {
@@ -184,7 +128,7 @@ TEST(CannPlanner, EachSwitchChangesItsOwnRuleAlone) {
 
 TEST(ViewCopyPlanner, ReadsTheSourceAsItLies) {
   const auto plan = [](const CopyRequest& request) {
-    return ops_of(make_plan(view_copy_planner(), request, chip_with_unaligned_moves));
+    return ops_of(make_plan(view_copy_planner(), request, chip_with_unaligned_moves()));
   };
   const TensorLayout dense = layout_of(dense_view({4, 8}));
   EXPECT_THAT(plan({layout_of({{4, 8}, {1, 4}}), dense}), ElementsAre("ViewCopy"));
@@ -197,7 +141,7 @@ TEST(ViewCopyPlanner, ReadsTheSourceAsItLies) {
 
 TEST(FusedPlanner, MergesAxesIntoOneLaunch) {
   const CopyRequest request{layout_of({{6, 5, 4, 3}, {8, 0, 300, 100}, 7}, DType::boolean)};
-  const Plan plan = make_plan(find_planner("fused"), request, chip_with_unaligned_moves);
+  const Plan plan = make_plan(find_planner("fused"), request, chip_with_unaligned_moves());
   const op::FusedCopy expected{{{6, 5, 12}, {8, 0, 100}}, dense_view({6, 5, 12})};
   EXPECT_EQ(plan.base, 7);
   EXPECT_THAT(plan.steps, ElementsAre(Step{expected, DType::boolean}));
