@@ -21,6 +21,12 @@ inline bool is_strided_core_type(DType dtype, const Chip& chip) {
   return is_core_type(dtype, chip) || dtype == DType::complex32 || dtype == DType::complex64;
 }
 
+// Those that BroadcastTo takes, and so all of them.
+inline bool is_broadcast_core_type(DType dtype, const Chip& chip) {
+  using enum DType;
+  return is_core_type(dtype, chip) && dtype != int16 && dtype != uint16 && dtype != uint64;
+}
+
 inline Tiling on_ai_cpu(std::string why) {
   return {.strategy = "AI CPU", .remark = std::move(why), .route = Route::ai_cpu};
 }

@@ -161,6 +161,14 @@ TEST(CopyTiling, LaunchesNoMoreBlocksThanKeepTheMemoryBusy) {
       16);
 }
 
+TEST(CopyTiling, LoadsAcrossOddSteps) {
+  KernelRig rig(load_chip("910b2"));
+  const op::FusedCopy copy = fused({128, 128, 2}, {1157, 9, 1});
+  EXPECT_EQ(rig.copy_error(copy, DType::uint8, copy.src, copy.dst), "");
+  EXPECT_EQ(rig.tiling.strategy, "interleave");
+  EXPECT_LT(rig.record.duration(), 5 * 1800);
+}
+
 TEST(CopyTiling, APatchIsOrderedBeforeTheStoreThatOverlapsIt) {
   // The buffer holds eight of a row's nine elements, so the ninth is patched in.
   KernelRig rig(chip_with("910a", {"vector.cores=1", "ub.kib=48"}));

@@ -105,8 +105,7 @@ op::StridedSlice slice_of(const Move& move, const Enclosure& tensor, std::int64_
 // do. None of them looks at the values.
 DType carrier(DType dtype, std::int64_t size, const Chip& chip) {
   using enum DType;
-  const bool refused = dtype == int16 || dtype == uint16 || dtype == uint64;
-  if (element_bytes(dtype) == size && kernels::is_core_type(dtype, chip) && !refused) return dtype;
+  if (element_bytes(dtype) == size && kernels::is_broadcast_core_type(dtype, chip)) return dtype;
   return size == 1 ? uint8 : size == 2 ? float16 : size == 4 ? int32 : int64;
 }
 

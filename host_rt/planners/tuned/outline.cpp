@@ -1,4 +1,4 @@
-// The thresholds are the kernels' own; a test holds the block counts to those of their tilings.
+// It follows the kernels' own rules, and a test holds the block counts to those of their tilings.
 #include "host_rt/planners/tuned/outline.hpp"
 
 #include <algorithm>
@@ -6,12 +6,18 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "kernels/lib/flat_plan.hpp"
+#include "kernels/vendor/as_strided/modes.hpp"
+#include "kernels/vendor/slice/slice_kernel.hpp"
+#include "kernels/vendor/transpose/scenarios.hpp"
+
 namespace npusim::tuned {
 namespace {
 
 using isa::block_bytes;
 using kernels::lane_count;
 using kernels::Loop;
+using kernels::matrix_tile_rows;
 using kernels::Method;
 
 constexpr StartUp tensor_move_start{.turns = 3};
@@ -23,8 +29,6 @@ constexpr StartUp thin_matrices_start{.turns = 4.5, .tiling_words = 40, .operati
 constexpr StartUp small_tiles_start{.turns = 7.5, .tiling_words = 170, .operations = 1200};
 constexpr StartUp as_strided_start{.turns = 5, .tiling_words = 88};
 constexpr StartUp view_copy_start{.turns = 4, .tiling_words = 40, .operations = 500};
-
-constexpr std::int64_t lane_bytes = 6112;
 
 double real(std::int64_t value) { return static_cast<double>(value); }
 
@@ -53,7 +57,8 @@ Runs runs_along(std::span<const Loop> axes, double elements, std::int64_t bytes,
 Outliner::Outliner(const kernels::Box& elements, const Chip& chip)
     : chip_(chip),
       cores_(chip.vector_cores),
-      buffer_bytes_(chip.usable_ub_bytes()),
+      rules_(kernels::move_rules(chip, elements.bytes, {})),
+      buffer_bytes_(kernels::buffer_bytes(rules_)),
       size_(elements.bytes),
       block_(block_bytes / size_),
       elements_(elements.bursts()),
@@ -62,23 +67,28 @@ Outliner::Outliner(const kernels::Box& elements, const Chip& chip)
       row_(last_.src == size_ ? last_.count : 1),
       outer_(loops_.subspan(row_ > 1 ? 1 : 0)) {}
 
-std::int64_t Outliner::scaled(std::int64_t vendor_bytes) const {
-  return std::max(round_down(vendor_bytes * buffer_bytes_ / (192 * kib - 256), block_bytes),
-                  2 * block_bytes);
-}
-
 Runs Outliner::stored_rows(double elements, std::int64_t row, std::int64_t per_move) const {
   return {elements, row * size_, is_ragged(row) ? 1 : real(per_move)};
 }
 
 std::int64_t Outliner::lane_elements() const {
-  return scaled(lane_bytes) / std::max<std::int64_t>(size_, 2);
+  return scaled(kernels::lane_bytes) / std::max<std::int64_t>(size_, 2);
 }
 
 // Each lane takes enough items to fill whole blocks.
 bool Outliner::lanes_hold(std::int64_t item_bytes, std::int64_t also_aligned_bytes) const {
   const std::int64_t items = block_bytes / std::gcd(item_bytes | also_aligned_bytes, block_bytes);
   return item_bytes <= lane_elements() * size_ / items;
+}
+
+// Without unaligned moves, runs under a block are patched in, and one core must do them all.
+Outline Outliner::minding_patches(Outline outline) const {
+  const double run = outline.store.elements > 0 ? outline.store.elements : outline.share;
+  if (!chip_.dma_unaligned && run * real(size_) < block_bytes) {
+    outline.blocks = 1;
+    outline.share = real(elements_);
+  }
+  return outline;
 }
 
 Outline Outliner::tensor_move() const {
@@ -88,11 +98,17 @@ Outline Outliner::tensor_move() const {
           real(scaled(92 * kib) / size_)};
 }
 
+Outline Outliner::cast() const {
+  const std::int64_t share = kernels::elementwise_share(elements_, size_, cores_);
+  return {Route::cores, tensor_move_start, ceil_div(elements_, share),
+          real(std::min(share, elements_)), real(buffer_bytes_ / 4 / size_)};
+}
+
 // Only the first axis is split, and a small aligned result gets a quarter of the cores.
 Outline Outliner::slice() const {
   const Loop first = outer_.empty() ? last_ : outer_.back();
   const std::int64_t rows = elements_ / row_;
-  const std::int64_t short_row = size_ == 1 ? 64 : size_ == 2 ? 160 : 168;
+  const std::int64_t short_row = kernels::longest_short_row(size_);
   const bool ragged = is_ragged(row_) && !outer_.empty();
   const bool aligned = !ragged && std::ranges::all_of(outer_, [](const Loop& loop) {
     return loop.src % block_bytes == 0;
@@ -118,7 +134,7 @@ Outline Outliner::slice() const {
     outline.store = stored_rows(real(row_), row_, 1);
   }
   outline.tile = real(std::min(fitting(room, held_bytes, rows) * row_, room / size_));
-  return outline;
+  return minding_patches(outline);
 }
 
 // Every core is launched.
@@ -190,7 +206,7 @@ Outline Outliner::dealt(Cut along, Cut across, Outline outline) const {
   outline.doubtful = outline.method != Method::direct;
   outline.blocks = ceil_div(along.size, share);
   outline.share = real(share * across.size);
-  return outline;
+  return minding_patches(outline);
 }
 
 Outline Outliner::as_strided() const {
@@ -204,7 +220,8 @@ Outline Outliner::as_strided() const {
     const std::int64_t piece = std::min(count, step == 1 ? lane : fit);
     const double run = mean_piece(count, piece);
     const std::int64_t tile_rows =
-        step == 1 ? fitting(scaled(191 * kib), piece * size_, rows) : lane_count;
+        step == 1 ? fitting(scaled(kernels::as_strided_room_bytes), piece * size_, rows)
+                  : lane_count;
     Outline outline{.load = runs_along(loops_.subspan(1), run, piece * last_.src, real(step)),
                     .method = step == 1 ? Method::direct : Method::lanes};
     if (step > 1 || piece < count || is_ragged(count)) {
@@ -242,7 +259,7 @@ Outline Outliner::sparse_as_strided() const {
   const std::int64_t blocks = std::max<std::int64_t>(round_down(lane / block_, block_), 2);
   std::int64_t span = size_;
   for (const Loop& loop : loops_) span += (loop.count - 1) * std::abs(loop.src);
-  if (span + block_bytes <= scaled(191 * kib) - lane * size_) {
+  if (span + block_bytes <= scaled(kernels::as_strided_room_bytes) - lane * size_) {
     return dealt({elements_, lane}, {},
                  {.load = {.spread = 0}, .method = Method::scalar, .first_bytes = real(span)});
   }
@@ -250,7 +267,8 @@ Outline Outliner::sparse_as_strided() const {
   if (last_.src == 0 && loops_.size() > 2) {
     const bool fills = last_.count >= 4 * block_;
     const std::int64_t piece = std::min(last_.count, lane);
-    const std::int64_t room = fills ? scaled(191 * kib) / (size_ == 1 ? 3 : 1) : lane * size_;
+    const std::int64_t room =
+        fills ? scaled(kernels::as_strided_room_bytes) / (size_ == 1 ? 3 : 1) : lane * size_;
     Outline outline{.load = runs_along(loops_.subspan(1), real(piece), size_, 1 / real(piece)),
                     .method = fills ? Method::fill : Method::lanes,
                     .one_lane = true,
@@ -300,10 +318,13 @@ Outline Outliner::transposed_rows() const {
     if (!ragged && rows / axis.count >= cores_) slab_rows = std::max(slab_rows, axis.count);
   }
   const bool has_slabs = slab_rows > 0;
-  if (bytes <= (ragged && size_ == 1 ? 2999 : ragged || has_slabs ? 256 : 512))
+  if (bytes < (ragged      ? kernels::least_long_ragged_row_bytes(size_)
+               : has_slabs ? kernels::least_long_row_bytes
+                           : 513))
     return small_tiles();
   Outline outline{Route::cores, transpose_start, cores_, real(share_of(rows, cores_) * row_)};
-  const std::int64_t room = !ragged && !has_slabs && bytes < 4 * kib ? 4 * kib : scaled(188 * kib);
+  const std::int64_t room =
+      !ragged && !has_slabs && bytes < 4 * kib ? 4 * kib : scaled(kernels::transpose_room_bytes);
   const std::int64_t batch = fitting(room, bytes, has_slabs ? slab_rows : rows);
   // The ragged rows that fill no batch go singly.
   const std::int64_t singly = ragged ? (share_of(rows, cores_) - 1) % batch + 1 : 0;
@@ -322,7 +343,7 @@ Outline Outliner::transposed_matrices() const {
   std::int64_t columns = dense->count;
   const bool swaps_two = dense == loops_.begin() + 1 && loops_.size() <= 3;
   const bool is_aligned = loops_.size() == 2 && !is_ragged(rows) && !is_ragged(columns);
-  const bool is_planes = size_ == 2 && dense == loops_.begin() + 1 && rows <= 128 &&
+  const bool is_planes = size_ == 2 && dense == loops_.begin() + 1 && rows <= matrix_tile_rows &&
                          last_.src == columns * size_ && !is_ragged(rows) && !is_ragged(columns);
   const auto [shorter, longer] = std::minmax({rows, columns});
   const bool thin = (shorter < 4 * block_ && longer >= 16 * block_) ||
@@ -335,22 +356,22 @@ Outline Outliner::transposed_matrices() const {
   // The batch is split first, and each item's cores share its longer side.
   const std::int64_t items = size_ == 8 ? batch : share_of(batch, cores_);
   std::int64_t& split = size_ == 8 || rows >= columns ? rows : columns;
-  const std::int64_t tile_columns = is_aligned ? 176 : 512 / size_;
+  const std::int64_t tile_columns = is_aligned ? kernels::aligned_tile_columns(size_) : 512 / size_;
   if (size_ < 8 && is_aligned) {
-    const std::int64_t tiles = ceil_div(rows, 128) * ceil_div(columns, tile_columns);
+    const std::int64_t tiles = ceil_div(rows, matrix_tile_rows) * ceil_div(columns, tile_columns);
     columns = std::min(columns, tile_columns);
-    rows = std::min<std::int64_t>(rows, 128) * ceil_div(tiles, cores_);
+    rows = std::min(rows, matrix_tile_rows) * ceil_div(tiles, cores_);
   } else if (in_squares || thin) {
     split = share_of(split, size_ == 8 ? cores_ : cores_ / batch, block_);
   }
   Outline outline{Route::cores, transpose_start, cores_, real(rows * columns * items)};
-  double height = mean_piece(rows, 128);
+  double height = mean_piece(rows, matrix_tile_rows);
   double width = mean_piece(columns, tile_columns);
   outline.method = in_squares && size_ < 8 ? Method::transpose : Method::lanes;
   outline.tile = height * width;
   if (!in_squares) {
-    outline.tile =
-        std::min(real(scaled(94 * kib) / size_), thin ? real(rows * columns) : outline.share);
+    outline.tile = std::min(real(scaled(kernels::transpose_room_bytes / 2) / size_),
+                            thin ? real(rows * columns) : outline.share);
     outline.copies = real(shorter);
     if (swaps_two) outline.start = thin_matrices_start;
     width = std::min(real(columns), outline.tile / (all_rows > dense->count ? 1 : real(rows)));
@@ -358,7 +379,7 @@ Outline Outliner::transposed_matrices() const {
   }
   const bool tall = all_rows >= dense->count;
   if (is_planes && !is_aligned) {
-    outline.tile = std::min(outline.share, real(scaled(94 * kib) / size_));
+    outline.tile = std::min(outline.share, real(scaled(kernels::transpose_room_bytes / 2) / size_));
     return outline;
   }
   if (in_squares || last_.src != dense->count * size_ || (thin && !tall)) {
@@ -372,7 +393,7 @@ Outline Outliner::transposed_matrices() const {
 Outline Outliner::small_tiles() const {
   const std::int64_t bytes = row_ * size_;
   const bool ragged = is_ragged(row_);
-  const std::int64_t room = scaled(!ragged ? 64 * kib : size_ == 1 ? 3008 : 6016);
+  const std::int64_t room = scaled(kernels::small_tile_bytes(!ragged, size_));
   const auto side = std::max<std::int64_t>(std::llround(std::sqrt(real(room / bytes)) - 2), 1);
   std::array<std::int64_t, 2> lengths{1, 1};  // in the source, and in the result
   std::uint64_t claimed = 0;

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "kernels/lib/box.hpp"
-#include "kernels/lib/tiled/tiled_copy.hpp"
+#include "kernels/lib/tiled/tile_fitting.hpp"
 
 namespace npusim::tuned {
 
@@ -46,6 +46,7 @@ class Outliner {
   Outliner(const kernels::Box& elements, const Chip& chip);
 
   Outline tensor_move() const;
+  Outline cast() const;
   Outline slice() const;
   Outline strided_slice() const;
   Outline broadcast_to() const;
@@ -62,11 +63,12 @@ class Outliner {
     std::int64_t tile = 1;
   };
 
-  std::int64_t scaled(std::int64_t vendor_bytes) const;
+  std::int64_t scaled(std::int64_t bytes) const { return kernels::scaled_bytes(rules_, bytes); }
   bool is_ragged(std::int64_t count) const { return count * size_ % isa::block_bytes != 0; }
   Runs stored_rows(double elements, std::int64_t row, std::int64_t per_move) const;
   std::int64_t lane_elements() const;
   bool lanes_hold(std::int64_t item_bytes, std::int64_t also_aligned_bytes = 0) const;
+  Outline minding_patches(Outline outline) const;
   Outline dealt(Cut along, Cut across, Outline outline) const;
   Outline sparse_as_strided() const;
   Outline transposed_rows() const;
@@ -75,6 +77,7 @@ class Outliner {
 
   const Chip& chip_;
   std::int64_t cores_;
+  kernels::MoveRules rules_;
   std::int64_t buffer_bytes_;
   std::int64_t size_;      // of an element
   std::int64_t block_;     // elements in a block

@@ -1,14 +1,15 @@
-// The `tuned` planner: which dense layouts a copy passes through, and which kernel takes each hop.
+// The `tuned` planner: which dense layouts a copy stops at, and which kernel takes each hop.
 // docs/planners.md gives the rules with their reasons.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <numeric>
+#include <cmath>
 #include <optional>
 
-#include "host_rt/planners/axes.hpp"
 #include "host_rt/planners/stock.hpp"
-#include "host_rt/planners/tuned/move.hpp"
+#include "host_rt/planners/tuned/any_step.hpp"
+#include "host_rt/planners/tuned/layouts.hpp"
 
 namespace npusim {
 namespace tuned {
@@ -18,107 +19,6 @@ namespace {
 constexpr double worthwhile_gain = 1.03;
 // A search passes over other element sizes that promise to take this much longer.
 constexpr double hopeless_ratio = 2;
-
-// Where the elements lie on their way. All but the two ends are dense.
-enum Stop : std::uint8_t {
-  source,
-  cut,     // the distinct elements, in the source's order
-  turned,  // the same, in the destination's order
-  grown,   // with their repeats
-  destination,
-};
-constexpr std::size_t stop_count = destination + 1;
-
-using Strides = std::array<std::int64_t, max_rank>;
-
-// The axes of a copy in the destination's order, innermost first, and their strides at each stop.
-class Layouts {
- public:
-  explicit Layouts(const CopyRequest& request) : request_(request) {
-    const View& src = request.src.view;
-    const Dims& shape = request.dst ? request.dst->view.shape : src.shape;
-    src_offset_ = src.offset;
-    std::int64_t elements = 1;
-    for (std::size_t back = 1; back <= shape.size(); ++back) {
-      const std::int64_t count = shape[shape.size() - back];
-      if (count == 1) continue;
-      const bool has_axis = back <= src.shape.size() && src.shape[src.shape.size() - back] == count;
-      add_axis({count, has_axis ? src.strides[src.shape.size() - back] : 0,
-                request.dst ? request.dst->view.strides[shape.size() - back] : elements});
-      elements *= count;
-    }
-    axes_.merge();
-    const std::span loops = axes_.loops();
-    std::array<std::size_t, max_rank> order{};
-    std::iota(order.begin(), order.end(), 0);
-    for (std::size_t k = 0; k < loops.size(); ++k) {
-      strides_[source][k] = loops[k].src;
-      strides_[destination][k] = loops[k].dst;
-    }
-    pack(grown, order);
-    pack(turned, order);
-    std::ranges::sort(std::span(order).first(loops.size()), {},
-                      [&](std::size_t k) { return std::pair(std::abs(loops[k].src), k); });
-    pack(cut, order);
-  }
-
-  // Whether it takes no move to get from the one to the other.
-  bool same(Stop from, Stop to) const {
-    return strides_[from] == strides_[to] && (to != destination || dst_offset_ == 0);
-  }
-  bool ends_agree() const { return strides_[source] == strides_[destination]; }
-  std::int64_t src_offset() const { return src_offset_; }
-  std::int64_t distinct_elements() const { return distinct_; }
-
-  Move move(Stop from, Stop to, std::int64_t size, bool reads_source) const {
-    Move move{Box(axes_.bytes * size), 0, (from == grown ? all_ : distinct_) * size};
-    for (std::size_t k = 0; k < axes_.loops().size(); ++k) {
-      if (strides_[to][k] == 0) continue;
-      move.box.add({axes_.loops()[k].count, strides_[from][k] * size, strides_[to][k] * size});
-    }
-    move.box.merge();
-    move.src_in_l2 = !reads_source;
-    if (reads_source) {
-      move.src_offset = src_offset_ * size;
-      move.src_bytes = request_.src.storage_elements * size;
-      move.alignment = request_.alignment_bytes;
-    }
-    if (to == destination && request_.dst) {
-      move.dst_offset = dst_offset_ * size;
-      move.alignment = std::gcd(request_.alignment_bytes, request_.dst->view.offset * size);
-    }
-    return move;
-  }
-
- private:
-  // ViewCopy writes only forwards on the cores. Turning both sides round copies the same elements.
-  void add_axis(Loop axis) {
-    if (axis.dst < 0) {
-      src_offset_ += (axis.count - 1) * axis.src;
-      dst_offset_ += (axis.count - 1) * axis.dst;
-      axis = {axis.count, -axis.src, -axis.dst};
-    }
-    axes_.add(axis);
-  }
-
-  void pack(Stop stop, const std::array<std::size_t, max_rank>& order) {
-    std::int64_t& elements = stop == grown ? all_ : distinct_;
-    elements = axes_.bytes;
-    for (const std::size_t k : std::span(order).first(axes_.loops().size())) {
-      if (stop != grown && axes_.loops()[k].src == 0) continue;
-      strides_[stop][k] = elements;
-      elements *= axes_.loops()[k].count;
-    }
-  }
-
-  const CopyRequest& request_;
-  Box axes_{1};  // counts elements, here
-  std::int64_t src_offset_ = 0;
-  std::int64_t dst_offset_ = 0;
-  std::int64_t distinct_ = 1;
-  std::int64_t all_ = 1;
-  std::array<Strides, stop_count> strides_{};
-};
 
 struct Hop {
   Move move;
@@ -142,16 +42,29 @@ class Tuner {
         dst_dtype_(request.dst ? request.dst->dtype : request.src.dtype) {}
 
   Plan fastest() {
-    Itinerary best;
-    double best_ns = INFINITY;
+    Plan vendors = plan_cann(request_, chip_, {});
+    const double vendors_ns = estimate_plan(vendors);
+    std::optional<Itinerary> best;
+    double best_ns = vendors_ns;
     for_each_itinerary([&](const Itinerary& itinerary) {
       double ns = 0;
-      for_each_hop(itinerary, [&](const Hop& hop) { ns += hop.ways[hop.chosen].ns; }, [] {});
+      for_each_hop(
+          itinerary, [&](const Hop& hop) { ns += hop.ways[hop.chosen].ns; },
+          [&] { ns += estimate_step(cast_step(), ns > 0, chip_).ns; });
       if (ns * worthwhile_gain >= best_ns) return;
       best = itinerary;
       best_ns = ns;
     });
-    return plan_of(best);
+    if (!best) {
+      vendors.rule += "; nothing promises less than cann's plan";
+      return vendors;
+    }
+    Plan plan = plan_of(*best);
+    plan.rule = std::isinf(vendors_ns)
+                    ? "through the workspace, as source and destination overlap" + plan.rule
+                    : fmt::format("it promises {:.0f}% of the time of cann's plan{}",
+                                  std::ceil(100 * best_ns / vendors_ns), plan.rule);
+    return plan;
   }
 
   // Each itinerary, and for one hop at a time, each other way.
@@ -165,6 +78,20 @@ class Tuner {
   }
 
  private:
+  double estimate_plan(const Plan& plan) const {
+    // Such a step would have to be split first.
+    if (overlaps() && plan.steps.size() < 2) return INFINITY;
+    double ns = 0;
+    for (const Step& step : plan.steps) ns += estimate_step(step, ns > 0, chip_).ns;
+    return ns;
+  }
+
+  bool overlaps() const { return request_.dst && request_.aliasing != Aliasing::separate; }
+
+  Step cast_step() const {
+    return {op::Cast{{layouts_.distinct_elements()}, dst_dtype_}, request_.src.dtype};
+  }
+
   void add_other_ways(std::vector<Plan>& plans, const Itinerary& itinerary, Hop& hop) {
     const std::size_t chosen = hop.chosen;
     for (hop.chosen = 0; hop.chosen < hop.ways.size(); ++hop.chosen) {
@@ -181,7 +108,6 @@ class Tuner {
   // Each hop must change the layout, unless a cast or an overlap calls for the stop.
   void for_each_itinerary(const auto& visit) const {
     const bool casts = dst_dtype_ != request_.src.dtype;
-    const bool overlaps = request_.dst && request_.aliasing != Aliasing::separate;
     const auto add_stops_to = [&](const Itinerary& needed) {
       for (unsigned more = 0; more < 1U << destination; more += 1U << cut) {
         if ((more & needed.stops) == 0 && each_changes(needed.stops | more, more)) {
@@ -189,7 +115,7 @@ class Tuner {
         }
       }
     };
-    if (!casts) return add_stops_to({overlaps ? 1U << grown : 0U});
+    if (!casts) return add_stops_to({overlaps() ? 1U << grown : 0U});
     add_stops_to({1U << turned, turned});
     if (!layouts_.same(cut, turned)) add_stops_to({1U << cut, cut});
   }
@@ -232,6 +158,7 @@ class Tuner {
     return made;
   }
 
+  // Its rule holds only what is to be added to the reason.
   Plan plan_of(const Itinerary& itinerary) {
     const DType dtype = request_.src.dtype;
     Plan plan{.base = layouts_.src_offset()};
@@ -244,11 +171,7 @@ class Tuner {
           retyped = retyped || step.dtype != hop.dtype;
           plan.steps.push_back(std::move(step));
         },
-        [&] {
-          plan.steps.push_back({op::Cast{{layouts_.distinct_elements()}, dst_dtype_}, dtype});
-        });
-    plan.rule = plan.steps.size() == 1 ? "one launch promises the least time"
-                                       : "these launches promise the least time";
+        [&] { plan.steps.push_back(cast_step()); });
     if (retyped) plan.rule += ", with the bytes seen as another type";
     if (may_pass_the_end(plan.steps.back())) {
       plan.steps.push_back({op::DeviceCopy{request_.dst->view.shape}, dst_dtype_});

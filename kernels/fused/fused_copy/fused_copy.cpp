@@ -63,7 +63,7 @@ void consider_tile_sizes(CopyPlanner& planner, const Chip& chip, Strategy strate
 // for. Those that then come near the least time are tried around that number.
 void follow_rules(CopyPlanner& planner, const Chip& chip, std::int64_t bytes) {
   constexpr double near_ratio = 1.5;
-  const TileTarget first{std::min(ceil_div(chip.vector_cores, 3), bytes / (8 * kib) + 1)};
+  const TileTarget first{std::min(ceil_div(chip.vector_cores, 3), bytes / (8 * kib) + 2)};
   std::vector<std::pair<Strategy, CopyEstimate>> trials;
   double least_cycles = std::numeric_limits<double>::infinity();
   for (const Strategy strategy : all_strategies) {
@@ -74,12 +74,12 @@ void follow_rules(CopyPlanner& planner, const Chip& chip, std::int64_t bytes) {
   }
   for (const auto& [strategy, estimate] : trials) {
     if (estimate.balanced_cycles > near_ratio * least_cycles) continue;
-    std::set<std::int64_t> tried;
-    for (const std::int64_t percent : {100, 70, 140}) {
-      const std::int64_t blocks =
-          std::min(ceil_div(estimate.balanced_blocks * percent, 100), chip.vector_cores);
-      if (tried.insert(blocks).second) consider_tile_sizes(planner, chip, strategy, blocks, bytes);
-    }
+    const std::int64_t usual = estimate.balanced_blocks;
+    const std::int64_t fewer = usual * 7 / 10;
+    const std::int64_t more = std::min(ceil_div(usual * 7, 5), chip.vector_cores);
+    consider_tile_sizes(planner, chip, strategy, usual, bytes);
+    if (fewer > 0) consider_tile_sizes(planner, chip, strategy, fewer, bytes);
+    if (more > usual) consider_tile_sizes(planner, chip, strategy, more, bytes);
   }
 }
 

@@ -41,6 +41,7 @@ struct Demand {
   double l2 = 0;
   double hbm = 0;
   double holds_scalar = 0;  // part of `pipe`, in which nothing else is issued
+  double waits = 0;         // part of `pipe`, for room among the requests in flight
 };
 
 class Estimator {
@@ -74,7 +75,9 @@ class Estimator {
                   store, scalar});
     const double pace = std::max(busiest, held / plan_.buffers);
     const double table = plan_.strategy == Strategy::gather ? gather_table_cycles(chip_, plan_) : 0;
-    const double lead_in = one_step + std::max(table - load - miss_latency_, 0.0);
+    // The first requests find room at once, which saves about half of their wait.
+    const double unwaited = std::min(loading.waits * tiles_per_step, miss_latency_) / 2;
+    const double lead_in = one_step - unwaited + std::max(table - load - miss_latency_, 0.0);
 
     // Short tiles at the edges count by what they hold.
     double tiles = 1;
@@ -93,7 +96,7 @@ class Estimator {
     for (std::int64_t blocks = most_blocks; blocks > 0; blocks -= 1 + blocks / 8) {
       const double own_steps = tiles / tiles_per_step / real(blocks);
       const double shrunk = std::min(own_steps, 1.0);
-      const double first = lead_in - (1 - shrunk) * (load + work + store);
+      const double first = lead_in - (1 - shrunk) * (load - unwaited + work + store);
       const double cycles = total(blocks, shrunk, first + (own_steps - shrunk) * pace);
       if (cycles < found.balanced_cycles) found = {found.cycles, blocks, cycles};
     }
@@ -134,14 +137,17 @@ class Estimator {
     const double bytes = real(box.bursts() * box.bytes);
     const double scalar =
         real(instructions * (chip_.scalar_issue_cycles + costs.instruction_cycles));
-    const double request_cycles =
-        std::max(real(chip_.dma_request_cycles), latency / real(chip_.dma_outstanding_requests));
-    return {.pipe = std::max({scalar, real(instructions * chip_.dma_instruction_cycles),
-                              requests * request_cycles, bytes / real(port_bytes)}),
+    const double sending =
+        std::max({scalar, real(instructions * chip_.dma_instruction_cycles),
+                  requests * real(chip_.dma_request_cycles), bytes / real(port_bytes)});
+    const double waiting =
+        std::max(requests * latency / real(chip_.dma_outstanding_requests) - sending, 0.0);
+    return {.pipe = sending + waiting,
             .scalar = scalar,
             .l2 = transfer_cycles(std::max(bytes, requests * real(chip_.l2_sector_bytes)),
                                   chip_.l2_gb_per_s),
-            .hbm = hbm_cycles(bytes)};
+            .hbm = hbm_cycles(bytes),
+            .waits = waiting};
   }
 
   // Neighbouring bursts of an N-dimensional load share requests.
@@ -174,6 +180,13 @@ class Estimator {
       if (axis.src == 0) load.hbm *= axis.split.tile / real(axis.split.size);
     }
     load.l2 += turn_cycles(box, requests);
+    // Interleaved tiles that repeat each other are loaded once.
+    const auto walked = std::ranges::find_if(
+        plan_.axes(), [](const CopyAxis& axis) { return !axis.split.whole(); });
+    if (plan_.strategy == Strategy::interleave && walked != plan_.axes().end() &&
+        walked->src == 0) {
+      for (double* cycles : {&load.pipe, &load.scalar, &load.l2}) *cycles /= tiles_per_group();
+    }
     return load;
   }
 

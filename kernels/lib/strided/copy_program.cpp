@@ -21,7 +21,7 @@ class CopyStages final : public Stages {
     io_.core.scalar_work(plan_.rules.scalar.tile_cycles);
     for_each_group(step, [&](const Tile& tile, std::int64_t place, const Loop& group) {
       Box box = load_box(plan_, tile);
-      box.add({group.count, group.src, plan_.in_bytes});
+      if (!is_one_tile_repeated(group)) box.add({group.count, group.src, plan_.in_bytes});
       load_tile(io_, src_ + tile.src, in + place * plan_.in_bytes, box);
     });
     if (plan_.strategy == Strategy::patch) load_spans(step, slot);
@@ -39,7 +39,7 @@ class CopyStages final : public Stages {
     const LocalAddress out = ub(slot).out;
     for_each_group(step, [&](const Tile& tile, std::int64_t place, const Loop& group) {
       Box box = store_box(plan_, tile);
-      box.add({group.count, plan_.out_bytes, group.dst});
+      box.add({group.count, is_one_tile_repeated(group) ? 0 : plan_.out_bytes, group.dst});
       store_tile(io_, out + place * plan_.out_bytes, dst_ + tile.dst, box);
     });
     if (plan_.strategy == Strategy::patch && first_tile(step + plan_.buffers) < tiles_.end) {
@@ -48,6 +48,11 @@ class CopyStages final : public Stages {
   }
 
  private:
+  // Then the first of the group is loaded, and stored for them all.
+  bool is_one_tile_repeated(const Loop& group) const {
+    return group.src == 0 && plan_.strategy != Strategy::patch;
+  }
+
   // The output buffers start as the destination is now, once the last step to use them is stored.
   void load_spans(std::int64_t step, int slot) {
     if (step >= plan_.buffers) io_.core.wait_flag(isa::Pipe::mte3, isa::Pipe::mte2, slot);

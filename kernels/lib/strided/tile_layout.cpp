@@ -50,6 +50,11 @@ bool TileLayout::admit_axes() {
     // Longer inner rows move well enough as they are.
     return plan_.rank > 1 && inner < (unit == block_bytes ? 2 : 4) * line_bytes_;
   };
+  // A load can read across a short step only if that is whole units.
+  std::int64_t steps = inner;
+  for (const CopyAxis& axis : plan_.axes().subspan(1)) {
+    if (std::abs(axis.src) <= near_bytes_) steps = std::gcd(steps, axis.src);
+  }
   switch (plan_.strategy) {
     case Strategy::rows:
       // Rows of whole blocks lie in the buffer as they will in the destination.
@@ -64,8 +69,9 @@ bool TileLayout::admit_axes() {
       may_out_ = {false, true};
       return plan_.all_axes[1].src == 0 && plan_.all_axes[1].dst == inner;
     case Strategy::gather:
-      return plan_.rules.has_gather && inner % 2 == 0 && admit(std::gcd(inner, 4));
-    case Strategy::interleave: return inner % block_bytes != 0 && admit(std::gcd(inner, 2));
+      return plan_.rules.has_gather && inner % 2 == 0 &&
+             admit(std::gcd(steps % 2 == 0 ? steps : inner, 4));
+    case Strategy::interleave: return inner % block_bytes != 0 && admit(std::gcd(steps, 2));
     case Strategy::nd_load:
       admit_nd_axes();
       return plan_.rules.max_dims > 2 && inner <= max_buffer_bytes && may_out_[1];

@@ -88,12 +88,12 @@ TiledCopy new_copy(const TilingRequest& request, const UncertainCount& setup_ope
           .element_bytes = size};
 }
 
-std::int64_t buffer_bytes(const TiledCopy& copy) {
-  return std::min<std::int64_t>(copy.rules.ub_end, max_move_bytes);
+std::int64_t buffer_bytes(const MoveRules& rules) {
+  return std::min<std::int64_t>(rules.ub_end, max_move_bytes);
 }
 
-std::int64_t scaled_bytes(const TiledCopy& copy, std::int64_t bytes) {
-  return std::max(round_down(bytes * buffer_bytes(copy) / vendor_buffer_bytes, block_bytes),
+std::int64_t scaled_bytes(const MoveRules& rules, std::int64_t bytes) {
+  return std::max(round_down(bytes * buffer_bytes(rules) / vendor_buffer_bytes, block_bytes),
                   2 * block_bytes);
 }
 

@@ -12,10 +12,14 @@ namespace npusim::kernels {
 TiledCopy new_copy(const TilingRequest& request, const UncertainCount& setup_operations);
 
 // All of the buffer that a copy can use.
-std::int64_t buffer_bytes(const TiledCopy& copy);
+std::int64_t buffer_bytes(const MoveRules& rules);
+inline std::int64_t buffer_bytes(const TiledCopy& copy) { return buffer_bytes(copy.rules); }
 
 // What takes `bytes` of the 910B's buffer takes the same share of this one, in whole blocks.
-std::int64_t scaled_bytes(const TiledCopy& copy, std::int64_t bytes);
+std::int64_t scaled_bytes(const MoveRules& rules, std::int64_t bytes);
+inline std::int64_t scaled_bytes(const TiledCopy& copy, std::int64_t bytes) {
+  return scaled_bytes(copy.rules, bytes);
+}
 
 // Gives the axis the largest tile, of at most `most` items, with which one buffer stays within
 // `room_bytes`, or within what a single item takes, since that may be padded to sixteen lanes.

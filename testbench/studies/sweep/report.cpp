@@ -45,6 +45,7 @@ std::string effect_text(const SweepAxis& axis, const Effect& effect, bool finish
 // "first in 5 of 8 draws, and tied for that in 2".
 std::string lead_text(const Contest& contest, std::size_t entrant) {
   const std::int64_t tied = contest.shares_lead(entrant);
+  if (tied > 0 && contest.leads(entrant) == 0) return "tied for first in " + contest.of_draws(tied);
   return fmt::format("first in {}{}", contest.of_draws(contest.leads(entrant)),
                      tied > 0 ? fmt::format(", and tied for that in {}", tied) : "");
 }

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "host_rt/planners/stock.hpp"
-#include "host_rt/planners/tuned/outline.hpp"
+#include "host_rt/planners/tuned/any_step.hpp"
 #include "kernels/operator.hpp"
 #include "tests/host_rt/planners/random_requests.hpp"
 #include "tests/host_rt/runtime_support.hpp"
@@ -113,6 +113,20 @@ TEST(TunedPlanner, KeepsWholeBlockStoresOutOfWhatFollowsTheDestination) {
   EXPECT_NE(last(32, 1), "DeviceCopy float16");
 }
 
+TEST(TunedPlanner, KeepsTheVendorsPlanWhereItsOwnRulesWouldLose) {
+  const auto keeps = [](const CopyRequest& request, const char* preset) {
+    const Chip chip = load_chip(preset);
+    return make_plan(find_planner("tuned"), request, chip).steps ==
+           make_plan(find_planner("cann"), request, chip).steps;
+  };
+  // With merged axes, AsStrided would store these pixels singly, on one core.
+  EXPECT_TRUE(keeps({stored(DType::float16, {{256, 256, 3}, {768, 3, -1}, 2})}, "910a"));
+  // The AI CPU pays for each element, and int64 would make two of each.
+  EXPECT_TRUE(keeps({stored(DType::complex128, dense_view({9600, 4})),
+                     stored(DType::complex128, {{9600, 4}, {24, 2}})},
+                    "910b2"));
+}
+
 using TunedRuntime = RuntimeFixture;
 
 TEST_F(TunedRuntime, TakesATensorWhoseStorageStartsAtAnOddElement) {
@@ -127,52 +141,46 @@ TEST_F(TunedRuntime, TakesATensorWhoseStorageStartsAtAnOddElement) {
     ASSERT_EQ(values[i], 1 + i / 128 * 2 + i / 2 % 64 * 128 + i % 2);
 }
 
-tuned::Outline outline_of_step(const Step& step, const Chip& chip) {
-  const std::int64_t size = element_bytes(step.dtype);
-  const OpShapes shapes = shapes_of(step.op);
-  const View view = shapes.written.value_or(source_view(step.op));
-  kernels::Box elements(size);
-  for (const kernels::Loop& loop :
-       kernels::merged(kernels::loops_of(view, dense_view(view.shape), size))) {
-    elements.add(loop);
-  }
-  const tuned::Outliner outliner(elements, chip);
-  const std::string_view name = op_name(step.op);
-  return name == "Slice"          ? outliner.slice()
-         : name == "StridedSlice" ? outliner.strided_slice()
-         : name == "Transpose"    ? outliner.transpose()
-         : name == "BroadcastTo"  ? outliner.broadcast_to()
-         : name == "AsStrided"    ? outliner.as_strided()
-         : name == "ViewCopy"     ? outliner.view_copy()
-                                  : outliner.tensor_move();
-}
+class TunedOutlines : public ::testing::TestWithParam<const char*> {};
 
-// The outlines restate the kernels' thresholds, so a change to one must reach the other.
-TEST(TunedOutlines, NameTheUnitAndNearlyAlwaysTheBlocksOfTheRealTiling) {
-  const Chip chip = load_chip("910b2");
-  std::map<std::string_view, std::pair<int, int>> right_and_all;
+// The outlines follow the kernels' rules, so a change to one must reach the other.
+TEST_P(TunedOutlines, NameTheUnitAndNearlyAlwaysTheBlocksOfTheRealTiling) {
+  const Chip chip = load_chip(GetParam());
+  struct Tally {
+    int all = 0;
+    int near = 0;
+    int far = 0;
+  };
+  std::map<std::string_view, Tally> tallies;
+  const auto check_step = [&](const Step& step) {
+    if (op_name(step.op) == "Cast" || op_name(step.op) == "DeviceCopy") return;
+    const Tiling tiling = tiling_of_step(step, chip);
+    const tuned::Outline outline = tuned::estimate_step(step, false, chip).outline;
+    RC_ASSERT(outline.route == tiling.route);
+    const auto [fewer, more] = std::minmax(outline.blocks, tiling.blocks);
+    Tally& tally = tallies[op_name(step.op)];
+    ++tally.all;
+    // Chips that store whole blocks lengthen short tiles, which the outlines leave out.
+    tally.near += more <= fewer * (chip.dma_unaligned ? 1 : 2) ? 1 : 0;
+    tally.far += more > 8 * fewer ? 1 : 0;
+  };
   EXPECT_TRUE(rc::check([&] {
     for (int round = 0; round < 5; ++round) {
       const CopyRequest request = random_requests::request(2'000'000);
-      for (const Plan& plan : tuned_alternatives(request, chip)) {
-        for (const Step& step : plan.steps) {
-          const auto* copy = std::get_if<op::ViewCopy>(&step.op);
-          if (op_name(step.op) == "Cast" || (copy != nullptr && !is_contiguous(copy->src)))
-            continue;
-          const Tiling tiling = tiling_of_step(step, chip);
-          const tuned::Outline outline = outline_of_step(step, chip);
-          RC_ASSERT(outline.route == tiling.route);
-          auto& [right, all] = right_and_all[op_name(step.op)];
-          right += outline.blocks == tiling.blocks ? 1 : 0;
-          ++all;
-        }
-      }
+      std::vector<Plan> plans = tuned_alternatives(request, chip);
+      plans.push_back(make_plan(find_planner("cann"), request, chip));
+      for (const Plan& plan : plans) std::ranges::for_each(plan.steps, check_step);
     }
   }));
-  EXPECT_EQ(right_and_all.size(), 7);
-  for (const auto& [name, tally] : right_and_all)
-    EXPECT_GE(tally.first, 0.95 * tally.second) << name;
+  EXPECT_EQ(tallies.size(), 7);
+  for (const auto& [name, tally] : tallies) {
+    EXPECT_GE(tally.near, 0.95 * tally.all) << name;
+    EXPECT_LE(tally.far, 0.01 * tally.all) << name;
+  }
 }
+
+INSTANTIATE_TEST_SUITE_P(Chips, TunedOutlines, ::testing::Values("910b2", "910a", "310p3"),
+                         [](const auto& chip) { return std::string(chip.param); });
 
 }  // namespace
 }  // namespace npusim

@@ -49,6 +49,11 @@ TEST_F(Program, ASweepWithDrawsResumesJoinsAndReports) {
   }
 }
 
+TEST_F(Program, DiffTakesOnlyTheNominalRowsOfASweep) {
+  ASSERT_EQ(shell(drawn_sweep("plain.jsonl") + " && " + drawn_sweep("drawn.jsonl --draws 2")), 0);
+  EXPECT_EQ(shell("$N diff drawn.jsonl plain.jsonl"), 0) << out_;
+}
+
 TEST_F(Program, ASweepDrawsTheChipsThatCompareDoesAndNeverAVariedKey) {
   ASSERT_EQ(shell(drawn_sweep("r.jsonl --draws 1 --json")), 0) << err_;
   const nlohmann::json swept = rows_of(out_).at(21);
