@@ -9,10 +9,10 @@ import os
 from pathlib import Path
 
 import torch
-from builtin_models import MODELS
-from fold_sequence import Json, fold, unfold
 
 import npusim
+from builtin_models import MODELS
+from fold_sequence import Json, fold, unfold
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "testbench/workload/builtin"

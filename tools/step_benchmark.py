@@ -9,6 +9,7 @@ import time
 import timeit
 
 import torch
+
 from builtin_models import from_config, inference, tokens
 
 ROUNDS = 3

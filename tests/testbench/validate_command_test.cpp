@@ -1,4 +1,6 @@
 // npusim validate, as a user runs it.
+#include <filesystem>
+
 #include "npu_model/chip/chip_file.hpp"
 #include "testbench/studies/profile_csv.hpp"
 #include "testbench/studies/validate/measurements.hpp"
@@ -35,6 +37,19 @@ class ValidateCommand : public Program {
     return fmt::format("{} {}", label.substr(0, label.find('@')), row["clock_mhz"].get<double>());
   }
 };
+
+TEST_F(ValidateCommand, ReadsTheStudysTenViewsAsTheirTimesAreFilledIn) {
+  const std::string views = std::filesystem::absolute("docs/views-to-time.jsonl");
+  ASSERT_EQ(shell("sed '1,3s/null/20/' '" + views + "' >some.jsonl"), 0);
+  ASSERT_EQ(shell("$N validate some.jsonl"), 0) << err_;
+  EXPECT_THAT(out_, HasSubstr("median error over 3 rows"));
+  EXPECT_THAT(out_, HasSubstr("leave out 7 rows"));
+
+  ASSERT_EQ(shell("$N plan '" + views + "' --json"), 0) << err_;
+  const auto plans = rows_of(out_);
+  EXPECT_EQ(plans.size(), 10);
+  for (const auto& plan : plans) EXPECT_EQ(plan["steps"].size(), 1) << plan["name"];
+}
 
 TEST_F(ValidateCommand, AChipStandsInForRowsOfNoChipOrOfItsPreset) {
   write_rows({R"("note": 1)", R"("chip": "Ascend910B4", "clock_mhz": 1650)", R"("chip": "910b3")",

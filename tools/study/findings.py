@@ -1,0 +1,69 @@
+"""Every figure of the study, for one chip."""
+
+from study.contest import Contest, Figure, compare, drawn, over_cann
+from study.drawn import Drawn, geometric, mean
+from study.simulator import Simulator
+from study.steps import Chip
+
+PLANNERS = ["cann", "as-strided", "tuned", "fused"]
+RULES = {"cann-no-64-rule": "64-element rule", "cann-no-bool-detour": "bool detour"}
+
+# No built-in model has a view of the white list. These are its first two with a seventieth of their
+# channels, which takes them off the list. The third gets the same plan without it.
+WHITE_LISTED = [
+    {
+        "name": "240",
+        "view": "float16[4,7,480,480][:,:4].view(4,4,240,2,240,2).permute(0,1,3,5,2,4)",
+    },
+    {
+        "name": "120",
+        "view": "float16[4,9,240,240][:,:8].view(4,8,120,2,120,2).permute(0,1,3,5,2,4)",
+    },
+]
+
+
+class Findings:
+    def __init__(self, npusim: Simulator, chip: Chip, models: list[str]) -> None:
+        self.chip = chip
+        self.contest = Contest(npusim, chip, models, PLANNERS)
+        self.models = self.contest.models
+        self.changed_by = {planner: self.contest.add(planner) for planner in RULES}
+        listed = compare(npusim, chip, WHITE_LISTED, ["as-strided", "cann"])
+        with_list = over_cann("as-strided", "device_us")
+        self.without_white_list = geometric(
+            drawn(draws, with_list).map(lambda ratio: 1 / ratio) for draws in listed.values()
+        )
+
+    def each(self, figure: Figure) -> dict[str, Drawn]:
+        return {model: self.contest.ratio(model, figure) for model in self.models}
+
+    def share(self, planner: str = "cann") -> dict[str, Drawn]:
+        """Of the step as it is with cann."""
+        return self.each(
+            lambda sides: float(sides[planner]["copy_us"] / sides["cann"]["device_us"])
+        )
+
+    def over_bound(self, planner: str = "cann") -> dict[str, Drawn]:
+        return self.each(lambda sides: float(sides[planner]["copy_over_bound"]))
+
+    def copies(self, planner: str) -> dict[str, Drawn]:
+        return self.each(over_cann(planner, "copy_us"))
+
+    def step(self, planner: str) -> dict[str, Drawn]:
+        return self.each(over_cann(planner, "device_us"))
+
+    def with_host(self, planner: str) -> dict[str, Drawn]:
+        return self.each(over_cann(planner, "queued_us"))
+
+    def without_rule(self, planner: str) -> dict[str, Drawn]:
+        figure = over_cann(planner, "copy_us")
+        return {model: self.contest.ratio(model, figure) for model in self.changed_by[planner]}
+
+    def saved_by(self, planner: str, cause: str) -> Drawn:
+        """As a share of the time of cann's copies."""
+        return mean(
+            self.contest.part(
+                model, lambda sides: sides[planner][f"gain_{cause}_us"] / sides["cann"]["copy_us"]
+            )
+            for model in self.models
+        )
