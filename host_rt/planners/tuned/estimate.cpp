@@ -9,7 +9,6 @@ namespace npusim::tuned {
 namespace {
 
 using isa::block_bytes;
-using kernels::Loop;
 using kernels::Method;
 
 // What a doubtful mode's work is taken for. Its errors reach this far, and mostly flatter it.
