@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from study.contest import DRAWS
-from study.drawn import Drawn, geometric
+from study.drawn import Drawn, geometric, within_draws
 from study.findings import PLANNERS, RULES, Findings
 from study.launches import Launches, path_of
 from study.patterns import ranked_patterns, rewritten_over_written
@@ -69,6 +69,10 @@ class Study:
         def pays(ratio: Drawn) -> str:
             return f"**{ratio.answer()}**: {ratio.times()}"
 
+        def faster_without(chip: Findings) -> str:
+            losses = (ratio.map(lambda it: it < 1) for ratio in chip.copies("as-strided").values())
+            return within_draws(losses, sum).text("{:.0f}".format, f" of {len(chip.models)}")
+
         def rule_row(planner: str) -> list[str]:
             question = (
                 f"Does the {RULES[planner]} pay? Copies without it, in the models that it touches"
@@ -94,6 +98,7 @@ class Study:
                 "Does the optimizer beat having none? Copies with `as-strided`",
                 lambda chip: pays(overall(chip.copies("as-strided"))),
             ),
+            row("... models that copy faster with none", faster_without),
             row(
                 "Does the white list pay? Its views without it",
                 lambda chip: pays(chip.without_white_list),
