@@ -382,7 +382,9 @@ Outline Outliner::transposed_matrices() const {
     outline.tile = std::min(outline.share, real(scaled(kernels::transpose_room_bytes / 2) / size_));
     return outline;
   }
-  if (in_squares || last_.src != dense->count * size_ || (thin && !tall)) {
+  // Only rows that are one axis, and follow each other in the source, are loaded as one run.
+  const bool rows_follow = dense == loops_.begin() + 1 && last_.src == dense->count * size_;
+  if (in_squares || !rows_follow || (thin && !tall)) {
     outline.load = runs_along(loops_, width, size_);
   }
   if (in_squares || (thin && tall)) outline.store = stored_rows(height, all_rows, columns);

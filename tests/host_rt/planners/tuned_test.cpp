@@ -43,6 +43,12 @@ TEST(TunedPlanner, GivesLongRowsToAsStridedAndAMovedLastAxisToTranspose) {
               ElementsAre("Transpose float16: scenario 7: matrices"));
 }
 
+TEST(TunedPlanner, NeedsNoWhiteListForSpaceToDepth) {
+  const View view{{8, 3, 2, 2, 320, 320}, {1228800, 409600, 640, 1, 1280, 2}};
+  EXPECT_THAT(tuned_launches({stored(DType::float16, view)}),
+              ElementsAre("AsStrided float16: long stepped"));
+}
+
 TEST(TunedPlanner, SeesShortRowsAsWiderElements) {
   // Pairs of float16, transposed.
   const View pairs{{2048, 2048, 2}, {2, 4096, 1}};
