@@ -47,6 +47,14 @@ View kept_axes(const View& view) {
   return kept;
 }
 
+Dims unrepeated_shape(const View& view) {
+  Dims shape = view.shape;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (view.strides[axis] == 0) shape[axis] = 1;
+  }
+  return shape;
+}
+
 Dims falling_stride_order(const View& view) {
   Dims order(view.shape.size());
   std::iota(order.begin(), order.end(), 0);

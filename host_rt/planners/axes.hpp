@@ -9,6 +9,9 @@ namespace npusim {
 // A view without its axes of extent 1 and of stride 0, so that each element appears once.
 View kept_axes(const View& view);
 
+// The view's shape, with an extent of 1 for each axis that only repeats.
+Dims unrepeated_shape(const View& view);
+
 // Positions of the axes by falling stride; of two equal strides, the later axis comes first.
 Dims falling_stride_order(const View& view);
 

@@ -125,10 +125,7 @@ class ContiguousRules {
   }
 
   void append_broadcast(Plan& plan) const {
-    op::BroadcastTo grow{view_.shape, view_.shape};
-    for (std::size_t axis = 0; axis < view_.shape.size(); ++axis) {
-      if (view_.strides[axis] == 0) grow.input[axis] = 1;
-    }
+    const op::BroadcastTo grow{unrepeated_shape(view_), view_.shape};
     plan.rule += ", broadcast";
     if (src_.dtype != DType::boolean || !rules_.bool_detour) {
       plan.steps.push_back({grow, src_.dtype});

@@ -101,7 +101,7 @@ Plan make_plan(const Planner& planner, const CopyRequest& request, const Chip& c
     return {.base = request.src.view.offset, .rule = "no elements"};
   }
   Plan plan = planner.plan(without_private_strides(request), chip);
-  if (request.dst && request.aliasing != Aliasing::separate && plan.steps.size() == 1) {
+  if (request.may_overlap() && plan.steps.size() == 1) {
     plan.steps = through_workspace(plan.steps.front());
     plan.rule += "; through the workspace, as source and destination overlap";
   }

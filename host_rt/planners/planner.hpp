@@ -38,6 +38,7 @@ struct CopyRequest {
   // Both storages start on a multiple of this, which is at most the widest element of a kernel.
   std::int64_t alignment_bytes = 8;
 
+  bool may_overlap() const { return dst && aliasing != Aliasing::separate; }
   bool operator==(const CopyRequest&) const = default;
 };
 

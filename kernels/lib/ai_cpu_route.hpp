@@ -27,6 +27,17 @@ inline bool is_broadcast_core_type(DType dtype, const Chip& chip) {
   return is_core_type(dtype, chip) && dtype != int16 && dtype != uint16 && dtype != uint64;
 }
 
+// The vendor lists 90 pairs. That these are the ones is inferred from its summary of them.
+inline bool casts_on_cores(DType from, DType to, const Chip& chip) {
+  using enum DType;
+  if (!is_core_type(from, chip) || !is_core_type(to, chip) || from == uint64 || to == uint64) {
+    return false;
+  }
+  if (is_float(from) == is_float(to)) return true;
+  const auto [real, integer] = is_float(from) ? std::pair(from, to) : std::pair(to, from);
+  return integer != uint16 && integer != uint32 && (integer != int16 || real != bfloat16);
+}
+
 inline Tiling on_ai_cpu(std::string why) {
   return {.strategy = "AI CPU", .remark = std::move(why), .route = Route::ai_cpu};
 }

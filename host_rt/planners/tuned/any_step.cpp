@@ -17,7 +17,9 @@ Outline outline_of(const Step& step, const Outliner& outliner, const Chip& chip)
   const Outline ai_cpu;
   return std::visit(
       Overloaded{
-          [&](const op::Slice&) { return usual ? outliner.slice() : ai_cpu; },
+          [&](const op::Slice& slice) {
+            return usual ? outliner.slice(byte_size(slice.input, step.dtype)) : ai_cpu;
+          },
           [&](const op::Transpose&) { return usual ? outliner.transpose() : ai_cpu; },
           [&](const op::StridedSlice&) { return strided ? outliner.strided_slice() : ai_cpu; },
           [&](const op::AsStrided&) { return strided ? outliner.as_strided() : ai_cpu; },
@@ -33,7 +35,10 @@ Outline outline_of(const Step& step, const Outliner& outliner, const Chip& chip)
             return usual || step.dtype == DType::float64 || move.route == Route::dma ? move
                                                                                      : ai_cpu;
           },
-          [&](const op::Cast&) { return outliner.cast(); },
+          [&](const op::Cast& cast) {
+            return kernels::casts_on_cores(step.dtype, cast.to_dtype, chip) ? outliner.cast()
+                                                                            : ai_cpu;
+          },
           [](const op::DeviceCopy&) { return Outline{.route = Route::dma}; },
           [&](const auto&) -> Outline {
             fail("{} is in no plan of the vendor's", op_name(step.op));

@@ -11,7 +11,7 @@ struct StepEstimate {
   double ns = 0;
 };
 
-// For any step of a plan of the vendor's kernels. A Cast counts as a plain move on the cores.
+// For any step of a plan of the vendor's kernels. A Cast counts as a plain move.
 StepEstimate estimate_step(const Step& step, bool src_in_l2, const Chip& chip);
 
 }  // namespace npusim::tuned

@@ -100,7 +100,7 @@ class LaunchEstimator {
       case Method::transpose: return 2 * bytes * pass_ns;
       case Method::lanes: {
         const double loaded = load_.runs * std::ceil(load_.run_bytes / block_bytes) * block_bytes;
-        return (loaded + bytes) * pass_ns * (outline_.one_lane ? 24 : 2.5) + copies_ns;
+        return (loaded + bytes) * pass_ns * outline_.lane_passes + copies_ns;
       }
       case Method::gather: return tile_ / chip_.vector_gather_elements_per_cycle * cycle_ns_;
       case Method::scalar: return tile_ * outline_.copies * ns(chip_.scalar_move_cycles);

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "host_rt/planners/axes.hpp"
 #include "host_rt/planners/tuned/move.hpp"
 
 namespace npusim::tuned {
@@ -26,17 +27,11 @@ using Strides = std::array<std::int64_t, max_rank>;
 class Layouts {
  public:
   explicit Layouts(const CopyRequest& request) : request_(request) {
-    const View& src = request.src.view;
-    const Dims& shape = request.dst ? request.dst->view.shape : src.shape;
+    const View dst = request.dst ? request.dst->view : dense_view(request.src.view.shape);
+    const View src = broadcast_view(request.src.view, dst.shape);
     src_offset_ = src.offset;
-    std::int64_t elements = 1;
-    for (std::size_t back = 1; back <= shape.size(); ++back) {
-      const std::int64_t count = shape[shape.size() - back];
-      if (count == 1) continue;
-      const bool has_axis = back <= src.shape.size() && src.shape[src.shape.size() - back] == count;
-      add_axis({count, has_axis ? src.strides[src.shape.size() - back] : 0,
-                request.dst ? request.dst->view.strides[shape.size() - back] : elements});
-      elements *= count;
+    for (std::size_t k = dst.shape.size(); k-- > 0;) {
+      if (dst.shape[k] != 1) add_axis({dst.shape[k], src.strides[k], dst.strides[k]});
     }
     axes_.merge();
     const std::span loops = axes_.loops();
@@ -61,15 +56,15 @@ class Layouts {
   std::int64_t src_offset() const { return src_offset_; }
   std::int64_t distinct_elements() const { return distinct_; }
 
-  Move move(Stop from, Stop to, std::int64_t size, bool reads_source) const {
+  Move move(Stop from, Stop to, std::int64_t size) const {
     Move move{Box(axes_.bytes * size), 0, (from == grown ? all_ : distinct_) * size};
     for (std::size_t k = 0; k < axes_.loops().size(); ++k) {
       if (strides_[to][k] == 0) continue;
       move.box.add({axes_.loops()[k].count, strides_[from][k] * size, strides_[to][k] * size});
     }
     move.box.merge();
-    move.src_in_l2 = !reads_source;
-    if (reads_source) {
+    move.src_in_l2 = from != source;
+    if (from == source) {
       move.src_offset = src_offset_ * size;
       move.src_bytes = request_.src.storage_elements * size;
       move.alignment = request_.alignment_bytes;

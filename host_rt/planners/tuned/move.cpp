@@ -111,10 +111,6 @@ DType carrier(DType dtype, std::int64_t size, const Chip& chip) {
 
 bool repeats(const Box& box) { return std::ranges::count(box.loops(), 0, &Loop::src) > 0; }
 
-bool reads_all_once(const Box& box) {
-  return !repeats(box) && is_packed(in_source_order(box), &Loop::dst);
-}
-
 }  // namespace
 
 std::vector<Way> ways_of(const Move& move, DType dtype, const Chip& chip) {
@@ -125,7 +121,8 @@ std::vector<Way> ways_of(const Move& move, DType dtype, const Chip& chip) {
   const std::int64_t widest = addresses & -addresses;
   const std::int64_t own = std::min(element_bytes(dtype), widest);
   const bool dense_result = move.dst_offset == 0 && is_packed(box, &Loop::dst);
-  const bool dense_source = reads_all_once(box);
+  const Box backwards = in_source_order(box);
+  const bool dense_source = !repeats(box) && is_packed(backwards, &Loop::dst);
   const Footprint footprint{static_cast<double>(box.bytes * box.bursts()),
                             kernels::lines_read(box, chip.l2_line_bytes), move.src_in_l2};
 
@@ -138,7 +135,7 @@ std::vector<Way> ways_of(const Move& move, DType dtype, const Chip& chip) {
     };
     const Outliner outline(elements, chip);
     if (!dense_result) {
-      const Box written = in_elements(in_source_order(box), size);
+      const Box written = in_elements(backwards, size);
       return add(Mover::view_copy, dense_source ? Outliner(written, chip).view_copy() : Outline{});
     }
     // Smaller elements open other modes of AsStrided, and only slow the other kernels.
@@ -152,7 +149,8 @@ std::vector<Way> ways_of(const Move& move, DType dtype, const Chip& chip) {
     } else if (dense_source && !box.loops().empty()) {
       add(Mover::transpose, outline.transpose());
     } else {
-      if (enclosure_of(move, elements, false)) add(Mover::slice, outline.slice());
+      if (const auto tensor = enclosure_of(move, elements, false))
+        add(Mover::slice, outline.slice(tensor->bytes));
       if (enclosure_of(move, elements, true)) add(Mover::strided_slice, outline.strided_slice());
     }
     add(Mover::as_strided, outline.as_strided());
@@ -187,13 +185,8 @@ PlacedStep step_of(const Move& move, const Way& way, DType dtype, const Chip& ch
       return placed(op::Transpose{reordered(read, order).shape, inverse_permutation(order)},
                     move.src_offset);
     }
-    case Mover::broadcast_to: {
-      op::BroadcastTo grow{read.shape, read.shape};
-      for (std::size_t axis = 0; axis < read.shape.size(); ++axis) {
-        if (read.strides[axis] == 0) grow.input[axis] = 1;
-      }
-      return placed(std::move(grow), move.src_offset);
-    }
+    case Mover::broadcast_to:
+      return placed(op::BroadcastTo{unrepeated_shape(read), read.shape}, move.src_offset);
     case Mover::view_copy: break;
   }
   // The kernel wants its source's axes in their own order.

@@ -30,7 +30,16 @@ constexpr StartUp small_tiles_start{.turns = 7.5, .tiling_words = 170, .operatio
 constexpr StartUp as_strided_start{.turns = 5, .tiling_words = 88};
 constexpr StartUp view_copy_start{.turns = 4, .tiling_words = 40, .operations = 500};
 
+// All 16 lanes are transposed, even for a tile that fills one.
+constexpr double one_lane_passes = 24;
+
 double real(std::int64_t value) { return static_cast<double>(value); }
+
+// For a tile that gives each lane one of so many items.
+double passes_for(std::int64_t items) {
+  return std::min(Outline{}.lane_passes * std::max(real(lane_count) / real(items), 1.0),
+                  one_lane_passes);
+}
 
 std::int64_t share_of(std::int64_t size, std::int64_t blocks, std::int64_t granule = 1) {
   return std::min(size, round_up(ceil_div(size, std::max<std::int64_t>(blocks, 1)), granule));
@@ -105,7 +114,7 @@ Outline Outliner::cast() const {
 }
 
 // Only the first axis is split, and a small aligned result gets a quarter of the cores.
-Outline Outliner::slice() const {
+Outline Outliner::slice(std::int64_t input_bytes) const {
   const Loop first = outer_.empty() ? last_ : outer_.back();
   const std::int64_t rows = elements_ / row_;
   const std::int64_t short_row = kernels::longest_short_row(size_);
@@ -113,8 +122,8 @@ Outline Outliner::slice() const {
   const bool aligned = !ragged && std::ranges::all_of(outer_, [](const Loop& loop) {
     return loop.src % block_bytes == 0;
   });
-  const bool whole_rows =
-      ragged && outer_.size() == 1 && rows >= lane_count && first.src <= short_row * size_;
+  const bool whole_rows = ragged && outer_.size() == 1 && rows * first.src == input_bytes &&
+                          rows >= lane_count && first.src <= short_row * size_;
   std::int64_t cores = whole_rows ? std::min(ceil_div(rows, 256), cores_) : cores_;
   if (aligned && elements_ < 1 << 20) cores /= 4;
   if (elements_ < 2048 && elements_ / first.count < block_) cores = 1;
@@ -178,8 +187,10 @@ Outline Outliner::broadcast_to() const {
     outline.tile /= size_ == 1 ? 4 : 2;
     // The lanes share out the innermost axis that is long enough.
     const bool is_short = loops_.size() > 2 && loops_[1].count < lane_count * block_;
-    outline.one_lane = is_short && !lanes_hold(loops_[2].dst, loops_[2].src);
-    if (outline.one_lane) outline.tile = real(lane_elements());
+    if (is_short && !lanes_hold(loops_[2].dst, loops_[2].src)) {
+      outline.lane_passes = one_lane_passes;
+      outline.tile = real(lane_elements());
+    }
   } else {
     outline.method = last_.src == 0 ? Method::fill : ragged ? Method::direct : Method::blocks;
     if (outline.method == Method::direct) outline.load = {.elements = real(piece)};
@@ -223,7 +234,8 @@ Outline Outliner::as_strided() const {
         step == 1 ? fitting(scaled(kernels::as_strided_room_bytes), piece * size_, rows)
                   : lane_count;
     Outline outline{.load = runs_along(loops_.subspan(1), run, piece * last_.src, real(step)),
-                    .method = step == 1 ? Method::direct : Method::lanes};
+                    .method = step == 1 ? Method::direct : Method::lanes,
+                    .lane_passes = passes_for(rows)};
     if (step > 1 || piece < count || is_ragged(count)) {
       outline.store = stored_rows(run, count, tile_rows);
     }
@@ -239,6 +251,7 @@ Outline Outliner::as_strided() const {
                                        real(span) / real(plane)),
                     .store = stored_rows(real(plane), plane, lane_count),
                     .method = Method::lanes,
+                    .lane_passes = passes_for(elements_ / plane),
                     .copies = real(std::min(count, loops_[1].count))});
     }
   }
@@ -249,7 +262,7 @@ Outline Outliner::as_strided() const {
       {.load = runs_along(loops_.subspan(1), real(count), span * size_, real(span) / real(count)),
        .method =
            chip_.vector_has_gather && (size_ == 2 || size_ == 4) ? Method::gather : Method::lanes,
-       .one_lane = true,
+       .lane_passes = one_lane_passes,
        .copies = real(step > 1 ? count : 1)});
 }
 
@@ -271,7 +284,7 @@ Outline Outliner::sparse_as_strided() const {
         fills ? scaled(kernels::as_strided_room_bytes) / (size_ == 1 ? 3 : 1) : lane * size_;
     Outline outline{.load = runs_along(loops_.subspan(1), real(piece), size_, 1 / real(piece)),
                     .method = fills ? Method::fill : Method::lanes,
-                    .one_lane = true,
+                    .lane_passes = one_lane_passes,
                     .copies = real(piece)};
     if (fills) outline.store = stored_rows(real(piece), last_.count, blocks);
     return dealt({last_.count, piece}, {rows, fitting(room, piece * size_, blocks)}, outline);
@@ -281,14 +294,19 @@ Outline Outliner::sparse_as_strided() const {
   if (step >= 1 && step < blocks && loops_.size() > 1) {
     const Cut rest{elements_ / first.count, lane_count * block_};
     const std::int64_t piece = ceil_div(blocks, step);
+    // Each lane takes a block's worth of rows, so the lanes meet in the banks. Idle ones cost too.
+    const double passes =
+        real(std::min(block_, lane_count)) / 2 * real(rest.tile) / mean_piece(rest.size, rest.tile);
     return dealt(rest, {first.count, piece},
                  {.load = {mean_piece(first.count, piece), last_.src, 1, real(step)},
                   .store = stored_rows(mean_piece(rest.size, rest.tile), rest.size, 1),
                   .method = Method::lanes,
+                  .lane_passes = passes,
                   .copies = real(block_)});
   }
   Outline outline{.load = runs_along(loops_, 1, size_), .method = Method::lanes};
   if (last_.count >= blocks) {
+    outline.lane_passes = passes_for(rows);
     outline.store = stored_rows(mean_piece(last_.count, blocks), last_.count, lane_count);
     const double across = runs_along(loops_.subspan(1), 1, size_).per_move;
     outline.load.per_move = std::max(outline.load.per_move, std::min(across, real(lane_count)));
@@ -301,7 +319,7 @@ Outline Outliner::sparse_as_strided() const {
     if (last_.src == 0) outline.load = runs_along(loops_.subspan(1), piece, size_, 1 / piece);
     return dealt({last_.count, blocks}, {rows, lane_count}, outline);
   }
-  outline.one_lane = true;
+  outline.lane_passes = one_lane_passes;
   return dealt({elements_, blocks}, {}, outline);
 }
 
@@ -425,7 +443,7 @@ Outline Outliner::small_tiles() const {
           .load = {read * real(row_), lengths[0] * bytes},
           .store = {written * real(row_), lengths[1] * bytes},
           .method = ragged ? Method::lanes : Method::blocks,
-          .one_lane = true,
+          .lane_passes = one_lane_passes,
           .copies = std::min(read, written)};
 }
 

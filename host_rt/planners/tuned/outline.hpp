@@ -33,9 +33,9 @@ struct Outline {
   double tile = 0;   // elements
   Runs load, store;
   kernels::Method method = kernels::Method::direct;
-  bool one_lane = false;   // of the 16 that Method::lanes has
-  double copies = 1;       // vector instructions that reorder a tile
-  double first_bytes = 0;  // that each block loads before its first tile
+  double lane_passes = 2.5;  // that Method::lanes takes over what it loads and stores
+  double copies = 1;         // vector instructions that reorder a tile
+  double first_bytes = 0;    // that each block loads before its first tile
   bool two_buffers = false;
   bool doubtful = false;  // no real chip has been timed on this path, or its tiling is a guess
 };
@@ -47,7 +47,7 @@ class Outliner {
 
   Outline tensor_move() const;
   Outline cast() const;
-  Outline slice() const;
+  Outline slice(std::int64_t input_bytes) const;
   Outline strided_slice() const;
   Outline broadcast_to() const;
   Outline transpose() const;

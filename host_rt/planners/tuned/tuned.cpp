@@ -27,6 +27,11 @@ struct Hop {
   std::size_t chosen = 0;
 };
 
+// On a chip without unaligned moves.
+bool stores_whole_blocks(const Way& way) {
+  return way.mover != Mover::view_copy && way.mover != Mover::tensor_move;
+}
+
 // A set of stops between the ends, and the one at which the type changes.
 struct Itinerary {
   unsigned stops = 0;
@@ -39,7 +44,8 @@ class Tuner {
       : request_(request),
         chip_(chip),
         layouts_(request),
-        dst_dtype_(request.dst ? request.dst->dtype : request.src.dtype) {}
+        dst_dtype_(request.dst ? request.dst->dtype : request.src.dtype),
+        device_copy_ns_(may_pass_the_end() ? estimate_step(device_copy(), true, chip).ns : 0) {}
 
   Plan fastest() {
     Plan vendors = plan_cann(request_, chip_, {});
@@ -47,23 +53,30 @@ class Tuner {
     std::optional<Itinerary> best;
     double best_ns = vendors_ns;
     for_each_itinerary([&](const Itinerary& itinerary) {
-      double ns = 0;
-      for_each_hop(
-          itinerary, [&](const Hop& hop) { ns += hop.ways[hop.chosen].ns; },
-          [&] { ns += estimate_step(cast_step(), ns > 0, chip_).ns; });
+      const double ns = estimate_itinerary(itinerary);
       if (ns * worthwhile_gain >= best_ns) return;
       best = itinerary;
       best_ns = ns;
     });
-    if (!best) {
+    std::optional<Plan> other = best ? std::optional(plan_of(*best)) : std::nullopt;
+    if (!request_.dst) {
+      // Merged axes can send AsStrided to a slower mode.
+      Plan unmerged = plan_as_strided(request_, chip_);
+      if (const double ns = estimate_plan(unmerged); ns * worthwhile_gain < best_ns) {
+        unmerged.rule = ", with the axes as they are";
+        other = std::move(unmerged);
+        best_ns = ns;
+      }
+    }
+    if (!other) {
       vendors.rule += "; nothing promises less than cann's plan";
       return vendors;
     }
-    Plan plan = plan_of(*best);
+    Plan plan = std::move(*other);
     plan.rule = std::isinf(vendors_ns)
                     ? "through the workspace, as source and destination overlap" + plan.rule
                     : fmt::format("it promises {:.0f}% of the time of cann's plan{}",
-                                  std::ceil(100 * best_ns / vendors_ns), plan.rule);
+                                  100 * best_ns / vendors_ns, plan.rule);
     return plan;
   }
 
@@ -80,16 +93,38 @@ class Tuner {
  private:
   double estimate_plan(const Plan& plan) const {
     // Such a step would have to be split first.
-    if (overlaps() && plan.steps.size() < 2) return INFINITY;
+    if (request_.may_overlap() && plan.steps.size() < 2) return INFINITY;
     double ns = 0;
     for (const Step& step : plan.steps) ns += estimate_step(step, ns > 0, chip_).ns;
     return ns;
   }
 
-  bool overlaps() const { return request_.dst && request_.aliasing != Aliasing::separate; }
+  double estimate_itinerary(const Itinerary& itinerary) {
+    double ns = 0;
+    bool ends_in_cast = false;
+    for_each_hop(
+        itinerary,
+        [&](const Hop& hop) {
+          ns += hop.ways[hop.chosen].ns;
+          ends_in_cast = false;
+        },
+        [&] {
+          ns += cast_ns(ns > 0);
+          ends_in_cast = true;
+        });
+    return ns + (ends_in_cast ? device_copy_ns_ : 0);
+  }
+
+  Step device_copy() const { return {op::DeviceCopy{request_.dst->view.shape}, dst_dtype_}; }
 
   Step cast_step() const {
     return {op::Cast{{layouts_.distinct_elements()}, dst_dtype_}, request_.src.dtype};
+  }
+
+  double cast_ns(bool src_in_l2) {
+    std::optional<double>& known = casts_ns_[src_in_l2 ? 1 : 0];
+    if (!known) known = estimate_step(cast_step(), src_in_l2, chip_).ns;
+    return *known;
   }
 
   void add_other_ways(std::vector<Plan>& plans, const Itinerary& itinerary, Hop& hop) {
@@ -115,7 +150,7 @@ class Tuner {
         }
       }
     };
-    if (!casts) return add_stops_to({overlaps() ? 1U << grown : 0U});
+    if (!casts) return add_stops_to({request_.may_overlap() ? 1U << grown : 0U});
     add_stops_to({1U << turned, turned});
     if (!layouts_.same(cut, turned)) add_stops_to({1U << cut, cut});
   }
@@ -150,8 +185,11 @@ class Tuner {
     std::optional<Hop>& known = hops_[is_cast ? 1 : 0][from][to - 1];
     if (known) return *known;
     const DType dtype = is_cast ? dst_dtype_ : request_.src.dtype;
-    Hop& made = known.emplace(layouts_.move(from, to, element_bytes(dtype), from == source), dtype);
+    Hop& made = known.emplace(layouts_.move(from, to, element_bytes(dtype)), dtype);
     made.ways = ways_of(made.move, dtype, chip_);
+    for (Way& way : made.ways) {
+      if (to == destination && stores_whole_blocks(way)) way.ns += device_copy_ns_;
+    }
     for (std::size_t k = 1; k < made.ways.size(); ++k) {
       if (made.ways[k].ns * worthwhile_gain < made.ways[made.chosen].ns) made.chosen = k;
     }
@@ -163,29 +201,32 @@ class Tuner {
     const DType dtype = request_.src.dtype;
     Plan plan{.base = layouts_.src_offset()};
     bool retyped = false;
+    bool ends_in_whole_blocks = true;
     for_each_hop(
         itinerary,
         [&](const Hop& hop) {
           auto [step, base_bytes] = step_of(hop.move, hop.ways[hop.chosen], hop.dtype, chip_);
           if (plan.steps.empty()) plan.base = base_bytes / element_bytes(dtype);
           retyped = retyped || step.dtype != hop.dtype;
+          ends_in_whole_blocks = stores_whole_blocks(hop.ways[hop.chosen]);
           plan.steps.push_back(std::move(step));
         },
-        [&] { plan.steps.push_back(cast_step()); });
+        [&] {
+          ends_in_whole_blocks = true;
+          plan.steps.push_back(cast_step());
+        });
     if (retyped) plan.rule += ", with the bytes seen as another type";
-    if (may_pass_the_end(plan.steps.back())) {
-      plan.steps.push_back({op::DeviceCopy{request_.dst->view.shape}, dst_dtype_});
+    if (ends_in_whole_blocks && may_pass_the_end()) {
+      plan.steps.push_back(device_copy());
       plan.rule += "; device copy, as the chip has no unaligned moves";
     }
     return plan;
   }
 
-  // On such chips the vendor's kernels store whole blocks, all but these two.
-  bool may_pass_the_end(const Step& last) const {
+  // Whether a kernel that stores whole blocks would write past the destination.
+  bool may_pass_the_end() const {
     const std::optional<TensorLayout>& dst = request_.dst;
-    return dst && !chip_.dma_unaligned && !std::holds_alternative<op::ViewCopy>(last.op) &&
-           !std::holds_alternative<op::TensorMove>(last.op) &&
-           byte_size(dst->view.shape, dst->dtype) % 32 != 0 &&
+    return dst && !chip_.dma_unaligned && byte_size(dst->view.shape, dst->dtype) % 32 != 0 &&
            reach(dst->view).last + 1 != dst->storage_elements;
   }
 
@@ -193,8 +234,10 @@ class Tuner {
   const Chip& chip_;
   Layouts layouts_;
   DType dst_dtype_;
+  double device_copy_ns_;  // 0 where none is needed
   // Before and after the cast.
   std::array<std::array<std::array<std::optional<Hop>, stop_count - 1>, stop_count - 1>, 2> hops_;
+  std::array<std::optional<double>, 2> casts_ns_;  // from HBM, and from L2
 };
 
 // Only the vendor's rules are left where there is nothing to copy, and where bytes or axes would be

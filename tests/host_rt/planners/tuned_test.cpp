@@ -133,6 +133,36 @@ TEST(TunedPlanner, KeepsTheVendorsPlanWhereItsOwnRulesWouldLose) {
                     "910b2"));
 }
 
+TEST(TunedPlanner, LeavesAxesUnmergedWhereThatGivesAsStridedAFasterMode) {
+  const View space_to_depth{{1, 2, 2, 16, 14, 14}, {12544, 28, 1, 784, 56, 2}};
+  EXPECT_THAT(tuned_launches({stored(DType::float32, space_to_depth)}),
+              ElementsAre("AsStrided float32: planes"));
+}
+
+TEST(TunedPlanner, CountsTheIdleLanesOfAsStridedsFirstAxisMode) {
+  EXPECT_THAT(tuned_launches({stored(DType::float16, {{4096, 32}, {1, 4096}})}, "910a"),
+              ElementsAre(::testing::StartsWith("Transpose")));
+}
+
+TEST(TunedPlanner, SeesThatSliceLoadsRowsSinglyUnlessItKeepsAll) {
+  EXPECT_THAT(tuned_launches({stored(DType::float16, {{500, 1}, {2, 1}, 8}, 1008)}),
+              ::testing::Not(ElementsAre("Slice float16: unpad")));
+}
+
+TEST(TunedPlanner, CountsTheDeviceCopyThatAKernelWouldNeed) {
+  EXPECT_THAT(tuned_launches({stored(DType::int16, dense_view({127})),
+                              stored(DType::int16, dense_view({127}), 135)},
+                             "310p3"),
+              ElementsAre(::testing::StartsWith("TensorMove")));
+}
+
+TEST(TunedPlanner, GivesTheAiCpuOnlyTheDistinctElementsToCast) {
+  EXPECT_THAT(tuned_launches({stored(DType::float16, {{2048, 8}, {1, 0}}),
+                              stored(DType::float64, dense_view({2048, 8}))})
+                  .front(),
+              "Cast float16: AI CPU");
+}
+
 using TunedRuntime = RuntimeFixture;
 
 TEST_F(TunedRuntime, TakesATensorWhoseStorageStartsAtAnOddElement) {
@@ -159,7 +189,7 @@ TEST_P(TunedOutlines, NameTheUnitAndNearlyAlwaysTheBlocksOfTheRealTiling) {
   };
   std::map<std::string_view, Tally> tallies;
   const auto check_step = [&](const Step& step) {
-    if (op_name(step.op) == "Cast" || op_name(step.op) == "DeviceCopy") return;
+    if (op_name(step.op) == "DeviceCopy") return;
     const Tiling tiling = tiling_of_step(step, chip);
     const tuned::Outline outline = tuned::estimate_step(step, false, chip).outline;
     RC_ASSERT(outline.route == tiling.route);
@@ -178,7 +208,7 @@ TEST_P(TunedOutlines, NameTheUnitAndNearlyAlwaysTheBlocksOfTheRealTiling) {
       for (const Plan& plan : plans) std::ranges::for_each(plan.steps, check_step);
     }
   }));
-  EXPECT_EQ(tallies.size(), 7);
+  EXPECT_EQ(tallies.size(), 8);
   for (const auto& [name, tally] : tallies) {
     EXPECT_GE(tally.near, 0.95 * tally.all) << name;
     EXPECT_LE(tally.far, 0.01 * tally.all) << name;
