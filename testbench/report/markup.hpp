@@ -47,4 +47,16 @@ void say(Sentences& sentences, fmt::format_string<Args...> format, Args&&... arg
 void add_remark(std::string& sentence, std::string_view remark);
 void append(Sentences& sentences, const Sentences& more);
 
+// "a", "a and b", "a, b and c".
+template <class Words>
+std::string listed(const Words& words) {
+  std::string text;
+  std::size_t left = words.size();
+  for (const std::string& word : words) {
+    --left;
+    text += word + (left > 1 ? ", " : left == 1 ? " and " : "");
+  }
+  return text;
+}
+
 }  // namespace npusim

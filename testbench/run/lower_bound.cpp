@@ -95,21 +95,9 @@ bool source_may_hit_l2(const Conditions& conditions) {
   return conditions.l2 == L2State::warm || conditions.transfers;
 }
 
-TimeFloor entries_floor(const Sequence& sequence, const Chip& chip, Conditions conditions,
-                        bool copies_only) {
-  TimeFloor total;
-  for (const SequenceEntry& entry : sequence.entries) {
-    TimeFloor floor;
-    if (!entry.step) {
-      floor = request_floor(request_of(entry), chip, conditions);
-    } else if (!copies_only) {
-      floor = plan_floor({.steps = {*entry.step}}, chip, conditions);
-    }
-    total.launch_cycles += floor.launch_cycles;
-    total.byte_cycles += floor.byte_cycles;
-    conditions.l2 = L2State::warm;
-  }
-  return total;
+void add_to(TimeFloor& total, const TimeFloor& part) {
+  total.launch_cycles += part.launch_cycles;
+  total.byte_cycles += part.byte_cycles;
 }
 
 }  // namespace
@@ -120,10 +108,7 @@ TimeFloor plan_floor(const Plan& plan, const Chip& chip, const Conditions& condi
   for (const Step& step : plan.steps) {
     if (operator_of(step.op).kernels.empty()) continue;
     const bool plain = std::holds_alternative<op::TensorMove>(step.op);
-    const TimeFloor floor =
-        (plain ? plain_copy_floor : launch_floor)(traffic_of(step), may_hit_l2, chip);
-    total.launch_cycles += floor.launch_cycles;
-    total.byte_cycles += floor.byte_cycles;
+    add_to(total, (plain ? plain_copy_floor : launch_floor)(traffic_of(step), may_hit_l2, chip));
     may_hit_l2 = true;
   }
   return total;
@@ -143,12 +128,16 @@ TimeFloor request_floor(const CopyRequest& request, const Chip& chip,
       source_may_hit_l2(conditions), chip);
 }
 
-TimeFloor sequence_floor(const Sequence& sequence, const Chip& chip, const Conditions& conditions) {
-  return entries_floor(sequence, chip, conditions, /*copies_only=*/false);
-}
-
-TimeFloor copies_floor(const Sequence& sequence, const Chip& chip, const Conditions& conditions) {
-  return entries_floor(sequence, chip, conditions, /*copies_only=*/true);
+SequenceFloor sequence_floor(const Sequence& sequence, const Chip& chip, Conditions conditions) {
+  SequenceFloor total;
+  for (const SequenceEntry& entry : sequence.entries) {
+    const TimeFloor floor = entry.step ? plan_floor({.steps = {*entry.step}}, chip, conditions)
+                                       : request_floor(request_of(entry), chip, conditions);
+    add_to(total.all, floor);
+    if (!entry.step) add_to(total.copies, floor);
+    conditions.l2 = L2State::warm;
+  }
+  return total;
 }
 
 }  // namespace npusim

@@ -20,9 +20,12 @@ TimeFloor plan_floor(const Plan& plan, const Chip& chip, const Conditions& condi
 // there is nothing to copy.
 TimeFloor request_floor(const CopyRequest& request, const Chip& chip, const Conditions& conditions);
 
+struct SequenceFloor {
+  TimeFloor all;
+  TimeFloor copies;
+};
+
 // For a lowered sequence, whatever the plans of its copies.
-TimeFloor sequence_floor(const Sequence& sequence, const Chip& chip, const Conditions& conditions);
-// The part of that in its copies.
-TimeFloor copies_floor(const Sequence& sequence, const Chip& chip, const Conditions& conditions);
+SequenceFloor sequence_floor(const Sequence& sequence, const Chip& chip, Conditions conditions);
 
 }  // namespace npusim

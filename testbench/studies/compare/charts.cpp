@@ -201,10 +201,13 @@ void add_timelines(HtmlPage& page, const Comparison& comparison) {
 
 }  // namespace
 
-void add_charts(HtmlPage& page, const Comparison& comparison) {
+void add_planner_chart(HtmlPage& page, const Comparison& comparison) {
+  if (comparison.totals.front().device_us > 0) page.chart(to_svg(planner_bars(comparison)));
+}
+
+void add_view_charts(HtmlPage& page, const Comparison& comparison) {
   if (comparison.costliest_views(1).empty()) return;
   page.heading("Where the time goes");
-  page.chart(to_svg(planner_bars(comparison)));
   page.chart(to_svg(view_bars(comparison)));
   add_bandwidth(page, comparison);
   add_timelines(page, comparison);

@@ -161,9 +161,7 @@ Outcome outcome_of(const Case& item, const Result& result, const RunOptions& opt
 
   const Chip chip = chip_for(item, options);
   const TimeFloor floor = plan_floor(result.plan, chip, result.conditions);
-  const Sequence sequence = lowered(item, chip);
-  const TimeFloor bound = sequence_floor(sequence, chip, result.conditions);
-  const TimeFloor copy_bound = copies_floor(sequence, chip, result.conditions);
+  const SequenceFloor bound = sequence_floor(lowered(item, chip), chip, result.conditions);
   const auto launches = static_cast<double>(result.kernels.size());
   outcome.launch_floor_us = result.to_us(floor.launch_cycles);
   outcome.byte_floor_us = result.to_us(floor.byte_cycles);
@@ -176,8 +174,8 @@ Outcome outcome_of(const Case& item, const Result& result, const RunOptions& opt
                      .launches = launches,
                      .hbm_bytes = static_cast<double>(result.hbm_bytes),
                      .workspace_bytes = result.workspace_bytes,
-                     .bound_us = result.to_us(bound.cycles()),
-                     .copy_bound_us = result.to_us(copy_bound.cycles())};
+                     .bound_us = result.to_us(bound.all.cycles()),
+                     .copy_bound_us = result.to_us(bound.copies.cycles())};
   for (const KernelResult& kernel : result.kernels) {
     if (kernel.evidence != Evidence::unmeasured) continue;
     outcome.figures.unmeasured_us += kernel.us;

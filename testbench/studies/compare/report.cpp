@@ -307,6 +307,7 @@ std::string html_report(const Comparison& comparison) {
   page.verdict(verdict_sentences(comparison));
   page.key_figures(key_figures(comparison));
   page.table(failures_table(comparison));
+  add_planner_chart(page, comparison);
   if (contest) page.table(totals_table(comparison));
   page.table(gains_table(comparison));
   page.table(copies_table(comparison));
@@ -316,7 +317,7 @@ std::string html_report(const Comparison& comparison) {
   page.table(losses_table(comparison));
   page.table(contest ? side_by_side_table(comparison) : views_table(comparison, true));
   page.paragraph(fmt::format("{}", fmt::join(table_legend, " ")));
-  add_charts(page, comparison);
+  add_view_charts(page, comparison);
   if (contest) {
     Table details = views_table(comparison, true);
     details.title = "Every view in detail";

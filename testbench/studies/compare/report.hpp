@@ -43,7 +43,8 @@ std::vector<ComparedTime> reported_times(const Comparison& comparison);
 // Each planner's rows of the cases that count.
 std::vector<Side> counted_sides(const Comparison& comparison);
 
-// Adds nothing unless a counted view takes time.
-void add_charts(HtmlPage& page, const Comparison& comparison);
+// Each adds nothing unless a counted case takes time. The second leaves out steps.
+void add_planner_chart(HtmlPage& page, const Comparison& comparison);
+void add_view_charts(HtmlPage& page, const Comparison& comparison);
 
 }  // namespace npusim

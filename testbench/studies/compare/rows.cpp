@@ -51,7 +51,7 @@ const std::vector<RangedFigure>& ranged_figures() {
   return figures;
 }
 
-// Shares of the step count every use.
+// Shares of the step count every use. A ranged figure that is named here keeps its column's place.
 Json figures_json(const Figures& figures, double uses, const std::optional<double>& step_us) {
   Json fields{{"device_us", figures.device_us},
               {"queued_us", figures.queued_us},

@@ -33,6 +33,12 @@ void add_drawn_range(std::string& sentence, const Comparison& comparison, std::s
   }
 }
 
+void add_speedup(Sentences& sentences, const Comparison& comparison, std::size_t planner,
+                 const ComparedTime& time) {
+  add_drawn_range(sentences.back(), comparison, planner, speedup_in(time), factor_text,
+                  "a speed-up of ");
+}
+
 void add_single_headline(Sentences& sentences, const Comparison& comparison) {
   const Figures& total = comparison.totals.front();
   say(sentences, "With {}, the copies cost {} of device time in {:.0f} {}.",
@@ -53,24 +59,20 @@ void add_contest(Sentences& sentences, const Comparison& comparison, std::size_t
   const std::vector<std::string>& names = comparison.options.planners;
   const double baseline_us = comparison.totals.front().device_us;
   const Figures& total = comparison.totals[rival];
-  const auto add_speedup = [&](std::size_t planner, const ComparedTime& time) {
-    add_drawn_range(sentences.back(), comparison, planner, speedup_in(time), factor_text,
-                    "a speed-up of ");
-  };
   say(sentences, "{} takes {} where {} takes {}: {}.", names[rival], duration_text(total.device_us),
       names.front(), duration_text(baseline_us), against_text(total.device_us, baseline_us));
-  add_speedup(rival, device_time);
+  add_speedup(sentences, comparison, rival, device_time);
   if (comparison.has_steps()) {
     const double baseline_copy_us = comparison.totals.front().copy_us;
     say(sentences, "Its copies alone take {} where those of {} take {}: {}.",
         duration_text(total.copy_us), names.front(), duration_text(baseline_copy_us),
         against_text(total.copy_us, baseline_copy_us));
-    add_speedup(rival, copy_time);
+    add_speedup(sentences, comparison, rival, copy_time);
     const double baseline_queued_us = comparison.totals.front().queued_us;
     say(sentences, "With the waits for the host, it takes {} where {} takes {}: {}.",
         duration_text(total.queued_us), names.front(), duration_text(baseline_queued_us),
         against_text(total.queued_us, baseline_queued_us));
-    add_speedup(rival, queued_time);
+    add_speedup(sentences, comparison, rival, queued_time);
   }
   if (total.device_us < baseline_us) {
     say(sentences,
@@ -79,13 +81,6 @@ void add_contest(Sentences& sentences, const Comparison& comparison, std::size_t
         duration_text(total.gain.us()), duration_text(total.gain.launches_us),
         duration_text(total.gain.bytes_us), duration_text(total.gain.kernel_us));
     add_drawn_range(sentences.back(), comparison, rival, gain_us, duration_text, "in all, ");
-  }
-  const auto stock = std::ranges::find(names.begin() + 1, names.end(), "best-stock");
-  if (stock != names.end() && *stock != names[rival]) {
-    const double us = comparison.totals[stock - names.begin()].device_us;
-    say(sentences, "The best choice among stock kernels alone takes {}: {}.", duration_text(us),
-        against_text(us, baseline_us));
-    add_speedup(stock - names.begin(), device_time);
   }
   if (total.gain.unmeasured_us != 0) {
     const double us = std::abs(total.gain.unmeasured_us);
@@ -96,6 +91,18 @@ void add_contest(Sentences& sentences, const Comparison& comparison, std::size_t
   }
 }
 
+void add_others(Sentences& sentences, const Comparison& comparison, std::size_t rival) {
+  const std::vector<std::string>& names = comparison.options.planners;
+  for (std::size_t other = 1; other < names.size(); ++other) {
+    if (other == rival) continue;
+    const double us = comparison.totals[other].device_us;
+    say(sentences, "{} takes {}: {}.",
+        names[other] == "best-stock" ? "The best choice among stock kernels alone" : names[other],
+        duration_text(us), against_text(us, comparison.totals.front().device_us));
+    add_speedup(sentences, comparison, other, device_time);
+  }
+}
+
 void add_rankings(Sentences& sentences, const Comparison& comparison, std::size_t rival) {
   const DrawnFigures drawn(comparison);
   if (drawn.draws() == 0) return;
@@ -103,8 +110,15 @@ void add_rankings(Sentences& sentences, const Comparison& comparison, std::size_
   const Contest device = drawn.contest(device_time);
   say(sentences, "In device time, {} beats {} in {}, and loses in {}.", names[rival], names.front(),
       device.of_draws(device.wins(rival, 0)), device.wins(0, rival));
+  std::vector<std::pair<std::string, std::vector<std::string>>> nouns_by_ranking;
   for (const ComparedTime& time : reported_times(comparison)) {
-    say(sentences, "By {}, fastest first: {}.", time.noun, drawn.contest(time).ranking_text(names));
+    const std::string ranking = drawn.contest(time).ranking_text(names);
+    if (nouns_by_ranking.empty() || nouns_by_ranking.back().first != ranking)
+      nouns_by_ranking.push_back({ranking, {}});
+    nouns_by_ranking.back().second.emplace_back(time.noun);
+  }
+  for (const auto& [ranking, nouns] : nouns_by_ranking) {
+    say(sentences, "By {}, fastest first: {}.", listed(nouns), ranking);
   }
 }
 
@@ -169,6 +183,7 @@ Sentences verdict_sentences(const Comparison& comparison) {
     say(sentences, "{} finds nothing to copy.", comparison.options.planners.front());
   } else if (const std::size_t rival = challenger(comparison); rival > 0) {
     add_contest(sentences, comparison, rival);
+    add_others(sentences, comparison, rival);
     add_rankings(sentences, comparison, rival);
   } else if (!comparison.has_steps()) {
     add_single_headline(sentences, comparison);

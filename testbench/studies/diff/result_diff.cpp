@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/error.hpp"
@@ -154,9 +153,8 @@ std::vector<ResultRow> parse_saved_results(std::string_view text, const std::str
   try {
     const SavedLayout layout = read_saved_file(text, source, [&](const SavedRecord& row) {
       // A sweep's draws repeat its nominal rows, and are no further cases.
-      const bool drawn =
-          row.fields.contains("draws") && row.fields.contains("draw") && row.fields["draw"] != 0;
-      if (!drawn) rows.push_back(read_result_row(row.fields));
+      Fields fields(row.fields);
+      if (draw_field(fields, "draw") == 0) rows.push_back(read_result_row(row.fields));
     });
     if (layout.torn_line > 0) fail("{}, line {}: {}", source, layout.torn_line, layout.torn_cause);
     if (rows.empty()) fail("{} holds no results", source);

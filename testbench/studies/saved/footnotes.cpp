@@ -14,18 +14,6 @@ namespace {
 
 constexpr std::size_t most_notes = 5;
 
-// "a", "a and b", "a, b and c".
-template <class Words>
-std::string listed(const Words& words) {
-  std::string text;
-  std::size_t left = words.size();
-  for (const std::string& word : words) {
-    --left;
-    text += word + (left > 1 ? ", " : left == 1 ? " and " : "");
-  }
-  return text;
-}
-
 }  // namespace
 
 void Footnotes::add(const ResultRow& row) {

@@ -9,6 +9,7 @@
 #include "base/escape.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "npu_model/chip/draws.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/studies/saved/csv_table.hpp"
 #include "testbench/workload/json_records.hpp"
@@ -179,6 +180,15 @@ class SavedFileReader {
 
 SavedLayout read_saved_file(std::string_view text, const std::string& source, const Take& take) {
   return SavedFileReader(text, source, take).read();
+}
+
+// Older rows have neither field, though a user may have added a column of either name.
+std::size_t draw_field(Fields& fields, std::string_view key) {
+  if (!fields.has("draw") || !fields.has("draws")) return 0;
+  const std::int64_t draw = fields.integer(key);
+  if (draw < 0 || draw > max_draws)
+    fail("{} is {}, but must be from 0 to {}", key, draw, max_draws);
+  return draw;
 }
 
 bool is_parameter_field(std::string_view key) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/units.hpp"
+#include "testbench/workload/fields.hpp"
 
 namespace npusim {
 
@@ -32,6 +33,9 @@ struct SavedRecord {
 // the line; but in a last row that the file ends inside, it only makes that the torn line.
 SavedLayout read_saved_file(std::string_view text, const std::string& source,
                             const std::function<void(const SavedRecord&)>& take);
+
+// A sweep's `draw` or `draws`, which is 0 for a row that has no draws.
+std::size_t draw_field(Fields& fields, std::string_view key);
 
 // Whether the field holds the value of a chip parameter, of this release or another.
 bool is_parameter_field(std::string_view key);

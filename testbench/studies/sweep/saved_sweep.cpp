@@ -6,7 +6,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
-#include "npu_model/chip/draws.hpp"
 #include "testbench/workload/fields.hpp"
 
 namespace npusim {
@@ -28,15 +27,6 @@ void sort_if_numbers(std::vector<std::string>& values) {
   if (std::ranges::all_of(values, [&](const auto& value) { return number(value).has_value(); })) {
     std::ranges::sort(values, {}, number);
   }
-}
-
-// Older rows have neither field, though a user may have added a column of either name.
-std::size_t draw_field(Fields& fields, std::string_view key) {
-  if (!fields.has("draw") || !fields.has("draws")) return 0;
-  const std::int64_t draw = fields.integer(key);
-  if (draw < 0 || draw > max_draws)
-    fail("{} is {}, but must be from 0 to {}", key, draw, max_draws);
-  return draw;
 }
 
 }  // namespace

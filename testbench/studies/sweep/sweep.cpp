@@ -176,10 +176,9 @@ Sweep::SavedRow Sweep::identify(const nlohmann::json& saved) const {
            workload_.cases[item].name);
     }
   }
-  const auto draw = static_cast<std::size_t>(fields.integer_or("draw", 0));
+  const std::size_t draw = draw_field(fields, "draw");
   if (draw > grid_.draw_count()) {
-    fail("this row is from draw {}, so it takes a --draws of at least that",
-         fields.integer("draw"));
+    fail("this row is from draw {}, so it takes a --draws of at least that", draw);
   }
   return {grid_.row_at({draw, point->second, item}), error};
 }

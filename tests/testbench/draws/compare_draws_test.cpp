@@ -122,6 +122,17 @@ TEST_F(Program, CompareGivesRangesInItsVerdictAndSellsNoTieAsARanking) {
   EXPECT_THAT(out_, Not(HasSubstr("draw")));
 }
 
+TEST(CompareDraws, AStepsReportSpeaksOfEachPlannerDrawsThemAndRanksThemOnce) {
+  const Comparison comparison =
+      compare_planners(parse_workload(short_step, "cases"),
+                       {.planners = {"cann", "tuned", "fused"}, .draws = 2}, {});
+  const std::vector<std::string> sentences = verdict_sentences(comparison);
+  EXPECT_THAT(sentences, Contains(::testing::ContainsRegex("^tuned takes .* over 2 draws")));
+  EXPECT_THAT(sentences, Contains(HasSubstr("By device time")).Times(1));
+  EXPECT_THAT(sentences, Not(Contains(HasSubstr("By time in copies"))));
+  EXPECT_THAT(html_report(comparison), HasSubstr("Device time of all uses, by kernel"));
+}
+
 TEST_F(Program, RefusesABadNumberOfDraws) {
   for (const std::string command :
        {"compare views.jsonl", "sweep views.jsonl --vary ub.kib=96 --out r"}) {
