@@ -27,17 +27,12 @@ struct UncertainCount {
 
   // In the chip's draw. Whatever a kernel pays must come from here.
   std::int64_t on(const Chip& chip) const;
-  // For estimates, and for programs that take `code_bytes` for an integer.
-  constexpr operator std::int64_t() const { return nominal; }
 
   friend constexpr UncertainCount operator*(std::integral auto factor, UncertainCount count) {
     count.nominal *= factor;
     count.least *= factor;
     count.most *= factor;
     return count;
-  }
-  friend constexpr UncertainCount operator*(UncertainCount count, std::integral auto factor) {
-    return factor * count;
   }
 };
 

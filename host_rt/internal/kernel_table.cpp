@@ -64,8 +64,9 @@ void KernelEntry::register_half(Magic magic, isa::KernelFunction KernelVariant::
   DeviceBinary binary{.magic = magic};
   for (const KernelVariant& variant : kernel.variants) {
     if (!(variant.*half)) continue;
+    const bool has_own_size = variant.code_bytes.nominal != 0;
     binary.functions.push_back({kernel.name, variant.key, variant.*half,
-                                variant.code_bytes != 0 ? variant.code_bytes : kernel.code_bytes});
+                                has_own_size ? variant.code_bytes : kernel.code_bytes});
   }
   if (binary.functions.empty()) return;
   if (binary.functions.size() != kernel.variants.size()) {

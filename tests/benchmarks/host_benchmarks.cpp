@@ -2,6 +2,7 @@
 #include <benchmark/benchmark.h>
 
 #include "host_rt/executor.hpp"
+#include "kernels/operator.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {
@@ -21,6 +22,24 @@ BENCHMARK_CAPTURE(planning, cann, "cann");
 BENCHMARK_CAPTURE(planning, as_strided, "as-strided");
 BENCHMARK_CAPTURE(planning, tuned, "tuned");
 BENCHMARK_CAPTURE(planning, fused, "fused");
+
+// One iteration tiles one launch of the plans for those views.
+void tiling(benchmark::State& state, const char* name) {
+  const Planner planner = find_planner(name);
+  const Chip chip = load_chip("910b2");
+  std::vector<Step> steps;
+  for (const Case& item : load_workload("all").cases) {
+    std::ranges::copy(make_plan(planner, *item.request(), chip).steps, std::back_inserter(steps));
+  }
+  std::size_t next = 0;
+  for ([[maybe_unused]] const auto iteration : state) {
+    const auto& [op, dtype] = steps[next++ % steps.size()];
+    benchmark::DoNotOptimize(
+        operator_of(op).kernels.at(0).tile({op, dtype, chip, chip.vector_cores}));
+  }
+}
+BENCHMARK_CAPTURE(tiling, cann, "cann");
+BENCHMARK_CAPTURE(tiling, fused, "fused");
 
 // A tiny transpose from its first phase to its result. A reset makes it plan and tile again.
 void launch(benchmark::State& state, bool reset) {

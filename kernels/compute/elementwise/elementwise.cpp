@@ -122,11 +122,13 @@ std::vector<Coverage> elementwise_evidence(std::string_view name) {
 std::vector<KernelVariant> elementwise_variants(const Elementwise& entry) {
   using namespace formula_key;
   const isa::KernelFunction program = formula_program(entry.formula, entry.inputs);
+  const auto at_least = [&](const UncertainCount& family) {
+    return std::ranges::max(family, entry.code_bytes, {}, &UncertainCount::nominal);
+  };
   std::vector<KernelVariant> variants;
   for (const std::uint64_t lanes : {std::uint64_t{0}, emulated}) {
-    variants.push_back({flat + lanes, program, {}, std::max(flat_code_bytes, entry.code_bytes)});
-    variants.push_back(
-        {broadcast + lanes, program, {}, std::max(broadcast_code_bytes, entry.code_bytes)});
+    variants.push_back({flat + lanes, program, {}, at_least(flat_code_bytes)});
+    variants.push_back({broadcast + lanes, program, {}, at_least(broadcast_code_bytes)});
   }
   return variants;
 }

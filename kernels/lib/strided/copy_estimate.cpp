@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "kernels/lib/bursts.hpp"
 #include "kernels/lib/lines.hpp"
 #include "kernels/lib/strided/reorder.hpp"
 
@@ -34,6 +35,13 @@ Box whole_box(const CopyPlan& plan) {
   return box;
 }
 
+const CopyAxis* first_cut_axis(const CopyPlan& plan) {
+  for (const CopyAxis& axis : plan.axes()) {
+    if (!axis.split.whole()) return &axis;
+  }
+  return nullptr;
+}
+
 // What one tile's load or store takes of each resource, in cycles.
 struct Demand {
   double pipe = 0;
@@ -50,6 +58,7 @@ class Estimator {
       : chip_(chip),
         plan_(plan),
         tile_(full_tile(plan)),
+        walked_(first_cut_axis(plan)),
         source_lines_(std::ceil(lines_read(whole_box(plan), chip.l2_line_bytes))),
         l2_latency_(cycles_of_ns(chip, chip.l2_latency_ns)),
         miss_latency_(l2_latency_ + cycles_of_ns(chip, chip.hbm_latency_ns)) {}
@@ -181,10 +190,7 @@ class Estimator {
     }
     load.l2 += turn_cycles(box, requests);
     // Interleaved tiles that repeat each other are loaded once.
-    const auto walked = std::ranges::find_if(
-        plan_.axes(), [](const CopyAxis& axis) { return !axis.split.whole(); });
-    if (plan_.strategy == Strategy::interleave && walked != plan_.axes().end() &&
-        walked->src == 0) {
+    if (plan_.strategy == Strategy::interleave && walked_ != nullptr && walked_->src == 0) {
       for (double* cycles : {&load.pipe, &load.scalar, &load.l2}) *cycles /= tiles_per_group();
     }
     return load;
@@ -223,12 +229,9 @@ class Estimator {
 
   // Interleaved tiles move together until the walk meets a short tile or the end of an axis.
   double tiles_per_group() const {
-    for (const CopyAxis& axis : plan_.axes()) {
-      if (axis.split.whole()) continue;
-      const double groups = axis.split.size % axis.split.tile == 0 ? 1 : 2;
-      return std::min(real(plan_.tiles_per_step()), real(axis.split.pieces()) / groups);
-    }
-    return 1;
+    if (walked_ == nullptr) return 1;
+    const double groups = walked_->split.size % walked_->split.tile == 0 ? 1 : 2;
+    return std::min(real(plan_.tiles_per_step()), real(walked_->split.pieces()) / groups);
   }
 
   // Bursts that share a line queue at one slice, so one core keeps only as many slices busy as it
@@ -264,7 +267,7 @@ class Estimator {
     const bool innermost = box.bytes < block_bytes && !box.loops().empty();
     if (innermost) together = 1;
     const Loop along = innermost ? box.take(0) : box.take_longest();
-    const std::int64_t batch = std::min(along.count, staging_bytes / block_bytes);
+    const std::int64_t batch = std::min(along.count, staging_blocks);
     const double wait = l2_latency_ + (plan_.patches ? miss_latency_ : 0);
     return ragged_share * bursts *
            (real(4 * chip_.scalar_move_cycles) + wait / real(batch) / together);
@@ -293,6 +296,7 @@ class Estimator {
   const Chip& chip_;
   const CopyPlan& plan_;
   Tile tile_;
+  const CopyAxis* walked_;  // along which one tile follows another; null for a lone tile
   double source_lines_;
   double l2_latency_;
   double miss_latency_;

@@ -143,6 +143,23 @@ TEST_F(HiddenRaces, StreamsThatHappenNotToOverlapNeedAnEvent) {
               AllOf(HasSubstr("missing event between streams"), HasSubstr("stream 1")));
 }
 
+TEST_F(HiddenRaces, APatchingCopyAlsoWritesTheGapsOfItsDestination) {
+  for (const char* planner : {"cann", "fused"}) {
+    const auto fill_columns = [&](bool bug) {
+      const Tensor rows = device_ints(runtime, {4096, 2});
+      const Tensor values = device_ints(runtime, {4096});
+      for (const std::int64_t column : {0, 1}) {
+        if (!bug) second.wait(first.record());
+        Executor copy(runtime);
+        copy.copy(rows.with_view({{4096}, {2}, column}), values, find_planner(planner));
+        copy.launch(column == 0 ? first : second);
+      }
+      runtime.synchronize();
+    };
+    EXPECT_THAT(host_report(fill_columns), HasSubstr("missing event between streams")) << planner;
+  }
+}
+
 TEST_F(HiddenRaces, SynchronizingOneStreamOrdersNoOther) {
   EXPECT_THAT(host_report([&](bool bug) {
                 launch_writer(first);

@@ -34,7 +34,8 @@ std::size_t distinct_times(const Case& item, RunOptions options) {
 TEST(KernelDraws, EveryStockKernelsCodeMovesInsideItsRange) {
   for (const Kernel& kernel : stock_kernels()) {
     for (const KernelVariant& variant : kernel.variants) {
-      const UncertainCount code = variant.code_bytes != 0 ? variant.code_bytes : kernel.code_bytes;
+      const UncertainCount code =
+          variant.code_bytes.nominal != 0 ? variant.code_bytes : kernel.code_bytes;
       std::set<std::int64_t> sizes;
       for (std::int64_t draw = 1; draw <= 20; ++draw)
         sizes.insert(code.on(with_kernels_of_draw(draw)));
@@ -90,8 +91,6 @@ TEST(KernelDraws, TheCountsOfAProductsLoopChangeItsTime) {
 TEST(KernelDraws, APlainNumberStaysAndAMultipleFollowsItsCount) {
   const Chip chip = with_kernels_of_draw(3);
   const Kernel kernel{.code_bytes = 8 * kib};
-  const std::int64_t as_integer = kernel.code_bytes;
-  EXPECT_EQ(as_integer, 8 * kib);
   EXPECT_EQ(kernel.code_bytes.on(chip), 8 * kib);
   const Op op = op::TensorMove{{8}};
   EXPECT_EQ(kernels::scalar_costs({op, DType::int8, chip, 1}, 120).setup_cycles,
