@@ -5,15 +5,16 @@ import argparse
 import json
 import re
 import textwrap
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from statistics import median
 
-from study.contest import DRAWS
-from study.drawn import Drawn, geometric, within_draws
+from study import changes
+from study.claims import false_claims
+from study.drawn import DRAWS, TIE, Drawn, geometric, within_draws
 from study.findings import PLANNERS, RULES, Findings
-from study.launches import Launches, path_of
-from study.patterns import ranked_patterns, rewritten_over_written
+from study.launches import is_unmeasured, path_of
+from study.patterns import ranked_patterns, savings_by_rewriting
 from study.picture import picture
 from study.simulator import Simulator
 from study.steps import CHIPS, all_models
@@ -35,6 +36,12 @@ def overall(figures: dict[str, Drawn]) -> Drawn:
     return geometric(figures.values())
 
 
+def spread(figures: dict[str, Drawn], show: Callable[[Drawn], str] = Drawn.saved) -> str:
+    """With the median model's figure, which shows when a few models carry the mean."""
+    middle = Drawn((median(figure.nominal for figure in figures.values()),))
+    return f"{show(overall(figures))}, *{show(middle)}*"
+
+
 def listed(names: Iterable[str]) -> str:
     *first, last = names
     return f"{', '.join(first)} and {last}" if first else last
@@ -45,22 +52,21 @@ class Study:
         self.npusim = npusim
         self.chips = [Findings(npusim, chip, models) for chip in CHIPS]
         self.main = self.chips[0]
-        self.launches = {p: Launches(npusim, self.main.chip, models, p) for p in PLANNERS}
+        self.runs = self.main.contest.runs
+        self.cann = self.runs["cann"]
 
     def verdict(self) -> str:
         main = self.main
-        none = overall(main.copies("as-strided"))
-        worth = {"yes": "beats", "no": "does not beat", "unsure": "may not beat"}[none.answer()]
-        copies, step = ({p: overall(f(p)).saved() for p in OURS} for f in (main.copies, main.step))
+        shares = sorted(share.nominal for share in main.share().values())
+        tuned, fused = (overall(main.copies(planner)).saved() for planner in OURS)
         return paragraph(f"""
-            **The vendor's optimizer {worth} having none,** under which copies take {none.times()}
-            as long, yet its copies still fill {overall(main.share()).percent()} of a model's step.
-            **Better choices among the vendor's own kernels** (`tuned`) save {copies["tuned"]} of
-            the copies' time and {step["tuned"]} of the step; **a new one-pass kernel** (`fused`),
-            which no real chip has run, saves {copies["fused"]} and {step["fused"]}. These are
-            geometric means over {len(main.models)} models on a simulated {main.chip.title}, with
-            their ranges over the uncertain constants, from
-            [the study](docs/optimizer-study.md).""")
+            **The vendor's contiguous optimizer, `cann`, beats having none,** under which copies
+            take {overall(main.copies("as-strided")).times()} as long, yet they still fill
+            {shares[0]:.0%} to {shares[-1]:.0%} of a model's step. **Better choices among the
+            vendor's own kernels** (`tuned`) save {tuned} of that time, and **a new one-pass
+            kernel** (`fused`), which no real chip has run, saves {fused}. These are geometric means
+            over {len(main.models)} models run eagerly on a simulated {main.chip.title}, with their
+            ranges over the uncertain constants, from [the study](docs/optimizer-study.md).""")
 
     def answers(self) -> str:
         def row(question: str, cell: Callable[[Findings], str]) -> list[str]:
@@ -70,7 +76,8 @@ class Study:
             return f"**{ratio.answer()}**: {ratio.times()}"
 
         def faster_without(chip: Findings) -> str:
-            losses = (ratio.map(lambda it: it < 1) for ratio in chip.copies("as-strided").values())
+            ratios = chip.copies("as-strided").values()
+            losses = (ratio.map(lambda it: it * (1 + TIE) <= 1) for ratio in ratios)
             return within_draws(losses, sum).text("{:.0f}".format, f" of {len(chip.models)}")
 
         def rule_row(planner: str) -> list[str]:
@@ -81,23 +88,19 @@ class Study:
 
         def saving_rows(planner: str) -> list[list[str]]:
             return [
-                row(
-                    f"`{planner}` saves of the copies", lambda c: overall(c.copies(planner)).saved()
-                ),
-                row("... of the step", lambda c: overall(c.step(planner)).saved()),
-                row(
-                    "... with the waits for the host",
-                    lambda c: overall(c.with_host(planner)).saved(),
-                ),
+                row(f"`{planner}` saves of the copies", lambda c: spread(c.copies(planner))),
+                row("... of the step", lambda c: spread(c.step(planner))),
+                row("... with the waits for the host", lambda c: spread(c.with_host(planner))),
             ]
 
+        def optimizer_pays(chip: Findings) -> str:
+            ratios = chip.copies("as-strided")
+            return f"**{overall(ratios).answer()}**: {spread(ratios, Drawn.times)}"
+
         rows = [
-            row("Copies' share of the step", lambda chip: overall(chip.share()).percent()),
-            row("Copies over their lower bound", lambda chip: overall(chip.over_bound()).times()),
-            row(
-                "Does the optimizer beat having none? Copies with `as-strided`",
-                lambda chip: pays(overall(chip.copies("as-strided"))),
-            ),
+            row("Copies' share of the step", lambda c: spread(c.share(), Drawn.percent)),
+            row("Copies over their lower bound", lambda c: spread(c.over_bound(), Drawn.times)),
+            row("Does the optimizer beat having none? Copies with `as-strided`", optimizer_pays),
             row("... models that copy faster with none", faster_without),
             row(
                 "Does the white list pay? Its views without it",
@@ -106,52 +109,45 @@ class Study:
             *map(rule_row, RULES),
             *(cells for planner in OURS for cells in saving_rows(planner)),
         ]
-        return table(["", *(chip.chip.title for chip in self.chips)], rows)
-
-    def changes(self, planner: str) -> list[tuple[str, float]]:
-        """What each change of kernels saves, the largest first."""
-        saved: dict[str, float] = defaultdict(float)
-        for change, unmeasured, share in self.launches["cann"].savings(self.launches[planner]):
-            saved[change + (" \\*" if unmeasured and planner != "fused" else "")] += share
-        return sorted(saved.items(), key=lambda item: -abs(item[1]))
-
-    def mechanism(self, planner: str) -> str:
-        causes = {"launches": "fewer launches", "bytes": "fewer bytes", "kernel": "faster kernels"}
-        parts = (
-            f"{self.main.saved_by(planner, cause).percent()} by {words}"
-            for cause, words in causes.items()
-        )
-        return f"`{planner}` saves {listed(parts)}"
+        return table(["", *(f"{c.chip.title}, {len(c.models)} models" for c in self.chips)], rows)
 
     def mechanisms(self) -> str:
-        change, share = self.changes("tuned")[0]
-        cann, fused = (
-            Launches(
-                self.npusim, self.main.chip, self.main.models, p, "--code=warm", "--mode=graph"
-            )
-            for p in ("cann", "fused")
-        )
-        left = geometric(Drawn((fused.copy_us(m) / cann.copy_us(m),)) for m in self.main.models)
+        tuned, fused = (changes.parts(self.cann, self.runs[p], changes.by_launches) for p in OURS)
+        by_paths = changes.parts(self.cann, self.runs["tuned"], changes.by_paths)
+        largest, its_part = next(iter(by_paths.items()))
+        compiled = {planner: self.main.copies_when_compiled(planner).saved() for planner in OURS}
         return paragraph(f"""
-            **How.** Of the mean model's copies on the {self.main.chip.title},
-            {self.mechanism("tuned")}. Going from {change} alone saves {share:.0%}.
-            {self.mechanism("fused")}. Part of that is start-up, as it launches few blocks and reads
-            little tiling: with warm code and tiling compiled in, it would save {left.saved()}.""")
+            **How,** on the {self.main.chip.title}. Of `tuned`'s gain,
+            {tuned[changes.OTHER].percent()} comes from launching another kernel,
+            {tuned[changes.FEWER].percent()} from fewer launches, and
+            {tuned[changes.SAME].percent()} from giving the same kernel other axes or elements.
+            Going from {largest} is {its_part.percent()} alone. Of `fused`'s,
+            {fused[changes.FEWER].percent()} comes where one launch replaces several, and the rest
+            where it replaces one. Much of both is start-up: fewer blocks queue for their code and
+            tiling. **In a compiled graph with warm code,** `tuned` saves only {compiled["tuned"]}
+            of the copies, and `fused` {compiled["fused"]}.""")
 
     def patterns(self) -> str:
-        ranked = ranked_patterns(self.launches["cann"])
-        after = rewritten_over_written(self.npusim, self.main.chip)
+        ranked = ranked_patterns(self.cann)
+        saves = savings_by_rewriting(self.npusim, self.main.chip)
         rows = []
-        for pattern, shares in ranked[:5]:
-            if not pattern.rewrite:
+        for cost in ranked[:5]:
+            pattern, shares = cost.pattern, cost.shares
+            if not pattern.rewrites:
                 raise SystemExit(f"{pattern.title} is among the five costliest, and has no rewrite")
-            model = max(shares, key=shares.__getitem__)
+            model = max(shares, key=lambda name: shares[name].nominal)
             others = f", and in {len(shares) - 1} more" if len(shares) > 1 else ""
-            cost = f"{shares[model]:.0%} of `{model}`{others}"
-            rows.append([pattern.title, cost, pattern.advice, after[pattern.rewrite].saved()])
-        titles = ["The costliest patterns", "Of the step", "Write instead", "Saves, of that code"]
-        following = listed(pattern.title for pattern, _ in ranked[5:7])
-        return f"{table(titles, rows)}\n\nNext come {following}."
+            saving = "; ".join(f"{saves[name]} in `{name}`" for name in pattern.rewrites)
+            share = f"{shares[model].percent()} of `{model}`{others}"
+            rows.append([pattern.title, share, pattern.advice, saving])
+        titles = ["The costliest patterns", "Of the step", "Write instead", "That code then saves"]
+        totals = [cost.total.values for cost in ranked]
+        held = sum(min(draw[:5]) > max(draw[5:]) for draw in list(zip(*totals, strict=True))[1:])
+        following = listed(cost.pattern.title for cost in ranked[5:7])
+        note = f"""
+            \\* rests mostly on unmeasured kernels. These are the first five in {held} of {DRAWS}
+            draws; next come {following}."""
+        return f"{table(titles, rows)}\n\n{paragraph(note)}"
 
     def models_of(self, chip: Findings) -> str:
         columns: dict[str, tuple[dict[str, Drawn], Callable[[Drawn], str]]] = {
@@ -165,7 +161,7 @@ class Study:
         rows = [[f"`{m}`", *(show(of[m]) for of, show in columns.values())] for m in chip.models]
         rows.append(["**geometric mean**", *(show(overall(of)) for of, show in columns.values())])
         missing = [f"`{model}`" for model in self.main.models if model not in chip.models]
-        note = f"It cannot run {listed(missing)}.\n\n" if missing else ""
+        note = f"It [cannot run](#method) {listed(missing)}.\n\n" if missing else ""
         return f"### {chip.chip.title}\n\n{note}{table(['Step of', *columns], rows)}"
 
     def rules(self) -> str:
@@ -184,29 +180,22 @@ class Study:
         return table(["Copies without the", "Step of", *(c.chip.title for c in self.chips)], rows)
 
     def changes_table(self) -> str:
-        rows = [
-            [f"`{planner}`", change, f"{share:.1%}"]
-            for planner, count in (("as-strided", 3), ("tuned", 6), ("fused", 4))
-            for change, share in self.changes(planner)[:count]
-        ]
-        return table(["Planner", "From `cann`'s kernels to its own", "Saves"], rows)
+        rows = []
+        for planner, count in (("as-strided", 3), ("tuned", 6), ("fused", 4)):
+            parts = changes.parts(self.cann, self.runs[planner], changes.by_paths)
+            rows += [[f"`{planner}`", name, parts[name].percent()] for name in list(parts)[:count]]
+        return table(["Planner", "From `cann`'s kernels to its own", "Part"], rows)
 
     def unmeasured(self) -> str:
         rows = []
-        for planner, launches in self.launches.items():
-            paths = sorted(launches.unmeasured_paths().items(), key=lambda item: -item[1])
-            savings = self.launches["cann"].savings(launches)
-            moved = sum(abs(share) for _, _, share in savings)
-            resting = sum(abs(share) for _, unmeasured, share in savings if unmeasured)
-            rows.append(
-                [
-                    f"`{planner}`",
-                    f"{sum(share for _, share in paths):.0%}",
-                    f"{resting / moved:.0%}" if moved else "",
-                    ", ".join(path for path, _ in paths[:2]),
-                ]
-            )
-        return table(["Planner", "Of its copies' time", "Of its difference", "Mostly in"], rows)
+        for planner in PLANNERS:
+            paths = changes.unmeasured_paths(self.runs[planner])
+            cells = [f"`{planner}`", f"{sum(paths.values()):.0%}", ", ".join(list(paths)[:2]), ""]
+            if planner != "cann":
+                cells[-1] = f"{changes.unmeasured_difference(self.cann, self.runs[planner]):.0%}"
+            rows.append(cells)
+        titles = ["Unmeasured time in copies", "Most of it in", "Unmeasured difference from `cann`"]
+        return table(["Planner", *titles], rows)
 
     def views_to_time(self) -> str:
         lines = (ROOT / "docs/views-to-time.jsonl").read_text().splitlines()
@@ -215,7 +204,7 @@ class Study:
         rows = []
         for case, cold, warm in zip(cases, *runs, strict=True):
             (kernel,) = cold["kernels"]
-            mark = " \\*" if kernel["evidence"] == "unmeasured" else ""
+            mark = " \\*" if is_unmeasured(kernel) else ""
             times = f"{cold['device_us']:.0f} / {warm['device_us']:.0f}"
             rows.append([f"`{case['view']}`", path_of(kernel) + mark, times, case["settles"]])
         return table(["View", "Kernel", "Cold / warm L2, µs", "Settles"], rows)
@@ -236,7 +225,6 @@ class Study:
                 unmeasured=self.unmeasured(),
                 views=self.views_to_time(),
                 draws=DRAWS,
-                count=len(self.main.models),
             )
         )
 
@@ -245,6 +233,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("npusim", type=Path, nargs="?", default=ROOT / "build/npusim")
     study = Study(Simulator(parser.parse_args().npusim, ROOT / "build/study"), all_models())
+    if claims := false_claims(study.chips):
+        raise SystemExit(f"The prose no longer holds, so rewrite it: {'; '.join(claims)}")
     page, verdict = study.page(), study.verdict()
     (ROOT / "docs/optimizer-study.md").write_text(page)
     (ROOT / "docs/images/verdict.svg").write_text(picture(study.main))

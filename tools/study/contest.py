@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from study.drawn import Drawn
+from study.drawn import DRAWS, Drawn
+from study.launches import Runs, drawn_runs
 from study.simulator import Json, Simulator
 from study.steps import Chip, shortened
-
-DRAWS = 8
 
 # The rows of one case in one draw, by planner.
 Sides = dict[str, Json]
@@ -34,39 +33,43 @@ def over_cann(planner: str, field: str) -> Figure:
     return lambda sides: float(sides[planner][field] / sides["cann"][field])
 
 
+def side_by_side(runs: dict[str, Runs], model: str) -> list[Sides]:
+    return [
+        {planner: each[model][draw].times for planner, each in runs.items() if model in each}
+        for draw in range(DRAWS + 1)
+    ]
+
+
 class Contest:
     """Draws on whole steps would take hours, so they run on shortened ones."""
 
     def __init__(self, npusim: Simulator, chip: Chip, models: list[str], planners: list[str]):
         self.npusim, self.chip = npusim, chip
-        self.whole = compare(npusim, chip, chip.steps(models), planners, draws=0)
-        self.models = list(self.whole)
-        self.short = compare(npusim, chip, list(map(shortened, chip.steps(self.models))), planners)
+        self.whole: dict[str, Sides] = defaultdict(dict)
+        self.runs: dict[str, Runs] = {}
+        for planner in planners:
+            self.models = self.add(planner, models)
+        self.short_steps = list(map(shortened, chip.steps(self.models)))
+        self.bounds = compare(npusim, chip, self.short_steps, ["cann"])
 
-    def add(self, planner: str) -> list[str]:
-        """Runs a variant of cann on the steps that it plans otherwise, and names those."""
-        steps = self.chip.steps(self.models)
-        short = list(map(shortened, steps))
+    def add(self, planner: str, models: list[str]) -> list[str]:
+        """Runs these models, and names those that the chip can run."""
+        rows = compare(self.npusim, self.chip, self.chip.steps(models), [planner], draws=0)
+        for model, (sides,) in rows.items():
+            self.whole[model] |= sides
+        self.runs[planner] = drawn_runs(self.npusim, self.chip, list(rows), planner)
+        return list(rows)
+
+    def planned_otherwise(self, planner: str) -> list[str]:
         usual, varied = (
-            self.npusim.rows("plan", short, *self.chip.options, f"--planner={name}")
+            self.npusim.rows("plan", self.short_steps, *self.chip.options, f"--planner={name}")
             for name in ("cann", planner)
         )
-        changed = [
-            a["name"] for a, b in zip(usual, varied, strict=True) if a["steps"] != b["steps"]
-        ]
-        for known, cases, draws in ((self.whole, steps, 0), (self.short, short, DRAWS)):
-            chosen = [case for case in cases if case["name"] in changed]
-            for model, rows in compare(self.npusim, self.chip, chosen, [planner], draws).items():
-                for sides, more in zip(known[model], rows, strict=True):
-                    sides.update(more)
-        return changed
+        return [a["name"] for a, b in zip(usual, varied, strict=True) if a["steps"] != b["steps"]]
 
     def ratio(self, model: str, figure: Figure) -> Drawn:
         """The whole step's, moved by the factor by which each draw moves the short one's."""
-        short = drawn(self.short[model], figure)
-        return short.map(lambda value: figure(self.whole[model][0]) * value / short.nominal)
-
-    def part(self, model: str, figure: Figure) -> Drawn:
-        """The same for a figure that may be 0, which moves by the difference."""
-        short = drawn(self.short[model], figure)
-        return short.map(lambda value: figure(self.whole[model][0]) + value - short.nominal)
+        short = side_by_side(self.runs, model)
+        for sides, bounded in zip(short, self.bounds[model], strict=True):
+            sides["cann"] = bounded["cann"] | sides["cann"]
+        return drawn(short, figure).scaled_to(figure(self.whole[model]))

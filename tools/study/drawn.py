@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from statistics import fmean, geometric_mean
+from statistics import geometric_mean
+
+DRAWS = 8
 
 # As in npusim's own reports.
 TIE = 0.005
@@ -18,6 +20,9 @@ class Drawn:
 
     def map(self, change: Callable[[float], float]) -> "Drawn":
         return Drawn(tuple(map(change, self.values)))
+
+    def scaled_to(self, nominal: float) -> "Drawn":
+        return self.map(lambda value: nominal * value / self.nominal)
 
     def text(self, show: Callable[[float], str], unit: str) -> str:
         """Such as "12% (11 to 14)"."""
@@ -49,7 +54,3 @@ def within_draws(figures: Iterable[Drawn], combine: Callable[[tuple[float, ...]]
 
 def geometric(figures: Iterable[Drawn]) -> Drawn:
     return within_draws(figures, geometric_mean)
-
-
-def mean(figures: Iterable[Drawn]) -> Drawn:
-    return within_draws(figures, fmean)

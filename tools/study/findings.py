@@ -1,7 +1,8 @@
 """Every figure of the study, for one chip."""
 
-from study.contest import Contest, Figure, compare, drawn, over_cann
-from study.drawn import Drawn, geometric, mean
+from study.contest import Contest, Figure, compare, drawn, over_cann, side_by_side
+from study.drawn import Drawn, geometric
+from study.launches import drawn_runs
 from study.simulator import Simulator
 from study.steps import Chip
 
@@ -27,7 +28,10 @@ class Findings:
         self.chip = chip
         self.contest = Contest(npusim, chip, models, PLANNERS)
         self.models = self.contest.models
-        self.changed_by = {planner: self.contest.add(planner) for planner in RULES}
+        self.changed_by = {
+            planner: self.contest.add(planner, self.contest.planned_otherwise(planner))
+            for planner in RULES
+        }
         listed = compare(npusim, chip, WHITE_LISTED, ["as-strided", "cann"])
         with_list = over_cann("as-strided", "device_us")
         self.without_white_list = geometric(
@@ -43,8 +47,8 @@ class Findings:
             lambda sides: float(sides[planner]["copy_us"] / sides["cann"]["device_us"])
         )
 
-    def over_bound(self, planner: str = "cann") -> dict[str, Drawn]:
-        return self.each(lambda sides: float(sides[planner]["copy_over_bound"]))
+    def over_bound(self) -> dict[str, Drawn]:
+        return self.each(lambda it: float(it["cann"]["copy_us"] / it["cann"]["copy_bound_us"]))
 
     def copies(self, planner: str) -> dict[str, Drawn]:
         return self.each(over_cann(planner, "copy_us"))
@@ -59,11 +63,12 @@ class Findings:
         figure = over_cann(planner, "copy_us")
         return {model: self.contest.ratio(model, figure) for model in self.changed_by[planner]}
 
-    def saved_by(self, planner: str, cause: str) -> Drawn:
-        """As a share of the time of cann's copies."""
-        return mean(
-            self.contest.part(
-                model, lambda sides: sides[planner][f"gain_{cause}_us"] / sides["cann"]["copy_us"]
-            )
-            for model in self.models
-        )
+    def copies_when_compiled(self, planner: str) -> Drawn:
+        """In graph mode with warm code, on the shortened steps alone."""
+        options = ("--code=warm", "--mode=graph")
+        runs = {
+            name: drawn_runs(self.contest.npusim, self.chip, self.models, name, *options)
+            for name in ("cann", planner)
+        }
+        figure = over_cann(planner, "copy_us")
+        return geometric(drawn(side_by_side(runs, model), figure) for model in self.models)

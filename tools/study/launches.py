@@ -1,7 +1,10 @@
-"""What the copies of each step are made of, launch by launch, from its shortened form."""
+"""Shortened steps, launch by launch, with the nominal constants and in each draw."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from math import log
 
+from study.drawn import DRAWS
 from study.simulator import Json, Simulator
 from study.steps import Chip, shortened, weight_of
 
@@ -15,50 +18,63 @@ def path_of(kernel: Json) -> str:
     return f"{kernel['op']} ({kernel['strategy'].split(': ')[-1]})"
 
 
-class Launches:
-    """Shares are the mean over the models, so that none weighs more for being large."""
+def paths_of(kernels: list[Json]) -> str:
+    return " + ".join(Counter(map(path_of, kernels)))
 
-    def __init__(
-        self, npusim: Simulator, chip: Chip, models: list[str], planner: str, *options: str
-    ) -> None:
-        steps = list(map(shortened, chip.steps(models)))
-        rows = npusim.rows("run", steps, *chip.options, f"--planner={planner}", *options)
-        self.step_us = {row["name"]: time_of(row["kernels"]) for row in rows}
-        self.copies = {r["name"]: [k for k in r["kernels"] if k["role"] == "copy"] for r in rows}
 
-    def copy_us(self, model: str) -> float:
-        return time_of(self.copies[model])
+def is_unmeasured(kernel: Json) -> bool:
+    return bool(kernel["evidence"] == "unmeasured")
 
-    def by_entry(self, model: str) -> dict[str, list[Json]]:
+
+class Run:
+    """One run of a shortened step, in which each launch counts for all that it stands for."""
+
+    def __init__(self, kernels: list[Json]) -> None:
+        self.copies = [kernel for kernel in kernels if kernel["role"] == "copy"]
+        span_us = last_end = 0.0
+        for kernel in kernels:
+            end = max(kernel["start_us"] + kernel["us"], last_end)
+            span_us += (end - last_end) * weight_of(kernel)
+            last_end = end
+        # Under the names that `compare` gives them.
+        self.times = {
+            "device_us": time_of(kernels),
+            "copy_us": time_of(self.copies),
+            "queued_us": span_us,
+        }
+
+    def copies_by_entry(self) -> dict[str, list[Json]]:
         entries = defaultdict(list)
-        for kernel in self.copies[model]:
+        for kernel in self.copies:
             entries[kernel["module"]].append(kernel)
         return entries
 
-    def step_share_by_line(self, model: str) -> dict[str, float]:
-        shares: dict[str, float] = defaultdict(float)
-        for kernel in self.copies[model]:
-            shares[kernel["line"]] += time_of([kernel]) / self.step_us[model]
-        return shares
+    def changes_to(self, other: "Run") -> Iterator[tuple[list[Json], list[Json], float]]:
+        """Each entry's launches in both runs, and its part of the logarithm of the speed-up.
 
-    def unmeasured_paths(self) -> dict[str, float]:
-        """The share of the copies' time on each."""
-        shares: dict[str, float] = defaultdict(float)
-        for model, kernels in self.copies.items():
-            for kernel in kernels:
-                if kernel["evidence"] == "unmeasured":
-                    shares[path_of(kernel)] += time_of([kernel]) / self.copy_us(model)
-        return {path: share / len(self.copies) for path, share in shares.items()}
+        Over the models these parts add up as the geometric mean does, so a model whose copies take
+        thirty times as long weighs no more here than there.
+        """
+        before_us, after_us = self.times["copy_us"], other.times["copy_us"]
+        same = before_us == after_us
+        per_us = 1 / before_us if same else log(before_us / after_us) / (before_us - after_us)
+        theirs = other.copies_by_entry()
+        for entry, before in self.copies_by_entry().items():
+            yield before, theirs[entry], (time_of(before) - time_of(theirs[entry])) * per_us
 
-    def savings(self, other: "Launches") -> list[tuple[str, bool, float]]:
-        """For each entry: how its launches change, whether one is unmeasured, and the saving."""
-        found = []
-        for model in self.copies:
-            theirs = other.by_entry(model)
-            for entry, before in self.by_entry(model).items():
-                after = theirs[entry]
-                sides = (" + ".join(Counter(map(path_of, side))) for side in (before, after))
-                unmeasured = any(kernel["evidence"] == "unmeasured" for kernel in before + after)
-                saved = (time_of(before) - time_of(after)) / self.copy_us(model) / len(self.copies)
-                found.append((" to ".join(sides), unmeasured, saved))
-        return found
+
+# For each model, the nominal run and then the draws.
+Runs = dict[str, list[Run]]
+
+
+def drawn_runs(
+    npusim: Simulator, chip: Chip, models: list[str], planner: str, *options: str
+) -> Runs:
+    steps = list(map(shortened, chip.steps(models)))
+    rows = npusim.rows(
+        "sweep", steps, *chip.options, f"--vary=planner={planner}", f"--draws={DRAWS}", *options
+    )
+    runs: Runs = {model: [] for model in models}
+    for row in sorted(rows, key=lambda row: row["draw"]):
+        runs[row["name"]].append(Run(row["kernels"]))
+    return runs

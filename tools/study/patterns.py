@@ -4,11 +4,12 @@ import json
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from study.contest import compare
-from study.drawn import Drawn
-from study.launches import Launches
+from study.drawn import DRAWS, Drawn, within_draws
+from study.launches import Runs, time_of
 from study.simulator import Json, Simulator
 from study.steps import Chip
 
@@ -17,42 +18,43 @@ from study.steps import Chip
 class Pattern:
     title: str
     lines: str  # a regular expression; the lines are model-labelled
-    rewrite: str = ""  # its name in rewrites.json
     advice: str = ""
+    rewrites: tuple[str, ...] = ()  # the models whose shapes rewrites.json times it on
 
 
 PATTERNS = [
     Pattern(
-        "Attention heads moved by `transpose`",
+        "Attention heads split off and moved by `transpose`",
         r"(bert.py:(126|134|135)|vit.py:(178|186|187)|gpt2.py:(59|224)|neox.py:164"
         r"|llama.py:(147|148|200|24[456])|olmoe.py:15[45]|cache_utils.py:(13[67]|557)"
         r"|sdpa_attention.py:\d+|swin_transformer.py:(188|189|214)|longformer.py:(536|574|607))",
-        "heads",
-        "Project as `w @ x.mT`, so that heads are dense, and give MatMul `.mT` operands",
+        "Project as `w @ x.mT`, so that heads are dense, and give MatMul `.mT` operands. "
+        "It loses on some shapes, so time yours",
+        ("bert_base", "swin_t"),
     ),
     Pattern(
         "Every second pixel, `x[..., ::2, ::2]`",
         r"builtin_models.py:95",
-        "pixels",
-        "Fold it into the next convolution, as a stride of 2",
+        "Rearrange the next convolution's 3x3 weights as 6x6, with a stride and padding of 2",
+        ("yolo_focus",),
     ),
     Pattern(
         "`einsum` over overlapping windows",
         r"longformer.py:764",
-        "windows",
         "`q.contiguous() @ k.contiguous().mT`",
+        ("longformer_base",),
     ),
     Pattern(
         "`cat`, then a channel shuffle",
         r"shufflenetv2.py:35",
-        "shuffle",
         "`stack((a, b), 2).flatten(1, 2)`",
+        ("shufflenet_v2_x1_0",),
     ),
     Pattern(
         "A slice for each step of a scan, `x[:, :, t]`",
         r"mamba.py:(319|322)",
-        "scan",
         "Move time to the first axis, once",
+        ("mamba_130m_prefill",),
     ),
     Pattern(
         "halves of a rotary embedding",
@@ -65,19 +67,35 @@ PATTERNS = [
 ]
 
 
+@cache
 def pattern_of(line: str) -> Pattern:
     """A line of no known pattern is one by itself."""
     known = (pattern for pattern in PATTERNS if re.search(pattern.lines + "$", line))
     return next(known, Pattern(f"`{line}`", re.escape(line)))
 
 
-def ranked_patterns(cann: Launches) -> list[tuple[Pattern, dict[str, float]]]:
-    """Each with its share of each model's step, by the sum of those."""
-    shares: dict[Pattern, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for model in cann.copies:
-        for line, share in cann.step_share_by_line(model).items():
-            shares[pattern_of(line)][model] += share
-    return sorted(shares.items(), key=lambda item: -sum(item[1].values()))
+@dataclass(frozen=True)
+class Cost:
+    pattern: Pattern
+    shares: dict[str, Drawn]  # of the step of each model that has it
+
+    @property
+    def total(self) -> Drawn:
+        return within_draws(self.shares.values(), sum)
+
+
+def ranked_patterns(cann: Runs) -> list[Cost]:
+    shares: dict[Pattern, dict[str, list[float]]] = defaultdict(dict)
+    for model, runs in cann.items():
+        for draw, run in enumerate(runs):
+            for kernel in run.copies:
+                each = shares[pattern_of(kernel["line"])].setdefault(model, [0.0] * (DRAWS + 1))
+                each[draw] += time_of([kernel]) / run.times["device_us"]
+    costs = [
+        Cost(pattern, {model: Drawn(tuple(each)) for model, each in models.items()})
+        for pattern, models in shares.items()
+    ]
+    return sorted(costs, key=lambda cost: -cost.total.nominal)
 
 
 def rewrites() -> list[Json]:
@@ -85,17 +103,13 @@ def rewrites() -> list[Json]:
     return list(json.loads(text))
 
 
-def rewritten_over_written(npusim: Simulator, chip: Chip) -> dict[str, Drawn]:
-    """The device time of the operators around each pattern, with cann."""
+def savings_by_rewriting(npusim: Simulator, chip: Chip) -> dict[str, str]:
+    """Of the operators around each pattern, with cann; marked if a side is mostly unmeasured."""
     rows = compare(npusim, chip, rewrites(), ["cann"])
-    return {
-        name: Drawn(
-            tuple(
-                after["cann"]["device_us"] / before["cann"]["device_us"]
-                for before, after in zip(
-                    rows[f"{name}, before"], rows[f"{name}, after"], strict=True
-                )
-            )
-        )
-        for name in (pattern.rewrite for pattern in PATTERNS if pattern.rewrite)
-    }
+    found = {}
+    for model in (model for pattern in PATTERNS for model in pattern.rewrites):
+        before, after = ([it["cann"] for it in rows[f"{model}, {s}"]] for s in ("before", "after"))
+        ratios = (b["device_us"] / a["device_us"] for a, b in zip(before, after, strict=True))
+        unmeasured = any(2 * it["unmeasured_us"] > it["device_us"] for it in (before[0], after[0]))
+        found[model] = Drawn(tuple(ratios)).saved() + (" \\*" if unmeasured else "")
+    return found

@@ -28,9 +28,13 @@ class Simulator:
         saved = self.cache / hashlib.sha256(json.dumps([arguments, text]).encode()).hexdigest()
         if not saved.exists():
             print(f"{len(cases)} cases: npusim", *arguments, file=sys.stderr)
+            swept = saved.with_suffix(".jsonl")
+            swept.unlink(missing_ok=True)
+            out = [f"--out={swept}"] if command == "sweep" else []
             done = subprocess.run(
-                [self.program, *arguments], input=text, text=True, capture_output=True
+                [self.program, *arguments, *out], input=text, text=True, capture_output=True
             )
+            swept.unlink(missing_ok=True)
             rows = [json.loads(line) for line in done.stdout.splitlines()]
             failed = [row for row in rows if row["status"] != "ok"]
             errors = [row["error"] for row in failed if not BEYOND_THE_CHIP.search(row["error"])]
