@@ -42,6 +42,11 @@ def spread(figures: dict[str, Drawn], show: Callable[[Drawn], str] = Drawn.saved
     return f"{show(overall(figures))}, *{show(middle)}*"
 
 
+def count_of(figures: dict[str, Drawn], holds: Callable[[float], bool]) -> str:
+    counts = within_draws((figure.map(holds) for figure in figures.values()), sum)
+    return counts.text("{:.0f}".format, f" of {len(figures)}")
+
+
 def listed(names: Iterable[str]) -> str:
     *first, last = names
     return f"{', '.join(first)} and {last}" if first else last
@@ -58,15 +63,18 @@ class Study:
     def verdict(self) -> str:
         main = self.main
         shares = sorted(share.nominal for share in main.share().values())
+        none = main.copies("as-strided")
+        wins = f"{sum(ratio.nominal >= 1 + TIE for ratio in none.values())} of {len(none)}"
         tuned, fused = (overall(main.copies(planner)).saved() for planner in OURS)
         return paragraph(f"""
-            **The vendor's contiguous optimizer, `cann`, beats having none,** under which copies
-            take {overall(main.copies("as-strided")).times()} as long, yet they still fill
-            {shares[0]:.0%} to {shares[-1]:.0%} of a model's step. **Better choices among the
-            vendor's own kernels** (`tuned`) save {tuned} of that time, and **a new one-pass
-            kernel** (`fused`), which no real chip has run, saves {fused}. These are geometric means
-            over {len(main.models)} models run eagerly on a simulated {main.chip.title}, with their
-            ranges over the uncertain constants, from [the study](docs/optimizer-study.md).""")
+            **The vendor's contiguous optimizer, `cann`, beats having none** on {wins} models and
+            copies {overall(none).times()} as fast on average, though mostly against kernel modes
+            that nobody has timed; its copies still fill {shares[0]:.0%} to {shares[-1]:.0%} of a
+            step. **Better choices among the vendor's own kernels** (`tuned`) save {tuned} of that
+            time, and **a new one-pass kernel** (`fused`), which no real chip has run, saves
+            {fused}. These are geometric means over whole steps, run eagerly on a simulated
+            {main.chip.title}, with their ranges over the uncertain constants, from
+            [the study](docs/optimizer-study.md).""")
 
     def answers(self) -> str:
         def row(question: str, cell: Callable[[Findings], str]) -> list[str]:
@@ -76,9 +84,7 @@ class Study:
             return f"**{ratio.answer()}**: {ratio.times()}"
 
         def faster_without(chip: Findings) -> str:
-            ratios = chip.copies("as-strided").values()
-            losses = (ratio.map(lambda it: it * (1 + TIE) <= 1) for ratio in ratios)
-            return within_draws(losses, sum).text("{:.0f}".format, f" of {len(chip.models)}")
+            return count_of(chip.copies("as-strided"), lambda ratio: ratio * (1 + TIE) <= 1)
 
         def rule_row(planner: str) -> list[str]:
             question = (
@@ -103,7 +109,7 @@ class Study:
             row("Does the optimizer beat having none? Copies with `as-strided`", optimizer_pays),
             row("... models that copy faster with none", faster_without),
             row(
-                "Does the white list pay? Its views without it",
+                "Does the white list pay? Its views, which no model here has, without it",
                 lambda chip: pays(chip.without_white_list),
             ),
             *map(rule_row, RULES),
@@ -115,17 +121,19 @@ class Study:
         tuned, fused = (changes.parts(self.cann, self.runs[p], changes.by_launches) for p in OURS)
         by_paths = changes.parts(self.cann, self.runs["tuned"], changes.by_paths)
         largest, its_part = next(iter(by_paths.items()))
-        compiled = {planner: self.main.copies_when_compiled(planner).saved() for planner in OURS}
+        compiled = {planner: self.main.copies_when_compiled(planner) for planner in OURS}
+        loses = count_of(compiled["tuned"], lambda ratio: ratio >= 1 + TIE)
         return paragraph(f"""
             **How,** on the {self.main.chip.title}. Of `tuned`'s gain,
-            {tuned[changes.OTHER].percent()} comes from launching another kernel,
+            {tuned[changes.OTHER].percent()} comes from launching other kernels,
             {tuned[changes.FEWER].percent()} from fewer launches, and
             {tuned[changes.SAME].percent()} from giving the same kernel other axes or elements.
             Going from {largest} is {its_part.percent()} alone. Of `fused`'s,
             {fused[changes.FEWER].percent()} comes where one launch replaces several, and the rest
             where it replaces one. Much of both is start-up: fewer blocks queue for their code and
-            tiling. **In a compiled graph with warm code,** `tuned` saves only {compiled["tuned"]}
-            of the copies, and `fused` {compiled["fused"]}.""")
+            tiling. **In a compiled graph with warm code,** `tuned` saves only
+            {spread(compiled["tuned"])} of the copies, and loses in {loses} models; `fused` saves
+            {spread(compiled["fused"])}.""")
 
     def patterns(self) -> str:
         ranked = ranked_patterns(self.cann)

@@ -43,14 +43,14 @@ def test_a_saving_shows_its_range_from_least_to_most():
     assert Drawn((0.75, 0.8, 0.7)).saved() == "25% (20 to 30)"
 
 
-def launch(op, us, entry=0, repeats=1, start_us=0, role="copy"):
+def launch(op, us, entry=0, repeats=1, role="copy"):
     module = f"{entry} {repeats}"
-    return {"op": op, "us": us, "start_us": start_us, "module": module, "role": role}
+    return {"op": op, "us": us, "module": module, "role": role}
 
 
-def test_a_launch_counts_for_its_repeats_and_so_does_the_wait_before_it():
-    run = Run([launch("Slice", 2), launch("Add", 3, entry=1, repeats=10, start_us=6, role="op")])
-    assert run.times == {"copy_us": 2, "device_us": 32, "queued_us": 72}
+def test_a_launch_counts_for_its_repeats():
+    run = Run([launch("Slice", 2), launch("Add", 3, entry=1, repeats=10, role="op")])
+    assert run.times == {"copy_us": 2, "device_us": 32}
 
 
 def test_parts_of_a_gain_weigh_each_model_as_the_geometric_mean_does():

@@ -34,6 +34,9 @@ def false_claims(chips: list[Findings]) -> list[str]:
         "tuned gains mostly between measured paths": (
             changes.unmeasured_difference(cann, runs["tuned"]) < 0.5
         ),
+        "so does the 64-element rule": (
+            changes.unmeasured_difference(runs["cann-no-64-rule"], cann) < 0.5
+        ),
         "on the 310P3, tuned helps only a few models": (
             median(ratio.nominal for ratio in chips[-1].copies("tuned").values()) > 0.95
         ),

@@ -57,13 +57,15 @@ class Findings:
         return self.each(over_cann(planner, "device_us"))
 
     def with_host(self, planner: str) -> dict[str, Drawn]:
-        return self.each(over_cann(planner, "queued_us"))
+        """Without draws: the host's first-time work fills far more of a shortened step."""
+        figure = over_cann(planner, "queued_us")
+        return {model: drawn([sides], figure) for model, sides in self.contest.whole.items()}
 
     def without_rule(self, planner: str) -> dict[str, Drawn]:
         figure = over_cann(planner, "copy_us")
         return {model: self.contest.ratio(model, figure) for model in self.changed_by[planner]}
 
-    def copies_when_compiled(self, planner: str) -> Drawn:
+    def copies_when_compiled(self, planner: str) -> dict[str, Drawn]:
         """In graph mode with warm code, on the shortened steps alone."""
         options = ("--code=warm", "--mode=graph")
         runs = {
@@ -71,4 +73,4 @@ class Findings:
             for name in ("cann", planner)
         }
         figure = over_cann(planner, "copy_us")
-        return geometric(drawn(side_by_side(runs, model), figure) for model in self.models)
+        return {model: drawn(side_by_side(runs, model), figure) for model in self.models}

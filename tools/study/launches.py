@@ -31,17 +31,8 @@ class Run:
 
     def __init__(self, kernels: list[Json]) -> None:
         self.copies = [kernel for kernel in kernels if kernel["role"] == "copy"]
-        span_us = last_end = 0.0
-        for kernel in kernels:
-            end = max(kernel["start_us"] + kernel["us"], last_end)
-            span_us += (end - last_end) * weight_of(kernel)
-            last_end = end
         # Under the names that `compare` gives them.
-        self.times = {
-            "device_us": time_of(kernels),
-            "copy_us": time_of(self.copies),
-            "queued_us": span_us,
-        }
+        self.times = {"device_us": time_of(kernels), "copy_us": time_of(self.copies)}
 
     def copies_by_entry(self) -> dict[str, list[Json]]:
         entries = defaultdict(list)
