@@ -101,18 +101,16 @@ class Tuner {
 
   double estimate_itinerary(const Itinerary& itinerary) {
     double ns = 0;
-    bool ends_in_cast = false;
     for_each_hop(
-        itinerary,
-        [&](const Hop& hop) {
-          ns += hop.ways[hop.chosen].ns;
-          ends_in_cast = false;
-        },
-        [&] {
-          ns += cast_ns(ns > 0);
-          ends_in_cast = true;
-        });
-    return ns + (ends_in_cast ? device_copy_ns_ : 0);
+        itinerary, [&](const Hop& hop) { ns += hop.ways[hop.chosen].ns; },
+        [&] { ns += cast_ns(ns > 0); });
+    return ns + (ends_in_cast(itinerary) ? device_copy_ns_ : 0);
+  }
+
+  // The cast is at the last stop, which lies as the destination does.
+  bool ends_in_cast(const Itinerary& itinerary) const {
+    const auto [stops, cast] = itinerary;
+    return cast && stops >> *cast == 1 && layouts_.same(*cast, destination);
   }
 
   Step device_copy() const { return {op::DeviceCopy{request_.dst->view.shape}, dst_dtype_}; }
@@ -201,7 +199,7 @@ class Tuner {
     const DType dtype = request_.src.dtype;
     Plan plan{.base = layouts_.src_offset()};
     bool retyped = false;
-    bool ends_in_whole_blocks = true;
+    bool ends_in_whole_blocks = false;
     for_each_hop(
         itinerary,
         [&](const Hop& hop) {
@@ -211,12 +209,9 @@ class Tuner {
           ends_in_whole_blocks = stores_whole_blocks(hop.ways[hop.chosen]);
           plan.steps.push_back(std::move(step));
         },
-        [&] {
-          ends_in_whole_blocks = true;
-          plan.steps.push_back(cast_step());
-        });
+        [&] { plan.steps.push_back(cast_step()); });
     if (retyped) plan.rule += ", with the bytes seen as another type";
-    if (ends_in_whole_blocks && may_pass_the_end()) {
+    if ((ends_in_whole_blocks || ends_in_cast(itinerary)) && may_pass_the_end()) {
       plan.steps.push_back(device_copy());
       plan.rule += "; device copy, as the chip has no unaligned moves";
     }
@@ -226,7 +221,8 @@ class Tuner {
   // Whether a kernel that stores whole blocks would write past the destination.
   bool may_pass_the_end() const {
     const std::optional<TensorLayout>& dst = request_.dst;
-    return dst && !chip_.dma_unaligned && byte_size(dst->view.shape, dst->dtype) % 32 != 0 &&
+    return dst && !chip_.dma_unaligned &&
+           byte_size(dst->view.shape, dst->dtype) % isa::block_bytes != 0 &&
            reach(dst->view).last + 1 != dst->storage_elements;
   }
 
