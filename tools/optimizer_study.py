@@ -183,7 +183,7 @@ class Study:
                 ),
             ]
             for planner, rule in RULES.items()
-            for model in self.main.changed_by[planner]
+            for model in self.runs[planner]
         ]
         return table(["Copies without the", "Step of", *(c.chip.title for c in self.chips)], rows)
 

@@ -48,17 +48,17 @@ class Contest:
         self.whole: dict[str, Sides] = defaultdict(dict)
         self.runs: dict[str, Runs] = {}
         for planner in planners:
-            self.models = self.add(planner, models)
+            self.add(planner, models)
+        self.models = list(self.whole)
         self.short_steps = list(map(shortened, chip.steps(self.models)))
         self.bounds = compare(npusim, chip, self.short_steps, ["cann"])
 
-    def add(self, planner: str, models: list[str]) -> list[str]:
-        """Runs these models, and names those that the chip can run."""
+    def add(self, planner: str, models: list[str]) -> None:
+        """Runs those of these models that the chip can run."""
         rows = compare(self.npusim, self.chip, self.chip.steps(models), [planner], draws=0)
         for model, (sides,) in rows.items():
             self.whole[model] |= sides
         self.runs[planner] = drawn_runs(self.npusim, self.chip, list(rows), planner)
-        return list(rows)
 
     def planned_otherwise(self, planner: str) -> list[str]:
         usual, varied = (

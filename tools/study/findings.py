@@ -28,10 +28,8 @@ class Findings:
         self.chip = chip
         self.contest = Contest(npusim, chip, models, PLANNERS)
         self.models = self.contest.models
-        self.changed_by = {
-            planner: self.contest.add(planner, self.contest.planned_otherwise(planner))
-            for planner in RULES
-        }
+        for planner in RULES:
+            self.contest.add(planner, self.contest.planned_otherwise(planner))
         listed = compare(npusim, chip, WHITE_LISTED, ["as-strided", "cann"])
         with_list = over_cann("as-strided", "device_us")
         self.without_white_list = geometric(
@@ -63,7 +61,7 @@ class Findings:
 
     def without_rule(self, planner: str) -> dict[str, Drawn]:
         figure = over_cann(planner, "copy_us")
-        return {model: self.contest.ratio(model, figure) for model in self.changed_by[planner]}
+        return {model: self.contest.ratio(model, figure) for model in self.contest.runs[planner]}
 
     def copies_when_compiled(self, planner: str) -> dict[str, Drawn]:
         """In graph mode with warm code, on the shortened steps alone."""
