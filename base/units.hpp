@@ -1,27 +1,15 @@
-// Cycles, device addresses, sizes, and the integer arithmetic that goes with them.
+// Cycles, sizes, and the integer arithmetic that goes with them.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
+#include "base/device_address.hpp"
+
 namespace npusim {
 
 // Core clock cycles: the model's only unit of time.
 using Cycles = std::int64_t;
-
-// A byte address as the device sees it. It does not mix with sizes or host pointers.
-enum class DeviceAddress : std::uint64_t {};
-
-constexpr std::uint64_t raw(DeviceAddress address) { return static_cast<std::uint64_t>(address); }
-constexpr DeviceAddress operator+(DeviceAddress address, std::int64_t bytes) {
-  return DeviceAddress{raw(address) + static_cast<std::uint64_t>(bytes)};
-}
-constexpr DeviceAddress operator-(DeviceAddress address, std::int64_t bytes) {
-  return DeviceAddress{raw(address) - static_cast<std::uint64_t>(bytes)};
-}
-constexpr std::int64_t operator-(DeviceAddress a, DeviceAddress b) {
-  return static_cast<std::int64_t>(raw(a) - raw(b));
-}
 
 inline constexpr std::int64_t kib = 1024;
 inline constexpr std::int64_t mib = 1024 * kib;

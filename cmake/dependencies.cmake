@@ -11,21 +11,12 @@ find_package(NLopt REQUIRED)
 find_package(cereal REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED)
 
-# Debian's SystemC has no CMake package, and one built with CMake has no file for pkg-config.
-find_path(SYSTEMC_INCLUDE_DIR systemc.h REQUIRED)
-find_library(SYSTEMC_LIBRARY systemc REQUIRED)
-add_library(SystemC::systemc UNKNOWN IMPORTED)
-set_target_properties(SystemC::systemc PROPERTIES
-  IMPORTED_LOCATION ${SYSTEMC_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${SYSTEMC_INCLUDE_DIR})
-# It links only with code that claims the C++ standard of its own build, which a symbol names.
-file(STRINGS ${SYSTEMC_LIBRARY} symbol REGEX "sc_api_version_.*_cxx[0-9]+L" LIMIT_COUNT 1)
-if(symbol MATCHES "_cxx([0-9]+L)")
-  target_compile_definitions(SystemC::systemc INTERFACE SC_CPLUSPLUS=${CMAKE_MATCH_1})
-endif()
+include(cmake/systemc.cmake)
 
 find_package(verilator 5 QUIET)
 option(NPUSIM_RTL "Build the Verilated units that --rtl uses" ${verilator_FOUND})
 if(NPUSIM_RTL)
   find_package(verilator 5 REQUIRED)
+  set(NPUSIM_SOURCES ${PROJECT_SOURCE_DIR})
   include(cmake/verilate.cmake)
 endif()

@@ -1,6 +1,5 @@
 # Verilator's output as object libraries, each compiled as one file to keep the build short.
-set(NPUSIM_VERILATOR_RUNTIME verilated.cpp verilated_dpi.cpp verilated_threads.cpp)
-list(TRANSFORM NPUSIM_VERILATOR_RUNTIME PREPEND ${VERILATOR_ROOT}/include/)
+# NPUSIM_SOURCES is the root of npusim's sources, or of their installed copy.
 
 function(npusim_verilated_objects target)
   add_library(${target} OBJECT ${ARGN})
@@ -11,14 +10,13 @@ function(npusim_verilated_objects target)
   target_compile_options(${target} PRIVATE -w $<$<CONFIG:Release>:-O1>)
 endfunction()
 
-# npusim_verilate(TARGET LIST): the class VTOP, from a list of sources named TOP.f.
-function(npusim_verilate target list)
-  get_filename_component(top ${list} NAME_WE)
+# npusim_verilate(TARGET UNIT LIST [VERILATOR OPTIONS]): the class VUNIT, from a list of sources.
+function(npusim_verilate target unit list)
   npusim_verilated_objects(${target})
   # Loops that stay rolled compile several times faster. Registers start at 0, so runs repeat.
-  verilate(${target} PREFIX V${top} TOP_MODULE ${top}
-    SOURCES ${PROJECT_SOURCE_DIR}/npu_model/rtl/signals.vlt
-    VERILATOR_ARGS -F ${list} -O3 --unroll-count 1 --expand-limit 8 --x-assign 0 --x-initial 0)
+  verilate(${target} PREFIX V${unit} SOURCES ${NPUSIM_SOURCES}/npu_model/rtl/signals.vlt
+    VERILATOR_ARGS -F ${list} -O3 --unroll-count 1 --expand-limit 8 --x-assign 0 --x-initial 0
+    ${ARGN})
   # All blocks share one copy of the runtime.
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources EXCLUDE REGEX "/include/verilated[a-z_]*\\.cpp$")

@@ -42,6 +42,9 @@ struct Launch {
 class Runtime {
  public:
   explicit Runtime(const Chip& chip, const RuntimeOptions& options = {});
+  // Resets and drives a device that exists, such as a ChipModule's. It may have no other Runtime.
+  // `options.device` is not used.
+  explicit Runtime(std::shared_ptr<Device> device, const RuntimeOptions& options = {});
 
   const Chip& chip() const;
   Device& device() const;
@@ -64,7 +67,8 @@ class Runtime {
 
   // The stream that always exists.
   Stream stream();
-  Stream create_stream();
+  // Priorities go from 0, the highest, to 7.
+  Stream create_stream(std::int64_t priority = 0);
   // Waits for every stream.
   void synchronize();
 

@@ -1,13 +1,11 @@
-// What the host and the firmware agree on: registers, task descriptors and completions.
+// What the host and the firmware agree on: registers, task descriptors and completions. It needs no
+// library, so that firmware can include it.
 #pragma once
 
-#include <array>
 #include <cstdint>
 
-#include "base/convert.hpp"
-#include "base/error.hpp"
-#include "base/shape.hpp"
-#include "base/units.hpp"
+#include "base/device_address.hpp"
+#include "base/error_code.hpp"
 
 namespace npusim::abi {
 
@@ -18,15 +16,27 @@ inline constexpr std::uint32_t max_blocks = 65535;
 // Device memory spans Chip::memory_bytes() from here; lower addresses are never valid.
 inline constexpr DeviceAddress memory_base{std::uint64_t{1} << 40};
 
-// Registers that the host reads and writes. Each but the last two exists once for each stream.
+// As in AscendCL: 0 is the highest, and the default.
+inline constexpr std::uint32_t priorities = 8;
+
+// The host's registers, of 64 bits each. Those up to `priority` exist once for each stream.
 enum class Register : std::uint8_t {
   ring_base,        // where the stream's ring of Chip::firmware_ring_depth descriptors lies
   doorbell,         // how many tasks the host has written; task n lies at n modulo the depth
-  tasks_done,       // how many have finished
-  completion_base,  // where the firmware writes one Completion, should a task of the stream fail
-  failed_streams,   // a bit for each stream with a Completion; any failure halts every stream
-  sync_address,     // the hardware-sync address, for argument buffers
+  tasks_done,       // how many have finished; read-only
+  completion_base,  // where the chip writes one Completion, should a task of the stream fail
+  priority,
+  failed_streams,  // a bit for each stream with a Completion; read-only. Any failure halts them all
+  sync_address,    // the hardware-sync address, for argument buffers; read-only
+  interrupt,       // 1 while it is raised; any write lowers it
 };
+
+// Where a register lies on the chip's target socket.
+inline constexpr std::uint64_t register_bytes = 8;
+inline constexpr std::uint64_t stream_register_bytes = 0x100;
+constexpr std::uint64_t register_address(Register which, std::uint32_t stream = 0) {
+  return stream * stream_register_bytes + static_cast<std::uint64_t>(which) * register_bytes;
+}
 
 // A loaded program; 0 is none.
 enum class ProgramId : std::uint32_t {};
@@ -51,24 +61,6 @@ struct CopyItem {
   std::uint64_t bytes = 0;
 };
 
-// The arguments of a cpu_copy: the AI CPU converts each element of one view into another.
-struct CpuCopy {
-  struct Axis {
-    std::int64_t size = 1;
-    std::int64_t src_stride_bytes = 0;
-    std::int64_t dst_stride_bytes = 0;
-  };
-  std::array<char, 32> name{};  // of the operator, padded with zeros
-  DeviceAddress dst{};          // these two are of the elements at index 0
-  DeviceAddress src{};
-  DeviceAddress overflow_flag{};  // gets a uint32 1 if a value does not fit, unless it is 0
-  DType to = DType::uint8;
-  DType from = DType::uint8;
-  CastMode mode;
-  std::uint16_t rank = 0;
-  std::array<Axis, max_rank> axes{};  // innermost first
-};
-
 struct TaskDescriptor {
   TaskKind kind = TaskKind::kernel;
   // Kernels with both programs are mixed: each block takes a cube core and this many (1 or 2)
@@ -82,8 +74,8 @@ struct TaskDescriptor {
   ProgramId vector_program{};
   ProgramId cube_program{};
   std::uint32_t constant_bytes = 0;
-  DeviceAddress arguments{};
-  // For batched_copy, `src` and `bytes` give the list of items.
+  DeviceAddress arguments{};  // for cpu_copy, a CpuCopy
+  // For batched_copy, `src` and `bytes` give the list of items, which all go the same way.
   CopyItem copy;
   // A kernel has these `constant_bytes` compiled in, so its scalar unit reads them in no time.
   DeviceAddress constants{};

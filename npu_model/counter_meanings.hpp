@@ -51,6 +51,7 @@ inline constexpr Meaning interrupt{"interrupt", "level", "The chip calls the hos
 inline constexpr Meaning fault{"fault", "level", "A task has broken a rule or is deadlocked"};
 inline constexpr Meaning tasks_written{"tasks_written", "tasks", "Queued on the stream so far"};
 inline constexpr Meaning tasks_done{"tasks_done", "tasks", "Finished on the stream so far"};
+inline constexpr Meaning ring_depth{"ring_depth", "tasks", "Queued on the stream and not finished"};
 inline constexpr Meaning running{"running", "level",
                                  "The stream or the AI CPU runs a task, or the core a block"};
 inline constexpr Meaning copies{"copies", "copies", "In flight in the host DMA engine"};
@@ -59,10 +60,10 @@ inline constexpr Meaning writes{"writes", "chunks", "Writes in flight between co
 inline constexpr Meaning block{"block", "index", "The block that the core last started"};
 inline constexpr Meaning state{"state", "code",
                                "A pipe's state: 0 idle, 1 busy, from 2 the stalls in their order"};
-inline constexpr Meaning busy{"busy", "level", "The pipe has an instruction in flight"};
+inline constexpr Meaning busy{"busy", "level", "The pipe has an instruction in flight, or the control processor works"};
 inline constexpr Meaning queue{"queue", "instructions", "Issued to the pipe and not yet started"};
 inline constexpr Meaning flags{"FROM_to_TO", "bits", "Flags that are set, one bit for each id"};
-inline constexpr std::array all{doorbell, interrupt, fault, tasks_written, tasks_done,
+inline constexpr std::array all{doorbell, interrupt, fault, tasks_written, tasks_done, ring_depth,
                                 running,  copies,    reads, writes,        block,
                                 state,    busy,      queue, flags};
 

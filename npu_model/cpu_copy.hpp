@@ -1,14 +1,38 @@
-// The bytes that a task of the AI CPU reads and writes.
+// A task of the AI CPU: its arguments, and the bytes that it reads and writes.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <span>
 #include <vector>
 
-#include "npu_model/abi.hpp"
+#include "base/convert.hpp"
+#include "base/shape.hpp"
+#include "base/units.hpp"
 
 namespace npusim {
+namespace abi {
+
+// The arguments of a cpu_copy: the AI CPU converts each element of one view into another.
+struct CpuCopy {
+  struct Axis {
+    std::int64_t size = 1;
+    std::int64_t src_stride_bytes = 0;
+    std::int64_t dst_stride_bytes = 0;
+  };
+  std::array<char, 32> name{};  // of the operator, padded with zeros
+  DeviceAddress dst{};          // these two are of the elements at index 0
+  DeviceAddress src{};
+  DeviceAddress overflow_flag{};  // gets a uint32 1 if a value does not fit, unless it is 0
+  DType to = DType::uint8;
+  DType from = DType::uint8;
+  CastMode mode;
+  std::uint16_t rank = 0;
+  std::array<Axis, max_rank> axes{};  // innermost first
+};
+
+}  // namespace abi
 
 // The source or the destination of a copy, as stretches of bytes at every point of some axes.
 class CopySide {

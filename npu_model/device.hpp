@@ -8,20 +8,26 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "npu_model/abi.hpp"
 #include "npu_model/chip/chip.hpp"
 #include "npu_model/device_memory.hpp"
 #include "npu_model/isa/core.hpp"
+#include "npu_model/replacements.hpp"
 #include "npu_model/task_record.hpp"
 
 namespace npusim {
 
+class ChipModule;
 class TraceSink;
 
 struct DeviceOptions {
   bool timing_only = false;  // move no tensor bytes; the cycles are the same
   bool check = false;        // also look for races, missing flags and reads of unwritten memory
   std::vector<std::int64_t> rtl_cores;  // vector cores that use the Verilated units
+  // Null for the built-in scheduler and HBM.
+  std::shared_ptr<const Firmware> firmware = replaced_firmware();
+  std::shared_ptr<const MemoryModel> memory = replaced_memory();
 
   bool operator==(const DeviceOptions&) const = default;
 };
@@ -33,7 +39,8 @@ struct SpareBytes {
 };
 
 // Building one takes milliseconds and `reset` microseconds, so keep it between runs. Several may
-// exist, and each may be used by one thread at a time; their simulations take turns.
+// exist, and each may be used by one thread at a time; their simulations take turns. Each has
+// a SystemC simulation of its own, except that of a ChipModule.
 class Device {
  public:
   explicit Device(const Chip& chip, const DeviceOptions& options = {});
@@ -63,15 +70,18 @@ class Device {
   const std::string& fault_message() const;
 
   // Stops all work, makes the caches cold, and zeroes the clock, registers and events. Memory and
-  // programs stay. What runs next takes the same cycles as on a new device.
+  // programs stay. What runs next takes the same cycles as on a new device, for which a
+  // MemoryModel is built anew.
   void reset();
 
   // The kernels and copies that finished since the last call, in that order.
   std::vector<TaskRecord> take_records();
 
-  // It is called as each task ends, before any other starts, and may use `memory` and
-  // `take_records`. An Error that it throws is the task's fault.
-  void on_task_end(std::function<void(std::uint32_t stream)> call);
+  // There is one host at a time. Its function is called as each task is retired, before any that
+  // follows it starts, and may use `memory` and `take_records`. An Error from it is the task's fault.
+  void connect_host(std::function<void(std::uint32_t stream)> on_task_end);
+  // A ChipModule would run on, so its unfinished tasks are dropped.
+  void disconnect_host() noexcept;
 
   // Leaves L2 as if these bytes had just been written, first to last. Takes no simulated time.
   void warm_l2(DeviceAddress address, std::int64_t bytes);
@@ -96,7 +106,10 @@ class Device {
   void attach(TraceSink* sink);
 
  private:
+  friend class ChipModule;
   struct State;
+  explicit Device(std::unique_ptr<State> state);
+
   std::unique_ptr<State> state_;
 };
 

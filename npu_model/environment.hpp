@@ -5,6 +5,7 @@
 #include "npu_model/clock.hpp"
 #include "npu_model/device.hpp"
 #include "npu_model/observer.hpp"
+#include "npu_model/simulation.hpp"
 
 namespace npusim {
 
@@ -14,7 +15,8 @@ struct Environment {
   Chip chip;
   DeviceOptions options;
   MemoryMap& memory;
-  Clock clock;
+  Simulation& simulation;
+  Clock clock{chip.clock_mhz};
   std::vector<ChipObserver*> observers;
   TraceSink* sink = nullptr;
   bool code_stays_warm = false;

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 
+#include "npu_model/cpu_copy.hpp"
 #include "npu_model/operation.hpp"
 #include "npu_model/task_record.hpp"
 
@@ -12,10 +14,21 @@ namespace npusim {
 
 class LocalBuffers;
 
+// One thing that the control processor does.
+struct FirmwareWork {
+  std::string_view name;
+  Cycles cycles = 0;
+  std::optional<std::uint32_t> stream;
+  std::optional<CoreId> core;  // that it dispatches this block to
+  std::int64_t block = 0;
+  Cycles start = 0;
+};
+
 // One chunk's passage through L2 and HBM.
 struct MemoryEvent {
   Cycles start = 0;
   Cycles end = 0;
+  Cycles horizon = 0;  // no chunk that is yet to be told of starts sooner
   bool write = false;
   std::int64_t l2_bytes = 0;
   std::int64_t hbm_read_bytes = 0;
@@ -29,16 +42,19 @@ class ChipObserver {
  public:
   virtual ~ChipObserver() = default;
 
+  virtual void firmware_worked(const FirmwareWork& /*work*/) {}
+
   // These happen at the clock's present time.
   virtual void doorbell_rang(std::uint32_t /*stream*/, std::uint64_t /*tasks_written*/) {}
+  // How many tasks are queued and not retired.
+  virtual void ring_changed(std::uint32_t /*stream*/, std::uint64_t /*tasks*/) {}
   virtual void interrupt_changed(bool /*raised*/) {}
-  // Tasks of every kind. The record stays at its address until it has finished.
+  // Tasks of every kind. The record stays at its address until the task has finished, which is when
+  // the firmware retires it.
   virtual void task_started(const TaskRecord& /*task*/) {}
   // A task records its event, or has waited for it; `task_finished` follows.
   virtual void event_passed(const TaskRecord& /*task*/, const abi::TaskDescriptor& /*descriptor*/) {
   }
-  // An item of a copy task joins the DMA engine's queue. An Error thrown here is the task's fault.
-  virtual void copy_requested(const TaskRecord& /*task*/, const abi::CopyItem& /*item*/) {}
   virtual void task_finished(const TaskRecord& /*task*/) {}
   // A task has broken a rule or is deadlocked; `halted` follows.
   virtual void faulted(const Error& /*error*/) {}
@@ -76,7 +92,7 @@ class ChipObserver {
                          std::span<const CoreId> /*receivers*/, Cycles /*at*/) {}
 
   virtual void memory_served(const MemoryEvent& /*event*/) {}
-  // The DMA engine moves one item of a copy task.
+  // The DMA engine moves one item of a copy task. An Error thrown from the first is its fault.
   virtual void copy_started(const TaskRecord& /*task*/, const abi::CopyItem& /*item*/) {}
   virtual void copy_finished(const TaskRecord& /*task*/) {}
   // An Error thrown from the first is the task's fault.

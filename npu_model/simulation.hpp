@@ -1,48 +1,55 @@
-// One SystemC simulation. SystemC knows only one at a time, so they take turns under a lock.
+// The SystemC simulation that a chip lives in, and how its host lets time pass there.
 #pragma once
 
-#include <mutex>
-
-namespace sc_core {
-class sc_simcontext;
-class sc_time;
-}  // namespace sc_core
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <systemc>
 
 namespace npusim {
 
+// Whether the caller is an SC_THREAD, and so may wait.
+bool in_thread_process();
+
 class Simulation {
  public:
-  // While it lives, SystemC's calls act on this simulation.
-  class Turn {
-   public:
-    explicit Turn(sc_core::sc_simcontext* context);
-    ~Turn();
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-
-   private:
-    std::lock_guard<std::recursive_mutex> lock_;
-    sc_core::sc_simcontext* previous_;
-  };
-
-  Simulation();
-  ~Simulation();
+  Simulation() = default;
+  virtual ~Simulation() = default;
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
 
-  Turn take_turn() const { return Turn(context_); }
+  // Within `call`, SystemC's functions act on this simulation. The next three need that.
+  virtual void enter(const std::function<void()>& call) = 0;
 
-  // These start the simulation whose turn it is. They throw what a process passed on, with
-  // ErrorCode::bad_alloc if the host ran out of memory; the chip then needs a reset.
-  static void run_until_paused();
-  static void run_for(const sc_core::sc_time& time);
+  // These throw what a process passed on, with ErrorCode::bad_alloc if the host ran out of memory;
+  // the chip then needs a reset.
+  void run_for(const sc_core::sc_time& time);
+  void run_until_woken();
+  // Lets kernels and firmware that were stopped unwind.
+  virtual void settle() = 0;
 
+  // Ends `run_until_woken` with this delta cycle.
+  virtual void wake_host() = 0;
+  void wake_host_if_idle() {
+    if (wakes_due == 0) wake_host();
+  }
   // For the last handler of every process, since SystemC cannot start again once an exception has
-  // gone through it. Pauses the simulation, and has the call that started it throw the exception.
-  static void pass_on_exception() noexcept;
+  // gone through it.
+  void pass_on_exception() noexcept;
+
+  // The chip's modules that are due to wake. Others' timers may run for ever, so it is this count,
+  // and not SystemC's queue, that tells when nothing more can happen.
+  std::int64_t wakes_due = 0;
+
+ protected:
+  void throw_what_was_passed_on();
 
  private:
-  sc_core::sc_simcontext* context_;
+  virtual void pass_time(const sc_core::sc_time& time) = 0;
+  virtual void wait_until_woken() = 0;
+  virtual void interrupt_host() noexcept = 0;
+
+  std::exception_ptr passed_on_;
 };
 
 }  // namespace npusim

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/units.hpp"
 #include "npu_model/abi.hpp"
 #include "npu_model/isa/pipes.hpp"
 
@@ -77,8 +78,10 @@ struct TaskRecord {
   std::string name;        // the program's; empty for the DMA engine's copies
   // For a mixed task, the cube blocks in the low 16 bits and the ratio in the high 16.
   std::uint32_t blocks = 0;
-  Cycles start = 0;
-  Cycles end = 0;
+  Cycles queued = 0;  // the host rang the doorbell
+  Cycles taken = 0;   // the firmware took it from the ring
+  Cycles start = 0;   // a core or an engine was free for it, and the firmware began to start it
+  Cycles end = 0;     // its last block or copy ended
   std::vector<CoreCounters> cores;  // those that ran a block
   Traffic reads;                    // without code and arguments
   Traffic writes;

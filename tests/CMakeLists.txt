@@ -31,8 +31,9 @@ if(NPUSIM_RTL)
   add_subdirectory(rtl)
 endif()
 
-# Tests of the chip's insides need SystemC.
+# Tests of the chip's insides, and of its sockets, need SystemC.
 target_link_libraries(npu_model_tests PRIVATE SystemC::systemc)
+target_link_libraries(host_rt_tests PRIVATE SystemC::systemc)
 
 add_subdirectory(benchmarks)
 add_subdirectory(fuzz)

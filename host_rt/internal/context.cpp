@@ -30,8 +30,8 @@ std::int64_t tensor_memory_bytes(const Chip& chip) {
 
 namespace host {
 
-Context::Context(const Chip& for_chip, const RuntimeOptions& options)
-    : device(std::make_shared<Device>(for_chip, options.device)),
+Context::Context(std::shared_ptr<Device> driven, const RuntimeOptions& options)
+    : device(std::move(driven)),
       tensor_heap(std::make_shared<Heap>(device, abi::memory_base, tensor_memory_bytes(chip()),
                                          options.allocator)),
       batch_uploads(options.batch_uploads),

@@ -29,7 +29,7 @@ struct StreamSlot {
 
 class Context {
  public:
-  Context(const Chip& chip, const RuntimeOptions& options);
+  Context(std::shared_ptr<Device> driven, const RuntimeOptions& options);
 
   const Chip& chip() const { return device->chip(); }
 

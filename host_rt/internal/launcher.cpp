@@ -5,6 +5,7 @@
 #include "host_rt/internal/arguments.hpp"
 #include "host_rt/internal/call_list.hpp"
 #include "host_rt/internal/copies.hpp"
+#include "npu_model/cpu_copy.hpp"
 
 namespace npusim::host {
 namespace {

@@ -18,7 +18,13 @@ Stream handle_to(const std::shared_ptr<host::Context>& context, std::uint32_t in
 }  // namespace
 
 Runtime::Runtime(const Chip& chip, const RuntimeOptions& options)
-    : context_(std::make_shared<host::Context>(chip, options)) {}
+    : context_(
+          std::make_shared<host::Context>(std::make_shared<Device>(chip, options.device), options)) {}
+
+Runtime::Runtime(std::shared_ptr<Device> device, const RuntimeOptions& options)
+    : context_(std::make_shared<host::Context>(std::move(device), options)) {
+  reset();
+}
 
 const Chip& Runtime::chip() const { return context_->chip(); }
 Device& Runtime::device() const { return *context_->device; }
@@ -62,14 +68,19 @@ Tensor Runtime::overflow_flag() {
 Stream Runtime::stream() { return handle_to(context_, host::default_stream); }
 
 // A stream that was let go keeps its ring until its tasks have finished.
-Stream Runtime::create_stream() {
+Stream Runtime::create_stream(std::int64_t priority) {
+  if (priority < 0 || priority >= abi::priorities) {
+    fail(ErrorCode::runtime_parameter_invalid,
+         "a stream's priority goes from 0, the highest, to {}, and cannot be {}",
+         abi::priorities - 1, priority);
+  }
   host::TaskQueues& queues = context_->queues;
   for (std::uint32_t index = host::default_stream + 1; index < host::blocking_copy_stream;
        ++index) {
     host::StreamSlot& slot = context_->streams.at(index);
     if (slot.handle.expired() && queues.done(index) == queues.queued(index)) {
       slot = {};
-      queues.renew(index);
+      queues.renew(index, priority);
       return handle_to(context_, index);
     }
   }

@@ -19,7 +19,14 @@ std::int64_t stream_bytes(const Chip& chip) {
 
 TaskQueues::TaskQueues(Device& device, HostClock& clock, DeviceAddress base)
     : device_(device), clock_(clock), base_(base) {
-  device_.on_task_end(std::bind_front(&TaskQueues::task_ended, this));
+  device_.connect_host(std::bind_front(&TaskQueues::task_ended, this));
+}
+
+TaskQueues::~TaskQueues() {
+  device_.disconnect_host();
+  for (std::uint32_t stream = 0; stream < abi::max_streams; ++stream) {
+    if (rings_.at(stream).mapped) device_.memory().unmap(ring_address(stream));
+  }
 }
 
 std::int64_t TaskQueues::memory_bytes(const Chip& chip) {
@@ -42,13 +49,16 @@ void TaskQueues::open(std::uint32_t stream) {
   }
   device_.write_register(Register::ring_base, stream, raw(ring_address(stream)));
   device_.write_register(Register::completion_base, stream, raw(completion_address(stream)));
+  device_.write_register(Register::priority, stream, rings_.at(stream).priority);
 }
 
 std::uint64_t TaskQueues::done(std::uint32_t stream) const {
   return device_.read_register(Register::tasks_done, stream);
 }
 
-void TaskQueues::renew(std::uint32_t stream) {
+void TaskQueues::renew(std::uint32_t stream, std::uint64_t priority) {
+  rings_.at(stream).priority = priority;
+  device_.write_register(Register::priority, stream, priority);
   rings_.at(stream).inherited = queued(stream);
   device_.renew_stream(stream);
 }
@@ -147,6 +157,7 @@ void TaskQueues::synchronize_all() {
       retire();
       return !has_unseen_tasks();
     });
+    throw_if_failed();  // memory may refuse a write-back after its task has ended
   }
   device_.acknowledge_all();
 }

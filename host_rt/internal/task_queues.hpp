@@ -26,13 +26,13 @@ class TaskQueues {
  public:
   // The rings and their completions lie in `memory_bytes(chip)` from `base` on.
   TaskQueues(Device& device, HostClock& clock, DeviceAddress base);
-  ~TaskQueues() { device_.on_task_end({}); }
+  ~TaskQueues();
   TaskQueues(const TaskQueues&) = delete;
   TaskQueues& operator=(const TaskQueues&) = delete;
   static std::int64_t memory_bytes(const Chip& chip);
 
   // The idle ring passes to a new stream.
-  void renew(std::uint32_t stream);
+  void renew(std::uint32_t stream, std::uint64_t priority);
   void submit(std::uint32_t stream, Task task);
   std::uint64_t queued(std::uint32_t stream) const { return rings_.at(stream).queued; }
   std::uint64_t done(std::uint32_t stream) const;
@@ -56,6 +56,7 @@ class TaskQueues {
  private:
   struct Ring {
     bool mapped = false;
+    std::uint64_t priority = 0;
     std::uint64_t queued = 0;
     std::uint64_t inherited = 0;  // of those, the tasks of streams that had the ring before
     std::deque<std::vector<Storage>> uses;  // of the last tasks: those not yet seen to finish

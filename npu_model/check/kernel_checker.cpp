@@ -105,7 +105,7 @@ void KernelChecker::host_accesses(DeviceAddress address, std::int64_t bytes, boo
   access_in_bulk(address, bytes, writes, tasks_.host_stamp());
 }
 
-void KernelChecker::copy_requested(const TaskRecord& task, const abi::CopyItem& item) {
+void KernelChecker::copy_started(const TaskRecord& task, const abi::CopyItem& item) {
   Timestamp& stamp = copies_[task.stream];
   if (!stamp.actor) {
     stamp.actor = new_actor(

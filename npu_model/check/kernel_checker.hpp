@@ -35,7 +35,7 @@ class KernelChecker final : public ChipObserver {
   void doorbell_rang(std::uint32_t stream, std::uint64_t tasks_written) override;
   void task_started(const TaskRecord& task) override;
   void event_passed(const TaskRecord& task, const abi::TaskDescriptor& descriptor) override;
-  void copy_requested(const TaskRecord& task, const abi::CopyItem& item) override;
+  void copy_started(const TaskRecord& task, const abi::CopyItem& item) override;
   void cpu_started(const TaskRecord& task, const abi::CpuCopy& copy) override;
   void task_finished(const TaskRecord& task) override;
   void halted() override { halted_ = true; }

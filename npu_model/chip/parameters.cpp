@@ -182,8 +182,4 @@ std::string parameter_hash(const Chip& chip) {
   return fmt::format("{:08x}", hash);
 }
 
-std::string chip_label(const Chip& chip) {
-  return fmt::format("{}@{}", chip.name, parameter_hash(chip));
-}
-
 }  // namespace npusim

@@ -55,7 +55,4 @@ void validate_chip(const Chip& chip);
 // else.
 std::string parameter_hash(const Chip& chip);
 
-// "name@hash", as results name their chip.
-std::string chip_label(const Chip& chip);
-
 }  // namespace npusim

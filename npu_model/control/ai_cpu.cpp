@@ -1,10 +1,8 @@
 #include "npu_model/control/ai_cpu.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
-#include "npu_model/cpu_copy.hpp"
 #include "npu_model/memory/memory_map.hpp"
 
 namespace npusim {
@@ -75,12 +73,12 @@ class ElementCopier {
 
 }  // namespace
 
-AiCpu::AiCpu(const sc_core::sc_module_name& name, Environment& environment, Listener listener)
-    : TimedModule(name, environment.clock),
+AiCpu::AiCpu(const sc_core::sc_module_name& name, Environment& environment, TaskListener& listener)
+    : TimedModule(name, environment),
       environment_(environment),
-      listener_(std::move(listener)) {}
+      listener_(listener) {}
 
-void AiCpu::submit(TaskRecord& task, const abi::CpuCopy& copy) {
+void AiCpu::start(TaskRecord& task, const abi::CpuCopy& copy) {
   if (copy.rank > max_rank) fail("the AI CPU takes at most {} axes, not {}", max_rank, copy.rank);
   if (copy.from == copy.to ? element_bytes(copy.to) == 0
                            : !is_castable(copy.from) || !is_castable(copy.to)) {
@@ -96,47 +94,31 @@ void AiCpu::submit(TaskRecord& task, const abi::CpuCopy& copy) {
       fail("{:#x} is host memory, which the AI CPU cannot reach", raw(side.lowest()));
     }
   }
-  queue_.push_back({&task, copy, elements});
-  if (queue_.size() == 1) wake_at(now());
-}
-
-void AiCpu::reset() {
-  cancel_wake();
-  queue_.clear();
-}
-
-void AiCpu::begin(Job& job) {
-  job.begun = true;
-  environment_.tell(&ChipObserver::cpu_started, *job.task, job.copy);
+  environment_.tell(&ChipObserver::cpu_started, task, copy);
+  task_ = &task;
+  copy_ = copy;
+  task.reads.bytes = elements * element_bytes(copy.from);
+  task.writes.bytes = elements * element_bytes(copy.to);
   const Chip& chip = environment_.chip;
   wake_at(now() + chip.cycles_in_ns(1000 * chip.ai_cpu_start_us +
-                                    static_cast<double>(job.elements) * chip.ai_cpu_element_ns));
+                                    static_cast<double>(elements) * chip.ai_cpu_element_ns));
 }
 
-void AiCpu::finish(const Job& job) {
-  job.task->reads.bytes = job.elements * element_bytes(job.copy.from);
-  job.task->writes.bytes = job.elements * element_bytes(job.copy.to);
+void AiCpu::finish() {
   const bool overflowed =
-      !environment_.options.timing_only && ElementCopier(job.copy, environment_.memory).run();
-  if (overflowed && raw(job.copy.overflow_flag) != 0) {
+      !environment_.options.timing_only && ElementCopier(copy_, environment_.memory).run();
+  if (overflowed && raw(copy_.overflow_flag) != 0) {
     constexpr std::uint32_t raised = 1;
-    environment_.memory.write(job.copy.overflow_flag, &raised, sizeof(raised));
+    environment_.memory.write(copy_.overflow_flag, &raised, sizeof(raised));
   }
-  environment_.tell(&ChipObserver::cpu_finished, *job.task);
+  environment_.tell(&ChipObserver::cpu_finished, *task_);
 }
 
-void AiCpu::on_wake() {
-  if (queue_.empty()) return;
-  const TaskRecord& task = *queue_.front().task;
-  try {
-    if (!queue_.front().begun) return begin(queue_.front());
-    finish(queue_.front());
-  } catch (const Error& error) {
-    return listener_(task, error);
-  }
-  queue_.pop_front();
-  if (!queue_.empty()) wake_at(now());
-  listener_(task, std::nullopt);
+void AiCpu::on_wake() try {
+  finish();
+  listener_.task_ended(task_->stream, now() - task_->start);
+} catch (const Error& error) {
+  listener_.task_failed(task_->stream, error);
 }
 
 }  // namespace npusim

@@ -2,42 +2,30 @@
 // so it is the one part whose time is a formula: a fixed cost, and one for each element.
 #pragma once
 
-#include <deque>
-#include <functional>
-#include <optional>
-
-#include "npu_model/environment.hpp"
+#include "npu_model/control/task_listener.hpp"
+#include "npu_model/cpu_copy.hpp"
 #include "npu_model/timed_module.hpp"
 
 namespace npusim {
 
-// Tasks take it in turn. Their bytes pass neither L2 nor HBM's channels.
+// It runs one task at a time. Its bytes pass neither L2 nor HBM's channels.
 class AiCpu final : public TimedModule {
  public:
-  // Hears that a task has ended, or why it failed.
-  using Listener = std::function<void(const TaskRecord&, const std::optional<Error>&)>;
-
-  AiCpu(const sc_core::sc_module_name& name, Environment& environment, Listener listener);
+  AiCpu(const sc_core::sc_module_name& name, Environment& environment, TaskListener& listener);
 
   // Throws for a copy that makes no sense, or leaves its allocations.
-  void submit(TaskRecord& task, const abi::CpuCopy& copy);
-  void reset();
+  void start(TaskRecord& task, const abi::CpuCopy& copy);
+  void reset() { cancel_wake(); }
+  bool is_free() const { return !wake_is_due(); }
 
  private:
-  struct Job {
-    TaskRecord* task = nullptr;
-    abi::CpuCopy copy;
-    std::int64_t elements = 0;
-    bool begun = false;
-  };
-
   void on_wake() override;
-  void begin(Job& job);
-  void finish(const Job& job);
+  void finish();
 
   Environment& environment_;
-  Listener listener_;
-  std::deque<Job> queue_;
+  TaskListener& listener_;
+  TaskRecord* task_ = nullptr;
+  abi::CpuCopy copy_;
 };
 
 }  // namespace npusim

@@ -13,65 +13,90 @@ constexpr std::int64_t piece_bytes = 64 * kib;
 }  // namespace
 
 DmaChannel::DmaChannel(const sc_core::sc_module_name& name, Environment& environment,
-                       double gb_per_s, Listener listener)
-    : TimedModule(name, environment.clock),
+                       double gb_per_s, double set_up_ns, TaskListener& listener)
+    : TimedModule(name, environment),
       environment_(environment),
       gb_per_s_(gb_per_s),
-      listener_(std::move(listener)),
+      set_up_(environment.chip.cycles_in_ns(set_up_ns)),
+      listener_(listener),
       requests_(piece_bytes / environment.chip.l2_line_bytes + 1) {}
 
-void DmaChannel::submit(TaskRecord& task, const abi::CopyItem& item, Cycles set_up) {
-  queue_.push_back({&task, item, set_up});
-  if (queue_.size() == 1) begin_next();
+void DmaChannel::start(TaskRecord& task, std::vector<abi::CopyItem> items) {
+  task_ = &task;
+  items_ = std::move(items);
+  item_ = 0;
+  begin_item(set_up_);
 }
 
 void DmaChannel::reset() {
   cancel_wake();
-  queue_.clear();
+  port.reset();
+  task_ = nullptr;
 }
 
-void DmaChannel::begin_next() {
-  const Copy& copy = queue_.front();
-  environment_.tell(&ChipObserver::copy_started, *copy.task, copy.item);
-  sent_bytes_ = 0;
-  done_ = now() + copy.set_up;
-  link_free_ = done_ * ticks_per_cycle;
-  wake_at(done_);
-}
-
-Cycles DmaChannel::access(RequestKind kind, DeviceAddress address, std::int64_t bytes) {
-  if (environment_.memory.at(address, bytes).on_host()) return 0;
-  RequestCutter cutter(address, bytes, environment_.chip.l2_line_bytes);
-  return port.send(kind, std::span(requests_).first(cutter.cut(requests_)), *queue_.front().task);
-}
-
-void DmaChannel::on_wake() {
-  if (queue_.empty()) return;
-  const Copy copy = queue_.front();
-  const std::int64_t left = static_cast<std::int64_t>(copy.item.bytes) - sent_bytes_;
-  try {
-    if (left > 0) {
-      const std::int64_t bytes = std::min(left, piece_bytes);
-      const Cycles waited =
-          std::max(access(RequestKind::engine_read, copy.item.src + sent_bytes_, bytes),
-                   access(RequestKind::engine_write, copy.item.dst + sent_bytes_, bytes));
-      sent_bytes_ += bytes;
-      link_free_ += ticks_of(
-          transfer_cycles(static_cast<double>(bytes), gb_per_s_, environment_.chip.clock_mhz));
-      // Two pieces are in flight, so a piece waits for the one before the last.
-      link_free_ = std::max(link_free_, done_ * ticks_per_cycle);
-      done_ = std::max(now() + waited, cycles_of(link_free_));
-      wake_at(bytes < left ? cycles_of(link_free_) : done_);
-      return;
-    }
-    move_bytes(copy.item);
-  } catch (const Error& error) {
-    return listener_(*copy.task, error);
+void DmaChannel::begin_item(Cycles set_up) {
+  const abi::CopyItem& item = items_[item_];
+  left_bytes_ = static_cast<std::int64_t>(item.bytes);
+  if (left_bytes_ < 0) fail("a copy of {} bytes is too long", item.bytes);
+  if (left_bytes_ > 0) {
+    for (const DeviceAddress side : {item.src, item.dst}) environment_.memory.at(side, left_bytes_);
   }
-  environment_.tell(&ChipObserver::copy_finished, *copy.task);
-  queue_.pop_front();
-  if (!queue_.empty()) begin_next();
-  listener_(*copy.task, std::nullopt);
+  environment_.tell(&ChipObserver::copy_started, *task_, item);
+  latest_ = {.done = now() + set_up};
+  link_free_ = latest_.done * ticks_per_cycle;
+  wake_at(latest_.done);
+}
+
+void DmaChannel::on_wake() try {
+  left_bytes_ > 0 ? send_piece() : finish_item();
+} catch (const Error& error) {
+  listener_.task_failed(task_->stream, error);
+}
+
+void DmaChannel::send_piece() {
+  const abi::CopyItem& item = items_[item_];
+  const std::int64_t sent_bytes = static_cast<std::int64_t>(item.bytes) - left_bytes_;
+  const std::int64_t bytes = std::min(left_bytes_, piece_bytes);
+  previous_ = std::exchange(latest_, {});
+  access(RequestKind::engine_read, item.src + sent_bytes, bytes);
+  access(RequestKind::engine_write, item.dst + sent_bytes, bytes);
+  left_bytes_ -= bytes;
+  link_free_ +=
+      ticks_of(transfer_cycles(static_cast<double>(bytes), gb_per_s_, environment_.chip.clock_mhz));
+  wake_if_answered();
+}
+
+void DmaChannel::access(RequestKind kind, DeviceAddress address, std::int64_t bytes) {
+  if (environment_.memory.at(address, bytes).on_host()) return;
+  RequestCutter cutter(address, bytes, environment_.chip.l2_line_bytes);
+  if (const auto at = port.send(kind, std::span(requests_).first(cutter.cut(requests_)), *task_)) {
+    latest_.done = std::max(latest_.done, *at);
+  } else {
+    ++latest_.unanswered;
+  }
+}
+
+void DmaChannel::answered(Cycles at) {
+  Piece& piece = previous_.unanswered > 0 ? previous_ : latest_;
+  --piece.unanswered;
+  piece.done = std::max(piece.done, at);
+  wake_if_answered();
+}
+
+// Two pieces are in flight, so a piece waits for the one before the last.
+void DmaChannel::wake_if_answered() {
+  if (previous_.unanswered > 0 || (left_bytes_ == 0 && latest_.unanswered > 0)) return;
+  link_free_ = std::max(link_free_, previous_.done * ticks_per_cycle);
+  latest_.done = std::max(latest_.done, cycles_of(link_free_));
+  wake_at(left_bytes_ > 0 ? cycles_of(link_free_) : latest_.done);
+}
+
+void DmaChannel::finish_item() {
+  move_bytes(items_[item_]);
+  environment_.tell(&ChipObserver::copy_finished, *task_);
+  if (++item_ < items_.size()) return begin_item(0);
+  const TaskRecord& task = *std::exchange(task_, nullptr);
+  listener_.task_ended(task.stream, now() - task.start);
 }
 
 void DmaChannel::move_bytes(const abi::CopyItem& item) const {

@@ -14,7 +14,7 @@ using isa::Pipe;
 
 AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environment& environment,
                SyncUnit& sync, CoreListener& listener, CoreUnits units)
-    : TimedModule(name, environment.clock),
+    : TimedModule(name, environment),
       id_(id),
       environment_(environment),
       chip_(environment.chip),
@@ -22,8 +22,8 @@ AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environmen
       listener_(listener),
       buffers_(chip_, id.kind),
       instruction_cache_(chip_, id.kind),
-      scalar_cache_(chip_),
-      kernel_("scalar", !units.engines_take_loops,
+      scalar_cache_(chip_, [this] { wake_at(now()); }),
+      kernel_("scalar", environment.simulation, !units.engines_take_loops,
               [this] {
                 revisit(Pipe::scalar);
                 advance();
@@ -66,6 +66,7 @@ void AiCore::reset() {
   }
   transposer_->reset();
   instruction_cache_.clear();
+  for (MemoryPort* port : ports()) port->reset();
   fault_.reset();
   flags_ = {};
   for (auto& counter : sync_counters_) counter.clear();
@@ -85,7 +86,7 @@ void AiCore::on_wake() {
     ++counters().blocks;
     counters().active += now() - launch_.dispatched;
     phase_ = Phase::idle;
-    listener_.block_finished(id_);
+    listener_.block_finished(launch_);
   }
 }
 
@@ -95,13 +96,13 @@ void AiCore::prefetch_launch_data() {
   scalar_cache_.clear();
   arguments_arrive_ = now();
   if (launch_.arguments.begin != launch_.arguments.end) {
-    arguments_arrive_ +=
-        scalar_cache_.read(RequestKind::argument_read, launch_.arguments.begin, 1, task);
+    arguments_arrive_ =
+        *scalar_cache_.read(RequestKind::argument_read, launch_.arguments.begin, 1, task);
   }
   const std::int64_t missing_bytes = instruction_cache_.admit(
       launch_.program_id, launch_.program->code_bytes, environment_.code_stays_warm);
   counters().fetched_code_bytes += missing_bytes;
-  code_arrives_ = now() + instruction_cache_.fetch(missing_bytes, task);
+  code_arrives_ = instruction_cache_.fetch(missing_bytes, task);
   phase_ = Phase::starting;
   scalar_time_ = now() + chip_.cycles_in_ns(chip_.firmware_block_start_ns);
   wake_at(scalar_time_);

@@ -40,7 +40,7 @@ struct BlockLaunch {
 class CoreListener {
  public:
   virtual ~CoreListener() = default;
-  virtual void block_finished(const CoreId& core) = 0;
+  virtual void block_finished(const BlockLaunch& launch) = 0;
   virtual void block_failed(const BlockLaunch& launch, const Error& fault) = 0;
 };
 
@@ -62,7 +62,6 @@ class AiCore final : public TimedModule, private MoveClient {
   void run(const BlockLaunch& launch);
   // Drops its work and returns to the first state. The kernel unwinds in the next delta cycle.
   void reset();
-  void power_off() { kernel_.end(); }
 
   // What each stuck pipe waits for.
   std::string describe_waits() const;

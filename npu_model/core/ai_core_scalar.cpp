@@ -179,11 +179,12 @@ std::optional<AiCore::ScalarCost> AiCore::try_read(const Operation& operation,
   if (answers) environment_.memory.read(DeviceAddress{read.address}, out.data(), read.bytes);
   if (compiled_in) return ScalarCost{};
   const bool is_argument = launch_.arguments.holds(range);
-  const Cycles waited =
+  const std::optional<Cycles> arrives =
       scalar_cache_.read(is_argument ? RequestKind::argument_read : RequestKind::scalar_read,
                          read.address, read.bytes, *launch_.task);
+  if (!arrives) return std::nullopt;
   return ScalarCost{words * chip_.scalar_cache_hit_cycles,
-                    std::max(scalar_time_ + waited, is_argument ? arguments_arrive_ : 0)};
+                    std::max(*arrives, is_argument ? arguments_arrive_ : 0)};
 }
 
 std::optional<AiCore::ScalarCost> AiCore::try_write(const Operation& operation,
@@ -195,8 +196,10 @@ std::optional<AiCore::ScalarCost> AiCore::try_write(const Operation& operation,
     std::memcpy(buffers_.data(Space::ub) + write.address, &write.bits, write.bytes);
     return cost;
   }
+  const std::optional<Cycles> written = scalar_cache_.write(write, *launch_.task);
+  if (!written) return std::nullopt;
   if (real) environment_.memory.write(DeviceAddress{write.address}, &write.bits, write.bytes);
-  cost.ready_at = scalar_time_ + scalar_cache_.write(write, *launch_.task);
+  cost.ready_at = *written;
   sync_.memory_written(cost.ready_at);
   return cost;
 }
@@ -205,7 +208,9 @@ std::optional<AiCore::ScalarCost> AiCore::try_poll(const Operation& operation,
                                                    const PollSlots& poll) {
   if (!clock_has_reached(std::max(scalar_time_, polled_until_))) return std::nullopt;
   moves_bytes(operation);  // refuses tensor contents that are not there
-  polled_until_ = now() + scalar_cache_.poll(poll, *launch_.task);
+  const std::optional<Cycles> polled = scalar_cache_.poll(poll, *launch_.task);
+  if (!polled) return std::nullopt;
+  polled_until_ = std::max(now(), *polled);
   for (std::int64_t slot = 0; slot < poll.count; ++slot) {
     if (environment_.memory.read_as<std::uint32_t>(poll.first + slot * poll.pitch_bytes) == 0) {
       sync_.wake_on_write(*this);

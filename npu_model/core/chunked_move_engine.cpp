@@ -27,6 +27,8 @@ void ChunkedMoveEngine::reset() {
   cancel_wake();
   move_ = {};
   next_instruction_ = port_free_ = last_done_ = 0;
+  unanswered_.clear();
+  lacks_room_ = false;
   oldest_ = newest_ = 0;
   requests_in_flight_ = 0;
 }
@@ -34,13 +36,19 @@ void ChunkedMoveEngine::reset() {
 void ChunkedMoveEngine::prepare_chunk(Cycles earliest) {
   chunk_size_ = cutter_.cut(chunk_);
   requests_in_flight_ += static_cast<std::int64_t>(chunk_size_);
-  Cycles start = std::max(earliest, port_free_);
+  chunk_start_ = std::max(earliest, port_free_);
+  find_room();
+}
+
+void ChunkedMoveEngine::find_room() {
   while (requests_in_flight_ > environment_.chip.dma_outstanding_requests) {
-    const InFlight& oldest = window_[oldest_++];
-    start = std::max(start, oldest.done);
+    lacks_room_ = oldest_ == newest_;
+    if (lacks_room_) return;
+    const InFlight& oldest = window_[oldest_++ % window_.size()];
+    chunk_start_ = std::max(chunk_start_, oldest.done);
     requests_in_flight_ -= oldest.requests;
   }
-  wake_at(start);
+  wake_at(chunk_start_);
 }
 
 // A burst that goes singly starts as a move of its own would.
@@ -55,7 +63,6 @@ Cycles ChunkedMoveEngine::start_turn(std::uint64_t address, Cycles earliest) {
 }
 
 void ChunkedMoveEngine::on_wake() {
-  if (move_.operation == nullptr) return;  // reset in this very cycle
   const bool singly = move_.operation->turns > 1;
   if (std::exchange(first_chunk_, false)) {
     if (!singly) next_instruction_ = now() + environment_.chip.dma_instruction_cycles;
@@ -64,7 +71,8 @@ void ChunkedMoveEngine::on_wake() {
     if (move_.operation == nullptr) return;
   }
   const std::span requests(chunk_.data(), chunk_size_);
-  Cycles last_start = port_free_ = now();
+  const Cycles start = now();
+  Cycles last_start = port_free_ = start;
   Cycles data_beats = 0;
   for (const MemoryRequest& request : requests) {
     if (singly && request.starts_burst) {
@@ -75,20 +83,33 @@ void ChunkedMoveEngine::on_wake() {
     port_free_ += std::max(beats, environment_.chip.dma_request_cycles);
     data_beats += beats;
   }
-  // Answers come in order, one beat a cycle, so a late chunk delays those behind it.
-  const Cycles answer_beats = setup_.stores() ? std::ssize(requests) : data_beats;
-  const Cycles answered = last_start + send(requests, move_);
-  last_done_ = std::max({last_done_ + answer_beats, answered, port_free_ + least_latency_});
-  // Bursts that go singly leave the window one by one, as fast as the next ones need it.
-  window_[newest_++] = {last_done_ - (last_start - now()), static_cast<std::int64_t>(chunk_size_)};
-  if (cutter_.done()) {
-    finish_move();
-  } else {
-    prepare_chunk(now());
-  }
+  const Sent chunk{.requests = std::ssize(requests),
+                   .answer_beats = setup_.stores() ? std::ssize(requests) : data_beats,
+                   .last_start = last_start - start,
+                   .earliest_done = port_free_ + least_latency_,
+                   .ends_move = cutter_.done()};
+  const std::optional<Cycles> answered_at = send(requests, move_);
+  answered_at ? enter_window(chunk, *answered_at) : unanswered_.push_back(chunk);
+  chunk.ends_move ? end_sending(answered_at.has_value()) : prepare_chunk(start);
 }
 
-void ChunkedMoveEngine::finish_move() {
+void ChunkedMoveEngine::enter_window(const Sent& chunk, Cycles answered_at) {
+  // Answers come in order, one beat a cycle, so a late chunk delays those behind it.
+  last_done_ = std::max(
+      {last_done_ + chunk.answer_beats, answered_at + chunk.last_start, chunk.earliest_done});
+  // Bursts that go singly leave the window one by one, as fast as the next ones need it.
+  window_[newest_++ % window_.size()] = {last_done_ - chunk.last_start, chunk.requests};
+}
+
+void ChunkedMoveEngine::answered(Cycles at) {
+  const Sent chunk = unanswered_.front();
+  unanswered_.pop_front();
+  enter_window(chunk, at);
+  if (lacks_room_) find_room();
+  if (chunk.ends_move) setup_.client.move_finished(setup_.pipe, last_done_);
+}
+
+void ChunkedMoveEngine::end_sending(bool finished) {
   const Move move = std::exchange(move_, {});
   try {
     if (move.moves_bytes) move_bytes(*move.operation, environment_.memory, setup_.buffers);
@@ -96,7 +117,7 @@ void ChunkedMoveEngine::finish_move() {
     setup_.client.move_failed(setup_.pipe, error);
     return;
   }
-  setup_.client.move_finished(setup_.pipe, last_done_);
+  if (finished) setup_.client.move_finished(setup_.pipe, last_done_);
   setup_.client.move_sent(setup_.pipe);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <vector>
 
 #include "npu_model/core/move_engine.hpp"
@@ -22,11 +23,23 @@ class ChunkedMoveEngine final : public MoveEngine {
     std::int64_t requests = 0;
   };
 
+  // What the end of a chunk follows from, beside memory's answer.
+  struct Sent {
+    std::int64_t requests = 0;
+    Cycles answer_beats = 0;
+    Cycles last_start = 0;  // of its bursts, from when it was sent
+    Cycles earliest_done = 0;
+    bool ends_move = false;
+  };
+
   // Cuts the next chunk, and wakes the engine once the port and the window have room for it.
   void prepare_chunk(Cycles earliest);
+  void find_room();
   void on_wake() override;  // sends the chunk
   Cycles start_turn(std::uint64_t address, Cycles earliest);
-  void finish_move();
+  void enter_window(const Sent& chunk, Cycles answered_at);
+  void answered(Cycles at) override;
+  void end_sending(bool finished);
 
   Environment& environment_;
   Cycles least_latency_;
@@ -37,16 +50,19 @@ class ChunkedMoveEngine final : public MoveEngine {
   RequestCutter cutter_;
   std::vector<MemoryRequest> chunk_;
   std::size_t chunk_size_ = 0;
+  Cycles chunk_start_ = 0;
+  bool lacks_room_ = false;  // until memory answers
   bool first_chunk_ = false;
   Cycles next_turn_issued_ = 0;  // of a loop of bursts that go singly
 
   Cycles next_instruction_ = 0;
   Cycles port_free_ = 0;
   Cycles last_done_ = 0;
-  // A ring that the 8-bit cursors wrap around; every chunk has a request, so it cannot overflow.
+  std::deque<Sent> unanswered_;
+  // A ring of the chunks whose ends are known; every chunk has a request, so it cannot overflow.
   std::array<InFlight, 256> window_;
-  std::uint8_t oldest_ = 0;
-  std::uint8_t newest_ = 0;
+  std::size_t oldest_ = 0;
+  std::size_t newest_ = 0;
   std::int64_t requests_in_flight_ = 0;
 };
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "npu_model/chip/chip.hpp"
-#include "npu_model/memory/transaction.hpp"
+#include "npu_model/memory/memory_port.hpp"
 
 namespace npusim {
 
@@ -28,15 +28,16 @@ class InstructionCache {
     return was_held || stays_warm ? code_bytes - fitting_bytes : code_bytes;
   }
 
-  // Asks for all of it at once, as a launch's prefetch does. Returns the cycles until it is here.
+  // Asks for all of it at once, as a launch's prefetch does. Returns when it is here, which is
+  // known at once, since code is always in L2.
   Cycles fetch(std::int64_t bytes, TaskRecord& task) {
     if (bytes == 0) return 0;
     requests_.assign(ceil_div(bytes, fetch_bytes_),
                      {.bytes = static_cast<std::uint32_t>(fetch_bytes_)});
-    return port.send(RequestKind::code_fetch, requests_, task);
+    return *port.send(RequestKind::code_fetch, requests_, task);
   }
 
-  MemoryPort port{"code_memory"};
+  MemoryPort port;
 
  private:
   struct Held {

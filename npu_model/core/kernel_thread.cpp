@@ -5,8 +5,6 @@
 #include <new>
 #include <utility>
 
-#include "npu_model/simulation.hpp"
-
 namespace npusim {
 namespace {
 
@@ -34,11 +32,11 @@ void step_to_next_burst(isa::Store& store) {
 
 }  // namespace
 
-KernelThread::KernelThread(const sc_core::sc_module_name& name, bool unrolls,
+KernelThread::KernelThread(const sc_core::sc_module_name& name, Simulation& simulation, bool unrolls,
                            std::function<void()> consume)
-    : sc_module(name), unrolls_(unrolls), consume_(std::move(consume)) {
+    : sc_module(name), simulation_(simulation), unrolls_(unrolls), consume_(std::move(consume)) {
   SC_THREAD(run_blocks);
-  sensitive << wake_;
+  sensitive << wake_.event();
   dont_initialize();
   set_stack_size(stack_bytes);
 }
@@ -61,18 +59,13 @@ void KernelThread::resume() {
 void KernelThread::stop() {
   stopping_ = true;
   if (state_ == State::waiting) {
-    wake_.notify(sc_core::SC_ZERO_TIME);
+    wake_.notify_in_next_delta();
   } else if (state_ != State::running) {
     state_ = State::idle;
   }
   supplied_ = {};
   spare_.clear();
   for (Operation& operation : storage_) spare_.push_back(&operation);
-}
-
-void KernelThread::end() {
-  state_ = State::ended;
-  wake_.notify(sc_core::SC_ZERO_TIME);
 }
 
 void KernelThread::issue_after_work(const isa::Instruction& instruction, std::uint32_t cycles,
@@ -144,7 +137,7 @@ void KernelThread::consume() {
   try {
     consume_();
   } catch (...) {
-    Simulation::pass_on_exception();
+    simulation_.pass_on_exception();
     stopping_ = true;
   }
 }
@@ -154,7 +147,7 @@ void KernelThread::wait_until_consumed() {
   consume();
   while (!stopping_ && !supplied_.empty()) {
     state_ = State::waiting;
-    wait();
+    wake_.wait();
     state_ = State::running;
   }
   if (stopping_) throw Stopped();
@@ -164,8 +157,10 @@ void KernelThread::wait_until_consumed() {
 void KernelThread::run_function() {
   try {
     (*function_)(*this);
+  } catch (const sc_core::sc_unwind_exception&) {
+    throw;  // SystemC is ending the thread
   } catch (const std::bad_alloc&) {
-    Simulation::pass_on_exception();
+    simulation_.pass_on_exception();
     stopping_ = true;
   } catch (const std::exception& error) {
     exception_ = error.what();
@@ -176,7 +171,7 @@ void KernelThread::run_function() {
 }
 
 void KernelThread::run_blocks() {
-  for (; state_ != State::ended; wait()) {
+  for (wake_.resumed();; wake_.wait()) {
     if (state_ != State::starting) continue;
     state_ = State::running;
     run_function();

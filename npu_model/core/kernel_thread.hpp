@@ -12,6 +12,7 @@
 #include "base/units.hpp"
 #include "npu_model/isa/core.hpp"
 #include "npu_model/operation.hpp"
+#include "npu_model/thread_wake.hpp"
 
 namespace npusim {
 
@@ -22,15 +23,13 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   SC_HAS_PROCESS(KernelThread);
   // `consume` has the core take what it can. The core calls `resume` once it has taken all.
   // With `unrolls`, bursts that go singly reach the core as the moves that they stand for.
-  KernelThread(const sc_core::sc_module_name& name, bool unrolls, std::function<void()> consume);
+  KernelThread(const sc_core::sc_module_name& name, Simulation& simulation, bool unrolls, std::function<void()> consume);
 
   // These two are for the core's own process.
   void start(const isa::KernelFunction& function, const isa::BlockInfo& block);
   void resume();
   // Unwinds the kernel in the next delta cycle, and takes back all operations.
   void stop();
-  // Ends the idle coroutine for good, in the next delta cycle.
-  void end();
 
   OperationQueue& supplied() { return supplied_; }
   const OperationQueue& supplied() const { return supplied_; }
@@ -43,7 +42,7 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   std::span<std::byte> answer() const { return answer_; }
 
  private:
-  enum class State : std::uint8_t { idle, starting, running, waiting, returned, ended };
+  enum class State : std::uint8_t { idle, starting, running, waiting, returned };
 
   const isa::BlockInfo& block() const override { return block_; }
   void issue_after_work(const isa::Instruction& instruction, std::uint32_t cycles,
@@ -61,9 +60,10 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   void wait_until_consumed();
   void consume();
 
+  Simulation& simulation_;
   bool unrolls_;
   std::function<void()> consume_;
-  sc_core::sc_event wake_;
+  ThreadWake wake_{simulation_};
   State state_ = State::idle;
   bool stopping_ = false;
   const isa::KernelFunction* function_ = nullptr;

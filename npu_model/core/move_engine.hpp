@@ -5,7 +5,7 @@
 #include "npu_model/core/local_buffers.hpp"
 #include "npu_model/environment.hpp"
 #include "npu_model/memory/memory_map.hpp"
-#include "npu_model/memory/transaction.hpp"
+#include "npu_model/memory/memory_port.hpp"
 #include "npu_model/operation.hpp"
 #include "npu_model/timed_module.hpp"
 
@@ -52,13 +52,14 @@ class MoveEngine : public TimedModule {
   // a call to the client, or from outside the simulation; no event may follow it.
   virtual void reset() = 0;
 
-  MemoryPort port{"memory"};
+  MemoryPort port{[this](Cycles at) { answered(at); }};
 
  protected:
   MoveEngine(const sc_core::sc_module_name& name, const MoveEngineSetup& setup)
-      : TimedModule(name, setup.environment.clock), setup_(setup) {}
+      : TimedModule(name, setup.environment), setup_(setup) {}
 
-  Cycles send(std::span<const MemoryRequest> requests, const Move& move) {
+  // As MemoryPort::send; late answers go to `answered`.
+  std::optional<Cycles> send(std::span<const MemoryRequest> requests, const Move& move) {
     const bool matrix = std::holds_alternative<isa::LoadMatrix>(move.operation->instruction);
     const RequestKind read = move.reads_arguments ? RequestKind::argument_read
                              : matrix             ? RequestKind::matrix_load
@@ -67,6 +68,9 @@ class MoveEngine : public TimedModule {
   }
 
   const MoveEngineSetup setup_;
+
+ private:
+  virtual void answered(Cycles at) = 0;
 };
 
 }  // namespace npusim

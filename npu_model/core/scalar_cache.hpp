@@ -2,11 +2,14 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "npu_model/chip/chip.hpp"
 #include "npu_model/memory/request_cutter.hpp"
-#include "npu_model/memory/transaction.hpp"
+#include "npu_model/memory/memory_port.hpp"
 
 namespace npusim {
 
@@ -15,13 +18,24 @@ class ScalarCache {
  public:
   static constexpr std::uint64_t line_bytes = 64;
 
-  explicit ScalarCache(const Chip& chip)
-      : l2_line_bytes_(chip.l2_line_bytes), fetched_lines_(chip.scalar_fetch_bytes / line_bytes) {}
+  ScalarCache(const Chip& chip, std::function<void()> answered)
+      : port([this, answered = std::move(answered)](Cycles at) {
+          late_answer_ = at;
+          answered();
+        }),
+        l2_line_bytes_(chip.l2_line_bytes),
+        fetched_lines_(chip.scalar_fetch_bytes / line_bytes) {}
 
-  void clear() { lines_.clear(); }
+  void clear() {
+    lines_.clear();
+    late_answer_.reset();
+  }
 
-  // These return the cycles for which the scalar unit waits for memory.
-  Cycles read(RequestKind kind, std::uint64_t address, std::uint64_t bytes, TaskRecord& task) {
+  // These return the cycle until which the scalar unit waits for memory, which may be past. While
+  // that is unknown they return nothing, and the same call is repeated after `answered`.
+  std::optional<Cycles> read(RequestKind kind, std::uint64_t address, std::uint64_t bytes,
+                             TaskRecord& task) {
+    if (has_asked()) return std::exchange(late_answer_, std::nullopt);
     for (auto line = address / line_bytes; line * line_bytes < address + bytes; ++line) {
       if (holds(line)) continue;
       // It reads ahead only as far as one request goes.
@@ -36,22 +50,25 @@ class ScalarCache {
     }
     return send(kind, task);
   }
-  Cycles write(const isa::ScalarWrite& write, TaskRecord& task) {
+  std::optional<Cycles> write(const isa::ScalarWrite& write, TaskRecord& task) {
+    if (has_asked()) return std::exchange(late_answer_, std::nullopt);
     add(write.address, write.bytes);
     return send(RequestKind::scalar_write, task);
   }
-  Cycles poll(const isa::PollSlots& poll, TaskRecord& task) {
+  std::optional<Cycles> poll(const isa::PollSlots& poll, TaskRecord& task) {
+    if (has_asked()) return std::exchange(late_answer_, std::nullopt);
     for (std::int64_t slot = 0; slot < poll.count; ++slot) {
       add(raw(poll.first + slot * poll.pitch_bytes), sizeof(std::uint32_t));
     }
     return send(RequestKind::scalar_read, task);
   }
 
-  MemoryPort port{"scalar_memory"};
+  MemoryPort port;
 
  private:
   static constexpr std::size_t capacity_lines = 16 * kib / line_bytes;
 
+  bool has_asked() const { return port.awaits_answers() || late_answer_; }
   bool holds(std::uint64_t line) const { return std::ranges::find(lines_, line) != lines_.end(); }
 
   // Rising addresses in one L2 line share a request.
@@ -68,16 +85,18 @@ class ScalarCache {
     }
   }
 
-  Cycles send(RequestKind kind, TaskRecord& task) {
-    const Cycles waited = requests_.empty() ? 0 : port.send(kind, requests_, task);
+  std::optional<Cycles> send(RequestKind kind, TaskRecord& task) {
+    if (requests_.empty()) return 0;
+    const std::optional<Cycles> answered = port.send(kind, requests_, task);
     requests_.clear();
-    return waited;
+    return answered;
   }
 
   std::int64_t l2_line_bytes_;
   std::uint64_t fetched_lines_;
   std::vector<std::uint64_t> lines_;
   std::vector<MemoryRequest> requests_;
+  std::optional<Cycles> late_answer_;
 };
 
 }  // namespace npusim

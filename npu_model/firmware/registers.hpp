@@ -1,52 +1,69 @@
-// The registers through which the task scheduler reaches the hardware.
+// The control processor's view of the chip. docs/firmware.md gives the protocol and the costs.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+
+#include "npu_model/abi.hpp"
 
 namespace npusim::firmware {
 
-inline constexpr std::uint64_t nothing = ~std::uint64_t{0};
+// What runs a task that is no kernel. Each but the last takes one task at a time.
+enum class Engine : std::uint8_t { upload, download, device_copy, ai_cpu, events };
+
+// X(name, what its index counts)
+// clang-format off
+#define NPUSIM_FIRMWARE_REGISTERS(X)                                                               \
+  /* To read. */                                                                                   \
+  X(vector_cores, none)                                                                            \
+  X(cube_cores, none)                                                                              \
+  X(ring_depth, none)                                                                              \
+  X(cycle, none)                                                                                   \
+  X(queued_streams, none)     /* a bit for each stream whose next task can be taken */             \
+  X(ended_streams, none)      /* a bit for each stream whose task can be retired */                \
+  X(free_engines, none)       /* a bit for each Engine */                                          \
+  X(free_vector_cores, word)  /* a bit for each core, 64 to a word */                              \
+  X(free_cube_cores, word)                                                                         \
+  X(ring_base, stream)                                                                             \
+  X(doorbell, stream)         /* as far as it has arrived */                                       \
+  X(tasks_done, stream)                                                                            \
+  X(priority, stream)                                                                              \
+  X(engine, stream)           /* the Engine that the task which was taken needs */                 \
+  X(work_cycles, stream)      /* how long that task has held cores or an engine, added up */       \
+  /* To write. Only `launch` takes a value. */                                                     \
+  X(take, stream)             /* latches the descriptor at tasks_done */                           \
+  X(launch, stream)           /* the next block goes to this core; a mixed one, to this group */   \
+  X(start, stream)            /* hands a task that is no kernel to its engine */                   \
+  X(retire, stream)           /* adds 1 to tasks_done */                                           \
+  X(interrupt, none)          /* calls the host */
+// clang-format on
 
 enum class Register : std::uint8_t {
-  // Constants. Cores are numbered with the vector cores first.
-  vector_cores,
-  cube_cores,
-  ring_depth,
-
-  cycle,
-  busy_streams,  // a bit for each stream whose doorbell is ahead of its tasks_done
-  memory,        // the 64-bit word at the address given as the index
-
-  // One for each stream.
-  ring_base,
-  completion_base,
-  tasks_done,
-  task_begin,  // write its descriptor's address: latches it, and starts the profiling counters
-  task_end,
-  copy_dst,
-  copy_src,
-  copy_bytes,
-  copy_start,  // write 1 for the first item of a task, and 0 for those that follow it
-  cpu_start,   // write the address of the AI CPU's arguments
-
-  launch,  // one for each core: write the block's index times 256, plus the stream
-
-  // Reading takes one entry from a queue, or gives `nothing`.
-  finished_core,
-  finished_copy,  // the stream of one by the DMA engine or the AI CPU
-
-  fault,  // the error code times 2^32, plus the stream; or `nothing`
-  halt,   // write the failed streams' bits: stops all cores and copies
-  interrupt,
+#define NPUSIM_FIRMWARE_REGISTER(name, index) name,
+  NPUSIM_FIRMWARE_REGISTERS(NPUSIM_FIRMWARE_REGISTER)
+#undef NPUSIM_FIRMWARE_REGISTER
 };
 
+// Each call takes the processor's time, and the chip runs on meanwhile. After a fault or a reset,
+// a call does not return, and no destructor runs.
 class Registers {
  public:
-  virtual std::uint64_t read(Register which, std::uint64_t index) noexcept = 0;
-  virtual void write(Register which, std::uint64_t index, std::uint64_t value) noexcept = 0;
+  std::uint64_t read(Register which, std::uint32_t index = 0) { return load(which, index); }
+  void write(Register which, std::uint32_t index = 0, std::uint32_t value = 0) {
+    store(which, index, value);
+  }
+  // Reads device memory.
+  virtual void fetch(DeviceAddress address, void* out, std::size_t bytes) = 0;
+  // The firmware's own code runs on the host, so it states its work: one step for each task that
+  // it weighs, say.
+  virtual void decide(std::uint32_t steps) = 0;
 
  protected:
   ~Registers() = default;
+
+ private:
+  virtual std::uint64_t load(Register which, std::uint32_t index) = 0;
+  virtual void store(Register which, std::uint32_t index, std::uint32_t value) = 0;
 };
 
 }  // namespace npusim::firmware

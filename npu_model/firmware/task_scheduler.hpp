@@ -1,52 +1,50 @@
-// The task scheduler, written as firmware: fixed tables, no heap, no exceptions.
+// The built-in scheduler: by priority, then by fair shares of the cores, and nobody starves.
+// It is written as firmware: fixed tables, no heap, no exceptions.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
-#include "npu_model/abi.hpp"
-#include "npu_model/firmware/registers.hpp"
+#include "npu_model/firmware/driver.hpp"
 
 namespace npusim::firmware {
 
 class TaskScheduler {
  public:
-  static constexpr std::uint32_t max_cores = 2048;
+  // How often the task that has waited longest may be passed over.
+  static constexpr std::uint32_t most_passes = 8;
 
-  explicit TaskScheduler(Registers& registers) noexcept;
+  explicit TaskScheduler(Registers& registers) : registers_(registers), driver_(registers) {}
 
-  // Does all that can be done now. The hardware calls it whenever something has happened.
-  void service() noexcept;
+  // Does all that can be done now.
+  void service();
 
  private:
   struct Stream {
-    bool active = false;
-    abi::TaskDescriptor task;
-    // Blocks dispatched, or items copied; and the cores or copies that are still at work.
-    std::uint64_t begun = 0;
-    std::uint32_t at_work = 0;
+    Task task;
+    bool begun = false;
+    std::uint32_t priority = 0;
+    std::uint32_t passes = 0;
+    std::uint64_t ticket = 0;  // rises with each task that is taken
+    std::uint64_t served = 0;  // cycles of cores and engines, on the scale of `last_served_`
+    std::uint64_t last_work = 0;
+    std::uint64_t served_after = 0;  // this task, if it is like the last
   };
 
-  void collect_finished() noexcept;
-  bool step(std::uint32_t stream) noexcept;
-  void begin_task(std::uint32_t stream) noexcept;
-  bool step_kernel(std::uint32_t stream) noexcept;
-  void dispatch_mixed(std::uint32_t stream) noexcept;
-  void launch(std::uint32_t core, std::uint32_t stream, std::uint64_t block) noexcept;
-  bool step_copy(std::uint32_t stream) noexcept;
-  bool step_cpu_copy(std::uint32_t stream) noexcept;
-  void record_event(const abi::TaskDescriptor& task) noexcept;
-  bool halt_on_fault() noexcept;
-  template <class T>
-  T load(std::uint64_t address) noexcept;
+  void retire(std::uint32_t stream);
+  void take(std::uint32_t stream);
+  bool dispatch_next();
+  void note_dispatch(std::uint32_t stream);
+  Streams rivals_of(std::uint32_t stream, Streams among) const;
+  std::uint32_t first_of(Streams among, auto rank);
 
-  Registers* registers_;
-  std::uint32_t vector_cores_;
-  std::uint32_t cube_cores_;
-  bool halted_ = false;
+  Registers& registers_;
+  Driver driver_;
   std::array<Stream, abi::max_streams> streams_{};
-  std::array<std::uint8_t, max_cores> owners_{};  // the stream plus 1, or 0 for a free core
-  std::array<std::uint32_t, abi::max_events> events_{};
+  Streams waiting_ = 0;  // whose tasks have something left to dispatch
+  std::uint64_t tickets_ = 0;
+  // For each priority, the most that a stream had been served when it began a task.
+  std::array<std::uint64_t, abi::priorities> last_served_{};
 };
 
 }  // namespace npusim::firmware

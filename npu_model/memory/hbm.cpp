@@ -9,12 +9,8 @@ constexpr std::int32_t write_batch = 16;
 
 }  // namespace
 
-Hbm::Hbm(const sc_core::sc_module_name& name, const Environment& environment)
-    : sc_module(name),
-      environment_(environment),
-      channels_(environment.chip.hbm_channels),
-      writes_in_a_row_(environment.chip.hbm_channels, write_batch) {
-  const Chip& chip = environment.chip;
+Hbm::Hbm(const Chip& chip)
+    : channels_(chip.hbm_channels), writes_in_a_row_(chip.hbm_channels, write_batch) {
   const double line_cycles =
       transfer_cycles(static_cast<double>(chip.l2_line_bytes * chip.hbm_channels),
                       chip.hbm_gb_per_s * chip.hbm_efficiency, chip.clock_mhz);
@@ -23,7 +19,6 @@ Hbm::Hbm(const sc_core::sc_module_name& name, const Environment& environment)
   write_queue_ticks_ = line_ticks_ * chip.hbm_write_queue_lines;
   unaligned_ticks_ = ticks_of(line_cycles * chip.hbm_unaligned_lines);
   latency_ticks_ = chip.cycles_in_ns(chip.hbm_latency_ns) * ticks_per_cycle;
-  socket.register_b_transport(this, &Hbm::transport);
 }
 
 void Hbm::reset() {
@@ -31,12 +26,11 @@ void Hbm::reset() {
   std::ranges::fill(writes_in_a_row_, write_batch);
 }
 
-void Hbm::transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-  const LineTransfers& transfers = *payload.get_extension<LineTransfers>();
-  const Ticks now = environment_.clock.now() * ticks_per_cycle;
+Cycles Hbm::serve(std::span<const LineTransfer> transfers, TaskRecord& task, Cycles start) {
+  const Ticks now = start * ticks_per_cycle;
   Ticks done = now;
   Ticks busy = 0;
-  for (const LineTransfer& transfer : transfers.lines) {
+  for (const LineTransfer& transfer : transfers) {
     const std::size_t channel = channels_.interleaving().index_of(transfer.line);
     std::int32_t& writes = writes_in_a_row_[channel];
     Ticks service = line_ticks_ + (transfer.unaligned ? unaligned_ticks_ : 0);
@@ -50,9 +44,8 @@ void Hbm::transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) 
     const Ticks end = channels_.occupy(channel, now, service);
     done = std::max(done, transfer.write ? end - write_queue_ticks_ : end + latency_ticks_);
   }
-  transfers.task->hbm_busy_cycles += channels_.mean_cycles(busy);
-  delay += Clock::duration(cycles_of(done - now));
-  payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  task.hbm_busy_cycles += channels_.mean_cycles(busy);
+  return cycles_of(done);
 }
 
 }  // namespace npusim

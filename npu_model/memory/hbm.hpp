@@ -1,42 +1,27 @@
 // Device memory's channels. They move whole lines, and reads and writes share them.
 #pragma once
 
-#include <tlm_utils/simple_target_socket.h>
-
 #include <span>
 #include <vector>
 
-#include "npu_model/environment.hpp"
+#include "npu_model/chip/chip.hpp"
 #include "npu_model/memory/interleaved.hpp"
-#include "npu_model/memory/transaction.hpp"
+#include "npu_model/memory/request.hpp"
+#include "npu_model/task_record.hpp"
 
 namespace npusim {
 
-struct LineTransfer {
-  std::uint32_t line = 0;
-  bool write = false;
-  bool unaligned = false;  // fetched for a burst that starts inside a sector
-};
-
-// The lines that one chunk makes L2 fetch and write back. Writes end once their channel's
-// queue has room for them. Reads wait for their turn, and then have the latency to go.
-struct LineTransfers : CopyableExtension<LineTransfers> {
-  std::span<const LineTransfer> lines;
-  TaskRecord* task = nullptr;
-};
-
-class Hbm final : public sc_core::sc_module {
+class Hbm {
  public:
-  Hbm(const sc_core::sc_module_name& name, const Environment& environment);
+  explicit Hbm(const Chip& chip);
 
   void reset();
 
-  tlm_utils::simple_target_socket<Hbm> socket{"socket"};
+  // Returns when the last is done. Writes end once their channel's queue has room for them. Reads
+  // wait for their turn, and then have the latency to go.
+  Cycles serve(std::span<const LineTransfer> transfers, TaskRecord& task, Cycles start);
 
  private:
-  void transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
-
-  const Environment& environment_;
   Interleaved channels_;
   // For each channel, the writes since its last read, up to a batch.
   std::vector<std::int32_t> writes_in_a_row_;

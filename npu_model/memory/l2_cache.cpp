@@ -24,9 +24,9 @@ std::uint32_t line_of(std::uint64_t address, int line_bits) {
 
 }  // namespace
 
-L2Cache::L2Cache(const sc_core::sc_module_name& name, const Environment& environment)
-    : sc_module(name),
-      environment_(environment),
+L2Cache::L2Cache(const Environment& environment)
+    : environment_(environment),
+      hbm_(environment.chip),
       line_bits_(log2_of(environment.chip.l2_line_bytes)),
       sector_bits_(log2_of(environment.chip.l2_sector_bytes)),
       lines_(static_cast<std::int64_t>(environment.chip.l2_mib * mib) >> line_bits_),
@@ -39,10 +39,10 @@ L2Cache::L2Cache(const sc_core::sc_module_name& name, const Environment& environ
   turn_ticks_ = ticks_of(chip.l2_turn_ns * chip.clock_mhz / 1000);
   latency_ = chip.cycles_in_ns(chip.l2_latency_ns);
   hbm_latency_ = chip.cycles_in_ns(chip.hbm_latency_ns);
-  socket.register_b_transport(this, &L2Cache::transport);
 }
 
 void L2Cache::reset() {
+  hbm_.reset();
   lines_.clear();
   slices_.reset();
   std::ranges::fill(last_visits_, Visit{});
@@ -164,10 +164,8 @@ L2Cache::Tally L2Cache::look_up(std::span<const MemoryRequest> requests, int ini
   return tally;
 }
 
-Cycles L2Cache::go_to_hbm(const Chunk& chunk, const Tally& tally, Cycles now) {
-  hbm.extension().lines = std::span(transfers_).first(tally.transfers);
-  hbm.extension().task = chunk.task;
-  const Cycles done = now + hbm.transport(tally.fetches == 0);
+Cycles L2Cache::go_to_hbm(TaskRecord& task, const Tally& tally, Cycles now) {
+  const Cycles done = hbm_.serve(std::span(transfers_).first(tally.transfers), task, now);
   for (L2Lines::Line* line : std::span(fetching_).first(tally.fetches)) {
     line->arrives = static_cast<std::uint32_t>(done);
     last_arrival_ = std::max(last_arrival_, done);
@@ -175,10 +173,24 @@ Cycles L2Cache::go_to_hbm(const Chunk& chunk, const Tally& tally, Cycles now) {
   return done;
 }
 
-void L2Cache::count(const Chunk& chunk, const Tally& tally, Cycles now, Cycles done) {
+// Returns whether the chunk has anything to wait for there.
+bool L2Cache::go_outside(const Chunk& chunk, const Tally& tally, const MemoryEvent& event) {
+  const OutsideMemory::Wait wait = outside_->send(std::span(transfers_).first(tally.transfers));
+  for (const MemoryRequest& request : chunk.requests) {
+    outside_->join_fetch(wait, line_of(request.address, line_bits_));
+  }
+  return outside_->await(
+      wait, *chunk.task,
+      [this, event, &task = *chunk.task, &port = *chunk.port, ticket = chunk.ticket,
+       in_slices = cycles_of(tally.done)](Cycles unqueued) {
+        const Cycles served = std::max(in_slices, environment_.clock.now());
+        port.answer(ticket, conclude(task, event, std::max(in_slices, unqueued), served));
+      });
+}
+
+MemoryEvent L2Cache::count(const Chunk& chunk, const Tally& tally, Cycles now) {
   TaskRecord& task = *chunk.task;
   const MemoryEvent event{.start = now,
-                          .end = done,
                           .write = is_write(chunk.kind),
                           .l2_bytes = is_scalar(chunk.kind) ? 0 : tally.sectors << sector_bits_,
                           .hbm_read_bytes = static_cast<std::int64_t>(tally.fetches << line_bits_),
@@ -195,10 +207,22 @@ void L2Cache::count(const Chunk& chunk, const Tally& tally, Cycles now, Cycles d
     traffic.l2_bytes += event.l2_bytes;
     traffic.l2_hits += tally.hits;
   }
-  environment_.tell(&ChipObserver::memory_served, event);
+  return event;
 }
 
-Cycles L2Cache::serve_tensor_data(const Chunk& chunk, int initiator, Cycles now) {
+// Returns when the answer reaches the core. Had HBM's queues been empty, it would have been served
+// at `unqueued`.
+Cycles L2Cache::conclude(TaskRecord& task, MemoryEvent event, Cycles unqueued, Cycles served) {
+  event.end = served + latency_;
+  event.horizon = outside_ != nullptr ? outside_->oldest_wait() : event.start;
+  task.round_trip_cycles += event.end - event.start;
+  task.hbm_queue_cycles += std::max<Cycles>(served - unqueued, 0);
+  environment_.tell(&ChipObserver::memory_served, event);
+  return event.end;
+}
+
+std::optional<Cycles> L2Cache::serve_tensor_data(const Chunk& chunk, Cycles now) {
+  const int initiator = chunk.port->number();
   if (fetching_.size() < chunk.requests.size()) {
     fetching_.resize(chunk.requests.size());
     transfers_.resize(chunk.requests.size());
@@ -218,26 +242,23 @@ Cycles L2Cache::serve_tensor_data(const Chunk& chunk, int initiator, Cycles now)
     }
     return look_up<load>(chunk.requests, initiator, now);
   }();
+  const MemoryEvent event = count(chunk, tally, now);
   Cycles served = cycles_of(tally.done);
   const Cycles unqueued = std::max(served, tally.fetches > 0 ? now + hbm_latency_ : now);
-  if (tally.transfers > 0) served = std::max(served, go_to_hbm(chunk, tally, now));
-  chunk.task->round_trip_cycles += served + latency_ - now;
-  chunk.task->hbm_queue_cycles += std::max<Cycles>(served - unqueued, 0);
+  if (outside_ == nullptr && tally.transfers > 0) {
+    served = std::max(served, go_to_hbm(*chunk.task, tally, now));
+  }
   lines_.evict();
-  count(chunk, tally, now, served + latency_);
-  return served + latency_;
+  if (outside_ != nullptr && go_outside(chunk, tally, event)) return std::nullopt;
+  return conclude(*chunk.task, event, unqueued, served);
 }
 
-void L2Cache::transport(int initiator, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-  const Chunk& chunk = *payload.get_extension<Chunk>();
+std::optional<Cycles> L2Cache::serve(const Chunk& chunk) {
   const Cycles now = environment_.clock.now();
   Turns* turns = chunk.kind == RequestKind::code_fetch      ? &chunk.task->code_turns
                  : chunk.kind == RequestKind::argument_read ? &chunk.task->argument_turns
                                                             : nullptr;
-  const Cycles answered = turns != nullptr ? serve_launch_data(chunk, *turns, now)
-                                           : serve_tensor_data(chunk, initiator, now);
-  delay += Clock::duration(answered - now);
-  payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  return turns != nullptr ? serve_launch_data(chunk, *turns, now) : serve_tensor_data(chunk, now);
 }
 
 }  // namespace npusim

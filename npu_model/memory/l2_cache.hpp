@@ -4,27 +4,26 @@
 // dirty sends an older one to HBM, and a line that leaves has been written back by then.
 #pragma once
 
-#include <tlm_utils/multi_passthrough_target_socket.h>
-
 #include <vector>
 
 #include "npu_model/environment.hpp"
 #include "npu_model/memory/hbm.hpp"
 #include "npu_model/memory/interleaved.hpp"
 #include "npu_model/memory/l2_lines.hpp"
-#include "npu_model/memory/transaction.hpp"
+#include "npu_model/memory/memory_port.hpp"
+#include "npu_model/memory/outside_memory.hpp"
 
 namespace npusim {
 
-class L2Cache final : public sc_core::sc_module {
+class L2Cache final : public ChunkTarget {
  public:
-  L2Cache(const sc_core::sc_module_name& name, const Environment& environment);
+  explicit L2Cache(const Environment& environment);
 
+  void connect(MemoryPort& port) { port.bind(*this, ports_++); }
+  // It takes the place of the built-in HBM.
+  void use(OutsideMemory& memory) { outside_ = &memory; }
   void reset();
   void warm(DeviceAddress address, std::int64_t bytes);
-
-  tlm_utils::multi_passthrough_target_socket<L2Cache> socket{"socket"};
-  Initiator<LineTransfers> hbm{"hbm"};
 
  private:
   // What one chunk has come to so far.
@@ -45,17 +44,22 @@ class L2Cache final : public sc_core::sc_module {
     bool took_turn = false;
   };
 
-  void transport(int initiator, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  std::optional<Cycles> serve(const Chunk& chunk) override;
   Cycles serve_launch_data(const Chunk& chunk, Turns& turns, Cycles now);
-  Cycles serve_tensor_data(const Chunk& chunk, int initiator, Cycles now);
+  std::optional<Cycles> serve_tensor_data(const Chunk& chunk, Cycles now);
   template <RequestKind Kind>
   Tally occupy_slices(std::span<const MemoryRequest> requests, int initiator, Cycles now);
   template <RequestKind Kind>
   Tally look_up(std::span<const MemoryRequest> requests, int initiator, Cycles now);
-  Cycles go_to_hbm(const Chunk& chunk, const Tally& tally, Cycles now);
-  void count(const Chunk& chunk, const Tally& tally, Cycles now, Cycles done);
+  Cycles go_to_hbm(TaskRecord& task, const Tally& tally, Cycles now);
+  bool go_outside(const Chunk& chunk, const Tally& tally, const MemoryEvent& event);
+  MemoryEvent count(const Chunk& chunk, const Tally& tally, Cycles now);
+  Cycles conclude(TaskRecord& task, MemoryEvent event, Cycles unqueued, Cycles served);
 
   const Environment& environment_;
+  Hbm hbm_;
+  OutsideMemory* outside_ = nullptr;
+  int ports_ = 0;
   int line_bits_;
   int sector_bits_;
   L2Lines lines_;

@@ -1,4 +1,4 @@
-// A request to the memory system.
+// Requests to L2, and what L2 asks of the memory behind it.
 #pragma once
 
 #include <cstdint>
@@ -31,5 +31,11 @@ constexpr bool is_write(RequestKind kind) {
   return kind == RequestKind::store || kind == RequestKind::scalar_write ||
          kind == RequestKind::engine_write;
 }
+
+struct LineTransfer {
+  std::uint32_t line = 0;  // counted from the start of device memory
+  bool write = false;
+  bool unaligned = false;  // fetched for a burst that starts inside a sector
+};
 
 }  // namespace npusim

@@ -1,74 +1,20 @@
 #include "npu_model/device.hpp"
 
-#include <algorithm>
 #include <utility>
 
-#include "base/log.hpp"
-#include "npu_model/check/kernel_checker.hpp"
-#include "npu_model/chip/parameters.hpp"
-#include "npu_model/host_footprint.hpp"
-#include "npu_model/memory/mapped_pages.hpp"
-#include "npu_model/platform/platform.hpp"
-#include "npu_model/simulation.hpp"
-#include "npu_model/tracing/chip_tracer.hpp"
+#include "npu_model/platform/device_state.hpp"
 
 namespace npusim {
 
-struct Device::State {
-  State(const Chip& chip, const DeviceOptions& options) : memory(chip.memory_bytes()) {
-    const auto turn = simulation.take_turn();
-    environment = std::make_unique<Environment>(chip, options, memory);
-    if (options.check) {
-      environment->observers.push_back(&checker.emplace(environment->chip, options, memory));
-    }
-    // SystemC cannot recover when memory runs out half way through building, so find out now.
-    {
-      const MappedPages trial(host_footprint(chip, options.timing_only).mapped_bytes);
-    }
-    auto built = std::make_unique<Platform>("chip", *environment, programs);
-    Simulation::run_for(sc_core::SC_ZERO_TIME);
-    platform = std::move(built);  // only now, so that after a failure it ends within the turn
-  }
+Device::Device(const Chip& chip, const DeviceOptions& options)
+    : Device(std::make_unique<State>(chip, options, nullptr)) {}
 
-  ~State() {
-    const auto turn = simulation.take_turn();
-    environment->observers.clear();
-    try {
-      platform->power_off();
-    } catch (const std::exception& error) {
-      log_error(error.what());
-    }
-    platform.reset();
-  }
-
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
-
-  MemoryMap memory;
-  ProgramTable programs;
-  std::uint32_t programs_loaded = 0;
-  Simulation simulation;
-  std::unique_ptr<Environment> environment;
-  std::optional<check::KernelChecker> checker;
-  std::unique_ptr<Platform> platform;
-  std::unique_ptr<ChipObserver> tracer;
-};
-
-Device::Device(const Chip& chip, const DeviceOptions& options) {
-  validate_chip(chip);
-  // One choice may serve chips of several sizes, so it need only meet this one.
-  const auto exists = [&](std::int64_t core) { return core >= 0 && core < chip.vector_cores; };
-  if (!options.rtl_cores.empty() && std::ranges::none_of(options.rtl_cores, exists)) {
-    fail("{} has vector cores 0 to {}, and none of them was chosen for RTL", chip.name,
-         chip.vector_cores - 1);
-  }
-  state_ = std::make_unique<State>(chip, options);
-}
+Device::Device(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Device::~Device() = default;
 
-const Chip& Device::chip() const { return state_->environment->chip; }
-const DeviceOptions& Device::options() const { return state_->environment->options; }
+const Chip& Device::chip() const { return state_->chip; }
+const DeviceOptions& Device::options() const { return state_->options; }
 DeviceMemory Device::memory() { return DeviceMemory(state_->memory); }
 
 abi::ProgramId Device::load_program(isa::Program program) {
@@ -88,52 +34,69 @@ void Device::unload_program(abi::ProgramId id) {
 }
 
 std::uint64_t Device::read_register(abi::Register which, std::uint32_t stream) const {
-  return state_->platform->control().host_read(which, stream);
+  return state_->platform().control().host_read(which, stream);
 }
 
 void Device::write_register(abi::Register which, std::uint32_t stream, std::uint64_t value) {
-  const auto turn = state_->simulation.take_turn();
-  state_->platform->control().host_write(which, stream, value);
+  state_->simulation().enter(
+      [&] { state_->platform().control().host_write(which, stream, value); });
 }
 
-Cycles Device::now() const { return state_->environment->clock.now(); }
+Cycles Device::now() const { return state_->environment().clock.now(); }
 
 void Device::advance(Cycles cycles) {
   if (cycles < 0) fail("time cannot go back by {} cycles", -cycles);
-  const auto turn = state_->simulation.take_turn();
-  if (cycles > 0) Simulation::run_for(Clock::duration(cycles));
+  if (cycles == 0) return;
+  Simulation& simulation = state_->simulation();
+  simulation.enter([&] {
+    Clock& clock = state_->environment().clock;
+    clock.start();
+    simulation.run_for(clock.time_until(now() + cycles));
+  });
 }
 
 bool Device::wait_for_interrupt() {
-  const auto turn = state_->simulation.take_turn();
-  if (state_->platform->control().run_until_interrupt()) return true;
-  acknowledge_all();
-  return false;
+  Simulation& simulation = state_->simulation();
+  ControlUnit& control = state_->platform().control();
+  const auto raised = [&] { return control.host_read(abi::Register::interrupt, 0) != 0; };
+  bool interrupted = false;
+  simulation.enter([&] {
+    while (!raised() && (simulation.wakes_due > 0 || control.time_out())) {
+      simulation.run_until_woken();
+    }
+    interrupted = raised();
+    control.host_write(abi::Register::interrupt, 0, 0);
+  });
+  if (!interrupted) acknowledge_all();
+  return interrupted;
 }
 
 const std::string& Device::fault_message() const {
-  return state_->platform->control().fault_message();
+  return state_->platform().control().fault_message();
 }
 
-void Device::reset() {
-  const auto turn = state_->simulation.take_turn();
-  state_->platform->reset();
-}
+void Device::reset() { state_->reset(); }
 
 std::vector<TaskRecord> Device::take_records() {
-  return state_->platform->control().take_records();
+  return state_->platform().control().take_records();
 }
 
-void Device::on_task_end(std::function<void(std::uint32_t)> call) {
-  state_->platform->control().on_task_end = std::move(call);
+void Device::connect_host(std::function<void(std::uint32_t)> on_task_end) {
+  if (state_->on_task_end) fail("the device already has a Runtime, or a stream of one");
+  state_->on_task_end = std::move(on_task_end);
+}
+
+void Device::disconnect_host() noexcept {
+  state_->on_task_end = nullptr;
+  if (state_->hosted && state_->platform().control().has_work()) state_->platform().abandon_work();
 }
 
 void Device::warm_l2(DeviceAddress address, std::int64_t bytes) {
   if (bytes <= 0 || state_->memory.at(address, bytes).on_host()) return;
-  state_->platform->l2().warm(address, bytes);
+  state_->platform().l2().warm(address, bytes);
 }
 
-void Device::keep_code_warm() { state_->environment->code_stays_warm = true; }
+void Device::keep_code_warm() { state_->environment().code_stays_warm = true; }
 
 void Device::acknowledge(std::uint32_t stream, std::uint64_t tasks_done) {
   if (state_->checker) state_->checker->task_order().acknowledge(stream, tasks_done);
@@ -160,13 +123,6 @@ std::optional<std::string> Device::last_writer(DeviceAddress address) const {
   return state_->checker ? state_->checker->last_writer(address) : std::nullopt;
 }
 
-void Device::attach(TraceSink* sink) {
-  state_->environment->sink = sink;
-  ++state_->environment->attachments;
-  auto& observers = state_->environment->observers;
-  std::erase(observers, state_->tracer.get());
-  state_->tracer = sink != nullptr ? make_chip_tracer(*sink, *state_->environment) : nullptr;
-  if (state_->tracer) observers.push_back(state_->tracer.get());
-}
+void Device::attach(TraceSink* sink) { state_->attach(sink); }
 
 }  // namespace npusim

@@ -1,5 +1,6 @@
 #include "npu_model/host_footprint.hpp"
 
+#include "npu_model/control/control_processor.hpp"
 #include "npu_model/core/kernel_thread.hpp"
 #include "npu_model/core/local_buffers.hpp"
 #include "npu_model/memory/l2_lines.hpp"
@@ -19,7 +20,7 @@ HostFootprint host_footprint(const Chip& chip, bool timing_only) {
       chip.vector_cores * LocalBuffers::total_bytes(chip, isa::CoreKind::vector) +
       chip.cube_cores * LocalBuffers::total_bytes(chip, isa::CoreKind::cube);
   return {.resident_bytes = state + (timing_only ? 0 : buffers),
-          .mapped_bytes = state + buffers + cores * KernelThread::stack_bytes};
+          .mapped_bytes = state + buffers + cores * KernelThread::stack_bytes + ControlProcessor::stack_bytes};
 }
 
 }  // namespace npusim

@@ -31,17 +31,32 @@ CoreUnits units_of(const CoreId& core, const std::string& core_name,
 }  // namespace
 
 Platform::Platform(const sc_core::sc_module_name& name, Environment& environment,
-                   const ProgramTable& programs)
+                   const ProgramTable& programs, MemorySocket* socket)
     : sc_module(name),
       environment_(environment),
       sync_(environment),
-      hbm_("hbm", environment),
-      l2_("l2", environment),
-      control_("control", environment, programs, sync_) {
+      l2_(environment),
+      control_("control", environment, programs, sync_),
+      own_socket_(socket == nullptr ? std::make_unique<MemorySocket>("memory") : nullptr),
+      socket_(socket == nullptr ? *own_socket_ : *socket),
+      outside_("outside_memory", environment, socket_,
+               std::bind_front(&ControlUnit::chip_failed, &control_)) {
   add_cores(isa::CoreKind::vector, environment.chip.vector_cores);
   add_cores(isa::CoreKind::cube, environment.chip.cube_cores);
-  for (MemoryPort* port : control_.ports()) port->socket.bind(l2_.socket);
-  l2_.hbm.socket.bind(hbm_.socket);
+  for (MemoryPort* port : control_.ports()) l2_.connect(*port);
+  control_.on_stop = [this] { outside_.reset(); };
+  if (const auto& model = environment.options.memory) {
+    memory_model_ = model->build(socket_, environment.chip);
+  }
+}
+
+void Platform::start_of_simulation() {
+  environment_.clock.start();
+  if (socket_.size() > 0) {
+    l2_.use(outside_);
+  } else if (const auto& model = environment_.options.memory) {
+    fail("the memory model '{}' did not bind the socket", model->name);
+  }
 }
 
 void Platform::add_cores(isa::CoreKind kind, std::int64_t count) {
@@ -49,33 +64,26 @@ void Platform::add_cores(isa::CoreKind kind, std::int64_t count) {
     const std::string name = fmt::format("{}_core_{}", isa::core_kind_name(kind), index);
     const CoreId id{kind, index, std::ssize(cores_)};
     AiCore& core = *cores_.emplace_back(std::make_unique<AiCore>(
-        name.c_str(), id, environment_, sync_, control_, units_of(id, name, environment_)));
-    for (MemoryPort* port : core.ports()) port->socket.bind(l2_.socket);
+        name.c_str(), id, environment_, sync_, control_.dispatcher(), units_of(id, name, environment_)));
+    for (MemoryPort* port : core.ports()) l2_.connect(*port);
     sync_.add_core(core);
-    control_.add_core(core);
+    control_.dispatcher().add_core(core);
   }
+}
+
+void Platform::abandon_work() {
+  control_.stop_work();
+  control_.reset();
 }
 
 void Platform::reset() {
   control_.stop_work();
-  // This lets kernels unwind, and empties SystemC's queue: the order of events in one cycle
-  // depends on what else the queue holds.
-  while (sc_core::sc_pending_activity()) Simulation::run_until_paused();
+  environment_.simulation.settle();
   environment_.tell(&ChipObserver::restarting);
   control_.reset();
   l2_.reset();
-  hbm_.reset();
   environment_.code_stays_warm = false;
   environment_.clock.restart();
-}
-
-// SystemC 3.0.1 reads freed memory if a simulation is deleted while it still has a thread.
-// In 2.3.4 the threads may stay, and one that ends leaves AddressSanitizer on the wrong stack.
-void Platform::power_off() {
-  reset();
-  if (SC_VERSION_MAJOR < 3) return;
-  for (const auto& core : cores_) core->power_off();
-  Simulation::run_until_paused();
 }
 
 }  // namespace npusim

@@ -4,11 +4,16 @@ if(NOT NPUSIM_RTL)
   return()
 endif()
 
-npusim_verilated_objects(verilator_runtime ${NPUSIM_VERILATOR_RUNTIME})
-npusim_verilate(dma_engine ${CMAKE_CURRENT_SOURCE_DIR}/dma/dma_engine.f)
-npusim_verilate(transpose_unit ${CMAKE_CURRENT_SOURCE_DIR}/transpose/transpose_unit.f)
+set(runtime verilated.cpp verilated_dpi.cpp verilated_threads.cpp)
+list(TRANSFORM runtime PREPEND ${VERILATOR_ROOT}/include/)
+npusim_verilated_objects(verilator_runtime ${runtime})
+npusim_verilate(dma_engine dma_engine ${CMAKE_CURRENT_SOURCE_DIR}/dma/dma_engine.f)
+npusim_verilate(transpose_unit transpose_unit ${CMAKE_CURRENT_SOURCE_DIR}/transpose/transpose_unit.f)
 
-add_library(rtl_wrappers OBJECT dma_wrapper.cpp memory_side.cpp transpose_wrapper.cpp waveform.cpp)
+add_library(rtl_wrappers OBJECT dma_wrapper.cpp transpose_wrapper.cpp waveform.cpp memory_side.cpp)
+# A program from npusim_add_rtl brings its own copy of a wrapper, and must not pull this one in.
+set_source_files_properties(dma_wrapper.cpp transpose_wrapper.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(rtl_wrappers PRIVATE npusim::traces SystemC::systemc)
 target_compile_definitions(rtl_wrappers PRIVATE
   $<TARGET_PROPERTY:npusim_npu_model,COMPILE_DEFINITIONS>)

@@ -127,10 +127,17 @@ class DmaWrapper final : public MoveEngine {
   }
 
   void send_chunk() {
-    memory_.close_chunk(now() + send(memory_.chunk(), held_));
+    const std::optional<Cycles> answered_at = send(memory_.chunk(), held_);
+    memory_.close_chunk();
+    if (answered_at) memory_.time_answers(*answered_at);
     if (!std::exchange(started_, true)) setup_.client.move_started(setup_.pipe, now());
     // That call may have reset the engine.
     if (sent_ && !moves_.empty()) setup_.client.move_sent(setup_.pipe);
+  }
+
+  void answered(Cycles at) override {
+    memory_.time_answers(at);
+    wake_at(now());
   }
 
   // Clocks one cycle, and tells whether the engine is in the middle of sending a chunk.

@@ -1,6 +1,7 @@
 #include "npu_model/rtl/memory_side.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "npu_model/core/move_bytes.hpp"
 
@@ -48,18 +49,23 @@ void MemorySide::take_store_beat(std::span<const std::byte> beat) {
   ++stored_;
 }
 
-void MemorySide::close_chunk(Cycles at) {
-  std::for_each_n(open_.rbegin(), chunk_.size(), [&](Open& request) {
-    at -= request.beats;
-    request.first_beat = at;
-  });
+void MemorySide::close_chunk() {
+  untimed_chunks_.push_back(chunk_.size());
   chunk_.clear();
 }
 
+void MemorySide::time_answers(Cycles at) {
+  const std::size_t first = std::exchange(timed_, timed_ + untimed_chunks_.front());
+  untimed_chunks_.pop_front();
+  for (std::size_t index = timed_; index-- > first;) {
+    at -= open_[index].beats;
+    open_[index].first_beat = at;
+  }
+}
+
 Cycles MemorySide::next_answer() const {
-  if (open_.empty() || (stores_ && stored_ == 0)) return never;
+  if (timed_ == 0 || (stores_ && stored_ == 0)) return never;
   const Open& request = open_.front();
-  if (request.first_beat == never) return never;
   const Cycles beat = request.first_beat + answered_beats_;
   return answered_beats_ + 1 == request.beats ? std::max(beat, request.last_beat) : beat;
 }
@@ -76,12 +82,15 @@ void MemorySide::answer(std::span<std::byte> beat) {
   open_.pop_front();
   answered_beats_ = 0;
   --left_port_;
+  --timed_;
   if (stores_) --stored_;
 }
 
 void MemorySide::reset() {
   chunk_.clear();
+  untimed_chunks_.clear();
   open_.clear();
+  timed_ = 0;
   left_port_ = 0;
   stored_ = 0;
   answered_beats_ = 0;

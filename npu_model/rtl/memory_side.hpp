@@ -26,8 +26,9 @@ class MemorySide {
 
   // The requests that memory has yet to hear of.
   std::span<const MemoryRequest> chunk() const { return chunk_; }
-  // Memory has them done at `at`, so their answers go in the cycles just before.
-  void close_chunk(Cycles at);
+  void close_chunk();
+  // Memory has the oldest closed chunk done at `at`, so its answers go in the cycles just before.
+  void time_answers(Cycles at);
 
   // The first cycle that the next beat may take; `never` while that is unknown.
   Cycles next_answer() const;
@@ -42,7 +43,7 @@ class MemorySide {
     bool moves_bytes = false;
     std::optional<DType> atomic_add;
     std::int64_t beats = 0;  // of its answer
-    Cycles first_beat = never;
+    Cycles first_beat = 0;
     Cycles last_beat = never;
   };
 
@@ -52,10 +53,12 @@ class MemorySide {
   Cycles latency_;
 
   std::vector<MemoryRequest> chunk_;
+  std::deque<std::size_t> untimed_chunks_;  // their sizes
   std::deque<Open> open_;
   // How many of the oldest open requests have come this far.
   std::size_t left_port_ = 0;
   std::size_t stored_ = 0;
+  std::size_t timed_ = 0;
   std::int64_t answered_beats_ = 0;  // of the oldest
   std::vector<std::byte> line_;      // the bytes of the request whose beats are passing
   std::int64_t stored_bytes_ = 0;

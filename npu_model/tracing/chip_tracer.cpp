@@ -44,14 +44,35 @@ class ChipTracer : public ChipObserver {
         doorbell_(sink, wire::doorbell),
         interrupt_(sink, wire::interrupt),
         fault_(sink, wire::fault),
+        processor_(sink.declare_signal(
+            wire_signal("chip.control.processor", wire::busy, 1, "Firmware"))),
         copies_(sink.declare_signal(wire_signal("chip.control.dma", wire::copies, 8, "Firmware"))),
         memory_(std::in_place, sink, environment.chip) {}
+
+  void firmware_worked(const FirmwareWork& work) override {
+    std::vector<TraceArg> args;
+    if (work.stream) args.push_back({"stream", std::int64_t{*work.stream}});
+    if (work.core) {
+      args.insert(args.end(), {{"block", work.block},
+                               {"core", work.core->index},
+                               {"core_kind", isa::core_kind_name(work.core->kind)}});
+    }
+    const Cycles end = work.start + work.cycles;
+    const LaneId lane = sink_.declare_lane({"Firmware", "processor", lane_order::firmware});
+    sink_.slice({lane, work.start, end, work.name, SliceKind::span, args});
+    sink_.change(processor_, work.start, 1);
+    sink_.change(processor_, end, 0);
+  }
 
   void doorbell_rang(std::uint32_t index, std::uint64_t tasks_written) override {
     doorbell_.raise(now());
     doorbell_.lower(now());
     stream(index).doorbell_rang(tasks_written, now());
     mark("doorbell");
+  }
+
+  void ring_changed(std::uint32_t index, std::uint64_t tasks) override {
+    stream(index).ring_changed(tasks, now());
   }
 
   void interrupt_changed(bool raised) override {
@@ -63,7 +84,7 @@ class ChipTracer : public ChipObserver {
   void task_started(const TaskRecord& task) override { stream(task.stream).task_started(task); }
 
   void task_finished(const TaskRecord& task) override {
-    stream(task.stream).task_finished(task);
+    stream(task.stream).task_finished(task, now());
     const auto running = [](const auto& entry) { return entry.second.running(); };
     if (std::ranges::none_of(streams_, running)) memory_->flush();
   }
@@ -94,8 +115,6 @@ class ChipTracer : public ChipObserver {
 
   void block_started(const CoreId& id, const TaskRecord& task, const isa::BlockInfo& block,
                      const LocalBuffers& /*buffers*/, Cycles dispatched) override {
-    stream(task.stream)
-        .block_dispatched(isa::core_kind_name(id.kind), id.index, block.index, dispatched);
     if (!sink_.wants_core(id.index)) return;
     cores_.try_emplace(id.number, sink_, id).first->second.block_started(task, block, dispatched);
   }
@@ -134,7 +153,7 @@ class ChipTracer : public ChipObserver {
     sink_.slice({lane, at, at, "cores met", SliceKind::span, args});
   }
 
-  void memory_served(const MemoryEvent& event) override { memory_->add(event, now()); }
+  void memory_served(const MemoryEvent& event) override { memory_->add(event); }
 
   void copy_started(const TaskRecord& task, const abi::CopyItem& item) override {
     const auto on_host = [&](DeviceAddress address) {
@@ -161,7 +180,7 @@ class ChipTracer : public ChipObserver {
   Cycles now() const { return environment_.clock.now(); }
 
   StreamTracer& stream(std::uint32_t index) {
-    return streams_.try_emplace(index, sink_, environment_.chip, index).first->second;
+    return streams_.try_emplace(index, sink_, index).first->second;
   }
 
   CoreTracer* traced(const CoreId& id) {
@@ -179,6 +198,7 @@ class ChipTracer : public ChipObserver {
   PulseSignal doorbell_;
   PulseSignal interrupt_;
   PulseSignal fault_;
+  SignalId processor_;
   SignalId copies_;
   std::int64_t copies_in_flight_ = 0;
   std::optional<MemoryTracer> memory_;

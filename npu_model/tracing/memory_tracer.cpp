@@ -30,17 +30,18 @@ MemoryTracer::MemoryTracer(TraceSink& sink, const Chip& chip)
   }
 }
 
-void MemoryTracer::add(const MemoryEvent& event, Cycles now) {
+void MemoryTracer::add(const MemoryEvent& event) {
   LevelSignal& in_flight = event.write ? writes_ : reads_;
   in_flight.add(event.start, 1);
   in_flight.add(event.end, -1);
-  in_flight.settle(now);
+  in_flight.settle(event.horizon);
 
-  while (!bins_.empty() && first_bin_start_ + bin_cycles_ <= now) {
+  const Cycles past = std::min(event.horizon, event.start);
+  while (!bins_.empty() && first_bin_start_ + bin_cycles_ <= past) {
     draw(bin_cycles_, bins_.front());
     bins_.pop_front();
   }
-  if (bins_.empty() && now > first_bin_start_) draw(now - first_bin_start_, {});
+  if (bins_.empty() && past > first_bin_start_) draw(past - first_bin_start_, {});
 
   // The bytes are spread evenly over the chunk's time in flight.
   const auto l2_bytes = static_cast<double>(event.l2_bytes);

@@ -15,7 +15,7 @@ class MemoryTracer {
  public:
   MemoryTracer(TraceSink& sink, const Chip& chip);
 
-  void add(const MemoryEvent& event, Cycles now);
+  void add(const MemoryEvent& event);
   // Draws all that is known, for when traffic has stopped.
   void flush();
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 
 #include "npu_model/tracing/layout.hpp"
@@ -24,44 +23,42 @@ std::string task_name(const TaskRecord& task) {
 
 }  // namespace
 
-StreamTracer::StreamTracer(TraceSink& sink, const Chip& chip, std::uint32_t stream)
-    : sink_(sink), chip_(chip), name_(fmt::format("stream {}", stream)) {
+StreamTracer::StreamTracer(TraceSink& sink, std::uint32_t stream)
+    : sink_(sink), name_(fmt::format("stream {}", stream)) {
   const std::string scope = fmt::format("chip.control.stream_{}", stream);
   tasks_written_ = sink.declare_signal(wire_signal(scope, wire::tasks_written, 32, "Firmware"));
   running_ = sink.declare_signal(wire_signal(scope, wire::running, 1, "Firmware"));
   tasks_done_ = sink.declare_signal(wire_signal(scope, wire::tasks_done, 32, "Firmware"));
+  ring_depth_ = sink.declare_signal(wire_signal(scope, wire::ring_depth, 32, "Firmware"));
 }
 
 void StreamTracer::doorbell_rang(std::uint64_t tasks_written, Cycles now) {
   sink_.change(tasks_written_, now, tasks_written);
 }
 
+void StreamTracer::ring_changed(std::uint64_t tasks, Cycles now) {
+  sink_.change(ring_depth_, now, tasks);
+  const Lane graph{"Firmware", fmt::format("ring of {} (tasks)", name_), lane_order::firmware};
+  sink_.sample(sink_.declare_lane(graph), now, static_cast<double>(tasks));
+}
+
 void StreamTracer::task_started(const TaskRecord& task) {
   task_ = {task_name(task), static_cast<std::int64_t>(task.task), task.start,
            sink_.take_launch(task.stream, task.task)};
   sink_.change(running_, task.start, 1);
-  if (task.kind != abi::TaskKind::kernel) return;
-  const Cycles ready = task.start + chip_.cycles_in_ns(chip_.firmware_task_start_ns);
-  sink_.slice({lane("Firmware", lane_order::firmware), task.start, ready, "start task"});
+  if (task.start == task.taken) return;
+  sink_.slice({lane("Streams", lane_order::streams), task.taken, task.start, "waiting"});
 }
 
-void StreamTracer::task_finished(const TaskRecord& task) {
+void StreamTracer::task_finished(const TaskRecord& task, Cycles now) {
   if (!task_) return;
-  draw_task(task.end, {{"cores", std::ssize(task.cores)},
+  draw_task(task.end, {{"queued_cycle", task.queued},
+                       {"taken_cycle", task.taken},
+                       {"cores", std::ssize(task.cores)},
                        {"bytes_read", task.reads.bytes},
                        {"bytes_written", task.writes.bytes},
                        {"hbm_bytes", task.reads.hbm_bytes + task.writes.hbm_bytes}});
-  sink_.change(tasks_done_, task.end, task.task + 1);
-}
-
-void StreamTracer::block_dispatched(std::string_view core_kind, std::int64_t core,
-                                    std::int64_t block, Cycles at) {
-  // A task can end once its last block runs, so the slice must not reach further.
-  const Cycles cycles =
-      chip_.cycles_in_ns(std::min(chip_.firmware_dispatch_ns, chip_.firmware_block_start_ns));
-  const std::array<TraceArg, 3> args{{{"block", block}, {"core", core}, {"core_kind", core_kind}}};
-  sink_.slice(
-      {lane("Firmware", lane_order::firmware), at, at + cycles, "dispatch", SliceKind::span, args});
+  sink_.change(tasks_done_, now, task.task + 1);
 }
 
 void StreamTracer::copy_started(const abi::CopyItem& item, std::string_view direction, Cycles now) {

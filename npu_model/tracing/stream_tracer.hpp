@@ -1,10 +1,9 @@
-// Draws one stream: its tasks, and what the firmware, the DMA engine and the AI CPU do for them.
+// Draws one stream: its ring, its tasks, and what the DMA engine and the AI CPU do for them.
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "npu_model/chip/chip.hpp"
 #include "npu_model/task_record.hpp"
 #include "traces/trace_sink.hpp"
 
@@ -12,13 +11,12 @@ namespace npusim {
 
 class StreamTracer {
  public:
-  StreamTracer(TraceSink& sink, const Chip& chip, std::uint32_t stream);
+  StreamTracer(TraceSink& sink, std::uint32_t stream);
 
   void doorbell_rang(std::uint64_t tasks_written, Cycles now);
+  void ring_changed(std::uint64_t tasks, Cycles now);
   void task_started(const TaskRecord& task);
-  void task_finished(const TaskRecord& task);
-  void block_dispatched(std::string_view core_kind, std::int64_t core, std::int64_t block,
-                        Cycles at);
+  void task_finished(const TaskRecord& task, Cycles now);
   void copy_started(const abi::CopyItem& item, std::string_view direction, Cycles now);
   void copy_finished(Cycles now);
   void cpu_started(Cycles now);
@@ -47,11 +45,11 @@ class StreamTracer {
   void draw_task(Cycles end, std::vector<TraceArg> args);
 
   TraceSink& sink_;
-  const Chip& chip_;
   std::string name_;
   SignalId tasks_written_;
   SignalId tasks_done_;
   SignalId running_;
+  SignalId ring_depth_;
   std::optional<Task> task_;
   std::optional<Copy> copy_;
   std::optional<Cycles> on_cpu_since_;

@@ -22,6 +22,8 @@ KernelResult describe_launch(Launch launch, const Chip& chip, LaunchMode mode) {
                       .evidence = launch_evidence(chip, launch, mode),
                       .unit = unit_of(launch.record),
                       .fetch_us = mean_fetch_cycles(launch.record) / chip.clock_mhz,
+                      .ring_us = chip.to_us(launch.record.taken - launch.record.queued),
+                      .wait_us = chip.to_us(launch.record.start - launch.record.taken),
                       .tiling_key = launch.info.tiling_key,
                       .strategy = std::move(launch.info.strategy),
                       .tile_shape = std::move(launch.info.tile_shape),

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "kernels/operator.hpp"
-#include "npu_model/chip/parameters.hpp"
+#include "npu_model/replacements.hpp"
 #include "testbench/run/runner.hpp"
 #include "testbench/run/schedule.hpp"
 #include "testbench/run/search.hpp"

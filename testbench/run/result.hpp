@@ -108,7 +108,9 @@ inline constexpr std::size_t most_listed_steps = 8;
   X(Evidence, evidence, Evidence::unmeasured)                                                    \
   X(Unit, unit, Unit::vector)                                                                    \
   X(double, fetch_us, 0)  /* the mean time for which a core waited for code */                  \
-  X(Role, role, Role::copy)
+  X(Role, role, Role::copy)                                                                      \
+  X(double, ring_us, 0)  /* from the doorbell until the firmware took it */                      \
+  X(double, wait_us, 0)  /* from then until it started */
 
 // clang-format on
 

@@ -319,6 +319,24 @@ TEST_F(Streams, AFullRingHoldsTheHostBack) {
   EXPECT_EQ(runtime.take_launches().size(), 10);
 }
 
+TEST_F(Streams, KeepTheirPriorityAcrossAResetAndDoNotHandItOn) {
+  const auto order_beside_priority_3 = [&](const Stream& stream) {
+    const Stream middle = runtime.create_stream(3);
+    for (const Stream& each : {first, middle, stream}) queue(each, "AllCores");
+    runtime.synchronize();
+    return runtime.take_launches().back().record.stream == stream.index() ? "last" : "ahead";
+  };
+  {
+    const Stream low = runtime.create_stream(7);
+    runtime.reset();
+    EXPECT_STREQ(order_beside_priority_3(low), "last");
+  }
+  EXPECT_STREQ(order_beside_priority_3(runtime.create_stream()), "ahead");
+  for (const int wrong : {-1, 8}) {
+    EXPECT_REFUSED(runtime.create_stream(wrong), ErrorCode::runtime_parameter_invalid, "to 7");
+  }
+}
+
 TEST_F(Streams, RunOutAndAreUsedAgain) {
   std::vector<Stream> all{first, second};
   while (all.size() < abi::max_streams - 1) all.push_back(runtime.create_stream());
@@ -375,8 +393,10 @@ TEST_F(Streams, HostCallsCostTheirParametersAndFillTheirLane) {
                                       call("Tile Transpose", chip.host_tiling_us),
                                       call("Launch Transpose", chip.host_launch_us),
                                       testing::Key("Synchronize")));
+  // The firmware enters its handler, and makes three accesses before the one that calls the host.
   EXPECT_NEAR(chip.to_us(runtime.now() - runtime.take_launches().front().record.end),
-              chip.host_sync_us, 0.01);
+              (chip.firmware_interrupt_ns + 3 * chip.firmware_register_ns) / 1000 + chip.host_sync_us,
+              0.001);
 }
 
 }  // namespace

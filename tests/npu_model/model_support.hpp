@@ -41,6 +41,12 @@ inline Chip round_chip() {
   chip.firmware_task_start_ns = 500;
   chip.firmware_dispatch_ns = 10;
   chip.firmware_block_start_ns = 300;
+  chip.firmware_interrupt_ns = 50;
+  chip.firmware_register_ns = 10;
+  chip.firmware_fetch_ns = 100;
+  chip.firmware_decision_ns = 5;
+  chip.firmware_doorbell_ns = 400;
+  chip.firmware_event_ns = 70;
   return chip;
 }
 

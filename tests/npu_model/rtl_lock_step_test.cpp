@@ -1,6 +1,6 @@
-// Each RTL unit beside its transaction-level twin, on the same random instructions.
+// Each RTL unit beside its transaction-level twin, on the same random instructions. It is
+// installed, for users' blocks too. Only tests with "Cycles" in their name compare times.
 #include <gtest/gtest.h>
-#include <tlm_utils/simple_target_socket.h>
 
 #include <algorithm>
 #include <random>
@@ -10,9 +10,9 @@
 #include "npu_model/core/chunked_move_engine.hpp"
 #include "npu_model/core/rules.hpp"
 #include "npu_model/core/transpose_unit.hpp"
+#include "npu_model/own_simulation.hpp"
 #include "npu_model/rtl/memory_side.hpp"
 #include "npu_model/rtl/units.hpp"
-#include "npu_model/simulation.hpp"
 
 namespace npusim::lock_step {
 
@@ -129,20 +129,21 @@ struct Outcome {
 enum class Twin : std::uint8_t { transactions, rtl, stalled_rtl };
 
 // The pipe before an engine and the memory behind it.
-class Rig : public sc_core::sc_module, MoveClient {
+class Rig final : public sc_core::sc_module, MoveClient, ChunkTarget {
  public:
-  Rig(const sc_core::sc_module_name& name, const Scenario& scenario, Twin twin)
+  Rig(const sc_core::sc_module_name& name, Simulation& simulation, const Scenario& scenario,
+      Twin twin)
       : sc_module(name),
         scenario_(scenario),
         delays_(scenario.seed),
-        environment_{.chip = scenario.chip, .memory = memory_},
+        environment_{.chip = scenario.chip, .memory = memory_, .simulation = simulation},
         buffers_(scenario.chip, isa::CoreKind::vector),
         engine_(make_engine(twin)) {
     DeviceMemory(memory_).map(tensor, tensor_bytes, Contents::tensor);
     memory_.at(tensor, 1).write(tensor, noise(tensor_bytes, 1).data(), tensor_bytes);
     std::ranges::copy(noise(std::ssize(ub()), 2), ub().begin());
-    socket_.register_b_transport(this, &Rig::serve);
-    engine_->port.socket.bind(socket_);
+    engine_->port.bind(*this, 0);
+    environment_.clock.start();
   }
 
   Outcome run() {
@@ -177,14 +178,14 @@ class Rig : public sc_core::sc_module, MoveClient {
             static_cast<std::size_t>(buffers_.bytes(isa::Space::ub))};
   }
 
-  void serve(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-    for (const MemoryRequest& request : payload.get_extension<Chunk>()->requests) {
+  std::optional<Cycles> serve(const Chunk& chunk) override {
+    for (const MemoryRequest& request : chunk.requests) {
       outcome_.requests.emplace_back(request.address, request.bytes, request.starts_burst, chunks_);
     }
     ++chunks_;
     const Cycles latency = scenario_.chip.cycles_in_ns(scenario_.chip.l2_latency_ns);
-    delay +=
-        Clock::duration(latency + (delays_.one_in(2) ? delays_.upto(scenario_.worst_delay) : 0));
+    return environment_.clock.now() + latency +
+           (delays_.one_in(2) ? delays_.upto(scenario_.worst_delay) : 0);
   }
 
   void move_sent(isa::Pipe /*pipe*/) override {
@@ -208,18 +209,21 @@ class Rig : public sc_core::sc_module, MoveClient {
   Environment environment_;
   LocalBuffers buffers_;
   std::unique_ptr<MoveEngine> engine_;
-  tlm_utils::simple_target_socket<Rig> socket_{"socket"};
   TaskRecord task_;
   std::size_t submitted_ = 0;
   std::int64_t chunks_ = 0;
   Outcome outcome_;
 };
 
+void in_simulation(const std::function<void(Simulation&)>& work) {
+  OwnSimulation simulation;
+  simulation.enter([&] { work(simulation); });
+}
+
 Outcome run(const Scenario& scenario, Twin twin) {
-  Simulation simulation;
-  const auto turn = simulation.take_turn();
-  Rig rig("rig", scenario, twin);
-  return rig.run();
+  Outcome outcome;
+  in_simulation([&](Simulation& own) { outcome = Rig("rig", own, scenario, twin).run(); });
+  return outcome;
 }
 
 // Runs both twins, and expects the same bytes and requests.
@@ -237,7 +241,15 @@ class RtlDma : public ::testing::TestWithParam<bool> {};
 INSTANTIATE_TEST_SUITE_P(LockStep, RtlDma, ::testing::Bool(),
                          [](const auto& test) { return test.param ? "Stores" : "Loads"; });
 
-TEST_P(RtlDma, StreamsOfMovesAgreeWithinThreePercent) {
+TEST_P(RtlDma, StreamsOfMovesGiveTheSameBytesAndRequests) {
+  for (std::uint64_t seed = 31; seed <= 45; ++seed) {
+    SCOPED_TRACE(seed);
+    run_twins(Scenario(seed, GetParam(), 16), Twin::rtl);
+    ASSERT_FALSE(HasFailure());
+  }
+}
+
+TEST_P(RtlDma, StreamsOfMovesAgreeInCyclesWithinThreePercent) {
   double worst_percent = 0;
   for (std::uint64_t seed = 1; seed <= 30; ++seed) {
     SCOPED_TRACE(seed);
@@ -275,9 +287,8 @@ TEST(RtlMemorySide, RefusesAnEngineThatBreaksTheProtocol) {
   const Scenario scenario(1, true, 1);
   const Move move{scenario.moves.data()};
   const auto line_bytes = static_cast<std::uint32_t>(scenario.chip.l2_line_bytes);
-  Simulation simulation;
-  const auto turn = simulation.take_turn();
-  Rig rig("rig", scenario, Twin::transactions);
+  in_simulation([&](Simulation& own) {
+  Rig rig("rig", own, scenario, Twin::transactions);
   rtl::MemorySide memory(rig.setup());
 
   EXPECT_THROW(memory.note_left_port(0), Error);
@@ -287,6 +298,7 @@ TEST(RtlMemorySide, RefusesAnEngineThatBreaksTheProtocol) {
   memory.take_request({raw(tensor), 8}, move);
   EXPECT_THROW(memory.take_store_beat(noise(16, 1)), Error);
   EXPECT_NO_THROW(memory.take_store_beat(noise(8, 1)));
+  });
 }
 
 // Rows a pitch apart, which may clash in the banks, or scattered so closely that repeats overlap.
@@ -312,24 +324,41 @@ isa::TransposeBlocks random_transposition(Dice& dice) {
           .src_high_half = dice.one_in(2)};
 }
 
-TEST(RtlTranspose, GivesTheSameBytesInTheSameCycles) {
-  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+struct Turned {
+  std::vector<Cycles> cycles;
+  std::vector<std::vector<std::byte>> buffers;  // after each instruction
+};
+
+Turned turn_at_random(std::uint64_t seed, Twin twin) {
+  Turned turned;
+  in_simulation([&](Simulation& own) {
     Dice dice(seed);
-    Simulation simulation;
-    const auto turn = simulation.take_turn();
     MemoryMap memory(gib);
-    const Environment environment{.chip = random_chip(dice), .memory = memory};
-    BankedTransposeUnit model(environment.chip);
-    const auto rtl = rtl::make_transpose_unit(environment, "unit");
-    auto model_ub = noise(environment.chip.usable_ub_bytes(), seed);
-    auto rtl_ub = model_ub;
+    const Environment environment{.chip = random_chip(dice), .memory = memory, .simulation = own};
+    const auto unit = twin == Twin::rtl ? rtl::make_transpose_unit(environment, "unit")
+                                        : std::make_unique<BankedTransposeUnit>(environment.chip);
+    auto ub = noise(environment.chip.usable_ub_bytes(), seed);
     for (int i = 0; i < 30; ++i) {
-      SCOPED_TRACE(fmt::format("seed {}, instruction {}", seed, i));
-      const isa::TransposeBlocks instruction = random_transposition(dice);
-      ASSERT_EQ(rtl->submit(instruction, rtl_ub.data(), 0),
-                model.submit(instruction, model_ub.data(), 0));
-      ASSERT_TRUE(rtl_ub == model_ub);
+      turned.cycles.push_back(unit->submit(random_transposition(dice), ub.data(), 0));
+      turned.buffers.push_back(ub);
     }
+  });
+  return turned;
+}
+
+TEST(RtlTranspose, GivesTheSameBytes) {
+  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+    const auto model = turn_at_random(seed, Twin::transactions).buffers;
+    const auto rtl = turn_at_random(seed, Twin::rtl).buffers;
+    ASSERT_TRUE(rtl == model) << "seed " << seed << ", from instruction "
+                              << std::ranges::mismatch(rtl, model).in1 - rtl.begin();
+  }
+}
+
+TEST(RtlTranspose, TakesTheSameCycles) {
+  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+    ASSERT_EQ(turn_at_random(seed, Twin::rtl).cycles, turn_at_random(seed, Twin::transactions).cycles)
+        << "seed " << seed;
   }
 }
 

@@ -1,137 +1,206 @@
-// The firmware, against fake registers.
+// The built-in firmware on the control processor: what it costs, and whom it serves first.
 #include "npu_model/firmware/task_scheduler.hpp"
 
-#include <gtest/gtest.h>
+#include <algorithm>
+#include <random>
 
-#include <bit>
-#include <deque>
-#include <map>
-#include <utility>
-#include <vector>
+#include "tests/npu_model/model_support.hpp"
 
-namespace npusim::firmware {
+namespace npusim::testing {
 namespace {
 
-using Launches = std::vector<std::pair<std::uint64_t, std::uint64_t>>;  // core, block
+using abi::TaskKind;
+using firmware::TaskScheduler;
 
-// Four vector cores and two cube cores.
-class FakeRegisters final : public Registers {
- public:
-  void queue(std::uint64_t stream, const abi::TaskDescriptor& task) {
-    std::uint64_t address =
-        read(Register::ring_base, stream) + written_[stream]++ % 4 * sizeof(task);
-    for (const auto word : std::bit_cast<std::array<std::uint64_t, 8>>(task)) {
-      write(Register::memory, address, word);
-      address += 8;
-    }
-  }
-
-  std::uint64_t read(Register which, std::uint64_t index) noexcept override {
-    switch (which) {
-      case Register::vector_cores: return 4;
-      case Register::cube_cores: return 2;
-      case Register::ring_depth: return 4;
-      case Register::ring_base: return 0x1000 * (index + 1);
-      case Register::completion_base: return 0x100;
-      case Register::fault: return fault;
-      case Register::finished_copy: return nothing;
-      case Register::busy_streams: return (busy(0) ? 1 : 0) | (busy(1) ? 2 : 0);
-      case Register::finished_core: {
-        if (finished.empty()) return nothing;
-        const std::uint64_t core = finished.front();
-        finished.pop_front();
-        return core;
-      }
-      default: return values_[{which, index}];
-    }
-  }
-
-  void write(Register which, std::uint64_t index, std::uint64_t value) noexcept override {
-    if (which == Register::launch) launches.emplace_back(index, value >> 8);
-    values_[{which, index}] = value;
-  }
-
-  Launches launches;
-  std::deque<std::uint64_t> finished;
-  std::uint64_t fault = nothing;
-
- private:
-  bool busy(std::uint64_t stream) {
-    return written_[stream] != values_[{Register::tasks_done, stream}];
-  }
-
-  std::map<std::pair<Register, std::uint64_t>, std::uint64_t> values_;
-  std::array<std::uint64_t, 2> written_{};
-};
-
+// The round chip has 8 vector cores. Its processor takes 50 cycles to enter its handler, 10 for a
+// register, 100 for a descriptor, 5 for a step of a decision, 500 for a start and 10 for a block.
 class Scheduler : public ::testing::Test {
  protected:
-  static abi::TaskDescriptor kernel(std::uint32_t blocks) {
-    return {.blocks = blocks, .vector_program = abi::ProgramId{1}};
-  }
-  // What is launched once these cores have finished.
-  Launches after(std::deque<std::uint64_t> finished) {
-    registers_.finished = std::move(finished);
-    scheduler_.service();
-    return std::exchange(registers_.launches, {});
-  }
-  std::uint64_t done(std::uint64_t stream) { return registers_.read(Register::tasks_done, stream); }
+  static constexpr Cycles long_cycles = 20'000;
 
-  FakeRegisters registers_;
-  TaskScheduler scheduler_{registers_};
+  abi::TaskDescriptor kernel(std::int64_t blocks, Cycles cycles) {
+    return host_.task([cycles](Core& core) { core.scalar_work(cycles); }, blocks);
+  }
+  void submit(std::uint32_t stream, const abi::TaskDescriptor& task, int times = 1) {
+    for (int time = 0; time < times; ++time) host_.submit(task, stream);
+  }
+  void set_priority(std::uint32_t stream, std::uint64_t priority) {
+    host_.device.write_register(abi::Register::priority, stream, priority);
+  }
+  std::vector<TaskRecord> by_start() {
+    std::vector<TaskRecord> records = host_.finish();
+    std::ranges::sort(records, {}, &TaskRecord::start);
+    return records;
+  }
+  std::string streams_by_start() {
+    std::string order;
+    for (const TaskRecord& record : by_start()) order += std::to_string(record.stream);
+    return order;
+  }
+
+  BareHost host_{round_chip()};
 };
 
-TEST_F(Scheduler, GivesBlocksToFreeCoresAndInterruptsAtTheEnd) {
-  registers_.queue(0, kernel(5));
-  EXPECT_EQ(after({}), (Launches{{0, 0}, {1, 1}, {2, 2}, {3, 3}}));
-  EXPECT_EQ(after({2}), (Launches{{2, 4}}));
-  after({0, 1, 3});
-  EXPECT_EQ(registers_.read(Register::interrupt, 0), 0U);
-  after({2});
-  EXPECT_EQ(done(0), 1U);
-  EXPECT_EQ(registers_.read(Register::interrupt, 0), 1U);
+TEST_F(Scheduler, EveryStepFromTheDoorbellTakesItsTime) {
+  host_.device.advance(1000);
+  submit(0, kernel(1, 2000), 2);
+  const std::vector<TaskRecord> records = by_start();
+  const TaskRecord& first = records[0];
+  EXPECT_EQ(first.queued, 1000);
+  // The handler reads what has ended and is queued, then the ring's place, then the descriptor.
+  EXPECT_EQ(first.taken - first.queued, 400 + 50 + 4 * 10 + 100);
+  // It takes the task, reads the priority, weighs one task and reads which cores are free.
+  EXPECT_EQ(first.start - first.taken, 10 + 10 + 5 + 10);
+  EXPECT_EQ(first.duration(), 500 + 300 + 2000);
+  // The next is taken after reading the first one's work, retiring it and calling the host.
+  EXPECT_EQ(records[1].taken - first.end, 50 + 7 * 10 + 100);
+  EXPECT_EQ(records[1].duration(), first.duration());
 }
 
-TEST_F(Scheduler, WrapsAroundItsRing) {
-  for (std::uint32_t task = 0; task < 6; ++task) {
-    registers_.queue(0, kernel(1 + task % 3));
-    EXPECT_EQ(after({}).size(), 1 + task % 3);
-    for (std::uint64_t core = 0; core <= task % 3; ++core) after({core});
+TEST_F(Scheduler, ATinyKernelWaitsOnlyForTheKernelThatRunsOnWhicheverStream) {
+  for (std::uint32_t tiny = 0; tiny < 3; ++tiny) {
+    for (const Cycles pause : {long_cycles / 2, 2 * long_cycles, 7 * long_cycles / 2}) {
+      SCOPED_TRACE(fmt::format("stream {} after {} cycles", tiny, pause));
+      host_.reset();
+      for (const std::uint32_t other : {1, 2}) submit((tiny + other) % 3, kernel(8, long_cycles), 15);
+      for (int probe = 0; probe < 4; ++probe) {
+        host_.device.advance(pause + (probe > 0 ? 2 * long_cycles : 0));
+        submit(tiny, kernel(1, 100));
+      }
+      const std::vector<TaskRecord> records = by_start();
+      for (const TaskRecord& probe : records) {
+        if (probe.stream != tiny) continue;
+        EXPECT_EQ(probe.duration(), 500 + 300 + 100);
+        EXPECT_LT(probe.start - probe.queued, long_cycles + 2000);
+        for (const TaskRecord& other : records) {
+          EXPECT_FALSE(other.start > probe.taken && other.start < probe.start);
+        }
+      }
+    }
   }
-  EXPECT_EQ(done(0), 6U);
 }
 
-TEST_F(Scheduler, AMixedBlockWaitsForAWholeGroup) {
-  registers_.queue(0, kernel(1));
-  registers_.queue(1, {.vector_ratio = 2,
-                       .blocks = 2,
-                       .vector_program = abi::ProgramId{1},
-                       .cube_program = abi::ProgramId{2}});
-  EXPECT_EQ(after({}), (Launches{{0, 0}, {5, 0}, {2, 0}, {3, 1}}));
-  EXPECT_EQ(after({0}), (Launches{{4, 1}, {0, 2}, {1, 3}}));
+TEST_F(Scheduler, AHighPriorityGoesFirstAndALowOneDoesNotStarve) {
+  set_priority(0, 7);
+  submit(0, kernel(8, long_cycles), 2);
+  for (const std::uint32_t high : {1, 2}) submit(high, kernel(8, long_cycles), 10);
+  static_assert(TaskScheduler::most_passes == 8);
+  const std::string order = streams_by_start();
+  EXPECT_EQ(order.substr(0, 9), "121212120");
+  // Its next task is the oldest only once the two that were waiting have gone.
+  EXPECT_EQ(order.rfind('0'), 9 + 2 + 8);
+}
+
+TEST_F(Scheduler, PrioritiesOrderKernelsAndCopiesAlike) {
+  const auto copy = [&] {
+    const DeviceAddress from = host_.allocate(mib, zeros);
+    return abi::TaskDescriptor{.kind = TaskKind::copy, .copy = {host_.allocate(mib), from, mib}};
+  };
+  for (const bool copies : {false, true}) {
+    for (const auto& [stream, priority] : {std::pair(0, 5), {1, 7}, {2, 0}, {3, 2}}) {
+      set_priority(stream, priority);
+      submit(stream, copies ? copy() : kernel(8, long_cycles));
+    }
+    EXPECT_EQ(streams_by_start(), "2301");
+  }
+}
+
+TEST_F(Scheduler, StreamsOfOnePriorityGetEqualTimeWhateverTheirKernels) {
+  // Two streams of each length, since one alone has no task waiting as its own kernel ends.
+  for (const std::uint32_t stream : {0, 1}) submit(stream, kernel(8, 4 * long_cycles), 20);
+  for (const std::uint32_t stream : {2, 3}) submit(stream, kernel(8, long_cycles), 80);
+  const std::string order = streams_by_start().substr(0, 100);
+  EXPECT_NEAR(std::ranges::count_if(order, [](char stream) { return stream < '2'; }), 20, 2);
+}
+
+TEST_F(Scheduler, EightStreamsDispatchNoFasterThanOneProcessorAllows) {
+  for (std::uint32_t stream = 0; stream < 8; ++stream) submit(stream, kernel(1, 0), 20);
+  const std::vector<TaskRecord> records = by_start();
+  for (std::size_t index = 1; index < records.size(); ++index) {
+    EXPECT_GE(records[index].start - records[index - 1].start, 500 + 10);
+    EXPECT_EQ(records[index].duration(), 500 + 300);
+  }
+  // Each also needs its descriptor, and nine registers at least.
+  EXPECT_GE(records.back().start, 159 * (500 + 10 + 100 + 9 * 10));
+}
+
+TEST_F(Scheduler, EventsTakeTime) {
+  const DeviceAddress times = host_.allocate(500 * sizeof(Cycles), {}, Contents::control);
+  for (std::uint32_t index = 0; index < 500; ++index) {
+    submit(0, {.kind = TaskKind::record_event,
+               .event_value = index + 1,
+               .copy = {.dst = times + index * sizeof(Cycles)}});
+  }
+  host_.finish();
+  const std::vector<Cycles> at = host_.download<Cycles>(times, 500);
+  // The event's own 70, then the handler, eight registers and the next descriptor.
+  EXPECT_EQ(at.back() - at.front(), 499 * (70 + 50 + 8 * 10 + 100));
 }
 
 TEST_F(Scheduler, AnEventHoldsAnotherStream) {
-  registers_.queue(0, {.kind = abi::TaskKind::wait_event, .event = 7, .event_value = 1});
-  registers_.queue(0, kernel(2));
-  registers_.queue(1, kernel(1));
-  registers_.queue(1, {.kind = abi::TaskKind::record_event, .event = 7, .event_value = 1});
-  EXPECT_EQ(after({}), (Launches{{0, 0}}));
-  EXPECT_EQ(after({0}), (Launches{{0, 0}, {1, 1}}));
+  submit(0, {.kind = TaskKind::wait_event, .event = 7, .event_value = 1});
+  submit(0, kernel(1, 0));
+  submit(1, kernel(1, long_cycles));
+  submit(1, {.kind = TaskKind::record_event, .event = 7, .event_value = 1});
+  const std::vector<TaskRecord> records = by_start();
+  EXPECT_EQ(records[0].stream, 1);
+  EXPECT_GT(records[1].taken, records[0].end + 2 * 70);
 }
 
-TEST_F(Scheduler, AFaultPostsACompletionAndHalts) {
-  registers_.queue(1, kernel(5));
-  after({});
-  registers_.fault = std::uint64_t{507035} << 32 | 1;
-  EXPECT_EQ(after({0}), Launches{});
-  const auto completion = std::bit_cast<abi::Completion>(std::array{
-      registers_.read(Register::memory, 0x100), registers_.read(Register::memory, 0x108)});
-  EXPECT_EQ(completion.code, ErrorCode::vector_core_exception);
-  EXPECT_EQ(completion.stream, 1U);
-  EXPECT_EQ(registers_.read(Register::halt, 0), 0b10U);
-  EXPECT_EQ(done(1), 0U);
+TEST_F(Scheduler, WaitingForAnEngineIsNoDuration) {
+  for (const std::uint32_t stream : {0, 1}) {
+    const DeviceAddress from = host_.allocate(mib, zeros);
+    submit(stream, {.kind = TaskKind::copy, .copy = {host_.allocate(mib), from, mib}});
+  }
+  const std::vector<TaskRecord> records = by_start();
+  EXPECT_LT(records[1].taken, records[0].end);
+  EXPECT_GT(records[1].start, records[0].end);
+  EXPECT_NEAR(records[1].duration(), records[0].duration(), 0.05 * records[0].duration());
+}
+
+TEST_F(Scheduler, BlocksGoToCoresAsTheyComeFree) {
+  const auto uneven = [](Core& core) { core.scalar_work(core.block().index == 2 ? 0 : long_cycles); };
+  const TaskRecord record = host_.run(uneven, 9);
+  EXPECT_EQ(record.cores[2].blocks, 2);
+  EXPECT_LT(record.duration(), long_cycles + 2000);
+}
+
+TEST_F(Scheduler, SmallKernelsDoNotKeepAMixedOneFromAWholeGroup) {
+  for (std::uint32_t stream = 1; stream < 8; ++stream) {
+    submit(stream, kernel(2, long_cycles + 1500 * stream), 30);
+  }
+  host_.device.advance(3 * long_cycles);
+  const auto nothing = [](Core&) {};
+  submit(0, host_.task(nothing, 4, {}, nothing));
+  const std::vector<TaskRecord> records = by_start();
+  const TaskRecord& mixed = *std::ranges::find(records, 0U, &TaskRecord::stream);
+  EXPECT_LT(mixed.end - mixed.queued, 3 * long_cycles);
+}
+
+TEST_F(Scheduler, KernelsWhoseBlocksMeetNeverShareOutTheCoresAndHang) {
+  const DeviceAddress unit{host_.device.read_register(abi::Register::sync_address)};
+  std::mt19937 random(1);
+  const auto meet = [unit](Core& core) {
+    core.issue(isa::CrossCoreSet{.unit = unit, .pipe = Pipe::mte3});
+    core.issue(isa::CrossCoreWait{});
+    core.scalar_work(3000 * core.block().index);
+  };
+  for (std::uint32_t stream = 0; stream < 8; ++stream) set_priority(stream, random() % 8);
+  for (int task = 0; task < 100; ++task) {
+    submit(random() % 8, host_.task(meet, 1 + static_cast<std::int64_t>(random() % 8)));
+    host_.device.advance(static_cast<Cycles>(random() % 5000));
+  }
+  EXPECT_EQ(host_.finish().size(), 100);
+}
+
+TEST(SchedulerRing, WrapsAround) {
+  Chip chip = round_chip();
+  chip.firmware_ring_depth = 3;
+  BareHost host(chip);
+  for (std::uint32_t task = 0; task < 7; ++task) {
+    EXPECT_EQ(host.run([](Core&) {}, 1 + task).blocks, 1 + task);
+  }
 }
 
 }  // namespace
-}  // namespace npusim::firmware
+}  // namespace npusim::testing

@@ -52,8 +52,8 @@ class Timing : public ::testing::Test {
 TEST_F(Timing, AnEmptyLaunchCostsTaskStartDispatchAndBlockStart) {
   EXPECT_EQ(host_->run([](Core&) {}).duration(), 500 + 300);
   EXPECT_EQ(host_->run([](Core&) {}, 8).duration(), 500 + 7 * 10 + 300);
-  // The ninth block waits for the first core.
-  EXPECT_EQ(host_->run([](Core&) {}, 9).duration(), 500 + 300 + 300);
+  // The ninth block waits for the first core, and for the firmware to hear of it and look.
+  EXPECT_EQ(host_->run([](Core&) {}, 9).duration(), 500 + 300 + (50 + 3 * 10 + 5) + 300);
 }
 
 TEST_F(Timing, TheScalarUnitPaysForWorkIssueAndMoves) {

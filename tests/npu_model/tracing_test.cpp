@@ -150,6 +150,27 @@ TEST_F(Tracing, ChangesNoCycleAndSkipsUnwantedCores) {
   EXPECT_FALSE(sink.cycles.contains("Vector core 1/MTE2/busy"));
 }
 
+TEST_F(Tracing, ShowsTheProcessorsTimeAndTheDepthOfEachRing) {
+  struct FirmwareSink : TallySink {
+    void slice(const TraceSlice& slice) override {
+      if (lane(slice.lane).name != "processor") return;
+      EXPECT_GE(slice.start, std::exchange(free_at, slice.end));
+      cycles[std::string(slice.name)] += slice.end - slice.start;
+    }
+    Cycles free_at = 0;
+  } firmware;
+  host.device.attach(&firmware);
+  for (const std::uint32_t stream : {0, 1, 1, 1}) host.submit(host.task([](isa::Core&) {}, 5), stream);
+  const std::vector<TaskRecord> records = host.finish();
+  host.device.attach(nullptr);
+  EXPECT_EQ(firmware.cycles["start task"], 4 * chip.cycles_in_ns(chip.firmware_task_start_ns));
+  EXPECT_EQ(firmware.cycles["dispatch"], 4 * 5 * chip.cycles_in_ns(chip.firmware_dispatch_ns));
+  EXPECT_EQ(firmware.cycles["fetch"], 4 * chip.cycles_in_ns(chip.firmware_fetch_ns));
+  EXPECT_EQ(firmware.peaks["ring_depth"], 3);
+  EXPECT_GT(firmware.areas["ring of stream 0 (tasks)"], records.front().end);
+  EXPECT_LT(firmware.areas["ring of stream 0 (tasks)"], records[1].end);
+}
+
 TEST_F(Tracing, ADeadlockShowsWhoWaitsForWhom) {
   const std::set<std::string> names = trace_failure([](isa::Core& core) {
     core.wait_flag(Pipe::mte2, Pipe::vector, 0);

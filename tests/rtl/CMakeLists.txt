@@ -19,7 +19,7 @@ function(test_rtl_unit top)
     endif()
     file(CONFIGURE OUTPUT ${ARG_FOLDER}/${name} CONTENT "@text@" @ONLY)
   endforeach()
-  npusim_verilate(faulty_${top} ${CMAKE_CURRENT_BINARY_DIR}/${ARG_FOLDER}/${top}.f)
+  npusim_verilate(faulty_${top} ${top} ${CMAKE_CURRENT_BINARY_DIR}/${ARG_FOLDER}/${top}.f)
   target_sources(npusim_seeded_fault PRIVATE $<TARGET_OBJECTS:faulty_${top}>)
 
   add_test(NAME Rtl.${top}.SeededFaultIsCaught

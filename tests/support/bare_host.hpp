@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -14,7 +15,9 @@ namespace npusim::testing {
 class BareHost {
  public:
   explicit BareHost(const Chip& chip, const DeviceOptions& options = {.check = true})
-      : device(chip, options) {
+      : BareHost(std::make_shared<Device>(chip, options)) {}
+  explicit BareHost(std::shared_ptr<Device> driven)
+      : owner(std::move(driven)), device(*owner) {
     reset();
   }
 
@@ -100,8 +103,9 @@ class BareHost {
     return run(task(std::move(function), blocks, slots));
   }
 
-  static constexpr std::uint32_t streams = 2;
-  Device device;
+  static constexpr std::uint32_t streams = 8;
+  const std::shared_ptr<Device> owner;
+  Device& device;
   std::int64_t code_bytes = 0;  // of the programs that it loads from now on
 
  private:

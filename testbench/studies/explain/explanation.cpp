@@ -33,9 +33,11 @@ std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions opt
     }
     attempt(change, scaled, same_plan);
   };
-  scale("HBM twice as fast", {"hbm.gb_per_s"}, 2);
+  // A memory model need not heed the chip's parameters.
+  const bool has_hbm = !replaced_memory();
+  if (has_hbm) scale("HBM twice as fast", {"hbm.gb_per_s"}, 2);
   scale("L2 twice as fast", {"l2.gb_per_s"}, 2);
-  scale("half the memory latency", {"l2.latency_ns", "hbm.latency_ns"}, 0.5);
+  if (has_hbm) scale("half the memory latency", {"l2.latency_ns", "hbm.latency_ns"}, 0.5);
   scale("twice the cores", {"vector.cores", "cube.cores"}, 2);
   if (base.result.conditions.l2 == L2State::cold) {
     RunOptions warm = options;

@@ -73,7 +73,7 @@ void Footnotes::add_step_sentences(Sentences& sentences) const {
         among(idle_under_host_), idle_under_host_.text());
   }
   if (idle_under_chip_.rows > 0) {
-    say(sentences, "The chip is the limit{}: it waits for the host for {} of the step.",
+    say(sentences, "The chip is the limit{}: it waits for launches for {} of the step.",
         among(idle_under_chip_), idle_under_chip_.text());
   }
   if (!stand_ins_.empty()) {

@@ -104,7 +104,7 @@ void add_step_charts(HtmlPage& page, std::span<const Side> sides, std::size_t in
   page.heading("The step in time");
   page.chart(to_svg(whole),
              "A bar's height is the share of that moment which such kernels fill. The chip is idle "
-             "while it waits for the host's next launch.");
+             "while it waits for the next launch.");
 
   const auto copy_us = [](const KernelRow& it) { return it.role == Role::copy ? it.us : 0; };
   const auto copy = std::ranges::max_element(first.kernels, {}, copy_us);

@@ -191,7 +191,13 @@ TEST(Sequence, TheHostIsIdleTimeOnlyWhenItFallsBehind) {
   const Result slow = with_launch_us("50");
   EXPECT_NEAR(slow.span_us, 10 * 50 + slow.kernels.back().us, 1e-6);
   EXPECT_NEAR(slow.idle_us, slow.span_us - slow.device_us, 1e-6);
-  EXPECT_EQ(with_launch_us("0.1").idle_us, 0);
+  EXPECT_EQ(slow.kernels.back().ring_us, slow.kernels.front().ring_us);
+  // What is left is the firmware's time from one kernel to the next: its handler, ten registers, a
+  // descriptor and a decision.
+  const Result fast = with_launch_us("0.1");
+  EXPECT_NEAR(fast.idle_us, 10 * (0.05 + 10 * 0.01 + 0.1 + 0.005), 1e-6);
+  EXPECT_GT(fast.kernels.back().ring_us, 9 * fast.kernels.back().us - 1);
+  EXPECT_NEAR(fast.kernels.back().wait_us, 3 * 0.01 + 0.005, 1e-6);
 }
 
 TEST(Sequence, OnlyTheLongestKernelsKeepTheirCores) {

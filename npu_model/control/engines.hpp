@@ -1,0 +1,48 @@
+// What runs the tasks that are no kernels: the DMA engine's channels, the AI CPU and the events.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "npu_model/control/ai_cpu.hpp"
+#include "npu_model/control/dma_channel.hpp"
+#include "npu_model/timer.hpp"
+
+namespace npusim {
+
+class Engines {
+ public:
+  Engines(Environment& environment, TaskListener& listener);
+
+  std::vector<MemoryPort*> ports();
+  void reset();
+
+  // Throws for a task that makes no sense. It gives the record its name.
+  firmware::Engine engine_for(const abi::TaskDescriptor& task, TaskRecord& record) const;
+  std::uint64_t free_engines() const;
+  // The engine must be free. Both stay in place until the task has ended.
+  void start(firmware::Engine engine, const abi::TaskDescriptor& task, TaskRecord& record);
+
+  // A record takes effect as it is retired, so that whoever sees it finds the task done.
+  void record_event(const abi::TaskDescriptor& task, Cycles at);
+
+ private:
+  struct Wait {
+    const abi::TaskDescriptor* task = nullptr;
+    std::uint32_t stream = 0;
+  };
+
+  std::vector<abi::CopyItem> items_of(const abi::TaskDescriptor& task) const;
+  void release_waits();
+  void end_event(std::uint32_t stream);
+
+  Environment& environment_;
+  TaskListener& listener_;
+  std::array<DmaChannel, 3> channels_;  // by Engine
+  AiCpu cpu_;
+  Timer event_timer_;
+  std::array<std::uint32_t, abi::max_events> events_{};
+  std::vector<Wait> waits_;
+};
+
+}  // namespace npusim

@@ -1,0 +1,31 @@
+// A simulation that a Device has to itself. SystemC knows only one at a time, so they take turns
+// under a lock, and leave any simulation of the program's own as they found it.
+#pragma once
+
+#include "npu_model/simulation.hpp"
+
+namespace npusim {
+
+class OwnSimulation final : public Simulation {
+ public:
+  OwnSimulation();
+  ~OwnSimulation() override;
+
+  void enter(const std::function<void()>& call) override;
+  void settle() override;
+  void wake_host() override;
+  // Before the modules are deleted.
+  void end_threads();
+
+ private:
+  void pass_time(const sc_core::sc_time& time) override;
+  void wait_until_woken() override;
+  void interrupt_host() noexcept override { sc_core::sc_pause(); }
+  void start(const std::function<void()>& call_sc_start);
+
+  sc_core::sc_simcontext* context_;
+  bool host_waits_ = false;
+  bool can_run_ = true;
+};
+
+}  // namespace npusim
