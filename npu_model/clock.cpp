@@ -17,7 +17,8 @@ void Clock::start() {
          "most two cycles",
          step.to_string(), mhz_);
   }
-  cycles_per_step_ = static_cast<std::uint64_t>(std::ceil(std::ldexp(cycles_per_step, fraction_bits)));
+  cycles_per_step_ =
+      static_cast<std::uint64_t>(std::ceil(std::ldexp(cycles_per_step, fraction_bits)));
   steps_per_cycle_ = std::ldexp(1 / static_cast<double>(cycles_per_step_), fraction_bits);
   // A double's error stays below a cycle, and the steps fit.
   last_cycle_ = static_cast<Cycles>(std::min(0x1p50, 0x1p62 * cycles_per_step));

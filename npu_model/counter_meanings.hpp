@@ -60,12 +60,13 @@ inline constexpr Meaning writes{"writes", "chunks", "Writes in flight between co
 inline constexpr Meaning block{"block", "index", "The block that the core last started"};
 inline constexpr Meaning state{"state", "code",
                                "A pipe's state: 0 idle, 1 busy, from 2 the stalls in their order"};
-inline constexpr Meaning busy{"busy", "level", "The pipe has an instruction in flight, or the control processor works"};
+inline constexpr Meaning busy{
+    "busy", "level", "The pipe has an instruction in flight, or the control processor works"};
 inline constexpr Meaning queue{"queue", "instructions", "Issued to the pipe and not yet started"};
 inline constexpr Meaning flags{"FROM_to_TO", "bits", "Flags that are set, one bit for each id"};
-inline constexpr std::array all{doorbell, interrupt, fault, tasks_written, tasks_done, ring_depth,
-                                running,  copies,    reads, writes,        block,
-                                state,    busy,      queue, flags};
+inline constexpr std::array all{doorbell,   interrupt, fault,  tasks_written, tasks_done,
+                                ring_depth, running,   copies, reads,         writes,
+                                block,      state,     busy,   queue,         flags};
 
 }  // namespace wire
 

@@ -78,7 +78,8 @@ class Device {
   std::vector<TaskRecord> take_records();
 
   // There is one host at a time. Its function is called as each task is retired, before any that
-  // follows it starts, and may use `memory` and `take_records`. An Error from it is the task's fault.
+  // follows it starts, and may use `memory` and `take_records`. An Error from it is the task's
+  // fault.
   void connect_host(std::function<void(std::uint32_t stream)> on_task_end);
   // A ChipModule would run on, so its unfinished tasks are dropped.
   void disconnect_host() noexcept;

@@ -17,8 +17,9 @@ constexpr double busy_kernel_us = 20;
 
 void add_kernel(const std::string& name, std::int64_t blocks, Cycles cycles) {
   const auto work = [cycles](isa::Core& core) { core.scalar_work(cycles); };
-  register_kernel({.name = name, .variants = {{.vector = work}}},
-                  {.tile = [blocks](const CallTilingRequest&) { return Tiling{.blocks = blocks}; }});
+  register_kernel(
+      {.name = name, .variants = {{.vector = work}}},
+      {.tile = [blocks](const CallTilingRequest&) { return Tiling{.blocks = blocks}; }});
 }
 
 void queue(Runtime& runtime, const Stream& stream, const std::string& kernel) {

@@ -18,8 +18,8 @@ Stream handle_to(const std::shared_ptr<host::Context>& context, std::uint32_t in
 }  // namespace
 
 Runtime::Runtime(const Chip& chip, const RuntimeOptions& options)
-    : context_(
-          std::make_shared<host::Context>(std::make_shared<Device>(chip, options.device), options)) {}
+    : context_(std::make_shared<host::Context>(std::make_shared<Device>(chip, options.device),
+                                               options)) {}
 
 Runtime::Runtime(std::shared_ptr<Device> device, const RuntimeOptions& options)
     : context_(std::make_shared<host::Context>(std::move(device), options)) {

@@ -74,9 +74,7 @@ class ElementCopier {
 }  // namespace
 
 AiCpu::AiCpu(const sc_core::sc_module_name& name, Environment& environment, TaskListener& listener)
-    : TimedModule(name, environment),
-      environment_(environment),
-      listener_(listener) {}
+    : TimedModule(name, environment), environment_(environment), listener_(listener) {}
 
 void AiCpu::start(TaskRecord& task, const abi::CpuCopy& copy) {
   if (copy.rank > max_rank) fail("the AI CPU takes at most {} axes, not {}", max_rank, copy.rank);

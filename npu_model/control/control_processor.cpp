@@ -141,8 +141,8 @@ void ControlProcessor::watch_for_spinning() {
 // Time must pass, or firmware that polls would stop the clock.
 void ControlProcessor::charge(std::string_view name, double ns, std::uint64_t times) {
   if (!handler_) return;  // it boots while the chip is reset
-  spend({name,
-         std::max<Cycles>(environment_.chip.cycles_in_ns(ns * static_cast<double>(times)), 1)});
+  spend(
+      {name, std::max<Cycles>(environment_.chip.cycles_in_ns(ns * static_cast<double>(times)), 1)});
 }
 
 void ControlProcessor::perform(Access& access) {
@@ -162,7 +162,8 @@ void ControlProcessor::perform(Access& access) {
       return charge(writing.at(which), chip.firmware_register_ns);
     case Access::Kind::fetch:
       bus_.fetch(access.address, access.out, access.value);
-      return charge("fetch", chip.firmware_fetch_ns, (access.value + fetch_bytes - 1) / fetch_bytes);
+      return charge("fetch", chip.firmware_fetch_ns,
+                    (access.value + fetch_bytes - 1) / fetch_bytes);
     case Access::Kind::decide: return charge("decide", chip.firmware_decision_ns, access.value);
   }
 }

@@ -92,7 +92,8 @@ void ControlUnit::ring_doorbell(std::uint32_t index, std::uint64_t value) {
   if (was_idle && !stream.queued_at.empty()) await_doorbell(stream);
 }
 
-// A stream that is busy needs no interrupt: the firmware finds its next task once it has retired one.
+// A stream that is busy needs no interrupt: the firmware finds its next task once it has retired
+// one.
 void ControlUnit::await_doorbell(const Stream& stream) {
   doorbells_.call_at(stream.queued_at.front() + doorbell_latency_,
                      [this] { processor_.interrupt(); });
@@ -153,8 +154,9 @@ bool ControlUnit::time_out() {
   for (std::uint32_t index = 0; index < abi::max_streams; ++index) {
     const std::optional<std::string> neglect = neglect_of(index);
     if (!neglect) continue;
-    task_failed(index, processor_.fault(fmt::format("stalls: task {} of stream {} {}",
-                                                    streams_[index].ring.tasks_done, index, *neglect)));
+    task_failed(index,
+                processor_.fault(fmt::format("stalls: task {} of stream {} {}",
+                                             streams_[index].ring.tasks_done, index, *neglect)));
     return true;
   }
   if (busy_streams() == 0) {

@@ -33,15 +33,15 @@ void ControlUnit::check_index(Register which, std::uint32_t index) const {
 void ControlUnit::require(bool allowed, std::string_view verb, std::uint32_t index) const {
   if (allowed) return;
   const Stream& stream = streams_[index];
-  constexpr std::array stages{"has not been taken", "has been taken and not started",
-                              "is running", "has ended and not been retired"};
+  constexpr std::array stages{"has not been taken", "has been taken and not started", "is running",
+                              "has ended and not been retired"};
   const std::string state =
       stream.stage == Stage::in_ring && !has_queued_task(stream)
           ? "which has no task"
-          : fmt::format("whose {} {}", stream.stage == Stage::in_ring ? "task"
-                                       : stream.task.kind == abi::TaskKind::kernel
-                                           ? "kernel"
-                                           : "copy or event",
+          : fmt::format("whose {} {}",
+                        stream.stage == Stage::in_ring              ? "task"
+                        : stream.task.kind == abi::TaskKind::kernel ? "kernel"
+                                                                    : "copy or event",
                         stages.at(static_cast<std::size_t>(stream.stage)));
   throw processor_.fault(fmt::format("{} for stream {}, {}", verb, index, state));
 }

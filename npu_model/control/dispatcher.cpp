@@ -118,7 +118,8 @@ std::uint64_t Dispatcher::free_cores(CoreKind kind, std::uint32_t word) const {
   const std::span all(cores_);
   const auto cores = kind == CoreKind::cube ? all.subspan(vector_cores) : all.first(vector_cores);
   std::uint64_t bits = 0;
-  for (std::size_t bit = 0, index = word * 64ULL; bit < 64 && index < cores.size(); ++bit, ++index) {
+  for (std::size_t bit = 0, index = word * 64ULL; bit < 64 && index < cores.size();
+       ++bit, ++index) {
     if (cores[index]->launch() == nullptr) bits |= std::uint64_t{1} << bit;
   }
   return bits;

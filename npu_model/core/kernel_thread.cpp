@@ -32,8 +32,8 @@ void step_to_next_burst(isa::Store& store) {
 
 }  // namespace
 
-KernelThread::KernelThread(const sc_core::sc_module_name& name, Simulation& simulation, bool unrolls,
-                           std::function<void()> consume)
+KernelThread::KernelThread(const sc_core::sc_module_name& name, Simulation& simulation,
+                           bool unrolls, std::function<void()> consume)
     : sc_module(name), simulation_(simulation), unrolls_(unrolls), consume_(std::move(consume)) {
   SC_THREAD(run_blocks);
   sensitive << wake_.event();

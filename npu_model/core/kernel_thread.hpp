@@ -23,7 +23,8 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   SC_HAS_PROCESS(KernelThread);
   // `consume` has the core take what it can. The core calls `resume` once it has taken all.
   // With `unrolls`, bursts that go singly reach the core as the moves that they stand for.
-  KernelThread(const sc_core::sc_module_name& name, Simulation& simulation, bool unrolls, std::function<void()> consume);
+  KernelThread(const sc_core::sc_module_name& name, Simulation& simulation, bool unrolls,
+               std::function<void()> consume);
 
   // These two are for the core's own process.
   void start(const isa::KernelFunction& function, const isa::BlockInfo& block);

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "npu_model/chip/chip.hpp"
-#include "npu_model/memory/request_cutter.hpp"
 #include "npu_model/memory/memory_port.hpp"
+#include "npu_model/memory/request_cutter.hpp"
 
 namespace npusim {
 

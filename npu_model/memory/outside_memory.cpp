@@ -131,7 +131,8 @@ void OutsideMemory::release(Waiter& waiter) {
 }
 
 void OutsideMemory::watch() {
-  const Cycles deadline = last_progress_ + environment_.chip.cycles_in_ns(socket_.timeout_us * 1000);
+  const Cycles deadline =
+      last_progress_ + environment_.chip.cycles_in_ns(socket_.timeout_us * 1000);
   if (now() < deadline) return watchdog_.call_at(deadline, [this] { watch(); });
   fault_({ErrorCode::device_memory_error,
           fmt::format("memory has answered nothing for {} us, and owes {} responses",

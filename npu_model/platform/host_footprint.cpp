@@ -20,7 +20,8 @@ HostFootprint host_footprint(const Chip& chip, bool timing_only) {
       chip.vector_cores * LocalBuffers::total_bytes(chip, isa::CoreKind::vector) +
       chip.cube_cores * LocalBuffers::total_bytes(chip, isa::CoreKind::cube);
   return {.resident_bytes = state + (timing_only ? 0 : buffers),
-          .mapped_bytes = state + buffers + cores * KernelThread::stack_bytes + ControlProcessor::stack_bytes};
+          .mapped_bytes =
+              state + buffers + cores * KernelThread::stack_bytes + ControlProcessor::stack_bytes};
 }
 
 }  // namespace npusim

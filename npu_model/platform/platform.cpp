@@ -63,8 +63,9 @@ void Platform::add_cores(isa::CoreKind kind, std::int64_t count) {
   for (std::int64_t index = 0; index < count; ++index) {
     const std::string name = fmt::format("{}_core_{}", isa::core_kind_name(kind), index);
     const CoreId id{kind, index, std::ssize(cores_)};
-    AiCore& core = *cores_.emplace_back(std::make_unique<AiCore>(
-        name.c_str(), id, environment_, sync_, control_.dispatcher(), units_of(id, name, environment_)));
+    AiCore& core = *cores_.emplace_back(std::make_unique<AiCore>(name.c_str(), id, environment_,
+                                                                 sync_, control_.dispatcher(),
+                                                                 units_of(id, name, environment_)));
     for (MemoryPort* port : core.ports()) l2_.connect(*port);
     sync_.add_core(core);
     control_.dispatcher().add_core(core);

@@ -13,7 +13,8 @@ namespace npusim {
 using OptionalInitiatorSocket =
     tlm::tlm_initiator_socket<32, tlm::tlm_base_protocol_types, 1, sc_core::SC_ZERO_OR_MORE_BOUND>;
 
-// While it is unbound, the built-in HBM serves L2. Change the settings before the simulation starts.
+// While it is unbound, the built-in HBM serves L2. Change the settings before the simulation
+// starts.
 class MemorySocket : public OptionalInitiatorSocket {
  public:
   enum class Transport {

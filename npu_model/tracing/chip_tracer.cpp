@@ -44,8 +44,8 @@ class ChipTracer : public ChipObserver {
         doorbell_(sink, wire::doorbell),
         interrupt_(sink, wire::interrupt),
         fault_(sink, wire::fault),
-        processor_(sink.declare_signal(
-            wire_signal("chip.control.processor", wire::busy, 1, "Firmware"))),
+        processor_(
+            sink.declare_signal(wire_signal("chip.control.processor", wire::busy, 1, "Firmware"))),
         copies_(sink.declare_signal(wire_signal("chip.control.dma", wire::copies, 8, "Firmware"))),
         memory_(std::in_place, sink, environment.chip) {}
 

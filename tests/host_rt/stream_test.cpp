@@ -394,9 +394,10 @@ TEST_F(Streams, HostCallsCostTheirParametersAndFillTheirLane) {
                                       call("Launch Transpose", chip.host_launch_us),
                                       testing::Key("Synchronize")));
   // The firmware enters its handler, and makes three accesses before the one that calls the host.
-  EXPECT_NEAR(chip.to_us(runtime.now() - runtime.take_launches().front().record.end),
-              (chip.firmware_interrupt_ns + 3 * chip.firmware_register_ns) / 1000 + chip.host_sync_us,
-              0.001);
+  EXPECT_NEAR(
+      chip.to_us(runtime.now() - runtime.take_launches().front().record.end),
+      (chip.firmware_interrupt_ns + 3 * chip.firmware_register_ns) / 1000 + chip.host_sync_us,
+      0.001);
 }
 
 }  // namespace

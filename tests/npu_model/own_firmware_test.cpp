@@ -47,7 +47,8 @@ Handler writing(const std::vector<std::tuple<Register, std::uint32_t, std::uint3
 
 TEST(OwnFirmware, ChoosesTheCoresAndPaysForItsDecisions) {
   BareHost host(round_chip(), with_firmware([](Registers& registers) {
-                  if (registers.read(Register::ended_streams) != 0) return Driver(registers).retire(0);
+                  if (registers.read(Register::ended_streams) != 0)
+                    return Driver(registers).retire(0);
                   registers.write(Register::take, 0);
                   registers.decide(1000);
                   registers.write(Register::launch, 0, 6);
@@ -103,7 +104,8 @@ TEST(OwnFirmware, ThatBreaksTheProtocolIsToldHow) {
   expect(writing({taken, {launch, 0, 8}}), "on vector core 8, which does not exist");
   expect(writing({taken, {launch, 0, 1}, {launch, 0, 1}}), "on vector core 1, which is busy");
   expect(writing({taken, {launch, 0, 1}, {launch, 0, 2}, {launch, 0, 3}}), "none left to launch");
-  expect(writing({taken, {launch, 0, 1}, {retire, 0, 0}}), "retire for stream 0, whose kernel is running");
+  expect(writing({taken, {launch, 0, 1}, {retire, 0, 0}}),
+         "retire for stream 0, whose kernel is running");
   expect(writing({taken, {start, 0, 0}}), "wrote start for stream 0, whose kernel");
   expect(writing({{tasks_done, 0, 1}}), "wrote tasks_done, which can only be read");
   expect([](Registers& it) { it.read(retire); }, "read retire, which can only be written");

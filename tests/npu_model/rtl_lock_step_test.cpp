@@ -288,16 +288,16 @@ TEST(RtlMemorySide, RefusesAnEngineThatBreaksTheProtocol) {
   const Move move{scenario.moves.data()};
   const auto line_bytes = static_cast<std::uint32_t>(scenario.chip.l2_line_bytes);
   in_simulation([&](Simulation& own) {
-  Rig rig("rig", own, scenario, Twin::transactions);
-  rtl::MemorySide memory(rig.setup());
+    Rig rig("rig", own, scenario, Twin::transactions);
+    rtl::MemorySide memory(rig.setup());
 
-  EXPECT_THROW(memory.note_left_port(0), Error);
-  EXPECT_THROW(memory.take_store_beat(noise(8, 1)), Error);
-  EXPECT_THROW(memory.take_request({raw(tensor), 0}, move), Error);
-  EXPECT_THROW(memory.take_request({raw(tensor) + 1, line_bytes}, move), Error);
-  memory.take_request({raw(tensor), 8}, move);
-  EXPECT_THROW(memory.take_store_beat(noise(16, 1)), Error);
-  EXPECT_NO_THROW(memory.take_store_beat(noise(8, 1)));
+    EXPECT_THROW(memory.note_left_port(0), Error);
+    EXPECT_THROW(memory.take_store_beat(noise(8, 1)), Error);
+    EXPECT_THROW(memory.take_request({raw(tensor), 0}, move), Error);
+    EXPECT_THROW(memory.take_request({raw(tensor) + 1, line_bytes}, move), Error);
+    memory.take_request({raw(tensor), 8}, move);
+    EXPECT_THROW(memory.take_store_beat(noise(16, 1)), Error);
+    EXPECT_NO_THROW(memory.take_store_beat(noise(8, 1)));
   });
 }
 
@@ -357,7 +357,8 @@ TEST(RtlTranspose, GivesTheSameBytes) {
 
 TEST(RtlTranspose, TakesTheSameCycles) {
   for (std::uint64_t seed = 1; seed <= 10; ++seed) {
-    ASSERT_EQ(turn_at_random(seed, Twin::rtl).cycles, turn_at_random(seed, Twin::transactions).cycles)
+    ASSERT_EQ(turn_at_random(seed, Twin::rtl).cycles,
+              turn_at_random(seed, Twin::transactions).cycles)
         << "seed " << seed;
   }
 }

@@ -62,7 +62,8 @@ TEST_F(Scheduler, ATinyKernelWaitsOnlyForTheKernelThatRunsOnWhicheverStream) {
     for (const Cycles pause : {long_cycles / 2, 2 * long_cycles, 7 * long_cycles / 2}) {
       SCOPED_TRACE(fmt::format("stream {} after {} cycles", tiny, pause));
       host_.reset();
-      for (const std::uint32_t other : {1, 2}) submit((tiny + other) % 3, kernel(8, long_cycles), 15);
+      for (const std::uint32_t other : {1, 2})
+        submit((tiny + other) % 3, kernel(8, long_cycles), 15);
       for (int probe = 0; probe < 4; ++probe) {
         host_.device.advance(pause + (probe > 0 ? 2 * long_cycles : 0));
         submit(tiny, kernel(1, 100));
@@ -159,7 +160,9 @@ TEST_F(Scheduler, WaitingForAnEngineIsNoDuration) {
 }
 
 TEST_F(Scheduler, BlocksGoToCoresAsTheyComeFree) {
-  const auto uneven = [](Core& core) { core.scalar_work(core.block().index == 2 ? 0 : long_cycles); };
+  const auto uneven = [](Core& core) {
+    core.scalar_work(core.block().index == 2 ? 0 : long_cycles);
+  };
   const TaskRecord record = host_.run(uneven, 9);
   EXPECT_EQ(record.cores[2].blocks, 2);
   EXPECT_LT(record.duration(), long_cycles + 2000);

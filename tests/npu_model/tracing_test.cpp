@@ -160,7 +160,8 @@ TEST_F(Tracing, ShowsTheProcessorsTimeAndTheDepthOfEachRing) {
     Cycles free_at = 0;
   } firmware;
   host.device.attach(&firmware);
-  for (const std::uint32_t stream : {0, 1, 1, 1}) host.submit(host.task([](isa::Core&) {}, 5), stream);
+  for (const std::uint32_t stream : {0, 1, 1, 1})
+    host.submit(host.task([](isa::Core&) {}, 5), stream);
   const std::vector<TaskRecord> records = host.finish();
   host.device.attach(nullptr);
   EXPECT_EQ(firmware.cycles["start task"], 4 * chip.cycles_in_ns(chip.firmware_task_start_ns));

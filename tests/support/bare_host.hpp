@@ -16,8 +16,7 @@ class BareHost {
  public:
   explicit BareHost(const Chip& chip, const DeviceOptions& options = {.check = true})
       : BareHost(std::make_shared<Device>(chip, options)) {}
-  explicit BareHost(std::shared_ptr<Device> driven)
-      : owner(std::move(driven)), device(*owner) {
+  explicit BareHost(std::shared_ptr<Device> driven) : owner(std::move(driven)), device(*owner) {
     reset();
   }
 

@@ -26,9 +26,10 @@ class UsersSimulation : public ::testing::Test {
  protected:
   UsersSimulation() {
     reports.clear();
-    sc_report_handler::set_handler([](const sc_core::sc_report& report, const sc_core::sc_actions&) {
-      reports.emplace_back(report.get_msg());
-    });
+    sc_report_handler::set_handler(
+        [](const sc_core::sc_report& report, const sc_core::sc_actions&) {
+          reports.emplace_back(report.get_msg());
+        });
   }
   ~UsersSimulation() override { sc_report_handler::set_handler(nullptr); }
 
@@ -192,7 +193,8 @@ class OwnDriver : public UsersSimulation {
     cpu_.write(abi::register_address(Register::ring_base, stream), ring);
     cpu_.write(abi::register_address(Register::completion_base, stream), completion);
     cpu_.write(ring + tasks * sizeof(task), task);
-    cpu_.write(abi::register_address(Register::doorbell, stream), static_cast<std::uint32_t>(tasks + 1));
+    cpu_.write(abi::register_address(Register::doorbell, stream),
+               static_cast<std::uint32_t>(tasks + 1));
     rung_at_ = npu_.device()->now();
     sc_core::wait(cpu_.interrupt.posedge_event());
   }
@@ -206,7 +208,9 @@ TEST_F(OwnDriver, RunsKernelsThroughTheSocketAndThePin) {
   UserSimulation::run([&] {
     for (const std::uint32_t task : {1, 2}) {
       cpu_.blocking = task == 1;
-      launch([task](isa::Core& core) { core.issue(isa::ScalarWrite{.space = isa::Space::gm, .address = result, .bits = 40 + task}); });
+      launch([task](isa::Core& core) {
+        core.issue(isa::ScalarWrite{.space = isa::Space::gm, .address = result, .bits = 40 + task});
+      });
       EXPECT_EQ(cpu_.read(abi::register_address(Register::tasks_done, stream)), task);
       EXPECT_EQ(cpu_.read<std::uint32_t>(result), 40 + task);
       EXPECT_EQ(npu_.device()->take_records().back().queued, rung_at_);

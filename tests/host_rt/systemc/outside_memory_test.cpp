@@ -34,16 +34,18 @@ INSTANTIATE_TEST_SUITE_P(
 TEST_P(EveryTarget, GetsTheBaseProtocolAndMayAnswerOutOfOrder) {
   const auto [style, transport] = GetParam();
   const ProtocolChecker* checker = nullptr;
-  const auto build = [&, style = style, transport = transport](MemorySocket& socket, const Chip& chip) {
+  const auto build = [&, style = style, transport = transport](MemorySocket& socket,
+                                                               const Chip& chip) {
     auto checked = std::make_shared<CheckedMemory>("checked", chip, MemoryHabits{style, 300});
     socket.transport = transport;
     socket.bind(checked->checker.in);
     checker = &checked->checker;
     return checked;
   };
-  Runtime runtime(small_runtime_chip(),
-                  {.device = {.check = true,
-                              .memory = std::make_shared<MemoryModel>(MemoryModel{"checked", build})}});
+  Runtime runtime(
+      small_runtime_chip(),
+      {.device = {.check = true,
+                  .memory = std::make_shared<MemoryModel>(MemoryModel{"checked", build})}});
   transpose(runtime);
   const Tensor sent = host_ints({40'000});
   const Tensor back = download(runtime.stream(), upload(runtime.stream(), {sent})).front();
@@ -60,7 +62,8 @@ TEST(OutsideMemory, OfTheSameLatencyAndBandwidthTakesTheBuiltInTimeWithinFivePer
   one_pipe.hbm_turnaround_lines = 0;
   const DeviceOptions timing{.timing_only = true};
   double worst = 0;
-  for (const auto& [chip, style] : {std::pair(preset, Style::annotates), {preset, Style::four_phases},
+  for (const auto& [chip, style] : {std::pair(preset, Style::annotates),
+                                    {preset, Style::four_phases},
                                     {one_pipe, Style::waits}}) {
     Runtime built_in(chip, {.device = timing});
     Runtime outside(chip, on_plain({style}, timing));
@@ -123,7 +126,8 @@ TEST_F(LateAnswers, HoldTheScalarUnit) {
     EXPECT_EQ(core.read<std::int32_t>(core.argument(0)), 1);
     EXPECT_EQ(core.read<std::int32_t>(core.argument(0) + 2048), 513);
   });
-  expect_round_trips(1, [](isa::Core& core) { core.issue(isa::PollSlots{core.argument(0), 2, 512}); });
+  expect_round_trips(1,
+                     [](isa::Core& core) { core.issue(isa::PollSlots{core.argument(0), 2, 512}); });
 }
 
 TEST_F(LateAnswers, HoldACoreThatHitsALineWhichIsStillOnItsWay) {
@@ -165,9 +169,10 @@ TEST(OutsideMemory, ThatRefusesOrNeverAnswersIsAtFault) {
 
 TEST(OutsideMemory, WithATimerHidesNoDeadlock) {
   register_kernel({.name = "Hangs",
-                   .variants = {{.vector = [](isa::Core& core) {
-                                   core.wait_flag(isa::Pipe::mte2, isa::Pipe::scalar, 0);
-                                 }}}},
+                   .variants = {{.vector =
+                                     [](isa::Core& core) {
+                                       core.wait_flag(isa::Pipe::mte2, isa::Pipe::scalar, 0);
+                                     }}}},
                   {.tile = [](const CallTilingRequest&) { return Tiling{.blocks = 1}; }});
   Runtime runtime(small_runtime_chip(), on_plain({}));
   Executor executor(runtime);

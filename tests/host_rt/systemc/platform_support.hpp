@@ -57,11 +57,11 @@ class UserSimulation {
 };
 
 enum class Style : std::uint8_t {
-  annotates,     // b_transport, which adds to the delay
-  waits,         // b_transport, which waits
-  four_phases,   // END_REQ and BEGIN_RESP on the backward path
+  annotates,      // b_transport, which adds to the delay
+  waits,          // b_transport, which waits
+  four_phases,    // END_REQ and BEGIN_RESP on the backward path
   skips_end_req,  // BEGIN_RESP on the return path, one response at a time
-  completes,     // TLM_COMPLETED on the return path
+  completes,      // TLM_COMPLETED on the return path
 };
 
 struct MemoryHabits {
@@ -73,7 +73,8 @@ struct MemoryHabits {
   std::function<void(const tlm::tlm_generic_payload&)> sees;
 };
 
-// The latency and the bandwidth of the chip's HBM, channel by channel, and a timer that never stops.
+// The latency and the bandwidth of the chip's HBM, channel by channel, and a timer that never
+// stops.
 class PlainMemory : public sc_core::sc_module {
  public:
   SC_HAS_PROCESS(PlainMemory);
@@ -164,7 +165,8 @@ inline Cycles copy_view(Runtime& runtime, std::int64_t elements, const View& vie
   if (real) {
     Ints expected;
     for (std::int64_t at = 0; at < element_count(view.shape); ++at) {
-      expected.push_back(at / view.shape[1] * view.strides[0] + at % view.shape[1] * view.strides[1]);
+      expected.push_back(at / view.shape[1] * view.strides[0] +
+                         at % view.shape[1] * view.strides[1]);
     }
     EXPECT_TRUE(dense.values<std::int32_t>() == expected);
   }

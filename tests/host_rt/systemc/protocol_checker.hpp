@@ -110,7 +110,8 @@ class ProtocolChecker : public sc_core::sc_module,
     state.phase = phase;
     state.at = at;
     if (phase != tlm::BEGIN_REQ) release(request_, it, at);
-    if (phase == tlm::BEGIN_RESP) take(response_, it, at, "a response began before the last had ended");
+    if (phase == tlm::BEGIN_RESP)
+      take(response_, it, at, "a response began before the last had ended");
     if (phase == tlm::END_RESP) close(it, at);
   }
 
@@ -139,10 +140,12 @@ class ProtocolChecker : public sc_core::sc_module,
     return status;
   }
 
-  tlm::tlm_sync_enum nb_transport_fw(Payload& payload, tlm::tlm_phase& phase, Time& delay) override {
+  tlm::tlm_sync_enum nb_transport_fw(Payload& payload, tlm::tlm_phase& phase,
+                                     Time& delay) override {
     return pass(true, payload, phase, delay);
   }
-  tlm::tlm_sync_enum nb_transport_bw(Payload& payload, tlm::tlm_phase& phase, Time& delay) override {
+  tlm::tlm_sync_enum nb_transport_bw(Payload& payload, tlm::tlm_phase& phase,
+                                     Time& delay) override {
     return pass(false, payload, phase, delay);
   }
   unsigned transport_dbg(Payload& payload) override { return out->transport_dbg(payload); }
