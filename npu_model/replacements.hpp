@@ -7,10 +7,12 @@
 #include <utility>
 
 #include "npu_model/chip/chip.hpp"
-#include "npu_model/firmware/registers.hpp"
 
 namespace npusim {
 
+namespace firmware {
+class Registers;
+}
 class MemorySocket;
 
 struct Firmware {

@@ -6,6 +6,7 @@
 
 #include "npu_model/control/ai_cpu.hpp"
 #include "npu_model/control/dma_channel.hpp"
+#include "npu_model/firmware/registers.hpp"
 #include "npu_model/timer.hpp"
 
 namespace npusim {
