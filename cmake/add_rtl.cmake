@@ -41,7 +41,11 @@ function(npusim_add_rtl name)
   if(NOT ARG_SOURCES)
     set(ARG_SOURCES ${NPUSIM_SOURCES}/main.cpp)
   endif()
-  add_executable(${name} ${ARG_SOURCES} ${objects})
+  file(CONFIGURE OUTPUT ${name}_name.cpp CONTENT [[
+#include "npu_model/replacements.hpp"
+static const bool named = (npusim::name_own_rtl("@name@"), true);
+]] @ONLY)
+  add_executable(${name} ${ARG_SOURCES} ${CMAKE_CURRENT_BINARY_DIR}/${name}_name.cpp ${objects})
   target_link_libraries(${name} PRIVATE npusim::testbench)
 
   find_package(GTest QUIET)

@@ -55,7 +55,7 @@ class Stream {
   // Holds the tasks queued after this call until the event is reached.
   void wait(const Event& event) const;
 
-  // Calls the function at the moment when the tasks queued so far have ended, and before any later
+  // Calls the function as the firmware retires the last task queued so far, and before any later
   // one starts; at once if there are none. It takes no simulated time, and may not queue or wait.
   // A reset drops it.
   void then(std::function<void()> call) const;

@@ -58,13 +58,16 @@ class Device {
   std::uint64_t read_register(abi::Register which, std::uint32_t stream = 0) const;
   void write_register(abi::Register which, std::uint32_t stream, std::uint64_t value);
 
-  // Cycles since the last reset. The device runs only inside the next two calls.
+  // Cycles since the last reset. The device runs only inside the next three calls.
   Cycles now() const;
   void advance(Cycles cycles);
 
   // Runs until a task finishes or fails. When nothing can ever happen again, the tasks that are
   // stuck fail with a timeout code; false means that there were none, and acknowledges all.
   bool wait_for_interrupt();
+
+  // Runs until a memory model has answered all write-backs, or has failed.
+  void flush_memory();
 
   // After a failure: the kernel, core, block, instruction, source line and rule.
   const std::string& fault_message() const;

@@ -2,8 +2,9 @@
 
 #include <sysc/kernel/sc_dynamic_processes.h>
 
+#include <algorithm>
 #include <mutex>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "base/error.hpp"
@@ -15,6 +16,7 @@
 #ifdef __SANITIZE_ADDRESS__
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sanitizer/common_interface_defs.h>
 
 // SystemC tells AddressSanitizer that the main stack is empty, after which each exception leaves
 // false reports behind. This passes the thread's real stack on instead.
@@ -45,11 +47,16 @@ std::recursive_mutex& turn_lock() {
   return lock;
 }
 
+std::string text_of(const sc_core::sc_report& report) {
+  return fmt::format("SystemC: {}: {}", report.get_msg_type(), report.get_msg());
+}
+
 // SystemC's own handler prints to standard output, where results go.
 void log_report(const sc_core::sc_report& report, const sc_core::sc_actions& /*actions*/) {
-  const std::string text = fmt::format("SystemC: {}: {}", report.get_msg_type(), report.get_msg());
-  if (report.get_severity() >= sc_core::SC_ERROR) throw Error(ErrorCode::internal, text);
-  report.get_severity() == sc_core::SC_INFO ? log_debug(text) : log_warning(text);
+  // Nothing else may be thrown, since SystemC reports whatever leaves a process and catches this.
+  if (report.get_severity() >= sc_core::SC_ERROR) throw sc_core::sc_report(report);
+  report.get_severity() == sc_core::SC_INFO ? log_debug(text_of(report))
+                                            : log_warning(text_of(report));
 }
 
 // While it lives, SystemC acts on this context. A handler that the program has set stays.
@@ -74,10 +81,11 @@ class Turn {
   sc_core::sc_report_handler_proc handler_ = sc_report_handler::get_handler();
 };
 
+// SystemC remembers every name, so it is always the same.
 sc_core::sc_process_handle spawn_method(const std::function<void()>& work) {
   sc_core::sc_spawn_options options;
   options.spawn_method();
-  return sc_core::sc_spawn(work, sc_core::sc_gen_unique_name("npusim"), &options);
+  return sc_core::sc_spawn(work, "npusim", &options);
 }
 
 // All contexts share one record of the main stack, to which threads return. So a simulation must
@@ -93,18 +101,22 @@ void call_on_main_stack(const std::function<void()>& call) {
     }
     done.notify();
   });
-  sc_core::wait(done);
+  try {
+    sc_core::wait(done);
+  } catch (const sc_core::sc_unwind_exception&) {
+    method.kill();
+    throw;
+  }
   method.kill();
   if (thrown) std::rethrow_exception(thrown);
 }
 
-void gather_threads(const std::vector<sc_core::sc_object*>& objects,
-                    std::vector<sc_core::sc_process_handle>& threads) {
+void gather_processes(const std::vector<sc_core::sc_object*>& objects,
+                      std::vector<sc_core::sc_process_handle>& processes) {
   for (sc_core::sc_object* object : objects) {
-    gather_threads(object->get_child_objects(), threads);
-    const sc_core::sc_process_handle process(object);
-    if (process.valid() && process.proc_kind() != sc_core::SC_METHOD_PROC_) {
-      threads.push_back(process);
+    gather_processes(object->get_child_objects(), processes);
+    if (const sc_core::sc_process_handle process(object); process.valid()) {
+      processes.push_back(process);
     }
   }
 }
@@ -126,23 +138,23 @@ void OwnSimulation::enter(const std::function<void()>& call) {
   const std::lock_guard lock(turn_lock());
   const auto in_turn = [&] {
     const Turn turn(context_);
-    call();
+    try {
+      call();
+    } catch (const sc_core::sc_report& report) {
+      fail(ErrorCode::device_memory_error, "{}", text_of(report));
+    }
   };
   if (sc_core::sc_curr_simcontext == context_ || !in_thread_process()) return in_turn();
   if (!sc_core::sc_is_unwinding()) return call_on_main_stack(in_turn);
   // A thread that is being killed cannot wait, and only destructors call from it.
-  can_run_ = false;
+  can_run_ = on_main_stack_ = false;
   in_turn();
 }
 
 void OwnSimulation::start(const std::function<void()>& call_sc_start) {
   if (!can_run_) fail(ErrorCode::internal, "the simulation has ended; reset the device");
   can_run_ = false;
-  try {
-    call_sc_start();
-  } catch (const sc_core::sc_report& report) {
-    fail(ErrorCode::device_memory_error, "a SystemC process failed: {}", report.get_msg());
-  }
+  call_sc_start();
   if (sc_core::sc_get_status() == sc_core::SC_STOPPED) {
     fail(ErrorCode::device_memory_error, "the memory model called sc_stop");
   }
@@ -150,7 +162,10 @@ void OwnSimulation::start(const std::function<void()>& call_sc_start) {
 }
 
 void OwnSimulation::pass_time(const sc_core::sc_time& time) {
-  start([&] { sc_core::sc_start(time); });
+  const sc_core::sc_time end = sc_core::sc_time_stamp() + time;
+  do {  // a memory model may pause it early
+    start([&] { sc_core::sc_start(end - sc_core::sc_time_stamp()); });
+  } while (sc_core::sc_time_stamp() < end && !has_exception());
 }
 
 void OwnSimulation::wait_until_woken() {
@@ -170,16 +185,35 @@ void OwnSimulation::settle() {
   sc_core::sc_pending_activity_at_future_time();
 }
 
-// SystemC 3.0.1 reads freed memory if a simulation is deleted while it still has a thread.
-// In 2.3.4 the threads may stay, and one that ends leaves AddressSanitizer on the wrong stack.
-void OwnSimulation::end_threads() {
-  if (SC_VERSION_MAJOR < 3 || !can_run_) return;
-  spawn_method([] {
-    std::vector<sc_core::sc_process_handle> threads;
-    gather_threads(sc_core::sc_get_top_level_objects(), threads);
-    for (sc_core::sc_process_handle& thread : threads) thread.kill();
-  });
-  run_for(sc_core::SC_ZERO_TIME);
+void OwnSimulation::end_threads() const {
+  if (on_main_stack_) end_threads_before_deletion();
+}
+
+void end_threads_before_deletion() {
+  if (!sc_core::sc_is_running()) return;
+  std::vector<sc_core::sc_process_handle> processes;
+  gather_processes(sc_core::sc_get_top_level_objects(), processes);
+  const auto method = std::ranges::find(processes, sc_core::SC_METHOD_PROC_,
+                                        &sc_core::sc_process_handle::proc_kind);
+  if (method == processes.end()) return;
+  // In 2.3.4 only a process can kill, and after an error none can run. So this poses as one.
+  auto& running =
+      const_cast<sc_core::sc_curr_proc_info&>(*sc_core::sc_curr_simcontext->get_curr_proc_info());
+  const sc_core::sc_curr_proc_info before = running;
+  running.process_handle = dynamic_cast<sc_core::sc_process_b*>(method->get_process_object());
+  running.kind = sc_core::SC_METHOD_PROC_;
+  for (sc_core::sc_process_handle& process : processes) {
+    if (process.proc_kind() == sc_core::SC_METHOD_PROC_) continue;
+    if (SC_VERSION_MAJOR < 3 && !process.dynamic()) continue;
+    process.kill();
+#ifdef __SANITIZE_ADDRESS__
+    // A thread that ends does not say that the main stack is back.
+    void* saved = nullptr;
+    __sanitizer_start_switch_fiber(&saved, nullptr, 0);
+    __sanitizer_finish_switch_fiber(saved, nullptr, nullptr);
+#endif
+  }
+  running = before;
 }
 
 }  // namespace npusim

@@ -6,6 +6,10 @@
 
 namespace npusim {
 
+// When the current simulation is deleted, SystemC 2.3.4 leaks the stacks of threads that were
+// spawned, and 3.0.1 reads freed memory if it has any thread. This needs it to have a method.
+void end_threads_before_deletion();
+
 class OwnSimulation final : public Simulation {
  public:
   OwnSimulation();
@@ -15,7 +19,7 @@ class OwnSimulation final : public Simulation {
   void settle() override;
   void wake_host() override;
   // Before the modules are deleted.
-  void end_threads();
+  void end_threads() const;
 
  private:
   void pass_time(const sc_core::sc_time& time) override;
@@ -26,6 +30,7 @@ class OwnSimulation final : public Simulation {
   sc_core::sc_simcontext* context_;
   bool host_waits_ = false;
   bool can_run_ = true;
+  bool on_main_stack_ = true;
 };
 
 }  // namespace npusim

@@ -7,6 +7,7 @@ namespace {
 
 constinit std::shared_ptr<const Firmware> default_firmware;
 constinit std::shared_ptr<const MemoryModel> default_memory;
+const char* own_rtl = nullptr;
 
 }  // namespace
 
@@ -16,15 +17,21 @@ void replace_firmware(std::shared_ptr<const Firmware> firmware) {
 void replace_memory(std::shared_ptr<const MemoryModel> memory) {
   default_memory = std::move(memory);
 }
+void name_own_rtl(const char* name) noexcept { own_rtl = name; }
 
 std::shared_ptr<const Firmware> replaced_firmware() { return default_firmware; }
 std::shared_ptr<const MemoryModel> replaced_memory() { return default_memory; }
 
+std::string replaced_parts() {
+  std::string parts;
+  if (default_firmware) parts += "+" + default_firmware->name;
+  if (default_memory) parts += "+" + default_memory->name;
+  if (own_rtl != nullptr) parts += std::string("+") + own_rtl;
+  return parts;
+}
+
 std::string chip_label(const Chip& chip) {
-  std::string label = chip.name;
-  if (default_firmware) label += "+" + default_firmware->name;
-  if (default_memory) label += "+" + default_memory->name;
-  return label + "@" + parameter_hash(chip);
+  return chip.name + replaced_parts() + "@" + parameter_hash(chip);
 }
 
 }  // namespace npusim

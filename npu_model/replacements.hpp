@@ -42,8 +42,13 @@ struct MemoryModel {
 void replace_firmware(std::shared_ptr<const Firmware> firmware);
 void replace_memory(std::shared_ptr<const MemoryModel> memory);
 
+// npusim_add_rtl calls this before `main`.
+void name_own_rtl(const char* name) noexcept;
+
 std::shared_ptr<const Firmware> replaced_firmware();
 std::shared_ptr<const MemoryModel> replaced_memory();
+// The names of all three, each after a "+"; empty if none is replaced.
+std::string replaced_parts();
 
 // As results name their chip: "910b2@hash", or "910b2+dram@hash" with a part replaced.
 std::string chip_label(const Chip& chip);

@@ -42,6 +42,7 @@ class Simulation {
   std::int64_t wakes_due = 0;
 
  protected:
+  bool has_exception() const { return passed_on_ != nullptr; }
   void throw_what_was_passed_on();
 
  private:

@@ -1,6 +1,7 @@
 // Makes calls at given cycles; those of one cycle in the order in which they were given.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <utility>
@@ -8,6 +9,12 @@
 #include "npu_model/timed_module.hpp"
 
 namespace npusim {
+
+// Infinity stands for longer than anyone will simulate.
+inline Cycles timeout_cycles(const Chip& chip, double timeout_us) {
+  if (!(timeout_us > 0)) fail("timeout_us must be above 0, and is {}", timeout_us);
+  return std::max<Cycles>(chip.cycles_in_ns(1000 * std::min(timeout_us, 1e9)), 1);
+}
 
 class Timer final : public TimedModule {
  public:

@@ -157,8 +157,9 @@ void TaskQueues::synchronize_all() {
       retire();
       return !has_unseen_tasks();
     });
-    throw_if_failed();  // memory may refuse a write-back after its task has ended
   }
+  device_.flush_memory();  // it may refuse a write-back after the task has ended
+  throw_if_failed();
   device_.acknowledge_all();
 }
 

@@ -36,12 +36,15 @@ ControlProcessor::ControlProcessor(const sc_core::sc_module_name& name,
 }
 
 Error ControlProcessor::fault(std::string_view what) const {
-  return {ErrorCode::firmware_error, fmt::format("firmware '{}' {}", firmware_->name, what)};
+  return {ErrorCode::firmware_error, fmt::format("firmware '{}' {}{}", firmware_->name, what,
+                                                 parked_ ? "; its handler is in a loop" : "")};
 }
 
 void ControlProcessor::interrupt() {
   pending_ = true;
-  if (stopped_ || running_) return;
+  if (stopped_) return;
+  if (std::exchange(parked_, false)) return wake_at(free_at_);
+  if (running_) return;
   running_ = true;
   access_ = {Access::Kind::enter};
   wake_at(free_at_);
@@ -57,6 +60,7 @@ Cycles ControlProcessor::spend(FirmwareWork work) {
 void ControlProcessor::stop() {
   cancel_wake();
   stopped_ = true;
+  parked_ = false;
   if (!std::exchange(running_, false)) return;
   abandoned_ = true;
   resume_.notify_in_next_delta();
@@ -91,11 +95,17 @@ void ControlProcessor::handle_interrupts() try {
   throw;  // SystemC is ending the thread
 } catch (const std::exception& error) {
   bus_.firmware_failed(fault(fmt::format("threw: {}", error.what())));
+} catch (...) {
+  bus_.firmware_failed(fault("threw something that is no std::exception"));
 }
 
 std::uint64_t ControlProcessor::request(const Access& access) {
+  // A decision touches nothing, and the cores of a run of launches were free before it. Their time
+  // is booked ahead, which spares an event for each block.
+  const bool ahead =
+      access.kind == Access::Kind::decide || (access.launches() && access_.launches());
   access_ = access;
-  wake_at(access.is_posted() ? now() : free_at_);
+  wake_at(ahead ? now() : free_at_);
   resume_.wait();
   if (std::exchange(abandoned_, false)) std::longjmp(idle_, 1);
   return access_.value;
@@ -119,8 +129,11 @@ void ControlProcessor::decide(std::uint32_t steps) {
 
 // Accesses take effect here, so that what they call has the main stack and may throw.
 void ControlProcessor::on_wake() {
+  if (polls_in_vain()) {
+    parked_ = true;
+    return;
+  }
   try {
-    watch_for_spinning();
     perform(access_);
   } catch (const Error& error) {
     bus_.firmware_failed(error);
@@ -128,14 +141,14 @@ void ControlProcessor::on_wake() {
   if (!stopped_) resume_.notify();
 }
 
-// Polling is harmless while the rest of the chip is at work, and time passes.
-void ControlProcessor::watch_for_spinning() {
-  if (environment_.simulation.wakes_due > 0 && handler_ && !access_.is_posted()) {
-    fruitless_accesses_ = 0;
-  } else if (++fruitless_accesses_ > most_fruitless_accesses) {
-    throw fault(fmt::format("stalls: it has made {} accesses without returning or moving a task on",
-                            most_fruitless_accesses));
-  }
+// Firmware that polls a chip on which nothing happens sleeps until the next interrupt. The chip is
+// then idle, and a stall or a deadlock shows as with any other firmware.
+bool ControlProcessor::polls_in_vain() {
+  const bool time_passes = handler_ && access_.kind != Access::Kind::decide;
+  if (environment_.simulation.wakes_due > 0 && time_passes) fruitless_accesses_ = 0;
+  if (++fruitless_accesses_ <= most_fruitless_accesses) return false;
+  fruitless_accesses_ = 0;
+  return true;
 }
 
 // Time must pass, or firmware that polls would stop the clock.

@@ -56,11 +56,7 @@ class ControlProcessor final : public TimedModule, private firmware::Registers {
     DeviceAddress address{};
     void* out = nullptr;
 
-    // Nothing that happens meanwhile can change these, so their time is booked ahead. That spares
-    // an event for each block.
-    bool is_posted() const {
-      return kind == Kind::decide || (kind == Kind::write && which == firmware::Register::launch);
-    }
+    bool launches() const { return kind == Kind::write && which == firmware::Register::launch; }
   };
 
   // On the firmware's stack.
@@ -74,7 +70,7 @@ class ControlProcessor final : public TimedModule, private firmware::Registers {
 
   void on_wake() override;
   void perform(Access& access);
-  void watch_for_spinning();
+  bool polls_in_vain();
   void charge(std::string_view name, double ns, std::uint64_t times = 1);
 
   const Environment& environment_;
@@ -88,6 +84,7 @@ class ControlProcessor final : public TimedModule, private firmware::Registers {
   std::int64_t fruitless_accesses_ = 0;
   bool pending_ = false;
   bool running_ = false;
+  bool parked_ = false;
   bool stopped_ = false;
   bool abandoned_ = false;  // and still on its stack
 };

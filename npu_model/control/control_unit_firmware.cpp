@@ -1,5 +1,6 @@
 // The firmware's registers. They refuse whatever breaks the protocol.
 #include <array>
+#include <utility>
 
 #include "npu_model/control/control_unit.hpp"
 #include "npu_model/firmware/driver.hpp"
@@ -25,9 +26,16 @@ const RegisterFacts& facts_of(Register which) {
 }  // namespace
 
 void ControlUnit::check_index(Register which, std::uint32_t index) const {
-  if (facts_of(which).index != IndexKind::stream || index < abi::max_streams) return;
-  throw processor_.fault(
-      fmt::format("used {} of stream {}, which does not exist", facts_of(which).name, index));
+  const auto& [name, kind] = facts_of(which);
+  if (kind == IndexKind::stream && index >= abi::max_streams) {
+    throw processor_.fault(fmt::format("used {} of stream {}, which does not exist", name, index));
+  }
+  const Chip& chip = environment_.chip;
+  const std::int64_t cores =
+      which == Register::free_cube_cores ? chip.cube_cores : chip.vector_cores;
+  if (kind == IndexKind::word && index > 0 && index >= ceil_div(cores, 64)) {
+    throw processor_.fault(fmt::format("used word {} of {}, which does not exist", index, name));
+  }
 }
 
 void ControlUnit::require(bool allowed, std::string_view verb, std::uint32_t index) const {
@@ -83,6 +91,7 @@ std::uint64_t ControlUnit::read(Register which, std::uint32_t index) {
 }
 
 void ControlUnit::fetch(DeviceAddress address, void* out, std::size_t bytes) try {
+  if (std::cmp_greater(bytes, environment_.chip.memory_bytes())) fail("the chip has fewer");
   environment_.memory.read(address, out, static_cast<std::int64_t>(bytes));
 } catch (const Error& error) {
   throw processor_.fault(fmt::format("fetched {} bytes: {}", bytes, error.what()));
@@ -100,7 +109,7 @@ bool ControlUnit::write(Register which, std::uint32_t index, std::uint32_t value
       throw processor_.fault(fmt::format("wrote {}, which can only be read", facts_of(which).name));
   }
 } catch (const Error& error) {
-  if (index >= abi::max_streams) throw;
+  if (error.code() == ErrorCode::firmware_error) throw;  // the stream may not even be in use
   task_failed(index, error);
   return false;
 }

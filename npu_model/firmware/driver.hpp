@@ -34,12 +34,17 @@ class Driver {
  public:
   explicit Driver(Registers& registers)
       : registers_(registers),
-        vector_words_(words_for(registers.read(Register::vector_cores))),
-        cube_words_(words_for(registers.read(Register::cube_cores))),
+        vector_cores_(static_cast<std::uint32_t>(registers.read(Register::vector_cores))),
+        cube_cores_(static_cast<std::uint32_t>(registers.read(Register::cube_cores))),
         ring_depth_(registers.read(Register::ring_depth)) {}
 
   Streams queued() { return static_cast<Streams>(registers_.read(Register::queued_streams)); }
   Streams ended() { return static_cast<Streams>(registers_.read(Register::ended_streams)); }
+
+  // How many of a kernel's blocks the chip runs at a time.
+  std::uint32_t places_for(const Task& task) const {
+    return (task.needs & cube_units) != 0 ? cube_cores_ : vector_cores_;
+  }
 
   Task take(std::uint32_t stream) {
     Task task;
@@ -78,16 +83,17 @@ class Driver {
   static constexpr std::uint32_t word_cores = 64;
   using Cores = std::array<std::uint64_t, 1024 / word_cores>;
 
-  static std::uint32_t words_for(std::uint64_t cores) {
-    return static_cast<std::uint32_t>((cores + word_cores - 1) / word_cores);
+  static std::uint32_t words_for(std::uint32_t cores) {
+    return (cores + word_cores - 1) / word_cores;
   }
   static bool holds(const Cores& cores, std::uint32_t core) {
     return (cores[core / word_cores] >> core % word_cores & 1) != 0;
   }
 
-  Cores free_cores(Register which, std::uint32_t words) {
+  Cores free_cores(Register which, std::uint32_t count) {
     Cores cores{};
-    for (std::uint32_t word = 0; word < words; ++word) cores[word] = registers_.read(which, word);
+    for (std::uint32_t word = 0; word < words_for(count); ++word)
+      cores[word] = registers_.read(which, word);
     return cores;
   }
 
@@ -95,14 +101,14 @@ class Driver {
   bool launch_blocks(std::uint32_t stream, Task& task) {
     const bool on_vectors = (task.needs & vector_units) != 0;
     const bool on_cubes = (task.needs & cube_units) != 0;
-    const Cores vectors = free_cores(Register::free_vector_cores, on_vectors ? vector_words_ : 0);
-    const Cores cubes = free_cores(Register::free_cube_cores, on_cubes ? cube_words_ : 0);
+    const Cores vectors = free_cores(Register::free_vector_cores, on_vectors ? vector_cores_ : 0);
+    const Cores cubes = free_cores(Register::free_cube_cores, on_cubes ? cube_cores_ : 0);
     const auto group_is_free = [&](std::uint32_t cube) {
       return holds(vectors, 2 * cube) &&
              holds(vectors, 2 * cube + task.descriptor.vector_ratio - 1);
     };
     const std::uint32_t before = task.left;
-    for (std::uint32_t word = 0; word < (on_cubes ? cube_words_ : vector_words_); ++word) {
+    for (std::uint32_t word = 0; word < words_for(places_for(task)); ++word) {
       for_each_bit((on_cubes ? cubes : vectors)[word], [&](std::uint32_t bit) {
         const std::uint32_t core = word * word_cores + bit;
         if (task.left == 0 || (on_cubes && on_vectors && !group_is_free(core))) return;
@@ -114,8 +120,8 @@ class Driver {
   }
 
   Registers& registers_;
-  std::uint32_t vector_words_;
-  std::uint32_t cube_words_;
+  std::uint32_t vector_cores_;
+  std::uint32_t cube_cores_;
   std::uint64_t ring_depth_;
 };
 

@@ -26,14 +26,19 @@ class TaskScheduler {
     std::uint32_t priority = 0;
     std::uint32_t passes = 0;
     std::uint64_t ticket = 0;  // rises with each task that is taken
-    std::uint64_t served = 0;  // cycles of cores and engines, on the scale of `last_served_`
+    // Cycles of cores and engines, on the scale of `last_served_`.
+    std::uint64_t served = 0;
     std::uint64_t last_work = 0;
-    std::uint64_t served_after = 0;  // this task, if it is like the last
+    std::uint64_t expected_work = 0;
+    // What its kernel takes of the cores, which its next is expected to need too.
+    Units kernel_units = 0;
+    std::uint32_t kernel_share = 0;
   };
 
   void retire(std::uint32_t stream);
-  void take(std::uint32_t stream);
+  void take(std::uint32_t stream, bool was_idle);
   bool dispatch_next();
+  bool yields(std::uint32_t stream);
   void note_dispatch(std::uint32_t stream);
   Streams rivals_of(std::uint32_t stream, Streams among) const;
   std::uint32_t first_of(Streams among, auto rank);
@@ -41,6 +46,7 @@ class TaskScheduler {
   Registers& registers_;
   Driver driver_;
   std::array<Stream, abi::max_streams> streams_{};
+  Streams taken_ = 0;
   Streams waiting_ = 0;  // whose tasks have something left to dispatch
   std::uint64_t tickets_ = 0;
   // For each priority, the most that a stream had been served when it began a task.

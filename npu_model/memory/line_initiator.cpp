@@ -19,14 +19,18 @@ LineInitiator::LineInitiator(const sc_core::sc_module_name& name, MemorySocket& 
       line_bytes_(static_cast<unsigned>(line_bytes)),
       listener_(std::move(listener)) {
   socket.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
-  SC_METHOD(begin_requests);
+  SC_METHOD(send_unsent);
   sensitive << may_request_;
   dont_initialize();
 }
 
 void LineInitiator::send(const LineTransfer& transfer, std::uint64_t tag) {
   unsent_.push_back({transfer, tag});
-  socket_.transport == MemorySocket::Transport::blocking ? call_worker() : may_request_.notify();
+  may_request_.notify();
+}
+
+void LineInitiator::send_unsent() {
+  socket_.transport == MemorySocket::Transport::blocking ? call_worker() : begin_requests();
 }
 
 LineInitiator::Payload& LineInitiator::take_next() {
@@ -60,10 +64,9 @@ void LineInitiator::free(tlm::tlm_generic_payload* payload) {
   spare_.push_back(static_cast<Payload*>(payload));
 }
 
-// A worker that is called runs only once the present one waits, so a target that never waits is
-// served by two.
+// This runs only once the present worker waits, so one serves a target that never does.
 void LineInitiator::call_worker() {
-  if (worker_called_) return;
+  if (worker_called_ || unsent_.empty()) return;
   if (!idle_workers_.empty()) {
     idle_workers_.back()->notify();
     idle_workers_.pop_back();
@@ -80,7 +83,7 @@ void LineInitiator::work(sc_core::sc_event& called) {
     worker_called_ = false;
     while (!unsent_.empty()) {
       Payload& payload = take_next();
-      if (!unsent_.empty()) call_worker();
+      if (!unsent_.empty()) may_request_.notify();
       sc_core::sc_time delay;
       socket_->b_transport(payload, delay);
       finish(payload, delay);

@@ -36,6 +36,7 @@ class LineInitiator final : public sc_core::sc_module,
     std::uint64_t tag = 0;
   };
 
+  void send_unsent();
   Payload& take_next();
   void finish(Payload& payload, const sc_core::sc_time& delay);
   void free(tlm::tlm_generic_payload* payload) override;

@@ -101,7 +101,10 @@ void OutsideMemory::responded(std::uint64_t tag, const tlm::tlm_generic_payload&
 
 void OutsideMemory::complete(std::uint64_t tag) {
   const Transaction transaction = std::move(open_.extract(tag).mapped());
-  if (open_.empty()) watchdog_.clear();
+  if (open_.empty()) {
+    watchdog_.clear();
+    environment_.simulation.wake_host();
+  }
   if (transaction.transfer.write) {
     if (open_writes_-- <= write_places_) return;
     const Wait wait = std::move(writes_without_place_.front());
@@ -131,8 +134,7 @@ void OutsideMemory::release(Waiter& waiter) {
 }
 
 void OutsideMemory::watch() {
-  const Cycles deadline =
-      last_progress_ + environment_.chip.cycles_in_ns(socket_.timeout_us * 1000);
+  const Cycles deadline = last_progress_ + timeout_cycles(environment_.chip, socket_.timeout_us);
   if (now() < deadline) return watchdog_.call_at(deadline, [this] { watch(); });
   fault_({ErrorCode::device_memory_error,
           fmt::format("memory has answered nothing for {} us, and owes {} responses",

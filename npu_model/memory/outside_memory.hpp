@@ -32,6 +32,7 @@ class OutsideMemory final : public sc_core::sc_module {
   void join_fetch(const Wait& wait, std::uint32_t line);
   // False, and `done` is never called, if there is nothing to wait for.
   bool await(const Wait& wait, TaskRecord& task, Done done);
+  bool owes_responses() const { return !open_.empty(); }
   // When the oldest wait began, or else the present cycle.
   Cycles oldest_wait() const;
 

@@ -8,7 +8,8 @@ namespace npusim {
 namespace {
 
 // A whole register, or either half of one.
-tlm::tlm_response_status access_register(Device& device, tlm::tlm_generic_payload& payload) {
+tlm::tlm_response_status access_register(Device& device, tlm::tlm_generic_payload& payload,
+                                         bool debug) {
   const std::uint64_t address = payload.get_address();
   const unsigned bytes = payload.get_data_length();
   const std::uint64_t number = address % abi::stream_register_bytes / abi::register_bytes;
@@ -28,7 +29,7 @@ tlm::tlm_response_status access_register(Device& device, tlm::tlm_generic_payloa
     device.write_register(which, stream, value);
   } else if (payload.is_read()) {
     std::memcpy(payload.get_data_ptr(), part, bytes);
-    if (which == abi::Register::tasks_done) device.acknowledge(stream, value);
+    if (which == abi::Register::tasks_done && !debug) device.acknowledge(stream, value);
   }
   return tlm::TLM_OK_RESPONSE;
 }
@@ -87,7 +88,7 @@ void ChipModule::transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& 
     } else if (is_in_memory(payload)) {
       access_memory(*device_, payload, false);
     } else {
-      status = access_register(*device_, payload);
+      status = access_register(*device_, payload, false);
     }
   } catch (const Error& error) {
     SC_REPORT_WARNING("npusim", error.what());
@@ -100,7 +101,8 @@ void ChipModule::transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& 
 unsigned ChipModule::transport_debug(tlm::tlm_generic_payload& payload) try {
   if (is_in_memory(payload)) {
     access_memory(*device_, payload, true);
-  } else if (payload.is_write() || access_register(*device_, payload) != tlm::TLM_OK_RESPONSE) {
+  } else if (payload.is_write() ||
+             access_register(*device_, payload, true) != tlm::TLM_OK_RESPONSE) {
     return 0;
   }
   return payload.get_data_length();
@@ -124,7 +126,8 @@ void ChipModule::watch() {
   if (timed_out) {
     control.time_out();
   } else {
-    timed_out_.notify(timeout_us, sc_core::SC_US);
+    const Clock& clock = device_->state_->environment().clock;
+    timed_out_.notify(clock.time_until(clock.now() + timeout_cycles(device_->chip(), timeout_us)));
   }
 }
 

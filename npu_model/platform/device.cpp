@@ -71,6 +71,12 @@ bool Device::wait_for_interrupt() {
   return interrupted;
 }
 
+void Device::flush_memory() {
+  const OutsideMemory& memory = state_->platform().outside_memory();
+  Simulation& simulation = state_->simulation();
+  while (memory.owes_responses()) simulation.enter([&] { simulation.run_until_woken(); });
+}
+
 const std::string& Device::fault_message() const {
   return state_->platform().control().fault_message();
 }

@@ -65,10 +65,10 @@ void Device::State::take_own_down() {
   own_->enter([this] {
     try {
       if (platform_) platform_->reset();
-      own_->end_threads();
     } catch (const std::exception& error) {
       log_error(error.what());
     }
+    own_->end_threads();
     platform_.reset();
   });
   tracer_.reset();

@@ -53,6 +53,7 @@ Platform::Platform(const sc_core::sc_module_name& name, Environment& environment
 void Platform::start_of_simulation() {
   environment_.clock.start();
   if (socket_.size() > 0) {
+    timeout_cycles(environment_.chip, socket_.timeout_us);  // refuses a bad one in good time
     l2_.use(outside_);
   } else if (const auto& model = environment_.options.memory) {
     fail("the memory model '{}' did not bind the socket", model->name);

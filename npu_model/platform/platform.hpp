@@ -18,6 +18,7 @@ class Platform final : public sc_core::sc_module {
 
   ControlUnit& control() { return control_; }
   L2Cache& l2() { return l2_; }
+  const OutsideMemory& outside_memory() const { return outside_; }
 
   void reset();
   // Without waiting for kernels to unwind, and without turning the clock back.

@@ -7,10 +7,12 @@ endif()
 set(runtime verilated.cpp verilated_dpi.cpp verilated_threads.cpp)
 list(TRANSFORM runtime PREPEND ${VERILATOR_ROOT}/include/)
 npusim_verilated_objects(verilator_runtime ${runtime})
+target_compile_definitions(verilator_runtime PRIVATE VL_USER_FATAL)
 npusim_verilate(dma_engine dma_engine ${CMAKE_CURRENT_SOURCE_DIR}/dma/dma_engine.f)
 npusim_verilate(transpose_unit transpose_unit ${CMAKE_CURRENT_SOURCE_DIR}/transpose/transpose_unit.f)
 
-add_library(rtl_wrappers OBJECT dma_wrapper.cpp transpose_wrapper.cpp waveform.cpp memory_side.cpp)
+add_library(rtl_wrappers OBJECT dma_wrapper.cpp transpose_wrapper.cpp fatal.cpp waveform.cpp
+  memory_side.cpp)
 # A program from npusim_add_rtl brings its own copy of a wrapper, and must not pull this one in.
 set_source_files_properties(dma_wrapper.cpp transpose_wrapper.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <tlm>
+#include <type_traits>
 #include <utility>
 
 #include "npu_model/replacements.hpp"
@@ -42,6 +43,8 @@ class MemorySocket : public OptionalInitiatorSocket {
 // called `socket`.
 template <class Target, class... Arguments>
 std::shared_ptr<const MemoryModel> memory_of(std::string name, const Arguments&... arguments) {
+  static_assert((!std::is_same_v<Arguments, sc_core::sc_time> && ...),
+                "an sc_time counts steps of another simulation's resolution; pass nanoseconds");
   const auto build = [arguments...](MemorySocket& socket, const Chip& chip) {
     auto target = std::make_shared<Target>("memory_model", chip, arguments...);
     socket.bind(target->socket);

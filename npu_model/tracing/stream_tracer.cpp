@@ -24,7 +24,9 @@ std::string task_name(const TaskRecord& task) {
 }  // namespace
 
 StreamTracer::StreamTracer(TraceSink& sink, std::uint32_t stream)
-    : sink_(sink), name_(fmt::format("stream {}", stream)) {
+    : sink_(sink),
+      name_(fmt::format("stream {}", stream)),
+      tasks_(lane("Streams", lane_order::streams)) {
   const std::string scope = fmt::format("chip.control.stream_{}", stream);
   tasks_written_ = sink.declare_signal(wire_signal(scope, wire::tasks_written, 32, "Firmware"));
   running_ = sink.declare_signal(wire_signal(scope, wire::running, 1, "Firmware"));
@@ -46,8 +48,8 @@ void StreamTracer::task_started(const TaskRecord& task) {
   task_ = {task_name(task), static_cast<std::int64_t>(task.task), task.start,
            sink_.take_launch(task.stream, task.task)};
   sink_.change(running_, task.start, 1);
-  if (task.start == task.taken) return;
-  sink_.slice({lane("Streams", lane_order::streams), task.taken, task.start, "waiting"});
+  if (abi::is_event(task.kind)) return;
+  sink_.slice({tasks_, task.taken, task.start, "waiting"});
 }
 
 void StreamTracer::task_finished(const TaskRecord& task, Cycles now) {
@@ -106,9 +108,8 @@ LaneId StreamTracer::lane(const char* group, int order) {
 
 void StreamTracer::draw_task(Cycles end, std::vector<TraceArg> args) {
   args.push_back({"task", task_->number});
-  const LaneId tasks = lane("Streams", lane_order::streams);
-  sink_.slice({tasks, task_->start, end, task_->name, SliceKind::span, args});
-  if (task_->launch) sink_.arrow("launch", *task_->launch, {tasks, task_->start});
+  sink_.slice({tasks_, task_->start, end, task_->name, SliceKind::span, args});
+  if (task_->launch) sink_.arrow("launch", *task_->launch, {tasks_, task_->start});
   sink_.change(running_, end, 0);
   task_.reset();
 }

@@ -39,13 +39,14 @@ class StreamTracer {
     Cycles start = 0;
   };
 
-  // Lanes appear when they are first used.
+  // Other lanes appear when they are first used.
   LaneId lane(const char* group, int order);
   SignalId cpu_signal();
   void draw_task(Cycles end, std::vector<TraceArg> args);
 
   TraceSink& sink_;
   std::string name_;
+  LaneId tasks_;
   SignalId tasks_written_;
   SignalId tasks_done_;
   SignalId running_;

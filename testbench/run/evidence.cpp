@@ -15,7 +15,7 @@ constexpr std::int64_t size_margin = 2;
 constexpr double clock_margin = 0.125;  // The measured 910B4 boards ran 10% above the preset.
 
 bool is_preset(const Chip& chip) {
-  if (replaced_firmware() || replaced_memory()) return false;
+  if (!replaced_parts().empty()) return false;
   static const std::vector<Chip> presets = [] {
     std::vector<Chip> chips;
     for (const std::string& name : chip_preset_names()) chips.push_back(load_chip(name));

@@ -21,7 +21,7 @@ class Caching : public testing::Test {
   CachingAllocator allocator_{runtime_};
 };
 
-TEST_F(Caching, ThenIsCalledAsTheLastTaskEndsAndTakesNoTime) {
+TEST_F(Caching, ThenIsCalledAsTheLastTaskIsRetiredAndTakesNoTime) {
   std::vector<Cycles> times;
   const auto note = [&] { times.push_back(runtime_.now()); };
   first_.then(note);
@@ -33,8 +33,13 @@ TEST_F(Caching, ThenIsCalledAsTheLastTaskEndsAndTakesNoTime) {
   EXPECT_EQ(times.size(), 1);
   runtime_.synchronize();
   const std::vector<Launch> launches = runtime_.take_launches();
-  EXPECT_THAT(times, testing::ElementsAre(0, launches.at(0).record.end));
-  EXPECT_EQ(launches.at(1).record.start, launches.at(0).record.end);
+  const Chip& chip = runtime_.chip();
+  const Cycles access = chip.cycles_in_ns(chip.firmware_register_ns);
+  const Cycles retired =
+      launches.at(0).record.end + chip.cycles_in_ns(chip.firmware_interrupt_ns) + 2 * access;
+  EXPECT_THAT(times, testing::ElementsAre(0, retired));
+  EXPECT_EQ(launches.at(1).record.taken,
+            retired + 5 * access + chip.cycles_in_ns(chip.firmware_fetch_ns));
 }
 
 TEST_F(Caching, AStreamGetsItsMemoryBackWhileTheTasksAreStillQueued) {

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "host_rt/transfer.hpp"
+#include "npu_model/firmware/registers.hpp"
 #include "tests/host_rt/runtime_support.hpp"
 #include "traces/trace_sink.hpp"
 
@@ -369,6 +370,17 @@ TEST_F(Streams, AFaultReachesTheCallerAndAResetRestoresEveryCycle) {
   queue(first, "Stuck");
   EXPECT_REFUSED(runtime.synchronize(), ErrorCode::vector_core_timeout, "Stuck");
   EXPECT_EQ(clean_run(), at_first);
+}
+
+TEST_F(Streams, AFirmwaresFaultReachesTheCallerEvenIfItNamesAnUnusedStream) {
+  struct Confused {
+    explicit Confused(firmware::Registers& its) : registers(its) {}
+    void service() { registers.write(firmware::Register::take, 5); }
+    firmware::Registers& registers;
+  };
+  runtime = Runtime(small_runtime_chip(), {.device = {.firmware = firmware_of<Confused>("mine")}});
+  queue(runtime.stream(), "OneCore");
+  EXPECT_REFUSED(runtime.synchronize(), ErrorCode::firmware_error, "stream 5, which has no task");
 }
 
 struct HostCallSink : TraceSink {

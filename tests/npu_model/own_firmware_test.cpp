@@ -1,5 +1,5 @@
 // A user's firmware: it replaces ours, and gets a fault that names what it did wrong.
-#include "npu_model/firmware/driver.hpp"
+#include "npu_model/firmware/task_scheduler.hpp"
 #include "tests/npu_model/model_support.hpp"
 
 namespace npusim::testing::own_firmware {
@@ -88,7 +88,16 @@ TEST(OwnFirmware, ThatSpinsIsStopped) {
                 while (it.read(Register::ended_streams) == 0) {
                 }
               }),
-              HasSubstr("100000 accesses without returning"));
+              HasSubstr("it has not taken it; its handler is in a loop"));
+}
+
+TEST(OwnFirmware, MayPollForEverAndIsNotBlamedForAKernelsDeadlock) {
+  BareHost host(round_chip(), with_firmware([](Registers& registers) {
+                  for (firmware::TaskScheduler scheduler(registers);;) scheduler.service();
+                }));
+  for (int task = 0; task < 2; ++task) EXPECT_EQ(host.run(work).duration(), 500 + 300 + 5000);
+  const auto stuck = [](Core& core) { core.wait_flag(Pipe::mte2, Pipe::scalar, 0); };
+  EXPECT_EQ(fault_of(host, host.task(stuck)).code(), ErrorCode::vector_core_timeout);
 }
 
 TEST(OwnFirmware, ThatBreaksTheProtocolIsToldHow) {
@@ -110,6 +119,10 @@ TEST(OwnFirmware, ThatBreaksTheProtocolIsToldHow) {
   expect(writing({{tasks_done, 0, 1}}), "wrote tasks_done, which can only be read");
   expect([](Registers& it) { it.read(retire); }, "read retire, which can only be written");
   expect([](Registers& it) { it.fetch(DeviceAddress{64}, &it, 8); }, "outside every allocation");
+  expect([](Registers& it) { it.fetch(abi::memory_base, &it, -1); }, "the chip has fewer");
+  expect([](Registers& it) { it.read(free_vector_cores, 1); }, "word 1 of free_vector_cores");
+  expect([](Registers&) { throw 42; },
+         "no std::exception");  // NOLINT(bugprone-std-exception-baseclass)
   expect([](Registers&) { throw std::out_of_range("no such slot"); }, "threw: no such slot");
 }
 

@@ -222,8 +222,15 @@ void in_simulation(const std::function<void(Simulation&)>& work) {
 
 Outcome run(const Scenario& scenario, Twin twin) {
   Outcome outcome;
-  in_simulation([&](Simulation& own) { outcome = Rig("rig", own, scenario, twin).run(); });
+  in_simulation([&](Simulation& own) {
+    Rig rig("rig", own, scenario, twin);
+    outcome = rig.run();
+  });
   return outcome;
+}
+
+std::ptrdiff_t first_difference(const auto& one, const auto& other) {
+  return std::ranges::mismatch(one, other).in1 - one.begin();
 }
 
 // Runs both twins, and expects the same bytes and requests.
@@ -232,8 +239,8 @@ std::pair<Outcome, Outcome> run_twins(const Scenario& scenario, Twin twin) {
   const auto& [model, rtl] = both;
   EXPECT_EQ(rtl.ends.size(), scenario.moves.size());
   EXPECT_EQ(rtl.requests, model.requests);
-  EXPECT_TRUE(rtl.buffer == model.buffer);
-  EXPECT_TRUE(rtl.memory == model.memory);
+  EXPECT_TRUE(rtl.buffer == model.buffer) << "from " << first_difference(rtl.buffer, model.buffer);
+  EXPECT_TRUE(rtl.memory == model.memory) << "from " << first_difference(rtl.memory, model.memory);
   return both;
 }
 
@@ -351,7 +358,7 @@ TEST(RtlTranspose, GivesTheSameBytes) {
     const auto model = turn_at_random(seed, Twin::transactions).buffers;
     const auto rtl = turn_at_random(seed, Twin::rtl).buffers;
     ASSERT_TRUE(rtl == model) << "seed " << seed << ", from instruction "
-                              << std::ranges::mismatch(rtl, model).in1 - rtl.begin();
+                              << first_difference(rtl, model);
   }
 }
 

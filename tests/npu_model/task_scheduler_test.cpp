@@ -81,15 +81,42 @@ TEST_F(Scheduler, ATinyKernelWaitsOnlyForTheKernelThatRunsOnWhicheverStream) {
   }
 }
 
-TEST_F(Scheduler, AHighPriorityGoesFirstAndALowOneDoesNotStarve) {
-  set_priority(0, 7);
-  submit(0, kernel(8, long_cycles), 2);
-  for (const std::uint32_t high : {1, 2}) submit(high, kernel(8, long_cycles), 10);
+TEST_F(Scheduler, ATinyKernelPaysNothingForWhatItsStreamRanBeforeItWasIdle) {
+  host_.run(kernel(8, 20 * long_cycles));
+  for (const std::uint32_t busy : {1, 2}) submit(busy, kernel(8, long_cycles), 3);
+  host_.device.advance(long_cycles / 2);
+  submit(0, kernel(1, 100));
+  EXPECT_EQ(streams_by_start().find('0'), 1);
+}
+
+TEST_F(Scheduler, AHighPriorityGoesFirstAndALowOneGetsEveryNinthTurn) {
   static_assert(TaskScheduler::most_passes == 8);
-  const std::string order = streams_by_start();
-  EXPECT_EQ(order.substr(0, 9), "121212120");
-  // Its next task is the oldest only once the two that were waiting have gone.
-  EXPECT_EQ(order.rfind('0'), 9 + 2 + 8);
+  set_priority(0, 7);
+  for (const std::int64_t blocks : {1, 4, 8, 12}) {
+    for (const bool records : {false, true}) {
+      submit(0, kernel(8, long_cycles), 2);
+      const abi::TaskDescriptor high = kernel(blocks, long_cycles / 4);
+      for (int task = 0; task < 20; ++task) {
+        submit(1, high);
+        if (records) submit(1, {.kind = TaskKind::record_event});
+      }
+      const std::string order = streams_by_start();
+      EXPECT_EQ(order.substr(0, 10), "1111111101") << blocks;
+      EXPECT_LE(order.rfind('0'), 18) << order;
+    }
+  }
+}
+
+TEST_F(Scheduler, ALowPriorityUsesTheCoresThatAHighOneLeaves) {
+  set_priority(0, 7);
+  for (const std::uint32_t stream : {0, 1}) submit(stream, kernel(4, long_cycles), 10);
+  EXPECT_LT(host_.finish().back().end, 11 * long_cycles);
+}
+
+TEST_F(Scheduler, ANarrowKernelKeepsNoCoresIdleForAStreamOfItsOwnPriority) {
+  submit(0, kernel(1, 10 * long_cycles), 2);
+  submit(1, kernel(8, long_cycles), 4);
+  EXPECT_EQ(streams_by_start(), "011110");
 }
 
 TEST_F(Scheduler, PrioritiesOrderKernelsAndCopiesAlike) {
@@ -107,11 +134,9 @@ TEST_F(Scheduler, PrioritiesOrderKernelsAndCopiesAlike) {
 }
 
 TEST_F(Scheduler, StreamsOfOnePriorityGetEqualTimeWhateverTheirKernels) {
-  // Two streams of each length, since one alone has no task waiting as its own kernel ends.
-  for (const std::uint32_t stream : {0, 1}) submit(stream, kernel(8, 4 * long_cycles), 20);
-  for (const std::uint32_t stream : {2, 3}) submit(stream, kernel(8, long_cycles), 80);
-  const std::string order = streams_by_start().substr(0, 100);
-  EXPECT_NEAR(std::ranges::count_if(order, [](char stream) { return stream < '2'; }), 20, 2);
+  submit(0, kernel(8, 4 * long_cycles), 20);
+  submit(1, kernel(8, long_cycles), 80);
+  EXPECT_NEAR(std::ranges::count(streams_by_start().substr(0, 50), '0'), 10, 1);
 }
 
 TEST_F(Scheduler, EightStreamsDispatchNoFasterThanOneProcessorAllows) {

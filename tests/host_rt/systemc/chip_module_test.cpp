@@ -63,6 +63,30 @@ TEST_F(UsersSimulation, SurvivesARuntimeBeforeItStartsAndInsideAThread) {
   EXPECT_THAT(reports, ElementsAre("before", "inside"));
 }
 
+TEST_F(UsersSimulation, MayResetAThreadThatIsInACallToARuntime) {
+  int attempts = 0;
+  Cycles cycles = 0;
+  UserSimulation::run([&] {
+    sc_core::sc_event in_call;
+    sc_core::sc_spawn_options options;
+    options.set_stack_size(4 * mib);
+    const auto victim = [&] {
+      {
+        Runtime runtime(small_runtime_chip());
+        if (++attempts == 1) in_call.notify();
+        cycles = transpose(runtime);
+      }
+      sc_core::wait();
+    };
+    sc_core::sc_process_handle thread = sc_core::sc_spawn(victim, "victim", &options);
+    sc_core::wait(in_call);
+    thread.reset();
+    sc_core::wait(1, SC_NS);
+  });
+  EXPECT_EQ(attempts, 2);
+  EXPECT_EQ(cycles, alone());
+}
+
 TEST(DefaultReportHandler, SurvivesARuntime) {
   Runtime runtime(small_runtime_chip());
   transpose(runtime);

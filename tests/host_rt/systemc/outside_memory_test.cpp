@@ -167,6 +167,43 @@ TEST(OutsideMemory, ThatRefusesOrNeverAnswersIsAtFault) {
                "has answered nothing for 1000 us");
 }
 
+TEST(OutsideMemory, IsAtFaultForWriteBacksThatNoKernelWaitsFor) {
+  Runtime runtime(small_runtime_chip(), on_plain({.style = Style::waits,
+                                                  .refuses = &tlm::tlm_generic_payload::is_write,
+                                                  .refusal = tlm::TLM_INCOMPLETE_RESPONSE}));
+  EXPECT_REFUSED(transpose(runtime, 16), ErrorCode::device_memory_error, "owes 2 responses");
+}
+
+TEST(OutsideMemory, ThatReportsAnErrorThrowsOrStopsFailsUntilAReset) {
+  const auto expect_failure = [](const std::function<void()>& misdeed, const std::string& words) {
+    int transactions = 0;
+    const auto once = [&](const tlm::tlm_generic_payload&) {
+      if (++transactions == 50) misdeed();
+    };
+    Runtime runtime(small_runtime_chip(), on_plain({.style = Style::waits, .sees = once}));
+    EXPECT_REFUSED(transpose(runtime), ErrorCode::device_memory_error, words);
+    runtime.reset();
+    EXPECT_GT(transpose(runtime), 0);
+  };
+  expect_failure([] { SC_REPORT_ERROR("dram", "bad row"); }, "dram: bad row");
+  expect_failure([] { throw std::out_of_range("bad bank"); }, "bad bank");
+  expect_failure(sc_core::sc_stop, "sc_stop");
+}
+
+TEST(OutsideMemory, LeavesNoThreadsBehind) {
+  int alive = 0;
+  const auto count_threads = [&](const tlm::tlm_generic_payload&) {
+    const std::shared_ptr<void> on_unwinding(nullptr, [&](void*) { --alive; });
+    ++alive;
+    sc_core::wait(1, sc_core::SC_SEC);
+  };
+  Runtime runtime(small_runtime_chip(), on_plain({.sees = count_threads}));
+  EXPECT_REFUSED(transpose(runtime), "answered nothing");
+  EXPECT_GT(alive, 1);
+  runtime.reset();
+  EXPECT_EQ(alive, 0);
+}
+
 TEST(OutsideMemory, WithATimerHidesNoDeadlock) {
   register_kernel({.name = "Hangs",
                    .variants = {{.vector =

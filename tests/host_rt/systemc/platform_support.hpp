@@ -8,6 +8,7 @@
 #include <random>
 
 #include "npu_model/memory/interleaved.hpp"
+#include "npu_model/own_simulation.hpp"
 #include "npu_model/systemc/chip_module.hpp"
 #include "tests/host_rt/runtime_support.hpp"
 
@@ -30,7 +31,7 @@ class UserSimulation {
   UserSimulation(const UserSimulation&) = delete;
   UserSimulation& operator=(const UserSimulation&) = delete;
 
-  // Runs until the function, in a thread, has returned.
+  // Runs until the function, in a thread, has returned. Nothing can run afterwards.
   static void run(const std::function<void()>& body) {
     bool returned = false;
     sc_core::sc_spawn_options options;
@@ -45,9 +46,12 @@ class UserSimulation {
       sc_core::sc_pause();
       sc_core::wait();  // a thread that ends confuses AddressSanitizer
     };
-    sc_core::sc_spawn(thread, sc_core::sc_gen_unique_name("user"), &options);
+    sc_core::sc_spawn(thread, "user", &options);
+    options.spawn_method();
+    sc_core::sc_spawn([] {}, "idle", &options);
     sc_core::sc_start();
     EXPECT_TRUE(returned);
+    end_threads_before_deletion();
   }
 
  private:
