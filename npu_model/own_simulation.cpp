@@ -130,6 +130,7 @@ OwnSimulation::OwnSimulation() {
 }
 
 OwnSimulation::~OwnSimulation() {
+  if (SC_VERSION_MAJOR >= 3 && !can_run_) return;  // a thread may be left, which it cannot delete
   const Turn turn(context_);
   delete context_;
 }

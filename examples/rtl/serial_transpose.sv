@@ -59,6 +59,7 @@ module serial_transpose (
   assign job_ready = write_lanes[15] && round == job_repeats - 1;
 
   always_ff @(posedge clk) begin
+    if (job_valid && job_repeats == 0) $fatal(1, "a job has no repeats");
     if (job_valid && !writing) rows[lane] <= read_data[lane];
     if (reset || job_ready) {round, writing, lane} <= 0;
     else if (job_valid) {round, writing, lane} <= {round, writing, lane} + 1;

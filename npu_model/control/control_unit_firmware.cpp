@@ -10,7 +10,7 @@ namespace {
 
 using firmware::Register;
 
-enum class IndexKind : std::uint8_t { none, word, stream };
+enum class IndexKind : std::uint8_t { none, word, event, stream };
 struct RegisterFacts {
   std::string_view name;
   IndexKind index;
@@ -29,6 +29,9 @@ void ControlUnit::check_index(Register which, std::uint32_t index) const {
   const auto& [name, kind] = facts_of(which);
   if (kind == IndexKind::stream && index >= abi::max_streams) {
     throw processor_.fault(fmt::format("used {} of stream {}, which does not exist", name, index));
+  }
+  if (kind == IndexKind::event && index >= abi::max_events) {
+    throw processor_.fault(fmt::format("used event {}, which does not exist", index));
   }
   const Chip& chip = environment_.chip;
   const std::int64_t cores =
@@ -69,6 +72,7 @@ std::uint64_t ControlUnit::read(Register which, std::uint32_t index) {
     case Register::free_engines: return engines_.free_engines();
     case Register::free_vector_cores: return dispatcher_.free_cores(isa::CoreKind::vector, index);
     case Register::free_cube_cores: return dispatcher_.free_cores(isa::CoreKind::cube, index);
+    case Register::event: return engines_.event_value(index);
     case Register::ring_base: return streams_[index].ring.base;
     case Register::doorbell: return arrived_doorbell(streams_[index]);
     case Register::tasks_done: return streams_[index].ring.tasks_done;

@@ -81,9 +81,9 @@ void Engines::start(Engine engine, const abi::TaskDescriptor& task, TaskRecord& 
   } else if (engine != Engine::events) {
     channels_[static_cast<std::size_t>(engine)].start(record, items_of(task));
   } else if (task.kind == TaskKind::record_event) {
-    end_event(record.stream);
+    end_event(record);
   } else {
-    waits_.push_back({&task, record.stream});
+    waits_.push_back({&task, &record});
     release_waits();
   }
 }
@@ -97,16 +97,19 @@ void Engines::record_event(const abi::TaskDescriptor& task, Cycles at) {
 
 void Engines::release_waits() {
   std::erase_if(waits_, [this](const Wait& wait) {
-    const bool reached = events_[wait.task->event % abi::max_events] >= wait.task->event_value;
-    if (reached) end_event(wait.stream);
+    const bool reached = event_value(wait.task->event) >= wait.task->event_value;
+    if (reached) end_event(*wait.record);
     return reached;
   });
 }
 
-void Engines::end_event(std::uint32_t stream) {
+void Engines::end_event(const TaskRecord& record) {
   const Chip& chip = environment_.chip;
-  event_timer_.call_at(environment_.clock.now() + chip.cycles_in_ns(chip.firmware_event_ns),
-                       [this, stream] { listener_.task_ended(stream, 0); });
+  const Cycles now = environment_.clock.now();
+  event_timer_.call_at(now + chip.cycles_in_ns(chip.firmware_event_ns),
+                       [this, stream = record.stream, blocked = now - record.start] {
+                         listener_.task_ended(stream, blocked);
+                       });
 }
 
 }  // namespace npusim

@@ -24,18 +24,19 @@ class Engines {
   // The engine must be free. Both stay in place until the task has ended.
   void start(firmware::Engine engine, const abi::TaskDescriptor& task, TaskRecord& record);
 
+  std::uint32_t event_value(std::uint32_t event) const { return events_[event % abi::max_events]; }
   // A record takes effect as it is retired, so that whoever sees it finds the task done.
   void record_event(const abi::TaskDescriptor& task, Cycles at);
 
  private:
   struct Wait {
     const abi::TaskDescriptor* task = nullptr;
-    std::uint32_t stream = 0;
+    const TaskRecord* record = nullptr;
   };
 
   std::vector<abi::CopyItem> items_of(const abi::TaskDescriptor& task) const;
   void release_waits();
-  void end_event(std::uint32_t stream);
+  void end_event(const TaskRecord& record);
 
   Environment& environment_;
   TaskListener& listener_;

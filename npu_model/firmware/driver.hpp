@@ -23,6 +23,11 @@ constexpr void for_each_bit(Set set, const auto& visit) {
   for (; set != 0; set &= set - 1) visit(static_cast<std::uint32_t>(std::countr_zero(set)));
 }
 
+struct CoreCounts {
+  std::uint32_t vector = 0;
+  std::uint32_t cube = 0;
+};
+
 // A task that has been taken.
 struct Task {
   abi::TaskDescriptor descriptor;
@@ -34,30 +39,41 @@ class Driver {
  public:
   explicit Driver(Registers& registers)
       : registers_(registers),
-        vector_cores_(static_cast<std::uint32_t>(registers.read(Register::vector_cores))),
-        cube_cores_(static_cast<std::uint32_t>(registers.read(Register::cube_cores))),
+        cores_{static_cast<std::uint32_t>(registers.read(Register::vector_cores)),
+               static_cast<std::uint32_t>(registers.read(Register::cube_cores))},
         ring_depth_(registers.read(Register::ring_depth)) {}
 
   Streams queued() { return static_cast<Streams>(registers_.read(Register::queued_streams)); }
   Streams ended() { return static_cast<Streams>(registers_.read(Register::ended_streams)); }
 
-  // How many of a kernel's blocks the chip runs at a time.
-  std::uint32_t places_for(const Task& task) const {
-    return (task.needs & cube_units) != 0 ? cube_cores_ : vector_cores_;
+  CoreCounts cores() const { return cores_; }
+  // What a task would take of them; nothing unless it is a kernel.
+  CoreCounts cores_for(const abi::TaskDescriptor& task) const {
+    if (task.kind != abi::TaskKind::kernel) return {};
+    const auto at_most = [&](std::uint32_t count) {
+      return task.blocks < count ? task.blocks : count;
+    };
+    if (task.cube_program == abi::ProgramId{}) return {at_most(cores_.vector), 0};
+    const std::uint32_t cubes = at_most(cores_.cube);
+    return {task.vector_program == abi::ProgramId{} ? 0 : cubes * task.vector_ratio, cubes};
+  }
+
+  // Of the stream's task with this number, which the doorbell must have passed.
+  abi::TaskDescriptor descriptor_of(std::uint32_t stream, std::uint64_t number) {
+    abi::TaskDescriptor descriptor;
+    const std::uint64_t ring = registers_.read(Register::ring_base, stream);
+    registers_.fetch(DeviceAddress{ring + number % ring_depth_ * sizeof(descriptor)}, &descriptor,
+                     sizeof(descriptor));
+    return descriptor;
   }
 
   Task take(std::uint32_t stream) {
-    Task task;
-    const abi::TaskDescriptor& descriptor = task.descriptor;
-    const std::uint64_t entry = registers_.read(Register::tasks_done, stream) % ring_depth_;
-    const std::uint64_t ring = registers_.read(Register::ring_base, stream);
-    registers_.fetch(DeviceAddress{ring + entry * sizeof(descriptor)}, &task.descriptor,
-                     sizeof(descriptor));
+    Task task{descriptor_of(stream, registers_.read(Register::tasks_done, stream))};
     registers_.write(Register::take, stream);
-    if (descriptor.kind == abi::TaskKind::kernel) {
-      task.needs = (descriptor.vector_program != abi::ProgramId{} ? vector_units : 0) |
-                   (descriptor.cube_program != abi::ProgramId{} ? cube_units : 0);
-      task.left = descriptor.blocks;
+    if (task.descriptor.kind == abi::TaskKind::kernel) {
+      const CoreCounts cores = cores_for(task.descriptor);
+      task.needs = (cores.vector > 0 ? vector_units : 0) | (cores.cube > 0 ? cube_units : 0);
+      task.left = task.descriptor.blocks;
     } else {
       task.needs = unit_of(static_cast<Engine>(registers_.read(Register::engine, stream)));
       task.left = 1;
@@ -101,14 +117,14 @@ class Driver {
   bool launch_blocks(std::uint32_t stream, Task& task) {
     const bool on_vectors = (task.needs & vector_units) != 0;
     const bool on_cubes = (task.needs & cube_units) != 0;
-    const Cores vectors = free_cores(Register::free_vector_cores, on_vectors ? vector_cores_ : 0);
-    const Cores cubes = free_cores(Register::free_cube_cores, on_cubes ? cube_cores_ : 0);
+    const Cores vectors = free_cores(Register::free_vector_cores, on_vectors ? cores_.vector : 0);
+    const Cores cubes = free_cores(Register::free_cube_cores, on_cubes ? cores_.cube : 0);
     const auto group_is_free = [&](std::uint32_t cube) {
       return holds(vectors, 2 * cube) &&
              holds(vectors, 2 * cube + task.descriptor.vector_ratio - 1);
     };
     const std::uint32_t before = task.left;
-    for (std::uint32_t word = 0; word < words_for(places_for(task)); ++word) {
+    for (std::uint32_t word = 0; word < words_for(on_cubes ? cores_.cube : cores_.vector); ++word) {
       for_each_bit((on_cubes ? cubes : vectors)[word], [&](std::uint32_t bit) {
         const std::uint32_t core = word * word_cores + bit;
         if (task.left == 0 || (on_cubes && on_vectors && !group_is_free(core))) return;
@@ -120,8 +136,7 @@ class Driver {
   }
 
   Registers& registers_;
-  std::uint32_t vector_cores_;
-  std::uint32_t cube_cores_;
+  CoreCounts cores_;
   std::uint64_t ring_depth_;
 };
 

@@ -24,12 +24,13 @@ enum class Engine : std::uint8_t { upload, download, device_copy, ai_cpu, events
   X(free_engines, none)       /* a bit for each Engine */                                          \
   X(free_vector_cores, word)  /* a bit for each core, 64 to a word */                              \
   X(free_cube_cores, word)                                                                         \
+  X(event, event)             /* its value */                                                      \
   X(ring_base, stream)                                                                             \
   X(doorbell, stream)         /* as far as it has arrived */                                       \
   X(tasks_done, stream)                                                                            \
   X(priority, stream)                                                                              \
   X(engine, stream)           /* the Engine that the task which was taken needs */                 \
-  X(work_cycles, stream)      /* how long that task has held cores or an engine, added up */       \
+  X(work_cycles, stream)      /* how long that task held cores or an engine, or was blocked */     \
   /* To write. Only `launch` takes a value. */                                                     \
   X(take, stream)             /* latches the descriptor at tasks_done */                           \
   X(launch, stream)           /* the next block goes to this core; a mixed one, to this group */   \

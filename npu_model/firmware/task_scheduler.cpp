@@ -8,8 +8,8 @@ namespace {
 
 // A guess at a block's cycles, so that a small kernel goes first on a stream with no past too.
 constexpr std::uint64_t block_cycles = 10'000;
-// The share of a kernel that takes every core of its kind.
-constexpr std::uint32_t whole_share = 1024;
+// How many tasks of a ring it reads to find the next kernel.
+constexpr std::uint64_t look_ahead = 4;
 
 }  // namespace
 
@@ -18,42 +18,47 @@ void TaskScheduler::service() {
   do {
     const Streams ended = driver_.ended();
     for_each_bit(ended, [this](std::uint32_t stream) { retire(stream); });
-    for_each_bit(driver_.queued(),
-                 [&](std::uint32_t stream) { take(stream, (ended >> stream & 1) == 0); });
+    const Streams queued = driver_.queued();
+    for_each_bit(ended & ~queued, [this](std::uint32_t stream) { note_idle(stream); });
+    for_each_bit(queued, [this](std::uint32_t stream) { take(stream); });
   } while (dispatch_next() && waiting_ != 0);
 }
 
 void TaskScheduler::retire(std::uint32_t stream) {
   Stream& state = streams_[stream];
-  if (state.task.needs != unit_of(Engine::events)) {
+  const abi::TaskKind kind = state.task.descriptor.kind;
+  if (!abi::is_event(kind)) {
     state.last_work = registers_.read(Register::work_cycles, stream);
     state.served += state.last_work;
+  } else if (kind == abi::TaskKind::wait_event &&
+             registers_.read(Register::work_cycles, stream) > 0) {
+    note_idle(stream);
   }
   taken_ &= ~(1U << stream);
   driver_.retire(stream);
 }
 
-void TaskScheduler::take(std::uint32_t stream, bool was_idle) {
+// It will come back with neither credit nor debt. Its work moves the scale on instead, or streams
+// that come and go could starve one that stays.
+void TaskScheduler::note_idle(std::uint32_t stream) {
   Stream& state = streams_[stream];
-  const Task& task = state.task = driver_.take(stream);
-  const abi::TaskKind kind = task.descriptor.kind;
+  last_served_[state.priority] = std::max(last_served_[state.priority], state.served);
+  state.served = state.last_work = 0;
+}
+
+void TaskScheduler::take(std::uint32_t stream) {
+  Stream& state = streams_[stream];
+  state.task = driver_.take(stream);
   taken_ |= 1U << stream;
-  // A stream that was idle, or may be now, comes back with neither credit nor debt.
-  if (was_idle || kind == abi::TaskKind::wait_event) state.served = state.last_work = 0;
-  if (was_idle || kind != abi::TaskKind::record_event) state.kernel_units = 0;
   // Events take nothing from others.
-  if (abi::is_event(kind)) return registers_.write(Register::start, stream);
+  if (abi::is_event(state.task.descriptor.kind)) return registers_.write(Register::start, stream);
 
   state.begun = false;
   state.passes = 0;
   state.ticket = tickets_++;
   state.priority = static_cast<std::uint32_t>(registers_.read(Register::priority, stream));
   state.served = std::max(state.served, last_served_[state.priority]);
-  state.expected_work = state.last_work + task.left * block_cycles;
-  if (kind == abi::TaskKind::kernel) {
-    state.kernel_units = task.needs;
-    state.kernel_share = std::min(task.left * whole_share / driver_.places_for(task), whole_share);
-  }
+  state.expected_work = state.last_work + state.task.left * block_cycles;
   waiting_ |= 1U << stream;
 }
 
@@ -85,37 +90,66 @@ bool TaskScheduler::dispatch_next() {
   };
   for (Streams left = waiting_; left != 0;) {
     const std::uint32_t stream = first_of(left, rank);
-    if (!yields(stream) && driver_.dispatch(stream, streams_[stream].task)) {
+    if (yields(stream)) {
+      left &= ~(1U << stream);
+    } else if (driver_.dispatch(stream, streams_[stream].task)) {
       note_dispatch(stream);
       return true;
+    } else {
+      left &= ~rivals_of(stream, left);
     }
-    left &= ~rivals_of(stream, left);
   }
   return false;
 }
 
 // A stream's next kernel can be taken only after its cores have come free, when a rival would
-// already have them. So a kernel leaves room for streams that run one, have more queued, and would
-// go first. Among equals, that may leave no more than half of the cores idle.
+// already have them. So a kernel leaves room for those that would go first. Among equals, that may
+// keep no more than a quarter of the cores idle.
 bool TaskScheduler::yields(std::uint32_t stream) {
   const Stream& state = streams_[stream];
-  if (state.begun || state.passes >= most_passes) return false;
-  std::uint32_t kept = 0;
+  const abi::TaskDescriptor& task = state.task.descriptor;
+  if (task.kind != abi::TaskKind::kernel || state.begun || state.passes >= most_passes)
+    return false;
+  CoreCounts kept;
   bool outranked = false;
   for_each_bit(taken_ & ~waiting_, [&](std::uint32_t other) {
     const Stream& it = streams_[other];
-    if ((it.kernel_units & state.kernel_units) == 0) return;
+    if ((it.task.needs & (state.task.needs | unit_of(Engine::events))) == 0) return;
     registers_.decide(1);
     if (std::tuple(it.priority, it.served + 2 * it.expected_work) >=
         std::tuple(state.priority, state.served + state.expected_work)) {
       return;
     }
-    const std::uint64_t done = registers_.read(Register::tasks_done, other);
-    if (registers_.read(Register::doorbell, other) <= done + 1) return;
-    kept += it.kernel_share;
-    outranked = outranked || it.priority < state.priority;
+    const CoreCounts next = cores_for_next_kernel(other);
+    kept = {kept.vector + next.vector, kept.cube + next.cube};
+    outranked = outranked || (it.priority < state.priority && next.vector + next.cube > 0);
   });
-  return kept + state.kernel_share > whole_share && (outranked || kept > whole_share / 2);
+  const auto lacks_room = [&](std::uint32_t CoreCounts::* kind) {
+    const std::uint32_t own = driver_.cores_for(task).*kind;
+    const std::uint32_t all = driver_.cores().*kind;
+    return own > 0 && kept.*kind + own > all && (outranked || 4 * (kept.*kind) >= 3 * all);
+  };
+  return lacks_room(&CoreCounts::vector) || lacks_room(&CoreCounts::cube);
+}
+
+// Nothing, if the stream may be held up before it gets there.
+CoreCounts TaskScheduler::cores_for_next_kernel(std::uint32_t stream) {
+  const abi::TaskDescriptor& current = streams_[stream].task.descriptor;
+  if (current.kind != abi::TaskKind::kernel && !passes_at_once(current)) return {};
+  const std::uint64_t done = registers_.read(Register::tasks_done, stream);
+  const std::uint64_t end =
+      std::min(registers_.read(Register::doorbell, stream), done + 1 + look_ahead);
+  for (std::uint64_t number = done + 1; number < end; ++number) {
+    const abi::TaskDescriptor next = driver_.descriptor_of(stream, number);
+    if (!passes_at_once(next)) return driver_.cores_for(next);
+  }
+  return {};
+}
+
+bool TaskScheduler::passes_at_once(const abi::TaskDescriptor& task) {
+  return task.kind == abi::TaskKind::record_event ||
+         (task.kind == abi::TaskKind::wait_event &&
+          registers_.read(Register::event, task.event % abi::max_events) >= task.event_value);
 }
 
 void TaskScheduler::note_dispatch(std::uint32_t stream) {
@@ -123,8 +157,12 @@ void TaskScheduler::note_dispatch(std::uint32_t stream) {
   if (!state.begun) {
     state.begun = true;
     last_served_[state.priority] = std::max(last_served_[state.priority], state.served);
-    const auto by_age = [](const Stream& it) { return it.ticket; };
-    ++streams_[first_of(rivals_of(stream, waiting_), by_age)].passes;
+    Streams passed = 0;
+    for_each_bit(rivals_of(stream, waiting_), [&](std::uint32_t other) {
+      if (streams_[other].priority > state.priority) passed |= 1U << other;
+    });
+    if (passed != 0)
+      ++streams_[first_of(passed, [](const Stream& it) { return it.ticket; })].passes;
   }
   if (state.task.left == 0) waiting_ &= ~(1U << stream);
 }

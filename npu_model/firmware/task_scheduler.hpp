@@ -11,7 +11,7 @@ namespace npusim::firmware {
 
 class TaskScheduler {
  public:
-  // How often the task that has waited longest may be passed over.
+  // How often higher priorities may pass over the task that has waited longest.
   static constexpr std::uint32_t most_passes = 8;
 
   explicit TaskScheduler(Registers& registers) : registers_(registers), driver_(registers) {}
@@ -30,15 +30,15 @@ class TaskScheduler {
     std::uint64_t served = 0;
     std::uint64_t last_work = 0;
     std::uint64_t expected_work = 0;
-    // What its kernel takes of the cores, which its next is expected to need too.
-    Units kernel_units = 0;
-    std::uint32_t kernel_share = 0;
   };
 
   void retire(std::uint32_t stream);
-  void take(std::uint32_t stream, bool was_idle);
+  void take(std::uint32_t stream);
+  void note_idle(std::uint32_t stream);
   bool dispatch_next();
   bool yields(std::uint32_t stream);
+  CoreCounts cores_for_next_kernel(std::uint32_t stream);
+  bool passes_at_once(const abi::TaskDescriptor& task);
   void note_dispatch(std::uint32_t stream);
   Streams rivals_of(std::uint32_t stream, Streams among) const;
   std::uint32_t first_of(Streams among, auto rank);
@@ -49,7 +49,7 @@ class TaskScheduler {
   Streams taken_ = 0;
   Streams waiting_ = 0;  // whose tasks have something left to dispatch
   std::uint64_t tickets_ = 0;
-  // For each priority, the most that a stream had been served when it began a task.
+  // For each priority, the most that a stream had been served when it began a task or fell idle.
   std::array<std::uint64_t, abi::priorities> last_served_{};
 };
 

@@ -7,11 +7,13 @@ endif()
 set(runtime verilated.cpp verilated_dpi.cpp verilated_threads.cpp)
 list(TRANSFORM runtime PREPEND ${VERILATOR_ROOT}/include/)
 npusim_verilated_objects(verilator_runtime ${runtime})
-target_compile_definitions(verilator_runtime PRIVATE VL_USER_FATAL)
+target_compile_definitions(verilator_runtime PRIVATE VL_USER_FATAL VL_USER_FINISH VL_USER_STOP)
+# What RTL prints must stay out of the results.
+target_compile_options(verilator_runtime PRIVATE "-DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)")
 npusim_verilate(dma_engine dma_engine ${CMAKE_CURRENT_SOURCE_DIR}/dma/dma_engine.f)
 npusim_verilate(transpose_unit transpose_unit ${CMAKE_CURRENT_SOURCE_DIR}/transpose/transpose_unit.f)
 
-add_library(rtl_wrappers OBJECT dma_wrapper.cpp transpose_wrapper.cpp fatal.cpp waveform.cpp
+add_library(rtl_wrappers OBJECT dma_wrapper.cpp transpose_wrapper.cpp stops.cpp waveform.cpp
   memory_side.cpp)
 # A program from npusim_add_rtl brings its own copy of a wrapper, and must not pull this one in.
 set_source_files_properties(dma_wrapper.cpp transpose_wrapper.cpp PROPERTIES

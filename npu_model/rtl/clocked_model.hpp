@@ -7,9 +7,11 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "base/error.hpp"
 #include "npu_model/isa/pipes.hpp"
+#include "npu_model/rtl/stops.hpp"
 #include "npu_model/rtl/waveform.hpp"
 
 namespace npusim::rtl {
@@ -38,6 +40,7 @@ class ClockedModel {
   void end_cycle(Cycles cycle) {
     waveform_.sample(cycle);
     rise();
+    fail_if_stopped();
   }
 
   void reset() {
@@ -45,12 +48,18 @@ class ClockedModel {
     settle();
     rise();
     model_.reset = 0;
+    // A check that knows of no reset may fire again, on what an abandoned task left.
+    if (std::exchange(was_reset_, true)) take_stop();
+    fail_if_stopped();
   }
 
  private:
   static VerilatedContext* without_threads(VerilatedContext& context) {
     context.threads(1);
     return &context;
+  }
+  static void fail_if_stopped() {
+    if (const auto place = take_stop()) fail("the RTL stopped itself at {}", *place);
   }
   void rise() {
     model_.clk = 1;
@@ -60,6 +69,7 @@ class ClockedModel {
   VerilatedContext context_;
   Model model_;
   Waveform waveform_;
+  bool was_reset_ = false;
 };
 
 // Byte i of the result is bits 8i + 7 to 8i of the port.

@@ -27,6 +27,10 @@ class Scheduler : public ::testing::Test {
   void set_priority(std::uint32_t stream, std::uint64_t priority) {
     host_.device.write_register(abi::Register::priority, stream, priority);
   }
+  bool is_idle(std::uint32_t stream) const {
+    return host_.device.read_register(abi::Register::doorbell, stream) ==
+           host_.device.read_register(abi::Register::tasks_done, stream);
+  }
   std::vector<TaskRecord> by_start() {
     std::vector<TaskRecord> records = host_.finish();
     std::ranges::sort(records, {}, &TaskRecord::start);
@@ -81,6 +85,42 @@ TEST_F(Scheduler, ATinyKernelWaitsOnlyForTheKernelThatRunsOnWhicheverStream) {
   }
 }
 
+TEST_F(Scheduler, ATinyKernelGoesFirstBesideUnequalStreamsToo) {
+  submit(1, kernel(8, 30 * long_cycles), 4);
+  submit(2, kernel(8, long_cycles), 120);
+  for (int probe = 0; probe < 100; ++probe) {
+    host_.device.advance(2 * long_cycles);
+    if (is_idle(0)) submit(0, kernel(1, 100));
+  }
+  const std::vector<TaskRecord> records = by_start();
+  for (std::size_t index = 1; index < records.size(); ++index) {
+    if (records[index].stream != 0) continue;
+    EXPECT_LT(records[index - 1].start, records[index].taken);
+  }
+}
+
+TEST_F(Scheduler, StreamsThatComeAndGoDoNotStarveOneThatStays) {
+  submit(0, kernel(8, long_cycles), 100);
+  for (int round = 0; round < 300; ++round) {
+    for (const std::uint32_t stream : {1, 2, 3}) {
+      if (is_idle(stream)) submit(stream, kernel(8, long_cycles));
+    }
+    host_.device.advance(long_cycles / 3);
+  }
+  EXPECT_GE(std::ranges::count(streams_by_start().substr(0, 80), '0'), 10);
+}
+
+TEST_F(Scheduler, NoCoresAreKeptForAStreamThatWillNotUseThem) {
+  set_priority(0, 7);
+  const abi::TaskDescriptor held{.kind = TaskKind::wait_event, .event_value = 1};
+  submit(1, kernel(1, 10 * long_cycles));
+  submit(1, held);
+  submit(1, kernel(8, 0));
+  submit(0, kernel(8, 0));
+  submit(0, {.kind = TaskKind::record_event, .event_value = 1});
+  EXPECT_LT(by_start()[1].end, long_cycles);
+}
+
 TEST_F(Scheduler, ATinyKernelPaysNothingForWhatItsStreamRanBeforeItWasIdle) {
   host_.run(kernel(8, 20 * long_cycles));
   for (const std::uint32_t busy : {1, 2}) submit(busy, kernel(8, long_cycles), 3);
@@ -93,18 +133,28 @@ TEST_F(Scheduler, AHighPriorityGoesFirstAndALowOneGetsEveryNinthTurn) {
   static_assert(TaskScheduler::most_passes == 8);
   set_priority(0, 7);
   for (const std::int64_t blocks : {1, 4, 8, 12}) {
-    for (const bool records : {false, true}) {
+    for (const bool events : {false, true}) {
       submit(0, kernel(8, long_cycles), 2);
       const abi::TaskDescriptor high = kernel(blocks, long_cycles / 4);
       for (int task = 0; task < 20; ++task) {
         submit(1, high);
-        if (records) submit(1, {.kind = TaskKind::record_event});
+        if (!events) continue;
+        submit(1, {.kind = TaskKind::record_event, .event_value = 1});
+        submit(1, {.kind = TaskKind::wait_event});
       }
       const std::string order = streams_by_start();
       EXPECT_EQ(order.substr(0, 10), "1111111101") << blocks;
       EXPECT_LE(order.rfind('0'), 18) << order;
     }
   }
+}
+
+TEST_F(Scheduler, EventsKeepNoCoresIdle) {
+  set_priority(0, 7);
+  submit(0, kernel(8, 0));
+  submit(1, kernel(8, 0));
+  submit(1, {.kind = TaskKind::record_event}, 500);
+  EXPECT_LT(by_start().back().start, long_cycles / 2);
 }
 
 TEST_F(Scheduler, ALowPriorityUsesTheCoresThatAHighOneLeaves) {
@@ -134,7 +184,10 @@ TEST_F(Scheduler, PrioritiesOrderKernelsAndCopiesAlike) {
 }
 
 TEST_F(Scheduler, StreamsOfOnePriorityGetEqualTimeWhateverTheirKernels) {
-  submit(0, kernel(8, 4 * long_cycles), 20);
+  for (int task = 0; task < 20; ++task) {
+    submit(0, kernel(8, 4 * long_cycles));
+    submit(0, {.kind = TaskKind::wait_event});  // which is over at once, and forgives nothing
+  }
   submit(1, kernel(8, long_cycles), 80);
   EXPECT_NEAR(std::ranges::count(streams_by_start().substr(0, 50), '0'), 10, 1);
 }

@@ -16,6 +16,7 @@ function(test_rtl_unit top)
     file(READ ${folder}/${name} text)
     if(name STREQUAL ARG_FILE)
       string(REPLACE "${ARG_RIGHT}" "${ARG_WRONG}" text "${text}")
+      string(REPLACE "@semicolon@" ";" text "${text}")
     endif()
     file(CONFIGURE OUTPUT ${ARG_FOLDER}/${name} CONTENT "@text@" @ONLY)
   endforeach()
@@ -34,7 +35,16 @@ endfunction()
 test_rtl_unit(dma_engine FOLDER dma FILE load_path.sv
   RIGHT "(beat) << 8 * data_start" WRONG "(beat) << 16 * (data_start / 2)"
   VIEW "uint8[64,4001][:,3:3000]")
-# Neighbouring rows change places. This view's moves need no odd shift.
+# Neighbouring rows change places, and 4-byte elements stop it. These moves need no odd shift.
 test_rtl_unit(transpose_unit FOLDER transpose FILE transpose_unit.sv
-  RIGHT "tile[i][16*j+:16]" WRONG "tile[i^1][16*j+:16]"
+  RIGHT "tile[i][16*j+:16]" WRONG "tile[i^1][16*j+:16]@semicolon@ 4: $fatal(1, \"four\")"
   VIEW "float16[256,256].permute(1,0)")
+
+file(CONFIGURE OUTPUT stop.jsonl CONTENT [[
+{"view": "float32[256,256].t()"}
+{"view": "int8[256,256].t()"}
+]])
+add_test(NAME Rtl.AStopFailsItsCaseAlone
+  COMMAND npusim_seeded_fault run stop.jsonl --planner fused --json --rtl --jobs 1)
+set_tests_properties(Rtl.AStopFailsItsCaseAlone PROPERTIES PASS_REGULAR_EXPRESSION
+  "\"fault\"[^\n]*stopped itself at [^\n]*transpose_unit.sv.*\"status\":\"ok\"")
