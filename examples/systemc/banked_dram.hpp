@@ -54,7 +54,7 @@ class BankedDram : public sc_core::sc_module {
     Channel& channel = channels_[(row + round) % channels_.size()];
     Bank& bank = channel.banks[row / channels_.size() % banks_per_channel];
 
-    const sc_core::sc_time now = sc_core::sc_time_stamp();
+    const sc_core::sc_time& now = sc_core::sc_time_stamp();
     sc_core::sc_time ready = std::max(now + delay, bank.free_at);
     if (bank.open_row == row) {
       ++row_hits;

@@ -95,7 +95,7 @@ void LineInitiator::work(sc_core::sc_event& called) {
 // No request may begin before the last has ended.
 void LineInitiator::begin_requests() {
   while (!unsent_.empty() && open_request_ == nullptr) {
-    const sc_core::sc_time now = sc_core::sc_time_stamp();
+    const sc_core::sc_time& now = sc_core::sc_time_stamp();
     if (now < next_request_) return may_request_.notify(next_request_ - now);
     Payload& payload = take_next();
     open_request_ = &payload;
