@@ -100,6 +100,7 @@ run("4 of 4 rows" build/my_dram sweep ${view} --vary hbm.channels=16,32 --vary l
 
 if(RTL)
   run("100% tests passed" ${CMAKE_CTEST_COMMAND} --test-dir build --no-tests=error)
+  run("\"verified\":true" build/my_dram run ${view} --json --rtl=all)
   set(turn run ${view} --json --rtl=all --planner fused)
   run("\"verified\":true[^[]*\"cycles\":([0-9]+)" prefix/bin/npusim ${turn})
   set(reference_cycles ${found})
