@@ -63,7 +63,7 @@ void ControlProcessor::stop() {
   parked_ = false;
   if (!std::exchange(running_, false)) return;
   abandoned_ = true;
-  resume_.notify_in_next_delta();
+  resume_.notify(sc_core::SC_ZERO_TIME);
 }
 
 void ControlProcessor::reset() {
@@ -73,7 +73,7 @@ void ControlProcessor::reset() {
 }
 
 void ControlProcessor::run_firmware() {
-  for (resume_.resumed();; resume_.wait()) {
+  for (resume_.clear();; resume_.wait()) {
     if (std::exchange(abandoned_, false)) continue;
     // Firmware is built without exceptions, so none can take it off the stack.
     if (setjmp(idle_) == 0) handle_interrupts();

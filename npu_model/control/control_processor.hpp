@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "npu_model/firmware/registers.hpp"
-#include "npu_model/thread_wake.hpp"
 #include "npu_model/timed_module.hpp"
+#include "npu_model/wake.hpp"
 
 namespace npusim {
 
@@ -77,7 +77,7 @@ class ControlProcessor final : public TimedModule, private firmware::Registers {
   ProcessorBus& bus_;
   std::shared_ptr<const Firmware> firmware_;
   std::function<void()> handler_;
-  ThreadWake resume_;
+  Wake resume_;
   std::jmp_buf idle_{};
   Access access_;
   Cycles free_at_ = 0;

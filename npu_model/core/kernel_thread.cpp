@@ -59,7 +59,7 @@ void KernelThread::resume() {
 void KernelThread::stop() {
   stopping_ = true;
   if (state_ == State::waiting) {
-    wake_.notify_in_next_delta();
+    wake_.notify(sc_core::SC_ZERO_TIME);
   } else if (state_ != State::running) {
     state_ = State::idle;
   }
@@ -171,7 +171,7 @@ void KernelThread::run_function() {
 }
 
 void KernelThread::run_blocks() {
-  for (wake_.resumed();; wake_.wait()) {
+  for (wake_.clear();; wake_.wait()) {
     if (state_ != State::starting) continue;
     state_ = State::running;
     run_function();

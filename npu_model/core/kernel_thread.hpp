@@ -12,7 +12,7 @@
 #include "base/units.hpp"
 #include "npu_model/isa/core.hpp"
 #include "npu_model/operation.hpp"
-#include "npu_model/thread_wake.hpp"
+#include "npu_model/wake.hpp"
 
 namespace npusim {
 
@@ -64,7 +64,7 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   Simulation& simulation_;
   bool unrolls_;
   std::function<void()> consume_;
-  ThreadWake wake_{simulation_};
+  Wake wake_{simulation_};
   State state_ = State::idle;
   bool stopping_ = false;
   const isa::KernelFunction* function_ = nullptr;

@@ -1,5 +1,6 @@
-// What resumes one of the chip's threads. A thread that is about to run counts as a wake that is
-// due, or a host's thread that ran first would find the chip idle.
+// What runs one of the chip's processes, and keeps the simulation's count of those that are due. A
+// thread that is about to run counts too, or a host's thread that ran first would find the chip
+// idle.
 #pragma once
 
 #include <utility>
@@ -8,31 +9,33 @@
 
 namespace npusim {
 
-class ThreadWake {
+class Wake {
  public:
-  explicit ThreadWake(Simulation& simulation) : simulation_(simulation) {}
+  explicit Wake(Simulation& simulation) : simulation_(simulation) {}
 
-  // The thread must be sensitive to this alone.
+  // The process must be sensitive to this alone.
   const sc_core::sc_event& event() const { return event_; }
+  bool is_due() const { return due_; }
 
   void notify() {
     event_.notify();
     count();
   }
-  void notify_in_next_delta() {
-    event_.notify(sc_core::SC_ZERO_TIME);
+  void notify(const sc_core::sc_time& delay) {
+    event_.notify(delay);
     count();
   }
-
-  // The thread calls this one as it starts, and the next to wait.
-  void resumed() {
+  // The process also calls this as it starts to run.
+  void clear() {
     event_.cancel();
     if (std::exchange(due_, false)) --simulation_.wakes_due;
   }
+
+  // For threads.
   void wait() {
     simulation_.wake_host_if_idle();
     sc_core::wait();
-    resumed();
+    clear();
   }
 
  private:
