@@ -1,4 +1,4 @@
-npusim_layer(kernels)
+npusim_layer(kernels EXCLUDE "^ascendc/")
 target_link_libraries(npusim_kernels PUBLIC npusim::npu_model)
 
 # Each folder GROUP/NAME defines NAME_operators(), or the program does not link.

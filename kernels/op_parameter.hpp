@@ -25,6 +25,7 @@ struct ParameterTraits {
   std::vector<std::string> parts;    // keys that may give a list entry by entry instead
   std::string refusal;               // for a key that only looks as if it applied: what to do
   bool of_inputs = false;            // it gives the inputs' shapes, so a case with `in` lacks it
+  bool is_flag = false;              // an integer that a case gives as true or false
 };
 
 struct OpParameter {

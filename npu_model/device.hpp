@@ -28,6 +28,8 @@ struct DeviceOptions {
   // Null for the built-in scheduler and HBM.
   std::shared_ptr<const Firmware> firmware = replaced_firmware();
   std::shared_ptr<const MemoryModel> memory = replaced_memory();
+  bool idle_chip = false;  // L2 starts empty, and not full of other kernels' dirty lines
+  bool by_line = false;    // keep the counters that `take_lines` gives
 
   bool operator==(const DeviceOptions&) const = default;
 };
@@ -79,6 +81,9 @@ class Device {
 
   // The kernels and copies that finished since the last call, in that order.
   std::vector<TaskRecord> take_records();
+
+  // With `by_line`: what each line of each kernel has cost since the last call.
+  std::vector<LineCounters> take_lines();
 
   // There is one host at a time. Its function is called as each task is retired, before any that
   // follows it starts, and may use `memory` and `take_records`. An Error from it is the task's

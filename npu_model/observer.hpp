@@ -13,6 +13,7 @@
 namespace npusim {
 
 class LocalBuffers;
+struct CachedLine;
 
 // One thing that the control processor does.
 struct FirmwareWork {
@@ -86,6 +87,14 @@ class ChipObserver {
   // no cause. On the scalar pipe they include the issue of other pipes' operations.
   virtual void accounted(const CoreId& /*core*/, isa::Pipe /*pipe*/, const Operation& /*operation*/,
                          std::optional<Stall> /*cause*/, Cycles /*from*/, Cycles /*to*/) {}
+
+  virtual void banks_conflicted(const CoreId& /*core*/, const Operation& /*operation*/,
+                                Cycles /*lost*/) {}
+
+  // The scalar unit reads the bytes of its copy that the mask names.
+  virtual void cached_bytes_read(const CachedLine& /*line*/, std::uint64_t /*mask*/) {}
+  // A dirty line is about to replace what memory holds.
+  virtual void cached_line_written(const CachedLine& /*line*/) {}
 
   // The sync unit has heard from all of `senders`, and adds 1 to a counter of each of `receivers`.
   virtual void cores_met(const isa::CrossCoreSet& /*signal*/, std::span<const CoreId> /*senders*/,

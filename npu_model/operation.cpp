@@ -6,7 +6,7 @@
 
 namespace npusim {
 
-std::string describe(std::source_location where) {
+std::string describe(isa::Where where) {
   const std::string_view path = where.file_name();
   return fmt::format("{}:{}", path.substr(path.find_last_of('/') + 1), where.line());
 }

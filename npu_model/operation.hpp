@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <source_location>
 #include <string>
 
 #include "npu_model/isa/core.hpp"
@@ -14,14 +13,14 @@ inline constexpr Cycles not_yet = -1;
 struct Operation {
   Operation* next = nullptr;  // in whichever queue holds it
   isa::Pipe pipe = isa::Pipe::scalar;
-  std::optional<DType> atomic_add;   // the mode when it was issued
+  isa::SetAtomicAdd atomic;          // the mode when it was issued
   std::uint8_t turns = 1;            // the instructions that it stands for
   std::uint32_t operand_cycles = 0;  // scalar work that is part of issuing it
   std::int64_t number = 0;           // in its block's program order
   Cycles issued = not_yet;
   Cycles start = not_yet;
   Cycles end = not_yet;
-  std::source_location where;
+  isa::Where where;
   isa::Instruction instruction;
 };
 
@@ -64,7 +63,7 @@ struct CoreId {
 
 // "Load(4 x 64 B from ... to ...) at kernel.cpp:42".
 std::string describe(const Operation& operation);
-std::string describe(std::source_location where);
+std::string describe(isa::Where where);
 // "vector core 3, block 7".
 std::string describe(const CoreId& core, const isa::BlockInfo& block);
 

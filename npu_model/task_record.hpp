@@ -71,6 +71,21 @@ struct Turns {
   Cycles cycles = 0;  // for which they held their slice
 };
 
+// What the instructions of one source line cost, over all blocks and launches of one kernel.
+struct LineCounters {
+  std::string kernel;
+  std::string file;
+  std::int64_t line = 0;
+  std::int64_t instructions = 0;
+  std::array<Cycles, isa::pipe_count> busy{};
+  std::array<Cycles, isa::pipe_count> stalled{};
+  std::array<Cycles, stall_count> stalled_by{};  // the same cycles, by their cause
+  Cycles bank_conflict_cycles = 0;
+  std::int64_t moved_bytes = 0;  // to and from device memory
+  std::int64_t bursts = 0;
+  std::int64_t wasted_bytes = 0;  // what L2 served beyond those, since it serves whole sectors
+};
+
 struct TaskRecord {
   abi::TaskKind kind = abi::TaskKind::kernel;
   std::uint32_t stream = 0;

@@ -1,4 +1,4 @@
-npusim_layer(testbench EXCLUDE "^(main\\.cpp|python/)")
+npusim_layer(testbench EXCLUDE "^(main\\.cpp|python/|programs/)")
 target_link_libraries(npusim_testbench
   PUBLIC npusim::host_rt nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11 ZLIB::ZLIB NLopt::nlopt

@@ -12,14 +12,17 @@ from pathlib import Path
 # named here counts as its parent.
 ROWS = [
     ["testbench"],
+    ["testbench/programs"],
     ["testbench/cli", "testbench/python"],
     ["testbench/studies"],
     ["testbench/report"],
     ["testbench/run"],
     ["testbench/reference"],
     ["testbench/workload"],
+    ["host_rt/acl"],
     ["host_rt"],
     ["kernels/vendor", "kernels/fused", "kernels/compute"],
+    ["kernels/ascendc"],
     ["kernels/lib"],
     ["kernels"],
     ["npu_model"],
@@ -57,6 +60,8 @@ def wrong_directions(includes: Includes) -> Iterator[str]:
                 own, other = layer_of(file), layer_of(name)
                 if other != own and DEPTH[other] <= DEPTH[own]:
                     yield f"{file} includes {name}, but {other} is not below {own}"
+            elif "include" in Path(file).parts:
+                continue  # users' programs find these headers from that folder
             elif Path(name).is_file() or (Path(file).parent / name).is_file():
                 yield f"{file} includes {name}, which is not a layer's file named from the root"
 

@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <source_location>
 #include <string_view>
 #include <vector>
 
 #include "npu_model/check/vector_clock.hpp"
+#include "npu_model/isa/core.hpp"
 
 namespace npusim::check {
 
@@ -16,7 +16,7 @@ struct Effect {
   enum class Kind : std::uint8_t { read, write, atomic_add, scalar_write };
   Kind kind = Kind::write;
   std::uint8_t type = 0;   // what is added, or how many bytes the scalar unit writes
-  std::uint64_t bits = 0;  // that it writes
+  std::uint64_t bits = 0;  // that it writes, or the atomic operation
 
   bool operator==(const Effect&) const = default;
   bool writes() const { return kind != Kind::read; }
@@ -31,7 +31,7 @@ struct AccessRecord {
   Position position;
   Effect effect;
   std::string_view instruction;  // empty for the host and for copies
-  std::source_location where;
+  isa::Where where;
   std::shared_ptr<const Signal> signal;  // of a write that may end a poll
 };
 

@@ -46,7 +46,7 @@ class BufferHazards::OrderCheck {
 };
 
 void BufferHazards::begin_operation(const Operation& operation) {
-  const std::source_location& where = operation.where;
+  const isa::Where& where = operation.where;
   const auto [entry, is_new] =
       site_numbers_.try_emplace({where.line(), operation.instruction.index(),
                                  reinterpret_cast<std::uintptr_t>(where.file_name())},

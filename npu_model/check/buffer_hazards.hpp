@@ -6,7 +6,6 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <source_location>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -27,7 +26,7 @@ class BufferHazards {
  private:
   struct Site {
     std::string_view instruction;
-    std::source_location where;
+    isa::Where where;
   };
   // The last access of some kind to 32 bytes, or to one. Where the 32 differ, it is split.
   struct LastAccess {

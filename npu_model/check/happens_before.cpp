@@ -44,13 +44,16 @@ void HappensBefore::started(const Operation& operation) {
   }
   last_started_[pipe] = ++sequence_;
   if (const auto* set = std::get_if<isa::SetFlag>(&operation.instruction)) {
-    flags_[FlagFile::index_of(set->flag)].sets.push_back(drained(operation.pipe));
+    flags_[FlagFile::index_of(set->flag)].sets.push_back({drained(operation.pipe), set->patient});
   } else if (const auto* signal = std::get_if<isa::CrossCoreSet>(&operation.instruction)) {
     note_signal(*signal);
   } else if (std::holds_alternative<isa::Cast>(operation.instruction)) {
     --casts_queued_;
     last_cast_ = position(operation.pipe, false);
-  } else if (std::holds_alternative<isa::ReadStatus>(operation.instruction)) {
+  } else if (std::holds_alternative<isa::CleanCache>(operation.instruction)) {
+    known_[pipe].merge(drained(Pipe::scalar));
+  } else if (const auto* read = std::get_if<isa::ReadStatus>(&operation.instruction)) {
+    if (read->which != isa::Status::overflow) return;
     if (casts_queued_ == 0 && stamp_of(Pipe::scalar).covers(*block_, last_cast_)) return;
     fail("missing flag between VECTOR and SCALAR: a Cast may still set the overflow status");
   }
@@ -69,10 +72,11 @@ void HappensBefore::released(const Operation& operation) {
   const std::size_t pipe = index_of(operation.pipe);
   if (const auto* wait = std::get_if<isa::WaitFlag>(&operation.instruction)) {
     FlagHistory& flag = flags_[FlagFile::index_of(wait->flag)];
-    if (flag.sets.front().own[pipe] < flag.last_wait) {
+    const auto& [set, patient] = flag.sets.front();
+    if (set.own[pipe] < flag.last_wait && !patient) {
       fail("the flag may be set twice: nothing makes its set follow the wait before this one");
     }
-    known_[pipe].merge(flag.sets.front());
+    known_[pipe].merge(set);
     flag.sets.pop_front();
     flag.last_wait = last_started_[pipe];
   } else if (const auto* barrier = std::get_if<isa::Barrier>(&operation.instruction)) {

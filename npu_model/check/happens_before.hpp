@@ -41,7 +41,7 @@ class HappensBefore {
     void merge(const PipeClock& other);
   };
   struct FlagHistory {
-    std::deque<PipeClock> sets;
+    std::deque<std::pair<PipeClock, bool>> sets;  // and whether each is patient
     std::uint32_t last_wait = 0;
   };
 

@@ -18,8 +18,10 @@ Effect effect_of(const Operation& operation, const isa::Access& access) {
     const std::uint64_t written = ~std::uint64_t{0} >> (64 - 8 * write->bytes);
     return {Effect::Kind::scalar_write, write->bytes, write->bits & written};
   }
-  if (!operation.atomic_add) return {Effect::Kind::write};
-  return {Effect::Kind::atomic_add, static_cast<std::uint8_t>(*operation.atomic_add)};
+  const auto& [dtype, arithmetic] = operation.atomic;
+  if (!dtype) return {Effect::Kind::write};
+  return {Effect::Kind::atomic_add, static_cast<std::uint8_t>(*dtype),
+          static_cast<std::uint64_t>(arithmetic)};
 }
 
 }  // namespace
@@ -84,6 +86,7 @@ void KernelChecker::task_finished(const TaskRecord& task) {
 
 void KernelChecker::restarting() {
   history_.settle_all();
+  caches_.clear();
   tasks_ = {};
   halted_ = read_ahead_of_tasks_ = false;
   for (auto& block : blocks_) block.reset();
@@ -116,6 +119,18 @@ void KernelChecker::copy_started(const TaskRecord& task, const abi::CopyItem& it
   ++stamp.own.front();
   access_in_bulk(item.src, static_cast<std::int64_t>(item.bytes), false, stamp);
   access_in_bulk(item.dst, static_cast<std::int64_t>(item.bytes), true, stamp);
+  if (item.bytes > 0 && memory_.at(item.dst, 1).on_host()) {
+    refuse_spilt_bytes(item.src, static_cast<std::int64_t>(item.bytes));
+  }
+}
+
+void KernelChecker::refuse_spilt_bytes(DeviceAddress address, std::int64_t bytes) {
+  if (memory_.at(address, bytes).on_host()) return;
+  if (const auto spilt = history_.find_spilt(raw(address), raw(address + bytes))) {
+    fail(ErrorCode::vector_core_exception,
+         "the host downloads GM {:#x}, where {} stored bytes that were never written", *spilt,
+         last_writer(DeviceAddress{*spilt}).value_or("a kernel"));
+  }
 }
 
 void KernelChecker::cpu_started(const TaskRecord& task, const abi::CpuCopy& copy) {
@@ -137,7 +152,7 @@ void KernelChecker::access_in_bulk(DeviceAddress address, std::int64_t bytes, bo
       {Space::gm, writes, raw(address), bytes},
       {stamp.actor, {stamp.own.front()}, {writes ? Effect::Kind::write : Effect::Kind::read}},
       stamp);
-  if (writes) history_.set_put_back(raw(address), raw(address + bytes), false);
+  if (writes) history_.set_worth(raw(address), raw(address + bytes), Worth::value);
 }
 
 void KernelChecker::block_started(const CoreId& core, const TaskRecord& task,
@@ -197,11 +212,11 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
 void KernelChecker::access_from_core(const Block& block, const Operation& operation,
                                      const isa::Access& access) {
   const Timestamp stamp = block.order.stamp_of(operation.pipe);
-  access_memory(
-      access,
-      {stamp.actor, block.order.position(operation.pipe, access.write),
-       effect_of(operation, access), isa::name_of(operation.instruction), operation.where},
-      stamp);
+  AccessRecord record{stamp.actor, block.order.position(operation.pipe, access.write),
+                      effect_of(operation, access), isa::name_of(operation.instruction),
+                      operation.where};
+  caches_.access(operation, access, record, stamp);
+  access_memory(access, std::move(record), stamp);
 }
 
 void KernelChecker::access_memory(const isa::Access& access, AccessRecord record,

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "npu_model/check/buffer_hazards.hpp"
+#include "npu_model/check/cache_hazards.hpp"
 #include "npu_model/check/happens_before.hpp"
 #include "npu_model/check/task_order.hpp"
 #include "npu_model/check/unwritten_bytes.hpp"
@@ -46,6 +47,10 @@ class KernelChecker final : public ChipObserver {
   void issued(const CoreId& core, const Operation& operation) override;
   void started(const CoreId& core, const Operation& operation) override;
   void released(const CoreId& core, const Operation& operation) override;
+  void cached_bytes_read(const CachedLine& line, std::uint64_t mask) override {
+    caches_.read(line, mask);
+  }
+  void cached_line_written(const CachedLine& line) override { caches_.written_back(line); }
   void cores_met(const isa::CrossCoreSet& signal, std::span<const CoreId> senders,
                  std::span<const CoreId> receivers, Cycles at) override;
 
@@ -70,6 +75,7 @@ class KernelChecker final : public ChipObserver {
                       const Timestamp& stamp);
   void access_from_core(const Block& block, const Operation& operation, const isa::Access& access);
   void access_memory(const isa::Access& access, AccessRecord record, const Timestamp& stamp);
+  void refuse_spilt_bytes(DeviceAddress address, std::int64_t bytes);
   static void take_signal(Block& block, int id, const std::shared_ptr<const Meeting>& meeting);
   void refuse_spare_bytes(const TaskRecord& task, const isa::Access& write) const;
 
@@ -77,6 +83,7 @@ class KernelChecker final : public ChipObserver {
   bool timing_only_;
   MemoryMap& memory_;
   MemoryHistory history_;
+  CacheHazards caches_{memory_, history_};
   TaskOrder tasks_;
   bool halted_ = false;
   // The host has read a tensor, and tasks that may write it have yet to run.

@@ -83,9 +83,17 @@ bool MemoryHistory::last_writes_precede(std::uint64_t begin, std::uint64_t end,
   return precede;
 }
 
-void MemoryHistory::set_put_back(std::uint64_t begin, std::uint64_t end, bool put_back) {
-  RangeMap<bool>& map = shadow_at(begin).put_back;
-  if (put_back || !map.empty()) map.update(begin, end, [&](auto...) { return put_back; });
+void MemoryHistory::set_worth(std::uint64_t begin, std::uint64_t end, Worth worth) {
+  RangeMap<Worth>& map = shadow_at(begin).worth;
+  if (worth != Worth::value || !map.empty()) map.update(begin, end, [&](auto...) { return worth; });
+}
+
+std::optional<std::uint64_t> MemoryHistory::find_spilt(std::uint64_t begin, std::uint64_t end) {
+  std::optional<std::uint64_t> found;
+  shadow_at(begin).worth.for_each(begin, end, [&](std::uint64_t from, std::uint64_t, Worth worth) {
+    if (worth == Worth::spilt && !found) found = from;
+  });
+  return found;
 }
 
 MemoryHistory::Phases MemoryHistory::settled(Phases phases) const {

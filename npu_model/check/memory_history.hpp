@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "npu_model/check/access_records.hpp"
@@ -15,6 +16,13 @@ namespace npusim::check {
 
 // "Store at add.cpp:7 in kernel Add, vector core 0, block 0", or "the host".
 std::string describe(const AccessRecord& record);
+
+// What the last write left in a byte.
+enum class Worth : std::uint8_t {
+  value,
+  put_back,  // what the byte held, which was no value
+  spilt,     // other bytes that had none
+};
 
 // Ranges run from `begin` to before `end`, within one allocation.
 class MemoryHistory {
@@ -47,13 +55,13 @@ class MemoryHistory {
     shadow.phases.for_each(begin, end, [&](std::uint64_t from, std::uint64_t to, Phases phases) {
       if (last_writes(phases) == RecordLists::none) visit(from, to);
     });
-    if (shadow.put_back.empty()) return;
-    shadow.put_back.for_each(begin, end, [&](std::uint64_t from, std::uint64_t to, bool put_back) {
-      if (put_back) visit(from, to);
+    if (shadow.worth.empty()) return;
+    shadow.worth.for_each(begin, end, [&](std::uint64_t from, std::uint64_t to, Worth worth) {
+      if (worth != Worth::value) visit(from, to);
     });
   }
-  // Whether a write only puts back bytes that had no value.
-  void set_put_back(std::uint64_t begin, std::uint64_t end, bool put_back);
+  void set_worth(std::uint64_t begin, std::uint64_t end, Worth worth);
+  std::optional<std::uint64_t> find_spilt(std::uint64_t begin, std::uint64_t end);
 
   // These two keep only which bytes have a value.
   void settle(std::uint64_t begin, std::uint64_t end);
@@ -75,7 +83,7 @@ class MemoryHistory {
     std::uint64_t serial = 0;
     bool filled = false;
     RangeMap<Phases> phases;
-    RangeMap<bool> put_back;
+    RangeMap<Worth> worth;
   };
 
   Shadow& shadow_at(std::uint64_t address);

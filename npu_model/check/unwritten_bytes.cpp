@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/overloaded.hpp"
+#include "npu_model/core/reductions.hpp"
 #include "npu_model/core/vector_unit.hpp"
 
 namespace npusim::check {
@@ -33,57 +34,71 @@ std::byte worst_of(const std::byte* marks, std::int64_t bytes) {
   return *std::max_element(marks, marks + bytes);
 }
 
-void follow_cast(const Cast& cast, std::byte* ub) {
-  const std::int64_t from = element_bytes(cast.from);
-  const std::int64_t to = element_bytes(cast.to);
-  for (std::int64_t i = 0; i < cast.count; ++i) {
-    std::fill_n(ub + cast.dst + i * to, to, worst_of(ub + cast.src + i * from, from));
-  }
+// The mark of a byte of bits has a bit set for each of them that lacks a value.
+std::byte mark_of_lane(const std::byte* ub, const Field& field, std::int64_t bit) {
+  if (field.element_bits >= 8) return worst_of(ub + bit / 8, field.element_bits / 8);
+  if (field.element_bits > 1) return ub[bit / 8];
+  return (ub[bit / 8] >> bit % 8 & std::byte{1}) == has_value ? has_value : fresh_buffer;
 }
 
-// The mark of a byte of bits has a bit set for each of them that lacks a value.
-void follow_compare(const Compare& compare, std::byte* ub) {
-  const std::int64_t size = element_bytes(compare.dtype);
-  for (std::int64_t i = 0; i < compare.count; i += 8) {
-    std::byte mark = has_value;
-    for (std::int64_t bit = 0; bit < 8; ++bit) {
-      const std::int64_t offset = (i + bit) * size;
-      if (!all_have_values(ub + compare.left + offset, size) ||
-          !all_have_values(ub + compare.right + offset, size)) {
-        mark |= std::byte{1} << bit;
+// Gives each lane of the destination the mark that `combine` makes of its sources' marks.
+void follow_fields(const LaneFields& fields, std::byte* ub, const auto& combine) {
+  const Field& dst = fields.dst();
+  const std::span<const Field> sources = fields.sources();
+  fields.for_each_run([&](const LaneRun& run) {
+    const auto is_whole = [&](const Field& source) {
+      return run.count > 0 && all_have_values(ub + run.first_byte(source), run.bytes(source));
+    };
+    if (std::ranges::all_of(sources, is_whole)) {
+      std::fill_n(ub + run.first_byte(dst), run.bytes(dst), has_value);
+      return;
+    }
+    for (std::int64_t lane = 0; lane < run.count; ++lane) {
+      const auto bit_of = [&](const Field& it) {
+        return run.first_bit(it) + lane * it.element_bits;
+      };
+      std::array<std::byte, 3> marks{};
+      for (std::size_t n = 0; n < sources.size(); ++n) {
+        marks[n] = mark_of_lane(ub, sources[n], bit_of(sources[n]));
+      }
+      const std::byte mark = combine(marks, run, lane);
+      std::byte* to = ub + bit_of(dst) / 8;
+      if (dst.element_bits > 1) {
+        std::fill_n(to, ceil_div(dst.element_bits, 8), mark);
+      } else {
+        const std::byte bit = std::byte{1} << bit_of(dst) % 8;
+        *to = mark == has_value ? *to & ~bit : *to | bit;
       }
     }
-    ub[compare.dst + i / 8] = mark;
-  }
+  });
+}
+
+void follow_fields(const LaneFields& fields, std::byte* ub) {
+  follow_fields(fields, ub, [](const auto& marks, auto...) { return std::ranges::max(marks); });
 }
 
 // Where no bytes move, which operand a bit chooses is unknown, and the better one counts.
 void follow_select(const Select& select, const LocalBuffers* buffers, std::byte* ub) {
-  const std::int64_t size = select.element_bytes;
-  if (buffers != nullptr) select_bytes(select, buffers->data(Space::ub), ub);
-  for (std::int64_t i = 0; i < select.count; ++i) {
-    std::byte* marks = ub + select.dst + i * size;
-    if ((ub[select.bits + i / 8] >> i % 8 & std::byte{1}) != has_value) {
-      std::fill_n(marks, size, fresh_buffer);
-    } else if (buffers == nullptr) {
-      std::fill_n(marks, size,
-                  std::min(worst_of(ub + select.chosen + i * size, size),
-                           worst_of(ub + select.other + i * size, size)));
-    }
-  }
+  const LaneFields fields = fields_of(select);
+  follow_fields(fields, ub, [&](const auto& marks, const LaneRun& run, std::int64_t lane) {
+    const auto [bit_mark, chosen, other] = marks;
+    if (bit_mark != has_value) return bit_mark;
+    if (buffers == nullptr) return std::min(chosen, other);
+    const std::int64_t bit = run.first_bit(fields.sources()[0]) + lane;
+    return (buffers->data(Space::ub)[bit / 8] >> bit % 8 & std::byte{1}) != std::byte{0} ? chosen
+                                                                                         : other;
+  });
 }
 
-void follow_reduce(const WholeReduce& reduce, std::byte* ub) {
+void follow_reduce(const Reduce& reduce, std::byte* ub) {
   const std::int64_t size = element_bytes(reduce.dtype);
-  const std::int64_t bytes = reduce.lanes * size;
-  for (std::int64_t repeat = 0; repeat < reduce.repeats; ++repeat) {
+  for_each_group(reduce, ub, [&](const LaneGroup& group) {
     std::byte mark = has_value;
-    for (std::int64_t at = 0; at < bytes; at += block_bytes) {
-      const std::byte* block = ub + LaneSegment{}.address(reduce.src, repeat, at / block_bytes);
-      mark = std::max(mark, worst_of(block, std::min(block_bytes, bytes - at)));
+    for (std::int64_t lane = 0; lane < group.lanes; ++lane) {
+      if (group.enabled[lane]) mark = std::max(mark, worst_of(group.elements + lane * size, size));
     }
-    std::fill_n(ub + reduce.dst + repeat * size, size, mark);
-  }
+    std::fill_n(group.result, reduce.result_bytes(), mark);
+  });
 }
 
 void follow_lanes(const auto& operands, std::byte* ub) {
@@ -119,22 +134,27 @@ void UnwrittenBytes::follow(const Operation& operation) {
           [&](const Load& i) { follow_load(operation, i); },
           [&](const LoadNd&) { follow_nd(operation); },
           [&](const Store& i) { follow_store(operation, i); },
-          [&](const Cast& i) { follow_cast(i, ub); },
-          [&](const Compare& i) { follow_compare(i, ub); },
+          [&](const HasFields auto& i) { follow_fields(fields_of(i), ub); },
           [&](const Select& i) { follow_select(i, buffers_, ub); },
-          [&](const WholeReduce& i) { follow_reduce(i, ub); },
+          [&](const Reduce& i) { follow_reduce(i, ub); },
+          [&](const WholeReduce& i) { follow_reduce(i.in_full(), ub); },
           [&](const LaneWise auto& i) { follow_lanes(i.operands(), ub); },
           // Those that only move bytes move their marks in the same way.
           [&](const Copy&) { execute_in_ub(operation.instruction, ub); },
-          [&](const OneOf<ScalarMove, CopyBlocks, BlockBroadcast, GatherMask, TransposeTile,
+          [&](const OneOf<ScalarMove, CopyBlocks, BlockBroadcast, TransposeTile,
                           TransposeBlocks> auto&) { execute_in_ub(operation.instruction, ub); },
+          [&](const GatherMask& i) {
+            gather_masked_bytes(i, buffers_ != nullptr ? buffers_->data(Space::ub) : nullptr, ub);
+          },
           [&](const Gather& i) {
             if (buffers_ != nullptr) return gather_bytes(i, buffers_->data(Space::ub), ub);
             std::fill_n(ub + i.dst, i.count * i.element_bytes, has_value);
           },
           [&](const Mmad& i) { follow_strictly(operation, i.accumulate); },
-          [&](const StoreMatrix&) { follow_strictly(operation, operation.atomic_add.has_value()); },
-          [&](const OneOf<ScalarRead, ScalarWrite, PollSlots, Iota, LoadMatrix, LoadFractals,
+          [&](const StoreMatrix&) {
+            follow_strictly(operation, operation.atomic.dtype.has_value());
+          },
+          [&](const OneOf<ScalarRead, ScalarWrite, PollSlots, LoadMatrix, LoadFractals,
                           FillFractals> auto&) { follow_strictly(operation, false); },
           [](const TouchesNothing auto&) {}},
       operation.instruction);
@@ -185,17 +205,42 @@ void UnwrittenBytes::follow_store(const Operation& operation, const Store& store
         marks_.data(marks_.staging()) + store.src + burst * store.local_pitch_bytes();
     const std::uint64_t begin = raw(store.dst + burst * bursts.gm_pitch_bytes());
     const std::uint64_t end = begin + bursts.bytes;
-    if (operation.atomic_add) require_value(begin, end);
-    history_.set_put_back(begin, end, false);
+    if (store.spills) {
+      spill(marks, begin, end, operation.atomic.dtype.has_value());
+      continue;
+    }
+    if (operation.atomic.dtype) require_value(begin, end);
+    history_.set_worth(begin, end, Worth::value);
     if (all_have_values(marks, bursts.bytes)) continue;
     for (std::uint64_t at = begin; at < end; ++at, ++marks) {
       if (*marks == has_value) continue;
       if (*marks != mark_of_address(at)) {
         refuse(*marks, fmt::format("the byte that this stores to {:#x}", at));
       }
-      history_.set_put_back(at, at + 1, true);
+      history_.set_worth(at, at + 1, Worth::put_back);
     }
   }
+}
+
+void UnwrittenBytes::spill(const std::byte* marks, std::uint64_t begin, std::uint64_t end,
+                           bool adds) {
+  std::vector<ByteRange> lacking;  // of what it adds to
+  if (adds) {
+    history_.for_each_unwritten(
+        begin, end, [&](std::uint64_t from, std::uint64_t to) { lacking.push_back({from, to}); });
+  }
+  const auto worth_of = [&](std::uint64_t at) {
+    return marks[at - begin] == has_value ? Worth::value : Worth::spilt;
+  };
+  if (all_have_values(marks, static_cast<std::int64_t>(end - begin))) {
+    history_.set_worth(begin, end, Worth::value);
+  } else {
+    for (std::uint64_t from = begin, to = begin; from < end; from = to) {
+      while (to < end && worth_of(to) == worth_of(from)) ++to;
+      history_.set_worth(from, to, worth_of(from));
+    }
+  }
+  for (const ByteRange& range : lacking) history_.set_worth(range.begin, range.end, Worth::spilt);
 }
 
 // For instructions that use all that they read, and give a value to all that they write. One that
@@ -206,7 +251,7 @@ void UnwrittenBytes::follow_strictly(const Operation& operation, bool adds) {
     access.for_each_segment([&](std::uint64_t address) {
       if (access.space == Space::gm) {
         if (reads) require_value(address, address + access.bytes);
-        if (access.write) history_.set_put_back(address, address + access.bytes, false);
+        if (access.write) history_.set_worth(address, address + access.bytes, Worth::value);
         return;
       }
       std::byte* marks = marks_.data(access.space) + address;

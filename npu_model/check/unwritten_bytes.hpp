@@ -26,6 +26,7 @@ class UnwrittenBytes {
   void follow_load(const Operation& operation, const isa::Load& instruction);
   void follow_nd(const Operation& operation);
   void follow_store(const Operation& operation, const isa::Store& store);
+  void spill(const std::byte* marks, std::uint64_t begin, std::uint64_t end, bool adds);
   void follow_strictly(const Operation& operation, bool adds);
   void require_value(std::uint64_t begin, std::uint64_t end) const;
   [[noreturn]] void refuse(std::byte mark, const std::string& use) const;

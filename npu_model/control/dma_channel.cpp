@@ -58,8 +58,8 @@ void DmaChannel::send_piece() {
   const std::int64_t sent_bytes = static_cast<std::int64_t>(item.bytes) - left_bytes_;
   const std::int64_t bytes = std::min(left_bytes_, piece_bytes);
   previous_ = std::exchange(latest_, {});
-  access(RequestKind::engine_read, item.src + sent_bytes, bytes);
-  access(RequestKind::engine_write, item.dst + sent_bytes, bytes);
+  access(RequestKind::passing_read, item.src + sent_bytes, bytes);
+  access(RequestKind::passing_write, item.dst + sent_bytes, bytes);
   left_bytes_ -= bytes;
   link_free_ +=
       ticks_of(transfer_cycles(static_cast<double>(bytes), gb_per_s_, environment_.chip.clock_mhz));

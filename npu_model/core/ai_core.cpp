@@ -23,7 +23,7 @@ AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environmen
       buffers_(chip_, id.kind),
       instruction_cache_(chip_, id.kind),
       scalar_cache_(chip_, [this] { wake_at(now()); }),
-      kernel_("scalar", environment.simulation, !units.engines_take_loops,
+      kernel_("scalar", environment, !units.engines_take_loops,
               [this] {
                 revisit(Pipe::scalar);
                 advance();
@@ -94,6 +94,7 @@ void AiCore::on_wake() {
 void AiCore::prefetch_launch_data() {
   TaskRecord& task = *launch_.task;
   scalar_cache_.clear();
+  cached_lines_.clear();
   arguments_arrive_ = now();
   if (launch_.arguments.begin != launch_.arguments.end) {
     arguments_arrive_ =
@@ -122,7 +123,7 @@ void AiCore::begin_block() {
     pipe.issued = pipe.started = 0;
   }
   to_visit_ = 0;
-  polled_until_ = scalar_streak_ = 0;
+  polled_until_ = written_back_at_ = scalar_streak_ = kept_ = 0;
   waits_for_queue_ = overflow_ = false;
   control_bytes_.clear();
   environment_.tell(&ChipObserver::block_started, id_, *launch_.task, launch_.block, buffers_,
@@ -151,11 +152,14 @@ void AiCore::advance() {
 }
 
 void AiCore::end_block() {
-  if (kernel_.exception()) fail("the kernel threw: {}", *kernel_.exception());
+  if (kernel_.exception()) throw Error(*kernel_.exception());
   const std::optional<ScalarCost> drained = try_drain();
   if (!drained) return;
   if (const auto set = flags_.left_set()) {
     fail("{}: the flag is left set, and would leak into the next kernel", describe(*set));
+  }
+  if (const CachedLine* line = cached_lines_.any_dirty()) {
+    fail("the cache line at {:#x} is left dirty; end with a CleanCache", raw(line->address));
   }
   ends_at_ = std::max(scalar_time_, drained->ready_at);
   phase_ = Phase::ending;
@@ -174,8 +178,9 @@ void AiCore::fail_block(const Operation* operation, const Error& error, Cycles a
       timeout ? (cube ? ErrorCode::ai_core_timeout : ErrorCode::vector_core_timeout)
               : (cube ? ErrorCode::ai_core_exception : ErrorCode::vector_core_exception);
   fault_.emplace(
-      code, fmt::format("kernel {}, {}: {}{}", launch_.task->name, describe(id_, launch_.block),
-                        operation != nullptr ? describe(*operation) + ": " : "", error.what()));
+      code, fmt::format("kernel {}, {}: {}{}{}", launch_.task->name, describe(id_, launch_.block),
+                        operation != nullptr ? describe(*operation) + ": " : "", error.what(),
+                        kernel_.last_remark().empty() ? "" : "; " + kernel_.last_remark()));
   ends_at_ = at;
   phase_ = Phase::ending;
   wake_at(at);

@@ -121,6 +121,11 @@ class AiCore final : public TimedModule, private MoveClient {
   std::optional<ScalarCost> try_drain();
   std::optional<ScalarCost> try_read(const Operation& operation, const isa::ScalarRead& read);
   std::optional<ScalarCost> try_write(const Operation& operation, const isa::ScalarWrite& write);
+  std::optional<ScalarCost> try_cached(const Operation& operation, std::uint64_t address,
+                                       Cycles work, const std::function<void(CachedLine&)>& use);
+  std::optional<ScalarCost> try_clean(const isa::CleanCache& clean);
+  void drop_line(const CachedLine& line);
+  std::int64_t take_status(isa::Status which);
   std::optional<ScalarCost> try_poll(const Operation& operation, const isa::PollSlots& poll);
   bool clock_has_reached(Cycles time);
 
@@ -143,6 +148,7 @@ class AiCore final : public TimedModule, private MoveClient {
   LocalBuffers buffers_;
   InstructionCache instruction_cache_;
   ScalarCache scalar_cache_;
+  CachedLines cached_lines_;
   KernelThread kernel_;
   std::array<std::unique_ptr<MoveEngine>, isa::pipe_count> engines_;
   std::unique_ptr<TransposeUnit> transposer_;
@@ -159,9 +165,11 @@ class AiCore final : public TimedModule, private MoveClient {
   Cycles code_arrives_ = 0;
   Cycles arguments_arrive_ = 0;
   Cycles polled_until_ = 0;
+  Cycles written_back_at_ = 0;
   bool waits_for_queue_ = false;
   std::int64_t scalar_streak_ = 0;
   bool overflow_ = false;
+  std::int64_t kept_ = 0;
   std::array<PipeState, isa::pipe_count> pipes_;
   FlagFile flags_;
   std::array<std::vector<Cycles>, isa::cross_core_flag_ids> sync_counters_;

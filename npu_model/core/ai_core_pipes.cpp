@@ -4,6 +4,7 @@
 #include "base/overloaded.hpp"
 #include "npu_model/core/ai_core.hpp"
 #include "npu_model/core/cube_unit.hpp"
+#include "npu_model/core/rules.hpp"
 #include "npu_model/core/vector_unit.hpp"
 #include "npu_model/isa/accesses.hpp"
 
@@ -102,10 +103,19 @@ bool AiCore::try_start(PipeState& pipe, Operation& operation) {
                    return true;
                  },
                  [&](const OneOf<VectorInstruction> auto&) {
-                   reach();
                    std::byte* ub = moves_bytes(operation) ? buffers_.data(Space::ub) : nullptr;
+                   if (settle_lengths(operation.instruction, ub)) {
+                     enforce_rules(operation, chip_, buffers_, environment_.memory);
+                   }
+                   if (const auto* gather = std::get_if<GatherMask>(&operation.instruction)) {
+                     kept_ = gather->kept();
+                   }
+                   reach();
                    const Occupancy time = run_vector(operation, chip_, *transposer_, ub, overflow_);
-                   launch_.task->bank_conflict_cycles += time.cycles - time.without_conflicts;
+                   if (const Cycles lost = time.cycles - time.without_conflicts; lost != 0) {
+                     launch_.task->bank_conflict_cycles += lost;
+                     environment_.tell(&ChipObserver::banks_conflicted, id_, operation, lost);
+                   }
                    return occupy(time.cycles, chip_.vector_head_cycles);
                  },
                  [&](const OneOf<CubeInstruction> auto&) {
@@ -131,7 +141,9 @@ bool AiCore::try_finish(PipeState& pipe, Operation& operation) {
   operation.end = std::max(operation.end, pipe.drained_at);
   std::optional<Stall> cause;
   if (const auto* set = std::get_if<SetFlag>(&operation.instruction)) {
-    if (!flags_.try_set(operation, operation.end)) return false;
+    const std::optional<Cycles> set_at = flags_.try_set(operation, operation.end);
+    if (!set_at) return false;
+    if (std::exchange(operation.end, *set_at) < *set_at) cause = static_cast<Stall>(set->flag.to);
     revisit(set->flag.to);
   } else if (const auto* wait = std::get_if<WaitFlag>(&operation.instruction)) {
     cause = static_cast<Stall>(wait->flag.from);

@@ -23,11 +23,16 @@ std::optional<Stall> stall_of(const Instruction& instruction) {
       instruction,
       Overloaded{
           [](const WaitFlag& i) -> Cause { return static_cast<Stall>(i.flag.from); },
+          [](const SetFlag& i) -> Cause {
+            return i.patient ? Cause(static_cast<Stall>(i.flag.to)) : std::nullopt;
+          },
           [](const Barrier&) -> Cause { return Stall::barrier; },
           [](const OneOf<CrossCoreWait, PollSlots> auto&) -> Cause { return Stall::other_cores; },
-          [](const OneOf<ScalarRead, ScalarWrite> auto&) -> Cause { return Stall::scalar_memory; },
-          [](const OneOf<ScalarWork, ScalarMove, ReadStatus, SetAtomicAdd, SetFlag,
-                         CrossCoreSet> auto&) -> Cause { return std::nullopt; }});
+          [](const OneOf<ScalarRead, ScalarWrite, CleanCache> auto&) -> Cause {
+            return Stall::scalar_memory;
+          },
+          [](const OneOf<ScalarWork, ScalarMove, ReadStatus, SetAtomicAdd, CrossCoreSet> auto&)
+              -> Cause { return std::nullopt; }});
 }
 
 }  // namespace
@@ -78,7 +83,7 @@ bool AiCore::enqueue(Operation& operation) {
 bool AiCore::execute_scalar(Operation& operation) {
   const std::optional<Stall> cause = stall_of(operation.instruction);
   if (operation.start == not_yet) {
-    if (++scalar_streak_ > watchdog_instructions) {
+    if (++scalar_streak_ > watchdog_instructions && kernel_.is_watched()) {
       fail(ErrorCode::vector_core_timeout, "the scalar unit spins without issuing any work");
     }
     enforce_rules(operation, chip_, buffers_, environment_.memory);
@@ -115,14 +120,20 @@ std::optional<AiCore::ScalarCost> AiCore::try_scalar(const Operation& operation)
                  [&](const ScalarRead& i) { return try_read(operation, i); },
                  [&](const ScalarWrite& i) { return try_write(operation, i); },
                  [&](const PollSlots& i) { return try_poll(operation, i); },
-                 [&](const ReadStatus&) -> Outcome {
-                   std::ranges::fill(kernel_.answer(), std::byte{std::exchange(overflow_, false)});
+                 [&](const CleanCache& i) { return try_clean(i); },
+                 [&](const ReadStatus& i) -> Outcome {
+                   const std::int64_t value = take_status(i.which);
+                   if (kernel_.answer().size() == sizeof(value) && operation.next == nullptr) {
+                     std::memcpy(kernel_.answer().data(), &value, sizeof(value));
+                   }
                    return ScalarCost{issue};
                  },
                  [&](const SetFlag& i) -> Outcome {
-                   if (!flags_.try_set(operation, scalar_time_ + issue)) return std::nullopt;
+                   const auto set_at =
+                       flags_.try_set(operation, scalar_time_ + operation.operand_cycles + issue);
+                   if (!set_at) return std::nullopt;
                    revisit(i.flag.to);
-                   return ScalarCost{issue};
+                   return ScalarCost{issue, *set_at - operation.operand_cycles - issue};
                  },
                  [&](const WaitFlag& i) -> Outcome {
                    const auto set_at = flags_.try_take(i.flag, scalar_time_);
@@ -142,6 +153,15 @@ std::optional<AiCore::ScalarCost> AiCore::try_scalar(const Operation& operation)
                  [&](const OneOf<SetAtomicAdd, CrossCoreSet> auto&) -> Outcome {
                    return ScalarCost{issue};
                  }});
+}
+
+std::int64_t AiCore::take_status(Status which) {
+  switch (which) {
+    case Status::overflow: return std::exchange(overflow_, false) ? 1 : 0;
+    case Status::kept: return kept_;
+    case Status::clock: break;
+  }
+  return scalar_time_;
 }
 
 std::optional<AiCore::ScalarCost> AiCore::try_drain() {
@@ -164,31 +184,47 @@ std::optional<AiCore::ScalarCost> AiCore::try_read(const Operation& operation,
   if (read.bytes == 0) return ScalarCost{chip_.scalar_issue_cycles};
   const ByteRange range{read.address, read.address + read.bytes};
   const bool compiled_in = read.space == Space::gm && launch_.constants.holds(range);
-  if (read.space == Space::gm && !compiled_in && !clock_has_reached(scalar_time_)) {
-    return std::nullopt;
-  }
-  moves_bytes(operation);  // refuses tensor contents that are not there
-  const std::int64_t words = ceil_div(read.bytes, word_bytes);
+  const bool is_argument = read.space == Space::gm && launch_.arguments.holds(range);
+  const Cycles word_cycles = read.overlaps             ? chip_.scalar_issue_cycles
+                             : read.space == Space::ub ? chip_.scalar_buffer_word_cycles
+                                                       : chip_.scalar_cache_hit_cycles;
+  const Cycles work = ceil_div(read.bytes, word_bytes) * word_cycles;
   const std::span<std::byte> out = kernel_.answer();
   // A ScalarRead that a kernel issues by itself has nowhere to put its bytes.
   const bool answers = operation.next == nullptr && out.size() == read.bytes;
+  if (read.space == Space::gm && !compiled_in) {
+    if (read.cached && !is_argument) {
+      return try_cached(operation, read.address, work, [&](CachedLine& line) {
+        environment_.tell(&ChipObserver::cached_bytes_read, line,
+                          CachedLine::mask_of(read.address, read.bytes));
+        const std::byte* bytes = &line.bytes[read.address % cache_line_bytes];
+        if (answers) std::memcpy(out.data(), bytes, read.bytes);
+      });
+    }
+    if (!clock_has_reached(scalar_time_)) return std::nullopt;
+  }
+  moves_bytes(operation);  // refuses tensor contents that are not there
   if (read.space == Space::ub) {
     if (answers) std::memcpy(out.data(), buffers_.data(Space::ub) + read.address, read.bytes);
-    return ScalarCost{words * chip_.scalar_buffer_word_cycles};
+    return ScalarCost{work};
   }
   if (answers) environment_.memory.read(DeviceAddress{read.address}, out.data(), read.bytes);
   if (compiled_in) return ScalarCost{};
-  const bool is_argument = launch_.arguments.holds(range);
   const std::optional<Cycles> arrives =
       scalar_cache_.read(is_argument ? RequestKind::argument_read : RequestKind::scalar_read,
                          read.address, read.bytes, *launch_.task);
   if (!arrives) return std::nullopt;
-  return ScalarCost{words * chip_.scalar_cache_hit_cycles,
-                    std::max(*arrives, is_argument ? arguments_arrive_ : 0)};
+  return ScalarCost{work, std::max(*arrives, is_argument ? arguments_arrive_ : 0)};
 }
 
 std::optional<AiCore::ScalarCost> AiCore::try_write(const Operation& operation,
                                                     const ScalarWrite& write) {
+  if (write.space == Space::gm && write.cached) {
+    return try_cached(operation, write.address, chip_.scalar_issue_cycles, [&](CachedLine& line) {
+      std::memcpy(&line.bytes[write.address % cache_line_bytes], &write.bits, write.bytes);
+      line.dirty |= CachedLine::mask_of(write.address, write.bytes);
+    });
+  }
   if (write.space == Space::gm && !clock_has_reached(scalar_time_)) return std::nullopt;
   const bool real = moves_bytes(operation);
   ScalarCost cost{chip_.scalar_issue_cycles};
@@ -202,6 +238,55 @@ std::optional<AiCore::ScalarCost> AiCore::try_write(const Operation& operation,
   cost.ready_at = *written;
   sync_.memory_written(cost.ready_at);
   return cost;
+}
+
+// A hit concerns no other core, and so need not wait for the clock.
+std::optional<AiCore::ScalarCost> AiCore::try_cached(const Operation& operation,
+                                                     std::uint64_t address, Cycles work,
+                                                     const std::function<void(CachedLine&)>& use) {
+  const bool real = moves_bytes(operation);
+  ScalarCost cost{work};
+  CachedLine* line = cached_lines_.find(address);
+  if (line == nullptr) {
+    if (!clock_has_reached(scalar_time_)) return std::nullopt;
+    if (scalar_cache_.must_drain()) {
+      const std::optional<Cycles> drained = scalar_cache_.drain(*launch_.task);
+      if (!drained) return std::nullopt;
+      written_back_at_ = *drained;
+    }
+    const std::optional<Cycles> arrives =
+        scalar_cache_.read(RequestKind::scalar_read, address, 1, *launch_.task);
+    if (!arrives) return std::nullopt;
+    cost.ready_at = std::max(*arrives, written_back_at_);
+    if (cached_lines_.is_full()) drop_line(*cached_lines_.oldest());
+    line = &cached_lines_.fill(address, environment_.memory, real);
+  }
+  use(*line);
+  return cost;
+}
+
+std::optional<AiCore::ScalarCost> AiCore::try_clean(const CleanCache& clean) {
+  if (!clock_has_reached(scalar_time_)) return std::nullopt;
+  if (!clean.address) {
+    while (const CachedLine* line = cached_lines_.oldest()) drop_line(*line);
+    scalar_cache_.forget_all();
+  } else {
+    if (const CachedLine* line = cached_lines_.find(raw(*clean.address))) drop_line(*line);
+    scalar_cache_.forget(*clean.address);
+  }
+  const std::optional<Cycles> drained = scalar_cache_.drain(*launch_.task);
+  if (!drained) return std::nullopt;
+  return ScalarCost{chip_.scalar_issue_cycles, *drained};
+}
+
+void AiCore::drop_line(const CachedLine& line) {
+  if (line.dirty != 0) {
+    environment_.tell(&ChipObserver::cached_line_written, line);
+    if (line.real) environment_.memory.write(line.address, line.bytes.data(), line.size);
+    scalar_cache_.write_back(line);
+    sync_.memory_written(now());
+  }
+  cached_lines_.drop(line.address);
 }
 
 std::optional<AiCore::ScalarCost> AiCore::try_poll(const Operation& operation,

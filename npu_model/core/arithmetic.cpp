@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "base/convert.hpp"
+#include "npu_model/isa/lane_fields.hpp"
 
 namespace npusim {
 namespace {
@@ -56,6 +57,11 @@ void apply(Arithmetic operation, const std::byte* left, const std::byte* right, 
       return on_bits([](Bits a, Bits b) { return b < width ? std::uint32_t{a} << b : 0; });
     case Arithmetic::shift_right:
       return on_bits([](Bits a, Bits b) { return b < width ? std::uint32_t{a} >> b : 0; });
+    case Arithmetic::shift_right_signed:
+      return on_bits([](Bits a, Bits b) {
+        return static_cast<std::make_signed_t<Bits>>(a) >> std::min<unsigned>(b, width - 1);
+      });
+    case Arithmetic::leaky_relu: return run([](T a, T b) { return a < 0 ? a * b : a; });
   }
 }
 
@@ -82,8 +88,59 @@ float evaluate(isa::UnaryFunction function, float x) {
     case isa::UnaryFunction::exponential: return std::exp(x);
     case isa::UnaryFunction::logarithm: return std::log(x);
     case isa::UnaryFunction::square_root: return std::sqrt(x);
+    case isa::UnaryFunction::reciprocal: return 1 / x;
+    case isa::UnaryFunction::reciprocal_square_root: return 1 / std::sqrt(x);
+    case isa::UnaryFunction::bit_not: return -1 - x;
   }
   return x;
+}
+
+template <class T>
+T whole(T value, isa::Rounding rounding) {
+  switch (rounding) {
+    case isa::Rounding::nearest_even: return std::rint(value);
+    case isa::Rounding::down: return std::floor(value);
+    case isa::Rounding::up: return std::ceil(value);
+    case isa::Rounding::nearest_away: return std::round(value);
+    case isa::Rounding::toward_zero: return std::trunc(value);
+    case isa::Rounding::odd: break;
+  }
+  return std::fmod(std::floor(value), 2) != 0 ? std::floor(value) : std::ceil(value);
+}
+
+// A number that the new type holds exactly, unless it is out of range.
+template <class T>
+double rounded(T value, const isa::Cast& cast) {
+  const isa::Rounding rounding = cast.rounding.value_or(isa::Rounding::nearest_even);
+  if (!is_float(cast.to) || cast.to == cast.from) return whole(value, rounding);
+  if (value == 0 || !std::isfinite(value) || cast.to == DType::float64) return value;
+  const int fraction_bits = cast.to == DType::float32 ? 23 : cast.to == DType::float16 ? 10 : 7;
+  const int least_exponent = cast.to == DType::float16 ? -14 : -126;
+  const int last_bit = std::max(std::ilogb(value), least_exponent) - fraction_bits;
+  return std::scalbn(whole(std::scalbn(value, -last_bit), rounding), last_bit);
+}
+
+double cast_source(const isa::Cast& cast, const std::byte* ub, std::int64_t bit) {
+  const std::byte* from = ub + bit / 8;
+  if (cast.from == DType::int64) {
+    std::int64_t wide = 0;
+    std::memcpy(&wide, from, sizeof(wide));
+    return rounded(static_cast<long double>(wide) * cast.scale, cast);
+  }
+  if (cast.int8_is_int4 && cast.from == DType::int8) {
+    return static_cast<std::int8_t>(*from << (4 - bit % 8)) >> 4;
+  }
+  double value = 0;
+  convert_elements(cast.from, DType::float64, from, reinterpret_cast<std::byte*>(&value), 1);
+  return rounded(value * cast.scale, cast);
+}
+
+bool put_int4(double value, std::byte* ub, std::int64_t bit) {
+  const double held = std::isnan(value) ? 0 : std::clamp(value, -8.0, 7.0);
+  const std::byte half = std::byte{0xf} << bit % 8;
+  ub[bit / 8] =
+      (ub[bit / 8] & ~half) | (static_cast<std::byte>(static_cast<int>(held)) << bit % 8 & half);
+  return held != value;
 }
 
 template <class T>
@@ -140,6 +197,27 @@ void apply_function(isa::UnaryFunction function, DType dtype, const std::byte* i
     for (std::int64_t i = 0; i < part; ++i) batch[i] = evaluate(function, batch[i]);
     convert_elements(DType::float32, dtype, bytes, out + done * element_bytes(dtype), part);
   }
+}
+
+bool apply_cast(const isa::Cast& cast, std::byte* ub, std::int64_t src_bit, std::int64_t dst_bit,
+                std::int64_t count) {
+  const bool plain =
+      !cast.rounding || (cast.rounding == isa::Rounding::nearest_even && cast.from != cast.to);
+  if (plain && cast.scale == 1 && !cast.int8_is_int4) {
+    return convert_elements(cast.from, cast.to, ub + src_bit / 8, ub + dst_bit / 8, count,
+                            cast.mode);
+  }
+  const isa::LaneFields fields = fields_of(cast);
+  const std::int64_t dst_bits = fields.dst().element_bits;
+  bool overflow = false;
+  for (std::int64_t i = 0; i < count; ++i, dst_bit += dst_bits) {
+    const double value = cast_source(cast, ub, src_bit + i * fields.sources()[0].element_bits);
+    overflow |= dst_bits == 4 ? put_int4(value, ub, dst_bit)
+                              : convert_elements(DType::float64, cast.to,
+                                                 reinterpret_cast<const std::byte*>(&value),
+                                                 ub + dst_bit / 8, 1, cast.mode);
+  }
+  return overflow;
 }
 
 void apply_relation(isa::Relation relation, DType dtype, const std::byte* left,

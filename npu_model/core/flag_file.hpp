@@ -17,16 +17,16 @@ class FlagFile {
     return (isa::index_of(flag.from) * isa::pipe_count + isa::index_of(flag.to)) * ids + flag.id;
   }
 
-  // False while the set before this one has not been waited for. The pipes are evaluated one at a
-  // time, so that wait may yet turn out to be earlier.
-  bool try_set(const Operation& set, Cycles at) {
-    const isa::Flag& flag = std::get<isa::SetFlag>(set.instruction).flag;
+  // Returns when it is set: nothing while the set before this one has not been waited for. The
+  // pipes are evaluated one at a time, so that wait may yet turn out to be earlier.
+  std::optional<Cycles> try_set(const Operation& set, Cycles at) {
+    const auto& [flag, patient] = std::get<isa::SetFlag>(set.instruction);
     State& state = states_[index_of(flag)];
-    if (state.set_at != not_yet) return false;
-    if (at < state.cleared_at) fail("the flag is set twice, with no wait between");
-    state = {at, 0, flag, set.where};
+    if (state.set_at != not_yet) return std::nullopt;
+    if (at < state.cleared_at && !patient) fail("the flag is set twice, with no wait between");
+    state = {std::max(at, state.cleared_at), 0, flag, set.where};
     ++set_count_;
-    return true;
+    return state.set_at;
   }
 
   // Clears the flag for a pipe that waits from `reached` on, and returns when it was set.
@@ -56,7 +56,7 @@ class FlagFile {
     Cycles set_at = not_yet;
     Cycles cleared_at = 0;
     isa::Flag flag;
-    std::source_location where;
+    isa::Where where;
   };
 
   std::array<State, count> states_{};

@@ -15,6 +15,13 @@ constexpr std::int64_t batch_size = 16;
 // Not a std::exception, so that a kernel's own handlers let it pass.
 struct Stopped {};
 
+// A kernel that throws a device's fault has worded it itself.
+Error fault_of(const std::exception& thrown) {
+  const auto* error = dynamic_cast<const Error*>(&thrown);
+  if (error != nullptr && is_device_fault(error->code())) return *error;
+  return {ErrorCode::invalid_parameter, fmt::format("the kernel threw: {}", thrown.what())};
+}
+
 // The rules refuse a longer one.
 bool is_loop(const isa::Bursts& bursts) {
   return bursts.singly && bursts.count > 1 && bursts.count <= isa::max_single_bursts;
@@ -32,9 +39,9 @@ void step_to_next_burst(isa::Store& store) {
 
 }  // namespace
 
-KernelThread::KernelThread(const sc_core::sc_module_name& name, Simulation& simulation,
+KernelThread::KernelThread(const sc_core::sc_module_name& name, const Environment& environment,
                            bool unrolls, std::function<void()> consume)
-    : sc_module(name), simulation_(simulation), unrolls_(unrolls), consume_(std::move(consume)) {
+    : sc_module(name), environment_(environment), unrolls_(unrolls), consume_(std::move(consume)) {
   SC_THREAD(run_blocks);
   sensitive << wake_.event();
   dont_initialize();
@@ -45,7 +52,9 @@ void KernelThread::start(const isa::KernelFunction& function, const isa::BlockIn
   function_ = &function;
   block_ = block;
   exception_.reset();
-  atomic_add_.reset();
+  watched_ = true;
+  remark_.clear();
+  atomic_ = {};
   numbered_ = in_batch_ = 0;
   stopping_ = false;
   state_ = State::starting;
@@ -94,7 +103,7 @@ void KernelThread::issue_singly(const Move& move, std::uint32_t cycles, Where wh
 void KernelThread::supply(const isa::Instruction& instruction, std::int64_t turns,
                           std::uint32_t cycles, Where where) {
   if (stopping_) throw Stopped();
-  if (const auto* mode = std::get_if<isa::SetAtomicAdd>(&instruction)) atomic_add_ = mode->dtype;
+  if (const auto* mode = std::get_if<isa::SetAtomicAdd>(&instruction)) atomic_ = *mode;
   if (spare_.empty()) {
     // With room for all, `stop` needs no memory.
     spare_.reserve(std::bit_ceil(storage_.size() + 1));
@@ -104,7 +113,7 @@ void KernelThread::supply(const isa::Instruction& instruction, std::int64_t turn
   spare_.pop_back();
   if (!spare_.empty()) prefetch(spare_.back());
   operation->pipe = isa::pipe_of(instruction);
-  operation->atomic_add = atomic_add_;
+  operation->atomic = atomic_;
   operation->turns = static_cast<std::uint8_t>(turns);
   operation->operand_cycles = cycles;
   operation->number = numbered_++;
@@ -115,21 +124,12 @@ void KernelThread::supply(const isa::Instruction& instruction, std::int64_t turn
   if (++in_batch_ == batch_size) wait_until_consumed();
 }
 
-void KernelThread::read_bytes(isa::Space space, std::uint64_t address, std::span<std::byte> out,
-                              Where where) {
-  answer_ = out;
-  issue(isa::ScalarRead{space, address, static_cast<std::uint32_t>(out.size())}, where);
+void KernelThread::ask(const isa::Instruction& instruction, std::span<std::byte> answer,
+                       std::uint32_t cycles, Where where) {
+  answer_ = answer;
+  supply(instruction, 1, cycles, where);
   wait_until_consumed();
   answer_ = {};
-}
-
-bool KernelThread::take_overflow(Where where) {
-  std::byte status{};
-  answer_ = std::span(&status, 1);
-  issue(isa::ReadStatus{}, where);
-  wait_until_consumed();
-  answer_ = {};
-  return status != std::byte{0};
 }
 
 // What the core throws is the host's failure, which a kernel must neither catch nor answer for.
@@ -163,9 +163,9 @@ void KernelThread::run_function() {
     simulation_.pass_on_exception();
     stopping_ = true;
   } catch (const std::exception& error) {
-    exception_ = error.what();
+    exception_ = fault_of(error);
   } catch (...) {
-    exception_ = "something that is no std::exception";
+    exception_ = fault_of(std::runtime_error("something that is no std::exception"));
   }
   answer_ = {};
 }

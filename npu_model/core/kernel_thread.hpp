@@ -9,7 +9,9 @@
 #include <systemc>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/units.hpp"
+#include "npu_model/environment.hpp"
 #include "npu_model/isa/core.hpp"
 #include "npu_model/operation.hpp"
 #include "npu_model/wake.hpp"
@@ -23,7 +25,7 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   SC_HAS_PROCESS(KernelThread);
   // `consume` has the core take what it can. The core calls `resume` once it has taken all.
   // With `unrolls`, bursts that go singly reach the core as the moves that they stand for.
-  KernelThread(const sc_core::sc_module_name& name, Simulation& simulation, bool unrolls,
+  KernelThread(const sc_core::sc_module_name& name, const Environment& environment, bool unrolls,
                std::function<void()> consume);
 
   // These two are for the core's own process.
@@ -37,7 +39,9 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   void recycle(Operation* operation) { spare_.push_back(operation); }
   bool returned() const { return state_ == State::returned; }
   // What the kernel threw, if that is how it ended.
-  const std::optional<std::string>& exception() const { return exception_; }
+  const std::optional<Error>& exception() const { return exception_; }
+  bool is_watched() const { return watched_; }
+  const std::string& last_remark() const { return remark_; }
 
   // Where the value goes that the kernel waits for.
   std::span<std::byte> answer() const { return answer_; }
@@ -46,11 +50,14 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   enum class State : std::uint8_t { idle, starting, running, waiting, returned };
 
   const isa::BlockInfo& block() const override { return block_; }
+  const Chip& chip() const override { return environment_.chip; }
+  bool is_checked() const override { return environment_.options.check; }
   void issue_after_work(const isa::Instruction& instruction, std::uint32_t cycles,
                         Where where) override;
-  void read_bytes(isa::Space space, std::uint64_t address, std::span<std::byte> out,
-                  Where where) override;
-  bool take_overflow(Where where) override;
+  void ask(const isa::Instruction& instruction, std::span<std::byte> answer, std::uint32_t cycles,
+           Where where) override;
+  void disarm_watchdog() override { watched_ = false; }
+  void remark(std::string words) override { remark_ = std::move(words); }
 
   template <class Move>
   void issue_singly(const Move& move, std::uint32_t cycles, Where where);
@@ -61,7 +68,8 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   void wait_until_consumed();
   void consume();
 
-  Simulation& simulation_;
+  const Environment& environment_;
+  Simulation& simulation_ = environment_.simulation;
   bool unrolls_;
   std::function<void()> consume_;
   Wake wake_{simulation_};
@@ -69,8 +77,10 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   bool stopping_ = false;
   const isa::KernelFunction* function_ = nullptr;
   isa::BlockInfo block_;
-  std::optional<std::string> exception_;
-  std::optional<DType> atomic_add_;
+  std::optional<Error> exception_;
+  bool watched_ = true;
+  std::string remark_;
+  isa::SetAtomicAdd atomic_;
   std::int64_t numbered_ = 0;
   std::int64_t in_batch_ = 0;
   std::span<std::byte> answer_;

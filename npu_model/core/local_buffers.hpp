@@ -58,7 +58,7 @@ class LocalBuffers {
 
   static Starts starts_of(const Chip& chip, isa::CoreKind kind) {
     if (kind == isa::CoreKind::vector) {
-      const std::int64_t ub = chip.usable_ub_bytes();
+      const std::int64_t ub = chip.ub_kib * kib;
       return {0, 0, ub, ub, ub, ub, ub};
     }
     const std::int64_t l1 = chip.cube_l1_kib * kib;

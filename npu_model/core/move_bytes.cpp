@@ -47,13 +47,12 @@ void load_axes(const LoadNd& load, std::size_t rank, const Allocation& memory, D
   }
 }
 
-void store(const Store& store, std::optional<DType> atomic_add, Allocation& memory,
-           const std::byte* buffer) {
+void store(const Store& store, SetAtomicAdd atomic, Allocation& memory, const std::byte* buffer) {
   const Bursts& bursts = store.bursts;
   const std::int64_t pitch = store.local_pitch_bytes();
   for (std::int64_t burst = 0; burst < bursts.count; ++burst) {
     write_or_add(memory, store.dst + burst * bursts.gm_pitch_bytes(),
-                 buffer + store.src + burst * pitch, bursts.bytes, atomic_add);
+                 buffer + store.src + burst * pitch, bursts.bytes, atomic);
   }
 }
 
@@ -75,7 +74,7 @@ void load_matrix(const LoadMatrix& load, const Allocation& memory, std::byte* l1
   }
 }
 
-void store_matrix(const StoreMatrix& store, std::optional<DType> atomic_add, Allocation& memory,
+void store_matrix(const StoreMatrix& store, SetAtomicAdd atomic, Allocation& memory,
                   const std::byte* l0c) {
   const std::int64_t rows = round_up(store.rows, fractal_side);
   const std::int64_t size = element_bytes(store.to);
@@ -87,35 +86,35 @@ void store_matrix(const StoreMatrix& store, std::optional<DType> atomic_add, All
                        store.mode);
     }
     write_or_add(memory, store.dst + r * store.dst_pitch_elements * size, row.data(),
-                 store.columns * size, atomic_add);
+                 store.columns * size, atomic);
   }
 }
 
 }  // namespace
 
 void write_or_add(Allocation& allocation, DeviceAddress address, const std::byte* in,
-                  std::int64_t bytes, std::optional<DType> atomic_add) {
-  if (!atomic_add) return allocation.write(address, in, bytes);
+                  std::int64_t bytes, SetAtomicAdd atomic) {
+  if (!atomic.dtype) return allocation.write(address, in, bytes);
   std::vector<std::byte> sum(bytes);
   allocation.read(address, sum.data(), bytes);
-  apply_arithmetic(Arithmetic::add, *atomic_add, sum.data(), in, sum.data(),
-                   bytes / element_bytes(*atomic_add));
+  apply_arithmetic(atomic.operation, *atomic.dtype, sum.data(), in, sum.data(),
+                   bytes / element_bytes(*atomic.dtype));
   allocation.write(address, sum.data(), bytes);
 }
 
 void move_bytes(const Operation& operation, MemoryMap& memory, LocalBuffers& buffers) {
   std::byte* staging = buffers.data(buffers.staging());
-  const auto atomic_add = operation.atomic_add;
+  const auto atomic = operation.atomic;
   visit_unit<MoveInstruction>(
       operation.instruction,
       Overloaded{[&](const Load& i) { load(i, memory.at(i.src, 1), staging); },
                  [&](const LoadNd& i) {
                    load_axes(i, i.rank, memory.at(i.src, 1), i.src, staging + i.dst);
                  },
-                 [&](const Store& i) { store(i, atomic_add, memory.at(i.dst, 1), staging); },
+                 [&](const Store& i) { store(i, atomic, memory.at(i.dst, 1), staging); },
                  [&](const LoadMatrix& i) { load_matrix(i, memory.at(i.src, 1), staging); },
                  [&](const StoreMatrix& i) {
-                   store_matrix(i, atomic_add, memory.at(i.dst, 1), buffers.data(Space::l0c));
+                   store_matrix(i, atomic, memory.at(i.dst, 1), buffers.data(Space::l0c));
                  }});
 }
 

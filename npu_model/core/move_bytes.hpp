@@ -16,6 +16,6 @@ void move_bytes(const Operation& operation, MemoryMap& memory, LocalBuffers& buf
 
 // Writes to device memory, or adds whole elements to it.
 void write_or_add(Allocation& allocation, DeviceAddress address, const std::byte* in,
-                  std::int64_t bytes, std::optional<DType> atomic_add);
+                  std::int64_t bytes, isa::SetAtomicAdd atomic);
 
 }  // namespace npusim

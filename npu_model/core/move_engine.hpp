@@ -60,16 +60,24 @@ class MoveEngine : public TimedModule {
 
   // As MemoryPort::send; late answers go to `answered`.
   std::optional<Cycles> send(std::span<const MemoryRequest> requests, const Move& move) {
-    const bool matrix = std::holds_alternative<isa::LoadMatrix>(move.operation->instruction);
-    const RequestKind read = move.reads_arguments ? RequestKind::argument_read
-                             : matrix             ? RequestKind::matrix_load
-                                                  : RequestKind::load;
-    return port.send(setup_.stores() ? RequestKind::store : read, requests, *move.task);
+    return port.send(kind_of(move), requests, *move.task);
   }
 
   const MoveEngineSetup setup_;
 
  private:
+  RequestKind kind_of(const Move& move) const {
+    const isa::Instruction& instruction = move.operation->instruction;
+    if (setup_.stores()) {
+      const auto* store = std::get_if<isa::Store>(&instruction);
+      return store && store->bursts.bypasses_l2 ? RequestKind::passing_write : RequestKind::store;
+    }
+    if (move.reads_arguments) return RequestKind::argument_read;
+    if (std::holds_alternative<isa::LoadMatrix>(instruction)) return RequestKind::matrix_load;
+    const auto* load = std::get_if<isa::Load>(&instruction);
+    return load && load->bursts.bypasses_l2 ? RequestKind::passing_read : RequestKind::load;
+  }
+
   virtual void answered(Cycles at) = 0;
 };
 

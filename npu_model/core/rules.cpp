@@ -26,13 +26,18 @@ class Limits {
 
   void operator()(const ScalarWork& i) const { within("the cycle count", i.cycles, 0, 1LL << 40); }
   void operator()(const ScalarMove& i) const { element_size(i.element_bytes, 1, 8); }
-  void operator()(const ScalarRead& i) const { scalar_space(i.space); }
+  void operator()(const ScalarRead& i) const {
+    scalar_space(i.space);
+    if (i.cached && i.address % cache_line_bytes + i.bytes > cache_line_bytes) {
+      fail("the address is {:#x}, and a cached read must lie in one line", i.address);
+    }
+  }
   void operator()(const ScalarWrite& i) const {
     scalar_space(i.space);
     element_size(i.bytes, 1, 8);
     aligned("the address", i.address, i.bytes);
   }
-  void operator()(const ReadStatus& /*always*/) const {}
+  void operator()(const OneOf<ReadStatus, CleanCache> auto& /*always*/) const {}
   void operator()(const OneOf<SetFlag, WaitFlag> auto& i) const {
     if (i.flag.from == i.flag.to) fail("a flag joins two different pipes");
     require_pipe(kind_, i.flag.from);
@@ -47,6 +52,10 @@ class Limits {
     constexpr std::array addable{int8, int16, int32, float16, bfloat16, float32};
     if (i.dtype && std::ranges::find(addable, *i.dtype) == addable.end()) {
       fail("there is no atomic add for {}", dtype_name(*i.dtype));
+    }
+    using enum Arithmetic;
+    if (i.operation != add && i.operation != maximum && i.operation != minimum) {
+      fail("an atomic store adds, or keeps the maximum or the minimum");
     }
   }
   void operator()(const CrossCoreSet& i) const {
@@ -187,8 +196,8 @@ void enforce_device_bounds(const Access& access, MemoryMap& memory) {
   if (buffers.bytes(space) == 0) {
     fail("a {} core has no {}", core_kind_name(buffers.kind()), space_name(space));
   }
-  fail("the access ends at byte {}, outside the {} usable bytes of {}",
-       static_cast<std::int64_t>(end), buffers.bytes(space), space_name(space));
+  fail("the access ends at byte {}, outside the {} bytes of {}", static_cast<std::int64_t>(end),
+       buffers.bytes(space), space_name(space));
 }
 
 }  // namespace
@@ -200,7 +209,7 @@ void enforce_rules(const Operation& operation, const Chip& chip, LocalBuffers& b
     check_vector_limits(operation.instruction, chip);
   } else {
     visit_unit<ScalarInstruction, SyncInstruction, MoveInstruction, CubeInstruction>(
-        operation.instruction, Limits(chip, buffers.kind(), operation.atomic_add));
+        operation.instruction, Limits(chip, buffers.kind(), operation.atomic.dtype));
   }
   const auto enforce_local = [&](Space space, std::uint64_t begin, std::uint64_t end) {
     if (std::max(begin, end) > static_cast<std::uint64_t>(buffers.bytes(space))) {

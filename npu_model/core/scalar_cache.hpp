@@ -8,15 +8,16 @@
 #include <vector>
 
 #include "npu_model/chip/chip.hpp"
+#include "npu_model/core/cached_lines.hpp"
 #include "npu_model/memory/memory_port.hpp"
 #include "npu_model/memory/request_cutter.hpp"
 
 namespace npusim {
 
-// It models time only: reads see memory as it is.
+// It models time only.
 class ScalarCache {
  public:
-  static constexpr std::uint64_t line_bytes = 64;
+  static constexpr std::uint64_t line_bytes = isa::cache_line_bytes;
 
   ScalarCache(const Chip& chip, std::function<void()> answered)
       : port([this, answered = std::move(answered)](Cycles at) {
@@ -28,8 +29,17 @@ class ScalarCache {
 
   void clear() {
     lines_.clear();
+    write_backs_.clear();
     late_answer_.reset();
   }
+  void forget(DeviceAddress line) { std::erase(lines_, raw(line) / line_bytes); }
+  void forget_all() { lines_.clear(); }
+
+  // Lines wait in a buffer, and the scalar unit waits for them only when it is drained.
+  void write_back(const CachedLine& line) {
+    write_backs_.push_back({raw(line.address), line.size});
+  }
+  bool must_drain() const { return write_backs_.size() >= write_buffer_lines; }
 
   // These return the cycle until which the scalar unit waits for memory, which may be past. While
   // that is unknown they return nothing, and the same call is repeated after `answered`.
@@ -43,7 +53,7 @@ class ScalarCache {
           ((line * line_bytes | (l2_line_bytes_ - 1)) + 1) / line_bytes;
       const std::uint64_t end = std::clamp(l2_line_end, line + 1, line + fetched_lines_);
       for (auto next = line; next < end && !holds(next); ++next) {
-        if (lines_.size() == capacity_lines) lines_.erase(lines_.begin());
+        if (lines_.size() == scalar_cache_lines) lines_.erase(lines_.begin());
         lines_.push_back(next);
         add(next * line_bytes, line_bytes);
       }
@@ -54,6 +64,18 @@ class ScalarCache {
     if (has_asked()) return std::exchange(late_answer_, std::nullopt);
     add(write.address, write.bytes);
     return send(RequestKind::scalar_write, task);
+  }
+  std::optional<Cycles> drain(TaskRecord& task) {
+    std::optional<Cycles> done;
+    if (has_asked()) {
+      done = std::exchange(late_answer_, std::nullopt);
+    } else {
+      std::ranges::sort(write_backs_);
+      for (const auto& [address, bytes] : write_backs_) add(address, bytes);
+      done = send(RequestKind::scalar_write, task);
+    }
+    if (done) write_backs_.clear();
+    return done;
   }
   std::optional<Cycles> poll(const isa::PollSlots& poll, TaskRecord& task) {
     if (has_asked()) return std::exchange(late_answer_, std::nullopt);
@@ -66,7 +88,7 @@ class ScalarCache {
   MemoryPort port;
 
  private:
-  static constexpr std::size_t capacity_lines = 16 * kib / line_bytes;
+  static constexpr std::size_t write_buffer_lines = 16;  // assumed
 
   bool has_asked() const { return port.awaits_answers() || late_answer_; }
   bool holds(std::uint64_t line) const { return std::ranges::find(lines_, line) != lines_.end(); }
@@ -95,6 +117,7 @@ class ScalarCache {
   std::int64_t l2_line_bytes_;
   std::uint64_t fetched_lines_;
   std::vector<std::uint64_t> lines_;
+  std::vector<std::pair<std::uint64_t, std::int64_t>> write_backs_;  // address and bytes
   std::vector<MemoryRequest> requests_;
   std::optional<Cycles> late_answer_;
 };

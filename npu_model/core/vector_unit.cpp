@@ -7,11 +7,13 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "base/overloaded.hpp"
 #include "npu_model/core/arithmetic.hpp"
 #include "npu_model/core/limits.hpp"
-#include "npu_model/isa/lane_segments.hpp"
+#include "npu_model/core/reductions.hpp"
+#include "npu_model/isa/lane_fields.hpp"
 
 namespace npusim {
 namespace {
@@ -20,16 +22,24 @@ using namespace isa;
 using namespace limits;
 using DataBlock = std::array<std::byte, block_bytes>;
 
-void check_operand(const Operand& operand) {
+constexpr std::int64_t max_copy_repeat_stride = 4095;
+
+void check_operand(const Operand& operand, std::int64_t max_repeat_stride = max_repeats) {
   aligned("a UB address", operand.address);
   within("a block stride", operand.block_stride, 0, max_stride);
-  within("a repeat stride", operand.repeat_stride, 0, max_repeats);
+  within("a repeat stride", operand.repeat_stride, 0, max_repeat_stride);
 }
 
-void check_destination(const Operand& operand, std::int64_t repeats) {
-  check_operand(operand);
+void check_destination(const Operand& operand, std::int64_t repeats,
+                       std::int64_t max_repeat_stride = max_repeats) {
+  check_operand(operand, max_repeat_stride);
   within("the destination's block stride", operand.block_stride, 1, max_stride);
   within("the repeat count", repeats, 0, max_repeats);
+}
+
+Operand operand_of(const Field& field) {
+  return {field.address, static_cast<std::uint32_t>(field.block_pitch_bytes / block_bytes),
+          static_cast<std::uint32_t>(field.repeat_pitch_bytes / block_bytes)};
 }
 
 void check_apart(std::int64_t a, std::int64_t a_bytes, std::int64_t b, std::int64_t b_bytes) {
@@ -155,7 +165,7 @@ void gather_elements(const Gather gather, const std::byte* offsets_ub, std::byte
       fail("offset {} is {}: not an element among the {} bytes of the source", i,
            std::uint64_t{offset}, gather.src_bytes);
     }
-    std::memcpy(ub + gather.dst + i * Size, ub + gather.src + offset, Size);
+    std::memmove(ub + gather.dst + i * Size, ub + gather.src + offset, Size);
   }
 }
 
@@ -163,7 +173,8 @@ void check_limits(const Gather& i, const Chip& chip) {
   needs_gather_unit(chip);
   element_size(i.element_bytes, 2, 4);
   aligned("a UB address", i.src | i.dst | i.offsets);
-  check_apart(i.src, i.src_bytes, i.dst, std::int64_t{i.count} * i.element_bytes);
+  if (!i.open_ended)
+    check_apart(i.src, i.src_bytes, i.dst, std::int64_t{i.count} * i.element_bytes);
 }
 Occupancy occupancy(const Gather& i, const Chip& chip) {
   return conflict_free(std::llround(std::ceil(i.count / chip.vector_gather_elements_per_cycle)));
@@ -217,21 +228,25 @@ void check_overflow_mode(bool to_infinity, const Chip& chip) {
 }
 
 void check_limits(const Cast& i, const Chip& chip) {
-  aligned("a UB address", i.src | i.dst);
   if (!is_castable(i.from) || !is_castable(i.to)) {
     fail("there is no cast from {} to {}", dtype_name(i.from), dtype_name(i.to));
   }
   check_overflow_mode(i.mode.overflows_to_infinity, chip);
 }
 Occupancy occupancy(const Cast& i, const Chip& chip) {
-  const auto wider = std::max({element_bytes(i.from), element_bytes(i.to), std::int64_t{2}});
   const bool direct = i.from == i.to || converts_directly(i.from, i.to);
-  return conflict_free(ceil_div(i.count * wider, repeat_bytes) *
+  return conflict_free(fields_of(i).repeat_count() *
                        (direct ? 1 : chip.vector_indirect_cast_passes));
 }
 // Returns whether a value overflowed.
 bool execute(const Cast& i, std::byte* ub) {
-  return convert_elements(i.from, i.to, ub + i.src, ub + i.dst, i.count, i.mode);
+  const LaneFields fields = fields_of(i);
+  bool overflow = false;
+  fields.for_each_run([&](const LaneRun& run) {
+    overflow |= apply_cast(i, ub, run.first_bit(fields.sources()[0]), run.first_bit(fields.dst()),
+                           run.count);
+  });
+  return overflow;
 }
 
 void check_operation(bool exists, DType dtype) {
@@ -256,6 +271,8 @@ void check_limits(const Kind& i, const Chip& chip) {
   if (i.operation == Arithmetic::divide) {
     if (std::is_same_v<Kind, BinaryScalar>) fail("there is no division by a scalar");
     check_operation(real, i.dtype);
+  } else if (i.operation == Arithmetic::leaky_relu) {
+    check_operation(real, i.dtype);
   } else {
     check_operation(integer || (real && i.operation < Arithmetic::bit_and), i.dtype);
   }
@@ -271,13 +288,18 @@ void execute(const Binary i, std::byte* ub) {
                      bytes / size, i.overflows_to_infinity);
   });
 }
+// A whole repeat of one number.
+std::array<DataBlock, blocks_per_repeat> repeat_of(double value, DType dtype) {
+  std::array<std::byte, 4> number{};
+  convert_elements(DType::float64, dtype, reinterpret_cast<const std::byte*>(&value), number.data(),
+                   1);
+  std::array<DataBlock, blocks_per_repeat> repeat;
+  repeat.fill(filled_block(number.data(), element_bytes(dtype)));
+  return repeat;
+}
 void execute(const BinaryScalar i, std::byte* ub) {
   const std::int64_t size = element_bytes(i.dtype);
-  std::array<std::byte, 4> number{};
-  convert_elements(DType::float64, i.dtype, reinterpret_cast<const std::byte*>(&i.right),
-                   number.data(), 1);
-  std::array<DataBlock, blocks_per_repeat> right;
-  right.fill(filled_block(number.data(), size));
+  const auto right = repeat_of(i.right, i.dtype);
   for_each_piece(i.operands(), [&](const auto& at, std::int64_t bytes) {
     for (std::int64_t done = 0; done < bytes; done += repeat_bytes) {
       apply_arithmetic(i.operation, i.dtype, ub + at(i.left) + done,
@@ -288,10 +310,14 @@ void execute(const BinaryScalar i, std::byte* ub) {
 }
 
 void check_limits(const Unary& i, const Chip& /*any*/) {
-  check_operation(is_vector_float(i.dtype), i.dtype);
+  check_operation(
+      i.function == UnaryFunction::bit_not ? i.dtype == DType::int16 : is_vector_float(i.dtype),
+      i.dtype);
 }
 Occupancy occupancy(const Unary& i, const Chip& chip) {
-  return lanes_at_rate(i, i.function != UnaryFunction::absolute, chip);
+  using enum UnaryFunction;
+  return lanes_at_rate(
+      i, i.function == exponential || i.function == logarithm || i.function == square_root, chip);
 }
 void execute(const Unary i, std::byte* ub) {
   for_each_piece(i.operands(), [&](const auto& at, std::int64_t bytes) {
@@ -300,102 +326,156 @@ void execute(const Unary i, std::byte* ub) {
   });
 }
 
-// Of two dense sources, whose results go where they meet neither in a bank.
-Occupancy pair_occupancy(LocalAddress first, LocalAddress second, std::int64_t count,
-                         std::int64_t size, const Chip& chip) {
-  const std::array<Operand, 2> sources{{{first}, {second}}};
-  return lane_occupancy({first}, sources, Lanes::counted(count), size, chip);
+// Of the first one or two sources that are numbers. The results go where they meet none in a bank.
+Occupancy reading_occupancy(const LaneFields& fields, const Chip& chip) {
+  std::array<Operand, 2> sources;
+  std::size_t count = 0;
+  for (const Field& source : fields.sources()) {
+    if (source.element_bits > 1 && count < sources.size()) sources[count++] = operand_of(source);
+  }
+  return lane_occupancy(sources[0], std::span(sources).first(count), fields.lanes,
+                        fields.lane_bytes, chip);
+}
+
+void check_limits(const MultiplyAdd& i, const Chip& /*any*/) {
+  check_operation(is_vector_float(i.to), i.to);
+  check_operation(i.from == i.to || i.from == DType::float16, i.from);
+}
+// A product of two vectors that is added to a third takes two cycles a repeat.
+Occupancy occupancy(const MultiplyAdd& i, const Chip& chip) {
+  const LaneFields fields = fields_of(i);
+  const Cycles least = (i.number || i.scales_dst ? 1 : 2) * fields.repeat_count();
+  return {std::max(reading_occupancy(fields, chip).cycles, least), least};
+}
+void execute(const MultiplyAdd& i, std::byte* ub) {
+  const LaneFields fields = fields_of(i);
+  fields.for_each_run([&](const LaneRun& run) {
+    for (std::int64_t lane = 0; lane < run.count; ++lane) {
+      const auto at = [&](const Field& field) {
+        return ub + run.first_byte(field) + lane * field.element_bits / 8;
+      };
+      const auto value = [](DType dtype, const std::byte* element) {
+        double number = 0;
+        convert_elements(dtype, DType::float64, element, reinterpret_cast<std::byte*>(&number), 1);
+        return number;
+      };
+      const double left = value(i.from, at(fields.sources()[0]));
+      const double right = i.number ? *i.number : value(i.from, at(fields.sources()[1]));
+      const double old = value(i.to, at(fields.dst()));
+      const double result = i.scales_dst ? left * old + right : left * right + old;
+      convert_elements(DType::float64, i.to, reinterpret_cast<const std::byte*>(&result),
+                       at(fields.dst()), 1, {.overflows_to_infinity = i.to == DType::float32});
+    }
+  });
 }
 
 void check_limits(const Compare& i, const Chip& /*any*/) {
   check_operation(
       is_vector_float(i.dtype) || (i.dtype == DType::int32 && i.relation == Relation::equal),
       i.dtype);
-  aligned("a UB address", i.dst | i.left | i.right);
-  aligned("the size of an operand", i.count * element_bytes(i.dtype), repeat_bytes);
+  const LaneFields fields = fields_of(i);
+  for_each_lane_segment(fields.lanes, fields.lane_bytes, [](const LaneSegment& segment) {
+    aligned("the size of an operand", segment.blocks * segment.bytes, repeat_bytes);
+  });
 }
 Occupancy occupancy(const Compare& i, const Chip& chip) {
-  return pair_occupancy(i.left, i.right, i.count, element_bytes(i.dtype), chip);
+  return reading_occupancy(fields_of(i), chip);
 }
 void execute(const Compare& i, std::byte* ub) {
-  apply_relation(i.relation, i.dtype, ub + i.left, ub + i.right, ub + i.dst, i.count);
+  const LaneFields fields = fields_of(i);
+  const auto number = repeat_of(i.number.value_or(0), i.dtype);
+  fields.for_each_run([&](const LaneRun& run) {
+    for (std::int64_t done = 0; done < run.count; done += fields.lanes_per_repeat()) {
+      const auto at = [&](const Field& field) {
+        return ub + run.first_byte(field) + done * field.element_bits / 8;
+      };
+      apply_relation(i.relation, i.dtype, at(fields.sources()[0]),
+                     i.number ? std::as_bytes(std::span(number)).data() : at(fields.sources()[1]),
+                     at(fields.dst()), std::min(fields.lanes_per_repeat(), run.count - done));
+    }
+  });
 }
 
-void check_limits(const Select& i, const Chip& /*any*/) {
-  element_size(i.element_bytes, 2, 4);
-  aligned("a UB address", i.dst | i.bits | i.chosen | i.other);
-}
+void check_limits(const Select& i, const Chip& /*any*/) { element_size(i.element_bytes, 2, 4); }
 Occupancy occupancy(const Select& i, const Chip& chip) {
-  return pair_occupancy(i.chosen, i.other, i.count, i.element_bytes, chip);
+  return reading_occupancy(fields_of(i), chip);
 }
 void execute(const Select& i, std::byte* ub) { select_bytes(i, ub, ub); }
 
 void check_limits(const GatherMask& i, const Chip& /*any*/) {
   element_size(i.element_bytes, 2, 4);
-  aligned("a UB address", i.dst | i.src);
+  aligned("a UB address", i.dst | i.src | (i.pattern ? i.pattern->address : 0));
   if (i.period != 1 && i.period != 2 && i.period != 4) {
     fail("the period is {}, and must be 1, 2 or 4", i.period);
   }
   within("the phase", i.phase, 0, i.period - 1);
-  within("the repeat count or stride", std::max(i.repeats, i.src_repeat_stride), 0, max_stride);
-  if (i.repeats == 0) return;
+  within("the repeat count or a stride",
+         std::max({i.repeats, i.src_repeat_stride, i.src_block_stride}), 0, max_stride);
+  if (i.repeats == 0 || i.dst == i.src) return;
   const std::int64_t last = (i.repeats - 1) * block_bytes * i.src_repeat_stride;
-  check_apart(i.src, last + i.kept_bytes() * i.period, i.dst, i.kept_bytes() * i.repeats);
+  check_apart(i.src, last + i.read_bytes(), i.dst, i.kept() * i.element_bytes);
 }
 // It reads 128 bytes in a cycle.
 Occupancy occupancy(const GatherMask& i, const Chip& /*any*/) {
-  return conflict_free(2 * ceil_div(i.kept_bytes() * i.period, repeat_bytes) * i.repeats);
+  return conflict_free(2 * ceil_div(i.read_bytes(), repeat_bytes) * i.repeats);
 }
-void execute(const GatherMask i, std::byte* ub) {
-  std::byte* to = ub + i.dst;
-  for (std::int64_t repeat = 0; repeat < i.repeats; ++repeat) {
-    const std::byte* from = ub + i.src + repeat * i.src_repeat_stride * block_bytes;
-    for (std::int64_t n = 0; n < i.count; ++n, to += i.element_bytes) {
-      copy_bytes(to, from + (n * i.period + i.phase) * i.element_bytes, i.element_bytes);
-    }
-  }
+void execute(const GatherMask& i, std::byte* ub) { gather_masked_bytes(i, ub, ub); }
+
+bool is_set(const std::byte* bits, std::int64_t bit) {
+  return (std::to_integer<unsigned>(bits[bit / 8]) >> bit % 8 & 1) != 0;
 }
 
-void check_limits(const WholeReduce& i, const Chip& /*any*/) {
+bool keeps(const GatherMask& i, const std::byte* ub, std::int64_t repeat, std::int64_t group) {
+  return !i.pattern ||
+         is_set(ub + i.pattern->address + repeat * i.pattern->repeat_stride * block_bytes, group);
+}
+
+void check_limits(const Reduce& i, const Chip& /*any*/) {
   using enum Arithmetic;
   check_operation(is_vector_float(i.dtype) &&
                       (i.operation == add || i.operation == maximum || i.operation == minimum),
                   i.dtype);
-  check_operand(i.src);
+  if (i.operation == add && i.gives != Reduced::value) fail("a sum has no index");
+  check_operand(i.src, max_stride);
   aligned("the destination's address", i.dst, element_bytes(i.dtype));
-  within("the repeat count", i.repeats, 0, max_repeats);
+  within("the repeat count", i.lanes.repeats, 0, max_repeats);
+  within("the destination's stride", i.dst_repeat_stride, 0, max_stride);
+}
+// Pairs, and blocks of float32, are reduced as fast as they are read.
+Occupancy occupancy(const Reduce& i, const Chip& chip) {
+  const bool quick = i.group == Reduce::Group::pair ||
+                     (i.group == Reduce::Group::block && i.dtype == DType::float32);
+  return conflict_free(repeats_of(i.lanes, element_bytes(i.dtype)) *
+                       (quick ? 1 : chip.vector_reduce_cycles));
+}
+void execute(const Reduce& i, std::byte* ub) { reduce_values(i, ub); }
+
+void check_limits(const WholeReduce& i, const Chip& chip) {
+  check_limits(i.in_full(), chip);
   within("the lane count", i.lanes, 1, repeat_bytes / element_bytes(i.dtype));
 }
-Occupancy occupancy(const WholeReduce& i, const Chip& chip) {
-  return conflict_free(i.repeats * chip.vector_reduce_cycles);
-}
-void execute(const WholeReduce i, std::byte* ub) {
-  const std::int64_t size = element_bytes(i.dtype);
-  const std::int64_t bytes = i.lanes * size;
-  std::array<std::byte, repeat_bytes> lanes;
-  for (std::int64_t repeat = 0; repeat < i.repeats; ++repeat) {
-    for (std::int64_t at = 0; at < bytes; at += block_bytes) {
-      copy_bytes(&lanes[at], ub + LaneSegment{}.address(i.src, repeat, at / block_bytes),
-                 std::min(block_bytes, bytes - at));
-    }
-    for (std::int64_t distance = size; distance < bytes; distance *= 2) {
-      for (std::int64_t at = 0; at + distance < bytes; at += 2 * distance) {
-        apply_arithmetic(i.operation, i.dtype, &lanes[at], &lanes[at + distance], &lanes[at], 1);
-      }
-    }
-    copy_bytes(ub + i.dst + repeat * size, lanes.data(), size);
-  }
-}
+Occupancy occupancy(const WholeReduce& i, const Chip& chip) { return occupancy(i.in_full(), chip); }
+void execute(const WholeReduce& i, std::byte* ub) { execute(i.in_full(), ub); }
 
-void check_limits(const Iota& i, const Chip& /*any*/) { aligned("a UB address", i.dst); }
-Occupancy occupancy(const Iota& i, const Chip& /*any*/) {
-  return conflict_free(ceil_div(i.count * 4LL, repeat_bytes));
+void check_limits(const Iota& i, const Chip& /*any*/) {
+  check_operation(is_vector_float(i.dtype) || i.dtype == DType::int16 || i.dtype == DType::int32,
+                  i.dtype);
 }
-void execute(const Iota i, std::byte* ub) {
-  for (std::uint32_t n = 0; n < i.count; ++n) {
-    const std::uint32_t value = static_cast<std::uint32_t>(i.first) + n;
-    std::memcpy(ub + i.dst + n * sizeof(value), &value, sizeof(value));
-  }
+Occupancy occupancy(const Iota& i, const Chip& /*any*/) {
+  return conflict_free(fields_of(i).repeat_count());
+}
+void execute(const Iota& i, std::byte* ub) {
+  const LaneFields fields = fields_of(i);
+  fields.for_each_run([&](const LaneRun& run) {
+    std::array<std::int64_t, 128> values;
+    const std::int64_t first = i.first + run.repeat * fields.lanes_per_repeat() + run.lane;
+    for (std::int64_t done = 0; done < run.count; done += std::ssize(values)) {
+      std::iota(values.begin(), values.end(), first + done);
+      convert_elements(DType::int64, i.dtype, std::as_bytes(std::span(values)).data(),
+                       ub + run.first_byte(fields.dst()) + done * fields.lane_bytes,
+                       std::min(std::ssize(values), run.count - done), {.wraps = true});
+    }
+  });
 }
 
 void execute(const ScalarMove i, std::byte* ub) {
@@ -412,10 +492,37 @@ void check_vector_limits(const Instruction& instruction, const Chip& chip) {
     check_limits(i, chip);
     if constexpr (LaneWise<Kind>) {
       const auto& [dst, sources, lanes, size] = i.operands();
-      for (const Operand& source : sources) check_operand(source);
-      check_destination(dst, lanes.repeats);
+      const std::int64_t most = std::is_same_v<Kind, Copy> ? max_copy_repeat_stride : max_repeats;
+      for (const Operand& source : sources) check_operand(source, most);
+      check_destination(dst, lanes.repeats, most);
+    } else if constexpr (HasFields<Kind>) {
+      const LaneFields fields = fields_of(i);
+      for (const Field& source : fields.sources()) check_operand(operand_of(source));
+      check_destination(operand_of(fields.dst()), fields.lanes.repeats);
     }
   });
+}
+
+bool settle_lengths(Instruction& instruction, const std::byte* ub) {
+  if (auto* gather = std::get_if<Gather>(&instruction); gather && gather->open_ended) {
+    for (std::size_t n = 0; ub != nullptr && n < gather->count; ++n) {
+      std::uint32_t offset = 0;
+      std::memcpy(&offset, ub + gather->offsets + n * sizeof(offset), sizeof(offset));
+      const std::uint32_t end = std::max(offset, offset + gather->element_bytes);
+      gather->src_bytes = std::max(gather->src_bytes, end);
+    }
+    return true;
+  }
+  auto* gather = std::get_if<GatherMask>(&instruction);
+  if (gather == nullptr || !gather->pattern) return false;
+  if (ub == nullptr) fail("its pattern is tensor contents, and this run simulates timing only");
+  gather->pattern->ones = 0;
+  for (std::int64_t repeat = 0; repeat < gather->repeats; ++repeat) {
+    for (std::int64_t n = 0; n < gather->count; ++n) {
+      gather->pattern->ones += keeps(*gather, ub, repeat, n) ? 1 : 0;
+    }
+  }
+  return true;
 }
 
 Occupancy run_vector(const Operation& operation, const Chip& chip, TransposeUnit& transposer,
@@ -446,13 +553,38 @@ void gather_bytes(const Gather& gather, const std::byte* offsets_ub, std::byte* 
   gather_elements<4>(gather, offsets_ub, ub);
 }
 
-void select_bytes(const Select& select, const std::byte* bits_ub, std::byte* ub) {
-  const Select i = select;
-  for (std::int64_t n = 0; n < i.count; ++n) {
-    const bool set = (std::to_integer<unsigned>(bits_ub[i.bits + n / 8]) >> n % 8 & 1) != 0;
-    copy_bytes(ub + i.dst + n * i.element_bytes,
-               ub + (set ? i.chosen : i.other) + n * i.element_bytes, i.element_bytes);
+void gather_masked_bytes(const GatherMask& gather, const std::byte* pattern_ub, std::byte* ub) {
+  const GatherMask i = gather;
+  const Field src{i.src, 8 * i.element_bytes, i.src_block_stride * block_bytes,
+                  i.src_repeat_stride * block_bytes};
+  std::byte* to = ub + i.dst;
+  // A result that overwrites its own pattern must not grow by it.
+  const std::byte* end = to + i.kept() * i.element_bytes;
+  for (std::int64_t repeat = 0; repeat < i.repeats; ++repeat) {
+    for (std::int64_t n = 0; n < i.count && to < end; ++n) {
+      if (!keeps(i, pattern_ub, repeat, n)) continue;
+      copy_bytes(to, ub + src.first_bit(repeat, n * i.period + i.phase) / 8, i.element_bytes);
+      to += i.element_bytes;
+    }
   }
+}
+
+void select_bytes(const Select& select, const std::byte* bits_ub, std::byte* ub) {
+  const LaneFields fields = fields_of(select);
+  const std::int64_t size = select.element_bytes;
+  const std::optional<std::uint32_t> number = select.other_bits;
+  fields.for_each_run([&](const LaneRun& run) {
+    const std::int64_t bit = run.first_bit(fields.sources()[0]);
+    const std::byte* chosen = ub + run.first_byte(fields.sources()[1]);
+    const std::byte* other = number ? reinterpret_cast<const std::byte*>(&*number)
+                                    : ub + run.first_byte(fields.sources()[2]);
+    std::byte* to = ub + run.first_byte(fields.dst());
+    for (std::int64_t n = 0; n < run.count; ++n) {
+      copy_bytes(to + n * size,
+                 is_set(bits_ub, bit + n) ? chosen + n * size : other + (number ? 0 : n * size),
+                 size);
+    }
+  });
 }
 
 }  // namespace npusim

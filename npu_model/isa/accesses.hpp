@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "npu_model/isa/instruction.hpp"
-#include "npu_model/isa/lane_segments.hpp"
+#include "npu_model/isa/lane_fields.hpp"
 
 namespace npusim::isa {
 
@@ -73,7 +73,7 @@ void for_each_range(Access access, const Visit& visit) {
 
 template <class Kind>
 concept TouchesNothing =
-    OneOf<Kind, ScalarWork, ReadStatus, SetAtomicAdd, CrossCoreWait, SyncInstruction>;
+    OneOf<Kind, ScalarWork, CleanCache, ReadStatus, SetAtomicAdd, CrossCoreWait, SyncInstruction>;
 
 // Calls visit(Access) for all that one instruction touches, reads first. The instruction must be
 // within its limits. `staging` is the buffer that Load and Store use on this core.
@@ -161,38 +161,54 @@ class AccessLister {
     side(reads, i.src, i.src_repeat_stride, i.src_high_half);
     side(writes, i.dst, i.dst_repeat_stride, i.dst_high_half);
   }
-  void operator()(const Cast& i) const {
-    add({Space::ub, reads, i.src, i.count * element_bytes(i.from)});
-    add({Space::ub, writes, i.dst, i.count * element_bytes(i.to)});
-  }
-  void operator()(const Compare& i) const {
-    for (const auto source : {i.left, i.right}) {
-      add({Space::ub, reads, source, i.count * element_bytes(i.dtype)});
-    }
-    add({Space::ub, writes, i.dst, i.count / 8});
-  }
-  void operator()(const Select& i) const {
-    const std::int64_t bytes = std::int64_t{i.count} * i.element_bytes;
-    add({Space::ub, reads, i.bits, ceil_div(i.count, 8)});
-    for (const auto source : {i.chosen, i.other}) add({Space::ub, reads, source, bytes});
-    add({Space::ub, writes, i.dst, bytes});
+  void operator()(const HasFields auto& i) const {
+    const LaneFields fields = fields_of(i);
+    const auto side = [&](bool write, const Field& field) {
+      fields.for_each_recurring_run([&](const LaneRun& run, std::int64_t repeats) {
+        add({Space::ub,
+             write,
+             static_cast<std::uint64_t>(run.first_byte(field)),
+             run.bytes(field),
+             {{{repeats, field.repeat_pitch_bytes}}}});
+      });
+    };
+    for (const Field& source : fields.sources()) side(reads, source);
+    side(writes, fields.dst());
   }
   void operator()(const GatherMask& i) const {
-    add({Space::ub,
-         reads,
-         i.src,
-         i.kept_bytes() * i.period,
-         {{{i.repeats, i.src_repeat_stride * block_bytes}}}});
-    add({Space::ub, writes, i.dst, i.kept_bytes() * i.repeats});
+    const Access::Axis repeats{i.repeats, i.src_repeat_stride * block_bytes};
+    if (i.src_block_stride == 1) {
+      add({Space::ub, reads, i.src, i.read_bytes(), {{repeats}}});
+    } else {
+      const Access::Axis blocks{ceil_div(i.read_bytes(), block_bytes),
+                                i.src_block_stride * block_bytes};
+      add({Space::ub, reads, i.src, block_bytes, {{blocks, repeats}}});
+    }
+    if (i.pattern) {
+      add({Space::ub,
+           reads,
+           i.pattern->address,
+           ceil_div(i.count, 8),
+           {{{i.repeats, i.pattern->repeat_stride * block_bytes}}}});
+    }
+    add({Space::ub, writes, i.dst, i.kept() * i.element_bytes});
   }
-  void operator()(const WholeReduce& i) const {
+  void operator()(const Reduce& i) const {
     const std::int64_t size = element_bytes(i.dtype);
-    operand(reads, i.src, Lanes::leading(i.repeats, i.lanes), size);
-    add({Space::ub, writes, i.dst, i.repeats * size});
+    operand(reads, i.src, i.lanes, size);
+    for_each_lane_segment(i.lanes, size, [&](const LaneSegment& segment) {
+      const std::int64_t begin = segment.first_block * block_bytes + segment.offset_bytes;
+      const std::int64_t first = begin / i.group_bytes();
+      const std::int64_t end = ceil_div(begin + segment.blocks * segment.bytes, i.group_bytes());
+      add({Space::ub,
+           writes,
+           static_cast<std::uint64_t>(i.dst + segment.first_repeat * i.dst_pitch_bytes() +
+                                      first * i.result_bytes()),
+           (end - first) * i.result_bytes(),
+           {{{segment.repeats, i.dst_pitch_bytes()}}}});
+    });
   }
-  void operator()(const Iota& i) const {
-    add({Space::ub, writes, i.dst, std::int64_t{i.count} * 4});
-  }
+  void operator()(const WholeReduce& i) const { (*this)(i.in_full()); }
 
   void operator()(const LoadMatrix& i) const {
     const std::int64_t size = i.element_bytes;

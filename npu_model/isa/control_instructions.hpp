@@ -8,6 +8,7 @@
 #include "base/dtype.hpp"
 #include "base/units.hpp"
 #include "npu_model/isa/pipes.hpp"
+#include "npu_model/isa/vector_instructions.hpp"
 
 namespace npusim::isa {
 
@@ -29,6 +30,11 @@ struct ScalarMove {
   std::uint8_t element_bytes = 1;  // 1, 2, 4 or 8
 };
 
+// A `cached` access to device memory works on the core's own copy of a line of this size, which
+// nothing keeps up to date. What it writes reaches memory with the whole line, when that has to
+// make way or at a CleanCache. No line may be left dirty.
+inline constexpr std::uint64_t cache_line_bytes = 64;
+
 // The scalar unit writes the low `bytes` (1, 2, 4 or 8) of `bits` to device memory or to UB.
 struct ScalarWrite {
   static Opcode opcode() { return {"ScalarWrite", Pipe::scalar}; }
@@ -36,6 +42,7 @@ struct ScalarWrite {
   std::uint64_t address = 0;
   std::uint64_t bits = 0;
   std::uint8_t bytes = 4;
+  bool cached = false;
 };
 
 // The scalar unit reads device memory or UB. Kernels issue it through Core::read.
@@ -44,17 +51,34 @@ struct ScalarRead {
   Space space = Space::gm;
   std::uint64_t address = 0;
   std::uint32_t bytes = 0;
+  bool cached = false;  // within one line
+  // It is in flight together with the read before it, so only memory's delay is waited for again.
+  bool overlaps = false;
 };
 
-// The scalar unit reads and clears the core's overflow status, through Core::take_overflow.
+// Writes back and drops the line that holds the address, or else all lines, and waits for that.
+struct CleanCache {
+  static Opcode opcode() { return {"CleanCache", Pipe::scalar}; }
+  std::optional<DeviceAddress> address;
+};
+
+enum class Status : std::uint8_t {
+  overflow,  // of a Cast; reading clears it
+  kept,      // how many elements the last GatherMask kept
+  clock,     // in cycles
+};
+
+// The scalar unit reads a register of the core, through Core::read_status.
 struct ReadStatus {
   static Opcode opcode() { return {"ReadStatus", Pipe::scalar}; }
+  Status which = Status::overflow;
 };
 
 // Until it is set to nothing, later stores add elements of this type to memory.
 struct SetAtomicAdd {
   static Opcode opcode() { return {"SetAtomicAdd", Pipe::scalar}; }
   std::optional<DType> dtype;
+  Arithmetic operation = Arithmetic::add;  // or they keep the maximum, or the minimum
 };
 
 struct Flag {
@@ -67,6 +91,8 @@ struct Flag {
 struct SetFlag {
   Opcode opcode() const { return {"SetFlag", flag.from}; }
   Flag flag;
+  // If the flag is still set, this waits until it is cleared. Otherwise that is a fault.
+  bool patient = false;
 };
 
 // Holds `flag.to` until the flag is set, then clears it.
@@ -113,8 +139,8 @@ struct PollSlots {
   std::int64_t pitch_bytes = block_bytes;
 };
 
-using ScalarInstruction = std::variant<ScalarWork, ScalarMove, ScalarWrite, ScalarRead, ReadStatus,
-                                       SetAtomicAdd, CrossCoreWait, PollSlots>;
+using ScalarInstruction = std::variant<ScalarWork, ScalarMove, ScalarWrite, ScalarRead, CleanCache,
+                                       ReadStatus, SetAtomicAdd, CrossCoreWait, PollSlots>;
 // These name the pipe that they run on.
 using SyncInstruction = std::variant<SetFlag, WaitFlag, Barrier, CrossCoreSet>;
 

@@ -10,7 +10,30 @@
 
 #include "npu_model/isa/instruction.hpp"
 
+namespace npusim {
+struct Chip;
+}
+
 namespace npusim::isa {
+
+// The line of source that an instruction comes from. The file's name must outlive the device.
+class Where {
+ public:
+  constexpr Where() = default;
+  constexpr Where(const char* file, std::uint32_t line) : file_(file), line_(line) {}
+  constexpr Where(std::source_location at) : Where(at.file_name(), at.line()) {}
+  static constexpr Where current(const char* file = __builtin_FILE(),
+                                 std::uint32_t line = __builtin_LINE()) {
+    return {file, line};
+  }
+
+  constexpr const char* file_name() const { return file_; }
+  constexpr std::uint32_t line() const { return line_; }
+
+ private:
+  const char* file_ = "";
+  std::uint32_t line_ = 0;
+};
 
 struct BlockInfo {
   CoreKind kind = CoreKind::vector;
@@ -25,11 +48,14 @@ struct BlockInfo {
 // Kernels must let exceptions from these calls pass: that is how the device stops them.
 class Core {
  public:
-  using Where = std::source_location;
+  using Where = isa::Where;
 
   virtual ~Core() = default;
 
   virtual const BlockInfo& block() const = 0;
+  virtual const Chip& chip() const = 0;
+  // Whether the run looks for bugs. No time may depend on it.
+  virtual bool is_checked() const = 0;
 
   // Hands an instruction to its pipe and returns at once. Breaking a hardware rule is a fault.
   void issue(const Instruction& instruction, Where where = Where::current()) {
@@ -39,13 +65,31 @@ class Core {
   virtual void issue_after_work(const Instruction& instruction, std::uint32_t cycles,
                                 Where where = Where::current()) = 0;
 
+  // Likewise for a ScalarRead or a ReadStatus, but it returns only with the answer.
+  virtual void ask(const Instruction& instruction, std::span<std::byte> answer,
+                   std::uint32_t cycles, Where where = Where::current()) = 0;
+
+  // For a block that keeps its own watch for endless loops: it may then do scalar work for ever.
+  virtual void disarm_watchdog() = 0;
+  // A fault of this block will end with these words.
+  virtual void remark(std::string words) = 0;
+
   // The scalar unit reads memory, and waits for the bytes. Reading tensor contents is a fault
   // in a run that moves none.
-  virtual void read_bytes(Space space, std::uint64_t address, std::span<std::byte> out,
-                          Where where = Where::current()) = 0;
+  void read_bytes(Space space, std::uint64_t address, std::span<std::byte> out,
+                  Where where = Where::current()) {
+    ask(ScalarRead{space, address, static_cast<std::uint32_t>(out.size())}, out, 0, where);
+  }
 
+  std::int64_t read_status(Status which, Where where = Where::current()) {
+    std::int64_t value = 0;
+    ask(ReadStatus{which}, std::as_writable_bytes(std::span(&value, 1)), 0, where);
+    return value;
+  }
   // Whether a Cast has overflowed since the last call. Wait for the vector pipe first.
-  virtual bool take_overflow(Where where = Where::current()) = 0;
+  bool take_overflow(Where where = Where::current()) {
+    return read_status(Status::overflow, where) != 0;
+  }
 
   template <class T>
     requires std::is_trivially_copyable_v<T>

@@ -22,6 +22,9 @@ std::string operands_of(const Instruction& instruction) {
           [](const OneOf<ScalarRead, ScalarWrite> auto& i) {
             return fmt::format("{} B at {} {:#x}", i.bytes, space_name(i.space), i.address);
           },
+          [](const CleanCache& i) {
+            return i.address ? fmt::format("{:#x}", raw(*i.address)) : "all lines";
+          },
           [](const ReadStatus&) { return std::string(); },
           [](const OneOf<SetFlag, WaitFlag> auto& i) {
             return fmt::format("{}->{} id {}", pipe_name(i.flag.from), pipe_name(i.flag.to),

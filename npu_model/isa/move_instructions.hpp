@@ -33,6 +33,7 @@ struct Bursts {
   // Stands for a loop that issues each burst as a move of its own, and pays what that loop does.
   // For short bursts, the time is the loop's within a few percent, and simulates much faster.
   bool singly = false;
+  bool bypasses_l2 = false;  // it uses lines that L2 holds, and brings none in
 
   std::int64_t gm_pitch_bytes() const { return bytes + gm_gap_bytes; }
 };
@@ -86,6 +87,9 @@ struct Store {
   DeviceAddress dst{};
   LocalAddress src = 0;
   Bursts bursts;
+  // It may store bytes that were never written, as a rounded-up tail does. The checker then
+  // objects only when the scalar unit or the host reads them.
+  bool spills = false;
 
   std::int64_t local_pitch_bytes() const {
     return round_up(bursts.bytes, block_bytes) + bursts.local_gap_blocks * block_bytes;

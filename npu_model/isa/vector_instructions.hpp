@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <variant>
 
 #include "base/convert.hpp"
@@ -16,7 +17,7 @@ namespace npusim::isa {
 struct Operand {
   LocalAddress address = 0;
   std::uint32_t block_stride = 1;   // at most 65535; not 0 for a destination
-  std::uint32_t repeat_stride = 8;  // at most 255
+  std::uint32_t repeat_stride = 8;  // at most 255; for Copy, 4095
 };
 
 // The lanes that an instruction works on. A repeat has 128 lanes of 16 bits, or 64 of 32.
@@ -49,6 +50,19 @@ struct LaneOperands {
 };
 template <class Kind>
 concept LaneWise = requires(const Kind& instruction) { instruction.operands(); };
+
+struct Strides {
+  std::uint32_t block = 1;
+  std::uint32_t repeat = 8;
+};
+
+// For an instruction that is otherwise dense: its lanes, in place of its `count`, and where they
+// lie. The widest type sets the lanes of a repeat, so a narrower operand fills fewer blocks.
+struct Repeats {
+  Lanes lanes;
+  Strides dst;
+  std::array<Strides, 2> sources;
+};
 
 struct Copy {
   static Opcode opcode() { return {"Copy", Pipe::vector}; }
@@ -91,7 +105,7 @@ struct BlockBroadcast {
 };
 
 // Element i of `dst` is the one at `src` plus the i-th uint32 byte offset of `offsets`. Offsets
-// are multiples of the element size and stay below `src_bytes`. Not in place.
+// are multiples of the element size and stay below `src_bytes`. Not in place, unless `open_ended`.
 struct Gather {
   static Opcode opcode() { return {"Gather", Pipe::vector}; }
   LocalAddress dst = 0;
@@ -100,6 +114,7 @@ struct Gather {
   LocalAddress offsets = 0;
   std::uint32_t count = 0;
   std::uint8_t element_bytes = 2;  // 2 or 4
+  bool open_ended = false;         // the core sets `src_bytes` from the largest offset
 };
 
 // vtranspose: one dense 16x16 tile of 16-bit elements, in place if wished.
@@ -127,6 +142,9 @@ struct TransposeBlocks {
   bool src_high_half = false;
 };
 
+// The values are the vendor's RoundMode. `odd` sets the last bit of any result that is not exact.
+enum class Rounding : std::uint8_t { nearest_even = 1, down, up, nearest_away, toward_zero, odd };
+
 // Converts `count` dense elements as base/convert.hpp says. An overflow sets the core's status.
 struct Cast {
   static Opcode opcode() { return {"Cast", Pipe::vector}; }
@@ -135,12 +153,16 @@ struct Cast {
   std::uint32_t count = 0;
   DType to = DType::float32;
   DType from = DType::float32;
-  CastMode mode{};  // overflows_to_infinity needs vector.has_infinity_mode
+  CastMode mode{};                   // overflows_to_infinity needs vector.has_infinity_mode
+  std::optional<Rounding> rounding;  // from a float to the same type, it gives whole numbers
+  float scale = 1;                   // the source is first multiplied by it
+  bool int8_is_int4 = false;         // two to a byte, the first in the low half
+  std::optional<Repeats> repeats;
 };
 
 // Arithmetic is on float16, float32, int16 or int32; bit operations are on the two integers, and
-// division on the two floats. Integers wrap, and shifts fill with zeros. The maximum or minimum of
-// a NaN and a number is NaN.
+// division on the two floats. Integers wrap, and plain shifts fill with zeros. The maximum or
+// minimum of a NaN and a number is NaN.
 enum class Arithmetic : std::uint8_t {
   add,
   subtract,
@@ -151,7 +173,9 @@ enum class Arithmetic : std::uint8_t {
   bit_or,
   shift_left,
   shift_right,
-  divide  // by a vector only
+  divide,              // by a vector only
+  shift_right_signed,  // fills with the sign
+  leaky_relu,          // on floats: the left operand, or the product if that is negative
 };
 
 struct Binary {
@@ -181,9 +205,32 @@ struct BinaryScalar {
   LaneOperands<1> operands() const { return {dst, {left}, lanes, element_bytes(dtype)}; }
 };
 
-enum class UnaryFunction : std::uint8_t { absolute, exponential, logarithm, square_root };
+// Axpy, MulAddDst and FusedMulAdd: `dst` becomes left * right + dst or, if it `scales_dst`,
+// left * dst + right. The sources are float16 or float32, and `dst` is as wide or wider.
+struct MultiplyAdd {
+  static Opcode opcode() { return {"MultiplyAdd", Pipe::vector}; }
+  DType to = DType::float32;
+  DType from = DType::float32;
+  LocalAddress dst = 0;
+  LocalAddress left = 0;
+  LocalAddress right = 0;
+  std::uint32_t count = 0;
+  bool scales_dst = false;
+  std::optional<double> number;  // in place of `right`
+  std::optional<Repeats> repeats;
+};
 
-// Abs, Exp, Ln and Sqrt, on float16 or float32. The last bits are the host's, not the chip's.
+enum class UnaryFunction : std::uint8_t {
+  absolute,
+  exponential,
+  logarithm,
+  square_root,
+  reciprocal,
+  reciprocal_square_root,
+  bit_not,  // of int16
+};
+
+// The others are on float16 or float32. The last bits are the host's, not the chip's.
 struct Unary {
   static Opcode opcode() { return {"Unary", Pipe::vector}; }
   UnaryFunction function = UnaryFunction::absolute;
@@ -208,6 +255,8 @@ struct Compare {
   LocalAddress left = 0;
   LocalAddress right = 0;
   std::uint32_t count = 0;
+  std::optional<double> number;    // in place of `right`
+  std::optional<Repeats> repeats;  // the bits are always dense
 };
 
 // Element i of `count` dense ones is that of `chosen` if bit i of `bits` is 1, else of `other`.
@@ -218,12 +267,14 @@ struct Select {
   LocalAddress chosen = 0;
   LocalAddress other = 0;
   std::uint32_t count = 0;
-  std::uint8_t element_bytes = 2;  // 2 or 4
+  std::uint8_t element_bytes = 2;           // 2 or 4
+  std::optional<std::uint32_t> other_bits;  // one element, in place of `other`
+  bool reuses_bits = false;                 // each repeat takes those of the first
+  std::optional<Repeats> repeats;
 };
 
-// GatherMask with one of its fixed patterns, in counter mode. Each repeat looks at `count` groups
-// of `period` elements, and keeps element `phase` of each. All that are kept are packed. Not in
-// place.
+// Each repeat looks at `count` groups of `period` elements, and keeps element `phase` of each. All
+// that are kept are packed. It works in place only if `dst` is `src`.
 struct GatherMask {
   static Opcode opcode() { return {"GatherMask", Pipe::vector}; }
   LocalAddress dst = 0;
@@ -234,12 +285,50 @@ struct GatherMask {
   std::uint8_t element_bytes = 2;  // 2 or 4
   std::uint32_t repeats = 1;       // these two are at most 65535
   std::uint32_t src_repeat_stride = 0;
+  std::uint32_t src_block_stride = 1;
+  // A bit for each group says whether to keep it.
+  struct Pattern {
+    LocalAddress address = 0;
+    std::uint32_t repeat_stride = 0;
+    std::uint32_t ones = 0;  // the core counts them
+  };
+  std::optional<Pattern> pattern;
 
-  std::int64_t kept_bytes() const { return std::int64_t{count} * element_bytes; }  // of a repeat
+  std::int64_t read_bytes() const { return std::int64_t{count} * period * element_bytes; }
+  std::int64_t kept() const { return pattern ? pattern->ones : std::int64_t{count} * repeats; }
 };
 
-// WholeReduceSum, -Max and -Min, on float16 or float32: the first `lanes` lanes of repeat r become
-// element r of `dst`, which need not start a block. Neighbours are added in pairs, as a tree.
+// The values are the vendor's ReduceOrder. An index is a lane, as an integer as wide as the value.
+enum class Reduced : std::uint8_t { value_and_index, index_and_value, value, index };
+
+// On float16 or float32: in each repeat, the enabled lanes of each group become one result. Those
+// of a repeat lie together, and need not start a block. Neighbours are added in pairs, as a tree.
+// Of equal extremes, the index is the first one's.
+struct Reduce {
+  static Opcode opcode() { return {"Reduce", Pipe::vector}; }
+  enum class Group : std::uint8_t { pair, block, repeat };
+  Arithmetic operation = Arithmetic::add;  // or maximum, or minimum
+  DType dtype = DType::float32;
+  LocalAddress dst = 0;
+  Operand src;
+  Lanes lanes;
+  Group group = Group::repeat;
+  Reduced gives = Reduced::value;
+  std::uint32_t dst_repeat_stride = 1;  // in the results of a whole repeat
+
+  std::int64_t group_bytes() const {
+    if (group == Group::pair) return 2 * element_bytes(dtype);
+    return group == Group::block ? block_bytes : repeat_bytes;
+  }
+  std::int64_t result_bytes() const {
+    return (gives < Reduced::value ? 2 : 1) * element_bytes(dtype);
+  }
+  std::int64_t dst_pitch_bytes() const {
+    return repeat_bytes / group_bytes() * result_bytes() * dst_repeat_stride;
+  }
+};
+
+// The commonest Reduce: the first `lanes` lanes of repeat r become element r of `dst`.
 struct WholeReduce {
   static Opcode opcode() { return {"WholeReduce", Pipe::vector}; }
   Arithmetic operation = Arithmetic::add;  // or maximum, or minimum
@@ -248,18 +337,23 @@ struct WholeReduce {
   Operand src;
   std::uint32_t repeats = 0;  // at most 255
   std::uint32_t lanes = 1;
+
+  Reduce in_full() const { return {operation, dtype, dst, src, Lanes::leading(repeats, lanes)}; }
 };
 
-// CreateVecIndex: the int32 values first, first + 1, ...
+// CreateVecIndex: the values first, first + 1, ... as int16, int32, float16 or float32.
 struct Iota {
   static Opcode opcode() { return {"Iota", Pipe::vector}; }
   LocalAddress dst = 0;
   std::uint32_t count = 0;
   std::int32_t first = 0;
+  DType dtype = DType::int32;
+  std::optional<Repeats> repeats;
 };
 
-using VectorInstruction = std::variant<Copy, CopyBlocks, Duplicate, BlockBroadcast, Gather,
-                                       TransposeTile, TransposeBlocks, Cast, Binary, BinaryScalar,
-                                       Unary, Compare, Select, GatherMask, WholeReduce, Iota>;
+using VectorInstruction =
+    std::variant<Copy, CopyBlocks, Duplicate, BlockBroadcast, Gather, TransposeTile,
+                 TransposeBlocks, Cast, Binary, BinaryScalar, MultiplyAdd, Unary, Compare, Select,
+                 GatherMask, Reduce, WholeReduce, Iota>;
 
 }  // namespace npusim::isa

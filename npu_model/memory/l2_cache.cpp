@@ -121,11 +121,13 @@ template <RequestKind Kind>
 L2Cache::Tally L2Cache::look_up(std::span<const MemoryRequest> requests, int initiator,
                                 Cycles now) {
   constexpr bool write = is_write(Kind);
-  constexpr bool allocates = Kind != RequestKind::engine_read && Kind != RequestKind::engine_write;
+  constexpr bool allocates =
+      Kind != RequestKind::passing_read && Kind != RequestKind::passing_write;
   Tally tally = occupy_slices<Kind>(requests, initiator, now);
   const std::uint64_t sector_mask = (std::uint64_t{1} << sector_bits_) - 1;
   const int line_bits = line_bits_;
   const Cycles furthest_arrival = last_arrival_ - now;
+  const bool displaces = !allocates || !environment_.options.idle_chip || lines_.has_overflowed();
   Cycles longest_wait = 0;
   std::int64_t bytes = 0;
   std::int64_t bursts = 0;
@@ -153,7 +155,7 @@ L2Cache::Tally L2Cache::look_up(std::span<const MemoryRequest> requests, int ini
     }
     if (write && !(hit && line.dirty)) {
       // The older line that makes way is not known, so it takes this one's channel.
-      transfers_[tally.transfers++] = {number, true};
+      if (displaces) transfers_[tally.transfers++] = {number, true};
       line.dirty = 1;
     }
   }
@@ -234,8 +236,8 @@ std::optional<Cycles> L2Cache::serve_tensor_data(const Chunk& chunk, Cycles now)
       case store: return look_up<store>(chunk.requests, initiator, now);
       case scalar_read: return look_up<scalar_read>(chunk.requests, initiator, now);
       case scalar_write: return look_up<scalar_write>(chunk.requests, initiator, now);
-      case engine_read: return look_up<engine_read>(chunk.requests, initiator, now);
-      case engine_write: return look_up<engine_write>(chunk.requests, initiator, now);
+      case passing_read: return look_up<passing_read>(chunk.requests, initiator, now);
+      case passing_write: return look_up<passing_write>(chunk.requests, initiator, now);
       case load:
       case code_fetch:
       case argument_read: break;

@@ -1,7 +1,8 @@
 // The L2 cache that all cores share: sliced, write-back, and allocating on writes without a fetch.
 //
 // On a chip in use it is full, and holds as many dirty lines as it allows. So each line that turns
-// dirty sends an older one to HBM, and a line that leaves has been written back by then.
+// dirty sends an older one to HBM, and a line that leaves has been written back by then. On
+// an idle chip that begins once it has filled up.
 #pragma once
 
 #include <vector>

@@ -34,6 +34,7 @@ void L2Lines::begin_generation() {
 }
 
 void L2Lines::drop_oldest() {
+  overflowed_ = overflowed_ || held_ > capacity_;
   for (; held_ > capacity_; ++oldest_) held_ -= sizes_[oldest_ - first_counted_];
   if (const std::size_t gone = oldest_ - first_counted_; 2 * gone > sizes_.size()) {
     sizes_.erase(sizes_.begin(), sizes_.begin() + static_cast<std::ptrdiff_t>(gone));
@@ -62,6 +63,7 @@ void L2Lines::clear() {
   first_counted_ = oldest_ = ++newest_;
   sizes_.assign(1, 0);
   held_ = 0;
+  overflowed_ = false;
 }
 
 }  // namespace npusim

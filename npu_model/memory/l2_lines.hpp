@@ -23,6 +23,7 @@ class L2Lines {
   static std::int64_t host_bytes(std::int64_t capacity);
 
   std::int64_t capacity() const { return capacity_; }
+  bool has_overflowed() const { return overflowed_; }
 
   // The entry of any line. It stays at its address until the next call of `evict`.
   Line& at(std::uint32_t number) {
@@ -71,6 +72,7 @@ class L2Lines {
   std::int64_t capacity_;
   std::int32_t generation_lines_;
   std::int64_t held_ = 0;
+  bool overflowed_ = false;
   std::uint32_t oldest_ = 1;
   std::uint32_t newest_ = 1;
   std::uint32_t first_counted_ = 1;

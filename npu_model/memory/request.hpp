@@ -19,9 +19,9 @@ enum class RequestKind : std::uint8_t {
   store,
   scalar_read,
   scalar_write,
-  // The DMA engine's requests use lines that are in L2, and bring none in.
-  engine_read,
-  engine_write,
+  // The DMA engine's requests, and moves that bypass L2, use its lines and bring none in.
+  passing_read,
+  passing_write,
   // What every core of a launch reads. These lines are always in L2.
   code_fetch,
   argument_read,
@@ -29,7 +29,7 @@ enum class RequestKind : std::uint8_t {
 
 constexpr bool is_write(RequestKind kind) {
   return kind == RequestKind::store || kind == RequestKind::scalar_write ||
-         kind == RequestKind::engine_write;
+         kind == RequestKind::passing_write;
 }
 
 struct LineTransfer {

@@ -87,6 +87,10 @@ std::vector<TaskRecord> Device::take_records() {
   return state_->platform().control().take_records();
 }
 
+std::vector<LineCounters> Device::take_lines() {
+  return state_->profiler ? state_->profiler->take() : std::vector<LineCounters>();
+}
+
 void Device::connect_host(std::function<void(std::uint32_t)> on_task_end) {
   if (state_->on_task_end) fail("the device already has a Runtime, or a stream of one");
   state_->on_task_end = std::move(on_task_end);

@@ -30,6 +30,7 @@ Device::State::State(Chip its_chip, DeviceOptions its_options, MemorySocket* soc
       options(std::move(its_options)),
       memory(chip.memory_bytes()) {
   if (options.check) checker.emplace(chip, options, memory);
+  if (options.by_line) profiler.emplace(chip);
   // SystemC cannot recover when memory runs out half way through building, so find out now.
   {
     const MappedPages trial(host_footprint(chip, options.timing_only).mapped_bytes);
@@ -45,6 +46,7 @@ Device::State::~State() {
 void Device::State::build(Simulation& in, MemorySocket* socket) {
   environment_ = std::make_unique<Environment>(chip, options, memory, in);
   if (checker) environment_->observers.push_back(&*checker);
+  if (profiler) environment_->observers.push_back(&*profiler);
   platform_ = std::make_unique<Platform>("chip", *environment_, programs, socket);
   platform_->control().on_task_end = [this](std::uint32_t stream) {
     if (on_task_end) on_task_end(stream);

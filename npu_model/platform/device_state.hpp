@@ -8,6 +8,7 @@
 #include "npu_model/own_simulation.hpp"
 #include "npu_model/platform/hosted_simulation.hpp"
 #include "npu_model/platform/platform.hpp"
+#include "npu_model/tracing/line_profiler.hpp"
 
 namespace npusim {
 
@@ -32,6 +33,7 @@ struct Device::State {
   ProgramTable programs;
   std::uint32_t programs_loaded = 0;
   std::optional<check::KernelChecker> checker;
+  std::optional<LineProfiler> profiler;
   std::function<void(std::uint32_t)> on_task_end;
   std::optional<HostedSimulation> hosted;
 

@@ -23,7 +23,7 @@ void MemorySide::take_request(const MemoryRequest& request, const Move& move) {
   open_.push_back({.address = DeviceAddress{request.address},
                    .bytes = request.bytes,
                    .moves_bytes = move.moves_bytes,
-                   .atomic_add = move.operation->atomic_add,
+                   .atomic = move.operation->atomic,
                    .beats = stores_ ? 1 : ceil_div(request.bytes, port_bytes_)});
 }
 
@@ -43,7 +43,7 @@ void MemorySide::take_store_beat(std::span<const std::byte> beat) {
 
   if (request.moves_bytes) {
     write_or_add(memory_.at(request.address, request.bytes), request.address, line_.data(),
-                 request.bytes, request.atomic_add);
+                 request.bytes, request.atomic);
   }
   stored_bytes_ = 0;
   ++stored_;

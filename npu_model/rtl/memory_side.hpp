@@ -41,7 +41,7 @@ class MemorySide {
     DeviceAddress address{};
     std::int64_t bytes = 0;
     bool moves_bytes = false;
-    std::optional<DType> atomic_add;
+    isa::SetAtomicAdd atomic;
     std::int64_t beats = 0;  // of its answer
     Cycles first_beat = 0;
     Cycles last_beat = never;

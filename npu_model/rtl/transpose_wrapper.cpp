@@ -16,7 +16,7 @@ constexpr std::size_t lanes = 16;
 class TransposeWrapper final : public TransposeUnit {
  public:
   TransposeWrapper(const Environment& environment, const std::string& scope)
-      : model_(environment, scope), ub_bytes_(environment.chip.usable_ub_bytes()) {
+      : model_(environment, scope), ub_bytes_(environment.chip.ub_kib * kib) {
     ports_.cfg_bank_groups = environment.chip.ub_bank_groups;
     reset();
   }

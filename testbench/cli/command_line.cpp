@@ -72,6 +72,23 @@ void prepare(const Command& command, Words& words) {
   }
 }
 
+// Removes what follows the program of `exec`, which is the program's own.
+Words take_program_arguments(Words& words) {
+  const std::vector<Option> options = options_of(command::exec);
+  std::size_t at = 1;
+  while (at < words.size() && words[at].starts_with('-')) {
+    const auto option = std::ranges::find(options, words[at], &Option::name);
+    const bool has_value =
+        option != options.end() && !option->value.empty() && option->implied.empty();
+    if (words[at++] == "--") break;
+    at += has_value ? 1 : 0;
+  }
+  const auto rest = words.begin() + static_cast<std::ptrdiff_t>(std::min(at + 1, words.size()));
+  Words arguments(rest, words.end());
+  words.erase(rest, words.end());
+  return arguments;
+}
+
 const Command* find_command(const std::vector<Command>& commands, const Words& words) {
   if (words.empty() || words[0].starts_with('-')) return nullptr;
   Words names;
@@ -93,6 +110,8 @@ std::string main_footer() {
 int dispatch(Words words, const Words& worker_command) {
   const std::vector<Command> commands = all_commands();
   const Command* chosen = find_command(commands, words);
+  const bool runs_program = chosen != nullptr && chosen->id == command::exec;
+  const Words program_arguments = runs_program ? take_program_arguments(words) : Words();
   if (chosen != nullptr) prepare(*chosen, words);
 
   CLI::App app("Simulates an Ascend-style NPU and its host runtime.", "npusim");
@@ -119,7 +138,9 @@ int dispatch(Words words, const Words& worker_command) {
     return ExitStatus::bad_input;
   }
 
-  Request request{.host = {.worker_command = worker_command, .progress = true}, .aloud = true};
+  Request request{.host = {.worker_command = worker_command, .progress = true},
+                  .aloud = true,
+                  .program_arguments = program_arguments};
   read_options(request, chosen->id, [&](const Option& option) {
     return app.get_subcommand(chosen->name)->get_option(option.name)->results();
   });

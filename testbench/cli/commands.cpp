@@ -173,6 +173,12 @@ int validate_command(const Request& request) {
   return status.code();
 }
 
+// Standard output is the program's.
+int exec_command(const Request& request) {
+  return exec_program(request,
+                      [](const ProgramRun& run) { write_all(STDERR_FILENO, program_text(run)); });
+}
+
 int chips_command(const Request& request) {
   const bool one = !request.shown_chip.empty();
   std::vector<Chip> chips;
@@ -191,6 +197,10 @@ std::vector<Command> all_commands() {
        "Simulate, check every byte, and report the time and where it went",
        "Examples:\n  npusim run 'float16[8,384,12,64].permute(0,2,1,3)'\n"
        "  npusim run views.jsonl --chip 910b4 --set l2.mib=48 --timing-only --json"},
+      {command::exec, "exec", exec_command,
+       "Run an Ascend C or AscendCL program, and report its time by source line",
+       "The program's output and exit status are its own, but a fault gives 1.\n\nExample:\n"
+       "  npusim-cc add.asc -o add\n  npusim exec --check --html report.html -- ./add"},
       {command::plan, "plan", plan_command,
        "Show the plan, and the rule that chose it, without simulating",
        "Example:\n  npusim plan 'float16[8,384,12,64].permute(0,2,1,3)[:, :, ::2]'"},

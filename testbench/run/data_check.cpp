@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/operator.hpp"
 #include "testbench/reference/generated.hpp"
 #include "testbench/run/dump.hpp"
 #include "testbench/run/schedule.hpp"
@@ -102,7 +103,8 @@ void DataCheck::check_entry(std::size_t index, const std::vector<DeviceAddress>&
 
   reference::Allocation output = allocation_of(entry.output, addresses[written]);
   // Without unaligned moves, the last store of a result runs on to the end of its block.
-  if (!device_.chip().dma_unaligned) output.scratch_bytes = isa::block_bytes - 1;
+  const bool rounds_up = entry.step && operator_of(entry.step->op).writes_whole_blocks;
+  if (rounds_up || !device_.chip().dma_unaligned) output.scratch_bytes = isa::block_bytes - 1;
   const DeviceMemory memory = device_.memory();
   if (const auto found = check_allocation(memory, output, result)) {
     return report(entry, *found, against_file);

@@ -32,7 +32,7 @@ constexpr std::string_view name_of(Evidence value) {
 Evidence operator_evidence(const Chip& chip, const Operator& declared, std::uint64_t key,
                            std::int64_t output_bytes);
 
-// For the code that ran, which is unmeasured if it replaced that. The launch has a step.
+// For the code that ran, which is unmeasured if it replaced that.
 Evidence launch_evidence(const Chip& chip, const Launch& launch, LaunchMode mode);
 
 }  // namespace npusim

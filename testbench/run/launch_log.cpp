@@ -15,6 +15,8 @@ double mean_fetch_cycles(const TaskRecord& record) {
   return record.cores.empty() ? 0 : stalled / static_cast<double>(record.cores.size());
 }
 
+}  // namespace
+
 KernelResult describe_launch(Launch launch, const Chip& chip, LaunchMode mode) {
   KernelResult kernel{.op = launch.info.name,
                       .us = chip.to_us(launch.record.duration()),
@@ -33,8 +35,6 @@ KernelResult describe_launch(Launch launch, const Chip& chip, LaunchMode mode) {
   kernel.cube_cores = core_totals(kernel.record, isa::CoreKind::cube);
   return kernel;
 }
-
-}  // namespace
 
 void LaunchLog::expect(const Stream& stream, std::size_t first, std::size_t count) {
   steps_[{stream.index(), stream.queued_tasks()}] = {first, first + count};

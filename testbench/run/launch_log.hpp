@@ -10,6 +10,9 @@
 
 namespace npusim {
 
+// All but its step and its role.
+KernelResult describe_launch(Launch launch, const Chip& chip, LaunchMode mode);
+
 class LaunchLog {
  public:
   // The result has its plan and conditions.

@@ -24,35 +24,14 @@ Json field_json(const std::optional<T>& value) {
   return value ? field_json(*value) : Json();
 }
 
-Json busy_to_json(const Result& result, const KernelResult& kernel) {
+Json busy_to_json(const KernelResult& kernel, double clock_mhz) {
   Json busy = Json::object();
   for (const isa::Pipe pipe : isa::all_pipes) {
     if (kernel.cores_with(pipe) > 0) {
-      busy[to_lower(isa::pipe_name(pipe))] =
-          field_json(result.to_us(kernel.mean_busy_cycles(pipe)));
+      busy[to_lower(isa::pipe_name(pipe))] = field_json(kernel.mean_busy_cycles(pipe) / clock_mhz);
     }
   }
   return busy;
-}
-
-Json kernel_to_json(const Result& result, const KernelResult& kernel) {
-  const TaskRecord& record = kernel.record;
-  Json row;
-  row["op"] = kernel.op;
-  row["us"] = field_json(kernel.us);
-  row["cycles"] = record.duration();
-  row["start_us"] = field_json(result.to_us(record.start - result.kernels.front().record.start));
-  row["stream"] = record.stream;
-  if (result.entries > 1) add_provenance(row, result.origins.at(kernel.step).from);
-  row["blocks"] = record.blocks;
-  for_each_kernel_field(kernel, [&](auto key, const auto& value) { row[key] = field_json(value); });
-  row["busy_us"] = busy_to_json(result, kernel);
-  row["l2_hit_rate"] = field_json(kernel.l2_hit_rate());
-  row["hbm_bytes"] = record.reads.hbm_bytes + record.writes.hbm_bytes;
-  row["tiling_key"] = kernel.tiling_key;
-  row["strategy"] = kernel.strategy;
-  row["tile_shape"] = kernel.tile_shape;
-  return row;
 }
 
 Json row_with_plan(const Result& result) {
@@ -111,6 +90,27 @@ Json typed_value(std::string_view text) {
   return parsed.is_number() || parsed.is_boolean() ? parsed : Json(text);
 }
 
+Json launch_to_json(const KernelResult& kernel, double clock_mhz, double start_us,
+                    const Provenance& from) {
+  const TaskRecord& record = kernel.record;
+  Json row;
+  row["op"] = kernel.op;
+  row["us"] = field_json(kernel.us);
+  row["cycles"] = record.duration();
+  row["start_us"] = field_json(start_us);
+  row["stream"] = record.stream;
+  add_provenance(row, from);
+  row["blocks"] = record.blocks;
+  for_each_kernel_field(kernel, [&](auto key, const auto& value) { row[key] = field_json(value); });
+  row["busy_us"] = busy_to_json(kernel, clock_mhz);
+  row["l2_hit_rate"] = field_json(kernel.l2_hit_rate());
+  row["hbm_bytes"] = record.reads.hbm_bytes + record.writes.hbm_bytes;
+  row["tiling_key"] = kernel.tiling_key;
+  row["strategy"] = kernel.strategy;
+  row["tile_shape"] = kernel.tile_shape;
+  return row;
+}
+
 Json plan_to_json(const Result& result) {
   Json row = row_with_plan(result);
   add_provenance(row, {result.line, result.module});
@@ -127,7 +127,10 @@ Json result_to_json(const Result& result) {
                         [&](auto key, const auto& value, bool) { row[key] = field_json(value); });
   Json& kernels = row["kernels"] = Json::array();
   for (const KernelResult& kernel : result.kernels) {
-    kernels.push_back(kernel_to_json(result, kernel));
+    const Cycles start = kernel.record.start - result.kernels.front().record.start;
+    kernels.push_back(
+        launch_to_json(kernel, result.clock_mhz, result.to_us(start),
+                       result.entries > 1 ? result.origins.at(kernel.step).from : Provenance()));
   }
   return row;
 }

@@ -14,6 +14,10 @@ nlohmann::ordered_json conditions_to_json(std::string_view chip, const Condition
 // A chip parameter's value. Numbers and truth values keep their type, so that rows sort and plot.
 nlohmann::ordered_json typed_value(std::string_view text);
 
+// An entry of `kernels`.
+nlohmann::ordered_json launch_to_json(const KernelResult& kernel, double clock_mhz, double start_us,
+                                      const Provenance& from = {});
+
 // The row of `npusim plan`.
 nlohmann::ordered_json plan_to_json(const Result& result);
 

@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "testbench/run/batch.hpp"
+#include "testbench/run/program_run.hpp"
 
 namespace cereal {
 
@@ -51,7 +52,7 @@ T from_bytes(std::string_view text) {
   try {
     cereal::BinaryInputArchive{bytes}(value);
   } catch (const cereal::Exception&) {
-    fail(ErrorCode::internal, "a worker's message ends early");
+    fail(ErrorCode::internal, "another process's message ends early");
   }
   return value;
 }
@@ -62,5 +63,14 @@ std::string encode(const Job& job) { return to_bytes(job); }
 std::string encode(const Result& result) { return to_bytes(result); }
 Job decode_job(std::string_view bytes) { return from_bytes<Job>(bytes); }
 Result decode_result(std::string_view bytes) { return from_bytes<Result>(bytes); }
+
+std::string encode(const ProgramRequest& request) { return to_bytes(request); }
+std::string encode(const ProgramProfile& profile) { return to_bytes(profile); }
+ProgramRequest decode_program_request(std::string_view bytes) {
+  return from_bytes<ProgramRequest>(bytes);
+}
+ProgramProfile decode_program_profile(std::string_view bytes) {
+  return from_bytes<ProgramProfile>(bytes);
+}
 
 }  // namespace npusim

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "testbench/studies/compare/comparison.hpp"
+#include "testbench/studies/exec/report.hpp"
 #include "testbench/studies/explain/explanation.hpp"
 #include "testbench/studies/request.hpp"
 #include "testbench/studies/sweep/saved_sweep.hpp"
@@ -31,6 +32,9 @@ void compare_workload(Workload workload, const Request& request, const Show<Comp
 // Shows what --out then holds, and how many rows the whole sweep has.
 void sweep_workload(Workload workload, const Request& request,
                     const Show<SavedSweep, std::size_t>& show);
+
+// Returns the program's exit status, or 1 after a fault.
+int exec_program(const Request& request, const Show<ProgramRun>& show);
 
 void validate_file(const Request& request,
                    const Show<Validation, std::vector<FittedConstant>>& show);

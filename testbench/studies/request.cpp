@@ -146,6 +146,8 @@ Option option_of(const Condition& condition) {
   std::ranges::replace(option.name, '_', '-');
   // compare takes several, and validate tries the other conditions by itself.
   if (condition.key == "planner") option.commands ^= command::compare | command::validate;
+  // A program's own launches decide the others.
+  if (condition.key == "planner" || condition.key == "rtl") option.commands |= command::exec;
   return option;
 }
 

@@ -24,6 +24,7 @@ enum Id : std::uint16_t {
   report = 64,
   validate = 128,
   chips = 256,
+  exec = 512,
   simulating = run | explain | compare | sweep
 };
 }  // namespace command
@@ -69,21 +70,25 @@ struct Percentage {
   X(InputName, measurements, "FILE", validate, "", "Cases with measured_us, or the profiler's "   \
     "kernel_details.csv or op_summary.csv; - reads standard input", validate)                     \
   X(ChipName, shown_chip, "NAME", chips, "", "A preset, or a chip's TOML file")                   \
+  X(InputName, program, "PROGRAM", exec, "",                                                      \
+    "What npusim-cc built, or a script that runs it. Its own arguments follow it", exec)          \
   X(Words, cases, "--case", simulating | plan | validate, "GLOB",                                 \
     "Only the cases with such a name; repeatable")                                                \
   X(bool, matmul_operands, "--matmul-operands", run | compare | sweep | report, "",               \
     "Count the views that a matmul reads in the totals")                                          \
-  X(ChipName, chip, "--chip", simulating | plan | validate, "NAME|FILE",                          \
+  X(ChipName, chip, "--chip", simulating | plan | validate | exec, "NAME|FILE",                   \
     "One of {chips}, or a TOML file (default: the case's own, or {default_chip})")                \
-  X(Words, settings, "--set", simulating | plan | validate | chips, "KEY=VALUE",                  \
+  X(Words, settings, "--set", simulating | plan | validate | chips | exec, "KEY=VALUE",           \
     "Override a chip parameter; repeatable. `npusim chips 910b2` lists them")                     \
   X(CommaList, planners, "--planner", compare, "A,B,...",                                         \
     "The planners; gains count from the first (default: {default_planners})")                     \
   NPUSIM_CONDITION_OPTIONS                                                                        \
   X(bool, timing_only, "--timing-only", simulating, "",                                           \
     "Move and check no tensor bytes; the cycles are the same")                                    \
-  X(bool, check, "--check", simulating, "",                                                       \
+  X(bool, check, "--check", simulating | exec, "",                                                \
     "Also look for races, missing flags and reads of unwritten memory")                           \
+  X(std::optional<double>, timeout_s, "--timeout", exec, "SECONDS",                               \
+    "A block whose own code takes this much of the chip's time is an endless loop (default 3)")   \
   X(std::optional<std::int64_t>, jobs, "--jobs", run | compare | sweep | validate, "N",           \
     "Worker processes (default: one for each processor)")                                         \
   X(bool, json, "--json", run | plan | compare | sweep | validate | chips, "",                    \
@@ -105,17 +110,20 @@ struct Percentage {
   X(Shard, shard, "--shard", sweep, "I/N", "Run only every Nth row; I counts from 0 or from 1")   \
   X(OutputPath, out, "--out", sweep, "FILE", "Rows go there as they finish: CSV for .csv, "       \
     "otherwise JSON Lines. If it exists, the sweep resumes", sweep)                               \
+  X(OutputPath, launches, "--out", exec, "FILE", "Write a line of JSON for each launch")          \
   X(OutputPath, fit, "--fit", validate, "OUT.toml", "Refit the fitted constants of --chip to "    \
     "the rows of its family, cross-validate them, and write the new chip")                        \
   X(OutputPath, csv, "--csv", compare, "FILE",                                                    \
     "Write the rows of --json as CSV; - is standard output")                                      \
-  X(OutputPath, html, "--html", run | diff | compare | sweep | report | validate, "FILE",         \
+  X(OutputPath, html, "--html", run | diff | compare | sweep | report | validate | exec, "FILE",  \
     "Write a report with charts: one page that works offline")                                    \
-  X(OutputPath, trace, "--trace", run, "FILE",                                                    \
+  X(OutputPath, trace, "--trace", run | exec, "FILE",                                             \
     "Write a timeline for Perfetto; gzipped if FILE ends in .gz")                                 \
-  X(OutputPath, vcd, "--vcd", run, "FILE", "Write a waveform, with a GTKWave save file beside it")\
-  X(CoreList, trace_cores, "--trace-cores", run, "LIST", "Trace only these cores, such as 0-3,47")\
-  X(std::optional<TraceWindow>, trace_window, "--trace-window", run, "FROM:TO",                   \
+  X(OutputPath, vcd, "--vcd", run | exec, "FILE",                                                 \
+    "Write a waveform, with a GTKWave save file beside it")                                       \
+  X(CoreList, trace_cores, "--trace-cores", run | exec, "LIST",                                   \
+    "Trace only these cores, such as 0-3,47")                                                     \
+  X(std::optional<TraceWindow>, trace_window, "--trace-window", run | exec, "FROM:TO",            \
     "Trace only these microseconds of each case, such as 10:20")                                  \
   X(OutputPath, profile_csv, "--profile-csv", run, "FILE",                                        \
     "Write the vendor profiler's kernel_details.csv")                                             \
@@ -134,6 +142,7 @@ struct Request {
   BatchOptions host{.progress = true};
   BatchFunction run_jobs = run_batch;
   bool aloud = false;
+  Words program_arguments;
 
   // Throws for an unknown chip, setting, planner or core.
   RunOptions run_options() const;

@@ -1,6 +1,5 @@
 // Runs a workload's cases, and writes the traces, tables, dumps and page that the request names.
 #include <algorithm>
-#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -9,7 +8,7 @@
 #include "testbench/studies/calls.hpp"
 #include "testbench/studies/compare/report.hpp"
 #include "testbench/studies/profile_csv.hpp"
-#include "traces/gtkwave_save.hpp"
+#include "testbench/studies/trace_request.hpp"
 
 namespace npusim {
 namespace {
@@ -52,28 +51,6 @@ void trace_cases(const std::vector<Case>& cases, const RunOptions& options, cons
   }
 }
 
-std::optional<TraceFiles> open_traces(const Request& request) {
-  const TraceWindow window = request.trace_window.value_or(TraceWindow());
-  if (!request.trace.empty() || !request.vcd.empty()) {
-    return std::make_optional<TraceFiles>(TraceOptions{
-        request.trace, request.vcd, request.trace_cores, window.from_us, window.to_us});
-  }
-  if (!request.trace_cores.empty()) fail("--trace-cores needs --trace or --vcd");
-  if (request.trace_window) fail("--trace-window needs --trace or --vcd");
-  return std::nullopt;
-}
-
-void say_how_to_open(const std::string& timeline, const std::string& waveform) {
-  std::error_code ignored;
-  if (std::filesystem::is_regular_file(timeline, ignored)) {
-    log_info(fmt::format("timeline: open {} at https://ui.perfetto.dev", timeline));
-  }
-  const std::string save_path = beside_waveform(waveform, ".gtkw");
-  if (!waveform.empty() && std::filesystem::is_regular_file(save_path, ignored)) {
-    log_info(fmt::format("waveform: gtkwave {}", save_path));
-  }
-}
-
 }  // namespace
 
 void run_workload(Workload workload, const Request& request, const Show<Case, Result>& show,
@@ -82,7 +59,8 @@ void run_workload(Workload workload, const Request& request, const Show<Case, Re
   select_cases(workload, request.cases);
   const RunOptions options = request.run_options();
   // All are opened first, so that a bad path costs no work.
-  std::optional<TraceFiles> traces = open_traces(request);
+  std::optional<TraceFiles> traces;
+  if (const auto wanted = trace_options(request)) traces.emplace(*wanted);
   std::optional<ProfileCsv> profile;
   if (!request.profile_csv.empty()) profile.emplace(request.profile_csv);
   std::optional<OutputFile> page = open_if_named(request.html);
@@ -103,7 +81,7 @@ void run_workload(Workload workload, const Request& request, const Show<Case, Re
     page->commit(run_html(workload.name, std::move(views), options, request.matmul_operands));
   if (profile) profile->commit();
   if (traces) traces->close();
-  say_how_to_open(request.trace, request.vcd);
+  say_how_to_open_traces(request);
 }
 
 }  // namespace npusim

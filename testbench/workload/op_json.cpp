@@ -31,6 +31,7 @@ op::Value read_value(Fields& fields, const OpParameter& parameter) {
   const std::string& key = parameter.key;
   return std::visit(
       Overloaded{[&](std::int64_t) -> op::Value {
+                   if (parameter.traits.is_flag) return std::int64_t{fields.flag(key)};
                    return key == "offset" ? read_offset(fields) : fields.integer(key);
                  },
                  [&](double) -> op::Value { return fields.number(key); },

@@ -83,7 +83,7 @@ Operation random_move(Dice& dice, bool stores) {
   if (stores) {
     const bool adds = bursts.element_bytes == 4 && bursts.gm_gap_bytes % 4 == 0;
     return {.pipe = isa::Pipe::mte3,
-            .atomic_add = adds ? std::optional(DType::int32) : std::nullopt,
+            .atomic = {adds ? std::optional(DType::int32) : std::nullopt},
             .instruction = isa::Store{address + bursts.element_bytes, local, bursts}};
   }
   isa::Load load{local, address + bursts.element_bytes, bursts};
@@ -344,7 +344,7 @@ Turned turn_at_random(std::uint64_t seed, Twin twin) {
     const Environment environment{.chip = random_chip(dice), .memory = memory, .simulation = own};
     const auto unit = twin == Twin::rtl ? rtl::make_transpose_unit(environment, "unit")
                                         : std::make_unique<BankedTransposeUnit>(environment.chip);
-    auto ub = noise(environment.chip.usable_ub_bytes(), seed);
+    auto ub = noise(environment.chip.ub_kib * kib, seed);
     for (int i = 0; i < 30; ++i) {
       turned.cycles.push_back(unit->submit(random_transposition(dice), ub.data(), 0));
       turned.buffers.push_back(ub);

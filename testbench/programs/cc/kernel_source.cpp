@@ -1,0 +1,221 @@
+#include "testbench/programs/cc/kernel_source.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <span>
+
+#include "base/error.hpp"
+#include "testbench/programs/cc/tokens.hpp"
+
+namespace npusim::cc {
+namespace {
+
+using Tokens = std::span<const std::string_view>;
+
+constexpr std::array arithmetic_words{"const",   "unsigned", "signed",   "char",     "short",
+                                      "int",     "long",     "float",    "double",   "bool",
+                                      "size_t",  "int8_t",   "int16_t",  "int32_t",  "int64_t",
+                                      "uint8_t", "uint16_t", "uint32_t", "uint64_t", "_Float16"};
+
+// Pointers of all kinds are one to the host, and a struct is passed by its address.
+std::string passed_type(Tokens parameter) {
+  const auto is_arithmetic = [](std::string_view word) {
+    return std::ranges::count(arithmetic_words, word) > 0;
+  };
+  std::vector<std::string_view> type;
+  for (const std::string_view word : parameter) {
+    if (word == "*") return "const void*";
+    if (is_arithmetic(word) && word != "const") type.push_back(word);
+    if (word == "half") type.emplace_back("_Float16");
+  }
+  return type.empty() ? "const void*" : fmt::format("{}", fmt::join(type, " "));
+}
+
+class Translator {
+ public:
+  Translator(std::string_view text, bool auto_sync) : text_(text), auto_sync_(auto_sync) {}
+
+  Translation translate(bool adds_launchers) {
+    for (std::size_t at = 0; at < tokens_.size(); ++at) {
+      if (tokens_[at] == "__global__") {
+        // The vendor's compiler inlines all that a kernel calls.
+        replace(at, 1, "__attribute__((flatten, noinline))");
+        if (adds_launchers) add_launcher(at);
+      } else if (at > 0 && is_triple(at, '<') && tokens_[at - 1] != "operator") {
+        rewrite_launch(at);
+        at += 2;
+      }
+    }
+    std::size_t copied = 0;
+    for (const auto& [start, edit] : edits_) {
+      result_.code.append(text_.substr(copied, start - copied)).append(edit.text);
+      copied = start + edit.replaced;
+    }
+    result_.code.append(text_.substr(copied));
+    return std::move(result_);
+  }
+
+ private:
+  struct Edit {
+    std::size_t replaced = 0;
+    std::string text;
+  };
+
+  std::size_t offset_of(std::size_t token) const { return tokens_[token].data() - text_.data(); }
+  std::string_view token(std::size_t at) const { return at < tokens_.size() ? tokens_[at] : ";"; }
+  bool is_triple(std::size_t at, char sign) const {
+    return text_.substr(offset_of(at), 3) == std::string(3, sign);
+  }
+
+  void replace(std::size_t first, std::size_t count, const std::string& text) {
+    const std::size_t end = offset_of(first + count - 1) + tokens_[first + count - 1].size();
+    edits_.insert({offset_of(first), {end - offset_of(first), text}});
+  }
+
+  // The bracket that pairs with this one, forwards or backwards; past the end if there is none.
+  std::size_t partner_of(std::size_t bracket, std::string_view other, int step) const {
+    int depth = 0;
+    std::size_t at = bracket;
+    for (; at < tokens_.size(); at += step) {
+      if (other == "<" && tokens_[at] == ")") at = partner_of(at, "(", -1);
+      depth += token(at) == tokens_[bracket] ? 1 : token(at) == other ? -1 : 0;
+      if (depth == 0 || at >= tokens_.size()) break;
+    }
+    return std::min(at, tokens_.size());
+  }
+
+  // A name, perhaps with scopes and template arguments.
+  std::size_t start_of_callee(std::size_t end) const {
+    std::size_t at = end - 1;
+    if (token(at) == ")") return partner_of(at, "(", -1);
+    for (;; at -= 3) {
+      if (token(at) == ">") at = partner_of(at, "<", -1) - 1;
+      if (!is_word(token(at))) return tokens_.size();
+      if (token(at - 1) != ":" || token(at - 2) != ":") return at;
+      const std::string_view scope = token(at - 3);
+      if (scope != ">" && (!is_word(scope) || scope == "else" || scope == "return")) return at - 2;
+    }
+  }
+
+  void rewrite_launch(std::size_t open) {
+    const std::size_t callee = start_of_callee(open);
+    std::size_t close = open + 3;
+    while (token(close) != ";" && !(is_triple(close, '>') && token(close + 3) == "(")) ++close;
+    if (callee >= open || token(close) == ";") {
+      fail("{}: a launch is written kernel<<<blocks, nullptr, stream>>>(arguments)",
+           place_of(text_, tokens_[open]));
+    }
+    std::string name;
+    for (std::size_t at = callee; at < open; ++at) {
+      name.append(at > callee && is_word(tokens_[at]) && is_word(tokens_[at - 1]) ? " " : "")
+          .append(tokens_[at]);
+    }
+    replace(callee, 1,
+            fmt::format(" ::npusim::ascendc::launcher(R\"npusim({})npusim\", {}, "
+                        "[=](auto&... npusim_arguments) {{ {}",
+                        name, auto_sync_, tokens_[callee]));
+    replace(open, 3, "(npusim_arguments...); }, ");
+    replace(close, 3, ")");
+  }
+
+  bool has_c_linkage(std::size_t at) const {
+    while (--at < tokens_.size() && tokens_[at] != ";" && tokens_[at] != "}") {
+      if (tokens_[at] == "\"C\"") return true;
+    }
+    return false;
+  }
+
+  std::vector<Tokens> parameters_between(std::size_t open, std::size_t close) const {
+    std::vector<Tokens> parameters;
+    int depth = 0;
+    for (std::size_t at = open + 1, first = at; at <= close; ++at) {
+      const std::string_view sign = tokens_[at];
+      if (at == close || (sign == "," && depth == 0)) {
+        const Tokens parameter = Tokens(tokens_).subspan(first, at - first);
+        if (parameter.size() > 1 || (parameter.size() == 1 && parameter[0] != "void")) {
+          parameters.push_back(parameter);
+        }
+        first = at + 1;
+      }
+      depth += sign == "<" || sign == "(" ? 1 : sign == ">" || sign == ")" ? -1 : 0;
+    }
+    return parameters;
+  }
+
+  // Defines aclrtlaunch_NAME right after the body of an `extern "C"` kernel.
+  void add_launcher(std::size_t marker) {
+    std::size_t open = marker;
+    while (token(open) != ";" && (token(open) != "(" || token(open - 2) != "void")) ++open;
+    if (token(open) == ";" || !has_c_linkage(marker)) return;
+    const std::size_t close = partner_of(open, ")", 1);
+    if (token(close + 1) != "{") return;
+    const std::size_t end = partner_of(close + 1, "}", 1);
+    if (end == tokens_.size()) return;
+
+    NamedKernel& kernel = result_.kernels.emplace_back(std::string(tokens_[open - 1]));
+    std::string parameters;
+    std::vector<std::string> arguments;
+    for (const Tokens parameter : parameters_between(open, close)) {
+      const std::string type = fmt::format("::npusim::ascendc::ParameterOf<decltype(&{}), {}>",
+                                           kernel.name, arguments.size());
+      parameters +=
+          fmt::format(", ::npusim::ascendc::Passed<{}> npusim_{}", type, arguments.size());
+      arguments.push_back(
+          fmt::format("::npusim::ascendc::passed<{}>(npusim_{})", type, arguments.size()));
+      kernel.parameter_types.push_back(passed_type(parameter));
+    }
+    const std::string head =
+        fmt::format("unsigned npusim_launch_{}(unsigned npusim_blocks, void* npusim_stream{})",
+                    kernel.name, parameters);
+    replace(
+        end, 1,
+        fmt::format("}} __attribute__((weak)) {0} __asm__(\"aclrtlaunch_{1}\"); {0} {{ return "
+                    "::npusim::ascendc::launcher(\"{1}\", {2}, [](auto&... npusim_arguments) {{ "
+                    "{1}(npusim_arguments...); }}, npusim_blocks, 0, npusim_stream)({3}); }}",
+                    head, kernel.name, auto_sync_, fmt::join(arguments, ", ")));
+  }
+
+  std::string_view text_;
+  bool auto_sync_;
+  std::vector<std::string_view> tokens_ = tokens_of(text_);
+  std::map<std::size_t, Edit> edits_;  // by where they start
+  Translation result_;
+};
+
+}  // namespace
+
+bool has_device_code(std::string_view preprocessed) {
+  const std::vector<std::string_view> tokens = tokens_of(preprocessed);
+  for (std::size_t at = 1; at + 2 < tokens.size(); ++at) {
+    const bool has_our_headers = tokens[at - 1] == "namespace" && tokens[at] == "AscendC";
+    if (has_our_headers || tokens[at] == "__global__" || tokens[at] == "__aicore__" ||
+        (tokens[at - 1] != "operator" && std::string_view(tokens[at].data(), 3) == "<<<")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Translation translate(std::string_view preprocessed, bool auto_sync, bool adds_launchers) {
+  return Translator(preprocessed, auto_sync).translate(adds_launchers);
+}
+
+std::string launch_header(const NamedKernel& kernel) {
+  return fmt::format(R"(// Generated by npusim-cc.
+#pragma once
+
+#include "acl/acl.h"
+
+#ifdef __cplusplus
+extern "C"
+#endif
+uint32_t aclrtlaunch_{}(uint32_t blocks, aclrtStream stream{}{});
+)",
+                     kernel.name, kernel.parameter_types.empty() ? "" : ", ",
+                     fmt::join(kernel.parameter_types, ", "));
+}
+
+}  // namespace npusim::cc

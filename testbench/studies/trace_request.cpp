@@ -1,0 +1,33 @@
+#include "testbench/studies/trace_request.hpp"
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "traces/gtkwave_save.hpp"
+
+namespace npusim {
+
+std::optional<TraceOptions> trace_options(const Request& request) {
+  const TraceWindow window = request.trace_window.value_or(TraceWindow());
+  if (!request.trace.empty() || !request.vcd.empty()) {
+    return {{request.trace, request.vcd, request.trace_cores, window.from_us, window.to_us}};
+  }
+  if (!request.trace_cores.empty()) fail("--trace-cores needs --trace or --vcd");
+  if (request.trace_window) fail("--trace-window needs --trace or --vcd");
+  return std::nullopt;
+}
+
+void say_how_to_open_traces(const Request& request) {
+  const std::string& timeline = request.trace;
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(timeline, ignored)) {
+    log_info(fmt::format("timeline: open {} at https://ui.perfetto.dev", timeline));
+  }
+  const std::string save_path = beside_waveform(request.vcd, ".gtkw");
+  if (!request.vcd.empty() && std::filesystem::is_regular_file(save_path, ignored)) {
+    log_info(fmt::format("waveform: gtkwave {}", save_path));
+  }
+}
+
+}  // namespace npusim
