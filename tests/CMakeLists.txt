@@ -41,5 +41,6 @@ add_subdirectory(fuzz)
 if(NOT NPUSIM_SANITIZE)
   add_subdirectory(races)
   add_subdirectory(install)
+  add_subdirectory(programs)
   set_target_properties(example_objects PROPERTIES UNITY_BUILD OFF)  # each has a main
 endif()

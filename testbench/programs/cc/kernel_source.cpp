@@ -190,7 +190,7 @@ class Translator {
 bool has_device_code(std::string_view preprocessed) {
   const std::vector<std::string_view> tokens = tokens_of(preprocessed);
   for (std::size_t at = 1; at + 2 < tokens.size(); ++at) {
-    const bool has_our_headers = tokens[at - 1] == "namespace" && tokens[at] == "AscendC";
+    const bool has_our_headers = tokens[at] == "KernelLaunch" && tokens[at + 1] == "launch";
     if (has_our_headers || tokens[at] == "__global__" || tokens[at] == "__aicore__" ||
         (tokens[at - 1] != "operator" && std::string_view(tokens[at].data(), 3) == "<<<")) {
       return true;

@@ -8,7 +8,6 @@
 #include <array>
 #include <cstdlib>
 #include <future>
-#include <mutex>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -72,29 +71,27 @@ fs::path Toolchain::scratch_file(std::string_view extension) {
   return scratch_.path() / fmt::format("{}{}", ++scratch_files_, extension);
 }
 
-// A kernel is compiled once for each combination of types, so a message may come several times.
-bool Toolchain::try_to_run(Words words, bool quietly) {
+Toolchain::Outcome Toolchain::attempt(Words words) {
   const char* named = std::getenv("NPUSIM_CXX");
   words.insert(words.begin(), named != nullptr ? named : "g++");
   log_debug(fmt::format("{}", fmt::join(words, " ")));
-  const fs::path messages_path = scratch_file(".log");
-  const bool passed = run_process({words, {"LC_ALL=C"}, messages_path}).status == 0;
-  if (quietly && !passed) return false;
-  static std::mutex mutex;
-  static bool has_failed = false;
-  const std::scoped_lock lock(mutex);
-  if (std::exchange(has_failed, has_failed || !passed)) return passed;
-  const std::string messages = read_file_bytes(messages_path);
-  write_all(STDERR_FILENO, messages);
-  if (!passed) std::ranges::for_each(what_is_lacking(messages), log_error);
-  return passed;
+  const fs::path messages = scratch_file(".log");
+  const bool passed = run_process({words, {"LC_ALL=C"}, messages}).status == 0;
+  return {passed, read_file_bytes(messages)};
 }
 
-void Toolchain::run(Words words) {
-  if (!try_to_run(std::move(words), false)) throw CompilerFailed();
+// A kernel is compiled once for each combination of types, and its messages are shown once.
+void Toolchain::accept(const Outcome& outcome) {
+  const std::scoped_lock lock(mutex_);
+  if (!has_failed_ && shown_.insert(outcome.messages).second) {
+    write_all(STDERR_FILENO, outcome.messages);
+    if (!outcome.passed) std::ranges::for_each(what_is_lacking(outcome.messages), log_error);
+  }
+  has_failed_ = has_failed_ || !outcome.passed;
+  if (!outcome.passed) throw CompilerFailed();
 }
 
-void Toolchain::pass_on(const Words& words) { run(words); }
+void Toolchain::pass_on(const Words& words) { accept(attempt(words)); }
 
 Words Toolchain::common_words(Language language) const {
   Words words{language == Language::c ? "-Werror=implicit-function-declaration" : "-std=gnu++17"};
@@ -123,9 +120,10 @@ std::optional<std::string> Toolchain::preprocess(const Source& source, bool is_f
   const fs::path output = scratch_file(".ii");
   add(words, more);
   add(words, {"-E", "-x", source.language == Language::c ? "c" : "c++", source.path, "-o", output});
-  if (try_to_run(words, quietly)) return read_file_bytes(output);
-  if (!quietly) throw CompilerFailed();
-  return std::nullopt;
+  const Outcome outcome = attempt(words);
+  if (quietly && !outcome.passed) return std::nullopt;
+  accept(outcome);
+  return read_file_bytes(output);
 }
 
 // The level is fixed, since the number of basic blocks, and so the scalar time, depends on it.
@@ -142,7 +140,13 @@ void Toolchain::compile_for_device(const std::string& code, const Words& more,
                           ascendc::recorded_header_folder)});
   add(words, more);
   add(words, {options_.goal == Options::Goal::assembly ? "-S" : "-c", input, "-o", output});
-  run(words);
+  Outcome outcome = attempt(words);
+  // The vendor's compiler finds `ReduceSum<float>(x)` by its arguments, as GCC does from C++20 on.
+  if (!outcome.passed && outcome.messages.find("expected primary-expression") != std::string::npos) {
+    words.emplace_back("-std=gnu++20");
+    outcome = attempt(words);
+  }
+  accept(outcome);
 }
 
 void Toolchain::compile_for_host(const Source& source, const Words& more,
@@ -151,7 +155,7 @@ void Toolchain::compile_for_host(const Source& source, const Words& more,
   add(words, more);
   add(words, {options_.goal == Options::Goal::assembly ? "-S" : "-c", "-x",
               source.language == Language::c ? "c" : "c++", source.path, "-o", output});
-  run(words);
+  accept(attempt(words));
 }
 
 void Toolchain::link(const Words& inputs, bool with_options, const std::string& output) {
@@ -162,7 +166,7 @@ void Toolchain::link(const Words& inputs, bool with_options, const std::string& 
   }
   add(words, {home_folder() / "libnpusim.so", "-Xlinker", "-rpath", "-Xlinker", home_folder(), "-o",
               output});
-  run(words);
+  accept(attempt(words));
 }
 
 }  // namespace npusim::cc

@@ -4,7 +4,9 @@
 #include <atomic>
 #include <filesystem>
 #include <functional>
+#include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,14 +44,22 @@ class Toolchain {
   void link(const Words& inputs, bool with_options, const std::string& output);
 
  private:
+  struct Outcome {
+    bool passed = false;
+    std::string messages;
+  };
+
   Words common_words(Language language) const;
-  bool try_to_run(Words words, bool quietly);
-  void run(Words words);
+  Outcome attempt(Words words);
+  void accept(const Outcome& outcome);
 
   const Options& options_;
   TemporaryFolder scratch_;
   std::atomic<int> scratch_files_ = 0;
   std::filesystem::path generated_headers_;
+  std::mutex mutex_;
+  std::set<std::string> shown_;
+  bool has_failed_ = false;
 };
 
 }  // namespace npusim::cc

@@ -28,6 +28,9 @@
   OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, "%s is null", #pointer), \
               return ge::GRAPH_FAILED)
 
+// The tilings of the library operators would be here.
+namespace AscendC {}
+
 using errno_t = int;
 inline constexpr errno_t EOK = 0;
 inline errno_t memset_s(void* to, std::size_t capacity, int value, std::size_t bytes) {
