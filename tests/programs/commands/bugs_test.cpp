@@ -1,0 +1,89 @@
+// Each kind of bug is named at the user's line, and the mended kernel draws no alarm.
+#include "tests/programs/commands/compiler.hpp"
+
+namespace npusim {
+namespace {
+
+class Bugs : public Compiler {
+ protected:
+  void compile(const std::string& options = "") {
+    ASSERT_EQ(shell("$CC $IN/bugs.asc -o bugs " + options), 0) << err_;
+  }
+
+  void expect_found(const std::string& bug, const std::string& kind,
+                    const std::string& options = "--check") {
+    SCOPED_TRACE(bug);
+    const std::string command = fmt::format("$N exec {} -- ./bugs {}", options, bug);
+    EXPECT_EQ(shell(command), 1);
+    // The report names the kernel and its lines too, so only the error itself counts.
+    const std::size_t start = std::min(err_.find("error: "), err_.size());
+    const std::string error = err_.substr(start, err_.find('\n', start) - start) + '\n';
+    EXPECT_THAT(error, HasSubstr(kind));
+    EXPECT_THAT(error, names_line("bugs.asc", bug));
+    EXPECT_EQ(shell(command + " mended"), 0) << err_;
+  }
+};
+
+TEST_F(Bugs, RacesAreFoundWithoutAutomaticSynchronisation) {
+  compile("--cce-auto-sync=off");
+  expect_found("missing_barrier", "missing barrier on VECTOR");
+  expect_found("scalar_read", "no flag");
+  expect_found("scalar_write", "missing flag between SCALAR and MTE3");
+}
+
+TEST_F(Bugs, AutomaticSynchronisationMendsOnlyScalarAndVectorRaces) {
+  compile();
+  EXPECT_EQ(shell("for bug in missing_barrier scalar_read scalar_write; do $N exec --check -- "
+                  "./bugs $bug || exit; done"),
+            0)
+      << err_;
+  EXPECT_EQ(out_, "0: 0 0\n0: 1 0\n0: 1 1\n");
+  expect_found("missing_flag", "missing flag between MTE2 and VECTOR");
+  expect_found("same_bytes", "two cores write the same bytes");
+  expect_found("freed_early", "a buffer is freed early");
+}
+
+TEST_F(Bugs, BadAddressesAndUnwrittenMemoryAreFound) {
+  compile();
+  expect_found("load_tail", "outside the allocation");
+  expect_found("store_tail", "32 bytes");
+  expect_found("queue_tail", "32 bytes past the end of the buffer");
+  expect_found("misaligned_move", "not a multiple of 32 bytes");
+  expect_found("misaligned_vector", "not a multiple of 32 bytes");
+  expect_found("unwritten_buffer", "never written");
+  expect_found("unwritten_memory", "never written");
+  expect_found("host_pointer", "host memory");
+  expect_found("host_load", "host memory");
+  expect_found("device_pointer", "follows the device's pointer");
+  expect_found("freed_memory", "was freed");
+}
+
+TEST_F(Bugs, TheScalarCacheWritesBackWholeLines) {
+  compile();
+  expect_found("one_line", "two cores write one cache line");
+  expect_found("not_flushed", "missing DataCacheCleanAndInvalid");
+  // Each core writes a 7, and the later line brings back the other's 0.
+  EXPECT_EQ(shell("$N exec -- ./bugs one_line"), 0) << err_;
+  EXPECT_THAT(out_, ::testing::AnyOf("0: 7 0\n", "0: 0 7\n"));
+}
+
+TEST_F(Bugs, WhatWouldStopTheChipNeedsNoCheck) {
+  compile();
+  expect_found("never_freed", "can never give a tensor", "");
+  expect_found("never_queued", "can never give a tensor", "");
+  expect_found("huge_array", "a stack overflow", "");
+  expect_found("recursion", "a stack overflow", "");
+  expect_found("division", "the divisor is 0", "");
+  expect_found("assertion", "x starts with a count", "");
+  for (const char* loop : {"empty_loop", "polling", "moving_loop"})
+    expect_found(loop, "an endless loop", "");
+  expect_found("counting_loop", "an endless loop", "--timeout 0.001");
+
+  // Alone, the program gets the vendor's codes, and keeps its own exit status.
+  EXPECT_EQ(shell("./bugs assertion && ./bugs empty_loop"), 0);
+  EXPECT_THAT(out_, ::testing::MatchesRegex("507035:.*\n507034:.*\n"));
+  EXPECT_THAT(err_, names_line("bugs.asc", "assertion"));
+}
+
+}  // namespace
+}  // namespace npusim

@@ -1,0 +1,107 @@
+// npusim-cc: its messages, the layouts of projects, and CMake.
+#include "tests/programs/commands/compiler.hpp"
+
+namespace npusim {
+namespace {
+
+class Driver : public Compiler {
+ protected:
+  void SetUp() override {
+    ASSERT_EQ(shell("cp $IN/library/* $IN/host.hpp . && mv caller.hpp caller.cpp"), 0) << err_;
+  }
+
+  // After the script, `program` must be the library's caller.
+  void expect_builds(const std::string& script, const std::string& program = "./program") {
+    ASSERT_EQ(shell(script), 0) << out_ << err_;
+    EXPECT_EQ(shell("$N exec --check -- " + program), 0) << err_;
+    EXPECT_EQ(out_, "0: 10 7 4 0\na<<<1>>>(\"b\") \" c<<<2, 0, 0>>>()\n0: 20\n");
+  }
+
+  // The programs lie in a build folder, or in the bin of a prefix.
+  const std::string prefixes_ = R"sh( "-DCMAKE_PREFIX_PATH=$(dirname $N);$(dirname $N)/.." )sh";
+};
+
+TEST_F(Driver, ErrorsAreAtTheUsersLineAndSayWhatIsLacking) {
+  const std::vector<std::string> messages{
+      "lib/matmul_intf.h is one of the vendor's headers, npusim lacks it",
+      "Sigmoid is from Ascend C or AscendCL, npusim lacks it",
+      "npusim lacks Mmad",
+      "Add",
+      "npusim lacks",
+      "misspelt",
+      "too many arguments"};
+  for (std::size_t i = 1; i <= messages.size(); ++i) {
+    EXPECT_EQ(shell(fmt::format("$CC $IN/mistakes.asc -DMISTAKE={} -o program", i)), 1) << i;
+    EXPECT_THAT(err_, names_line("mistakes.asc", std::to_string(i)));
+    EXPECT_THAT(err_, HasSubstr(messages[i - 1]));
+  }
+  EXPECT_THAT(folder_.names(), Not(::testing::Contains("program")));
+}
+
+TEST_F(Driver, RefusesBadCommands) {
+  for (const auto& [words, message] : {std::pair{"absent.asc", "absent.asc"},
+                                       {"kernels.asc -o", "-o needs a value"},
+                                       {"kernels.asc -o kernels.asc", "would replace"},
+                                       {"kernels.asc --cce-auto-sync=maybe", "on or off"},
+                                       {"--operator absent", "absent/op_host"},
+                                       {"kernels.asc -DFILLING=5", "main"}}) {
+    EXPECT_NE(shell(std::string("$CC ") + words), 0) << words;
+    EXPECT_THAT(err_, HasSubstr(message));
+  }
+}
+
+TEST_F(Driver, BuildsALibraryAtOnceOrInSteps) {
+  expect_builds("cp kernels.asc kernels.cpp && $CC caller.cpp kernels.cpp -DFILLING=5 -o program");
+  expect_builds(
+      "$CC -c kernels.asc -D FILLING=5 --launch-headers made -MD && ar rc libk.a kernels.o && $CC "
+      "-c caller.cpp -Imade && $CC caller.o -L. -lk",
+      "./a.out");
+  EXPECT_THAT(folder_.read("kernels.d"),
+              AllOf(::testing::StartsWith("kernels.o:"), HasSubstr("range.h")));
+}
+
+TEST_F(Driver, TakesWindowsTextOddPathsAndTheVendorsOptions) {
+  expect_builds(R"sh(mkdir 'my src' 'my tmp' && mv range.h caller.cpp host.hpp 'my src' &&
+      { printf '\357\273\277'; sed 's/$/\r/' kernels.asc; } >'my src/a kernel.cce' &&
+      TMPDIR="$PWD/my tmp" $CC 'my src/a kernel.cce' 'my src/caller.cpp' -o 'my program' \
+        -DFILLING=5 --npu-arch=dav-2201 --cce-aicore-arch=dav-c220-vec --cce-auto-sync -O3 \
+        -mllvm -cce-aicore-stack-size=0x8000 -std=c++17 -lascendcl -lruntime && rmdir 'my tmp')sh",
+                "'./my program'");
+}
+
+TEST_F(Driver, CMakeKnowsTheLanguageAsc) {
+  ASSERT_EQ(shell("cmake -S $SRC/examples/ascendc -B made" + prefixes_ +
+                  "&& cmake --build made --target add"),
+            0)
+      << out_ << err_;
+  EXPECT_EQ(shell("made/add"), 0) << err_;
+}
+
+TEST_F(Driver, CMakeBuildsAnAscendcLibrary) {
+  write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.16)
+      project(library CXX)
+      include(${CANN}/tools/tikcpp/ascendc_kernel_cmake/ascendc.cmake)
+      ascendc_library(kernels STATIC kernels.cpp)
+      ascendc_compile_definitions(kernels PRIVATE -DFILLING=5)
+      add_executable(program caller.cpp)
+      target_link_libraries(program PRIVATE kernels))");
+  expect_builds(
+      "mv kernels.asc kernels.cpp && cmake -S . -B made -DCANN=\"$($CC --print-home)\" && cmake "
+      "--build made",
+      "made/program");
+}
+
+TEST_F(Driver, ServesAsCMakesCxxCompiler) {
+  write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.16)
+      project(add CXX)
+      add_executable(add add.cpp)
+      target_link_libraries(add PRIVATE ascendcl))");
+  ASSERT_EQ(shell("cp $SRC/examples/ascendc/add.asc add.cpp && CXX=$CC cmake -S . -B made && cmake "
+                  "--build made"),
+            0)
+      << out_ << err_;
+  EXPECT_EQ(shell("made/add"), 0) << err_;
+}
+
+}  // namespace
+}  // namespace npusim
