@@ -44,6 +44,8 @@ struct Tiling {
   std::string remark;  // why this way is slow, as a clause that `explain` quotes
 
   Route route = Route::cores;
+  // What reports give as the key, where one variant passes it on to compiled code.
+  std::optional<std::uint64_t> reported_key;
 };
 
 // Of a kernel that states none, with the range of the vendor's Cast.

@@ -180,7 +180,7 @@ aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t /*flags*/) {
 
 aclError aclrtDestroyEvent(aclrtEvent event) {
   return Session::call(__func__, [&](Session& session) {
-    session.events.at(event);
+    session.events.at(&required(static_cast<char*>(event), "the event"));
     session.events.erase(event);
   });
 }

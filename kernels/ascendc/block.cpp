@@ -151,6 +151,10 @@ void Block::read(std::uint64_t address, std::span<std::byte> out, bool cached) {
   }
 }
 
+void Block::peek(std::uint64_t address, std::span<std::byte> out) {
+  core.peek(space_of(address), within_space(address), out);
+}
+
 void Block::write(std::uint64_t address, std::span<const std::byte> bytes, bool cached) {
   has_dirtied_cache_ = has_dirtied_cache_ || (cached && space_of(address) == isa::Space::gm);
   while (!bytes.empty()) {

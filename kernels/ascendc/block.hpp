@@ -69,6 +69,7 @@ class Block {
 
   // Addresses are in device memory or from ub_window on. These three synchronise nothing.
   void read(std::uint64_t address, std::span<std::byte> out, bool cached = true);
+  void peek(std::uint64_t address, std::span<std::byte> out);
   void write(std::uint64_t address, std::span<const std::byte> bytes, bool cached = true);
   void clean_cache(std::optional<DeviceAddress> line);
   // What the compiler adds before GetValue and SetValue.

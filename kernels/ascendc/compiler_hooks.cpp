@@ -2,6 +2,8 @@
 // basic blocks, and the one for threads reports every load and store. Host code passes through.
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <string>
 
 #include "kernels/ascendc/running_block.hpp"
 
@@ -63,6 +65,20 @@ void __sanitizer_cov_trace_pc() {
   if (running != nullptr && running->count_basic_block()) {
     running->take_stock(__builtin_return_address(0));
   }
+}
+
+// The C library reports nothing, so npusim-cc sends its calls here.
+void* npusim_memmove(void* to, const void* from, std::size_t bytes) noexcept {
+  if (RunningBlock::present == nullptr) return std::memmove(to, from, bytes);
+  note_access(__builtin_return_address(0), from, bytes, false);
+  // Other blocks may use the source's window while the store is announced.
+  const std::string loaded(static_cast<const char*>(from), bytes);
+  note_access(__builtin_return_address(0), to, bytes, true);
+  return std::memcpy(to, loaded.data(), bytes);
+}
+void* npusim_memset(void* to, int value, std::size_t bytes) noexcept {
+  note_access(__builtin_return_address(0), to, bytes, true);
+  return std::memset(to, value, bytes);
 }
 
 NPUSIM_ACCESS_HOOKS(1, 1)

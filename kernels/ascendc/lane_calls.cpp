@@ -177,6 +177,10 @@ class LaneCall {
 
   // It has no mask.
   void compare() const {
+    if (std::int64_t{lanes_.count} * size_ % isa::repeat_bytes != 0) {
+      block_.refuse(call_.name, "the count is {}, and must fill whole repeats of {} elements",
+                    lanes_.count, isa::repeat_bytes / size_);
+    }
     std::optional<isa::Repeats> whole = repeats();
     if (whole && lanes_.count == 0) whole->lanes = isa::Lanes::leading(lanes_.repeats);
     block_.issue(isa::Compare{isa::Relation{call_.mode}, dtype_, call_.dst.address,

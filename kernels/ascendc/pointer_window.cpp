@@ -14,9 +14,6 @@ namespace {
 constexpr std::uint64_t window_bytes = 64 * kib;
 constexpr std::size_t most_windows = 4096;
 
-// Stands in the window from when a store is announced until it happens.
-constexpr std::uint32_t not_yet_stored = 0xffa5c3e1;
-
 auto& open_windows = *new std::unordered_set<std::uint64_t>;  // kernels may run during exit
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -52,15 +49,13 @@ void trim_pointer_windows() {
 }
 
 // A copy of a struct announces its store and then its load, so the store may be yet to come.
+// If the two meet, it copies the struct to itself, and changes nothing.
 void PointerAccesses::before_load(std::uint64_t address, std::size_t bytes) {
   const std::size_t size = stored_.size();
   if (has_store()) {
     std::ranges::copy(window_at(store_address_, size), stored_.begin());
-    const bool is_to_come =
-        size >= sizeof(not_yet_stored) &&
-        std::memcmp(stored_.data(), &not_yet_stored, sizeof(not_yet_stored)) == 0;
     const isa::ByteRange target{store_address_, store_address_ + size};
-    if (!is_to_come && target.meets({address, address + bytes})) issue_store();
+    if (target.meets({address, address + bytes})) issue_store();
   }
   loaded_.resize(bytes);
   block_.read(address, loaded_);
@@ -73,8 +68,9 @@ void PointerAccesses::before_store(std::uint64_t address, std::size_t bytes) {
   store_address_ = address;
   store_line_ = block_.where;
   stored_.resize(bytes);
-  std::byte* window = window_at(address, bytes).data();
-  if (bytes >= sizeof(not_yet_stored)) std::memcpy(window, &not_yet_stored, sizeof(not_yet_stored));
+  // A store to a bit-field keeps its neighbours, and announces no load.
+  block_.peek(address, stored_);
+  std::ranges::copy(stored_, window_at(address, bytes).begin());
 }
 
 void PointerAccesses::issue_store() {

@@ -38,8 +38,11 @@ class BufferHazards::OrderCheck {
 
   [[noreturn]] void refuse(LastAccess earlier, Position other, std::uint64_t address) const {
     const Site& site = hazards.sites_[earlier.site];
+    // The flag runs in the program's order, even if the later instruction has started first.
+    const bool overtook = site.latest == earlier.sequence &&
+                          site.latest_number > hazards.sites_[hazards.site_].latest_number;
     fail("{}: this {} {} {:#x}, which {} at {} {}, and nothing orders the two",
-         missing_between(other, position), access.write ? "writes" : "reads",
+         overtook ? missing_between(position, other) : missing_between(other, position), access.write ? "writes" : "reads",
          isa::space_name(access.space), address, site.instruction, npusim::describe(site.where),
          earlier_wrote ? "writes" : "reads");
   }
@@ -53,10 +56,12 @@ void BufferHazards::begin_operation(const Operation& operation) {
                                 sites_.size());
   if (is_new) sites_.push_back({isa::name_of(operation.instruction), where});
   site_ = entry->second;
+  sites_[site_].latest_number = operation.number;
 }
 
 void BufferHazards::access(const isa::Access& access, Position position, const Timestamp& stamp) {
   const LastAccess self{position.sequence, site_, position.lane};
+  sites_[site_].latest = position.sequence;
   const Pipe pipe = position.pipe();
   const std::size_t reader = pipe == Pipe::scalar ? 0 : (pipe == Pipe::mte3 ? 1 : 2);
   OrderCheck writes{*this, access, position, stamp, true};

@@ -27,6 +27,8 @@ class BufferHazards {
   struct Site {
     std::string_view instruction;
     isa::Where where;
+    std::uint32_t latest = 0;        // the sequence of its latest operation
+    std::int64_t latest_number = 0;  // and that one's place in the program
   };
   // The last access of some kind to 32 bytes, or to one. Where the 32 differ, it is split.
   struct LastAccess {

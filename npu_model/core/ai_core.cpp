@@ -27,7 +27,7 @@ AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environmen
               [this] {
                 revisit(Pipe::scalar);
                 advance();
-              }),
+              }, std::bind_front(&AiCore::peek, this)),
       transposer_(std::move(units.transposer)) {
   const auto add_engine = [&](Pipe pipe, std::int64_t port_bytes_per_cycle) {
     engines_[isa::index_of(pipe)] = units.make_move_engine(

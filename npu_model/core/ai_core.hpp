@@ -124,6 +124,7 @@ class AiCore final : public TimedModule, private MoveClient {
   std::optional<ScalarCost> try_cached(const Operation& operation, std::uint64_t address,
                                        Cycles work, const std::function<void(CachedLine&)>& use);
   std::optional<ScalarCost> try_clean(const isa::CleanCache& clean);
+  void peek(isa::Space space, std::uint64_t address, std::span<std::byte> out);
   void drop_line(const CachedLine& line);
   std::int64_t take_status(isa::Status which);
   std::optional<ScalarCost> try_poll(const Operation& operation, const isa::PollSlots& poll);

@@ -240,6 +240,23 @@ std::optional<AiCore::ScalarCost> AiCore::try_write(const Operation& operation,
   return cost;
 }
 
+void AiCore::peek(Space space, std::uint64_t address, std::span<std::byte> out) {
+  if (space == Space::ub) {
+    const auto end = static_cast<std::int64_t>(address + out.size());
+    if (end > buffers_.bytes(space)) return;
+    buffers_.prepare(space, static_cast<std::int64_t>(address), end);
+    std::memcpy(out.data(), buffers_.data(space) + address, out.size());
+    return;
+  }
+  const Allocation* allocation = environment_.memory.find(DeviceAddress{address});
+  if (allocation == nullptr || !allocation->holds(DeviceAddress{address}, std::ssize(out))) return;
+  allocation->read(DeviceAddress{address}, out.data(), std::ssize(out));
+  for (std::size_t n = 0; n < out.size(); ++n) {
+    const CachedLine* line = cached_lines_.find(address + n);
+    if (line != nullptr) out[n] = line->bytes[(address + n) % cache_line_bytes];
+  }
+}
+
 // A hit concerns no other core, and so need not wait for the clock.
 std::optional<AiCore::ScalarCost> AiCore::try_cached(const Operation& operation,
                                                      std::uint64_t address, Cycles work,

@@ -40,8 +40,8 @@ void step_to_next_burst(isa::Store& store) {
 }  // namespace
 
 KernelThread::KernelThread(const sc_core::sc_module_name& name, const Environment& environment,
-                           bool unrolls, std::function<void()> consume)
-    : sc_module(name), environment_(environment), unrolls_(unrolls), consume_(std::move(consume)) {
+                           bool unrolls, std::function<void()> consume, Peek peek)
+    : sc_module(name), environment_(environment), unrolls_(unrolls), consume_(std::move(consume)), peek_(std::move(peek)) {
   SC_THREAD(run_blocks);
   sensitive << wake_.event();
   dont_initialize();
@@ -130,6 +130,11 @@ void KernelThread::ask(const isa::Instruction& instruction, std::span<std::byte>
   supply(instruction, 1, cycles, where);
   wait_until_consumed();
   answer_ = {};
+}
+
+void KernelThread::peek(isa::Space space, std::uint64_t address, std::span<std::byte> out) {
+  wait_until_consumed();
+  peek_(space, address, out);
 }
 
 // What the core throws is the host's failure, which a kernel must neither catch nor answer for.

@@ -22,11 +22,13 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
  public:
   static constexpr std::int64_t stack_bytes = 512 * kib;
 
+  using Peek = std::function<void(isa::Space, std::uint64_t, std::span<std::byte>)>;
+
   SC_HAS_PROCESS(KernelThread);
   // `consume` has the core take what it can. The core calls `resume` once it has taken all.
   // With `unrolls`, bursts that go singly reach the core as the moves that they stand for.
   KernelThread(const sc_core::sc_module_name& name, const Environment& environment, bool unrolls,
-               std::function<void()> consume);
+               std::function<void()> consume, Peek peek);
 
   // These two are for the core's own process.
   void start(const isa::KernelFunction& function, const isa::BlockInfo& block);
@@ -56,6 +58,7 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
                         Where where) override;
   void ask(const isa::Instruction& instruction, std::span<std::byte> answer, std::uint32_t cycles,
            Where where) override;
+  void peek(isa::Space space, std::uint64_t address, std::span<std::byte> out) override;
   void disarm_watchdog() override { watched_ = false; }
   void remark(std::string words) override { remark_ = std::move(words); }
 
@@ -72,6 +75,7 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   Simulation& simulation_ = environment_.simulation;
   bool unrolls_;
   std::function<void()> consume_;
+  Peek peek_;
   Wake wake_{simulation_};
   State state_ = State::idle;
   bool stopping_ = false;

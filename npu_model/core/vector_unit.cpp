@@ -172,9 +172,10 @@ void gather_elements(const Gather gather, const std::byte* offsets_ub, std::byte
 void check_limits(const Gather& i, const Chip& chip) {
   needs_gather_unit(chip);
   element_size(i.element_bytes, 2, 4);
-  aligned("a UB address", i.src | i.dst | i.offsets);
-  if (!i.open_ended)
-    check_apart(i.src, i.src_bytes, i.dst, std::int64_t{i.count} * i.element_bytes);
+  aligned("a UB address", (i.open_ended ? 0 : i.src) | i.dst | i.offsets);
+  aligned("the base", i.src, i.element_bytes);
+  if (i.open_ended) return;
+  check_apart(i.src, i.src_bytes, i.dst, std::int64_t{i.count} * i.element_bytes);
 }
 Occupancy occupancy(const Gather& i, const Chip& chip) {
   return conflict_free(std::llround(std::ceil(i.count / chip.vector_gather_elements_per_cycle)));

@@ -69,6 +69,10 @@ class Core {
   virtual void ask(const Instruction& instruction, std::span<std::byte> answer,
                    std::uint32_t cycles, Where where = Where::current()) = 0;
 
+  // What the scalar unit would read once it has got this far. It takes no time, and is no access.
+  // Bytes that do not exist are left as they are.
+  virtual void peek(Space space, std::uint64_t address, std::span<std::byte> out) = 0;
+
   // For a block that keeps its own watch for endless loops: it may then do scalar work for ever.
   virtual void disarm_watchdog() = 0;
   // A fault of this block will end with these words.

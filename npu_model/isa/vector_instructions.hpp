@@ -114,7 +114,8 @@ struct Gather {
   LocalAddress offsets = 0;
   std::uint32_t count = 0;
   std::uint8_t element_bytes = 2;  // 2 or 4
-  bool open_ended = false;         // the core sets `src_bytes` from the largest offset
+  // The core sets `src_bytes` from the largest offset, and `src` may be any element.
+  bool open_ended = false;
 };
 
 // vtranspose: one dense 16x16 tile of 16-bit elements, in place if wished.

@@ -26,7 +26,13 @@ Allocation* MemoryMap::find(DeviceAddress address) {
 
 Allocation& MemoryMap::at(DeviceAddress address, std::int64_t bytes) {
   Allocation* allocation = find(address);
-  if (allocation == nullptr) fail("address {:#x} is outside every allocation", raw(address));
+  if (allocation == nullptr) {
+    const bool on_device =
+        address >= abi::memory_base && address - abi::memory_base < device_bytes_;
+    fail("address {:#x} is outside every allocation: {}", raw(address),
+         on_device ? "an offset is too large, or the memory was freed"
+                   : "it comes from a null pointer, or lies in host memory");
+  }
   if (!allocation->holds(address, bytes)) {
     fail("the access ends {} bytes outside the allocation of {} bytes at {:#x}",
          bytes - (end_of(*allocation) - address), allocation->bytes(), raw(allocation->base()));

@@ -102,7 +102,8 @@ class StepCall {
   Tiling tile(const TilingRequest& request) {
     const ProjectTiling own = tile_project(project_, call_, request.chip, request.cores);
     Tiling tiling{.blocks = own.blocks,
-                  .strategy = fmt::format("Ascend C, tiling key {}", own.key)};
+                  .strategy = fmt::format("Ascend C, tiling key {}", own.key),
+                  .reported_key = own.key};
     for (const std::vector<gert::Tensor>& output : call_.outputs) {
       if (&output != &call_.outputs.front()) tiling.workspace_bytes.push_back(output[0].GetSize());
       places_.push_back({OperandPlace::Kind::slot, static_cast<std::uint16_t>(buffers_++)});

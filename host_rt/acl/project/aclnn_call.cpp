@@ -1,6 +1,7 @@
 // The first phase of a project's aclnn function: makes its operands dense, and tiles it.
-#include <cstring>
+#include <algorithm>
 #include <deque>
+#include <ranges>
 
 #include "base/overloaded.hpp"
 #include "host_rt/acl/include/npusim/operator_api.h"
@@ -50,9 +51,12 @@ class ProjectExecutor {
     for (const ops::OpParamDef& output : definition.outputs) {
       const std::optional<std::size_t> input = project.input_behind(output);
       const Port port = input ? inputs[*input] : port_of(output, *arguments++);
-      for (const Operand& tensor : port) copy_if_staged(after_, tensor.given, tensor.dense);
       call.outputs.push_back(add_port(output, port));
-      for (const Operand& tensor : port) has_results_ = has_results_ || tensor.given.bytes() > 0;
+      expect_results_in(port);
+    }
+    // An operator that declares no output can only work in place.
+    if (definition.outputs.empty()) {
+      for (const Port& port : inputs | std::views::filter(is_writable)) expect_results_in(port);
     }
     if (!has_results_) return;
 
@@ -101,6 +105,19 @@ class ProjectExecutor {
       if (!given.is_contiguous()) launch_.uses.push_back(port.back().dense.storage());
     }
     return port;
+  }
+
+  static bool is_writable(const Port& port) {
+    return std::ranges::all_of(port, [](const Operand& tensor) {
+      return tensor.given.is_contiguous() || std::ranges::count(tensor.given.view().strides, 0) == 0;
+    });
+  }
+
+  void expect_results_in(const Port& port) {
+    for (const Operand& tensor : port) {
+      has_results_ = has_results_ || tensor.given.bytes() > 0;
+      copy_if_staged(after_, tensor.given, tensor.dense);
+    }
   }
 
   void copy_if_staged(Executor& executor, const Tensor& dst, const Tensor& src) {

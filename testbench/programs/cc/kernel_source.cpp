@@ -20,6 +20,18 @@ constexpr std::array arithmetic_words{"const",   "unsigned", "signed",   "char",
                                       "size_t",  "int8_t",   "int16_t",  "int32_t",  "int64_t",
                                       "uint8_t", "uint16_t", "uint32_t", "uint64_t", "_Float16"};
 
+// See compiler_hooks.cpp.
+constexpr std::string_view memory_hooks =
+    "extern \"C\" { void* npusim_memmove(void*, const void*, decltype(sizeof 0)) noexcept; "
+    "void* npusim_memset(void*, int, decltype(sizeof 0)) noexcept; } ";
+
+std::string_view hook_for(std::string_view name) {
+  constexpr std::string_view builtin = "__builtin_";
+  if (name.starts_with(builtin)) name.remove_prefix(builtin.size());
+  if (name == "memcpy" || name == "memmove") return "npusim_memmove";
+  return name == "memset" ? "npusim_memset" : "";
+}
+
 // Pointers of all kinds are one to the host, and a struct is passed by its address.
 std::string passed_type(Tokens parameter) {
   const auto is_arithmetic = [](std::string_view word) {
@@ -47,9 +59,12 @@ class Translator {
       } else if (at > 0 && is_triple(at, '<') && tokens_[at - 1] != "operator") {
         rewrite_launch(at);
         at += 2;
+      } else if (const std::string_view hook = hook_for(tokens_[at]); !hook.empty()) {
+        replace(at, 1, std::string(hook));
       }
     }
-    std::size_t copied = 0;
+    std::size_t copied = tokens_.empty() ? 0 : offset_of(0);
+    result_.code.append(text_.substr(0, copied)).append(memory_hooks);
     for (const auto& [start, edit] : edits_) {
       result_.code.append(text_.substr(copied, start - copied)).append(edit.text);
       copied = start + edit.replaced;

@@ -32,7 +32,7 @@ bool names_older_cpp(const std::string& word) {
 // Ascend C is C++17, and the vendor's compiler is more lenient than GCC.
 Words for_device(Words words) {
   std::erase_if(words, names_older_cpp);
-  add(words, {"-fpermissive", "-Wno-narrowing", "-O1"});
+  add(words, {"-fpermissive", "-Wno-narrowing", "-O1", "-U_FORTIFY_SOURCE"});
   return words;
 }
 

@@ -19,7 +19,9 @@ class Adviser {
       : kernel_(kernel), record_(kernel.longest.record), chip_(chip) {
     for (const CoreCounters& core : record_.cores) {
       longest_ = std::max(longest_, static_cast<double>(core.active));
-      mean_ += static_cast<double>(core.active) / static_cast<double>(record_.cores.size());
+      const auto cores = static_cast<double>(record_.cores.size());
+      mean_ += static_cast<double>(core.active) / cores;
+      mean_code_wait_ += static_cast<double>(core.scalar_stall(Stall::code)) / cores;
     }
   }
 
@@ -88,7 +90,8 @@ class Adviser {
     const double busiest = std::max(std::ranges::max(pipes), busy(Pipe::scalar));
     const LineCounters& mover =
         line_with_most([](const LineCounters& it) { return it.moved_bytes; });
-    if (all > 1.05 * mean_ || mover.instructions < 2 * kernel_.cores_used || is_memory_bound())
+    const double working = mean_ - mean_code_wait_ - static_cast<double>(chip_.scalar_entry_cycles);
+    if (all > 1.05 * working || mover.instructions < 2 * kernel_.cores_used || is_memory_bound())
       return;
     const LineCounters& waiter = line_with_most([](const LineCounters& it) {
       return it.stalled[isa::index_of(Pipe::mte2)] +
@@ -148,8 +151,7 @@ class Adviser {
     const LineCounters& worst = line_with_most(cycles);
     add(share_of(cycles(worst)),
         "Scalar work: the scalar unit is the limit, and {} takes {} of the time. Use a vector call "
-        "in "
-        "place of a loop over elements, and fewer, larger calls.",
+        "in place of a loop over elements, and fewer, larger calls.",
         place_of(worst), share_text(share_of(cycles(worst))));
   }
 
@@ -158,6 +160,7 @@ class Adviser {
   const Chip& chip_;
   double longest_ = 0;  // of the cores' times
   double mean_ = 0;
+  double mean_code_wait_ = 0;
   std::vector<Advice> found_;
 };
 

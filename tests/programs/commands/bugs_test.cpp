@@ -1,4 +1,6 @@
 // Each kind of bug is named at the user's line, and the mended kernel draws no alarm.
+#include <csignal>
+
 #include "tests/programs/commands/compiler.hpp"
 
 namespace npusim {
@@ -11,10 +13,10 @@ class Bugs : public Compiler {
   }
 
   void expect_found(const std::string& bug, const std::string& kind,
-                    const std::string& options = "--check") {
+                    const std::string& options = "--check", int status = 1) {
     SCOPED_TRACE(bug);
     const std::string command = fmt::format("$N exec {} -- ./bugs {}", options, bug);
-    EXPECT_EQ(shell(command), 1);
+    EXPECT_EQ(shell(command), status);
     // The report names the kernel and its lines too, so only the error itself counts.
     const std::size_t start = std::min(err_.find("error: "), err_.size());
     const std::string error = err_.substr(start, err_.find('\n', start) - start) + '\n';
@@ -54,7 +56,7 @@ TEST_F(Bugs, BadAddressesAndUnwrittenMemoryAreFound) {
   expect_found("unwritten_memory", "never written");
   expect_found("host_pointer", "host memory");
   expect_found("host_load", "host memory");
-  expect_found("device_pointer", "follows the device's pointer");
+  expect_found("device_pointer", "follows the device's pointer", "", 128 + SIGSEGV);
   expect_found("freed_memory", "was freed");
 }
 

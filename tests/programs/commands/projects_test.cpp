@@ -31,6 +31,12 @@ TEST_F(Projects, OperandsAttributesAndTilingReachTheKernel) {
             "161001\n161002\n561002\n561003\n");
 }
 
+TEST_F(Projects, AnOperatorWithoutOutputsWorksOnItsInputs) {
+  ASSERT_EQ(shell("$CC --operator $IN/poke $IN/poke/call.asc -o call && $N exec --check -- ./call"), 0)
+      << err_;
+  EXPECT_EQ(out_, "0: 7 7 0 0\n0: 7 7 7 0\n");
+}
+
 TEST_F(Projects, AProjectIsACaseAndCanBeSwept) {
   ASSERT_EQ(shell("$CC --operator $SRC/examples/ascendc/scale -o own"), 0) << err_;
   write("scale.jsonl", R"({"op": "Scale", "in": ["float32[300001]"], "factor": 2.5})");

@@ -157,18 +157,19 @@ inline constexpr Type type_of = [] {
   return is_signed ? Type::int64 : Type::uint64;
 }();
 
+// mempcpy vanishes, where npusim-cc would make memcpy a call.
 template <class T>
 NPUSIM_INLINE std::uint64_t bits_of(T value) {
   static_assert(sizeof(T) <= 8, "npusim lacks elements of more than 8 bytes");
   std::uint64_t bits = 0;
-  __builtin_memcpy(&bits, static_cast<const void*>(&value), sizeof(T));
+  __builtin_mempcpy(&bits, static_cast<const void*>(&value), sizeof(T));
   return bits;
 }
 
 template <class T>
 NPUSIM_INLINE std::remove_const_t<T> from_bits(std::uint64_t bits) {
   std::remove_const_t<T> value;
-  __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof(T));
+  __builtin_mempcpy(static_cast<void*>(&value), &bits, sizeof(T));
   return value;
 }
 
