@@ -55,7 +55,8 @@ def main(npusim: str, rows: str) -> None:
                 continue
             us = simulated_us(npusim, program, row)
             errors.append(us / row["measured_us"] - 1)
-            print(f"{row['name']:12} {us:12.2f} us against {row['measured_us']:12.2f} {errors[-1]:+7.1%}")
+            times = f"{us:12.2f} us against {row['measured_us']:12.2f}"
+            print(f"{row['name']:12} {times} {errors[-1]:+7.1%}")
     print(f"{len(errors)} rows, median error {statistics.median(map(abs, errors)):.1%}")
 
 

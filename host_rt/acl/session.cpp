@@ -129,7 +129,8 @@ void Session::hold_device() {
 }
 
 void Session::release_device() {
-  if (holders_ == 0 || --holders_ > 0) return;
+  if (holders_ == 0) return;
+  if (--holders_ > 0) return;
   try {
     runtime_->synchronize();
   } catch (const Error& error) {

@@ -14,8 +14,13 @@ constexpr std::int64_t soft_sync_spare_bytes = 128;
 
 LaunchInfo launch_info(const KernelCall& call) {
   const Tiling& tiling = *call.tiling;
-  return {call.entry->kernel.name, call.step, tiling.reported_key.value_or(tiling.key),   tiling.strategy,
-          tiling.tile_shape,       call.entry->stock, tiling.remark};
+  return {call.entry->kernel.name,
+          call.step,
+          tiling.reported_key.value_or(tiling.key),
+          tiling.strategy,
+          tiling.tile_shape,
+          call.entry->stock,
+          tiling.remark};
 }
 
 // Builds the task of one kernel, slot by slot.

@@ -62,7 +62,7 @@ extern "C" {
 
 void __sanitizer_cov_trace_pc() {
   RunningBlock* running = RunningBlock::present;
-  if (running != nullptr && running->count_basic_block()) {
+  if (running != nullptr && running->count_basic_block(__builtin_return_address(0))) {
     running->take_stock(__builtin_return_address(0));
   }
 }

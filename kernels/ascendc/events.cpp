@@ -7,7 +7,8 @@ namespace npusim::ascendc {
 
 isa::Flag Events::lowest_free(std::string_view call, isa::Pipe from, isa::Pipe to) const {
   const std::int64_t usable = block_.core.chip().sync_flag_ids;
-  for (isa::Flag flag{from, to}; flag.id < usable; ++flag.id) {
+  for (std::int64_t id = 0; id < usable; ++id) {
+    const isa::Flag flag{from, to, static_cast<std::uint8_t>(id)};
     if (!states_.at(index_of(flag)).taken) return flag;
   }
   block_.refuse(call,

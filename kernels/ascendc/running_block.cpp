@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <bit>
 #include <csignal>
 #include <cstdlib>
 #include <vector>
@@ -133,6 +134,11 @@ void RunningBlock::begin_call(const void* caller, Charge charge) {
   const std::int64_t passed = counted_from_ - countdown_;
   left_in_step_ -= passed;
   block.charge_basic_blocks(passed);
+  // A long way to the call is mostly a loop, whose time should show at a line of its own.
+  if (passed > 2 * std::ssize(recent_)) {
+    block.where = line_before(recent_[(countdown_ + recent_.size() - 1) % recent_.size()]);
+    block.settle_work();
+  }
   block.begin_call(line_before(caller), charge);
   if (!is_on_stack(number_of(__builtin_frame_address(0)))) refuse_stack();
   if (charge != Charge::pointer) pointers_.issue_store();
@@ -172,9 +178,8 @@ void RunningBlock::watch_for_endless_loop(std::uint64_t stack_end) {
     block.core.scalar_work(std::min<Cycles>(limit, gib), block.where);
     block.core.argument(0, block.where);
   }
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const bool stuck =
-      block.loops.is_stuck({reinterpret_cast<std::byte*>(stack_end), stack_top_ - stack_end});
+      block.loops.is_stuck({std::bit_cast<std::byte*>(stack_end), stack_top_ - stack_end});
   if (!stuck && block.charged_cycles() <= limit) return;
   endless_launch = block.core.block().arguments;
   fail(ErrorCode::vector_core_timeout, "an endless loop at {}: {}", describe(block.where),

@@ -47,7 +47,10 @@ class RunningBlock {
   }
 
   // For each basic block of compiled code. Returns whether `take_stock` is due.
-  bool count_basic_block() { return --countdown_ == 0; }
+  bool count_basic_block(const void* place) {
+    recent_[--countdown_ % recent_.size()] = place;
+    return countdown_ == 0;
+  }
   void take_stock(const void* caller) noexcept;
   bool is_on_stack(std::uint64_t address) const { return stack_top_ - address <= stack_bytes; }
   // For a load or a store elsewhere.
@@ -80,6 +83,7 @@ class RunningBlock {
   std::uint64_t stack_top_ = 0;
   std::int64_t countdown_ = 0;
   std::int64_t counted_from_ = 0;
+  std::array<const void*, 4> recent_{};  // basic blocks, by the countdown
   std::int64_t left_in_step_ = basic_blocks_per_step;
   sigjmp_buf exit_{};
   std::exception_ptr failure_;

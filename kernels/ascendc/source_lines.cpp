@@ -44,7 +44,7 @@ isa::Where line_at(std::uintptr_t code) {
 bool is_in_this_library(std::uintptr_t code) {
   Dl_info own{};
   Dl_info other{};
-  dladdr(&debug_information, &own);
+  dladdr(reinterpret_cast<void*>(&is_in_this_library), &own);
   dladdr(reinterpret_cast<void*>(code), &other);  // NOLINT(performance-no-int-to-ptr)
   return own.dli_fbase == other.dli_fbase;
 }

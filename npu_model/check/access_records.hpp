@@ -33,7 +33,7 @@ struct AccessRecord {
   std::string_view instruction;  // empty for the host and for copies
   isa::Where where;
   std::shared_ptr<const Signal> signal;  // of a write that may end a poll
-  std::int64_t number = 0;  // in its block's program order
+  std::int64_t number = 0;               // in its block's program order
 };
 
 // Lists that share their tails. A list never changes, so its number can stand for it anywhere.

@@ -42,9 +42,9 @@ class BufferHazards::OrderCheck {
     const bool overtook = site.latest == earlier.sequence &&
                           site.latest_number > hazards.sites_[hazards.site_].latest_number;
     fail("{}: this {} {} {:#x}, which {} at {} {}, and nothing orders the two",
-         overtook ? missing_between(position, other) : missing_between(other, position), access.write ? "writes" : "reads",
-         isa::space_name(access.space), address, site.instruction, npusim::describe(site.where),
-         earlier_wrote ? "writes" : "reads");
+         overtook ? missing_between(position, other) : missing_between(other, position),
+         access.write ? "writes" : "reads", isa::space_name(access.space), address,
+         site.instruction, npusim::describe(site.where), earlier_wrote ? "writes" : "reads");
   }
 };
 

@@ -212,9 +212,13 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
 void KernelChecker::access_from_core(const Block& block, const Operation& operation,
                                      const isa::Access& access) {
   const Timestamp stamp = block.order.stamp_of(operation.pipe);
-  AccessRecord record{stamp.actor, block.order.position(operation.pipe, access.write),
-                      effect_of(operation, access), isa::name_of(operation.instruction),
-                      operation.where, nullptr, operation.number};
+  AccessRecord record{stamp.actor,
+                      block.order.position(operation.pipe, access.write),
+                      effect_of(operation, access),
+                      isa::name_of(operation.instruction),
+                      operation.where,
+                      nullptr,
+                      operation.number};
   caches_.access(operation, access, record, stamp);
   access_memory(access, std::move(record), stamp);
 }

@@ -12,7 +12,8 @@ std::string what_is_missing(const AccessRecord& earlier, const AccessRecord& lat
     return "missing event between streams";
   }
   if (earlier.actor == later.actor) {
-    const auto& [first, second] = std::minmax(earlier, later, [](const auto& a, const auto& b) { return a.number < b.number; });
+    const auto& [first, second] = std::minmax(
+        earlier, later, [](const auto& a, const auto& b) { return a.number < b.number; });
     return missing_between(first.position, second.position);
   }
   return earlier.effect.writes() && later.effect.writes() ? "two cores write the same bytes"

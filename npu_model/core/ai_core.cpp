@@ -23,11 +23,13 @@ AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environmen
       buffers_(chip_, id.kind),
       instruction_cache_(chip_, id.kind),
       scalar_cache_(chip_, [this] { wake_at(now()); }),
-      kernel_("scalar", environment, !units.engines_take_loops,
-              [this] {
-                revisit(Pipe::scalar);
-                advance();
-              }, std::bind_front(&AiCore::peek, this)),
+      kernel_(
+          "scalar", environment, !units.engines_take_loops,
+          [this] {
+            revisit(Pipe::scalar);
+            advance();
+          },
+          std::bind_front(&AiCore::peek, this)),
       transposer_(std::move(units.transposer)) {
   const auto add_engine = [&](Pipe pipe, std::int64_t port_bytes_per_cycle) {
     engines_[isa::index_of(pipe)] = units.make_move_engine(

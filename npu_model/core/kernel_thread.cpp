@@ -41,7 +41,11 @@ void step_to_next_burst(isa::Store& store) {
 
 KernelThread::KernelThread(const sc_core::sc_module_name& name, const Environment& environment,
                            bool unrolls, std::function<void()> consume, Peek peek)
-    : sc_module(name), environment_(environment), unrolls_(unrolls), consume_(std::move(consume)), peek_(std::move(peek)) {
+    : sc_module(name),
+      environment_(environment),
+      unrolls_(unrolls),
+      consume_(std::move(consume)),
+      peek_(std::move(peek)) {
   SC_THREAD(run_blocks);
   sensitive << wake_.event();
   dont_initialize();

@@ -6,6 +6,7 @@ set_tests_properties(Install.ExamplesBuildAndRunOutsideTheTree PROPERTIES TIMEOU
 
 # Never built: it gives clang-tidy and editors the examples' compile commands.
 file(GLOB_RECURSE examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cpp)
+list(FILTER examples EXCLUDE REGEX /examples/ascendc/)
 add_library(example_objects OBJECT EXCLUDE_FROM_ALL ${examples})
 target_link_libraries(example_objects PRIVATE npusim::testbench SystemC::systemc)
 target_compile_options(example_objects PRIVATE ${NPUSIM_WARNINGS})

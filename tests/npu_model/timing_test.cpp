@@ -72,6 +72,19 @@ TEST_F(Timing, OneLineTakesTheLatencyOfItsLevel) {
   EXPECT_EQ(busy(Store{data_ + mib, 0, {1, 512}}), 512 / 64 + 100);
 }
 
+TEST_F(Timing, ALoadThatBypassesL2LeavesNoLineThere) {
+  const Load passing{0, data_, {.bytes = 512, .bypasses_l2 = true}};
+  EXPECT_EQ(busy(passing), 16 + 200 + 100);
+  EXPECT_EQ(busy(passing), 16 + 200 + 100);
+}
+
+TEST_F(Timing, OnAnIdleChipAStoreDisplacesNoDirtyLine) {
+  EXPECT_EQ(stream(1, true).writes.hbm_bytes, mib);
+  host_.emplace(round_chip(), DeviceOptions{.timing_only = true, .idle_chip = true});
+  data_ = host_->allocate(mib);
+  EXPECT_EQ(stream(1, true).writes.hbm_bytes, 0);
+}
+
 TEST_F(Timing, OneCoreRunsAtTheWidthOfItsPorts) {
   warm();
   EXPECT_NEAR(bytes_per_cycle(stream(1, false)), 128, 2);

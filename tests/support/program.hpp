@@ -26,7 +26,7 @@ class Program : public ::testing::Test {
   Program() { write_file(folder_ / "views.jsonl", three_views); }
 
   // Runs a script in the scratch folder, where $N is the program, and returns its exit status.
-  int shell(const std::string& script) {
+  virtual int shell(const std::string& script) {
     const std::string command = fmt::format("cd '{}' && N='{}' && ({}) >.out 2>.err </dev/null",
                                             folder_.path(), NPUSIM_PROGRAM, script);
     const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)

@@ -109,7 +109,8 @@ class ProjectExecutor {
 
   static bool is_writable(const Port& port) {
     return std::ranges::all_of(port, [](const Operand& tensor) {
-      return tensor.given.is_contiguous() || std::ranges::count(tensor.given.view().strides, 0) == 0;
+      return tensor.given.is_contiguous() ||
+             std::ranges::count(tensor.given.view().strides, 0) == 0;
     });
   }
 

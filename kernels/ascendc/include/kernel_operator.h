@@ -1,4 +1,4 @@
-// Ascend C for vector cores. docs/ascend-c.md lists what it holds.
+// Ascend C for vector cores. docs/writing-kernels.md lists what it holds.
 #pragma once
 
 #include "npusim/debug.h"

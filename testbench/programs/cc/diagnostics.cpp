@@ -35,13 +35,13 @@ std::vector<std::string> what_is_lacking(const std::string& messages) {
     const std::set<std::string> names = names_in(messages, pattern);
     if (names.empty()) return;
     sentences.push_back(fmt::format(sentence, fmt::format("{}", fmt::join(names, ", "))) +
-                        "; docs/ascend-c.md lists what is supported");
+                        "; docs/writing-kernels.md lists what is supported");
   };
   say(R"('(\w+)' (?:is not a member of|in namespace) '(?:AscendC|ge|gert|ops|platform_ascendc)\b)"
       R"(|'(?:AscendC|ge|gert|ops)::(\w+)' has not been declared)"
       R"(|(?:AscendC|gert|ops|platform_ascendc)::.* has no member named '(\w+)')",
       "npusim lacks {}");
-  say(R"('((?:[A-Z]|acl|__cube__)\w*)'(?: was not declared| does not name a| has not been declared))"
+  say(R"('((?:[A-Z]|acl|__cube__|__BLOCK_LOCAL__)\w*)'(?: was not declared| does not name a| has not been declared))"
       R"(|implicit declaration of function '(acl\w+)')",
       "if {} is from Ascend C or AscendCL, npusim lacks it");
   say(R"(fatal error: (\S+): No such file)",

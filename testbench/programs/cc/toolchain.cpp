@@ -142,7 +142,8 @@ void Toolchain::compile_for_device(const std::string& code, const Words& more,
   add(words, {options_.goal == Options::Goal::assembly ? "-S" : "-c", input, "-o", output});
   Outcome outcome = attempt(words);
   // The vendor's compiler finds `ReduceSum<float>(x)` by its arguments, as GCC does from C++20 on.
-  if (!outcome.passed && outcome.messages.find("expected primary-expression") != std::string::npos) {
+  if (!outcome.passed &&
+      outcome.messages.find("expected primary-expression") != std::string::npos) {
     words.emplace_back("-std=gnu++20");
     outcome = attempt(words);
   }

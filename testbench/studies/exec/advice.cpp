@@ -1,4 +1,6 @@
 // Draws advice from a kernel's counters. Each piece says what was seen, and what to change.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <functional>
 
@@ -13,15 +15,15 @@ using isa::Pipe;
 // Nothing is said of what takes less of the kernel's time than this.
 constexpr double notable_share = 0.15;
 
+std::size_t index_of(Stall cause) { return static_cast<std::size_t>(cause); }
+
 class Adviser {
  public:
   Adviser(const KernelProfile& kernel, const Chip& chip)
       : kernel_(kernel), record_(kernel.longest.record), chip_(chip) {
     for (const CoreCounters& core : record_.cores) {
       longest_ = std::max(longest_, static_cast<double>(core.active));
-      const auto cores = static_cast<double>(record_.cores.size());
-      mean_ += static_cast<double>(core.active) / cores;
-      mean_code_wait_ += static_cast<double>(core.scalar_stall(Stall::code)) / cores;
+      mean_ += static_cast<double>(core.active) / static_cast<double>(record_.cores.size());
     }
   }
 
@@ -53,6 +55,13 @@ class Adviser {
 
   double duration() const { return static_cast<double>(record_.duration()); }
   double busy(Pipe pipe) const { return kernel_.longest.mean_busy_cycles(pipe); }
+  double mean_wait(Pipe pipe, Stall cause) const {
+    Cycles sum = 0;
+    for (const CoreCounters& core : record_.cores) {
+      sum += core.pipes[isa::index_of(pipe)].stalled_by[index_of(cause)];
+    }
+    return static_cast<double>(sum) / static_cast<double>(record_.cores.size());
+  }
   // Of an average core's time, over all launches.
   double share_of(Cycles cycles) const {
     const double mean_cores =
@@ -76,7 +85,9 @@ class Adviser {
               ? ""
               : fmt::format(", and {} of what L2 serves for it is wasted",
                             percent_text(line.wasted_bytes, line.wasted_bytes + line.moved_bytes));
-      add(share_of(line.busy[isa::index_of(Pipe::mte2)] + line.busy[isa::index_of(Pipe::mte3)]),
+      const Cycles moving =
+          line.busy[isa::index_of(Pipe::mte2)] + line.busy[isa::index_of(Pipe::mte3)];
+      add(share_of(moving - moving * mean_bytes / chip_.l2_line_bytes),
           "Bursts too short: {} moves {} a burst{}. Move {} or more at a time, from aligned "
           "addresses.",
           place_of(line), format_bytes(mean_bytes), waste, format_bytes(chip_.l2_line_bytes));
@@ -85,23 +96,40 @@ class Adviser {
 
   // Pipes that take turns add up to no more than the block's time.
   void no_overlap() {
-    const std::array pipes{busy(Pipe::mte2), busy(Pipe::vector), busy(Pipe::mte3)};
-    const double all = pipes[0] + pipes[1] + pipes[2];
-    const double busiest = std::max(std::ranges::max(pipes), busy(Pipe::scalar));
     const LineCounters& mover =
         line_with_most([](const LineCounters& it) { return it.moved_bytes; });
-    const double working = mean_ - mean_code_wait_ - static_cast<double>(chip_.scalar_entry_cycles);
-    if (all > 1.05 * working || mover.instructions < 2 * kernel_.cores_used || is_memory_bound())
+    if (mover.instructions < 2 * kernel_.cores_used || is_memory_bound()) return;
+    const double working = mean_ - mean_wait(Pipe::scalar, Stall::code) -
+                           static_cast<double>(chip_.scalar_entry_cycles);
+    const double busiest =
+        std::max({busy(Pipe::scalar), busy(Pipe::mte2), busy(Pipe::vector), busy(Pipe::mte3)});
+    const auto advise_on = [&](const std::vector<Pipe>& pipes, Stall cause) {
+      double sum = 0;
+      std::vector<std::string> times;
+      for (const Pipe pipe : pipes) {
+        sum += busy(pipe);
+        times.push_back(fmt::format("{} ({})", isa::pipe_name(pipe),
+                                    duration_text(busy(pipe) / chip_.clock_mhz)));
+      }
+      if (sum > 1.05 * working) return false;
+      const LineCounters& waiter = line_with_most([&](const LineCounters& it) {
+        return it.stalled[isa::index_of(pipes.front())] + it.stalled_by[index_of(cause)];
+      });
+      add((sum - busiest) / duration(),
+          "No overlap: {} take turns, and the next tile waits at {}. Give each queue two buffers, "
+          "and order pipes by flags, not by PIPE_ALL.",
+          fmt::join(times, " and "), place_of(waiter));
+      return true;
+    };
+    if (advise_on({Pipe::mte2, Pipe::vector, Pipe::mte3}, Stall::barrier)) return;
+    // Two that share one buffer: the first waits for most of the time that the second works.
+    if (mean_wait(Pipe::mte2, Stall::vector) > busy(Pipe::vector) / 2 &&
+        advise_on({Pipe::mte2, Pipe::vector}, Stall::vector)) {
       return;
-    const LineCounters& waiter = line_with_most([](const LineCounters& it) {
-      return it.stalled[isa::index_of(Pipe::mte2)] +
-             it.stalled_by[static_cast<std::size_t>(Stall::barrier)];
-    });
-    const auto time = [&](Pipe pipe) { return duration_text(busy(pipe) / chip_.clock_mhz); };
-    add((all - busiest) / duration(),
-        "No overlap: loading ({}), computing ({}) and storing ({}) take turns, and the next load "
-        "waits at {}. Give each queue two buffers, and order pipes by flags, not by PIPE_ALL.",
-        time(Pipe::mte2), time(Pipe::vector), time(Pipe::mte3), place_of(waiter));
+    }
+    if (mean_wait(Pipe::vector, Stall::mte3) > busy(Pipe::mte3) / 2) {
+      advise_on({Pipe::vector, Pipe::mte3}, Stall::mte3);
+    }
   }
 
   // More cores shorten neither a core's start nor the wait for a memory that is already full.
@@ -160,7 +188,6 @@ class Adviser {
   const Chip& chip_;
   double longest_ = 0;  // of the cores' times
   double mean_ = 0;
-  double mean_code_wait_ = 0;
   std::vector<Advice> found_;
 };
 

@@ -13,7 +13,7 @@ using ::testing::Not;
 
 class Compiler : public Program {
  protected:
-  int shell(const std::string& script) {
+  int shell(const std::string& script) override {
     // CMake takes an exported CC for the C compiler, so an inherited one must go.
     return Program::shell(fmt::format("unset CC; CC=\"$N-cc\" SRC='{}' IN='{}'; {}",
                                       NPUSIM_SOURCE_FOLDER, inputs, script));

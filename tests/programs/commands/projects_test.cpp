@@ -32,7 +32,8 @@ TEST_F(Projects, OperandsAttributesAndTilingReachTheKernel) {
 }
 
 TEST_F(Projects, AnOperatorWithoutOutputsWorksOnItsInputs) {
-  ASSERT_EQ(shell("$CC --operator $IN/poke $IN/poke/call.asc -o call && $N exec --check -- ./call"), 0)
+  ASSERT_EQ(shell("$CC --operator $IN/poke $IN/poke/call.asc -o call && $N exec --check -- ./call"),
+            0)
       << err_;
   EXPECT_EQ(out_, "0: 7 7 0 0\n0: 7 7 7 0\n");
 }

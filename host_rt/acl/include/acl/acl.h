@@ -1,4 +1,4 @@
-// AscendCL's runtime, for C and C++. docs/ascend-c.md says what is here.
+// AscendCL's runtime, for C and C++. docs/writing-kernels.md says what is here.
 #pragma once
 
 #include <stdbool.h>

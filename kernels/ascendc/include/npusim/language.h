@@ -20,7 +20,6 @@
 #define __gm__
 #define __ubuf__
 #define __local_mem__
-#define __BLOCK_LOCAL__
 #define GM_ADDR uint8_t*
 #define likely(condition) (__builtin_expect(!!(condition), 1))
 #define unlikely(condition) (__builtin_expect(!!(condition), 0))
@@ -37,15 +36,9 @@ using half = _Float16;
 class bfloat16_t {
  public:
   bfloat16_t() = default;
-  bfloat16_t(const bfloat16_t&) = default;
   template <class T, class = decltype(static_cast<float>(std::declval<T>()))>
   NPUSIM_INLINE constexpr bfloat16_t(T value) : bits_(nearest(static_cast<float>(value))) {}
 
-  // As a load and a store, which the compiler reports in that order.
-  NPUSIM_INLINE constexpr bfloat16_t& operator=(const bfloat16_t& other) {  // NOLINT
-    bits_ = other.bits_;
-    return *this;
-  }
   NPUSIM_INLINE constexpr operator float() const {
     return __builtin_bit_cast(float, std::uint32_t{bits_} << 16);
   }
