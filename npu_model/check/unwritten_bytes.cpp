@@ -114,6 +114,14 @@ void follow_lanes(const auto& operands, std::byte* ub) {
   });
 }
 
+// Kernels clear a buffer by x - x or x & ~x, which is 0 whatever x holds, unless it is a float.
+bool cancels(const Binary& i, const std::optional<Unary>& last_not) {
+  if (i.operation == Arithmetic::subtract) return i.left == i.right && !is_float(i.dtype);
+  if (i.operation != Arithmetic::bit_and || !last_not || last_not->lanes != i.lanes) return false;
+  const auto [to, from] = std::pair(last_not->dst, last_not->src);
+  return to != from && ((i.left == to && i.right == from) || (i.left == from && i.right == to));
+}
+
 }  // namespace
 
 UnwrittenBytes::UnwrittenBytes(LocalBuffers& marks, const LocalBuffers* buffers,
@@ -138,6 +146,10 @@ void UnwrittenBytes::follow(const Operation& operation) {
           [&](const Select& i) { follow_select(i, buffers_, ub); },
           [&](const Reduce& i) { follow_reduce(i, ub); },
           [&](const WholeReduce& i) { follow_reduce(i.in_full(), ub); },
+          [&](const Binary& i) {
+            if (!cancels(i, last_not_)) return follow_lanes(i.operands(), ub);
+            follow_lanes(LaneOperands<0>{i.dst, {}, i.lanes, element_bytes(i.dtype)}, ub);
+          },
           [&](const LaneWise auto& i) { follow_lanes(i.operands(), ub); },
           // Those that only move bytes move their marks in the same way.
           [&](const Copy&) { execute_in_ub(operation.instruction, ub); },
@@ -158,6 +170,10 @@ void UnwrittenBytes::follow(const Operation& operation) {
                           FillFractals> auto&) { follow_strictly(operation, false); },
           [](const TouchesNothing auto&) {}},
       operation.instruction);
+  if (operation.pipe != Pipe::vector) return;
+  const auto* unary = std::get_if<Unary>(&operation.instruction);
+  last_not_ =
+      unary && unary->function == UnaryFunction::bit_not ? std::optional(*unary) : std::nullopt;
 }
 
 void UnwrittenBytes::load(const Operation& operation, DeviceAddress from, std::int64_t bytes,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "npu_model/check/memory_history.hpp"
@@ -35,6 +36,7 @@ class UnwrittenBytes {
   MemoryHistory& history_;
   const LocalBuffers* buffers_;
   std::string last_unwritten_load_;
+  std::optional<isa::Unary> last_not_;  // if that was the vector unit's last work
 };
 
 }  // namespace npusim::check

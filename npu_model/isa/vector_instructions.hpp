@@ -18,6 +18,8 @@ struct Operand {
   LocalAddress address = 0;
   std::uint32_t block_stride = 1;   // at most 65535; not 0 for a destination
   std::uint32_t repeat_stride = 8;  // at most 255; for Copy, 4095
+
+  bool operator==(const Operand&) const = default;
 };
 
 // The lanes that an instruction works on. A repeat has 128 lanes of 16 bits, or 64 of 32.
@@ -25,6 +27,8 @@ struct Lanes {
   std::uint32_t repeats = 0;            // at most 255
   std::array<std::uint64_t, 2> mask{};  // bit i enables lane i; bits past the last lane are ignored
   std::uint32_t count = 0;              // counter mode: this many lanes, in any number of repeats
+
+  bool operator==(const Lanes&) const = default;
 
   static constexpr Lanes counted(std::int64_t count) {
     return {.count = static_cast<std::uint32_t>(count)};

@@ -64,6 +64,28 @@ TEST_F(KernelBugs, AMissingFlagIsFoundThoughTheTimingHidesIt) {
               AllOf(HasSubstr("missing flag between MTE2 and MTE3"), HasSubstr("which Load at")));
 }
 
+TEST_F(KernelBugs, UnwrittenBytesCancelOnlyWhereEveryValueWould) {
+  const Lanes lanes = Lanes::counted(128);
+  const auto store_result = [&](Core& core) {
+    hand_over(core, Pipe::vector, Pipe::mte3);
+    core.issue(Store{out_, 0, {1, 256}});
+  };
+  EXPECT_THAT(report([&](Core& core, bool bug) {
+                const DType dtype = bug ? DType::float16 : DType::int16;
+                core.issue(Binary{Arithmetic::subtract, dtype, {0}, {0}, {0}, lanes});
+                store_result(core);
+              }),
+              HasSubstr("never written"));
+  EXPECT_THAT(
+      report([&](Core& core, bool bug) {
+        core.issue(Unary{UnaryFunction::bit_not, DType::int16, {256}, {bug ? 512U : 0U}, lanes});
+        core.barrier(Pipe::vector);
+        core.issue(Binary{Arithmetic::bit_and, DType::int16, {0}, {0}, {256}, lanes});
+        store_result(core);
+      }),
+      HasSubstr("never written"));
+}
+
 TEST_F(KernelBugs, ABufferReusedTooEarly) {
   EXPECT_THAT(report([&](Core& core, bool bug) {
                 fill(core);
