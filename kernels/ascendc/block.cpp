@@ -57,6 +57,7 @@ std::uint32_t Block::take_work() {
 
 void Block::begin_call(isa::Where from, Charge charge) {
   where = from;
+  buffers.named_buffer = 0;
   owe(call_cycles_[static_cast<std::size_t>(charge)]);
 }
 
@@ -69,7 +70,17 @@ void Block::settle_work() {
   if (owed_ > 0) core.scalar_work(take_work(), where);
 }
 
+bool Block::is_tiling_key(std::uint64_t key) {
+  lacks_key_ = lacks_key_.value_or(true) && key != setup.tiling_key;
+  return key == setup.tiling_key;
+}
+
 void Block::finish() {
+  // The vendor builds a kernel for each key that is named, and so finds none.
+  if (lacks_key_ == true && core.block().index == 0 && piped_ == 0 && !has_written_) {
+    refuse("TILING_KEY_IS", "no branch is for the tiling's key {}, so nothing ran",
+           setup.tiling_key);
+  }
   if (has_dirtied_cache_) clean_cache({});
   settle_work();
 }
@@ -79,11 +90,12 @@ void Block::issue_plain(const isa::Instruction& instruction) {
 }
 
 void Block::issue(const isa::Instruction& instruction, std::optional<Touch> also) {
+  ++piped_;
   touches_.clear();
   isa::for_each_access(instruction, isa::Space::ub, [&](const isa::Access& access) {
     touches_.push_back({{access.address, access.address + access.span_bytes()}, access.write});
+    if (access.space == isa::Space::ub) buffers.note_use(instruction, touches_.back());
   });
-  for (const Touch& touch : touches_) buffers.note_use(instruction, touch);
   if (also) touches_.push_back(*also);
   if (setup.auto_sync) {
     const Pipe pipe = isa::pipe_of(instruction);
@@ -156,6 +168,7 @@ void Block::peek(std::uint64_t address, std::span<std::byte> out) {
 }
 
 void Block::write(std::uint64_t address, std::span<const std::byte> bytes, bool cached) {
+  has_written_ = true;
   has_dirtied_cache_ = has_dirtied_cache_ || (cached && space_of(address) == isa::Space::gm);
   while (!bytes.empty()) {
     const std::size_t size = aligned_piece(address, bytes.size());

@@ -53,6 +53,8 @@ class Block {
   // Has the scalar unit do the work that it owes now, and not with the next instruction.
   void settle_work();
   Cycles charged_cycles() const { return charged_; }
+  std::int64_t moves_and_vector_calls() const { return piped_; }
+  bool is_tiling_key(std::uint64_t key);
   // What the compiler adds at the end of a kernel.
   void finish();
 
@@ -98,6 +100,9 @@ class Block {
   Cycles basic_block_cycles_;
   Cycles owed_ = 0;
   Cycles charged_ = 0;
+  std::int64_t piped_ = 0;
+  std::optional<bool> lacks_key_;  // once the kernel has asked
+  bool has_written_ = false;
   bool after_read_ = false;  // in the same basic block
   bool has_dirtied_cache_ = false;
   AutoSync auto_sync_;

@@ -146,25 +146,42 @@ std::int32_t BufferPool::count(std::uint32_t queue, Holding what) {
       std::span(buffers_).subspan(of.first - 1, of.buffers), false, &Buffer::allocated));
 }
 
-void BufferPool::note_use(const isa::Instruction& instruction, const Touch& touch) {
+bool BufferPool::ends_beyond(std::uint32_t buffer, std::uint64_t end) const {
+  if (buffer == 0 || buffer > buffers_.size() || !block_.core.is_checked()) return false;
+  const Piece& piece = buffers_[buffer - 1].piece;
+  return end > std::uint64_t{piece.address} + piece.bytes;
+}
+
+void BufferPool::refuse_overrun(std::string_view call, std::uint32_t buffer,
+                                std::uint64_t end) const {
+  const Buffer& of = buffers_[buffer - 1];
+  block_.refuse(call, "this reaches {} bytes past the end of the buffer of {} bytes from {}",
+                end - of.piece.address - of.piece.bytes, of.piece.bytes, describe(of.declared));
+}
+
+std::uint32_t BufferPool::buffer_around(std::uint64_t address) const {
   const auto in_use = [](const PipeObject& pipe) { return !pipe.buffers.empty(); };
   // The buffers of two TPipes overlap, so an address does not tell which is meant.
-  if (std::ranges::count_if(pipes_, in_use) != 1) return;
+  if (std::ranges::count_if(pipes_, in_use) != 1) return 0;
   for (const std::uint32_t number : std::ranges::find_if(pipes_, in_use)->buffers) {
-    const Buffer& buffer = buffers_[number - 1];
-    const std::uint64_t end = std::uint64_t{buffer.piece.address} + buffer.piece.bytes;
-    if (touch.range.begin >= end) continue;
-    if (touch.writes && touch.range.end > end && block_.core.is_checked()) {
-      block_.refuse(isa::describe(instruction),
-                    "this writes {} bytes past the end of the buffer of {} bytes from {}",
-                    touch.range.end - end, buffer.piece.bytes, describe(buffer.declared));
-    }
-    if (buffer.freed && !std::exchange(has_remarked_, true)) {
-      block_.core.remark(fmt::format("a buffer is freed early: {} uses it after FreeTensor at {}",
-                                     describe(block_.where), describe(buffer.changed)));
-    }
-    return;
+    const Piece& piece = buffers_[number - 1].piece;
+    if (address < std::uint64_t{piece.address} + piece.bytes) return number;
   }
+  return 0;
+}
+
+void BufferPool::note_use(const isa::Instruction& instruction, const Touch& touch) {
+  if (!block_.core.is_checked()) return;
+  const std::uint32_t around = buffer_around(touch.range.begin);
+  if (touch.writes || std::holds_alternative<isa::Store>(instruction)) {
+    const std::uint32_t meant = named_buffer != 0 ? named_buffer : around;
+    if (ends_beyond(meant, touch.range.end)) {
+      refuse_overrun(isa::describe(instruction), meant, touch.range.end);
+    }
+  }
+  if (around == 0 || !buffers_[around - 1].freed || std::exchange(has_remarked_, true)) return;
+  block_.core.remark(fmt::format("a buffer is freed early: {} uses it after FreeTensor at {}",
+                                 describe(block_.where), describe(buffers_[around - 1].changed)));
 }
 
 }  // namespace npusim::ascendc

@@ -32,9 +32,15 @@ class BufferPool {
   void await_freed(std::uint32_t queue);
   std::int32_t count(std::uint32_t queue, Holding what);
 
-  // Refuses a write past a buffer's end, if the run is checked. The use of a freed buffer does harm
-  // only in a race, so it is remarked on.
+  // Only a checked run minds. Buffer 0 is none, and has no end.
+  bool ends_beyond(std::uint32_t buffer, std::uint64_t end) const;
+  [[noreturn]] void refuse_overrun(std::string_view call, std::uint32_t buffer,
+                                   std::uint64_t end) const;
+  // Refuses a write, or a store's read, past the end of `named_buffer` or else of the buffer in
+  // which it starts. The use of a freed buffer does harm only in a race, so it is remarked on.
   void note_use(const isa::Instruction& instruction, const Touch& touch);
+
+  std::uint32_t named_buffer = 0;  // by the present call
 
  private:
   struct PipeObject {
@@ -64,6 +70,7 @@ class BufferPool {
 
   Queue& queue_at(std::string_view call, std::uint32_t number);
   Buffer& buffer_at(std::string_view call, std::uint32_t number);
+  std::uint32_t buffer_around(std::uint64_t address) const;
   std::optional<isa::Flag> announce(std::string_view call, Route route);
   void await(std::optional<isa::Flag>& flag);
 

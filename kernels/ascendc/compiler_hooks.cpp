@@ -1,7 +1,10 @@
 // What GCC's instrumented code calls. npusim-cc borrows two of its sanitizers: coverage counts the
 // basic blocks, and the one for threads reports every load and store. Host code passes through.
+#include <csignal>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 
@@ -65,6 +68,12 @@ void __sanitizer_cov_trace_pc() {
   if (running != nullptr && running->count_basic_block(__builtin_return_address(0))) {
     running->take_stock(__builtin_return_address(0));
   }
+}
+
+[[noreturn]] void __stack_chk_fail() {
+  if (RunningBlock::present != nullptr) RunningBlock::present->crash(SIGABRT, 0);
+  std::fputs("a function has written past the end of a local array\n", stderr);
+  std::abort();
 }
 
 // The C library reports nothing, so npusim-cc sends its calls here.

@@ -204,6 +204,9 @@ class LaneCall {
 
 }  // namespace
 
-void compute(VectorCall call) noexcept { NPUSIM_SERVE(operands, LaneCall(block, call).issue()); }
+void compute(VectorCall call) noexcept {
+  NPUSIM_SERVE(operands, block.buffers.named_buffer = call.dst.buffer;
+               LaneCall(block, call).issue());
+}
 
 }  // namespace npusim::ascendc

@@ -12,10 +12,11 @@ constexpr std::int64_t least_polling_steps = 16384;
 
 }  // namespace
 
-bool LoopWatch::is_stuck(std::span<const std::byte> stack) {
+bool LoopWatch::is_stuck(std::span<const std::byte> stack, double patience) {
   ++steps_;
-  if (steps_ - kept_at_ >= (polls_ ? least_polling_steps : least_steps) && !changed_ &&
-      stack.size() == kept_stack_.size() && read_ == kept_reads_ &&
+  if (static_cast<double>(steps_ - kept_at_) >=
+          patience * (polls_ ? least_polling_steps : least_steps) &&
+      !changed_ && stack.size() == kept_stack_.size() && read_ == kept_reads_ &&
       std::memcmp(stack.data(), kept_stack_.data(), stack.size()) == 0) {
     return true;
   }

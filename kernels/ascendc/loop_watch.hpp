@@ -18,8 +18,8 @@ class LoopWatch {
   void note_poll() { polls_ = true; }
 
   // To be called at even steps, with the stack holding all registers. Returns whether the kernel is
-  // stuck. This is Brent's search for a cycle, which keeps one state.
-  bool is_stuck(std::span<const std::byte> stack);
+  // stuck. This is Brent's search for a cycle, which keeps one state. `patience` scales the wait.
+  bool is_stuck(std::span<const std::byte> stack, double patience);
 
  private:
   using Reads = std::array<std::uint64_t, 32>;

@@ -41,6 +41,7 @@ std::optional<isa::Padding> padding_of(const Block& block, const Move& call) {
 
 void issue_move(Block& block, const Move& call) {
   if (call.count == 0 || call.length == 0) return;
+  block.buffers.named_buffer = call.buffer;
   const auto local = [](std::uint64_t address) { return static_cast<isa::LocalAddress>(address); };
   switch (call.way) {
     case Move::Way::load:

@@ -22,6 +22,8 @@ namespace npusim::ascendc {
 namespace {
 
 double timeout_s = default_timeout_s;
+// Of the timeout. Moves and vector calls simulate far more slowly than scalar work.
+constexpr double calls_per_second = 1e6;
 // The arguments of the launch in which a block has run out of time.
 DeviceAddress endless_launch{};
 
@@ -49,12 +51,12 @@ std::string line_of_stack() {
   return describe(first_line_among(std::span(frames).first(trace_stack(frames))));
 }
 
-std::array<struct sigaction, 2> earlier_handlers;
+std::array<struct sigaction, NSIG> earlier_handlers;
 
 void on_crash(int signal, siginfo_t* cause, void* /*context*/) {
   const std::uint64_t address = number_of(cause->si_addr);
   if (RunningBlock::present != nullptr) RunningBlock::present->crash(signal, address);
-  sigaction(signal, &earlier_handlers[signal == SIGFPE ? 1 : 0], nullptr);
+  sigaction(signal, &earlier_handlers[signal], nullptr);
   if (signal == SIGSEGV && is_chip_address(address)) {
     log_error(fmt::format("host code at {} follows the device's pointer {:#x}; use aclrtMemcpy",
                           line_of_stack(), address));
@@ -77,8 +79,10 @@ void explain_crashes() {
     struct sigaction action{};
     action.sa_sigaction = on_crash;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
-    sigaction(SIGSEGV, &action, &earlier_handlers[0]);
-    return sigaction(SIGFPE, &action, &earlier_handlers[1]) == 0;
+    for (const int signal : {SIGSEGV, SIGFPE, SIGILL}) {
+      sigaction(signal, &action, &earlier_handlers[signal]);
+    }
+    return true;
   }();
 }
 
@@ -95,6 +99,8 @@ void run_block(isa::Core& core, const std::function<void(Block&)>& prepare,
 void RunningBlock::run(const std::function<void()>& kernel) {
   stack_top_ = number_of(__builtin_frame_address(0));
   if (sigsetjmp(exit_, 0) == 0) {
+    // So that a local array that is overrun does not reach this frame.
+    [[maybe_unused]] void* volatile gap = __builtin_alloca(2 * kib);
     resume();
     kernel();
     present = nullptr;
@@ -179,14 +185,18 @@ void RunningBlock::watch_for_endless_loop(std::uint64_t stack_end) {
     block.core.argument(0, block.where);
   }
   const bool stuck =
-      block.loops.is_stuck({std::bit_cast<std::byte*>(stack_end), stack_top_ - stack_end});
-  if (!stuck && block.charged_cycles() <= limit) return;
+      block.loops.is_stuck({std::bit_cast<std::byte*>(stack_end), stack_top_ - stack_end},
+                           std::max(timeout_s / default_timeout_s, 1.0));
+  const auto most_calls = static_cast<std::int64_t>(timeout_s * calls_per_second);
+  const bool too_many = block.moves_and_vector_calls() > most_calls;
+  if (!stuck && !too_many && block.charged_cycles() <= limit) return;
   endless_launch = block.core.block().arguments;
-  fail(ErrorCode::vector_core_timeout, "an endless loop at {}: {}", describe(block.where),
+  fail(ErrorCode::vector_core_timeout,
+       "an endless loop at {}: {}; `npusim exec --timeout` allows more", describe(block.where),
        stuck ? "it has come back to a state that it was in"
-             : fmt::format("the kernel's own code has run for {} s of the chip's time; "
-                           "`npusim exec --timeout` allows more",
-                           timeout_s));
+       : too_many
+           ? fmt::format("the block has made {} moves and vector calls", most_calls)
+           : fmt::format("the kernel's own code has run for {} s of the chip's time", timeout_s));
 }
 
 void RunningBlock::crash(int signal, std::uint64_t address) {
@@ -205,6 +215,9 @@ void RunningBlock::refuse_stack() const {
 void RunningBlock::refuse_crash() {
   block.where = first_line_among(crash_frames_);
   if (signal_ == SIGFPE) block.refuse("a division", "the divisor is 0, or the quotient too large");
+  if (signal_ == SIGILL) block.refuse("a function", "it ends without returning its value");
+  if (signal_ == SIGABRT)
+    block.refuse("a function", "it has written past the end of a local array");
   if (stack_top_ - crash_address_ < 4 * stack_bytes) refuse_stack();
   block.refuse("an access", "the scalar unit cannot reach {:#x} in this way", crash_address_);
 }

@@ -14,7 +14,6 @@ constexpr double tick_mhz = 50;
 
 std::uint64_t register_value(Block& block, Register which) {
   switch (which) {
-    case Register::tiling_key: return block.setup.tiling_key;
     case Register::workspace: return block.setup.workspace;
     case Register::pipe: return reinterpret_cast<std::uintptr_t>(block.buffers.latest_pipe());
     case Register::ticks: break;
@@ -68,6 +67,13 @@ void write_element(Block& block, std::uint64_t address, std::uint32_t bytes, std
   block.write(address, std::as_bytes(std::span(&bits, 1)).first(bytes));
 }
 
+void require_in_buffer(Block& block, std::string_view call, std::uint64_t address,
+                       std::uint32_t bytes, std::uint32_t buffer) {
+  if (block.buffers.ends_beyond(buffer, address - ub_window + bytes)) {
+    block.buffers.refuse_overrun(call, buffer, address - ub_window + bytes);
+  }
+}
+
 void print_tensor(Block& block, std::uint64_t address, Type type, std::uint32_t count,
                   std::uint32_t label) {
   const auto size = static_cast<std::uint32_t>(element_bytes(dtype_of(type)));
@@ -84,6 +90,9 @@ void print_tensor(Block& block, std::uint64_t address, Type type, std::uint32_t 
 std::uint64_t read_register(Register which) noexcept {
   NPUSIM_SERVE(nothing, return register_value(block, which));
 }
+bool is_tiling_key(std::uint64_t key) noexcept {
+  NPUSIM_SERVE(nothing, return block.is_tiling_key(key));
+}
 void set(Setting which, std::uint64_t first, std::uint64_t second) noexcept {
   NPUSIM_SERVE(address, change(block, which, first, second));
 }
@@ -91,11 +100,14 @@ void set(Setting which, std::uint64_t first, std::uint64_t second) noexcept {
 std::uint64_t read_scalar(std::uint64_t address, std::uint32_t bytes) noexcept {
   NPUSIM_SERVE(address, return read_element(block, address, bytes));
 }
-void write_scalar(std::uint64_t address, std::uint32_t bytes, std::uint64_t bits) noexcept {
-  NPUSIM_SERVE(address, write_element(block, address, bytes, bits));
+void write_scalar(std::uint64_t address, std::uint32_t bytes, std::uint64_t bits,
+                  std::uint32_t buffer) noexcept {
+  NPUSIM_SERVE(address, require_in_buffer(block, "SetValue", address, bytes, buffer);
+               write_element(block, address, bytes, bits));
 }
-void reach_scalar(std::uint64_t address, std::uint32_t bytes) noexcept {
-  NPUSIM_SERVE(nothing, block.sync_scalar(address, bytes, true));
+void reach_scalar(std::uint64_t address, std::uint32_t bytes, std::uint32_t buffer) noexcept {
+  NPUSIM_SERVE(nothing, require_in_buffer(block, "an element", address, bytes, buffer);
+               block.sync_scalar(address, bytes, true));
 }
 void read_tiling(void* to, std::uint64_t address, std::uint64_t bytes) noexcept {
   NPUSIM_SERVE(address, block.read(address, {static_cast<std::byte*>(to), bytes}, false));

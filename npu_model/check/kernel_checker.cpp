@@ -120,17 +120,32 @@ void KernelChecker::copy_started(const TaskRecord& task, const abi::CopyItem& it
   access_in_bulk(item.src, static_cast<std::int64_t>(item.bytes), false, stamp);
   access_in_bulk(item.dst, static_cast<std::int64_t>(item.bytes), true, stamp);
   if (item.bytes > 0 && memory_.at(item.dst, 1).on_host()) {
-    refuse_spilt_bytes(item.src, static_cast<std::int64_t>(item.bytes));
+    check_download(item.src, static_cast<std::int64_t>(item.bytes));
   }
 }
 
-void KernelChecker::refuse_spilt_bytes(DeviceAddress address, std::int64_t bytes) {
+void KernelChecker::check_download(DeviceAddress address, std::int64_t bytes) {
   if (memory_.at(address, bytes).on_host()) return;
   if (const auto spilt = history_.find_spilt(raw(address), raw(address + bytes))) {
     fail(ErrorCode::vector_core_exception,
          "the host downloads GM {:#x}, where {} stored bytes that were never written", *spilt,
          last_writer(DeviceAddress{*spilt}).value_or("a kernel"));
   }
+  const std::uint64_t end = raw(address + bytes);
+  std::uint64_t gap = end;
+  history_.for_each_unwritten(
+      raw(address), end, [&](std::uint64_t from, std::uint64_t) { gap = std::min(gap, from); });
+  if (gap == end || gap == raw(address)) return;
+  const std::optional<std::string> writer = last_writer(DeviceAddress{gap - 1});
+  if (!writer) return;
+  const std::string words =
+      fmt::format("the host downloads GM {:#x}, which was never written; {} stops just before it",
+                  gap, *writer);
+  // A result may well be shorter than its buffer, but hardly by just its last, partial block.
+  if (bytes % isa::block_bytes != 0 && gap == end - bytes % isa::block_bytes) {
+    fail(ErrorCode::vector_core_exception, "{}, as a DataCopy rounds its count down", words);
+  }
+  if (end - gap >= isa::block_bytes && !std::exchange(has_warned_of_gap_, true)) log_warning(words);
 }
 
 void KernelChecker::cpu_started(const TaskRecord& task, const abi::CpuCopy& copy) {

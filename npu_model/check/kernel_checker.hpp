@@ -75,7 +75,7 @@ class KernelChecker final : public ChipObserver {
                       const Timestamp& stamp);
   void access_from_core(const Block& block, const Operation& operation, const isa::Access& access);
   void access_memory(const isa::Access& access, AccessRecord record, const Timestamp& stamp);
-  void refuse_spilt_bytes(DeviceAddress address, std::int64_t bytes);
+  void check_download(DeviceAddress address, std::int64_t bytes);
   static void take_signal(Block& block, int id, const std::shared_ptr<const Meeting>& meeting);
   void refuse_spare_bytes(const TaskRecord& task, const isa::Access& write) const;
 
@@ -85,6 +85,7 @@ class KernelChecker final : public ChipObserver {
   MemoryHistory history_;
   CacheHazards caches_{memory_, history_};
   TaskOrder tasks_;
+  bool has_warned_of_gap_ = false;
   bool halted_ = false;
   // The host has read a tensor, and tasks that may write it have yet to run.
   bool read_ahead_of_tasks_ = false;

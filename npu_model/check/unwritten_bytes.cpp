@@ -271,6 +271,9 @@ void UnwrittenBytes::follow_strictly(const Operation& operation, bool adds) {
         return;
       }
       std::byte* marks = marks_.data(access.space) + address;
+      // Compiled code reads whole words and structs, and may go on to use only a part.
+      const auto* read = std::get_if<ScalarRead>(&operation.instruction);
+      if (read && read->cached && std::count(marks, marks + access.bytes, has_value) > 0) return;
       if (reads && !all_have_values(marks, access.bytes)) {
         const std::byte* worst = std::max_element(marks, marks + access.bytes);
         refuse(*worst,

@@ -103,7 +103,7 @@ std::string headline(const std::vector<ResultRow>& rows) {
     return std::ranges::any_of(row.kernels, computes_no_values);
   };
   if (unchecked == 0 && std::ranges::any_of(rows, lacks_values)) {
-    return all + ", every copy and every computed value verified.";
+    return all + ", every copy verified, and every value that has a reference.";
   }
   if (unchecked == 0) return all + ", every byte verified.";
   if (unchecked == std::ssize(rows)) return all + ", timing only: no bytes were checked.";

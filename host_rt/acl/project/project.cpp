@@ -102,20 +102,22 @@ std::vector<const ops::OpParamDef*> Project::operands() const {
   return all;
 }
 
-std::vector<std::vector<ge::DataType>> Project::combinations() const {
+std::vector<Combination> Project::combinations() const {
   std::size_t count = 0;
   for (const ops::OpParamDef* operand : operands()) count = std::max(count, operand->types.size());
-  std::vector<std::vector<ge::DataType>> distinct;
+  std::vector<Combination> distinct;
   for (std::size_t i = 0; i < count; ++i) {
-    std::vector<ge::DataType> types;
+    Combination next;
     for (const ops::OpParamDef* operand : operands()) {
       if (operand->types.size() != count && operand->types.size() != 1) {
         fail("{} of {} lists {} types, and another operand {}", operand->name, definition->op_name,
              operand->types.size(), count);
       }
-      types.push_back(operand->types[i % operand->types.size()]);
+      next.types.push_back(operand->types[i % operand->types.size()]);
+      const std::vector<ge::Format>& formats = operand->formats;
+      next.formats.push_back(formats.empty() ? ge::FORMAT_ND : formats[i % formats.size()]);
     }
-    if (std::ranges::count(distinct, types) == 0) distinct.push_back(types);
+    if (std::ranges::count(distinct, next) == 0) distinct.push_back(next);
   }
   return distinct;
 }

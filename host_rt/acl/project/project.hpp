@@ -12,6 +12,14 @@
 
 namespace npusim::acl {
 
+// Of each operand.
+struct Combination {
+  std::vector<ge::DataType> types;
+  std::vector<ge::Format> formats;
+
+  bool operator==(const Combination&) const = default;
+};
+
 struct Project {
   std::optional<ops::OpDef> definition;
   OperatorFunctions functions;
@@ -22,8 +30,8 @@ struct Project {
 
   // Its inputs, then its outputs.
   std::vector<const ops::OpParamDef*> operands() const;
-  // The type of each operand, for each combination that differs from those before it.
-  std::vector<std::vector<ge::DataType>> combinations() const;
+  // Those that differ.
+  std::vector<Combination> combinations() const;
   // The template's arguments, for each instance that is selected.
   std::map<std::uint64_t, std::vector<std::uint64_t>> instances_by_key() const;
   // An output with an input's name is that input, and aclnn takes it once.

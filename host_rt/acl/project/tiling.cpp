@@ -71,20 +71,28 @@ std::size_t settle_types(const Project& project, ProjectCall& call) {
   for (auto& port : call.inputs) ports.push_back(&port);
   for (auto& port : call.outputs) ports.push_back(&port);
   const auto combinations = project.combinations();
-  std::vector<std::string> offered;
-  for (const std::vector<ge::DataType>& types : combinations) {
-    bool fits = true;
+  const auto fits = [&](const Combination& it, bool by_format) {
     for (std::size_t port = 0; port < ports.size(); ++port) {
       for (const gert::Tensor& tensor : *ports[port]) {
-        fits = fits && (tensor.type == types[port] || tensor.type == ge::DT_UNDEFINED);
+        if (tensor.type == ge::DT_UNDEFINED) continue;
+        if (tensor.type != it.types[port]) return false;
+        if (by_format && tensor.format != it.formats[port]) return false;
       }
     }
-    for (std::size_t port = 0; fits && port < ports.size(); ++port) {
-      for (gert::Tensor& tensor : *ports[port]) tensor.type = types[port];
+    return true;
+  };
+  // Programs often label a tensor NCHW where the definition says ND.
+  for (const bool by_format : {true, false}) {
+    const auto found =
+        std::ranges::find_if(combinations, [&](const auto& it) { return fits(it, by_format); });
+    if (found == combinations.end()) continue;
+    for (std::size_t port = 0; port < ports.size(); ++port) {
+      for (gert::Tensor& tensor : *ports[port]) tensor.type = found->types[port];
     }
-    if (fits) return offered.size();
-    offered.push_back(types_text(types));
+    return found - combinations.begin();
   }
+  std::vector<std::string> offered;
+  for (const Combination& it : combinations) offered.push_back(types_text(it.types));
   std::vector<ge::DataType> given;
   for (const auto* port : ports)
     given.push_back(port->empty() ? ge::DT_UNDEFINED : port->front().type);
@@ -143,6 +151,11 @@ ProjectTiling tile_project(const Project& project, ProjectCall call, const Chip&
     refuse(ACLNN_ERR_INNER_TILING_ERROR, "the tiling data of {} has {} bytes, and may have {}",
            name, context.data.size, context.data.GetCapacity());
   }
+  const auto data = std::as_bytes(std::span(context.data.bytes));
+  if (context.data.size == 0 && std::ranges::count(data, std::byte{0}) < std::ssize(data)) {
+    refuse(ACLNN_ERR_INNER_TILING_ERROR, "the tiling of {} writes data, and lacks SetDataSize",
+           name);
+  }
 
   const auto entry = std::ranges::find_if(project.entries, [&](const ascendc::OperatorEntry& it) {
     return it.combination == combination && (!it.is_template || it.key == context.key);
@@ -151,7 +164,6 @@ ProjectTiling tile_project(const Project& project, ProjectCall call, const Chip&
     refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "ASCENDC_TPL_SEL of {} selects no kernel for key {}",
            name, context.key);
   }
-  const auto data = std::as_bytes(std::span(context.data.bytes));
   ProjectTiling tiling{*entry, context.key, context.blocks, {data.begin(), data.end()}};
   for (const std::size_t bytes : context.workspaces) {
     tiling.workspace_bytes = checked_add(tiling.workspace_bytes,

@@ -15,10 +15,10 @@ namespace {
 
 using Tokens = std::span<const std::string_view>;
 
-constexpr std::array arithmetic_words{"const",   "unsigned", "signed",   "char",     "short",
-                                      "int",     "long",     "float",    "double",   "bool",
-                                      "size_t",  "int8_t",   "int16_t",  "int32_t",  "int64_t",
-                                      "uint8_t", "uint16_t", "uint32_t", "uint64_t", "_Float16"};
+constexpr std::array arithmetic_words{"unsigned", "signed",   "char",     "short",    "int",
+                                      "long",     "float",    "double",   "bool",     "size_t",
+                                      "int8_t",   "int16_t",  "int32_t",  "int64_t",  "uint8_t",
+                                      "uint16_t", "uint32_t", "uint64_t", "_Float16", "__fp16"};
 
 // See compiler_hooks.cpp.
 constexpr std::string_view memory_hooks =
@@ -32,25 +32,14 @@ std::string_view hook_for(std::string_view name) {
   return name == "memset" ? "npusim_memset" : "";
 }
 
-// Pointers of all kinds are one to the host, and a struct is passed by its address.
-std::string passed_type(Tokens parameter) {
-  const auto is_arithmetic = [](std::string_view word) {
-    return std::ranges::count(arithmetic_words, word) > 0;
-  };
-  std::vector<std::string_view> type;
-  for (const std::string_view word : parameter) {
-    if (word == "*") return "const void*";
-    if (is_arithmetic(word) && word != "const") type.push_back(word);
-    if (word == "half") type.emplace_back("_Float16");
-  }
-  return type.empty() ? "const void*" : fmt::format("{}", fmt::join(type, " "));
-}
+bool is_arithmetic(std::string_view word) { return std::ranges::count(arithmetic_words, word) > 0; }
 
 class Translator {
  public:
   Translator(std::string_view text, bool auto_sync) : text_(text), auto_sync_(auto_sync) {}
 
   Translation translate(bool adds_launchers) {
+    bool needs_hooks = false;
     for (std::size_t at = 0; at < tokens_.size(); ++at) {
       if (tokens_[at] == "__global__") {
         // The vendor's compiler inlines all that a kernel calls.
@@ -61,10 +50,14 @@ class Translator {
         at += 2;
       } else if (const std::string_view hook = hook_for(tokens_[at]); !hook.empty()) {
         replace(at, 1, std::string(hook));
+        needs_hooks = true;
       }
     }
-    std::size_t copied = tokens_.empty() ? 0 : offset_of(0);
-    result_.code.append(text_.substr(0, copied)).append(memory_hooks);
+    std::size_t copied = 0;
+    if (needs_hooks) {
+      copied = offset_of(0);
+      result_.code.append(text_.substr(0, copied)).append(memory_hooks);
+    }
     for (const auto& [start, edit] : edits_) {
       result_.code.append(text_.substr(copied, start - copied)).append(edit.text);
       copied = start + edit.replaced;
@@ -137,10 +130,51 @@ class Translator {
   }
 
   bool has_c_linkage(std::size_t at) const {
-    while (--at < tokens_.size() && tokens_[at] != ";" && tokens_[at] != "}") {
-      if (tokens_[at] == "\"C\"") return true;
+    for (bool is_own = true; --at < tokens_.size();) {
+      if (tokens_[at] == "\"C\"" && (is_own || token(at + 1) == "{")) return true;
+      is_own = is_own && tokens_[at] != ";" && tokens_[at] != "}";
+      if (tokens_[at] != "}") continue;
+      at = partner_of(at, "{", -1);
+      if (token(at - 1) == "\"C\"") --at;  // that block has ended
     }
     return false;
+  }
+
+  // What `using` or `typedef` says that a name stands for, or the integer behind an enum.
+  Tokens meaning_of(std::string_view name, std::size_t before) const {
+    static constexpr std::array<std::string_view, 1> plain_int{"int"};
+    const auto up_to = [&](std::size_t first, std::string_view sign) {
+      const Tokens rest = Tokens(tokens_).subspan(first);
+      return rest.first(std::ranges::find(rest, sign) - rest.begin());
+    };
+    for (std::size_t at = before - 1; at < tokens_.size(); --at) {
+      if (tokens_[at] != name) continue;
+      if (token(at - 1) == "using" && token(at + 1) == "=") return up_to(at + 2, ";");
+      if (token(at - 1) == "enum" || token(at - 2) == "enum") {
+        return token(at + 1) == ":" ? up_to(at + 2, "{") : plain_int;
+      }
+      std::size_t first = at;
+      while (is_word(token(first - 1)) || token(first - 1) == "*") --first;
+      if (token(at + 1) == ";" && tokens_[first] == "typedef") {
+        return Tokens(tokens_).subspan(first + 1, at - first - 1);
+      }
+    }
+    return {};
+  }
+
+  // Pointers of all kinds are one to the host, and a struct is passed by its address.
+  std::string passed_type(Tokens type, std::size_t before) const {
+    if (std::ranges::count(type, "*") + std::ranges::count(type, "<") > 0) return "const void*";
+    std::vector<std::string_view> words;
+    std::ranges::copy_if(type, std::back_inserter(words), is_arithmetic);
+    if (!words.empty()) return fmt::format("{}", fmt::join(words, " "));
+    const auto name = std::ranges::find_if(type, [](const std::string_view& word) {
+      return is_word(word) && word != "const" && *(&word + 1) != ":";
+    });
+    const Tokens meaning = name == type.end() ? Tokens() : meaning_of(*name, before);
+    if (meaning.empty()) return "const void*";
+    if (meaning.size() == 1 && is_arithmetic(meaning[0])) return std::string(meaning[0]);
+    return passed_type(meaning, meaning.data() - tokens_.data() - 2);
   }
 
   std::vector<Tokens> parameters_between(std::size_t open, std::size_t close) const {
@@ -180,7 +214,7 @@ class Translator {
           fmt::format(", ::npusim::ascendc::Passed<{}> npusim_{}", type, arguments.size());
       arguments.push_back(
           fmt::format("::npusim::ascendc::passed<{}>(npusim_{})", type, arguments.size()));
-      kernel.parameter_types.push_back(passed_type(parameter));
+      kernel.parameter_types.push_back(passed_type(parameter, marker));
     }
     const std::string head =
         fmt::format("unsigned npusim_launch_{}(unsigned npusim_blocks, void* npusim_stream{})",

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 
 namespace npusim::cc {
 
@@ -90,6 +91,8 @@ class OptionReader {
       if (!is_among(value, std::array{"", "on", "off"}))
         fail("{} is on or off, not {}", name, value);
       options.auto_sync = value != "off";
+    } else if (name == "--npu-arch" && value != "dav-2201") {
+      log_warning(fmt::format("{} is taken as dav-2201, whose API npusim has", value));
     } else if (std::ranges::any_of(vendor_prefixes,
                                    [&](auto it) { return name.starts_with(it); })) {
       return;

@@ -164,13 +164,13 @@ std::vector<std::string> kernel_sources(const Project& project,
     fail("{} has more than {} operands", project.definition->op_name, ascendc::max_operands);
   }
   std::vector<std::string> sources;
-  for (const std::vector<ge::DataType>& types : project.combinations()) {
+  for (const auto& [types, formats] : project.combinations()) {
     std::string text = "#include \"npusim/operator_kernel.h\"\n" + tiling_structs(project);
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      text += fmt::format(
-          "#define DTYPE_{0} {1}\n#define ORIG_DTYPE_{0} {2}\n#define FORMAT_{0} {3}\n",
-          upper_case(operands[i]->name), kernel_type(types[i]), static_cast<int>(types[i]),
-          static_cast<int>(operands[i]->formats.empty() ? ge::FORMAT_ND : operands[i]->formats[0]));
+      text +=
+          fmt::format("#define DTYPE_{0} {1}\n#define ORIG_DTYPE_{0} {2}\n#define FORMAT_{0} {3}\n",
+                      upper_case(operands[i]->name), kernel_type(types[i]),
+                      static_cast<int>(types[i]), static_cast<int>(formats[i]));
     }
     sources.push_back(
         fmt::format("{}#include \"{}\"\nstatic const bool npusim_entries[] = {{\n{}}};\n", text,

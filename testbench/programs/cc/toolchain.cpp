@@ -133,11 +133,13 @@ void Toolchain::compile_for_device(const std::string& code, const Words& more,
   write_file(input, code);
   Words words = for_device(common_words(Language::cpp));
   const bool has_debugging = std::ranges::count(words, "-g") > 0;
-  add(words, {has_debugging ? "-g" : "-g1", "-fno-lto", "-fsanitize=thread",
-              "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan",
-              "-fsanitize-coverage=trace-pc", "-fstack-clash-protection", "-fno-plt",
-              fmt::format("-fdebug-prefix-map={}={}", (home_folder() / "include").string(),
-                          ascendc::recorded_header_folder)});
+  add(words,
+      {has_debugging ? "-g" : "-g1", "-fno-lto", "-fsanitize=thread",
+       "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan", "-fsanitize-coverage=trace-pc",
+       "-fstack-clash-protection", "-fstack-protector-strong", "-fsanitize=return",
+       "-fsanitize-undefined-trap-on-error", "-fno-plt",
+       fmt::format("-fdebug-prefix-map={}={}", (home_folder() / "include").string(),
+                   ascendc::recorded_header_folder)});
   add(words, more);
   add(words, {options_.goal == Options::Goal::assembly ? "-S" : "-c", input, "-o", output});
   Outcome outcome = attempt(words);

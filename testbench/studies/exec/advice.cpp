@@ -1,7 +1,6 @@
 // Draws advice from a kernel's counters. Each piece says what was seen, and what to change.
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "base/text.hpp"
@@ -62,6 +61,13 @@ class Adviser {
     }
     return static_cast<double>(sum) / static_cast<double>(record_.cores.size());
   }
+  double working() const {
+    return mean_ - mean_wait(Pipe::scalar, Stall::code) -
+           static_cast<double>(chip_.scalar_entry_cycles);
+  }
+  double cycles(double ns) const { return ns * chip_.clock_mhz / 1000; }
+  // The wait for the first load and the last store, which nothing hides.
+  double ends() const { return cycles(chip_.hbm_latency_ns + 2 * chip_.l2_latency_ns); }
   // Of an average core's time, over all launches.
   double share_of(Cycles cycles) const {
     const double mean_cores =
@@ -94,54 +100,57 @@ class Adviser {
     }
   }
 
-  // Pipes that take turns add up to no more than the block's time.
+  // What a block would gain if its busiest pipe never waited for a buffer or a barrier.
   void no_overlap() {
     const LineCounters& mover =
         line_with_most([](const LineCounters& it) { return it.moved_bytes; });
     if (mover.instructions < 2 * kernel_.cores_used || is_memory_bound()) return;
-    const double working = mean_ - mean_wait(Pipe::scalar, Stall::code) -
-                           static_cast<double>(chip_.scalar_entry_cycles);
-    const double busiest =
-        std::max({busy(Pipe::scalar), busy(Pipe::mte2), busy(Pipe::vector), busy(Pipe::mte3)});
-    const auto advise_on = [&](const std::vector<Pipe>& pipes, Stall cause) {
-      double sum = 0;
-      std::vector<std::string> times;
-      for (const Pipe pipe : pipes) {
-        sum += busy(pipe);
-        times.push_back(fmt::format("{} ({})", isa::pipe_name(pipe),
-                                    duration_text(busy(pipe) / chip_.clock_mhz)));
-      }
-      if (sum > 1.05 * working) return false;
-      const LineCounters& waiter = line_with_most([&](const LineCounters& it) {
-        return it.stalled[isa::index_of(pipes.front())] + it.stalled_by[index_of(cause)];
-      });
-      add((sum - busiest) / duration(),
-          "No overlap: {} take turns, and the next tile waits at {}. Give each queue two buffers, "
-          "and order pipes by flags, not by PIPE_ALL.",
-          fmt::join(times, " and "), place_of(waiter));
-      return true;
-    };
-    if (advise_on({Pipe::mte2, Pipe::vector, Pipe::mte3}, Stall::barrier)) return;
-    // Two that share one buffer: the first waits for most of the time that the second works.
-    if (mean_wait(Pipe::mte2, Stall::vector) > busy(Pipe::vector) / 2 &&
-        advise_on({Pipe::mte2, Pipe::vector}, Stall::vector)) {
-      return;
-    }
-    if (mean_wait(Pipe::vector, Stall::mte3) > busy(Pipe::mte3) / 2) {
-      advise_on({Pipe::vector, Pipe::mte3}, Stall::mte3);
-    }
+    const double all = busy(Pipe::mte2) + busy(Pipe::vector) + busy(Pipe::mte3);
+    // The last barrier waits in every kernel, so barriers count only if no pipes overlap.
+    const double at_barriers = all < working() ? mean_wait(Pipe::scalar, Stall::barrier) : 0;
+    const double for_buffers =
+        std::max(mean_wait(Pipe::mte2, Stall::vector) + mean_wait(Pipe::mte2, Stall::mte3),
+                 mean_wait(Pipe::vector, Stall::mte3));
+    // If every tile waits, its moves also sit out a latency, which counts as busy and could be
+    // hidden.
+    const double tiles =
+        static_cast<double>(mover.instructions) / static_cast<double>(kernel_.cores_used);
+    const double latencies =
+        for_buffers > busy(Pipe::vector) / 2 ? tiles * cycles(chip_.l2_latency_ns) : 0;
+    const double busiest = std::max({busy(Pipe::scalar), busy(Pipe::vector),
+                                     busy(Pipe::mte2) - latencies, busy(Pipe::mte3) - latencies});
+    const bool by_barriers = at_barriers > for_buffers;
+    const LineCounters& waiter = line_with_most([&](const LineCounters& it) {
+      return by_barriers
+                 ? it.stalled_by[index_of(Stall::barrier)]
+                 : it.stalled[isa::index_of(Pipe::mte2)] + it.stalled_by[index_of(Stall::mte3)];
+    });
+    const auto time = [&](Pipe pipe) { return duration_text(busy(pipe) / chip_.clock_mhz); };
+    add(std::min(std::max(at_barriers, for_buffers + latencies), working() - ends() - busiest) /
+            duration(),
+        "No overlap: loading ({}), computing ({}) and storing ({}) take turns, and the next tile "
+        "waits at {}. {}.",
+        time(Pipe::mte2), time(Pipe::vector), time(Pipe::mte3), place_of(waiter),
+        by_barriers ? "Use two buffers, and order pipes by flags, not by PIPE_ALL"
+                    : "Give each queue one more buffer");
   }
 
-  // More cores shorten neither a core's start nor the wait for a memory that is already full.
+  // More cores share the work, but not its ends, nor a memory that is full.
+  // And each takes its turns at the code and the arguments.
   void idle_cores() {
-    const auto used = std::ssize(record_.cores);
-    const double work =
-        mean_ - (duration() - longest_) - static_cast<double>(chip_.scalar_entry_cycles);
-    if (is_memory_bound() || work < mean_ / 2) return;
-    add(work / duration() *
-            (1 - static_cast<double>(used) / static_cast<double>(chip_.vector_cores)),
-        "Idle cores: it uses {} of the {} vector cores. Launch more blocks, each with less work.",
-        used, chip_.vector_cores);
+    const auto used = static_cast<double>(record_.cores.size());
+    const double work = working() - ends();
+    if (is_memory_bound() || work <= 0) return;
+    const std::int64_t turns =
+        1 + ceil_div(record_.cores.front().fetched_code_bytes, chip_.icache_fetch_bytes);
+    const double start =
+        cycles(std::max(chip_.firmware_dispatch_ns, chip_.l2_turn_ns * static_cast<double>(turns)));
+    const double best = std::min(std::round(std::sqrt(work * used / start)),
+                                 static_cast<double>(chip_.vector_cores));
+    if (best <= used) return;
+    add((work * (1 - used / best) - start * (best - used)) / duration(),
+        "Idle cores: it uses {} of the {} vector cores. Share the work among about {} blocks.",
+        used, chip_.vector_cores, best);
   }
 
   void uneven_tail() {
@@ -151,9 +160,11 @@ class Adviser {
       for (const PipeCounters& pipe : core.pipes) instructions += pipe.instructions;
       return instructions + core.pipes[isa::index_of(Pipe::vector)].busy;
     };
-    const auto [lightest, heaviest] = std::ranges::minmax(record_.cores, {}, work_of);
+    std::int64_t all = 0;
+    for (const CoreCounters& core : record_.cores) all += work_of(core);
+    const std::int64_t heaviest = work_of(std::ranges::max(record_.cores, {}, work_of));
     // Cores with equal work end apart only because they share the memory.
-    if (work_of(heaviest) < work_of(lightest) * 11 / 10) return;
+    if (heaviest * std::ssize(record_.cores) < all * 11 / 10) return;
     const std::string remedy =
         fewest.blocks == most.blocks
             ? "Share the work out evenly, and not the whole remainder to one block"
@@ -175,12 +186,12 @@ class Adviser {
 
   void scalar_work() {
     if (kernel_.longest.bound != Bound::scalar) return;
-    const auto cycles = [](const LineCounters& it) { return it.busy[isa::index_of(Pipe::scalar)]; };
-    const LineCounters& worst = line_with_most(cycles);
-    add(share_of(cycles(worst)),
+    const auto work = [](const LineCounters& it) { return it.busy[isa::index_of(Pipe::scalar)]; };
+    const LineCounters& worst = line_with_most(work);
+    add(share_of(work(worst)),
         "Scalar work: the scalar unit is the limit, and {} takes {} of the time. Use a vector call "
         "in place of a loop over elements, and fewer, larger calls.",
-        place_of(worst), share_text(share_of(cycles(worst))));
+        place_of(worst), share_text(share_of(work(worst))));
   }
 
   const KernelProfile& kernel_;

@@ -50,6 +50,10 @@ TEST_F(Bugs, BadAddressesAndUnwrittenMemoryAreFound) {
   expect_found("load_tail", "outside the allocation");
   expect_found("store_tail", "32 bytes");
   expect_found("queue_tail", "32 bytes past the end of the buffer");
+  expect_found("next_buffer", "32 bytes past the end of the buffer");
+  expect_found("next_element", "4 bytes past the end of the buffer");
+  expect_found("long_store", "32 bytes past the end of the buffer");
+  expect_found("dropped_tail", "rounds its count down");
   expect_found("misaligned_move", "not a multiple of 32 bytes");
   expect_found("misaligned_vector", "not a multiple of 32 bytes");
   expect_found("unwritten_buffer", "never written");
@@ -75,6 +79,8 @@ TEST_F(Bugs, WhatWouldStopTheChipNeedsNoCheck) {
   expect_found("never_queued", "can never give a tensor", "");
   expect_found("huge_array", "a stack overflow", "");
   expect_found("recursion", "a stack overflow", "");
+  expect_found("local_array", "past the end of a local array", "");
+  expect_found("counting_moves", "1000 moves and vector calls", "--timeout 0.001");
   expect_found("division", "the divisor is 0", "");
   expect_found("assertion", "x starts with a count", "");
   for (const char* loop : {"empty_loop", "polling", "moving_loop"})

@@ -60,6 +60,22 @@ TEST_F(Driver, BuildsALibraryAtOnceOrInSteps) {
               AllOf(::testing::StartsWith("kernels.o:"), HasSubstr("range.h")));
 }
 
+TEST_F(Driver, ALaunchHeaderSeesThroughTheNamesOfTypes) {
+  write("typed.asc", R"(#include "kernel_operator.h"
+      typedef float Real;
+      namespace own { using Length = uint16_t; }
+      enum class Mode : uint8_t { plain };
+      template <class T> struct Box { T value; };
+      extern "C" {
+      __global__ __aicore__ void first(GM_ADDR) {}
+      __global__ __aicore__ void second(const Real, own::Length n, Mode, Box<int>, half) {}
+      }
+      __global__ __aicore__ void third() {})");
+  ASSERT_EQ(shell("$CC -c typed.asc --launch-headers . && cat aclrtlaunch_*.h"), 0) << err_;
+  EXPECT_THAT(out_, HasSubstr("stream, float, uint16_t, uint8_t, const void*, _"));
+  EXPECT_THAT(out_, AllOf(HasSubstr("aclrtlaunch_first"), Not(HasSubstr("third"))));
+}
+
 TEST_F(Driver, TakesWindowsTextOddPathsAndTheVendorsOptions) {
   expect_builds(R"sh(mkdir 'my src' 'my tmp' && mv range.h caller.cpp host.hpp 'my src' &&
       { printf '\357\273\277'; sed 's/$/\r/' kernels.asc; } >'my src/a kernel.cce' &&

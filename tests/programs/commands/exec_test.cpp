@@ -101,6 +101,7 @@ TEST_F(Exec, AdviceComesWithAFlawAndGoesWithIt) {
       advice_for("bursts", "Bursts too short"),
       AllOf(names_line("flaws.asc", "bursts"), HasSubstr("32 B a burst"), HasSubstr("75.0%")));
   EXPECT_THAT(advice_for("overlap", "No overlap"), HasSubstr("take turns"));
+  EXPECT_THAT(advice_for("buffer", "No overlap"), HasSubstr("take turns"));
   EXPECT_THAT(advice_for("idle", "Idle cores"), HasSubstr("2 of the 48"));
   EXPECT_THAT(advice_for("tail", "An uneven tail"), HasSubstr("the busiest core"));
   EXPECT_THAT(advice_for("banks", "Bank conflicts"), names_line("flaws.asc", "banks"));

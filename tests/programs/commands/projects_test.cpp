@@ -38,6 +38,22 @@ TEST_F(Projects, AnOperatorWithoutOutputsWorksOnItsInputs) {
   EXPECT_EQ(out_, "0: 7 7 0 0\n0: 7 7 7 0\n");
 }
 
+TEST_F(Projects, AFormatChoosesItsKernelAndAKeyNeedsABranch) {
+  const auto run_edited = [&](const std::string& host_edit, const std::string& kernel_edit) {
+    return shell(
+        fmt::format("cp -r $IN/poke $IN/host.hpp . && sed -i '{}' poke/op_host/* && sed -i '{}' "
+                    "poke/op_kernel/* "
+                    "&& $CC --operator poke poke/call.asc -o call && $N exec -- ./call",
+                    host_edit, kernel_edit));
+  };
+  EXPECT_EQ(
+      run_edited("s/ge::DT_INT32/&, &/; s/ge::FORMAT_ND/ge::FORMAT_NHWC, &/", "s/7/FORMAT_X/"), 0)
+      << err_;
+  EXPECT_THAT(out_, ::testing::StartsWith("0: 2 2 0 0"));
+  EXPECT_EQ(run_edited("", "s/words.0. =/if (TILING_KEY_IS(1)) &/"), 1);
+  EXPECT_THAT(err_, HasSubstr("no branch is for the tiling's key 0"));
+}
+
 TEST_F(Projects, AProjectIsACaseAndCanBeSwept) {
   ASSERT_EQ(shell("$CC --operator $SRC/examples/ascendc/scale -o own"), 0) << err_;
   write("scale.jsonl", R"({"op": "Scale", "in": ["float32[300001]"], "factor": 2.5})");

@@ -59,8 +59,10 @@ bool add_operator_entry(OperatorEntry entry) noexcept;
 
 // ---- The scalar unit ----
 
-enum class Register : std::uint8_t { ticks, tiling_key, workspace, pipe };
+enum class Register : std::uint8_t { ticks, workspace, pipe };
 std::uint64_t read_register(Register which) noexcept;
+
+bool is_tiling_key(std::uint64_t key) noexcept;
 
 enum class Setting : std::uint8_t {
   mask,         // the low and the high word
@@ -76,9 +78,10 @@ void set(Setting which, std::uint64_t first, std::uint64_t second = 0) noexcept;
 
 // Addresses are in device memory, or from ub_window on.
 std::uint64_t read_scalar(std::uint64_t address, std::uint32_t bytes) noexcept;
-void write_scalar(std::uint64_t address, std::uint32_t bytes, std::uint64_t bits) noexcept;
+void write_scalar(std::uint64_t address, std::uint32_t bytes, std::uint64_t bits,
+                  std::uint32_t buffer = 0) noexcept;
 // Synchronises as for a write, for an access that then goes through a reference.
-void reach_scalar(std::uint64_t address, std::uint32_t bytes) noexcept;
+void reach_scalar(std::uint64_t address, std::uint32_t bytes, std::uint32_t buffer = 0) noexcept;
 void read_tiling(void* to, std::uint64_t address, std::uint64_t bytes) noexcept;
 void clean_cache(std::uint64_t address, bool all_lines) noexcept;
 
@@ -137,6 +140,7 @@ struct Move {
   std::uint32_t src_gap;
   std::uint32_t dst_gap;
   std::uint32_t count;
+  std::uint32_t buffer;  // that it fills, or that it stores from
   std::uint32_t left_elements = 0;
   std::uint32_t right_elements = 0;
   Fill fill = Fill::given;
@@ -189,6 +193,7 @@ struct Place {
   std::uint32_t address = 0;
   std::uint32_t block_stride = 1;
   std::uint32_t repeat_stride = 8;
+  std::uint32_t buffer = 0;  // of a destination that comes from a TPipe
 };
 
 struct VectorCall {

@@ -135,7 +135,7 @@ NPUSIM_INLINE VectorCall call_of(const char* name, Function function, Mask mask,
           type_of<To>,
           type_of<From>,
           mask,
-          {dst.piece.address, strides.dstBlkStride, strides.dstRepStride},
+          {dst.piece.address, strides.dstBlkStride, strides.dstRepStride, dst.piece.buffer},
           {src.piece.address, strides.srcBlkStride, strides.srcRepStride}};
 }
 
@@ -150,7 +150,7 @@ NPUSIM_INLINE VectorCall call_of(const char* name, Function function, Mask mask,
           type_of<To>,
           type_of<From>,
           mask,
-          {dst.piece.address, strides.dstBlkStride, strides.dstRepStride},
+          {dst.piece.address, strides.dstBlkStride, strides.dstRepStride, dst.piece.buffer},
           {left.piece.address, strides.src0BlkStride, strides.src0RepStride},
           {right.piece.address, strides.src1BlkStride, strides.src1RepStride}};
 }

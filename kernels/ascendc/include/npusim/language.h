@@ -192,7 +192,7 @@ using ParameterOf = typename Parameter<Function, Index>::Type;
 
 // aclrtlaunch_NAME takes a struct by its address.
 template <class T>
-using Passed = std::conditional_t<std::is_class_v<T> && !std::is_same_v<T, bfloat16_t>, T*, T>;
+using Passed = std::conditional_t<std::is_class_v<T>, T*, T>;
 template <class T>
 T passed(Passed<T> argument) {
   if constexpr (std::is_same_v<Passed<T>, T>) {

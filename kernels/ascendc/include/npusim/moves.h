@@ -81,20 +81,23 @@ struct Lengths {
 template <class T>
 NPUSIM_INLINE Move move_of(const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<T>& src,
                            bool unaligned, Lengths of) {
-  return {Move::Way::load, dst.piece.address, src.address(), sizeof(T),  src.bypasses_l2(),
-          unaligned,       of.length,         of.src_gap,    of.dst_gap, of.count};
+  return {Move::Way::load,   dst.piece.address, src.address(),   sizeof(T),
+          src.bypasses_l2(), unaligned,         of.length,       of.src_gap,
+          of.dst_gap,        of.count,          dst.piece.buffer};
 }
 template <class T>
 NPUSIM_INLINE Move move_of(const AscendC::GlobalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
                            bool unaligned, Lengths of) {
-  return {Move::Way::store, dst.address(), src.piece.address, sizeof(T),  dst.bypasses_l2(),
-          unaligned,        of.length,     of.src_gap,        of.dst_gap, of.count};
+  return {Move::Way::store,  dst.address(), src.piece.address, sizeof(T),
+          dst.bypasses_l2(), unaligned,     of.length,         of.src_gap,
+          of.dst_gap,        of.count,      src.piece.buffer};
 }
 template <class T>
 NPUSIM_INLINE Move move_of(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
                            bool unaligned, Lengths of) {
   return {Move::Way::within, dst.piece.address, src.piece.address, sizeof(T),  false,
-          unaligned,         of.length,         of.src_gap,        of.dst_gap, of.count};
+          unaligned,         of.length,         of.src_gap,        of.dst_gap, of.count,
+          dst.piece.buffer};
 }
 
 template <class Pad>

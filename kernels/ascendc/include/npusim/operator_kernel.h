@@ -25,8 +25,7 @@
 #define FORMAT_FRACTAL_Z 4
 #define FORMAT_FRACTAL_NZ 29
 
-#define TILING_KEY_IS(key) \
-  (::npusim::ascendc::read_register(::npusim::ascendc::Register::tiling_key) == (key))
+#define TILING_KEY_IS(key) (::npusim::ascendc::is_tiling_key(key))
 
 #define REGISTER_TILING_DEFAULT(Struct) using NpusimTilingData [[maybe_unused]] = Struct
 #define REGISTER_TILING_FOR_TILINGKEY(condition, Struct) static_assert(sizeof(Struct) > 0)

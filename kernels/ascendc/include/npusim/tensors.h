@@ -194,10 +194,11 @@ class LocalTensor {
   }
   template <class U>
   NPUSIM_INLINE void SetValue(std::uint32_t offset, U value) const {
-    calls::write_scalar(GetPhyAddr(offset), sizeof(T), calls::bits_of(static_cast<T>(value)));
+    calls::write_scalar(GetPhyAddr(offset), sizeof(T), calls::bits_of(static_cast<T>(value)),
+                        piece.buffer);
   }
   NPUSIM_INLINE T& operator()(std::uint32_t offset) const {
-    calls::reach_scalar(GetPhyAddr(offset), sizeof(T));
+    calls::reach_scalar(GetPhyAddr(offset), sizeof(T), piece.buffer);
     return *reinterpret_cast<T*>(GetPhyAddr(offset));
   }
   NPUSIM_INLINE std::uint64_t GetPhyAddr(std::uint32_t offset = 0) const {
