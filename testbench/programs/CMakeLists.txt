@@ -7,8 +7,12 @@ set(installed_home ${CMAKE_INSTALL_LIBDIR}/npusim)
 # GCC ships it, so it is not where Clang would look.
 execute_process(COMMAND g++ -print-file-name= OUTPUT_VARIABLE gcc_folder
   OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_library(BACKTRACE_LIBRARY libbacktrace.a HINTS ${gcc_folder} REQUIRED)
-find_file(BACKTRACE_HEADER backtrace.h HINTS ${gcc_folder}/include REQUIRED)
+find_library(BACKTRACE_LIBRARY libbacktrace.a HINTS ${gcc_folder})
+find_file(BACKTRACE_HEADER backtrace.h HINTS ${gcc_folder}/include)
+if(NOT BACKTRACE_LIBRARY OR NOT BACKTRACE_HEADER)
+  message(WARNING "libbacktrace was not found, so npusim-cc is left out")
+  return()
+endif()
 configure_file(${BACKTRACE_HEADER} libbacktrace/backtrace.h COPYONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS

@@ -1,6 +1,6 @@
 # Built only on request: `./dev bench`, or the target `benchmarks`.
 find_package(benchmark QUIET)
-if(NOT benchmark_FOUND)
+if(NOT benchmark_FOUND OR NOT TARGET npusim-cc)
   return()
 endif()
 

@@ -39,10 +39,12 @@ run(. ${CMAKE_COMMAND} -S examples -B build -G ${GENERATOR} -DCMAKE_CXX_COMPILER
   -DCMAKE_PREFIX_PATH=${scratch}/prefix)
 run(. ${CMAKE_COMMAND} --build build)
 
-run(. ${CMAKE_COMMAND} -S examples/ascendc -B asc -G ${GENERATOR} -DCMAKE_CXX_COMPILER=${COMPILER}
-  -DCMAKE_PREFIX_PATH=${scratch}/prefix)
-run(. ${CMAKE_COMMAND} --build asc --target add)
-run("sums are right.*add.asc:[0-9]+" prefix/bin/npusim exec --check -- asc/add)
+if(ASCEND_C)
+  run(. ${CMAKE_COMMAND} -S examples/ascendc -B asc -G ${GENERATOR} -DCMAKE_CXX_COMPILER=${COMPILER}
+    -DCMAKE_PREFIX_PATH=${scratch}/prefix)
+  run(. ${CMAKE_COMMAND} --build asc --target add)
+  run("sums are right.*add.asc:[0-9]+" prefix/bin/npusim exec --check -- asc/add)
+endif()
 
 run("([0-9.]+)x as fast" build/two_streams)
 if(found LESS 1.2)

@@ -1,4 +1,7 @@
 # Programs that npusim-cc builds, and tests of the commands that build and run them.
+if(NOT TARGET npusim-cc)
+  return()
+endif()
 
 # add_program_test(NAME FOLDER): the GoogleTest program of that folder, run under `exec --check`.
 function(add_program_test name folder)

@@ -111,8 +111,7 @@ class Adviser {
     const double for_buffers =
         std::max(mean_wait(Pipe::mte2, Stall::vector) + mean_wait(Pipe::mte2, Stall::mte3),
                  mean_wait(Pipe::vector, Stall::mte3));
-    // If every tile waits, its moves also sit out a latency, which counts as busy and could be
-    // hidden.
+    // If every tile waits, its moves also sit out a latency, which counts as busy.
     const double tiles =
         static_cast<double>(mover.instructions) / static_cast<double>(kernel_.cores_used);
     const double latencies =
