@@ -54,11 +54,15 @@ def client(request):
 @pytest.mark.parametrize("error", [KeyboardInterrupt, SystemExit])
 def test_an_exception_stops_the_simulators_and_leaves_the_cluster_usable(client, error):
     running = []
+    stopped = threading.Event()
 
     def interrupt():
         comes_true(lambda: len(simulators()) == 2)
         running.extend(simulators())
         _thread.interrupt_main()
+        # Python drops an exception that strikes inside a destructor. A user would press again.
+        while not stopped.wait(PATIENCE_S):
+            _thread.interrupt_main()
 
     def raise_error(*_):
         raise error
@@ -69,6 +73,7 @@ def test_an_exception_stops_the_simulators_and_leaves_the_cluster_usable(client,
         with pytest.raises(error):
             npusim.sweep(SLOW, {"ub.kib": [96]}, timing_only=True, client=client)
     finally:
+        stopped.set()
         signal.signal(signal.SIGINT, before)
     assert len(running) == 2
     assert comes_true(lambda: not simulators())
