@@ -35,7 +35,4 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
-// As they are, with no decoding. Throws if the file cannot be read.
-std::string read_file_bytes(const std::filesystem::path& path);
-
 }  // namespace npusim

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <limits>
 #include <memory>
 
 #include "base/error.hpp"
@@ -125,6 +126,10 @@ SalvagedText unzip(std::string bytes, const std::string& path, std::int64_t max_
 }
 
 }  // namespace
+
+std::string read_file_bytes(const std::string& path) {
+  return read_bytes(path, std::numeric_limits<std::int64_t>::max());
+}
 
 std::string decode_text(std::string bytes) {
   // A saved sweep may take gigabytes, and ASCII needs no second copy.

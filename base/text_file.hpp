@@ -28,4 +28,7 @@ SalvagedText salvage_text_file(const std::string& path,
 // The same for unzipped bytes that are already in memory.
 std::string decode_text(std::string bytes);
 
+// A file's bytes as they are, however many. Throws if it cannot be read.
+std::string read_file_bytes(const std::string& path);
+
 }  // namespace npusim

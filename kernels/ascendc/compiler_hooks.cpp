@@ -23,6 +23,12 @@ using npusim::ascendc::RunningBlock;
   }
 }
 
+// A copy, since other blocks may use the window while the next access is announced.
+std::string load(const void* caller, const void* from, std::size_t bytes) {
+  note_access(caller, from, bytes, false);
+  return {static_cast<const char*>(from), bytes};
+}
+
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,bugprone-macro-parentheses)
@@ -79,11 +85,15 @@ void __sanitizer_cov_trace_pc() {
 // The C library reports nothing, so npusim-cc sends its calls here.
 void* npusim_memmove(void* to, const void* from, std::size_t bytes) noexcept {
   if (RunningBlock::present == nullptr) return std::memmove(to, from, bytes);
-  note_access(__builtin_return_address(0), from, bytes, false);
-  // Other blocks may use the source's window while the store is announced.
-  const std::string loaded(static_cast<const char*>(from), bytes);
+  const std::string loaded = load(__builtin_return_address(0), from, bytes);
   note_access(__builtin_return_address(0), to, bytes, true);
   return std::memcpy(to, loaded.data(), bytes);
+}
+int npusim_memcmp(const void* left, const void* right, std::size_t bytes) noexcept {
+  if (RunningBlock::present == nullptr) return std::memcmp(left, right, bytes);
+  const std::string loaded = load(__builtin_return_address(0), left, bytes);
+  note_access(__builtin_return_address(0), right, bytes, false);
+  return std::memcmp(loaded.data(), right, bytes);
 }
 void* npusim_memset(void* to, int value, std::size_t bytes) noexcept {
   note_access(__builtin_return_address(0), to, bytes, true);

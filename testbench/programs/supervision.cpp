@@ -9,7 +9,7 @@
 
 #include "base/log.hpp"
 #include "base/output_file.hpp"
-#include "base/process.hpp"
+#include "base/text_file.hpp"
 #include "base/version.hpp"
 #include "host_rt/acl/session.hpp"
 #include "kernels/ascendc/running_block.hpp"

@@ -10,6 +10,7 @@
 #include "base/log.hpp"
 #include "base/output_file.hpp"
 #include "base/process.hpp"
+#include "base/text_file.hpp"
 #include "base/version.hpp"
 #include "testbench/studies/calls.hpp"
 #include "testbench/studies/trace_request.hpp"

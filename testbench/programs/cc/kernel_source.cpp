@@ -8,6 +8,7 @@
 #include <span>
 
 #include "base/error.hpp"
+#include "testbench/programs/cc/c_library.hpp"
 #include "testbench/programs/cc/tokens.hpp"
 
 namespace npusim::cc {
@@ -20,18 +21,6 @@ constexpr std::array arithmetic_words{"unsigned", "signed",   "char",     "short
                                       "int8_t",   "int16_t",  "int32_t",  "int64_t",  "uint8_t",
                                       "uint16_t", "uint32_t", "uint64_t", "_Float16", "__fp16"};
 
-// See compiler_hooks.cpp.
-constexpr std::string_view memory_hooks =
-    "extern \"C\" { void* npusim_memmove(void*, const void*, decltype(sizeof 0)) noexcept; "
-    "void* npusim_memset(void*, int, decltype(sizeof 0)) noexcept; } ";
-
-std::string_view hook_for(std::string_view name) {
-  constexpr std::string_view builtin = "__builtin_";
-  if (name.starts_with(builtin)) name.remove_prefix(builtin.size());
-  if (name == "memcpy" || name == "memmove") return "npusim_memmove";
-  return name == "memset" ? "npusim_memset" : "";
-}
-
 bool is_arithmetic(std::string_view word) { return std::ranges::count(arithmetic_words, word) > 0; }
 
 class Translator {
@@ -39,6 +28,12 @@ class Translator {
   Translator(std::string_view text, bool auto_sync) : text_(text), auto_sync_(auto_sync) {}
 
   Translation translate(bool adds_launchers) {
+    refuse_unhooked_calls(text_, tokens_);
+    for (std::size_t at = 0; at < tokens_.size(); ++at) {
+      if (tokens_[at] == "__aicore__") replace(at, 1, std::string(tokens_[at].size(), ' '));
+    }
+    std::erase(tokens_, "__aicore__");
+
     bool needs_hooks = false;
     for (std::size_t at = 0; at < tokens_.size(); ++at) {
       if (tokens_[at] == "__global__") {
@@ -56,7 +51,7 @@ class Translator {
     std::size_t copied = 0;
     if (needs_hooks) {
       copied = offset_of(0);
-      result_.code.append(text_.substr(0, copied)).append(memory_hooks);
+      result_.code.append(text_.substr(0, copied)).append(hook_declarations);
     }
     for (const auto& [start, edit] : edits_) {
       result_.code.append(text_.substr(copied, start - copied)).append(edit.text);

@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/output_file.hpp"
+#include "base/text_file.hpp"
 #include "kernels/ascendc/source_lines.hpp"
 #include "testbench/programs/cc/diagnostics.hpp"
 #include "testbench/run/batch.hpp"
@@ -114,8 +115,8 @@ std::optional<std::string> Toolchain::preprocess(const Source& source, bool is_f
   Words words = common_words(source.language);
   if (is_for_device) {
     words = for_device(words);
-    add(words, {"-D__CCE_AICORE__=220", "-D__NPU_ARCH__=2201", "-D__DAV_C220_VEC__", "-include",
-                "npusim/language.h"});
+    add(words, {"-D__CCE_AICORE__=220", "-D__NPU_ARCH__=2201", "-D__DAV_C220_VEC__",
+                "-D__aicore__=__aicore__", "-include", "npusim/language.h"});
   }
   const fs::path output = scratch_file(".ii");
   add(words, more);
@@ -127,6 +128,7 @@ std::optional<std::string> Toolchain::preprocess(const Source& source, bool is_f
 }
 
 // The level is fixed, since the number of basic blocks, and so the scalar time, depends on it.
+// With constructors elided, a struct would go from a pointer into a call, and back, unreported.
 void Toolchain::compile_for_device(const std::string& code, const Words& more,
                                    const std::string& output) {
   const fs::path input = scratch_file(".ii");
@@ -137,7 +139,7 @@ void Toolchain::compile_for_device(const std::string& code, const Words& more,
       {has_debugging ? "-g" : "-g1", "-fno-lto", "-fsanitize=thread",
        "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan", "-fsanitize-coverage=trace-pc",
        "-fstack-clash-protection", "-fstack-protector-strong", "-fsanitize=return",
-       "-fsanitize-undefined-trap-on-error", "-fno-plt",
+       "-fsanitize-undefined-trap-on-error", "-fno-plt", "-fno-elide-constructors",
        fmt::format("-fdebug-prefix-map={}={}", (home_folder() / "include").string(),
                    ascendc::recorded_header_folder)});
   add(words, more);

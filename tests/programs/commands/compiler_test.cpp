@@ -29,13 +29,33 @@ TEST_F(Driver, ErrorsAreAtTheUsersLineAndSayWhatIsLacking) {
       "Add",
       "npusim lacks",
       "misspelt",
-      "too many arguments"};
+      "too many arguments",
+      "a kernel cannot call strlen"};
   for (std::size_t i = 1; i <= messages.size(); ++i) {
     EXPECT_EQ(shell(fmt::format("$CC $IN/mistakes.asc -DMISTAKE={} -o program", i)), 1) << i;
     EXPECT_THAT(err_, names_line("mistakes.asc", std::to_string(i)));
     EXPECT_THAT(err_, HasSubstr(messages[i - 1]));
   }
   EXPECT_THAT(folder_.names(), Not(::testing::Contains("program")));
+}
+
+TEST_F(Driver, TheCLibraryIsBarredOnlyToKernels) {
+  write("own.asc", R"(#include <cstring>
+      #include "kernel_operator.h"
+      struct Pair {
+        __aicore__ Pair(char* text) : a{1}, b{2} { CALL; }
+        __aicore__ void declared();
+        int on_host(char* text) { return std::strlen(text); }
+        int a, b;
+      };
+      namespace own {
+      __aicore__ int strcmp(char* a, char* b) { return *a - *b; }
+      extern "C" __global__ void __aicore__ kernel(char* text) { *text = strcmp(text, text); }
+      })");
+  EXPECT_EQ(shell("$CC -c own.asc -DCALL= --launch-headers . && ls aclrtlaunch_kernel.h"), 0)
+      << err_;
+  EXPECT_EQ(shell("$CC -c own.asc '-DCALL=a = std::strlen(text)'"), 1);
+  EXPECT_THAT(err_, HasSubstr("own.asc:4: a kernel cannot call strlen"));
 }
 
 TEST_F(Driver, RefusesBadCommands) {

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/output_file.hpp"
+#include "base/process.hpp"
 #include "base/text_file.hpp"
 #include "testbench/report/canvas.hpp"
 #include "testbench/report/markup.hpp"
@@ -84,8 +85,8 @@ document.querySelector("plaintext").textContent = "\n" + JSON.stringify(seen) + 
 </script>)js";
 
 nlohmann::json probe_in_chromium(const std::string& page) {
-  std::string folder = ::testing::TempDir() + "npusim_page_XXXXXX";
-  EXPECT_NE(mkdtemp(folder.data()), nullptr);
+  const TemporaryFolder scratch;
+  const std::string folder = scratch.path();
   write_file(folder + "/page.html", page + std::string(page_probe));
   const std::string command =
       "cd '" + folder +
@@ -94,10 +95,7 @@ nlohmann::json probe_in_chromium(const std::string& page) {
       "--window-size=1280,900 --dump-dom page.html 2>log | grep '^{' >seen.json";
   // NOLINTNEXTLINE(bugprone-command-processor): the test wrote the command
   EXPECT_EQ(std::system(command.c_str()), 0) << read_text_file(folder + "/log", mib);
-  const std::string seen = read_text_file(folder + "/seen.json", mib);
-  std::error_code ignored;
-  std::filesystem::remove_all(folder, ignored);
-  return nlohmann::json::parse(seen);
+  return nlohmann::json::parse(read_text_file(folder + "/seen.json", mib));
 }
 
 TEST(Report, WorksInChromium) {

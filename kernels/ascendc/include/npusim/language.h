@@ -1,4 +1,5 @@
-// What the vendor's compiler has built in. npusim-cc itself deals with __global__ and <<<>>>.
+// What the vendor's compiler has built in. npusim-cc itself deals with __global__, __aicore__ and
+// <<<>>>.
 #pragma once
 
 #include <cfloat>
@@ -11,7 +12,9 @@
 
 #include "npusim/calls.h"
 
+#ifndef __aicore__
 #define __aicore__
+#endif
 #define __vector__
 #define __mix__(cubes, vectors)
 #define __schedmode__(mode)

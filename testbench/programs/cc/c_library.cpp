@@ -1,0 +1,53 @@
+#include "testbench/programs/cc/c_library.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "testbench/programs/cc/tokens.hpp"
+
+namespace npusim::cc {
+namespace {
+
+std::string_view plain_name(std::string_view name) {
+  constexpr std::string_view builtin = "__builtin_";
+  return name.starts_with(builtin) ? name.substr(builtin.size()) : name;
+}
+
+}  // namespace
+
+std::string_view hook_for(std::string_view name) {
+  name = plain_name(name);
+  if (name == "memcpy" || name == "memmove") return "npusim_memmove";
+  if (name == "memcmp") return "npusim_memcmp";
+  return name == "memset" ? "npusim_memset" : "";
+}
+
+void refuse_unhooked_calls(std::string_view text, std::span<const std::string_view> tokens) {
+  // With va_start, a caller passes its structs straight from where they lie.
+  std::set<std::string_view> unhooked{
+      "atof",    "atoi",    "atol",    "bcmp",     "bcopy",   "bsearch", "bzero",  "frexp",
+      "frexpf",  "memchr",  "mempcpy", "modf",     "modff",   "qsort",   "sincos", "sincosf",
+      "sprintf", "sscanf",  "strcat",  "snprintf", "strchr",  "strcmp",  "strcpy", "strlen",
+      "strncat", "strncmp", "strncpy", "strnlen",  "strrchr", "strstr",  "strtol", "va_start"};
+  bool is_on_device = false;
+  int depth = 0;
+  for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
+    const std::string_view token = tokens[at];
+    const std::string_view next = tokens[at + 1];
+    is_on_device = is_on_device || token == "__aicore__" || token == "__global__";
+    if (!is_on_device) continue;
+    depth += token == "{" ? 1 : token == "}" ? -1 : 0;
+    // A constructor's initialisers may have braces too.
+    if (depth == 0 && (token == ";" || (token == "}" && next != "," && next != "{"))) {
+      is_on_device = false;
+    } else if (depth == 0 && next == "(") {
+      unhooked.erase(token);  // the kernel has its own
+    } else if (next == "(" && unhooked.contains(plain_name(token))) {
+      fail("{}: a kernel cannot call {}, which is in the host's C library", place_of(text, token),
+           plain_name(token));
+    }
+  }
+}
+
+}  // namespace npusim::cc
