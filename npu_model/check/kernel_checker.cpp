@@ -119,7 +119,7 @@ void KernelChecker::copy_started(const TaskRecord& task, const abi::CopyItem& it
   ++stamp.own.front();
   access_in_bulk(item.src, static_cast<std::int64_t>(item.bytes), false, stamp);
   access_in_bulk(item.dst, static_cast<std::int64_t>(item.bytes), true, stamp);
-  if (item.bytes > 0 && memory_.at(item.dst, 1).on_host()) {
+  if (stores_spill_ && item.bytes > 0 && memory_.at(item.dst, 1).on_host()) {
     check_download(item.src, static_cast<std::int64_t>(item.bytes));
   }
 }
@@ -220,6 +220,8 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
   // Before the store enters the history, since an atomic add needs an earlier write.
   if (stamp) block.unwritten.follow(operation);
   if (!store) return;
+  if (const auto* move = std::get_if<isa::Store>(&operation.instruction))
+    stores_spill_ |= move->spills;
   refuse_spare_bytes(*block.task, *store);
   access_from_core(block, operation, *store);
 }

@@ -85,6 +85,7 @@ class KernelChecker final : public ChipObserver {
   MemoryHistory history_;
   CacheHazards caches_{memory_, history_};
   TaskOrder tasks_;
+  bool stores_spill_ = false;  // so only a download shows what a result lacks
   bool has_warned_of_gap_ = false;
   bool halted_ = false;
   // The host has read a tensor, and tasks that may write it have yet to run.

@@ -403,6 +403,17 @@ TEST(HiddenRacesAtExit, AProgramThatNeverWaitsIsToldSo) {
   EXPECT_THAT(complaints(false), HasSubstr("missing synchronize"));
 }
 
+TEST_F(HiddenRaces, AnUnwrittenTailIsAFaultOnlyAfterAStoreThatMayRound) {
+  EXPECT_THAT(host_report([&](bool bug) {
+                const Storage result = runtime.allocate(40);
+                launch(first, 1, [at = result.address(), bug](Core& core) {
+                  core.issue(Store{.dst = at, .bursts = bytes(32), .spills = bug});
+                });
+                first.copy(Storage::on_host(40), result);
+              }),
+              HasSubstr("rounds its count down"));
+}
+
 TEST_F(HiddenRaces, AWritePastABufferInTheWorkspaceIsAFault) {
   EXPECT_THAT(host_report([&](bool bug) {
                 const auto store = [bug](Core& core) {
