@@ -57,8 +57,8 @@ struct Operator {
   bool writes_in_place = false;  // the result may lie exactly on an input of its size
   // If not, it does work of the right size, and its values mean nothing. It needs no reference.
   bool computes = true;
-  bool writes_whole_blocks =
-      false;  // so its last store may run on past the result, to a block's end
+  // Its last store may run on past the result, to the end of a block.
+  bool writes_whole_blocks = false;
 };
 
 // Whether a case may give its inputs by `dtype` and shapes, and not only by `in`.

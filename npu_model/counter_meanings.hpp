@@ -31,7 +31,7 @@ inline constexpr std::array<Meaning, stall_count> stall_meanings{{
 }};
 
 constexpr std::string_view stall_name(Stall cause) {
-  return stall_meanings.at(static_cast<std::size_t>(cause)).name;
+  return stall_meanings.at(index_of(cause)).name;
 }
 
 namespace graph {

@@ -30,6 +30,7 @@ enum class Stall : std::uint8_t {
   code
 };
 inline constexpr std::size_t stall_count = 12;
+constexpr std::size_t index_of(Stall cause) { return static_cast<std::size_t>(cause); }
 
 // A pipe is busy while it has an instruction in flight. What is neither busy nor stalled, of the
 // task's duration, is idle.
@@ -51,7 +52,7 @@ struct CoreCounters {
   std::array<PipeCounters, isa::pipe_count> pipes{};
 
   Cycles scalar_stall(Stall cause) const {
-    return pipes[isa::index_of(isa::Pipe::scalar)].stalled_by[static_cast<std::size_t>(cause)];
+    return pipes[isa::index_of(isa::Pipe::scalar)].stalled_by[index_of(cause)];
   }
 };
 

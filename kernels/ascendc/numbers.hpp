@@ -11,6 +11,13 @@ namespace npusim::ascendc {
 constexpr DType dtype_of(Type type) {
   return type == Type::int4 ? DType::int8 : static_cast<DType>(type);
 }
+static_assert(dtype_of(Type::float32) == DType::float32 &&
+              dtype_of(Type::float16) == DType::float16 &&
+              dtype_of(Type::bfloat16) == DType::bfloat16 && dtype_of(Type::int8) == DType::int8 &&
+              dtype_of(Type::uint8) == DType::uint8 && dtype_of(Type::int16) == DType::int16 &&
+              dtype_of(Type::uint16) == DType::uint16 && dtype_of(Type::int32) == DType::int32 &&
+              dtype_of(Type::uint32) == DType::uint32 && dtype_of(Type::int64) == DType::int64 &&
+              dtype_of(Type::uint64) == DType::uint64);
 
 inline double number_in(std::uint64_t bits, Type type) {
   double number = 0;

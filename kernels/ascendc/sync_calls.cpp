@@ -7,7 +7,10 @@ namespace {
 
 constexpr std::uint8_t meeting_flag_id = 14;
 
-isa::Pipe pipe_of(Unit unit) { return static_cast<isa::Pipe>(unit); }
+constexpr isa::Pipe pipe_of(Unit unit) { return static_cast<isa::Pipe>(unit); }
+static_assert(pipe_of(Unit::scalar) == isa::Pipe::scalar &&
+              pipe_of(Unit::mte2) == isa::Pipe::mte2 &&
+              pipe_of(Unit::vector) == isa::Pipe::vector && pipe_of(Unit::mte3) == isa::Pipe::mte3);
 
 isa::Flag flag_of(const Block& block, std::string_view call, Route route, std::int32_t id = 0) {
   if (std::max(route.from, route.to) > Unit::mte3) block.refuse(call, "a flag joins two pipes");

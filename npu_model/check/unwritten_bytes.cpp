@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/overloaded.hpp"
+#include "npu_model/core/chosen_elements.hpp"
 #include "npu_model/core/reductions.hpp"
 #include "npu_model/core/vector_unit.hpp"
 

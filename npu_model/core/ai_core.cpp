@@ -116,7 +116,7 @@ void AiCore::begin_block() {
   const Cycles fetched = std::max(now(), code_arrives_);
   scalar_time_ = fetched + chip_.scalar_entry_cycles;
   PipeCounters& scalar = counters().pipes[isa::index_of(Pipe::scalar)];
-  scalar.stalled_by[static_cast<std::size_t>(Stall::code)] += fetched - now();
+  scalar.stalled_by[index_of(Stall::code)] += fetched - now();
   scalar.busy += chip_.scalar_entry_cycles;
   for (PipeState& pipe : pipes_) {
     pipe.unfinished = {};
@@ -204,7 +204,7 @@ void AiCore::account(Pipe pipe, const Operation& operation, std::optional<Stall>
                      Cycles to) {
   if (to <= from) return;
   PipeCounters& sums = counters().pipes[isa::index_of(pipe)];
-  (cause ? sums.stalled_by[static_cast<std::size_t>(*cause)] : sums.busy) += to - from;
+  (cause ? sums.stalled_by[index_of(*cause)] : sums.busy) += to - from;
   environment_.tell(&ChipObserver::accounted, id_, pipe, operation, cause, from, to);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/overloaded.hpp"
 #include "npu_model/core/ai_core.hpp"
+#include "npu_model/core/chosen_elements.hpp"
 #include "npu_model/core/cube_unit.hpp"
 #include "npu_model/core/rules.hpp"
 #include "npu_model/core/vector_unit.hpp"

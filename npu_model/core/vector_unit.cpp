@@ -11,6 +11,8 @@
 
 #include "base/overloaded.hpp"
 #include "npu_model/core/arithmetic.hpp"
+#include "npu_model/core/chosen_elements.hpp"
+#include "npu_model/core/copy_bytes.hpp"
 #include "npu_model/core/limits.hpp"
 #include "npu_model/core/reductions.hpp"
 #include "npu_model/isa/lane_fields.hpp"
@@ -20,7 +22,6 @@ namespace {
 
 using namespace isa;
 using namespace limits;
-using DataBlock = std::array<std::byte, block_bytes>;
 
 constexpr std::int64_t max_copy_repeat_stride = 4095;
 
@@ -83,22 +84,6 @@ DataBlock filled_block(const void* element, std::int64_t size) {
   return block;
 }
 
-// Sizes that the compiler knows become single moves.
-void copy_bytes(std::byte* to, const std::byte* from, std::int64_t bytes) {
-  switch (bytes) {
-    case block_bytes: {
-      DataBlock block;
-      std::memcpy(block.data(), from, block_bytes);
-      std::memcpy(to, block.data(), block_bytes);
-      break;
-    }
-    case 1: *to = *from; break;
-    case 2: std::memmove(to, from, 2); break;
-    case 4: std::memmove(to, from, 4); break;
-    default: std::memmove(to, from, bytes);
-  }
-}
-
 void check_limits(const Copy& i, const Chip& /*any*/) { element_size(i.element_bytes, 2, 4); }
 void execute(const Copy i, std::byte* ub) {
   for_each_enabled(i.operands(), [i, ub](const auto& at, std::int64_t bytes) {
@@ -153,19 +138,6 @@ void execute(const BlockBroadcast i, std::byte* ub) {
     const DataBlock block = filled_block(ub + i.src + n * i.element_bytes, i.element_bytes);
     const auto to = LaneSegment{}.address(i.dst, n / blocks_per_repeat, n % blocks_per_repeat);
     std::memcpy(ub + to, block.data(), block.size());
-  }
-}
-
-template <std::size_t Size>
-void gather_elements(const Gather gather, const std::byte* offsets_ub, std::byte* ub) {
-  for (std::size_t i = 0; i < gather.count; ++i) {
-    std::uint32_t offset = 0;
-    std::memcpy(&offset, offsets_ub + gather.offsets + i * sizeof(offset), sizeof(offset));
-    if (offset % Size != 0 || offset + Size > gather.src_bytes) {
-      fail("offset {} is {}: not an element among the {} bytes of the source", i,
-           std::uint64_t{offset}, gather.src_bytes);
-    }
-    std::memmove(ub + gather.dst + i * Size, ub + gather.src + offset, Size);
   }
 }
 
@@ -401,7 +373,7 @@ void check_limits(const Select& i, const Chip& /*any*/) { element_size(i.element
 Occupancy occupancy(const Select& i, const Chip& chip) {
   return reading_occupancy(fields_of(i), chip);
 }
-void execute(const Select& i, std::byte* ub) { select_bytes(i, ub, ub); }
+void execute(const Select& i, std::byte* ub) { select_bytes(i, ub); }
 
 void check_limits(const GatherMask& i, const Chip& /*any*/) {
   element_size(i.element_bytes, 2, 4);
@@ -421,15 +393,6 @@ Occupancy occupancy(const GatherMask& i, const Chip& /*any*/) {
   return conflict_free(2 * ceil_div(i.read_bytes(), repeat_bytes) * i.repeats);
 }
 void execute(const GatherMask& i, std::byte* ub) { gather_masked_bytes(i, ub, ub); }
-
-bool is_set(const std::byte* bits, std::int64_t bit) {
-  return (std::to_integer<unsigned>(bits[bit / 8]) >> bit % 8 & 1) != 0;
-}
-
-bool keeps(const GatherMask& i, const std::byte* ub, std::int64_t repeat, std::int64_t group) {
-  return !i.pattern ||
-         is_set(ub + i.pattern->address + repeat * i.pattern->repeat_stride * block_bytes, group);
-}
 
 void check_limits(const Reduce& i, const Chip& /*any*/) {
   using enum Arithmetic;
@@ -504,28 +467,6 @@ void check_vector_limits(const Instruction& instruction, const Chip& chip) {
   });
 }
 
-bool settle_lengths(Instruction& instruction, const std::byte* ub) {
-  if (auto* gather = std::get_if<Gather>(&instruction); gather && gather->open_ended) {
-    for (std::size_t n = 0; ub != nullptr && n < gather->count; ++n) {
-      std::uint32_t offset = 0;
-      std::memcpy(&offset, ub + gather->offsets + n * sizeof(offset), sizeof(offset));
-      const std::uint32_t end = std::max(offset, offset + gather->element_bytes);
-      gather->src_bytes = std::max(gather->src_bytes, end);
-    }
-    return true;
-  }
-  auto* gather = std::get_if<GatherMask>(&instruction);
-  if (gather == nullptr || !gather->pattern) return false;
-  if (ub == nullptr) fail("its pattern is tensor contents, and this run simulates timing only");
-  gather->pattern->ones = 0;
-  for (std::int64_t repeat = 0; repeat < gather->repeats; ++repeat) {
-    for (std::int64_t n = 0; n < gather->count; ++n) {
-      gather->pattern->ones += keeps(*gather, ub, repeat, n) ? 1 : 0;
-    }
-  }
-  return true;
-}
-
 Occupancy run_vector(const Operation& operation, const Chip& chip, TransposeUnit& transposer,
                      std::byte* ub, bool& overflow) {
   const auto transpose = [&](const TransposeBlocks& i) {
@@ -547,45 +488,6 @@ Occupancy run_vector(const Operation& operation, const Chip& chip, TransposeUnit
 
 void execute_in_ub(const Instruction& instruction, std::byte* ub) {
   visit_unit<VectorInstruction, ScalarMove>(instruction, [ub](const auto& i) { execute(i, ub); });
-}
-
-void gather_bytes(const Gather& gather, const std::byte* offsets_ub, std::byte* ub) {
-  if (gather.element_bytes == 2) return gather_elements<2>(gather, offsets_ub, ub);
-  gather_elements<4>(gather, offsets_ub, ub);
-}
-
-void gather_masked_bytes(const GatherMask& gather, const std::byte* pattern_ub, std::byte* ub) {
-  const GatherMask i = gather;
-  const Field src{i.src, 8 * i.element_bytes, i.src_block_stride * block_bytes,
-                  i.src_repeat_stride * block_bytes};
-  std::byte* to = ub + i.dst;
-  // A result that overwrites its own pattern must not grow by it.
-  const std::byte* end = to + i.kept() * i.element_bytes;
-  for (std::int64_t repeat = 0; repeat < i.repeats; ++repeat) {
-    for (std::int64_t n = 0; n < i.count && to < end; ++n) {
-      if (!keeps(i, pattern_ub, repeat, n)) continue;
-      copy_bytes(to, ub + src.first_bit(repeat, n * i.period + i.phase) / 8, i.element_bytes);
-      to += i.element_bytes;
-    }
-  }
-}
-
-void select_bytes(const Select& select, const std::byte* bits_ub, std::byte* ub) {
-  const LaneFields fields = fields_of(select);
-  const std::int64_t size = select.element_bytes;
-  const std::optional<std::uint32_t> number = select.other_bits;
-  fields.for_each_run([&](const LaneRun& run) {
-    const std::int64_t bit = run.first_bit(fields.sources()[0]);
-    const std::byte* chosen = ub + run.first_byte(fields.sources()[1]);
-    const std::byte* other = number ? reinterpret_cast<const std::byte*>(&*number)
-                                    : ub + run.first_byte(fields.sources()[2]);
-    std::byte* to = ub + run.first_byte(fields.dst());
-    for (std::int64_t n = 0; n < run.count; ++n) {
-      copy_bytes(to + n * size,
-                 is_set(bits_ub, bit + n) ? chosen + n * size : other + (number ? 0 : n * size),
-                 size);
-    }
-  });
 }
 
 }  // namespace npusim

@@ -46,7 +46,7 @@ void LineProfiler::accounted(const CoreId& core, isa::Pipe pipe, const Operation
                              std::optional<Stall> cause, Cycles from, Cycles to) {
   LineCounters& line = line_of(core, operation);
   (cause ? line.stalled : line.busy)[isa::index_of(pipe)] += to - from;
-  if (cause) line.stalled_by[static_cast<std::size_t>(*cause)] += to - from;
+  if (cause) line.stalled_by[index_of(*cause)] += to - from;
 }
 
 void LineProfiler::banks_conflicted(const CoreId& core, const Operation& operation, Cycles lost) {

@@ -14,8 +14,6 @@ using isa::Pipe;
 // Nothing is said of what takes less of the kernel's time than this.
 constexpr double notable_share = 0.15;
 
-std::size_t index_of(Stall cause) { return static_cast<std::size_t>(cause); }
-
 class Adviser {
  public:
   Adviser(const KernelProfile& kernel, const Chip& chip)

@@ -151,7 +151,7 @@ Figure KernelRun::busy_percent(isa::Pipe pipe) const {
 
 Figure KernelRun::stalled_percent(isa::Pipe pipe, std::optional<Stall> cause) const {
   return pipe_percent(record(), pipe, [&](const PipeCounters& counters) {
-    return cause ? counters.stalled_by.at(static_cast<std::size_t>(*cause)) : counters.stalled();
+    return cause ? counters.stalled_by.at(index_of(*cause)) : counters.stalled();
   });
 }
 
