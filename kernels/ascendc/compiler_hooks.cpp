@@ -29,6 +29,18 @@ std::string load(const void* caller, const void* from, std::size_t bytes) {
   return {static_cast<const char*>(from), bytes};
 }
 
+template <class T>
+T* for_atomic(const void* caller, T* place) {
+  using namespace npusim::ascendc;
+  if (RunningBlock::present != nullptr &&
+      is_chip_address(reinterpret_cast<std::uintptr_t>(place))) {
+    RunningBlock::serve(caller, Charge::nothing, [](Block& block) {
+      block.refuse("an atomic operation", "the scalar unit has none; store after SetAtomicAdd");
+    });
+  }
+  return place;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,bugprone-macro-parentheses)
@@ -41,30 +53,30 @@ std::string load(const void* caller, const void* from, std::size_t bytes) {
   }
 
 // That sanitizer also takes over the atomic operations of host code.
-#define NPUSIM_ATOMIC_CHANGE(bits, name, builtin)                                    \
-  std::uint##bits##_t __tsan_atomic##bits##_##name(std::uint##bits##_t* place,       \
-                                                   std::uint##bits##_t value, int) { \
-    return builtin(place, value, __ATOMIC_SEQ_CST);                                  \
+#define NPUSIM_ATOMIC_CHANGE(bits, name, builtin)                                            \
+  std::uint##bits##_t __tsan_atomic##bits##_##name(std::uint##bits##_t* place,               \
+                                                   std::uint##bits##_t value, int) {         \
+    return builtin(for_atomic(__builtin_return_address(0), place), value, __ATOMIC_SEQ_CST); \
   }
-#define NPUSIM_ATOMIC_EXCHANGE(bits, name)                                                     \
-  bool __tsan_atomic##bits##_##name(std::uint##bits##_t* place, std::uint##bits##_t* expected, \
-                                    std::uint##bits##_t value, int, int) {                     \
-    return __atomic_compare_exchange_n(place, expected, value, false, __ATOMIC_SEQ_CST,        \
-                                       __ATOMIC_SEQ_CST);                                      \
+#define NPUSIM_ATOMIC_EXCHANGE(bits, name)                                                       \
+  bool __tsan_atomic##bits##_##name(std::uint##bits##_t* place, std::uint##bits##_t* expected,   \
+                                    std::uint##bits##_t value, int, int) {                       \
+    return __atomic_compare_exchange_n(for_atomic(__builtin_return_address(0), place), expected, \
+                                       value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);        \
   }
-#define NPUSIM_ATOMIC_HOOKS(bits)                                                         \
-  std::uint##bits##_t __tsan_atomic##bits##_load(const std::uint##bits##_t* place, int) { \
-    return __atomic_load_n(place, __ATOMIC_SEQ_CST);                                      \
-  }                                                                                       \
-  NPUSIM_ATOMIC_CHANGE(bits, store, __atomic_exchange_n)                                  \
-  NPUSIM_ATOMIC_CHANGE(bits, exchange, __atomic_exchange_n)                               \
-  NPUSIM_ATOMIC_CHANGE(bits, fetch_add, __atomic_fetch_add)                               \
-  NPUSIM_ATOMIC_CHANGE(bits, fetch_sub, __atomic_fetch_sub)                               \
-  NPUSIM_ATOMIC_CHANGE(bits, fetch_and, __atomic_fetch_and)                               \
-  NPUSIM_ATOMIC_CHANGE(bits, fetch_or, __atomic_fetch_or)                                 \
-  NPUSIM_ATOMIC_CHANGE(bits, fetch_xor, __atomic_fetch_xor)                               \
-  NPUSIM_ATOMIC_CHANGE(bits, fetch_nand, __atomic_fetch_nand)                             \
-  NPUSIM_ATOMIC_EXCHANGE(bits, compare_exchange_strong)                                   \
+#define NPUSIM_ATOMIC_HOOKS(bits)                                                             \
+  std::uint##bits##_t __tsan_atomic##bits##_load(const std::uint##bits##_t* place, int) {     \
+    return __atomic_load_n(for_atomic(__builtin_return_address(0), place), __ATOMIC_SEQ_CST); \
+  }                                                                                           \
+  NPUSIM_ATOMIC_CHANGE(bits, store, __atomic_exchange_n)                                      \
+  NPUSIM_ATOMIC_CHANGE(bits, exchange, __atomic_exchange_n)                                   \
+  NPUSIM_ATOMIC_CHANGE(bits, fetch_add, __atomic_fetch_add)                                   \
+  NPUSIM_ATOMIC_CHANGE(bits, fetch_sub, __atomic_fetch_sub)                                   \
+  NPUSIM_ATOMIC_CHANGE(bits, fetch_and, __atomic_fetch_and)                                   \
+  NPUSIM_ATOMIC_CHANGE(bits, fetch_or, __atomic_fetch_or)                                     \
+  NPUSIM_ATOMIC_CHANGE(bits, fetch_xor, __atomic_fetch_xor)                                   \
+  NPUSIM_ATOMIC_CHANGE(bits, fetch_nand, __atomic_fetch_nand)                                 \
+  NPUSIM_ATOMIC_EXCHANGE(bits, compare_exchange_strong)                                       \
   NPUSIM_ATOMIC_EXCHANGE(bits, compare_exchange_weak)
 
 extern "C" {
@@ -95,6 +107,7 @@ int npusim_memcmp(const void* left, const void* right, std::size_t bytes) noexce
   note_access(__builtin_return_address(0), right, bytes, false);
   return std::memcmp(loaded.data(), right, bytes);
 }
+[[gnu::alias("npusim_memmove")]] void* npusim_memcpy(void*, const void*, std::size_t) noexcept;
 void* npusim_memset(void* to, int value, std::size_t bytes) noexcept {
   note_access(__builtin_return_address(0), to, bytes, true);
   return std::memset(to, value, bytes);

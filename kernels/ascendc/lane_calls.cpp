@@ -5,6 +5,7 @@
 #include "kernels/ascendc/lanes.hpp"
 #include "kernels/ascendc/numbers.hpp"
 #include "kernels/ascendc/running_block.hpp"
+#include "npu_model/chip/chip.hpp"
 
 namespace npusim::ascendc {
 namespace {
@@ -87,6 +88,8 @@ class LaneCall {
   }
 
  private:
+  // As the stock operators do, which the vendor wrote with these calls.
+  bool has_infinity() const { return block_.core.chip().vector_has_infinity_mode; }
   // Bit operations have lanes of 16 bits, even in wider tensors.
   DType as_bits() const { return size_ == 1 ? dtype_ : DType::int16; }
   DType as_signed() const {
@@ -108,9 +111,11 @@ class LaneCall {
     const isa::Operand dst = operand_of(call_.dst);
     const isa::Operand left = operand_of(call_.left);
     if (call_.takes_number) {
-      return block_.issue(isa::BinaryScalar{operation, dtype, dst, left, *number(), lanes_});
+      return block_.issue(
+          isa::BinaryScalar{operation, dtype, dst, left, *number(), lanes_, has_infinity()});
     }
-    block_.issue(isa::Binary{operation, dtype, dst, left, operand_of(call_.right), lanes_});
+    block_.issue(
+        isa::Binary{operation, dtype, dst, left, operand_of(call_.right), lanes_, has_infinity()});
   }
 
   void apply(isa::UnaryFunction function, DType dtype) const {
@@ -121,7 +126,8 @@ class LaneCall {
   void multiply_add() const {
     block_.issue(isa::MultiplyAdd{dtype_of(call_.to), dtype_, call_.dst.address, call_.left.address,
                                   call_.right.address, lanes_.count,
-                                  call_.function == Function::scale_and_add, number(), repeats()});
+                                  call_.function == Function::scale_and_add, number(), repeats(),
+                                  has_infinity()});
   }
 
   // In counter mode each repeat has that many lanes.

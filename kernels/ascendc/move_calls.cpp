@@ -40,7 +40,8 @@ std::optional<isa::Padding> padding_of(const Block& block, const Move& call) {
 }
 
 void issue_move(Block& block, const Move& call) {
-  if (call.count == 0 || call.length == 0) return;
+  const bool drops = call.way == Move::Way::store && call.dropped_bytes > 0;
+  if (call.count == 0 || (call.length == 0 && !drops)) return;
   block.buffers.named_buffer = call.buffer;
   const auto local = [](std::uint64_t address) { return static_cast<isa::LocalAddress>(address); };
   switch (call.way) {
@@ -52,7 +53,8 @@ void issue_move(Block& block, const Move& call) {
       return block.issue(isa::Store{.dst = DeviceAddress{call.dst},
                                     .src = local(call.src),
                                     .bursts = bursts_of(call, call.dst, call.dst_gap, call.src_gap),
-                                    .spills = true});
+                                    .spills = true,
+                                    .dropped_bytes = call.dropped_bytes});
     case Move::Way::within:
       return block.issue(isa::CopyBlocks{local(call.dst), local(call.src), call.count, call.length,
                                          call.dst_gap, call.src_gap});

@@ -32,7 +32,9 @@ std::uint64_t issue_gather_mask(Block& block, const Selection& call) {
   lanes_of(block.modes, {});
   // The count comes back in a register.
   block.pass(isa::Pipe::vector, isa::Pipe::scalar);
-  return block.read_status(isa::Status::kept);
+  const std::uint64_t kept = block.read_status(isa::Status::kept);
+  block.buffers.note_use(gather, {{call.dst, call.dst + kept * call.element_bytes}, true});
+  return kept;
 }
 
 void issue_gather(Block& block, std::uint32_t element_bytes, Place dst, Piece src,

@@ -7,9 +7,10 @@ namespace npusim::ascendc {
 namespace {
 
 isa::Reduce instruction_of(Block& block, const Reduction& call) {
-  return {call.function == Function::add       ? isa::Arithmetic::add
-          : call.function == Function::maximum ? isa::Arithmetic::maximum
-                                               : isa::Arithmetic::minimum,
+  if (isa::Reduced{call.gives} == isa::Reduced::index && call.type == Type::float16) {
+    block.refuse(call.name, "npusim lacks ORDER_ONLY_INDEX for half; take the value too");
+  }
+  return {combination_of(call.function),
           dtype_of(call.type),
           call.dst,
           operand_of(call.src),

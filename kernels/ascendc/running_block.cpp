@@ -160,7 +160,8 @@ void RunningBlock::before_access(const void* caller, std::uint64_t address, std:
     if (!is_chip_address(address)) {
       if (stack_top_ - address < 2 * stack_bytes) refuse_stack();
       block.refuse(writes ? "a store" : "a load", "{:#x} is {}, which cores cannot reach", address,
-                   address < mib ? "a null pointer" : "host memory");
+                   address < mib ? "a null pointer, or an offset that is not from GetPhyAddr"
+                                 : "host memory");
     }
     writes ? pointers_.before_store(address, bytes) : pointers_.before_load(address, bytes);
   });

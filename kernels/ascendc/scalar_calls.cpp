@@ -24,7 +24,6 @@ std::uint64_t register_value(Block& block, Register which) {
 
 void change(Block& block, Setting which, std::uint64_t first, std::uint64_t second) {
   Modes& modes = block.modes;
-  const auto function = static_cast<Function>(first);
   switch (which) {
     case Setting::mask: modes.mask = {first, second}; return;
     case Setting::mask_counts: modes.mask_counts = first != 0; return;
@@ -35,9 +34,7 @@ void change(Block& block, Setting which, std::uint64_t first, std::uint64_t seco
     case Setting::workspace: block.setup.workspace = first; return;
     case Setting::atomic:
       modes.atomic = {dtype_of(static_cast<Type>(second)),
-                      function == Function::add       ? isa::Arithmetic::add
-                      : function == Function::maximum ? isa::Arithmetic::maximum
-                                                      : isa::Arithmetic::minimum};
+                      combination_of(static_cast<Function>(first))};
       break;
     case Setting::atomic_type:
       if (modes.atomic.dtype) modes.atomic.dtype = dtype_of(static_cast<Type>(first));
@@ -97,8 +94,10 @@ void set(Setting which, std::uint64_t first, std::uint64_t second) noexcept {
   NPUSIM_SERVE(address, change(block, which, first, second));
 }
 
-std::uint64_t read_scalar(std::uint64_t address, std::uint32_t bytes) noexcept {
-  NPUSIM_SERVE(address, return read_element(block, address, bytes));
+std::uint64_t read_scalar(std::uint64_t address, std::uint32_t bytes,
+                          std::uint32_t buffer) noexcept {
+  NPUSIM_SERVE(address, require_in_buffer(block, "GetValue", address, bytes, buffer);
+               return read_element(block, address, bytes));
 }
 void write_scalar(std::uint64_t address, std::uint32_t bytes, std::uint64_t bits,
                   std::uint32_t buffer) noexcept {

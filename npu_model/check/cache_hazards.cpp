@@ -28,6 +28,9 @@ void CacheHazards::access(const Operation& operation, const isa::Access& access,
       const auto& [first_write, mask] = at->second;
       const bool own = first_write.actor == record.actor;
       if (own && cached) continue;
+      const bool follows = own || stamp.covers(*first_write.actor, first_write.position);
+      // A line that has gone back only by luck still counts. The history refuses a read that races.
+      if (follows ? mask == 0 : !access.write) continue;
       if (!own && access.write) refuse_shared_line(at->first, first_write);
       const std::uint64_t first = std::max(begin, raw(at->first));
       const std::uint64_t count = std::min(end, raw(at->first) + isa::cache_line_bytes) - first;
@@ -40,8 +43,11 @@ void CacheHazards::access(const Operation& operation, const isa::Access& access,
   });
   if (!cached || !access.write) return;
   const DeviceAddress line = CachedLine::start_of(access.address);
-  const auto [entry, is_new] = dirty_.try_emplace(line, DirtyLine{record});
-  if (is_new) refuse_other_writers(line, stamp);
+  const auto entry = dirty_.try_emplace(line).first;
+  if (entry->second.mask == 0) {
+    entry->second.first_write = record;
+    refuse_other_writers(line, stamp);
+  }
   entry->second.mask |= CachedLine::mask_of(access.address, access.bytes);
 }
 
@@ -77,12 +83,13 @@ void CacheHazards::read(const CachedLine& line, std::uint64_t mask) const {
 }
 
 void CacheHazards::written_back(const CachedLine& line) {
-  const auto dirty = dirty_.extract(line.address);
+  DirtyLine& dirty = dirty_.at(line.address);
+  dirty.mask = 0;
   if (const auto stale = find_stale(line, ~std::uint64_t{0})) {
     fail(
         "missing DataCacheCleanAndInvalid: the cache line that {} wrote goes back whole, over what "
         "has reached GM {:#x} since",
-        describe(dirty.mapped().first_write), *stale);
+        describe(dirty.first_write), *stale);
   }
 }
 

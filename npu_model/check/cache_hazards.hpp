@@ -20,12 +20,15 @@ class CacheHazards {
               const Timestamp& stamp);
   void read(const CachedLine& line, std::uint64_t mask) const;
   void written_back(const CachedLine& line);
+  void forget_clean_lines() {
+    std::erase_if(dirty_, [](const auto& entry) { return entry.second.mask == 0; });
+  }
   void clear() { dirty_.clear(); }
 
  private:
   struct DirtyLine {
     AccessRecord first_write;
-    std::uint64_t mask = 0;
+    std::uint64_t mask = 0;  // 0 once it has gone back
   };
 
   void refuse_other_writers(DeviceAddress line, const Timestamp& stamp);

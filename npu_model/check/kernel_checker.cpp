@@ -55,13 +55,7 @@ void KernelChecker::guard(std::uint32_t stream, std::uint64_t task, const SpareB
 }
 
 std::optional<std::string> KernelChecker::last_writer(DeviceAddress address) {
-  std::optional<std::string> writer;
-  history_.for_each_last_write(raw(address), raw(address) + 1,
-                               [&](std::uint64_t, std::uint64_t, const AccessRecord& write, bool) {
-                                 if (!writer && !write.instruction.empty())
-                                   writer = describe(write);
-                               });
-  return writer;
+  return history_.last_writer(raw(address));
 }
 
 void KernelChecker::doorbell_rang(std::uint32_t stream, std::uint64_t tasks_written) {
@@ -79,6 +73,7 @@ void KernelChecker::event_passed(const TaskRecord& task, const abi::TaskDescript
 
 void KernelChecker::task_finished(const TaskRecord& task) {
   tasks_.finished(task.stream);
+  caches_.forget_clean_lines();
   read_ahead_of_tasks_ = read_ahead_of_tasks_ && !tasks_.all_finished();
   copies_[task.stream] = {};
   guards_.erase({task.stream, task.task});
@@ -119,33 +114,9 @@ void KernelChecker::copy_started(const TaskRecord& task, const abi::CopyItem& it
   ++stamp.own.front();
   access_in_bulk(item.src, static_cast<std::int64_t>(item.bytes), false, stamp);
   access_in_bulk(item.dst, static_cast<std::int64_t>(item.bytes), true, stamp);
-  if (stores_spill_ && item.bytes > 0 && memory_.at(item.dst, 1).on_host()) {
-    check_download(item.src, static_cast<std::int64_t>(item.bytes));
+  if (item.bytes > 0 && memory_.at(item.dst, 1).on_host()) {
+    downloads_.check(item.src, static_cast<std::int64_t>(item.bytes));
   }
-}
-
-void KernelChecker::check_download(DeviceAddress address, std::int64_t bytes) {
-  if (memory_.at(address, bytes).on_host()) return;
-  if (const auto spilt = history_.find_spilt(raw(address), raw(address + bytes))) {
-    fail(ErrorCode::vector_core_exception,
-         "the host downloads GM {:#x}, where {} stored bytes that were never written", *spilt,
-         last_writer(DeviceAddress{*spilt}).value_or("a kernel"));
-  }
-  const std::uint64_t end = raw(address + bytes);
-  std::uint64_t gap = end;
-  history_.for_each_unwritten(
-      raw(address), end, [&](std::uint64_t from, std::uint64_t) { gap = std::min(gap, from); });
-  if (gap == end || gap == raw(address)) return;
-  const std::optional<std::string> writer = last_writer(DeviceAddress{gap - 1});
-  if (!writer) return;
-  const std::string words =
-      fmt::format("the host downloads GM {:#x}, which was never written; {} stops just before it",
-                  gap, *writer);
-  // A result may well be shorter than its buffer, but hardly by just its last, partial block.
-  if (bytes % isa::block_bytes != 0 && gap == end - bytes % isa::block_bytes) {
-    fail(ErrorCode::vector_core_exception, "{}, as a DataCopy rounds its count down", words);
-  }
-  if (end - gap >= isa::block_bytes && !std::exchange(has_warned_of_gap_, true)) log_warning(words);
 }
 
 void KernelChecker::cpu_started(const TaskRecord& task, const abi::CpuCopy& copy) {
@@ -197,6 +168,11 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
     signals_sent_[{core.number, signal->mode, signal->id}].push_back(
         block.order.stamp_after(operation.pipe));
   }
+  if (const auto* move = std::get_if<isa::Store>(&operation.instruction);
+      move != nullptr && move->dropped_bytes > 0) {
+    downloads_.note_dropped_tail(*move, operation.where,
+                                 *block.order.stamp_of(operation.pipe).actor);
+  }
   // Only its last look counts, which it takes when it is released.
   if (std::holds_alternative<isa::PollSlots>(operation.instruction)) return;
 
@@ -220,8 +196,6 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
   // Before the store enters the history, since an atomic add needs an earlier write.
   if (stamp) block.unwritten.follow(operation);
   if (!store) return;
-  if (const auto* move = std::get_if<isa::Store>(&operation.instruction))
-    stores_spill_ |= move->spills;
   refuse_spare_bytes(*block.task, *store);
   access_from_core(block, operation, *store);
 }

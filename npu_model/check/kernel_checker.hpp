@@ -14,6 +14,7 @@
 
 #include "npu_model/check/buffer_hazards.hpp"
 #include "npu_model/check/cache_hazards.hpp"
+#include "npu_model/check/downloads.hpp"
 #include "npu_model/check/happens_before.hpp"
 #include "npu_model/check/task_order.hpp"
 #include "npu_model/check/unwritten_bytes.hpp"
@@ -75,7 +76,6 @@ class KernelChecker final : public ChipObserver {
                       const Timestamp& stamp);
   void access_from_core(const Block& block, const Operation& operation, const isa::Access& access);
   void access_memory(const isa::Access& access, AccessRecord record, const Timestamp& stamp);
-  void check_download(DeviceAddress address, std::int64_t bytes);
   static void take_signal(Block& block, int id, const std::shared_ptr<const Meeting>& meeting);
   void refuse_spare_bytes(const TaskRecord& task, const isa::Access& write) const;
 
@@ -84,9 +84,8 @@ class KernelChecker final : public ChipObserver {
   MemoryMap& memory_;
   MemoryHistory history_;
   CacheHazards caches_{memory_, history_};
+  Downloads downloads_{memory_, history_};
   TaskOrder tasks_;
-  bool stores_spill_ = false;  // so only a download shows what a result lacks
-  bool has_warned_of_gap_ = false;
   bool halted_ = false;
   // The host has read a tensor, and tasks that may write it have yet to run.
   bool read_ahead_of_tasks_ = false;

@@ -75,6 +75,15 @@ void MemoryHistory::access(const isa::Access& access, const AccessRecord& record
                  [&](std::uint64_t begin, std::uint64_t end) { phases.update(begin, end, enter); });
 }
 
+std::optional<std::string> MemoryHistory::last_writer(std::uint64_t address) {
+  std::optional<std::string> writer;
+  for_each_last_write(address, address + 1,
+                      [&](std::uint64_t, std::uint64_t, const AccessRecord& write, bool) {
+                        if (!writer && !write.instruction.empty()) writer = describe(write);
+                      });
+  return writer;
+}
+
 bool MemoryHistory::last_writes_precede(std::uint64_t begin, std::uint64_t end,
                                         const Timestamp& stamp) {
   bool precede = true;
@@ -92,10 +101,11 @@ void MemoryHistory::set_worth(std::uint64_t begin, std::uint64_t end, Worth wort
   if (worth != Worth::value || !map.empty()) map.update(begin, end, [&](auto...) { return worth; });
 }
 
-std::optional<std::uint64_t> MemoryHistory::find_spilt(std::uint64_t begin, std::uint64_t end) {
+std::optional<std::uint64_t> MemoryHistory::find(Worth wanted, std::uint64_t begin,
+                                                 std::uint64_t end) {
   std::optional<std::uint64_t> found;
   shadow_at(begin).worth.for_each(begin, end, [&](std::uint64_t from, std::uint64_t, Worth worth) {
-    if (worth == Worth::spilt && !found) found = from;
+    if (worth == wanted && !found) found = from;
   });
   return found;
 }

@@ -22,6 +22,7 @@ enum class Worth : std::uint8_t {
   value,
   put_back,  // what the byte held, which was no value
   spilt,     // other bytes that had none
+  padding,   // likewise, but only the rest of a block that starts with values
 };
 
 // Ranges run from `begin` to before `end`, within one allocation.
@@ -45,6 +46,8 @@ class MemoryHistory {
         });
   }
 
+  // Described, if it is an instruction.
+  std::optional<std::string> last_writer(std::uint64_t address);
   bool last_writes_precede(std::uint64_t begin, std::uint64_t end, const Timestamp& stamp);
 
   // Calls visit(begin, end) for the pieces that have no value, in no particular order.
@@ -61,7 +64,7 @@ class MemoryHistory {
     });
   }
   void set_worth(std::uint64_t begin, std::uint64_t end, Worth worth);
-  std::optional<std::uint64_t> find_spilt(std::uint64_t begin, std::uint64_t end);
+  std::optional<std::uint64_t> find(Worth wanted, std::uint64_t begin, std::uint64_t end);
 
   // These two keep only which bytes have a value.
   void settle(std::uint64_t begin, std::uint64_t end);

@@ -115,11 +115,23 @@ void follow_lanes(const auto& operands, std::byte* ub) {
   });
 }
 
+// Bit operations mostly combine comparisons, of whose bits only some may have a value.
+void follow_bits(const auto& operands, std::byte* ub) {
+  for_each_enabled(operands, [&](const auto& at, std::int64_t bytes) {
+    for (std::byte* byte = ub; byte < ub + bytes; ++byte) {
+      std::byte mark = has_value;
+      for (const Operand& source : operands.sources) mark |= byte[at(source)];
+      byte[at(operands.dst)] = mark;
+    }
+  });
+}
+
 // Kernels clear a buffer by x - x or x & ~x, which is 0 whatever x holds, unless it is a float.
-bool cancels(const Binary& i, const std::optional<Unary>& last_not) {
+bool cancels(const Binary& i, const std::optional<Unary>& last_not, const std::byte* ub) {
   if (i.operation == Arithmetic::subtract) return i.left == i.right && !is_float(i.dtype);
   if (i.operation != Arithmetic::bit_and || !last_not || last_not->lanes != i.lanes) return false;
   const auto [to, from] = std::pair(last_not->dst, last_not->src);
+  if (ub[to.address] != ub[from.address]) return false;  // a move has written one of them since
   return to != from && ((i.left == to && i.right == from) || (i.left == from && i.right == to));
 }
 
@@ -148,8 +160,16 @@ void UnwrittenBytes::follow(const Operation& operation) {
           [&](const Reduce& i) { follow_reduce(i, ub); },
           [&](const WholeReduce& i) { follow_reduce(i.in_full(), ub); },
           [&](const Binary& i) {
-            if (!cancels(i, last_not_)) return follow_lanes(i.operands(), ub);
-            follow_lanes(LaneOperands<0>{i.dst, {}, i.lanes, element_bytes(i.dtype)}, ub);
+            if (cancels(i, last_not_, ub)) {
+              return follow_lanes(LaneOperands<0>{i.dst, {}, i.lanes, element_bytes(i.dtype)}, ub);
+            }
+            const bool by_bits =
+                i.operation == Arithmetic::bit_and || i.operation == Arithmetic::bit_or;
+            by_bits ? follow_bits(i.operands(), ub) : follow_lanes(i.operands(), ub);
+          },
+          [&](const Unary& i) {
+            i.function == UnaryFunction::bit_not ? follow_bits(i.operands(), ub)
+                                                 : follow_lanes(i.operands(), ub);
           },
           [&](const LaneWise auto& i) { follow_lanes(i.operands(), ub); },
           // Those that only move bytes move their marks in the same way.
@@ -255,6 +275,10 @@ void UnwrittenBytes::spill(const std::byte* marks, std::uint64_t begin, std::uin
     for (std::uint64_t from = begin, to = begin; from < end; from = to) {
       while (to < end && worth_of(to) == worth_of(from)) ++to;
       history_.set_worth(from, to, worth_of(from));
+      const std::uint64_t block_end = std::min(end, begin + round_up(from - begin, block_bytes));
+      if (worth_of(from) == Worth::spilt && from < block_end && block_end <= to) {
+        history_.set_worth(from, block_end, Worth::padding);
+      }
     }
   }
   for (const ByteRange& range : lacking) history_.set_worth(range.begin, range.end, Worth::spilt);
@@ -263,18 +287,23 @@ void UnwrittenBytes::spill(const std::byte* marks, std::uint64_t begin, std::uin
 // For instructions that use all that they read, and give a value to all that they write. One that
 // `adds` to its destination reads that too.
 void UnwrittenBytes::follow_strictly(const Operation& operation, bool adds) {
+  // Compiled code reads whole words and structs, and may go on to use only a part.
+  const auto* read = std::get_if<ScalarRead>(&operation.instruction);
+  const bool part_will_do = read != nullptr && read->cached;
+  const auto has_part = [&](std::byte mark) {
+    // Unless a load has brought marks of addresses, the others are those of bits.
+    return mark == has_value || (mark != fresh_buffer && last_unwritten_load_.empty());
+  };
   for_each_access(operation.instruction, marks_.staging(), [&](const Access& access) {
     const bool reads = !access.write || adds;
     access.for_each_segment([&](std::uint64_t address) {
       if (access.space == Space::gm) {
-        if (reads) require_value(address, address + access.bytes);
+        if (reads) require_value(address, address + (part_will_do ? 1 : access.bytes));
         if (access.write) history_.set_worth(address, address + access.bytes, Worth::value);
         return;
       }
       std::byte* marks = marks_.data(access.space) + address;
-      // Compiled code reads whole words and structs, and may go on to use only a part.
-      const auto* read = std::get_if<ScalarRead>(&operation.instruction);
-      if (read && read->cached && std::count(marks, marks + access.bytes, has_value) > 0) return;
+      if (part_will_do && std::any_of(marks, marks + access.bytes, has_part)) return;
       if (reads && !all_have_values(marks, access.bytes)) {
         const std::byte* worst = std::max_element(marks, marks + access.bytes);
         refuse(*worst,
@@ -292,7 +321,7 @@ void UnwrittenBytes::require_value(std::uint64_t begin, std::uint64_t end) const
 }
 
 void UnwrittenBytes::refuse(std::byte mark, const std::string& use) const {
-  if (mark == fresh_buffer) {
+  if (mark == fresh_buffer || last_unwritten_load_.empty()) {
     fail("{} comes from a part of a buffer that was never written, or whose write no flag awaits",
          use);
   }

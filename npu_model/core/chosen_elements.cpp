@@ -21,6 +21,9 @@ void gather_elements(const Gather gather, const std::byte* offsets_ub, std::byte
       fail("offset {} is {}: not an element among the {} bytes of the source", i,
            std::uint64_t{offset}, gather.src_bytes);
     }
+    if (std::uint64_t{gather.src} + offset - gather.dst < i * Size) {
+      fail("this instruction cannot work in place: offset {} points at one of its results", i);
+    }
     std::memmove(ub + gather.dst + i * Size, ub + gather.src + offset, Size);
   }
 }
@@ -43,6 +46,7 @@ bool settle_lengths(Instruction& instruction, const std::byte* ub) {
       std::memcpy(&offset, ub + gather->offsets + n * sizeof(offset), sizeof(offset));
       const std::uint32_t end = std::max(offset, offset + gather->element_bytes);
       gather->src_bytes = std::max(gather->src_bytes, end);
+      gather->least_offset = n == 0 ? offset : std::min(gather->least_offset, offset);
     }
     return true;
   }

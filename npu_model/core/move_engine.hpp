@@ -75,7 +75,7 @@ class MoveEngine : public TimedModule {
     if (move.reads_arguments) return RequestKind::argument_read;
     if (std::holds_alternative<isa::LoadMatrix>(instruction)) return RequestKind::matrix_load;
     const auto* load = std::get_if<isa::Load>(&instruction);
-    return load && load->bursts.bypasses_l2 ? RequestKind::passing_read : RequestKind::load;
+    return load && load->bursts.bypasses_l2 ? RequestKind::passing_load : RequestKind::load;
   }
 
   virtual void answered(Cycles at) = 0;

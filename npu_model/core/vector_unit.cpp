@@ -310,7 +310,8 @@ Occupancy reading_occupancy(const LaneFields& fields, const Chip& chip) {
                         fields.lane_bytes, chip);
 }
 
-void check_limits(const MultiplyAdd& i, const Chip& /*any*/) {
+void check_limits(const MultiplyAdd& i, const Chip& chip) {
+  check_overflow_mode(i.overflows_to_infinity, chip);
   check_operation(is_vector_float(i.to), i.to);
   check_operation(i.from == i.to || i.from == DType::float16, i.from);
 }
@@ -336,8 +337,9 @@ void execute(const MultiplyAdd& i, std::byte* ub) {
       const double right = i.number ? *i.number : value(i.from, at(fields.sources()[1]));
       const double old = value(i.to, at(fields.dst()));
       const double result = i.scales_dst ? left * old + right : left * right + old;
-      convert_elements(DType::float64, i.to, reinterpret_cast<const std::byte*>(&result),
-                       at(fields.dst()), 1, {.overflows_to_infinity = i.to == DType::float32});
+      convert_elements(
+          DType::float64, i.to, reinterpret_cast<const std::byte*>(&result), at(fields.dst()), 1,
+          {.overflows_to_infinity = i.overflows_to_infinity || i.to == DType::float32});
     }
   });
 }
@@ -386,7 +388,9 @@ void check_limits(const GatherMask& i, const Chip& /*any*/) {
          std::max({i.repeats, i.src_repeat_stride, i.src_block_stride}), 0, max_stride);
   if (i.repeats == 0 || i.dst == i.src) return;
   const std::int64_t last = (i.repeats - 1) * block_bytes * i.src_repeat_stride;
-  check_apart(i.src, last + i.read_bytes(), i.dst, i.kept() * i.element_bytes);
+  const std::int64_t gaps =
+      (i.read_bytes() - 1) / block_bytes * (std::int64_t{i.src_block_stride} - 1);
+  check_apart(i.src, last + gaps * block_bytes + i.read_bytes(), i.dst, i.kept() * i.element_bytes);
 }
 // It reads 128 bytes in a cycle.
 Occupancy occupancy(const GatherMask& i, const Chip& /*any*/) {

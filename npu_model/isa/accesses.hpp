@@ -142,7 +142,7 @@ class AccessLister {
   void operator()(const Gather& i) const {
     if (i.count == 0) return;
     add({Space::ub, reads, i.offsets, std::int64_t{i.count} * 4});
-    add({Space::ub, reads, i.src, i.src_bytes});
+    add({Space::ub, reads, std::uint64_t{i.src} + i.least_offset, i.src_bytes - i.least_offset});
     add({Space::ub, writes, i.dst, std::int64_t{i.count} * i.element_bytes});
   }
   void operator()(const TransposeTile& i) const {

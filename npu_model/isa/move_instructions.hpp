@@ -90,6 +90,9 @@ struct Store {
   // It may store bytes that were never written, as a rounded-up tail does. The checker then
   // objects only when the scalar unit or the host reads them.
   bool spills = false;
+  // What the kernel asked for beyond its one burst. The checker objects if the host finds it
+  // unwritten.
+  std::uint8_t dropped_bytes = 0;
 
   std::int64_t local_pitch_bytes() const {
     return round_up(bursts.bytes, block_bytes) + bursts.local_gap_blocks * block_bytes;

@@ -109,7 +109,7 @@ struct BlockBroadcast {
 };
 
 // Element i of `dst` is the one at `src` plus the i-th uint32 byte offset of `offsets`. Offsets
-// are multiples of the element size and stay below `src_bytes`. Not in place, unless `open_ended`.
+// are multiples of the element size and stay below `src_bytes`. Not in place.
 struct Gather {
   static Opcode opcode() { return {"Gather", Pipe::vector}; }
   LocalAddress dst = 0;
@@ -118,8 +118,9 @@ struct Gather {
   LocalAddress offsets = 0;
   std::uint32_t count = 0;
   std::uint8_t element_bytes = 2;  // 2 or 4
-  // The core sets `src_bytes` from the largest offset, and `src` may be any element.
+  // The core sets `src_bytes` and `least_offset` from the offsets, and `src` may be any element.
   bool open_ended = false;
+  std::uint32_t least_offset = 0;
 };
 
 // vtranspose: one dense 16x16 tile of 16-bit elements, in place if wished.
@@ -223,6 +224,7 @@ struct MultiplyAdd {
   bool scales_dst = false;
   std::optional<double> number;  // in place of `right`
   std::optional<Repeats> repeats;
+  bool overflows_to_infinity = false;  // as for Binary
 };
 
 enum class UnaryFunction : std::uint8_t {

@@ -15,7 +15,8 @@ constexpr bool is_scalar(RequestKind kind) {
 }
 
 constexpr bool is_core_load(RequestKind kind) {
-  return kind == RequestKind::load || kind == RequestKind::matrix_load;
+  return kind == RequestKind::load || kind == RequestKind::matrix_load ||
+         kind == RequestKind::passing_load;
 }
 
 std::uint32_t line_of(std::uint64_t address, int line_bits) {
@@ -121,8 +122,9 @@ template <RequestKind Kind>
 L2Cache::Tally L2Cache::look_up(std::span<const MemoryRequest> requests, int initiator,
                                 Cycles now) {
   constexpr bool write = is_write(Kind);
-  constexpr bool allocates =
-      Kind != RequestKind::passing_read && Kind != RequestKind::passing_write;
+  constexpr bool allocates = Kind != RequestKind::passing_load &&
+                             Kind != RequestKind::passing_read &&
+                             Kind != RequestKind::passing_write;
   Tally tally = occupy_slices<Kind>(requests, initiator, now);
   const std::uint64_t sector_mask = (std::uint64_t{1} << sector_bits_) - 1;
   const int line_bits = line_bits_;
@@ -236,6 +238,7 @@ std::optional<Cycles> L2Cache::serve_tensor_data(const Chunk& chunk, Cycles now)
       case store: return look_up<store>(chunk.requests, initiator, now);
       case scalar_read: return look_up<scalar_read>(chunk.requests, initiator, now);
       case scalar_write: return look_up<scalar_write>(chunk.requests, initiator, now);
+      case passing_load: return look_up<passing_load>(chunk.requests, initiator, now);
       case passing_read: return look_up<passing_read>(chunk.requests, initiator, now);
       case passing_write: return look_up<passing_write>(chunk.requests, initiator, now);
       case load:

@@ -19,7 +19,9 @@ enum class RequestKind : std::uint8_t {
   store,
   scalar_read,
   scalar_write,
-  // The DMA engine's requests, and moves that bypass L2, use its lines and bring none in.
+  // These use the lines that L2 holds, and bring none in: a core's load that bypasses it, the DMA
+  // engine's read, and a write of either.
+  passing_load,
   passing_read,
   passing_write,
   // What every core of a launch reads. These lines are always in L2.

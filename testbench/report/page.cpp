@@ -25,8 +25,8 @@ HtmlPage::HtmlPage(std::string_view title, std::string_view subtitle)
     : title_(escape_markup(title)),
       body_(fmt::format("<header>{}{}</header>\n", element("h1", title), element("p", subtitle))) {}
 
-void HtmlPage::verdict(const std::vector<std::string>& sentences) {
-  body_ += R"(<section class="verdict">)";
+void HtmlPage::verdict(const std::vector<std::string>& sentences, bool is_failure) {
+  body_ += fmt::format(R"(<section class="verdict{}">)", is_failure ? " failure" : "");
   for (const std::string& sentence : sentences) body_ += element("p", sentence);
   body_ += "</section>\n";
 }

@@ -20,7 +20,7 @@ class HtmlPage {
   HtmlPage(std::string_view title, std::string_view subtitle);
 
   // The conclusion, set off from the rest. Its first sentence is the headline.
-  void verdict(const std::vector<std::string>& sentences);
+  void verdict(const std::vector<std::string>& sentences, bool is_failure = false);
   void key_figures(const std::vector<KeyFigure>& figures);
   void heading(std::string_view text);
   void paragraph(std::string_view text);

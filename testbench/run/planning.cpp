@@ -132,6 +132,10 @@ PlannedCase plan_entries(const Case& item, Sequence sequence, const Chip& chip, 
     planned.first_steps.push_back(result.plan.steps.size());
     add_steps(result, entry, planned.plans.back());
   }
+  // The case's file is then the reference.
+  if (!item.expect_path.empty() && role_of(planned.sequence.entries.back()) == Role::timed_op) {
+    result.origins.back().role = Role::op;
+  }
   if (planned.plans.size() == 1) {
     result.plan.base = planned.plans.front().base;
   } else {

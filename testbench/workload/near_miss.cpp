@@ -106,6 +106,7 @@ bool is_near_miss(std::string_view key, std::string_view meant) {
   const std::string plain = plain_key(key);
   if (is_listed(sure_synonyms, plain, meant)) return true;
   const std::string target = plain_key(meant);
+  if (plain == "attr" + target) return true;  // a project's attribute that needs no prefix
   // Two edits turn "to_dtype" into "kv_dtype", and one turns "l2" into "l1".
   const std::size_t most_edits = target.size() > 12 ? 2 : target.size() > 2 ? 1 : 0;
   return plain.size() <= target.size() + most_edits && edit_distance(plain, target) <= most_edits &&

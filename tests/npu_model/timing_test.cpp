@@ -78,6 +78,20 @@ TEST_F(Timing, ALoadThatBypassesL2LeavesNoLineThere) {
   EXPECT_EQ(busy(passing), 16 + 200 + 100);
 }
 
+TEST_F(Timing, LoadsThatBypassL2StillTakeTurnsAtALineThatItHolds) {
+  warm();
+  const auto cycles = [&](bool bypasses_l2, std::int64_t bytes_apart) {
+    const auto kernel = [&](Core& core) {
+      const DeviceAddress line = data_ + core.block().index * bytes_apart;
+      for (int n = 0; n < 200; ++n)
+        core.issue(Load{0, line, {.bytes = 32, .bypasses_l2 = bypasses_l2}});
+    };
+    return host_->run(host_->task(kernel, 4)).l2_busy_cycles;
+  };
+  EXPECT_EQ(cycles(true, 0), cycles(false, 0));
+  EXPECT_GT(cycles(true, 0), cycles(true, 512));
+}
+
 TEST_F(Timing, OnAnIdleChipAStoreDisplacesNoDirtyLine) {
   EXPECT_EQ(stream(1, true).writes.hbm_bytes, mib);
   host_.emplace(round_chip(), DeviceOptions{.timing_only = true, .idle_chip = true});

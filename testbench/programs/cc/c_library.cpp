@@ -1,6 +1,7 @@
 #include "testbench/programs/cc/c_library.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/error.hpp"
@@ -16,11 +17,10 @@ std::string_view plain_name(std::string_view name) {
 
 }  // namespace
 
-std::string_view hook_for(std::string_view name) {
+std::string hook_for(std::string_view name) {
+  constexpr std::array hooked{"memcpy", "memmove", "memset", "memcmp"};
   name = plain_name(name);
-  if (name == "memcpy" || name == "memmove") return "npusim_memmove";
-  if (name == "memcmp") return "npusim_memcmp";
-  return name == "memset" ? "npusim_memset" : "";
+  return std::ranges::count(hooked, name) > 0 ? fmt::format("npusim_{}", name) : "";
 }
 
 void refuse_unhooked_calls(std::string_view text, std::span<const std::string_view> tokens) {
@@ -30,6 +30,7 @@ void refuse_unhooked_calls(std::string_view text, std::span<const std::string_vi
       "frexpf",  "memchr",  "mempcpy", "modf",     "modff",   "qsort",   "sincos", "sincosf",
       "sprintf", "sscanf",  "strcat",  "snprintf", "strchr",  "strcmp",  "strcpy", "strlen",
       "strncat", "strncmp", "strncpy", "strnlen",  "strrchr", "strstr",  "strtol", "va_start"};
+  std::vector<std::string_view> called;
   bool is_on_device = false;
   int depth = 0;
   for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
@@ -41,12 +42,19 @@ void refuse_unhooked_calls(std::string_view text, std::span<const std::string_vi
     // A constructor's initialisers may have braces too.
     if (depth == 0 && (token == ";" || (token == "}" && next != "," && next != "{"))) {
       is_on_device = false;
-    } else if (depth == 0 && next == "(") {
+    } else if (token == "new" && tokens[at - 1] != "operator") {
+      // A function's result would go straight into place.
+      fail("{}: npusim lacks `new` in a kernel; assign the value", place_of(text, token));
+    } else if (next == "(" && depth == 0) {
       unhooked.erase(token);  // the kernel has its own
-    } else if (next == "(" && unhooked.contains(plain_name(token))) {
-      fail("{}: a kernel cannot call {}, which is in the host's C library", place_of(text, token),
-           plain_name(token));
+    } else if (next == "(") {
+      called.push_back(token);
     }
+  }
+  for (const std::string_view name : called) {
+    if (!unhooked.contains(plain_name(name))) continue;
+    fail("{}: a kernel cannot call {}, which is in the host's C library", place_of(text, name),
+         plain_name(name));
   }
 }
 

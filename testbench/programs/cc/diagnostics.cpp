@@ -44,10 +44,15 @@ std::vector<std::string> what_is_lacking(const std::string& messages) {
   say(R"('((?:[A-Z]|acl|__cube__|__BLOCK_LOCAL__)\w*)'(?: was not declared| does not name a| has not been declared))"
       R"(|implicit declaration of function '(acl\w+)')",
       "if {} is from Ascend C or AscendCL, npusim lacks it");
-  say(R"(fatal error: (\S+): No such file)",
+  say(R"(fatal error: (?!aclrtlaunch_)(\S+): No such file)",
       "if {} is one of the vendor's headers, npusim lacks it");
   say(R"(no matching function for call to '(?:AscendC::)?([A-Z]\w*)[<(].*AscendC::)",
       "if that is one of the vendor's forms of {}, npusim lacks it");
+  for (const std::string& header : names_in(messages, R"(fatal error: (aclrtlaunch_\w+\.h): No)")) {
+    sentences.push_back(header +
+                        " is made from an extern \"C\" kernel in the same command; in steps, use "
+                        "--launch-headers, and in CMake, ascendc_library");
+  }
   return sentences;
 }
 

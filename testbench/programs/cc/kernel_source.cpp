@@ -43,8 +43,8 @@ class Translator {
       } else if (at > 0 && is_triple(at, '<') && tokens_[at - 1] != "operator") {
         rewrite_launch(at);
         at += 2;
-      } else if (const std::string_view hook = hook_for(tokens_[at]); !hook.empty()) {
-        replace(at, 1, std::string(hook));
+      } else if (const std::string hook = hook_for(tokens_[at]); !hook.empty()) {
+        replace(at, 1, hook);
         needs_hooks = true;
       }
     }

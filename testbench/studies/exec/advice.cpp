@@ -28,7 +28,7 @@ class Adviser {
     if (kernel_.lines.empty()) return {};
     short_bursts();
     no_overlap();
-    idle_cores();
+    block_count();
     uneven_tail();
     bank_conflicts();
     scalar_work();
@@ -134,18 +134,24 @@ class Adviser {
 
   // More cores share the work, but not its ends, nor a memory that is full.
   // And each takes its turns at the code and the arguments.
-  void idle_cores() {
+  void block_count() {
     const auto used = static_cast<double>(record_.cores.size());
-    const double work = working() - ends();
-    if (is_memory_bound() || work <= 0) return;
+    const double work = std::max(working() - ends(), 0.0);
+    if (is_memory_bound()) return;
     const std::int64_t turns =
         1 + ceil_div(record_.cores.front().fetched_code_bytes, chip_.icache_fetch_bytes);
     const double start =
         cycles(std::max(chip_.firmware_dispatch_ns, chip_.l2_turn_ns * static_cast<double>(turns)));
-    const double best = std::min(std::round(std::sqrt(work * used / start)),
-                                 static_cast<double>(chip_.vector_cores));
-    if (best <= used) return;
-    add((work * (1 - used / best) - start * (best - used)) / duration(),
+    const double best = std::clamp(std::round(std::sqrt(work * used / start)), 1.0,
+                                   static_cast<double>(chip_.vector_cores));
+    const double saved = (work * (1 - used / best) - start * (best - used)) / duration();
+    if (best < used) {
+      return add(saved,
+                 "Too many blocks: starting {} cores takes longer than their work. Share it among "
+                 "about {}.",
+                 used, best);
+    }
+    add(saved,
         "Idle cores: it uses {} of the {} vector cores. Share the work among about {} blocks.",
         used, chip_.vector_cores, best);
   }
@@ -167,7 +173,10 @@ class Adviser {
             ? "Share the work out evenly, and not the whole remainder to one block"
             : fmt::format("Launch a multiple of {} blocks, not {}", chip_.vector_cores,
                           record_.blocks);
-    add((longest_ - mean_) / duration(),
+    // They also start apart, which even shares do not mend.
+    const double excess =
+        static_cast<double>(heaviest * std::ssize(record_.cores)) / static_cast<double>(all) - 1;
+    add(std::min(longest_ - mean_, working() * excess) / duration(),
         "An uneven tail: the busiest core works for {}, and the average one for {}. {}.",
         duration_text(longest_ / chip_.clock_mhz), duration_text(mean_ / chip_.clock_mhz), remedy);
   }
@@ -182,9 +191,19 @@ class Adviser {
   }
 
   void scalar_work() {
-    if (kernel_.longest.bound != Bound::scalar) return;
+    if (kernel_.longest.bound != Bound::scalar && busy(Pipe::scalar) < 0.75 * duration()) return;
     const auto work = [](const LineCounters& it) { return it.busy[isa::index_of(Pipe::scalar)]; };
     const LineCounters& worst = line_with_most(work);
+    const LineCounters& mover = line_with_most(&LineCounters::moved_bytes);
+    // A loop over elements makes many instructions for each tile that is moved.
+    if (worst.instructions < 16 * mover.instructions &&
+        mover.instructions >= 8 * kernel_.cores_used) {
+      return add((busy(Pipe::scalar) - busy(Pipe::vector)) / duration(),
+                 "Tiles too small: {} moves {} at a time, and the scalar unit spends {} of the "
+                 "time on the calls. Make tiles several times larger.",
+                 place_of(mover), format_bytes(mover.moved_bytes / mover.instructions),
+                 share_text(busy(Pipe::scalar) / duration()));
+    }
     add(share_of(work(worst)),
         "Scalar work: the scalar unit is the limit, and {} takes {} of the time. Use a vector call "
         "in place of a loop over elements, and fewer, larger calls.",

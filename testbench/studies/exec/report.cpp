@@ -135,11 +135,11 @@ double device_us(const ProgramRun& run) {
 
 std::string headline(const ProgramRun& run) {
   const std::size_t launches = launch_count(run);
-  return fmt::format("{} launch{} took {} on {}{}.", launches, launches == 1 ? "" : "es",
-                     duration_text(device_us(run)), run.request.chip.name,
-                     !run.faults.empty() ? ", and there was a fault"
-                     : run.request.check ? ", and --check found nothing"
-                                         : "");
+  if (launches == 0 && !run.faults.empty()) return "There was a fault before any launch ended.";
+  return fmt::format(
+      "{}{} launch{} took {} on {}{}.", run.faults.empty() ? "" : "There was a fault. ", launches,
+      launches == 1 ? "" : "es", duration_text(device_us(run)), run.request.chip.name,
+      run.faults.empty() && run.request.check ? ", and --check found nothing" : "");
 }
 
 BarChart line_chart(const KernelProfile& kernel, const Chip& chip) {
@@ -170,8 +170,7 @@ TimelineChart launch_chart(const ProgramRun& run) {
 
 constexpr std::string_view trust_note =
     "No measurement stands behind an unmeasured kernel itself; docs/accuracy.md says how near "
-    "other "
-    "Ascend C programs come.";
+    "other Ascend C programs come.";
 
 bool has_own_kernel(const ProgramRun& run) {
   return std::ranges::any_of(run.kernels,
@@ -218,7 +217,7 @@ std::string program_html(const ProgramRun& run) {
   Sentences verdict{headline(run)};
   append(verdict, run.faults);
   if (!run.kernels.empty()) append(verdict, advice_for(run.kernels.front(), chip));
-  page.verdict(verdict);
+  page.verdict(verdict, !run.faults.empty());
   page.table(kernel_table(run));
   if (has_own_kernel(run)) page.paragraph(trust_note);
   if (launch_count(run) > 1) page.chart(to_svg(launch_chart(run)));

@@ -403,11 +403,13 @@ TEST(HiddenRacesAtExit, AProgramThatNeverWaitsIsToldSo) {
   EXPECT_THAT(complaints(false), HasSubstr("missing synchronize"));
 }
 
-TEST_F(HiddenRaces, AnUnwrittenTailIsAFaultOnlyAfterAStoreThatMayRound) {
+TEST_F(HiddenRaces, AnUnwrittenTailIsAFaultOnlyIfAStoreDroppedIt) {
   EXPECT_THAT(host_report([&](bool bug) {
                 const Storage result = runtime.allocate(40);
                 launch(first, 1, [at = result.address(), bug](Core& core) {
-                  core.issue(Store{.dst = at, .bursts = bytes(32), .spills = bug});
+                  core.issue(Store{.dst = at,
+                                   .bursts = bytes(32),
+                                   .dropped_bytes = static_cast<std::uint8_t>(bug ? 8 : 0)});
                 });
                 first.copy(Storage::on_host(40), result);
               }),

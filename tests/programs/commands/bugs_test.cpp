@@ -54,6 +54,10 @@ TEST_F(Bugs, BadAddressesAndUnwrittenMemoryAreFound) {
   expect_found("next_element", "4 bytes past the end of the buffer");
   expect_found("long_store", "32 bytes past the end of the buffer");
   expect_found("dropped_tail", "rounds its count down");
+  expect_found("dropped_whole", "rounds its count down");
+  expect_found("no_value", "never written");
+  expect_found("next_value", "4 bytes past the end of the buffer");
+  expect_found("too_many_kept", "224 bytes past the end of the buffer");
   expect_found("misaligned_move", "not a multiple of 32 bytes");
   expect_found("misaligned_vector", "not a multiple of 32 bytes");
   expect_found("unwritten_buffer", "never written");
@@ -67,6 +71,7 @@ TEST_F(Bugs, BadAddressesAndUnwrittenMemoryAreFound) {
 TEST_F(Bugs, TheScalarCacheWritesBackWholeLines) {
   compile();
   expect_found("one_line", "two cores write one cache line");
+  expect_found("line_gone_back", "two cores write one cache line");
   expect_found("not_flushed", "missing DataCacheCleanAndInvalid");
   // Each core writes a 7, and the later line brings back the other's 0.
   EXPECT_EQ(shell("$N exec -- ./bugs one_line"), 0) << err_;
@@ -81,6 +86,8 @@ TEST_F(Bugs, WhatWouldStopTheChipNeedsNoCheck) {
   expect_found("recursion", "a stack overflow", "");
   expect_found("local_array", "past the end of a local array", "");
   expect_found("counting_moves", "1000 moves and vector calls", "--timeout 0.001");
+  expect_found("gather_in_place", "cannot work in place", "");
+  expect_found("atomic", "an atomic operation", "");
   expect_found("division", "the divisor is 0", "");
   expect_found("assertion", "x starts with a count", "");
   for (const char* loop : {"empty_loop", "polling", "moving_loop"})

@@ -30,7 +30,8 @@ TEST_F(Driver, ErrorsAreAtTheUsersLineAndSayWhatIsLacking) {
       "npusim lacks",
       "misspelt",
       "too many arguments",
-      "a kernel cannot call strlen"};
+      "a kernel cannot call strlen",
+      "npusim lacks `new`"};
   for (std::size_t i = 1; i <= messages.size(); ++i) {
     EXPECT_EQ(shell(fmt::format("$CC $IN/mistakes.asc -DMISTAKE={} -o program", i)), 1) << i;
     EXPECT_THAT(err_, names_line("mistakes.asc", std::to_string(i)));
@@ -44,11 +45,14 @@ TEST_F(Driver, TheCLibraryIsBarredOnlyToKernels) {
       #include "kernel_operator.h"
       struct Pair {
         __aicore__ Pair(char* text) : a{1}, b{2} { CALL; }
-        __aicore__ void declared();
+        __aicore__ int find() { return bsearch(); }
+        __aicore__ int bsearch();
         int on_host(char* text) { return std::strlen(text); }
         int a, b;
       };
       namespace own {
+      __aicore__ void memcpy(char*) {}
+      __aicore__ void memmove(char*) {}
       __aicore__ int strcmp(char* a, char* b) { return *a - *b; }
       extern "C" __global__ void __aicore__ kernel(char* text) { *text = strcmp(text, text); }
       })");

@@ -103,6 +103,8 @@ TEST_F(Exec, AdviceComesWithAFlawAndGoesWithIt) {
   EXPECT_THAT(advice_for("overlap", "No overlap"), HasSubstr("take turns"));
   EXPECT_THAT(advice_for("buffer", "No overlap"), HasSubstr("take turns"));
   EXPECT_THAT(advice_for("idle", "Idle cores"), HasSubstr("2 of the 48"));
+  EXPECT_THAT(advice_for("blocks", "Too many blocks"), HasSubstr("48 cores"));
+  EXPECT_THAT(advice_for("tiles", "Tiles too small"), names_line("flaws.asc", "tiles"));
   EXPECT_THAT(advice_for("tail", "An uneven tail"), HasSubstr("the busiest core"));
   EXPECT_THAT(advice_for("banks", "Bank conflicts"), names_line("flaws.asc", "banks"));
   EXPECT_THAT(advice_for("scalar", "Scalar work"), names_line("flaws.asc", "scalar"));

@@ -71,6 +71,10 @@ TEST_F(Projects, AProjectIsACaseAndCanBeSwept) {
   EXPECT_EQ(rows[0]["kernels"][0]["blocks"], 48);
   EXPECT_EQ(rows[1]["kernels"][0]["blocks"], 40);
 
+  write("prefix.jsonl", R"({"op": "Scale", "in": ["float32[64]"], "attr_factor": 2})");
+  EXPECT_NE(shell("./own run prefix.jsonl"), 0);
+  EXPECT_THAT(out_ + err_, HasSubstr("attr_factor"));
+
   write("bytes.jsonl", R"({"op": "Scale", "in": ["int8[64]"]})");
   EXPECT_NE(shell("./own run bytes.jsonl"), 0);
   EXPECT_THAT(out_ + err_, HasSubstr("no kernel for the types"));

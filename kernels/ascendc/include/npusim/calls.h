@@ -77,7 +77,8 @@ enum class Setting : std::uint8_t {
 void set(Setting which, std::uint64_t first, std::uint64_t second = 0) noexcept;
 
 // Addresses are in device memory, or from ub_window on.
-std::uint64_t read_scalar(std::uint64_t address, std::uint32_t bytes) noexcept;
+std::uint64_t read_scalar(std::uint64_t address, std::uint32_t bytes,
+                          std::uint32_t buffer = 0) noexcept;
 void write_scalar(std::uint64_t address, std::uint32_t bytes, std::uint64_t bits,
                   std::uint32_t buffer = 0) noexcept;
 // Synchronises as for a write, for an access that then goes through a reference.
@@ -126,6 +127,11 @@ std::int32_t count_in_queue(std::uint32_t queue, Holding what) noexcept;
 
 // ---- Moves ----
 
+struct Bypass {
+  bool in_loads = false;
+  bool in_stores = false;
+};
+
 struct Move {
   enum class Way : std::uint8_t { load, store, within };
   enum class Fill : std::uint8_t { given, register_value };
@@ -145,6 +151,7 @@ struct Move {
   std::uint32_t right_elements = 0;
   Fill fill = Fill::given;
   std::uint64_t fill_bits = 0;
+  std::uint8_t dropped_bytes = 0;  // as a count is rounded down
 };
 void move(Move call) noexcept;
 void fill_memory(std::uint64_t address, std::uint64_t count, std::uint32_t element_bytes,

@@ -26,6 +26,10 @@
 #define GM_ADDR uint8_t*
 #define likely(condition) (__builtin_expect(!!(condition), 1))
 #define unlikely(condition) (__builtin_expect(!!(condition), 0))
+#ifndef INFINITY
+#define INFINITY (__builtin_inff())
+#define NAN (__builtin_nanf(""))
+#endif
 
 // The API's wrappers vanish into the kernel, and add no basic block to those that it pays for.
 #define NPUSIM_INLINE [[gnu::always_inline]] inline
@@ -64,6 +68,9 @@ extern "C" {
 extern const std::int64_t block_idx __asm__("npusim_block_index");
 extern const std::int64_t block_num __asm__("npusim_block_count");
 }
+
+NPUSIM_INLINE std::int64_t get_block_idx() { return block_idx; }
+NPUSIM_INLINE std::int64_t get_block_num() { return block_num; }
 
 enum pipe_t { PIPE_S, PIPE_MTE2, PIPE_V, PIPE_MTE3, PIPE_ALL = 7 };
 enum event_t {

@@ -81,16 +81,17 @@ struct Lengths {
 template <class T>
 NPUSIM_INLINE Move move_of(const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<T>& src,
                            bool unaligned, Lengths of) {
-  return {Move::Way::load,   dst.piece.address, src.address(),   sizeof(T),
-          src.bypasses_l2(), unaligned,         of.length,       of.src_gap,
-          of.dst_gap,        of.count,          dst.piece.buffer};
+  return {Move::Way::load, dst.piece.address, src.address(), sizeof(T),  src.bypasses_l2().in_loads,
+          unaligned,       of.length,         of.src_gap,    of.dst_gap, of.count,
+          dst.piece.buffer};
 }
 template <class T>
 NPUSIM_INLINE Move move_of(const AscendC::GlobalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
                            bool unaligned, Lengths of) {
-  return {Move::Way::store,  dst.address(), src.piece.address, sizeof(T),
-          dst.bypasses_l2(), unaligned,     of.length,         of.src_gap,
-          of.dst_gap,        of.count,      src.piece.buffer};
+  return {
+      Move::Way::store, dst.address(), src.piece.address, sizeof(T),  dst.bypasses_l2().in_stores,
+      unaligned,        of.length,     of.src_gap,        of.dst_gap, of.count,
+      src.piece.buffer};
 }
 template <class T>
 NPUSIM_INLINE Move move_of(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
@@ -114,16 +115,18 @@ NPUSIM_INLINE void move_padded(Move call, const Pad& pad) {
 namespace AscendC {
 
 // A count is rounded down to whole blocks.
-#define NPUSIM_DATA_COPY(Dst, Src)                                                            \
-  template <class T>                                                                          \
-  NPUSIM_INLINE void DataCopy(const Dst<T>& dst, const Src<T>& src,                           \
-                              const DataCopyParams& params) {                                 \
-    calls::move(calls::move_of(dst, src, false, params));                                     \
-  }                                                                                           \
-  template <class T>                                                                          \
-  NPUSIM_INLINE void DataCopy(const Dst<T>& dst, const Src<T>& src, std::uint32_t count) {    \
-    const auto blocks = static_cast<std::uint32_t>(calls::bytes_of<T>(count) / ONE_BLK_SIZE); \
-    calls::move(calls::move_of(dst, src, false, DataCopyExtParams(1, blocks, 0, 0, 0)));      \
+#define NPUSIM_DATA_COPY(Dst, Src)                                                             \
+  template <class T>                                                                           \
+  NPUSIM_INLINE void DataCopy(const Dst<T>& dst, const Src<T>& src,                            \
+                              const DataCopyParams& params) {                                  \
+    calls::move(calls::move_of(dst, src, false, params));                                      \
+  }                                                                                            \
+  template <class T>                                                                           \
+  NPUSIM_INLINE void DataCopy(const Dst<T>& dst, const Src<T>& src, std::uint32_t count) {     \
+    const auto blocks = static_cast<std::uint32_t>(calls::bytes_of<T>(count) / ONE_BLK_SIZE);  \
+    calls::Move call = calls::move_of(dst, src, false, DataCopyExtParams(1, blocks, 0, 0, 0)); \
+    call.dropped_bytes = calls::bytes_of<T>(count) % ONE_BLK_SIZE;                             \
+    calls::move(call);                                                                         \
   }
 NPUSIM_DATA_COPY(LocalTensor, GlobalTensor)
 NPUSIM_DATA_COPY(GlobalTensor, LocalTensor)

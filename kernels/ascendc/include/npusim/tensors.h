@@ -108,9 +108,11 @@ class GlobalTensor {
     address_ = reinterpret_cast<std::uint64_t>(data);
     size_ = size;
   }
-  template <CacheRwMode = CacheRwMode::RW>
+  template <CacheRwMode Moves = CacheRwMode::RW>
   NPUSIM_INLINE void SetL2CacheHint(CacheMode mode) {
-    bypasses_l2_ = mode == CacheMode::CACHE_MODE_DISABLE;
+    const bool bypasses = mode == CacheMode::CACHE_MODE_DISABLE;
+    if constexpr (Moves != CacheRwMode::WRITE) bypasses_l2_.in_loads = bypasses;
+    if constexpr (Moves != CacheRwMode::READ) bypasses_l2_.in_stores = bypasses;
   }
 
   NPUSIM_INLINE GlobalTensor operator[](std::uint64_t offset) const {
@@ -146,7 +148,7 @@ class GlobalTensor {
   NPUSIM_INLINE std::uint64_t address(std::uint64_t offset = 0) const {
     return address_ + calls::bytes_of<T>(offset);
   }
-  NPUSIM_INLINE bool bypasses_l2() const { return bypasses_l2_; }
+  NPUSIM_INLINE calls::Bypass bypasses_l2() const { return bypasses_l2_; }
 
  private:
   template <class U>
@@ -154,7 +156,7 @@ class GlobalTensor {
 
   std::uint64_t address_ = 0;
   std::uint64_t size_ = 0;
-  bool bypasses_l2_ = false;
+  calls::Bypass bypasses_l2_;
 };
 
 template <class T>
@@ -190,7 +192,7 @@ class LocalTensor {
   }
 
   NPUSIM_INLINE T GetValue(std::uint32_t offset) const {
-    return calls::from_bits<T>(calls::read_scalar(GetPhyAddr(offset), sizeof(T)));
+    return calls::from_bits<T>(calls::read_scalar(GetPhyAddr(offset), sizeof(T), piece.buffer));
   }
   template <class U>
   NPUSIM_INLINE void SetValue(std::uint32_t offset, U value) const {

@@ -1,0 +1,52 @@
+#include "npu_model/check/downloads.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+
+namespace npusim::check {
+
+void Downloads::note_dropped_tail(const isa::Store& store, isa::Where where, const Actor& block) {
+  const DeviceAddress tail = store.dst + store.bursts.bytes;
+  const Allocation* allocation = memory_.find(tail);
+  if (allocation == nullptr || allocation->has_fill()) return;
+  dropped_[raw(tail) + store.dropped_bytes] = {
+      raw(tail), allocation->serial(),
+      fmt::format("the store at {} in {}", npusim::describe(where), block.name)};
+}
+
+void Downloads::check(DeviceAddress address, std::int64_t bytes) {
+  const Allocation& allocation = memory_.at(address, bytes);
+  if (allocation.on_host()) return;
+  const auto [begin, end] = std::pair(raw(address), raw(address + bytes));
+  if (const auto spilt = history_.find(Worth::spilt, begin, end)) {
+    fail(ErrorCode::vector_core_exception,
+         "the host downloads GM {:#x}, where {} stored bytes that were never written", *spilt,
+         history_.last_writer(*spilt).value_or("a kernel"));
+  }
+  std::uint64_t gap = end;
+  history_.for_each_unwritten(begin, end, [&](std::uint64_t from, std::uint64_t to) {
+    gap = std::min(gap, from);
+    for (auto at = dropped_.upper_bound(from); at != dropped_.end() && at->second.begin < to;
+         ++at) {
+      if (at->second.allocation != allocation.serial()) continue;
+      fail(
+          ErrorCode::vector_core_exception,
+          "the host downloads GM {:#x}, which was never written: {} stops before it, as a DataCopy "
+          "rounds its count down",
+          std::max(from, at->second.begin), at->second.store);
+    }
+  });
+  if (gap == end || gap == begin || has_warned_) return;
+  const std::optional<std::string> writer = history_.last_writer(gap - 1);
+  if (!writer) return;
+  const bool is_padding = history_.find(Worth::padding, gap, gap + 1).has_value();
+  const bool lacks_last_block = gap == end - bytes % isa::block_bytes;
+  if (!is_padding && !lacks_last_block && end - gap < isa::block_bytes) return;
+  has_warned_ = true;
+  log_warning(
+      fmt::format("the host downloads GM {:#x}, beyond the last value of {}", gap, *writer));
+}
+
+}  // namespace npusim::check

@@ -1,0 +1,35 @@
+// Judges the bytes without a value that the host downloads. The host may well ignore them, so only
+// those that a store was meant to fill are a fault.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "npu_model/check/memory_history.hpp"
+#include "npu_model/operation.hpp"
+
+namespace npusim::check {
+
+class Downloads {
+ public:
+  Downloads(MemoryMap& memory, MemoryHistory& history) : memory_(memory), history_(history) {}
+
+  // For a store with `dropped_bytes`.
+  void note_dropped_tail(const isa::Store& store, isa::Where where, const Actor& block);
+  void check(DeviceAddress address, std::int64_t bytes);
+
+ private:
+  struct Tail {
+    std::uint64_t begin = 0;
+    std::uint64_t allocation = 0;  // its serial
+    std::string store;
+  };
+
+  MemoryMap& memory_;
+  MemoryHistory& history_;
+  std::map<std::uint64_t, Tail> dropped_;  // by where they end
+  bool has_warned_ = false;
+};
+
+}  // namespace npusim::check
