@@ -94,7 +94,7 @@ class ChipObserver {
   // The scalar unit reads the bytes of its copy that the mask names.
   virtual void cached_bytes_read(const CachedLine& /*line*/, std::uint64_t /*mask*/) {}
   // A dirty line is about to replace what memory holds.
-  virtual void cached_line_written(const CachedLine& /*line*/) {}
+  virtual void cached_line_written(const CoreId& /*core*/, const CachedLine& /*line*/) {}
 
   // The sync unit has heard from all of `senders`, and adds 1 to a counter of each of `receivers`.
   virtual void cores_met(const isa::CrossCoreSet& /*signal*/, std::span<const CoreId> /*senders*/,

@@ -119,8 +119,8 @@ class LaneCall {
   }
 
   void apply(isa::UnaryFunction function, DType dtype) const {
-    block_.issue(
-        isa::Unary{function, dtype, operand_of(call_.dst), operand_of(call_.left), lanes_});
+    block_.issue(isa::Unary{function, dtype, operand_of(call_.dst), operand_of(call_.left), lanes_,
+                            has_infinity()});
   }
 
   void multiply_add() const {

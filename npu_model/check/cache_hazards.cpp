@@ -22,33 +22,37 @@ void CacheHazards::access(const Operation& operation, const isa::Access& access,
   const auto* write = std::get_if<isa::ScalarWrite>(&operation.instruction);
   const bool cached = (read != nullptr && read->cached) || (write != nullptr && write->cached);
   if (!cached && dirty_.empty()) return;
+  const bool polls = std::holds_alternative<isa::PollSlots>(operation.instruction);
   for_each_range(access, [&](std::uint64_t begin, std::uint64_t end) {
     auto at = dirty_.lower_bound(CachedLine::start_of(begin));
     for (; at != dirty_.end() && raw(at->first) < end; ++at) {
-      const auto& [first_write, mask] = at->second;
+      auto& [first_write, mask, gone_back] = at->second;
       const bool own = first_write.actor == record.actor;
       if (own && cached) continue;
-      const bool follows = own || stamp.covers(*first_write.actor, first_write.position);
+      // A poll sees memory itself, so whoever follows the write through it follows its line too.
+      if (gone_back && polls) gone_back = first_write.position;
+      const auto follows = [&](Position it) { return own || stamp.covers(*first_write.actor, it); };
       // A line that has gone back only by luck still counts. The history refuses a read that races.
-      if (follows ? mask == 0 : !access.write) continue;
+      if (follows(first_write.position) ? gone_back && follows(*gone_back) : !access.write)
+        continue;
       if (!own && access.write) refuse_shared_line(at->first, first_write);
       const std::uint64_t first = std::max(begin, raw(at->first));
       const std::uint64_t count = std::min(end, raw(at->first) + isa::cache_line_bytes) - first;
       if ((mask & CachedLine::mask_of(first, count)) == 0) continue;
       fail(
-          "missing DataCacheCleanAndInvalid: this {} GM {:#x}, and what {} wrote there is still in "
-          "that core's cache",
+          "missing DataCacheCleanAndInvalid: this {} GM {:#x}, and what {} wrote there may still "
+          "be in that core's cache",
           access.write ? "writes" : "reads", first, describe(first_write));
     }
   });
   if (!cached || !access.write) return;
   const DeviceAddress line = CachedLine::start_of(access.address);
-  const auto entry = dirty_.try_emplace(line).first;
-  if (entry->second.mask == 0) {
-    entry->second.first_write = record;
+  DirtyLine& dirty = dirty_[line];
+  if (dirty.mask == 0 || dirty.gone_back) {
+    dirty = {record};
     refuse_other_writers(line, stamp);
   }
-  entry->second.mask |= CachedLine::mask_of(access.address, access.bytes);
+  dirty.mask |= CachedLine::mask_of(access.address, access.bytes);
 }
 
 void CacheHazards::refuse_other_writers(DeviceAddress line, const Timestamp& stamp) {
@@ -82,15 +86,21 @@ void CacheHazards::read(const CachedLine& line, std::uint64_t mask) const {
   }
 }
 
-void CacheHazards::written_back(const CachedLine& line) {
+void CacheHazards::written_back(const CachedLine& line, Position at) {
   DirtyLine& dirty = dirty_.at(line.address);
-  dirty.mask = 0;
+  dirty.gone_back = at;
   if (const auto stale = find_stale(line, ~std::uint64_t{0})) {
     fail(
         "missing DataCacheCleanAndInvalid: the cache line that {} wrote goes back whole, over what "
         "has reached GM {:#x} since",
         describe(dirty.first_write), *stale);
   }
+}
+
+void CacheHazards::task_finished(const TaskId& task) {
+  std::erase_if(dirty_, [&](const auto& entry) {
+    return entry.second.first_write.actor->task.timeline == task.timeline;
+  });
 }
 
 }  // namespace npusim::check

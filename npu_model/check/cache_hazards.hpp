@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 
 #include "npu_model/check/memory_history.hpp"
 #include "npu_model/core/cached_lines.hpp"
@@ -19,16 +20,15 @@ class CacheHazards {
   void access(const Operation& operation, const isa::Access& access, const AccessRecord& record,
               const Timestamp& stamp);
   void read(const CachedLine& line, std::uint64_t mask) const;
-  void written_back(const CachedLine& line);
-  void forget_clean_lines() {
-    std::erase_if(dirty_, [](const auto& entry) { return entry.second.mask == 0; });
-  }
+  void written_back(const CachedLine& line, Position at);
+  void task_finished(const TaskId& task);
   void clear() { dirty_.clear(); }
 
  private:
   struct DirtyLine {
     AccessRecord first_write;
-    std::uint64_t mask = 0;  // 0 once it has gone back
+    std::uint64_t mask = 0;
+    std::optional<Position> gone_back;  // in the block of the first write
   };
 
   void refuse_other_writers(DeviceAddress line, const Timestamp& stamp);

@@ -30,21 +30,25 @@ void Downloads::check(DeviceAddress address, std::int64_t bytes) {
     gap = std::min(gap, from);
     for (auto at = dropped_.upper_bound(from); at != dropped_.end() && at->second.begin < to;
          ++at) {
-      if (at->second.allocation != allocation.serial()) continue;
+      const std::uint64_t first = std::max(from, at->second.begin);
+      if (at->second.allocation != allocation.serial() || history_.last_writer(first)) continue;
       fail(
           ErrorCode::vector_core_exception,
           "the host downloads GM {:#x}, which was never written: {} stops before it, as a DataCopy "
           "rounds its count down",
-          std::max(from, at->second.begin), at->second.store);
+          first, at->second.store);
     }
   });
-  if (gap == end || gap == begin || has_warned_) return;
-  const std::optional<std::string> writer = history_.last_writer(gap - 1);
-  if (!writer) return;
+  if (gap < end) warn_of_gap(begin, gap, end);
+}
+
+// Fewer bytes than a block's may be the padding of a struct.
+void Downloads::warn_of_gap(std::uint64_t begin, std::uint64_t gap, std::uint64_t end) {
   const bool is_padding = history_.find(Worth::padding, gap, gap + 1).has_value();
-  const bool lacks_last_block = gap == end - bytes % isa::block_bytes;
-  if (!is_padding && !lacks_last_block && end - gap < isa::block_bytes) return;
-  has_warned_ = true;
+  const bool lacks_block = end - gap >= isa::block_bytes || (gap - begin) % isa::block_bytes == 0;
+  if (!is_padding && (gap == begin || !lacks_block)) return;
+  const std::optional<std::string> writer = history_.last_writer(is_padding ? gap : gap - 1);
+  if (!writer || !warned_of_.insert(*writer).second) return;
   log_warning(
       fmt::format("the host downloads GM {:#x}, beyond the last value of {}", gap, *writer));
 }

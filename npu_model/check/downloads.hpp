@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 
 #include "npu_model/check/memory_history.hpp"
@@ -26,10 +27,12 @@ class Downloads {
     std::string store;
   };
 
+  void warn_of_gap(std::uint64_t begin, std::uint64_t gap, std::uint64_t end);
+
   MemoryMap& memory_;
   MemoryHistory& history_;
   std::map<std::uint64_t, Tail> dropped_;  // by where they end
-  bool has_warned_ = false;
+  std::set<std::string> warned_of_;        // writers
 };
 
 }  // namespace npusim::check

@@ -72,8 +72,8 @@ void KernelChecker::event_passed(const TaskRecord& task, const abi::TaskDescript
 }
 
 void KernelChecker::task_finished(const TaskRecord& task) {
+  caches_.task_finished(tasks_.id(task.stream));
   tasks_.finished(task.stream);
-  caches_.forget_clean_lines();
   read_ahead_of_tasks_ = read_ahead_of_tasks_ && !tasks_.all_finished();
   copies_[task.stream] = {};
   guards_.erase({task.stream, task.task});
@@ -198,6 +198,10 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
   if (!store) return;
   refuse_spare_bytes(*block.task, *store);
   access_from_core(block, operation, *store);
+}
+
+void KernelChecker::cached_line_written(const CoreId& core, const CachedLine& line) {
+  caches_.written_back(line, blocks_[core.number]->order.position(isa::Pipe::scalar, false));
 }
 
 void KernelChecker::access_from_core(const Block& block, const Operation& operation,

@@ -51,7 +51,7 @@ class KernelChecker final : public ChipObserver {
   void cached_bytes_read(const CachedLine& line, std::uint64_t mask) override {
     caches_.read(line, mask);
   }
-  void cached_line_written(const CachedLine& line) override { caches_.written_back(line); }
+  void cached_line_written(const CoreId& core, const CachedLine& line) override;
   void cores_met(const isa::CrossCoreSet& signal, std::span<const CoreId> senders,
                  std::span<const CoreId> receivers, Cycles at) override;
 

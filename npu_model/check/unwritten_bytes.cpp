@@ -19,11 +19,14 @@ constexpr std::byte has_value{0};
 constexpr std::byte fresh_buffer{255};
 
 // A byte loaded from unwritten memory is marked by a hash of its address, so that putting it back
-// where it came from can be told from copying it elsewhere.
+// where it came from can be told from copying it elsewhere. The hash is odd.
 std::byte mark_of_address(std::uint64_t address) {
   const std::uint64_t scrambled = address / block_bytes * 0x9E3779B97F4A7C15 >> 40;
-  return static_cast<std::byte>(1 + (scrambled + address) % 254);
+  return static_cast<std::byte>(1 + (scrambled + address) % 127 * 2);
 }
+
+// Also true of a byte of bits whose first has a value, as the last byte of a comparison's tail.
+bool starts_with_value(std::byte mark) { return (mark & std::byte{1}) == has_value; }
 
 // They do when the first has, and each equals the next.
 bool all_have_values(const std::byte* marks, std::int64_t bytes) {
@@ -267,16 +270,17 @@ void UnwrittenBytes::spill(const std::byte* marks, std::uint64_t begin, std::uin
         begin, end, [&](std::uint64_t from, std::uint64_t to) { lacking.push_back({from, to}); });
   }
   const auto worth_of = [&](std::uint64_t at) {
-    return marks[at - begin] == has_value ? Worth::value : Worth::spilt;
+    return starts_with_value(marks[at - begin]) ? Worth::value : Worth::spilt;
   };
+  const bool may_be_rounded = (end - begin) % block_bytes == 0;
   if (all_have_values(marks, static_cast<std::int64_t>(end - begin))) {
     history_.set_worth(begin, end, Worth::value);
   } else {
     for (std::uint64_t from = begin, to = begin; from < end; from = to) {
       while (to < end && worth_of(to) == worth_of(from)) ++to;
       history_.set_worth(from, to, worth_of(from));
-      const std::uint64_t block_end = std::min(end, begin + round_up(from - begin, block_bytes));
-      if (worth_of(from) == Worth::spilt && from < block_end && block_end <= to) {
+      const std::uint64_t block_end = begin + round_up(from - begin, block_bytes);
+      if (may_be_rounded && worth_of(from) == Worth::spilt && from < block_end && block_end <= to) {
         history_.set_worth(from, block_end, Worth::padding);
       }
     }
@@ -290,20 +294,16 @@ void UnwrittenBytes::follow_strictly(const Operation& operation, bool adds) {
   // Compiled code reads whole words and structs, and may go on to use only a part.
   const auto* read = std::get_if<ScalarRead>(&operation.instruction);
   const bool part_will_do = read != nullptr && read->cached;
-  const auto has_part = [&](std::byte mark) {
-    // Unless a load has brought marks of addresses, the others are those of bits.
-    return mark == has_value || (mark != fresh_buffer && last_unwritten_load_.empty());
-  };
   for_each_access(operation.instruction, marks_.staging(), [&](const Access& access) {
     const bool reads = !access.write || adds;
     access.for_each_segment([&](std::uint64_t address) {
       if (access.space == Space::gm) {
-        if (reads) require_value(address, address + (part_will_do ? 1 : access.bytes));
+        if (reads) require_value(address, address + access.bytes, part_will_do);
         if (access.write) history_.set_worth(address, address + access.bytes, Worth::value);
         return;
       }
       std::byte* marks = marks_.data(access.space) + address;
-      if (part_will_do && std::any_of(marks, marks + access.bytes, has_part)) return;
+      if (part_will_do && std::any_of(marks, marks + access.bytes, starts_with_value)) return;
       if (reads && !all_have_values(marks, access.bytes)) {
         const std::byte* worst = std::max_element(marks, marks + access.bytes);
         refuse(*worst,
@@ -314,10 +314,16 @@ void UnwrittenBytes::follow_strictly(const Operation& operation, bool adds) {
   });
 }
 
-void UnwrittenBytes::require_value(std::uint64_t begin, std::uint64_t end) const {
-  history_.for_each_unwritten(begin, end, [](std::uint64_t address, std::uint64_t /*end*/) {
-    fail("this reads GM {:#x}, which was never written", address);
+void UnwrittenBytes::require_value(std::uint64_t begin, std::uint64_t end,
+                                   bool part_will_do) const {
+  std::uint64_t first = end;
+  std::uint64_t lacking = 0;
+  history_.for_each_unwritten(begin, end, [&](std::uint64_t from, std::uint64_t to) {
+    first = std::min(first, from);
+    lacking += to - from;
   });
+  if (lacking == 0 || (part_will_do && lacking < end - begin)) return;
+  fail("this reads GM {:#x}, which was never written", first);
 }
 
 void UnwrittenBytes::refuse(std::byte mark, const std::string& use) const {

@@ -29,7 +29,7 @@ class UnwrittenBytes {
   void follow_store(const Operation& operation, const isa::Store& store);
   void spill(const std::byte* marks, std::uint64_t begin, std::uint64_t end, bool adds);
   void follow_strictly(const Operation& operation, bool adds);
-  void require_value(std::uint64_t begin, std::uint64_t end) const;
+  void require_value(std::uint64_t begin, std::uint64_t end, bool part_will_do = false) const;
   [[noreturn]] void refuse(std::byte mark, const std::string& use) const;
 
   LocalBuffers& marks_;  // for each byte of the core's buffers; 0 once it has a value

@@ -298,7 +298,7 @@ std::optional<AiCore::ScalarCost> AiCore::try_clean(const CleanCache& clean) {
 
 void AiCore::drop_line(const CachedLine& line) {
   if (line.dirty != 0) {
-    environment_.tell(&ChipObserver::cached_line_written, line);
+    environment_.tell(&ChipObserver::cached_line_written, id_, line);
     if (line.real) environment_.memory.write(line.address, line.bytes.data(), line.size);
     scalar_cache_.write_back(line);
     sync_.memory_written(now());

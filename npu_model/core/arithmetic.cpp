@@ -188,14 +188,15 @@ void apply_arithmetic(Arithmetic operation, DType dtype, const std::byte* left,
 }
 
 void apply_function(isa::UnaryFunction function, DType dtype, const std::byte* in, std::byte* out,
-                    std::int64_t count) {
+                    std::int64_t count, bool overflows_to_infinity) {
   std::array<float, float_batch> batch;
   auto* bytes = reinterpret_cast<std::byte*>(batch.data());
   for (std::int64_t done = 0; done < count; done += float_batch) {
     const std::int64_t part = std::min(float_batch, count - done);
     convert_elements(dtype, DType::float32, in + done * element_bytes(dtype), bytes, part);
     for (std::int64_t i = 0; i < part; ++i) batch[i] = evaluate(function, batch[i]);
-    convert_elements(DType::float32, dtype, bytes, out + done * element_bytes(dtype), part);
+    convert_elements(DType::float32, dtype, bytes, out + done * element_bytes(dtype), part,
+                     {.overflows_to_infinity = overflows_to_infinity});
   }
 }
 

@@ -15,7 +15,7 @@ void apply_arithmetic(isa::Arithmetic operation, DType dtype, const std::byte* l
 
 // On dense elements of float16, float32 or, for bit_not, int16. `out` may be the input.
 void apply_function(isa::UnaryFunction function, DType dtype, const std::byte* in, std::byte* out,
-                    std::int64_t count);
+                    std::int64_t count, bool overflows_to_infinity);
 
 // The `count` lanes of a Cast from these bits of the buffer on. Returns whether one overflowed.
 bool apply_cast(const isa::Cast& cast, std::byte* ub, std::int64_t src_bit, std::int64_t dst_bit,

@@ -282,10 +282,11 @@ void execute(const BinaryScalar i, std::byte* ub) {
   });
 }
 
-void check_limits(const Unary& i, const Chip& /*any*/) {
+void check_limits(const Unary& i, const Chip& chip) {
   check_operation(
       i.function == UnaryFunction::bit_not ? i.dtype == DType::int16 : is_vector_float(i.dtype),
       i.dtype);
+  check_overflow_mode(i.overflows_to_infinity, chip);
 }
 Occupancy occupancy(const Unary& i, const Chip& chip) {
   using enum UnaryFunction;
@@ -295,7 +296,7 @@ Occupancy occupancy(const Unary& i, const Chip& chip) {
 void execute(const Unary i, std::byte* ub) {
   for_each_piece(i.operands(), [&](const auto& at, std::int64_t bytes) {
     apply_function(i.function, i.dtype, ub + at(i.src), ub + at(i.dst),
-                   bytes / element_bytes(i.dtype));
+                   bytes / element_bytes(i.dtype), i.overflows_to_infinity);
   });
 }
 

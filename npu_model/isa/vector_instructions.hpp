@@ -245,6 +245,7 @@ struct Unary {
   Operand dst;
   Operand src;
   Lanes lanes;
+  bool overflows_to_infinity = false;  // as for Binary
 
   LaneOperands<1> operands() const { return {dst, {src}, lanes, element_bytes(dtype)}; }
 };

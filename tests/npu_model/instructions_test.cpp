@@ -179,6 +179,7 @@ TEST(Instructions, EachBrokenLimitIsAFaultThatNamesIt) {
       {Binary{.operation = Arithmetic::divide, .dtype = DType::int32},
        "no such operation on int32"},
       {Binary{.overflows_to_infinity = true}, "vector.has_infinity_mode"},
+      {Unary{.overflows_to_infinity = true}, "vector.has_infinity_mode"},
       {BinaryScalar{.operation = Arithmetic::divide}, "no division by a scalar"},
       {Unary{.dtype = DType::bfloat16}, "no such operation on bfloat16"},
       {Compare{Relation::less, DType::int32}, "no such operation on int32"},

@@ -115,8 +115,12 @@ Vector combine(Arithmetic operation, Vector a, double b) {
 Vector apply(isa::UnaryFunction function, Vector x) {
   const isa::LocalAddress source = released(x);
   Vector made = blank(x.kind);
-  x.kind.pipe->calculate(isa::Unary{
-      function, x.kind.dtype, {made.place.address}, {source}, isa::Lanes::counted(x.kind.count)});
+  x.kind.pipe->calculate(isa::Unary{function,
+                                    x.kind.dtype,
+                                    {made.place.address},
+                                    {source},
+                                    isa::Lanes::counted(x.kind.count),
+                                    x.kind.pipe->overflows_to_infinity});
   return made;
 }
 

@@ -32,16 +32,18 @@ void refuse_unhooked_calls(std::string_view text, std::span<const std::string_vi
       "strncat", "strncmp", "strncpy", "strnlen",  "strrchr", "strstr",  "strtol", "va_start"};
   std::vector<std::string_view> called;
   bool is_on_device = false;
-  int depth = 0;
+  int depth = 0;  // in braces and parentheses
   for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
     const std::string_view token = tokens[at];
     const std::string_view next = tokens[at + 1];
     is_on_device = is_on_device || token == "__aicore__" || token == "__global__";
     if (!is_on_device) continue;
-    depth += token == "{" ? 1 : token == "}" ? -1 : 0;
+    depth += token == "{" || token == "(" ? 1 : token == "}" || token == ")" ? -1 : 0;
     // A constructor's initialisers may have braces too.
-    if (depth == 0 && (token == ";" || (token == "}" && next != "," && next != "{"))) {
+    if (depth < 0 ||
+        (depth == 0 && (token == ";" || (token == "}" && next != "," && next != "{")))) {
       is_on_device = false;
+      depth = 0;
     } else if (token == "new" && tokens[at - 1] != "operator") {
       // A function's result would go straight into place.
       fail("{}: npusim lacks `new` in a kernel; assign the value", place_of(text, token));

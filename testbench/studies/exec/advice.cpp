@@ -195,8 +195,9 @@ class Adviser {
     const auto work = [](const LineCounters& it) { return it.busy[isa::index_of(Pipe::scalar)]; };
     const LineCounters& worst = line_with_most(work);
     const LineCounters& mover = line_with_most(&LineCounters::moved_bytes);
-    // A loop over elements makes many instructions for each tile that is moved.
-    if (worst.instructions < 16 * mover.instructions &&
+    // A line that costs a tile more than a few calls do is a loop, which grows with the tile.
+    constexpr Cycles few_calls = 100;
+    if (work(worst) < few_calls * mover.instructions &&
         mover.instructions >= 8 * kernel_.cores_used) {
       return add((busy(Pipe::scalar) - busy(Pipe::vector)) / duration(),
                  "Tiles too small: {} moves {} at a time, and the scalar unit spends {} of the "

@@ -266,6 +266,19 @@ TEST_F(HiddenRaces, ASlotThatAStoreRaisedMayBeClearedByItsPoller) {
               HasSubstr("two cores write the same bytes"));
 }
 
+TEST_F(HiddenRaces, APollFollowsACachedWriteWithItsLine) {
+  EXPECT_THAT(report(2,
+                     [&](Core& core, bool bug) {
+                       if (core.block().index == 0) {
+                         core.issue(ScalarWrite{Space::gm, raw(slot), 1, 4, true});
+                         return core.issue(CleanCache{});
+                       }
+                       bug ? core.scalar_work(ages) : core.issue(PollSlots{slot});
+                       set(core, slot, 0);
+                     }),
+              HasSubstr("two cores write one cache line"));
+}
+
 TEST_F(HiddenRaces, SignalsOfOneIdFromTwoPipesMustBeInOrder) {
   EXPECT_THAT(report(2,
                      [&](Core& core, bool bug) {

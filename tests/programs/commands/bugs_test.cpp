@@ -56,6 +56,7 @@ TEST_F(Bugs, BadAddressesAndUnwrittenMemoryAreFound) {
   expect_found("dropped_tail", "rounds its count down");
   expect_found("dropped_whole", "rounds its count down");
   expect_found("no_value", "never written");
+  expect_found("exact_tail", "never written");
   expect_found("next_value", "4 bytes past the end of the buffer");
   expect_found("too_many_kept", "224 bytes past the end of the buffer");
   expect_found("misaligned_move", "not a multiple of 32 bytes");
@@ -68,11 +69,20 @@ TEST_F(Bugs, BadAddressesAndUnwrittenMemoryAreFound) {
   expect_found("freed_memory", "was freed");
 }
 
+TEST_F(Bugs, DownloadedPaddingDrawsAWarning) {
+  compile();
+  EXPECT_EQ(shell("$N exec --check -- ./bugs padded"), 0);
+  EXPECT_THAT(err_, ::testing::ContainsRegex("beyond the last value of Store at [^ ]*bugs.asc"));
+  EXPECT_EQ(shell("$N exec --check -- ./bugs padded mended"), 0);
+  EXPECT_THAT(err_, Not(HasSubstr("warning")));
+}
+
 TEST_F(Bugs, TheScalarCacheWritesBackWholeLines) {
   compile();
   expect_found("one_line", "two cores write one cache line");
   expect_found("line_gone_back", "two cores write one cache line");
   expect_found("not_flushed", "missing DataCacheCleanAndInvalid");
+  expect_found("flushed_late", "missing DataCacheCleanAndInvalid");
   // Each core writes a 7, and the later line brings back the other's 0.
   EXPECT_EQ(shell("$N exec -- ./bugs one_line"), 0) << err_;
   EXPECT_THAT(out_, ::testing::AnyOf("0: 7 0\n", "0: 0 7\n"));
@@ -87,12 +97,16 @@ TEST_F(Bugs, WhatWouldStopTheChipNeedsNoCheck) {
   expect_found("local_array", "past the end of a local array", "");
   expect_found("counting_moves", "1000 moves and vector calls", "--timeout 0.001");
   expect_found("gather_in_place", "cannot work in place", "");
+  expect_found("half_index", "npusim lacks ORDER_ONLY_INDEX", "");
   expect_found("atomic", "an atomic operation", "");
   expect_found("division", "the divisor is 0", "");
   expect_found("assertion", "x starts with a count", "");
   for (const char* loop : {"empty_loop", "polling", "moving_loop"})
     expect_found(loop, "an endless loop", "");
   expect_found("counting_loop", "an endless loop", "--timeout 0.001");
+
+  EXPECT_EQ(shell("$N exec --html page.html -- ./bugs division"), 1);
+  EXPECT_THAT(folder_.read("page.html"), HasSubstr("There was a fault before any launch ended."));
 
   // Alone, the program gets the vendor's codes, and keeps its own exit status.
   EXPECT_EQ(shell("./bugs assertion && ./bugs empty_loop"), 0);

@@ -43,8 +43,9 @@ TEST_F(Driver, ErrorsAreAtTheUsersLineAndSayWhatIsLacking) {
 TEST_F(Driver, TheCLibraryIsBarredOnlyToKernels) {
   write("own.asc", R"(#include <cstring>
       #include "kernel_operator.h"
+      __aicore__ int get_block_num() { return get_block_idx(); }
       struct Pair {
-        __aicore__ Pair(char* text) : a{1}, b{2} { CALL; }
+        __aicore__ Pair(char* text, int = {}) : a{1}, b(SIZE(text)) { CALL; }
         __aicore__ int find() { return bsearch(); }
         __aicore__ int bsearch();
         int on_host(char* text) { return std::strlen(text); }
@@ -56,10 +57,15 @@ TEST_F(Driver, TheCLibraryIsBarredOnlyToKernels) {
       __aicore__ int strcmp(char* a, char* b) { return *a - *b; }
       extern "C" __global__ void __aicore__ kernel(char* text) { *text = strcmp(text, text); }
       })");
-  EXPECT_EQ(shell("$CC -c own.asc -DCALL= --launch-headers . && ls aclrtlaunch_kernel.h"), 0)
+  EXPECT_EQ(
+      shell("$CC -c own.asc -DCALL= -DSIZE=sizeof --launch-headers . && ls aclrtlaunch_kernel.h"),
+      0)
       << err_;
-  EXPECT_EQ(shell("$CC -c own.asc '-DCALL=a = std::strlen(text)'"), 1);
-  EXPECT_THAT(err_, HasSubstr("own.asc:4: a kernel cannot call strlen"));
+  for (const std::string uses :
+       {"'-DCALL=a = std::strlen(text)' -DSIZE=sizeof", "-DCALL= -DSIZE=strlen"}) {
+    EXPECT_EQ(shell("$CC -c own.asc " + uses), 1);
+    EXPECT_THAT(err_, HasSubstr("own.asc:5: a kernel cannot call strlen"));
+  }
 }
 
 TEST_F(Driver, RefusesBadCommands) {
@@ -68,6 +74,7 @@ TEST_F(Driver, RefusesBadCommands) {
                                        {"kernels.asc -o kernels.asc", "would replace"},
                                        {"kernels.asc --cce-auto-sync=maybe", "on or off"},
                                        {"--operator absent", "absent/op_host"},
+                                       {"-c caller.cpp", "in steps, use --launch-headers"},
                                        {"kernels.asc -DFILLING=5", "main"}}) {
     EXPECT_NE(shell(std::string("$CC ") + words), 0) << words;
     EXPECT_THAT(err_, HasSubstr(message));

@@ -22,6 +22,7 @@ TEST_F(Examples, TransposeIsRightAndFasterWithTwoBuffers) {
         << err_;
     EXPECT_EQ(out_, "0 elements are wrong\n");
     EXPECT_EQ(err_.find("No overlap") != std::string::npos, buffers == 1) << err_;
+    EXPECT_THAT(err_, Not(HasSubstr("Tiles too small")));  // its lists of addresses grow with them
   }
   EXPECT_LT(rows_of(folder_.read("2.jsonl")).at(0)["cycles"],
             rows_of(folder_.read("1.jsonl")).at(0)["cycles"]);

@@ -108,6 +108,7 @@ TEST_F(Exec, AdviceComesWithAFlawAndGoesWithIt) {
   EXPECT_THAT(advice_for("tail", "An uneven tail"), HasSubstr("the busiest core"));
   EXPECT_THAT(advice_for("banks", "Bank conflicts"), names_line("flaws.asc", "banks"));
   EXPECT_THAT(advice_for("scalar", "Scalar work"), names_line("flaws.asc", "scalar"));
+  EXPECT_THAT(advice_for("loop", "Scalar work"), names_line("flaws.asc", "loop"));
 
   // It has two buffers a queue, long bursts and even work on all cores.
   EXPECT_EQ(shell("$N exec --check -- ./flaws none"), 0) << err_;

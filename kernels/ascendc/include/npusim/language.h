@@ -26,10 +26,6 @@
 #define GM_ADDR uint8_t*
 #define likely(condition) (__builtin_expect(!!(condition), 1))
 #define unlikely(condition) (__builtin_expect(!!(condition), 0))
-#ifndef INFINITY
-#define INFINITY (__builtin_inff())
-#define NAN (__builtin_nanf(""))
-#endif
 
 // The API's wrappers vanish into the kernel, and add no basic block to those that it pays for.
 #define NPUSIM_INLINE [[gnu::always_inline]] inline
@@ -68,9 +64,6 @@ extern "C" {
 extern const std::int64_t block_idx __asm__("npusim_block_index");
 extern const std::int64_t block_num __asm__("npusim_block_count");
 }
-
-NPUSIM_INLINE std::int64_t get_block_idx() { return block_idx; }
-NPUSIM_INLINE std::int64_t get_block_num() { return block_num; }
 
 enum pipe_t { PIPE_S, PIPE_MTE2, PIPE_V, PIPE_MTE3, PIPE_ALL = 7 };
 enum event_t {
@@ -111,6 +104,14 @@ inline constexpr std::int32_t g_coreType = AscendC::AIV;
 // The empty packs make these lose against any other function of the name, such as std::min.
 namespace npusim::builtins {
 
+template <class... None>
+NPUSIM_INLINE std::int64_t get_block_idx(None... /*none*/) {
+  return block_idx;
+}
+template <class... None>
+NPUSIM_INLINE std::int64_t get_block_num(None... /*none*/) {
+  return block_num;
+}
 template <class A, class B, class... None>
 NPUSIM_INLINE constexpr std::common_type_t<A, B> min(A a, B b, None... /*none*/) {
   using Both = std::common_type_t<A, B>;
