@@ -42,15 +42,16 @@ void Downloads::check(DeviceAddress address, std::int64_t bytes) {
   if (gap < end) warn_of_gap(begin, gap, end);
 }
 
-// Fewer bytes than a block's may be the padding of a struct.
+// Hosts often download the whole last block of a result that fills only a part.
 void Downloads::warn_of_gap(std::uint64_t begin, std::uint64_t gap, std::uint64_t end) {
   const bool is_padding = history_.find(Worth::padding, gap, gap + 1).has_value();
   const bool lacks_block = end - gap >= isa::block_bytes || (gap - begin) % isa::block_bytes == 0;
-  if (!is_padding && (gap == begin || !lacks_block)) return;
-  const std::optional<std::string> writer = history_.last_writer(is_padding ? gap : gap - 1);
+  if (!is_padding && !lacks_block) return;
+  const std::uint64_t near = is_padding || gap == begin ? gap : gap - 1;
+  const std::optional<std::string> writer = history_.last_writer(near, end - near);
   if (!writer || !warned_of_.insert(*writer).second) return;
-  log_warning(
-      fmt::format("the host downloads GM {:#x}, beyond the last value of {}", gap, *writer));
+  log_warning(fmt::format("the host downloads GM {:#x}, which has no value, next to those of {}",
+                          gap, *writer));
 }
 
 }  // namespace npusim::check

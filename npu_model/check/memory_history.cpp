@@ -75,9 +75,9 @@ void MemoryHistory::access(const isa::Access& access, const AccessRecord& record
                  [&](std::uint64_t begin, std::uint64_t end) { phases.update(begin, end, enter); });
 }
 
-std::optional<std::string> MemoryHistory::last_writer(std::uint64_t address) {
+std::optional<std::string> MemoryHistory::last_writer(std::uint64_t address, std::uint64_t bytes) {
   std::optional<std::string> writer;
-  for_each_last_write(address, address + 1,
+  for_each_last_write(address, address + bytes,
                       [&](std::uint64_t, std::uint64_t, const AccessRecord& write, bool) {
                         if (!writer && !write.instruction.empty()) writer = describe(write);
                       });

@@ -46,8 +46,8 @@ class MemoryHistory {
         });
   }
 
-  // Described, if it is an instruction.
-  std::optional<std::string> last_writer(std::uint64_t address);
+  // Described, for the first of the bytes whose last writer is an instruction.
+  std::optional<std::string> last_writer(std::uint64_t address, std::uint64_t bytes = 1);
   bool last_writes_precede(std::uint64_t begin, std::uint64_t end, const Timestamp& stamp);
 
   // Calls visit(begin, end) for the pieces that have no value, in no particular order.

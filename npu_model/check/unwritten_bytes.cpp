@@ -246,7 +246,7 @@ void UnwrittenBytes::follow_store(const Operation& operation, const Store& store
     const std::uint64_t begin = raw(store.dst + burst * bursts.gm_pitch_bytes());
     const std::uint64_t end = begin + bursts.bytes;
     if (store.spills) {
-      spill(marks, begin, end, operation.atomic.dtype.has_value());
+      spill(marks, begin, end, bursts.element_bytes, operation.atomic.dtype.has_value());
       continue;
     }
     if (operation.atomic.dtype) require_value(begin, end);
@@ -263,14 +263,17 @@ void UnwrittenBytes::follow_store(const Operation& operation, const Store& store
 }
 
 void UnwrittenBytes::spill(const std::byte* marks, std::uint64_t begin, std::uint64_t end,
-                           bool adds) {
-  std::vector<ByteRange> lacking;  // of what it adds to
+                           std::uint64_t element_bytes, bool adds) {
+  std::vector<std::pair<ByteRange, Worth>> lacking;  // of what it adds to
   if (adds) {
-    history_.for_each_unwritten(
-        begin, end, [&](std::uint64_t from, std::uint64_t to) { lacking.push_back({from, to}); });
+    history_.for_each_unwritten(begin, end, [&](std::uint64_t from, std::uint64_t to) {
+      const bool pads = history_.find(Worth::padding, from, to).has_value();
+      lacking.push_back({{from, to}, pads ? Worth::padding : Worth::spilt});
+    });
   }
   const auto worth_of = [&](std::uint64_t at) {
-    return starts_with_value(marks[at - begin]) ? Worth::value : Worth::spilt;
+    const std::byte first = marks[(at - begin) / element_bytes * element_bytes];
+    return starts_with_value(first) ? Worth::value : Worth::spilt;
   };
   const bool may_be_rounded = (end - begin) % block_bytes == 0;
   if (all_have_values(marks, static_cast<std::int64_t>(end - begin))) {
@@ -285,7 +288,7 @@ void UnwrittenBytes::spill(const std::byte* marks, std::uint64_t begin, std::uin
       }
     }
   }
-  for (const ByteRange& range : lacking) history_.set_worth(range.begin, range.end, Worth::spilt);
+  for (const auto& [range, worth] : lacking) history_.set_worth(range.begin, range.end, worth);
 }
 
 // For instructions that use all that they read, and give a value to all that they write. One that

@@ -27,7 +27,8 @@ class UnwrittenBytes {
   void follow_load(const Operation& operation, const isa::Load& instruction);
   void follow_nd(const Operation& operation);
   void follow_store(const Operation& operation, const isa::Store& store);
-  void spill(const std::byte* marks, std::uint64_t begin, std::uint64_t end, bool adds);
+  void spill(const std::byte* marks, std::uint64_t begin, std::uint64_t end,
+             std::uint64_t element_bytes, bool adds);
   void follow_strictly(const Operation& operation, bool adds);
   void require_value(std::uint64_t begin, std::uint64_t end, bool part_will_do = false) const;
   [[noreturn]] void refuse(std::byte mark, const std::string& use) const;

@@ -128,8 +128,9 @@ class Adviser {
         "No overlap: loading ({}), computing ({}) and storing ({}) take turns, and the next tile "
         "waits at {}. {}.",
         time(Pipe::mte2), time(Pipe::vector), time(Pipe::mte3), place_of(waiter),
-        by_barriers ? "Use two buffers, and order pipes by flags, not by PIPE_ALL"
-                    : "Give each queue one more buffer");
+        by_barriers     ? "Use two buffers, and order pipes by flags, not by PIPE_ALL"
+        : latencies > 0 ? "Give each queue one more buffer, or make tiles larger"
+                        : "Give each queue one more buffer");
   }
 
   // More cores share the work, but not its ends, nor a memory that is full.
@@ -191,7 +192,9 @@ class Adviser {
   }
 
   void scalar_work() {
-    if (kernel_.longest.bound != Bound::scalar && busy(Pipe::scalar) < 0.75 * duration()) return;
+    const bool is_limit =
+        kernel_.longest.bound == Bound::scalar || busy(Pipe::scalar) >= 0.75 * duration();
+    if (!is_limit && (busy(Pipe::scalar) < 0.5 * duration() || is_memory_bound())) return;
     const auto work = [](const LineCounters& it) { return it.busy[isa::index_of(Pipe::scalar)]; };
     const LineCounters& worst = line_with_most(work);
     const LineCounters& mover = line_with_most(&LineCounters::moved_bytes);
@@ -205,10 +208,13 @@ class Adviser {
                  place_of(mover), format_bytes(mover.moved_bytes / mover.instructions),
                  share_text(busy(Pipe::scalar) / duration()));
     }
+    if (!is_limit) return;
+    const bool is_call = worst.moved_bytes > 0 || worst.busy[isa::index_of(Pipe::vector)] > 0;
     add(share_of(work(worst)),
-        "Scalar work: the scalar unit is the limit, and {} takes {} of the time. Use a vector call "
-        "in place of a loop over elements, and fewer, larger calls.",
-        place_of(worst), share_text(share_of(work(worst))));
+        "Scalar work: the scalar unit is the limit, and {} takes {} of the time. {}.",
+        place_of(worst), share_text(share_of(work(worst))),
+        is_call ? "Make fewer calls, each on more elements"
+                : "Take work out of that loop, or use a vector call in its place");
   }
 
   const KernelProfile& kernel_;

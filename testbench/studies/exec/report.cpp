@@ -139,7 +139,7 @@ std::string headline(const ProgramRun& run) {
   return fmt::format(
       "{}{} launch{} took {} on {}{}.", run.faults.empty() ? "" : "There was a fault. ", launches,
       launches == 1 ? "" : "es", duration_text(device_us(run)), run.request.chip.name,
-      run.faults.empty() && run.request.check ? ", and --check found nothing" : "");
+      run.faults.empty() && run.request.check ? ", and --check found no fault" : "");
 }
 
 BarChart line_chart(const KernelProfile& kernel, const Chip& chip) {

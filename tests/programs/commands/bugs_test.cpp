@@ -69,12 +69,14 @@ TEST_F(Bugs, BadAddressesAndUnwrittenMemoryAreFound) {
   expect_found("freed_memory", "was freed");
 }
 
-TEST_F(Bugs, DownloadedPaddingDrawsAWarning) {
+TEST_F(Bugs, DownloadedPaddingAndGapsDrawAWarning) {
   compile();
-  EXPECT_EQ(shell("$N exec --check -- ./bugs padded"), 0);
-  EXPECT_THAT(err_, ::testing::ContainsRegex("beyond the last value of Store at [^ ]*bugs.asc"));
-  EXPECT_EQ(shell("$N exec --check -- ./bugs padded mended"), 0);
-  EXPECT_THAT(err_, Not(HasSubstr("warning")));
+  for (const std::string bug : {"padded", "dropped_start"}) {
+    EXPECT_EQ(shell("$N exec --check -- ./bugs " + bug), 0) << err_;
+    EXPECT_THAT(err_, ::testing::ContainsRegex("warning: .* no value, next to .* bugs.asc")) << bug;
+    EXPECT_EQ(shell("$N exec --check -- ./bugs " + bug + " mended"), 0);
+    EXPECT_THAT(err_, Not(HasSubstr("warning"))) << bug;
+  }
 }
 
 TEST_F(Bugs, TheScalarCacheWritesBackWholeLines) {

@@ -109,6 +109,9 @@ TEST_F(Exec, AdviceComesWithAFlawAndGoesWithIt) {
   EXPECT_THAT(advice_for("banks", "Bank conflicts"), names_line("flaws.asc", "banks"));
   EXPECT_THAT(advice_for("scalar", "Scalar work"), names_line("flaws.asc", "scalar"));
   EXPECT_THAT(advice_for("loop", "Scalar work"), names_line("flaws.asc", "loop"));
+  EXPECT_THAT(err_, Not(HasSubstr("Make fewer")));
+  EXPECT_THAT(advice_for("calls", "Scalar work"), names_line("flaws.asc", "calls"));
+  EXPECT_THAT(err_, HasSubstr("Make fewer"));
 
   // It has two buffers a queue, long bursts and even work on all cores.
   EXPECT_EQ(shell("$N exec --check -- ./flaws none"), 0) << err_;
