@@ -33,7 +33,8 @@ bool names_older_cpp(const std::string& word) {
 // Ascend C is C++17, and the vendor's compiler is more lenient than GCC.
 Words for_device(Words words) {
   std::erase_if(words, names_older_cpp);
-  add(words, {"-fpermissive", "-Wno-narrowing", "-O1", "-U_FORTIFY_SOURCE"});
+  add(words, {"-fpermissive", "-Wno-narrowing", "-Wno-builtin-declaration-mismatch", "-O1",
+              "-U_FORTIFY_SOURCE"});
   return words;
 }
 
