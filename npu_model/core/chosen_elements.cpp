@@ -12,11 +12,16 @@ namespace {
 
 using namespace isa;
 
+std::uint32_t offset_at(const Gather& gather, const std::byte* ub, std::size_t index) {
+  std::uint32_t offset = 0;
+  std::memcpy(&offset, ub + gather.offsets + index * sizeof(offset), sizeof(offset));
+  return offset;
+}
+
 template <std::size_t Size>
 void gather_elements(const Gather gather, const std::byte* offsets_ub, std::byte* ub) {
   for (std::size_t i = 0; i < gather.count; ++i) {
-    std::uint32_t offset = 0;
-    std::memcpy(&offset, offsets_ub + gather.offsets + i * sizeof(offset), sizeof(offset));
+    const std::uint32_t offset = offset_at(gather, offsets_ub, i);
     if (offset % Size != 0 || offset + Size > gather.src_bytes) {
       fail("offset {} is {}: not an element among the {} bytes of the source", i,
            std::uint64_t{offset}, gather.src_bytes);
@@ -42,8 +47,7 @@ bool keeps(const GatherMask& i, const std::byte* ub, std::int64_t repeat, std::i
 bool settle_lengths(Instruction& instruction, const std::byte* ub) {
   if (auto* gather = std::get_if<Gather>(&instruction); gather && gather->open_ended) {
     for (std::size_t n = 0; ub != nullptr && n < gather->count; ++n) {
-      std::uint32_t offset = 0;
-      std::memcpy(&offset, ub + gather->offsets + n * sizeof(offset), sizeof(offset));
+      const std::uint32_t offset = offset_at(*gather, ub, n);
       const std::uint32_t end = std::max(offset, offset + gather->element_bytes);
       gather->src_bytes = std::max(gather->src_bytes, end);
       gather->least_offset = n == 0 ? offset : std::min(gather->least_offset, offset);
