@@ -33,7 +33,7 @@ void refuse_unhooked_calls(std::string_view text, std::span<const std::string_vi
   std::vector<std::string_view> called;
   bool is_on_device = false;
   int depth = 0;  // in braces and parentheses
-  for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
+  for (std::size_t at = 1; at + 2 < tokens.size(); ++at) {
     const std::string_view token = tokens[at];
     const std::string_view next = tokens[at + 1];
     is_on_device = is_on_device || token == "__aicore__" || token == "__global__";
@@ -47,8 +47,8 @@ void refuse_unhooked_calls(std::string_view text, std::span<const std::string_vi
     } else if (token == "new" && tokens[at - 1] != "operator") {
       // A function's result would go straight into place.
       fail("{}: npusim lacks `new` in a kernel; assign the value", place_of(text, token));
-    } else if (next == "(" && depth == 0) {
-      unhooked.erase(token);  // the kernel has its own
+    } else if ((next == "(" && depth == 0) || (next == "=" && tokens[at + 2] == "[")) {
+      unhooked.erase(token);  // the kernel has its own function, or lambda
     } else if (next == "(") {
       called.push_back(token);
     }

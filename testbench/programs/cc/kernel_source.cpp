@@ -30,7 +30,9 @@ class Translator {
   Translation translate(bool adds_launchers) {
     refuse_unhooked_calls(text_, tokens_);
     for (std::size_t at = 0; at < tokens_.size(); ++at) {
-      if (tokens_[at] == "__aicore__") replace(at, 1, std::string(tokens_[at].size(), ' '));
+      if (tokens_[at] != "__aicore__") continue;
+      const std::size_t size = tokens_[at].size();
+      edits_.insert({offset_of(at), {size, std::string(size, ' '), !is_in_kernel_head(at)}});
     }
     std::erase(tokens_, "__aicore__");
 
@@ -54,7 +56,9 @@ class Translator {
       result_.code.append(text_.substr(0, copied)).append(hook_declarations);
     }
     for (const auto& [start, edit] : edits_) {
-      result_.code.append(text_.substr(copied, start - copied)).append(edit.text);
+      result_.code.append(text_.substr(copied, start - copied));
+      if (edit.marks_function) result_.device_functions.push_back(result_.code.size());
+      result_.code.append(edit.text);
       copied = start + edit.replaced;
     }
     result_.code.append(text_.substr(copied));
@@ -65,12 +69,19 @@ class Translator {
   struct Edit {
     std::size_t replaced = 0;
     std::string text;
+    bool marks_function = false;
   };
 
   std::size_t offset_of(std::size_t token) const { return tokens_[token].data() - text_.data(); }
   std::string_view token(std::size_t at) const { return at < tokens_.size() ? tokens_[at] : ";"; }
   bool is_triple(std::size_t at, char sign) const {
     return text_.substr(offset_of(at), 3) == std::string(3, sign);
+  }
+
+  bool is_in_kernel_head(std::size_t at) const {
+    while (token(at - 1) != ";" && token(at - 1) != "{" && token(at - 1) != "}") --at;
+    while (token(at) != ";" && token(at) != "{" && token(at) != "__global__") ++at;
+    return token(at) == "__global__";
   }
 
   void replace(std::size_t first, std::size_t count, const std::string& text) {

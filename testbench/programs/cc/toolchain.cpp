@@ -38,6 +38,20 @@ Words for_device(Words words) {
   return words;
 }
 
+// GCC then refuses each call of a device function that it has not inlined.
+std::string with_calls_refused(const Translation& source) {
+  std::string code;
+  std::size_t copied = 0;
+  for (const std::size_t at : source.device_functions) {
+    code.append(source.code, copied, at - copied)
+        .append(
+            "__attribute__((flatten, error(\"npusim must inline this call, since the file copies a "
+            "class that has a destructor and no copy constructor; give that class one\")))");
+    copied = at;
+  }
+  return code.append(source.code, copied);
+}
+
 }  // namespace
 
 fs::path home_folder() {
@@ -129,29 +143,49 @@ std::optional<std::string> Toolchain::preprocess(const Source& source, bool is_f
 }
 
 // The level is fixed, since the number of basic blocks, and so the scalar time, depends on it.
-// With constructors elided, a struct would go from a pointer into a call, and back, unreported.
-void Toolchain::compile_for_device(const std::string& code, const Words& more,
+void Toolchain::compile_for_device(const Translation& source, const Words& more,
                                    const std::string& output) {
   const fs::path input = scratch_file(".ii");
-  write_file(input, code);
+  write_file(input, source.code);
   Words words = for_device(common_words(Language::cpp));
   const bool has_debugging = std::ranges::count(words, "-g") > 0;
+  // -w would also silence the errors about copies, below.
+  const bool is_quiet = std::erase(words, "-w") > 0;
+  if (is_quiet) std::erase_if(words, [](const auto& word) { return word.starts_with("-Werror"); });
   add(words,
       {has_debugging ? "-g" : "-g1", "-fno-lto", "-fsanitize=thread",
        "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan", "-fsanitize-coverage=trace-pc",
        "-fstack-clash-protection", "-fstack-protector-strong", "-fsanitize=return",
-       "-fsanitize-undefined-trap-on-error", "-fno-plt", "-fno-elide-constructors",
+       "-fsanitize-undefined-trap-on-error", "-fno-plt",
        fmt::format("-fdebug-prefix-map={}={}", (home_folder() / "include").string(),
                    ascendc::recorded_header_folder)});
   add(words, more);
   add(words, {options_.goal == Options::Goal::assembly ? "-S" : "-c", input, "-o", output});
-  Outcome outcome = attempt(words);
+  Outcome outcome;
+  const auto try_with = [&](const Words& options) {
+    Words all = words;
+    add(all, options);
+    outcome = attempt(all);
+  };
+  const auto failed_for = [&](std::string_view cause) {
+    return !outcome.passed && outcome.messages.find(cause) != std::string::npos;
+  };
+  // With constructors elided, a struct would go from a pointer into a call, and back, unreported.
+  // GCC 12 needs both spellings, in this order, to look at destructors.
+  const Words copying{"-fno-elide-constructors", "-Werror=deprecated-copy-dtor",
+                      "-Wdeprecated-copy-dtor"};
+  try_with(copying);
   // The vendor's compiler finds `ReduceSum<float>(x)` by its arguments, as GCC does from C++20 on.
-  if (!outcome.passed &&
-      outcome.messages.find("expected primary-expression") != std::string::npos) {
+  if (failed_for("expected primary-expression")) {
     words.emplace_back("-std=gnu++20");
-    outcome = attempt(words);
+    try_with(copying);
   }
+  // A class that frees what its copies share survives a `return` only if the copy is elided.
+  if (failed_for("-Werror=deprecated-copy")) {
+    write_file(input, with_calls_refused(source));
+    try_with({});
+  }
+  if (is_quiet && outcome.passed) outcome.messages.clear();
   accept(outcome);
 }
 

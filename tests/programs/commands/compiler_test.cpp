@@ -55,6 +55,7 @@ TEST_F(Driver, TheCLibraryIsBarredOnlyToKernels) {
       __aicore__ void memcpy(char*) {}
       __aicore__ void memmove(char*) {}
       __aicore__ int strcmp(char* a, char* b) { return *a - *b; }
+      __aicore__ int sorted() { auto qsort = [] { return 1; }; return qsort(); }
       extern "C" __global__ void __aicore__ kernel(char* text) { *text = strcmp(text, text); }
       })");
   EXPECT_EQ(
@@ -66,6 +67,34 @@ TEST_F(Driver, TheCLibraryIsBarredOnlyToKernels) {
     EXPECT_EQ(shell("$CC -c own.asc " + uses), 1);
     EXPECT_THAT(err_, HasSubstr("own.asc:5: a kernel cannot call strlen"));
   }
+}
+
+TEST_F(Driver, AReturnedLocalIsDestroyedOnce) {
+  write("returns.asc", R"(#include "host.hpp"
+      #include "kernel_operator.h"
+      struct Tally {
+        __gm__ int* count;
+        __aicore__ ~Tally() { ++*count; }
+      };
+      INLINING __aicore__ Tally tally(GM_ADDR y) { Tally made{(__gm__ int*)y}; return made; }
+      __global__ void __aicore__ kernel(GM_ADDR y) { const Tally kept = tally(y); }
+      struct Owner {
+        uint8_t* bytes;
+        ~Owner() { aclrtFree(bytes); }
+      };
+      Owner owned() { Owner made{zeros(4)}; return made; }
+      int main() {
+        const Owner y = owned();
+        kernel<<<1, nullptr, nullptr>>>(y.bytes);
+        print_words(y.bytes, 1);
+      })");
+  for (const std::string options : {"", "-w -Wall -Werror"}) {
+    EXPECT_EQ(shell("$CC returns.asc -I$IN -DINLINING= " + options + " && ./a.out"), 0);
+    EXPECT_EQ(out_ + err_, "0: 1\n");
+  }
+  // A real call could then take a struct from device memory unseen.
+  EXPECT_EQ(shell("$CC returns.asc -I$IN '-DINLINING=[[gnu::noinline]]'"), 1);
+  EXPECT_THAT(err_, ::testing::ContainsRegex("returns.asc:8:.* npusim must inline this call"));
 }
 
 TEST_F(Driver, RefusesBadCommands) {
