@@ -63,6 +63,9 @@ class Adviser {
     return mean_ - mean_wait(Pipe::scalar, Stall::code) -
            static_cast<double>(chip_.scalar_entry_cycles);
   }
+  double blocks_per_core() const {
+    return static_cast<double>(record_.blocks) / static_cast<double>(record_.cores.size());
+  }
   double cycles(double ns) const { return ns * chip_.clock_mhz / 1000; }
   // The wait for the first load and the last store, which nothing hides.
   double ends() const { return cycles(chip_.hbm_latency_ns + 2 * chip_.l2_latency_ns); }
@@ -102,18 +105,20 @@ class Adviser {
   void no_overlap() {
     const LineCounters& mover =
         line_with_most([](const LineCounters& it) { return it.moved_bytes; });
-    if (mover.instructions < 2 * kernel_.cores_used || is_memory_bound()) return;
+    const double tiles =
+        static_cast<double>(mover.instructions) / static_cast<double>(kernel_.cores_used);
+    if (tiles < 2 * blocks_per_core() || is_memory_bound()) return;
     const double all = busy(Pipe::mte2) + busy(Pipe::vector) + busy(Pipe::mte3);
     // The last barrier waits in every kernel, so barriers count only if no pipes overlap.
     const double at_barriers = all < working() ? mean_wait(Pipe::scalar, Stall::barrier) : 0;
     const double for_buffers =
         std::max(mean_wait(Pipe::mte2, Stall::vector) + mean_wait(Pipe::mte2, Stall::mte3),
                  mean_wait(Pipe::vector, Stall::mte3));
-    // If every tile waits, its moves also sit out a latency, which counts as busy.
-    const double tiles =
-        static_cast<double>(mover.instructions) / static_cast<double>(kernel_.cores_used);
+    // If every tile waits, its moves also sit out a latency, which counts as busy. In a memory
+    // that is half full they mostly queue, which no buffer hides.
+    const bool queues = 2 * std::max(record_.l2_busy_cycles, record_.hbm_busy_cycles) > working();
     const double latencies =
-        for_buffers > busy(Pipe::vector) / 2 ? tiles * cycles(chip_.l2_latency_ns) : 0;
+        !queues && for_buffers > busy(Pipe::vector) / 2 ? tiles * cycles(chip_.l2_latency_ns) : 0;
     const double busiest = std::max({busy(Pipe::scalar), busy(Pipe::vector),
                                      busy(Pipe::mte2) - latencies, busy(Pipe::mte3) - latencies});
     const bool by_barriers = at_barriers > for_buffers;
@@ -122,6 +127,8 @@ class Adviser {
                  ? it.stalled_by[index_of(Stall::barrier)]
                  : it.stalled[isa::index_of(Pipe::mte2)] + it.stalled_by[index_of(Stall::mte3)];
     });
+    // As a TPipe ends, it waits for its buffers and then drains the pipes. No tile waits there.
+    if (!by_barriers && waiter.stalled_by[index_of(Stall::barrier)] > 0) return;
     const auto time = [&](Pipe pipe) { return duration_text(busy(pipe) / chip_.clock_mhz); };
     add(std::min(std::max(at_barriers, for_buffers + latencies), working() - ends() - busiest) /
             duration(),
@@ -137,7 +144,10 @@ class Adviser {
   // And each takes its turns at the code and the arguments.
   void block_count() {
     const auto used = static_cast<double>(record_.cores.size());
-    const double work = std::max(working() - ends(), 0.0);
+    // Where the starts are the limit, moves and arguments mostly wait behind other cores' code.
+    const double work = kernel_.longest.bound == Bound::code
+                            ? std::max(busy(Pipe::scalar), busy(Pipe::vector))
+                            : std::max(working() - ends(), 0.0);
     if (is_memory_bound()) return;
     const std::int64_t turns =
         1 + ceil_div(record_.cores.front().fetched_code_bytes, chip_.icache_fetch_bytes);

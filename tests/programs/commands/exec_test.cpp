@@ -113,7 +113,14 @@ TEST_F(Exec, AdviceComesWithAFlawAndGoesWithIt) {
   EXPECT_THAT(advice_for("calls", "Scalar work"), names_line("flaws.asc", "calls"));
   EXPECT_THAT(err_, HasSubstr("Make fewer"));
 
-  // It has two buffers a queue, long bursts and even work on all cores.
+  // A second block on each core is no second tile, and no reason for silence.
+  EXPECT_THAT(advice_for("waves", "Too many blocks"), HasSubstr("48 cores"));
+  EXPECT_THAT(err_, Not(HasSubstr("No overlap")));
+  // With a buffer for each tile, only the end of the kernel waits.
+  EXPECT_EQ(shell("$N exec -- ./flaws short"), 0) << err_;
+  EXPECT_THAT(err_, Not(HasSubstr("No overlap")));
+
+  // It has two buffers a queue, long bursts, and even work on all cores that outlasts their start.
   EXPECT_EQ(shell("$N exec --check -- ./flaws none"), 0) << err_;
   EXPECT_THAT(err_, Not(HasSubstr("\n- ")));
 }
