@@ -40,7 +40,7 @@ std::optional<isa::Padding> padding_of(const Block& block, const Move& call) {
 }
 
 void issue_move(Block& block, const Move& call) {
-  const bool drops = call.way == Move::Way::store && call.dropped_bytes > 0;
+  const bool drops = call.way != Move::Way::within && call.dropped_bytes > 0;
   if (call.count == 0 || (call.length == 0 && !drops)) return;
   block.buffers.named_buffer = call.buffer;
   const auto local = [](std::uint64_t address) { return static_cast<isa::LocalAddress>(address); };
@@ -48,7 +48,7 @@ void issue_move(Block& block, const Move& call) {
     case Move::Way::load:
       return block.issue(isa::Load{local(call.dst), DeviceAddress{call.src},
                                    bursts_of(call, call.src, call.src_gap, call.dst_gap),
-                                   padding_of(block, call)});
+                                   padding_of(block, call), call.dropped_bytes});
     case Move::Way::store:
       return block.issue(isa::Store{.dst = DeviceAddress{call.dst},
                                     .src = local(call.src),

@@ -31,6 +31,7 @@ KernelChecker::KernelChecker(const Chip& chip, const DeviceOptions& options, Mem
       timing_only_(options.timing_only),
       memory_(memory),
       history_(memory),
+      downloads_(memory, history_, options.warn),
       blocks_(chip.vector_cores + chip.cube_cores) {
   memory.on_host_access = [this](DeviceAddress address, std::int64_t bytes, bool writes) {
     host_accesses(address, bytes, writes);
@@ -172,6 +173,9 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
       move != nullptr && move->dropped_bytes > 0) {
     downloads_.note_dropped_tail(*move, operation.where,
                                  *block.order.stamp_of(operation.pipe).actor);
+  }
+  if (const auto* move = std::get_if<isa::Load>(&operation.instruction)) {
+    block.unwritten.forget_dropped_tail(*move);
   }
   // Only its last look counts, which it takes when it is released.
   if (std::holds_alternative<isa::PollSlots>(operation.instruction)) return;

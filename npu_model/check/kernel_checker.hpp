@@ -84,7 +84,7 @@ class KernelChecker final : public ChipObserver {
   MemoryMap& memory_;
   MemoryHistory history_;
   CacheHazards caches_{memory_, history_};
-  Downloads downloads_{memory_, history_};
+  Downloads downloads_;
   TaskOrder tasks_;
   bool halted_ = false;
   // The host has read a tensor, and tasks that may write it have yet to run.

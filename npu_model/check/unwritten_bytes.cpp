@@ -200,6 +200,15 @@ void UnwrittenBytes::follow(const Operation& operation) {
       unary && unary->function == UnaryFunction::bit_not ? std::optional(*unary) : std::nullopt;
 }
 
+void UnwrittenBytes::forget_dropped_tail(const Load& instruction) {
+  const Space space = marks_.staging();
+  const std::int64_t begin = instruction.dst + instruction.bursts.bytes;
+  const std::int64_t end = std::min(begin + instruction.dropped_bytes, marks_.bytes(space));
+  if (begin >= end) return;
+  marks_.prepare(space, begin, end);
+  std::fill(marks_.data(space) + begin, marks_.data(space) + end, fresh_buffer);
+}
+
 void UnwrittenBytes::load(const Operation& operation, DeviceAddress from, std::int64_t bytes,
                           std::byte* marks) {
   bool unwritten = false;

@@ -21,6 +21,8 @@ class UnwrittenBytes {
   // For each of an operation's accesses to a buffer, before the operation is followed.
   void prepare(const isa::Access& access);
   void follow(const Operation& operation);
+  // What an earlier tile left in a load's `dropped_bytes` is not what the kernel wants.
+  void forget_dropped_tail(const isa::Load& instruction);
 
  private:
   void load(const Operation& operation, DeviceAddress from, std::int64_t bytes, std::byte* marks);

@@ -53,6 +53,8 @@ struct Load {
   DeviceAddress src{};
   Bursts bursts;
   std::optional<Padding> padding;
+  // What the kernel asked for beyond its one burst. To the checker, those bytes lose their values.
+  std::uint8_t dropped_bytes = 0;
 
   // What one burst takes in the buffer, without the gap.
   std::int64_t local_burst_bytes() const {

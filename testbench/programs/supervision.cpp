@@ -21,9 +21,28 @@
 namespace npusim {
 namespace {
 
+// Null unless the program runs under `npusim exec`.
+const char* exec_folder() {
+  static const char* const folder = std::getenv(exec_files::folder_variable);
+  return folder;
+}
+
+void append(const char* name, std::string_view bytes) {
+  const std::string path = std::filesystem::path(exec_folder()) / name;
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  const int error = file < 0 ? errno : write_all(file, bytes);
+  close(file);
+  if (error != 0) log_error(fmt::format("cannot write {}: {}", path, std::strerror(error)));
+}
+
+void warn(std::string_view message) {
+  log_warning(message);
+  append(exec_files::warnings, fmt::format("{}\n", message));
+}
+
 class ExecSupervisor final : public acl::Supervisor {
  public:
-  explicit ExecSupervisor(std::filesystem::path folder) : folder_(std::move(folder)) {
+  ExecSupervisor() {
     const std::string other = read_file_bytes(folder_ / exec_files::version);
     if (other != version()) {
       faulted("");
@@ -37,7 +56,10 @@ class ExecSupervisor final : public acl::Supervisor {
 
   Chip chip() const override { return request_.chip; }
   DeviceOptions device_options() const override {
-    return {.check = request_.check, .rtl_cores = request_.conditions.rtl_cores, .by_line = true};
+    return {.check = request_.check,
+            .rtl_cores = request_.conditions.rtl_cores,
+            .by_line = true,
+            .warn = warn};
   }
   Planner planner() const override { return planner_for(request_.conditions); }
 
@@ -89,14 +111,6 @@ class ExecSupervisor final : public acl::Supervisor {
     }
   }
 
-  void append(const char* name, std::string_view bytes) const {
-    const std::string path = folder_ / name;
-    const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    const int error = file < 0 ? errno : write_all(file, bytes);
-    close(file);
-    if (error != 0) log_error(fmt::format("cannot write {}: {}", path, std::strerror(error)));
-  }
-
   ProgramProfile::iterator find_kernel(const std::string& name, Role role) {
     return std::ranges::find_if(profile_, [&](const KernelProfile& it) {
       return it.longest.op == name && it.longest.role == role;
@@ -111,7 +125,7 @@ class ExecSupervisor final : public acl::Supervisor {
     if (kernel.us >= profile.longest.us) profile.longest = std::move(kernel);
   }
 
-  std::filesystem::path folder_;
+  std::filesystem::path folder_ = exec_folder();
   ProgramRequest request_;
   std::optional<TraceFiles> traces_;
   ProgramProfile profile_;
@@ -121,11 +135,9 @@ class ExecSupervisor final : public acl::Supervisor {
 };
 
 [[gnu::constructor]] void look_for_exec() {
-  static const char* const folder = std::getenv(exec_files::folder_variable);
-  if (folder == nullptr) return;
-  acl::supervise_with([]() -> std::unique_ptr<acl::Supervisor> {
-    return std::make_unique<ExecSupervisor>(folder);
-  });
+  if (exec_folder() == nullptr) return;
+  acl::supervise_with(
+      []() -> std::unique_ptr<acl::Supervisor> { return std::make_unique<ExecSupervisor>(); });
 }
 
 }  // namespace

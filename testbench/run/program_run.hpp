@@ -15,9 +15,10 @@ namespace exec_files {
 inline constexpr const char* folder_variable = "NPUSIM_EXEC";
 inline constexpr const char* version = "version";
 inline constexpr const char* request = "request";
-// Each process appends to these two as it goes, so they survive its crash.
+// Each process appends to these three as it goes, so they survive its crash.
 inline constexpr const char* launches = "launches";  // lines of JSON
 inline constexpr const char* faults = "faults";
+inline constexpr const char* warnings = "warnings";  // of --check
 inline constexpr const char* traced = "traced";  // made by the one process that writes the traces
 inline constexpr const char* profile = "profile.";  // and the process's number
 }  // namespace exec_files

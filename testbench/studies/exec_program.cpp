@@ -44,6 +44,13 @@ Ending run_through_interruption(const Process& process) {
   return ending;
 }
 
+std::vector<std::string> lines_of(const fs::path& file) {
+  std::vector<std::string> lines;
+  std::istringstream text(read_file_bytes(file));
+  for (std::string line; std::getline(text, line);) lines.push_back(line);
+  return lines;
+}
+
 void gather(const fs::path& folder, ProgramRun& run) {
   std::vector<fs::path> files(fs::directory_iterator(folder), {});
   std::ranges::sort(files);
@@ -52,8 +59,9 @@ void gather(const fs::path& folder, ProgramRun& run) {
       std::ranges::move(decode_program_profile(read_file_bytes(file)),
                         std::back_inserter(run.kernels));
     } else if (file.filename() == exec_files::faults) {
-      std::istringstream lines(read_file_bytes(file));
-      for (std::string line; std::getline(lines, line);) run.faults.push_back(line);
+      run.faults = lines_of(file);
+    } else if (file.filename() == exec_files::warnings) {
+      run.warnings = lines_of(file);
     }
   }
   std::ranges::stable_sort(run.kernels, std::greater{}, total_us);

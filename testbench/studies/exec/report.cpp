@@ -136,10 +136,14 @@ double device_us(const ProgramRun& run) {
 std::string headline(const ProgramRun& run) {
   const std::size_t launches = launch_count(run);
   if (launches == 0 && !run.faults.empty()) return "There was a fault before any launch ended.";
-  return fmt::format(
-      "{}{} launch{} took {} on {}{}.", run.faults.empty() ? "" : "There was a fault. ", launches,
-      launches == 1 ? "" : "es", duration_text(device_us(run)), run.request.chip.name,
-      run.faults.empty() && run.request.check ? ", and --check found no fault" : "");
+  const std::string checked =
+      run.warnings.empty()
+          ? ", and --check found no fault"
+          : fmt::format(", and --check gave {}", counted(std::ssize(run.warnings), "warning"));
+  return fmt::format("{}{} launch{} took {} on {}{}.",
+                     run.faults.empty() ? "" : "There was a fault. ", launches,
+                     launches == 1 ? "" : "es", duration_text(device_us(run)),
+                     run.request.chip.name, run.faults.empty() && run.request.check ? checked : "");
 }
 
 BarChart line_chart(const KernelProfile& kernel, const Chip& chip) {
@@ -216,6 +220,7 @@ std::string program_html(const ProgramRun& run) {
                                          chip.clock_mhz, chip.vector_cores));
   Sentences verdict{headline(run)};
   append(verdict, run.faults);
+  for (const std::string& warning : run.warnings) verdict.push_back("Warning: " + warning);
   if (!run.kernels.empty()) append(verdict, advice_for(run.kernels.front(), chip));
   page.verdict(verdict, !run.faults.empty());
   page.table(kernel_table(run));

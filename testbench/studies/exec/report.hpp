@@ -14,6 +14,7 @@ struct ProgramRun {
   ProgramRequest request;
   ProgramProfile kernels;  // the costliest first
   std::vector<std::string> faults;
+  std::vector<std::string> warnings;
 };
 
 double total_us(const KernelProfile& kernel);

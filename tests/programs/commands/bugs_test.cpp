@@ -1,5 +1,6 @@
 // Each kind of bug is named at the user's line, and the mended kernel draws no alarm.
 #include <csignal>
+#include <map>
 
 #include "tests/programs/commands/compiler.hpp"
 
@@ -55,6 +56,8 @@ TEST_F(Bugs, BadAddressesAndUnwrittenMemoryAreFound) {
   expect_found("long_store", "32 bytes past the end of the buffer");
   expect_found("dropped_tail", "rounds its count down");
   expect_found("dropped_whole", "rounds its count down");
+  expect_found("stale_tail", "never written");
+  expect_found("stale_whole", "never written");
   expect_found("no_value", "never written");
   expect_found("exact_tail", "never written");
   expect_found("next_value", "4 bytes past the end of the buffer");
@@ -71,9 +74,15 @@ TEST_F(Bugs, BadAddressesAndUnwrittenMemoryAreFound) {
 
 TEST_F(Bugs, DownloadedPaddingAndGapsDrawAWarning) {
   compile();
-  for (const std::string bug : {"padded", "dropped_start"}) {
-    EXPECT_EQ(shell("$N exec --check -- ./bugs " + bug), 0) << err_;
-    EXPECT_THAT(err_, ::testing::ContainsRegex("warning: .* no value, next to .* bugs.asc")) << bug;
+  for (const auto& [bug, warning] : std::map<std::string, std::string>{
+           {"padded", "no value, next to .* bugs.asc"},
+           {"dropped_start", "no value, next to .* bugs.asc"},
+           {"cleared_tail", "holds what it did before: the store at bugs.asc"},
+           {"dropped_all", "which nothing has written"}}) {
+    EXPECT_EQ(shell("$N exec --check --html page.html -- ./bugs " + bug), 0) << err_;
+    EXPECT_THAT(err_, ::testing::ContainsRegex("warning: .* " + warning)) << bug;
+    EXPECT_THAT(folder_.read("page.html"),
+                ::testing::ContainsRegex("gave 1 warning.*Warning: .* " + warning));
     EXPECT_EQ(shell("$N exec --check -- ./bugs " + bug + " mended"), 0);
     EXPECT_THAT(err_, Not(HasSubstr("warning"))) << bug;
   }
