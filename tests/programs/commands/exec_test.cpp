@@ -116,7 +116,7 @@ TEST_F(Exec, AdviceComesWithAFlawAndGoesWithIt) {
   // A second block on each core is no second tile, and no reason for silence.
   EXPECT_THAT(advice_for("waves", "Too many blocks"), HasSubstr("48 cores"));
   EXPECT_THAT(err_, Not(HasSubstr("No overlap")));
-  // With a buffer for each tile, only the end of the kernel waits.
+  // A short kernel waits mostly at its end, which no buffer mends.
   EXPECT_EQ(shell("$N exec -- ./flaws short"), 0) << err_;
   EXPECT_THAT(err_, Not(HasSubstr("No overlap")));
 
