@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/log.hpp"
 #include "npu_model/abi.hpp"
 #include "npu_model/chip/chip.hpp"
 #include "npu_model/device_memory.hpp"
@@ -32,7 +31,8 @@ struct DeviceOptions {
   std::shared_ptr<const MemoryModel> memory = replaced_memory();
   bool idle_chip = false;  // L2 starts empty, and not full of other kernels' dirty lines
   bool by_line = false;    // keep the counters that `take_lines` gives
-  void (*warn)(std::string_view) = log_warning;  // gets what `check` finds short of a fault
+  // Gets what `check` finds short of a fault. If null, that is logged.
+  void (*warn)(std::string_view) = nullptr;
 
   bool operator==(const DeviceOptions&) const = default;
 };

@@ -31,7 +31,7 @@ KernelChecker::KernelChecker(const Chip& chip, const DeviceOptions& options, Mem
       timing_only_(options.timing_only),
       memory_(memory),
       history_(memory),
-      downloads_(memory, history_, options.warn),
+      downloads_(memory, history_, options.warn != nullptr ? options.warn : log_warning),
       blocks_(chip.vector_cores + chip.cube_cores) {
   memory.on_host_access = [this](DeviceAddress address, std::int64_t bytes, bool writes) {
     host_accesses(address, bytes, writes);
@@ -175,7 +175,7 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
                                  *block.order.stamp_of(operation.pipe).actor);
   }
   if (const auto* move = std::get_if<isa::Load>(&operation.instruction)) {
-    block.unwritten.forget_dropped_tail(*move);
+    block.unwritten.forget_stale_tail(*move, operation.where.line());
   }
   // Only its last look counts, which it takes when it is released.
   if (std::holds_alternative<isa::PollSlots>(operation.instruction)) return;

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "npu_model/check/memory_history.hpp"
 #include "npu_model/core/local_buffers.hpp"
@@ -21,8 +23,8 @@ class UnwrittenBytes {
   // For each of an operation's accesses to a buffer, before the operation is followed.
   void prepare(const isa::Access& access);
   void follow(const Operation& operation);
-  // What an earlier tile left in a load's `dropped_bytes` is not what the kernel wants.
-  void forget_dropped_tail(const isa::Load& instruction);
+  // For each load. What the same line's last tile left in its `dropped_bytes` loses its value.
+  void forget_stale_tail(const isa::Load& instruction, std::int64_t line);
 
  private:
   void load(const Operation& operation, DeviceAddress from, std::int64_t bytes, std::byte* marks);
@@ -38,6 +40,7 @@ class UnwrittenBytes {
   LocalBuffers& marks_;  // for each byte of the core's buffers; 0 once it has a value
   MemoryHistory& history_;
   const LocalBuffers* buffers_;
+  std::map<std::pair<std::int64_t, isa::LocalAddress>, std::int64_t> loaded_bytes_;  // by line, dst
   std::string last_unwritten_load_;
   std::optional<isa::Unary> last_not_;  // if that was the vector unit's last work
 };

@@ -53,7 +53,8 @@ struct Load {
   DeviceAddress src{};
   Bursts bursts;
   std::optional<Padding> padding;
-  // What the kernel asked for beyond its one burst. To the checker, those bytes lose their values.
+  // What the kernel asked for beyond its one burst. The checker objects to an earlier tile's bytes
+  // there.
   std::uint8_t dropped_bytes = 0;
 
   // What one burst takes in the buffer, without the gap.
