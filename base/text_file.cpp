@@ -11,6 +11,7 @@
 #include <cstring>
 #include <limits>
 #include <memory>
+#include <sstream>
 
 #include "base/error.hpp"
 
@@ -150,6 +151,13 @@ std::string read_text_file(const std::string& path, std::int64_t max_bytes) {
   SalvagedText file = salvage_text_file(path, max_bytes);
   if (!file.loss.empty()) fail("{}: {}", shown_name(path), file.loss);
   return std::move(file.text);
+}
+
+std::vector<std::string> read_file_lines(const std::string& path) {
+  std::vector<std::string> lines;
+  std::istringstream text(read_file_bytes(path));
+  for (std::string line; std::getline(text, line);) lines.push_back(line);
+  return lines;
 }
 
 }  // namespace npusim

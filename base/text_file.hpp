@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/units.hpp"
 
@@ -30,5 +31,7 @@ std::string decode_text(std::string bytes);
 
 // A file's bytes as they are, however many. Throws if it cannot be read.
 std::string read_file_bytes(const std::string& path);
+// Those bytes, split at each "\n".
+std::vector<std::string> read_file_lines(const std::string& path);
 
 }  // namespace npusim

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
-#include <sstream>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -44,13 +43,6 @@ Ending run_through_interruption(const Process& process) {
   return ending;
 }
 
-std::vector<std::string> lines_of(const fs::path& file) {
-  std::vector<std::string> lines;
-  std::istringstream text(read_file_bytes(file));
-  for (std::string line; std::getline(text, line);) lines.push_back(line);
-  return lines;
-}
-
 void gather(const fs::path& folder, ProgramRun& run) {
   std::vector<fs::path> files(fs::directory_iterator(folder), {});
   std::ranges::sort(files);
@@ -59,9 +51,9 @@ void gather(const fs::path& folder, ProgramRun& run) {
       std::ranges::move(decode_program_profile(read_file_bytes(file)),
                         std::back_inserter(run.kernels));
     } else if (file.filename() == exec_files::faults) {
-      run.faults = lines_of(file);
+      run.faults = read_file_lines(file);
     } else if (file.filename() == exec_files::warnings) {
-      run.warnings = lines_of(file);
+      run.warnings = read_file_lines(file);
     }
   }
   std::ranges::stable_sort(run.kernels, std::greater{}, total_us);
