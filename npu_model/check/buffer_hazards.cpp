@@ -62,6 +62,7 @@ void BufferHazards::begin_operation(const Operation& operation) {
 void BufferHazards::access(const isa::Access& access, Position position, const Timestamp& stamp) {
   const LastAccess self{position.sequence, site_, position.lane};
   sites_[site_].latest = position.sequence;
+  if (!access.write) sites_[site_].reads = true;
   const Pipe pipe = position.pipe();
   const std::size_t reader = pipe == Pipe::scalar ? 0 : (pipe == Pipe::mte3 ? 1 : 2);
   OrderCheck writes{*this, access, position, stamp, true};
@@ -83,6 +84,12 @@ void BufferHazards::access(const isa::Access& access, Position position, const T
       begin = stop;
     }
   });
+}
+
+bool BufferHazards::is_left_over(isa::Space space, std::uint64_t address) {
+  LastAccess last = cell_at(space, address / isa::block_bytes).write;
+  if (last.split) last = splits_[last.sequence][address % isa::block_bytes];
+  return last.sequence != 0 && (last.site == site_ || sites_[last.site].reads);
 }
 
 inline BufferHazards::Cell& BufferHazards::cell_at(isa::Space space, std::uint64_t block) {

@@ -22,6 +22,9 @@ class BufferHazards {
   void begin_operation(const Operation& operation);
   // Throws, naming the other instruction and the flag or barrier that is missing.
   void access(const isa::Access& access, Position position, const Timestamp& stamp);
+  // Whether the byte is as this operation's line last wrote it, or was computed from the buffer.
+  // Otherwise another line has filled or loaded it, or none has.
+  bool is_left_over(isa::Space space, std::uint64_t address);
 
  private:
   struct Site {
@@ -29,6 +32,7 @@ class BufferHazards {
     isa::Where where;
     std::uint32_t latest = 0;        // the sequence of its latest operation
     std::int64_t latest_number = 0;  // and that one's place in the program
+    bool reads = false;
   };
   // The last access of some kind to 32 bytes, or to one. Where the 32 differ, it is split.
   struct LastAccess {

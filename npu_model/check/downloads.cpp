@@ -16,6 +16,13 @@ void Downloads::note_dropped_tail(const isa::Store& store, isa::Where where, con
       fmt::format("the store at {} in {}", npusim::describe(where), block.name)};
 }
 
+void Downloads::forget_tails(std::uint64_t begin, std::uint64_t end) {
+  for (auto at = dropped_.upper_bound(begin); at != dropped_.end() && at->second.begin < end;) {
+    if (at->second.begin >= begin) at->second.begin = end;
+    at = at->second.begin >= at->first ? dropped_.erase(at) : std::next(at);
+  }
+}
+
 void Downloads::check(DeviceAddress address, std::int64_t bytes) {
   const Allocation& allocation = memory_.at(address, bytes);
   if (allocation.on_host()) return;

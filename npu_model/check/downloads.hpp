@@ -21,6 +21,8 @@ class Downloads {
 
   // For a store with `dropped_bytes`.
   void note_dropped_tail(const isa::Store& store, isa::Where where, const Actor& block);
+  // For bytes that the host or a copy has written since.
+  void forget_tails(std::uint64_t begin, std::uint64_t end);
   void check(DeviceAddress address, std::int64_t bytes);
 
  private:

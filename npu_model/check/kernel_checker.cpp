@@ -139,7 +139,9 @@ void KernelChecker::access_in_bulk(DeviceAddress address, std::int64_t bytes, bo
       {Space::gm, writes, raw(address), bytes},
       {stamp.actor, {stamp.own.front()}, {writes ? Effect::Kind::write : Effect::Kind::read}},
       stamp);
-  if (writes) history_.set_worth(raw(address), raw(address + bytes), Worth::value);
+  if (!writes) return;
+  history_.set_worth(raw(address), raw(address + bytes), Worth::value);
+  downloads_.forget_tails(raw(address), raw(address + bytes));
 }
 
 void KernelChecker::block_started(const CoreId& core, const TaskRecord& task,
@@ -174,15 +176,21 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
     downloads_.note_dropped_tail(*move, operation.where,
                                  *block.order.stamp_of(operation.pipe).actor);
   }
-  if (const auto* move = std::get_if<isa::Load>(&operation.instruction)) {
-    block.unwritten.forget_stale_tail(*move, operation.where.line());
+  const Space staging = isa::staging_buffer(core.kind);
+  if (const auto* move = std::get_if<isa::Load>(&operation.instruction);
+      move != nullptr && move->dropped_bytes > 0) {
+    // What an earlier tile left in the tail is not what the kernel wants.
+    block.hazards.begin_operation(operation);
+    const std::uint64_t tail = move->dst + move->bursts.bytes;
+    for (std::uint64_t at = tail; at < tail + move->dropped_bytes; ++at) {
+      if (block.hazards.is_left_over(staging, at)) block.unwritten.forget(staging, at);
+    }
   }
   // Only its last look counts, which it takes when it is released.
   if (std::holds_alternative<isa::PollSlots>(operation.instruction)) return;
 
   std::optional<Timestamp> stamp;
   std::optional<isa::Access> store;
-  const Space staging = isa::staging_buffer(core.kind);
   isa::for_each_access(operation.instruction, staging, [&](const isa::Access& access) {
     if (!stamp) {
       stamp = block.order.stamp_of(operation.pipe);

@@ -200,12 +200,8 @@ void UnwrittenBytes::follow(const Operation& operation) {
       unary && unary->function == UnaryFunction::bit_not ? std::optional(*unary) : std::nullopt;
 }
 
-void UnwrittenBytes::forget_stale_tail(const Load& instruction, std::int64_t line) {
-  const std::int64_t bytes = instruction.bursts.bytes;
-  const std::int64_t before = std::exchange(loaded_bytes_[{line, instruction.dst}], bytes);
-  const std::int64_t stale = std::min<std::int64_t>(before - bytes, instruction.dropped_bytes);
-  if (stale <= 0) return;
-  std::fill_n(marks_.data(marks_.staging()) + instruction.dst + bytes, stale, fresh_buffer);
+void UnwrittenBytes::forget(Space space, std::uint64_t address) {
+  marks_.data(space)[address] = fresh_buffer;
 }
 
 void UnwrittenBytes::load(const Operation& operation, DeviceAddress from, std::int64_t bytes,

@@ -3,10 +3,8 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "npu_model/check/memory_history.hpp"
 #include "npu_model/core/local_buffers.hpp"
@@ -23,8 +21,8 @@ class UnwrittenBytes {
   // For each of an operation's accesses to a buffer, before the operation is followed.
   void prepare(const isa::Access& access);
   void follow(const Operation& operation);
-  // For each load. What the same line's last tile left in its `dropped_bytes` loses its value.
-  void forget_stale_tail(const isa::Load& instruction, std::int64_t line);
+  // A byte that was written counts as unwritten again.
+  void forget(isa::Space space, std::uint64_t address);
 
  private:
   void load(const Operation& operation, DeviceAddress from, std::int64_t bytes, std::byte* marks);
@@ -40,7 +38,6 @@ class UnwrittenBytes {
   LocalBuffers& marks_;  // for each byte of the core's buffers; 0 once it has a value
   MemoryHistory& history_;
   const LocalBuffers* buffers_;
-  std::map<std::pair<std::int64_t, isa::LocalAddress>, std::int64_t> loaded_bytes_;  // by line, dst
   std::string last_unwritten_load_;
   std::optional<isa::Unary> last_not_;  // if that was the vector unit's last work
 };

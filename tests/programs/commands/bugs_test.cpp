@@ -34,6 +34,39 @@ TEST_F(Bugs, RacesAreFoundWithoutAutomaticSynchronisation) {
   expect_found("scalar_write", "missing flag between SCALAR and MTE3");
 }
 
+TEST_F(Bugs, ATailThatSomethingElseHasWrittenDrawsNoAlarm) {
+  write("patch.asc", R"(#include "host.hpp"
+      #include "kernel_operator.h"
+      using namespace AscendC;
+      __global__ void __aicore__ kernel(int* y) {
+        GlobalTensor<int> gm;
+        gm.SetGlobalBuffer(y);
+        LocalTensor<int> tile(TPosition::VECCALC, 0, 16);
+        for (const int count : {16, 10}) {
+          if (count == 10) tile.SetValue(8, 1), tile.SetValue(9, 2);
+          DataCopy(tile, gm, count), PipeBarrier<PIPE_ALL>();
+        }
+        y[16] = tile.GetValue(9);
+        #line 50 "fill.h"
+        DataCopy(tile, gm, 16), PipeBarrier<PIPE_ALL>();
+        #line 50 "patch.asc"
+        DataCopy(tile, gm, 10), PipeBarrier<PIPE_ALL>();
+        y[17] = tile.GetValue(9);
+        DataCopy(gm[32], tile, 10);
+      }
+      int main() {
+        int* y = (int*)zeros(256);
+        kernel<<<1, nullptr, nullptr>>>(y);
+        aclrtSynchronizeDevice();
+        const int tail[]{3, 4};
+        aclrtMemcpy(y + 40, sizeof tail, tail, sizeof tail, ACL_MEMCPY_HOST_TO_DEVICE);
+        print_words((uint8_t*)(y + 39), 3);
+      })");
+  EXPECT_EQ(shell("$CC patch.asc -I$IN && $N exec --check -- ./a.out"), 0) << err_;
+  EXPECT_EQ(out_, "0: 0 3 4\n");
+  EXPECT_THAT(err_, Not(HasSubstr("warning")));
+}
+
 TEST_F(Bugs, AutomaticSynchronisationMendsOnlyScalarAndVectorRaces) {
   compile();
   EXPECT_EQ(shell("for bug in missing_barrier scalar_read scalar_write; do $N exec --check -- "
@@ -57,6 +90,7 @@ TEST_F(Bugs, BadAddressesAndUnwrittenMemoryAreFound) {
   expect_found("dropped_tail", "rounds its count down");
   expect_found("dropped_whole", "rounds its count down");
   expect_found("stale_tail", "never written");
+  expect_found("stale_result", "never written");
   expect_found("stale_whole", "never written");
   expect_found("no_value", "never written");
   expect_found("exact_tail", "never written");
