@@ -130,7 +130,10 @@ class Adviser {
     // As a TPipe ends, it waits for its buffers and then drains the pipes. No tile waits there.
     if (!by_barriers && waiter.stalled_by[index_of(Stall::barrier)] > 0) return;
     const auto time = [&](Pipe pipe) { return duration_text(busy(pipe) / chip_.clock_mhz); };
-    add(std::min(std::max(at_barriers, for_buffers + latencies), working() - ends() - busiest) /
+    // Each block also waits for its arguments, and has its own ends.
+    const double unhidden =
+        mean_wait(Pipe::scalar, Stall::scalar_memory) + blocks_per_core() * ends();
+    add(std::min(std::max(at_barriers, for_buffers + latencies), working() - unhidden - busiest) /
             duration(),
         "No overlap: loading ({}), computing ({}) and storing ({}) take turns, and the next tile "
         "waits at {}. {}.",

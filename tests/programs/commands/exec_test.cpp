@@ -117,8 +117,10 @@ TEST_F(Exec, AdviceComesWithAFlawAndGoesWithIt) {
   EXPECT_THAT(advice_for("waves", "Too many blocks"), HasSubstr("48 cores"));
   EXPECT_THAT(err_, Not(HasSubstr("No overlap")));
   // A short kernel waits mostly at its end, which no buffer mends.
-  EXPECT_EQ(shell("$N exec -- ./flaws short"), 0) << err_;
-  EXPECT_THAT(err_, Not(HasSubstr("No overlap")));
+  for (const std::string flaw : {"short", "pairs"}) {
+    EXPECT_EQ(shell("$N exec -- ./flaws " + flaw), 0) << err_;
+    EXPECT_THAT(err_, Not(HasSubstr("No overlap"))) << flaw;
+  }
 
   // It has two buffers a queue, long bursts, and even work on all cores that outlasts their start.
   EXPECT_EQ(shell("$N exec --check -- ./flaws none"), 0) << err_;
