@@ -134,7 +134,7 @@ class Build {
   }
 
   void compile(const Unit& unit) {
-    unit.is_for_device ? tools_.compile_for_device(*unit.translation, {}, unit.output)
+    unit.is_for_device ? tools_.compile_for_device(unit.translation->code, {}, unit.output)
                        : tools_.compile_for_host(unit.source, {}, unit.output);
   }
 
@@ -178,8 +178,8 @@ class Build {
       jobs_.emplace_back([this, includes, source = generated(text), object = new_object()] {
         const std::string code = *tools_.preprocess(source, true, includes, false);
         // All names then stay local, so that the kernel's forms do not meet.
-        tools_.compile_for_device(translate(code, options_.auto_sync, false), {"-fwhole-program"},
-                                  object);
+        tools_.compile_for_device(translate(code, options_.auto_sync, false).code,
+                                  {"-fwhole-program"}, object);
       });
     }
   }

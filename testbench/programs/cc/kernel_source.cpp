@@ -31,16 +31,19 @@ class Translator {
     refuse_unhooked_calls(text_, tokens_);
     for (std::size_t at = 0; at < tokens_.size(); ++at) {
       if (tokens_[at] != "__aicore__") continue;
-      const std::size_t size = tokens_[at].size();
-      edits_.insert({offset_of(at), {size, std::string(size, ' '), !is_in_kernel_head(at)}});
+      replace(at, 1,
+              starts_function(at)
+                  ? "__attribute__((flatten, stack_protect))" + resumed_after(text_, tokens_[at])
+                  : std::string(tokens_[at].size(), ' '));
     }
     std::erase(tokens_, "__aicore__");
 
     bool needs_hooks = false;
     for (std::size_t at = 0; at < tokens_.size(); ++at) {
       if (tokens_[at] == "__global__") {
-        // The vendor's compiler inlines all that a kernel calls.
-        replace(at, 1, "__attribute__((flatten, noinline))");
+        // The vendor's compiler inlines all that a kernel calls. For stack_protect, see
+        // call_graph.hpp.
+        replace(at, 1, "__attribute__((flatten, noinline, stack_protect))");
         if (adds_launchers) add_launcher(at);
       } else if (at > 0 && is_triple(at, '<') && tokens_[at - 1] != "operator") {
         rewrite_launch(at);
@@ -56,9 +59,7 @@ class Translator {
       result_.code.append(text_.substr(0, copied)).append(hook_declarations);
     }
     for (const auto& [start, edit] : edits_) {
-      result_.code.append(text_.substr(copied, start - copied));
-      if (edit.marks_function) result_.device_functions.push_back(result_.code.size());
-      result_.code.append(edit.text);
+      result_.code.append(text_.substr(copied, start - copied)).append(edit.text);
       copied = start + edit.replaced;
     }
     result_.code.append(text_.substr(copied));
@@ -69,7 +70,6 @@ class Translator {
   struct Edit {
     std::size_t replaced = 0;
     std::string text;
-    bool marks_function = false;
   };
 
   std::size_t offset_of(std::size_t token) const { return tokens_[token].data() - text_.data(); }
@@ -78,10 +78,20 @@ class Translator {
     return text_.substr(offset_of(at), 3) == std::string(3, sign);
   }
 
-  bool is_in_kernel_head(std::size_t at) const {
+  // An `__aicore__` may also be a lambda's, a variable's or a type's, which take no attribute
+  // there.
+  bool starts_function(std::size_t at) const {
+    const std::string_view next = token(at + 1);
+    const bool ends_lambda_head =
+        token(at - 1) == ")" && (next == "mutable" || next == "noexcept" || next == "constexpr");
+    if (ends_lambda_head || (!is_word(next) && next != "~")) return false;
     while (token(at - 1) != ";" && token(at - 1) != "{" && token(at - 1) != "}") --at;
-    while (token(at) != ";" && token(at) != "{" && token(at) != "__global__") ++at;
-    return token(at) == "__global__";
+    if (token(at) == "typedef" || token(at) == "using") return false;
+    while (token(at) != "__aicore__") ++at;
+    while (token(at) != "(" && token(at) != "operator" && token(at) != "=" && token(at) != ";" &&
+           token(at) != "{")
+      ++at;
+    return token(at) == "(" || token(at) == "operator";
   }
 
   void replace(std::size_t first, std::size_t count, const std::string& text) {

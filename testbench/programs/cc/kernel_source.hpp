@@ -16,8 +16,6 @@ struct NamedKernel {
 struct Translation {
   std::string code;
   std::vector<NamedKernel> kernels;
-  std::vector<std::size_t>
-      device_functions;  // where `code` had the `__aicore__` of any but a kernel
 };
 
 bool has_device_code(std::string_view preprocessed);

@@ -43,6 +43,11 @@ std::size_t end_of_token(std::string_view text, std::size_t start) {
   return is_raw ? end_of_raw_string(text, end) : end;
 }
 
+std::string_view since_line_marker(std::string_view text, std::string_view token) {
+  const std::string_view before = text.substr(0, token.data() - text.data());
+  return before.substr(before.rfind("\n# ") + 3);
+}
+
 }  // namespace
 
 std::vector<std::string_view> tokens_of(std::string_view text) {
@@ -62,13 +67,28 @@ std::vector<std::string_view> tokens_of(std::string_view text) {
 bool is_word(std::string_view token) { return is_word_sign(token[0]) && !is_digit(token[0]); }
 
 std::string place_of(std::string_view text, std::string_view token) {
-  const std::string_view before = text.substr(0, token.data() - text.data());
-  const std::string_view since_marker = before.substr(before.rfind("\n# ") + 3);
+  const std::string_view since_marker = since_line_marker(text, token);
   const std::size_t quote = since_marker.find('"');
   const long first_line = std::strtol(since_marker.data(), nullptr, 10);
   return fmt::format("{}:{}",
                      since_marker.substr(quote + 1, end_of_quoted(since_marker, quote) - quote - 2),
                      first_line + std::ranges::count(since_marker, '\n') - 1);
+}
+
+std::string resumed_after(std::string_view text, std::string_view token) {
+  const std::string place = place_of(text, token);
+  const std::size_t colon = place.rfind(':');
+  const std::size_t end = token.data() + token.size() - text.data();
+  return fmt::format("\n# {} \"{}\"{}\n{:{}}", place.substr(colon + 1), place.substr(0, colon),
+                     is_in_system_header(text, token) ? " 3" : "", "",
+                     end - text.rfind('\n', end - 1) - 1);
+}
+
+// The marker's flag 3 says so.
+bool is_in_system_header(std::string_view text, std::string_view token) {
+  const std::string_view since_marker = since_line_marker(text, token);
+  const std::string_view marker = since_marker.substr(0, since_marker.find('\n'));
+  return marker.ends_with(" 3") || marker.ends_with(" 3 4");
 }
 
 }  // namespace npusim::cc

@@ -14,7 +14,9 @@
 #include "base/output_file.hpp"
 #include "base/text_file.hpp"
 #include "kernels/ascendc/source_lines.hpp"
+#include "testbench/programs/cc/call_graph.hpp"
 #include "testbench/programs/cc/diagnostics.hpp"
+#include "testbench/programs/cc/owning_classes.hpp"
 #include "testbench/run/batch.hpp"
 
 namespace npusim::cc {
@@ -36,20 +38,6 @@ Words for_device(Words words) {
   add(words, {"-fpermissive", "-Wno-narrowing", "-Wno-builtin-declaration-mismatch", "-O1",
               "-U_FORTIFY_SOURCE"});
   return words;
-}
-
-// GCC then refuses each call of a device function that it has not inlined.
-std::string with_calls_refused(const Translation& source) {
-  std::string code;
-  std::size_t copied = 0;
-  for (const std::size_t at : source.device_functions) {
-    code.append(source.code, copied, at - copied)
-        .append(
-            "__attribute__((flatten, error(\"npusim must inline this call, since the file copies a "
-            "class that has a destructor and no copy constructor; give that class one\")))");
-    copied = at;
-  }
-  return code.append(source.code, copied);
 }
 
 }  // namespace
@@ -143,15 +131,12 @@ std::optional<std::string> Toolchain::preprocess(const Source& source, bool is_f
 }
 
 // The level is fixed, since the number of basic blocks, and so the scalar time, depends on it.
-void Toolchain::compile_for_device(const Translation& source, const Words& more,
+void Toolchain::compile_for_device(const std::string& code, const Words& more,
                                    const std::string& output) {
   const fs::path input = scratch_file(".ii");
-  write_file(input, source.code);
+  write_file(input, code);
   Words words = for_device(common_words(Language::cpp));
   const bool has_debugging = std::ranges::count(words, "-g") > 0;
-  // -w would also silence the errors about copies, below.
-  const bool is_quiet = std::erase(words, "-w") > 0;
-  if (is_quiet) std::erase_if(words, [](const auto& word) { return word.starts_with("-Werror"); });
   add(words,
       {has_debugging ? "-g" : "-g1", "-fno-lto", "-fsanitize=thread",
        "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan", "-fsanitize-coverage=trace-pc",
@@ -161,32 +146,41 @@ void Toolchain::compile_for_device(const Translation& source, const Words& more,
                    ascendc::recorded_header_folder)});
   add(words, more);
   add(words, {options_.goal == Options::Goal::assembly ? "-S" : "-c", input, "-o", output});
-  Outcome outcome;
-  const auto try_with = [&](const Words& options) {
+  // GCC puts the graph with the output's other side files, such as those of --coverage.
+  const bool has_side_files = output != "/dev/null" && output != "-";
+  const fs::path graph_file =
+      has_side_files ? fs::path(output).replace_extension(".ci") : scratch_file(".ci");
+  if (!has_side_files) add(words, {"-dumpbase", fs::path(graph_file).replace_extension()});
+  std::vector<std::string> graph;
+  const auto attempt_with_graph = [&] {
     Words all = words;
-    add(all, options);
-    outcome = attempt(all);
+    add(all, {"-fstack-protector-explicit", "-fcallgraph-info"});
+    Outcome outcome = attempt(all);
+    if (outcome.passed) graph = read_file_lines(graph_file);
+    fs::remove(graph_file);
+    return outcome;
   };
-  const auto failed_for = [&](std::string_view cause) {
-    return !outcome.passed && outcome.messages.find(cause) != std::string::npos;
-  };
-  // With constructors elided, a struct would go from a pointer into a call, and back, unreported.
-  // GCC 12 needs both spellings, in this order, to look at destructors.
-  const Words copying{"-fno-elide-constructors", "-Werror=deprecated-copy-dtor",
-                      "-Wdeprecated-copy-dtor"};
-  try_with(copying);
+  Outcome outcome = attempt_with_graph();
   // The vendor's compiler finds `ReduceSum<float>(x)` by its arguments, as GCC does from C++20 on.
-  if (failed_for("expected primary-expression")) {
+  if (!outcome.passed &&
+      outcome.messages.find("expected primary-expression") != std::string::npos) {
     words.emplace_back("-std=gnu++20");
-    try_with(copying);
+    outcome = attempt_with_graph();
   }
-  // A class that frees what its copies share survives a `return` only if the copy is elided.
-  if (failed_for("-Werror=deprecated-copy")) {
-    write_file(input, with_calls_refused(source));
-    try_with({});
-  }
-  if (is_quiet && outcome.passed) outcome.messages.clear();
   accept(outcome);
+
+  // With constructors elided, a struct would go from a pointer into a call, and back, unreported.
+  const std::optional<std::string> call = call_not_inlined(graph);
+  if (!call) return;
+  if (fs::is_regular_file(output)) fs::remove(output);  // or make would trust it after a failure
+  if (const auto owner = class_unsafe_to_copy(code)) {
+    fail(
+        "{}: npusim must inline this call, since {} has a destructor and leaves copying to the "
+        "compiler; write or delete its move constructor, or put the host code in a file of its own",
+        *call, *owner);
+  }
+  add(words, {"-fno-elide-constructors", "-w"});  // its warnings have been shown
+  pass_on(words);
 }
 
 void Toolchain::compile_for_host(const Source& source, const Words& more,

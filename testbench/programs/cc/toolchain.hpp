@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "base/process.hpp"
-#include "testbench/programs/cc/kernel_source.hpp"
 #include "testbench/programs/cc/options.hpp"
 
 namespace npusim::cc {
@@ -39,7 +38,7 @@ class Toolchain {
   // `quietly`, a failure gives nothing.
   std::optional<std::string> preprocess(const Source& source, bool for_device, const Words& more,
                                         bool quietly);
-  void compile_for_device(const Translation& source, const Words& more, const std::string& output);
+  void compile_for_device(const std::string& code, const Words& more, const std::string& output);
   void compile_for_host(const Source& source, const Words& more, const std::string& output);
   // With npusim's library. `with_options` adds those that the user gave for the linker.
   void link(const Words& inputs, bool with_options, const std::string& output);

@@ -97,6 +97,100 @@ TEST_F(Driver, AReturnedLocalIsDestroyedOnce) {
   EXPECT_THAT(err_, ::testing::ContainsRegex("returns.asc:8:.* npusim must inline this call"));
 }
 
+TEST_F(Driver, HostCodeBesideAKernelKeepsItsElision) {
+  write("member.asc", R"(#include "host.hpp"
+      #include "kernel_operator.h"
+      __global__ void __aicore__ kernel(int* y) { *y = 5; }
+      [[gnu::noinline]] __host__ __aicore__ int blocks(int n) { return BLOCKS; }
+      struct alignas(16) Owner {
+        uint8_t* bytes;
+        Owner() : bytes(zeros(4)) {}
+        COPYING
+        ~Owner() { if (bytes != nullptr) aclrtFree(bytes); }
+      };
+      struct Case { Owner y; };
+      Case make() { Case made; return made; }
+      int main(int argc, char**) {
+        const Case it = make();
+        kernel<<<blocks(argc), nullptr, nullptr>>>((int*)it.y.bytes);
+        print_words(it.y.bytes, 1);
+      })");
+  EXPECT_EQ(shell("$CC member.asc -I$IN -DBLOCKS=n -DCOPYING= && ./a.out"), 0);
+  EXPECT_EQ(out_ + err_, "0: 5\n");
+
+  // Recursion leaves a call in device code, so the class must then say how it moves.
+  const std::string compile =
+      "$CC member.asc -I$IN '-DBLOCKS=n > 1 ? blocks(n - 1) : 1' -DCOPYING=";
+  for (const std::string copying :
+       {"", "'Owner(const Owner&) = default;'", "'Owner(Owner* parent);'"}) {
+    EXPECT_EQ(shell(compile + copying), 1);
+    EXPECT_THAT(err_, ::testing::ContainsRegex("member.asc:4:.* since Owner .member.asc:9. has"));
+  }
+  EXPECT_EQ(
+      shell(compile + "'Owner(Owner&& it) : bytes(it.bytes) { it.bytes = nullptr; }' && ./a.out"),
+      0);
+  EXPECT_EQ(out_ + err_, "0: 5\n");
+}
+
+TEST_F(Driver, NoCallTakesAStructFromDeviceMemoryUnseen) {
+  write("calls.asc", R"(#include "host.hpp"
+      #include "kernel_operator.h"
+      struct Pair { int first, second; };
+      __aicore__ Pair swapped(Pair x) { return {x.second, x.first}; }
+      __aicore__ Pair same(Pair x) { return x; } __aicore__ Pair elsewhere(Pair);
+      __global__ void __aicore__ kernel(Pair* y, bool swaps) {
+        auto pointer = swaps ? swapped : same;
+        auto lambda = [](Pair x) __attribute__((noipa)) { return Pair{x.second, x.first}; };
+        y[0] = {1, 2}, y[1] = CALLEE(y[0]);
+      }
+      struct Owner { uint8_t* bytes; DESTRUCTOR };
+      Owner owned() { Owner made{zeros(16)}; return made; }
+      int main() {
+        const Owner y = owned();
+        kernel<<<1, nullptr, nullptr>>>((Pair*)y.bytes, true);
+        print_words(y.bytes, 4);
+      })");
+  write("other.asc", R"(struct Pair { int first, second; };
+      __aicore__ Pair swapped(Pair);
+      __aicore__ Pair elsewhere(Pair x) { return swapped(x); })");
+  for (const std::string callee : {"pointer", "lambda", "elsewhere"}) {
+    const std::string compile = "$CC calls.asc -I$IN -DCALLEE=" + callee;
+    EXPECT_EQ(shell(compile + " other.asc -DDESTRUCTOR= && ./a.out"), 0) << err_;
+    EXPECT_EQ(out_, "0: 1 2 2 1\n");
+    EXPECT_EQ(shell(compile + " '-DDESTRUCTOR=~Owner() { aclrtFree(bytes); }' -c -o calls.o"), 1);
+    EXPECT_THAT(err_, ::testing::ContainsRegex("calls.asc:9:.* npusim must inline this call"));
+    EXPECT_THAT(folder_.names(), Not(::testing::Contains("calls.o")));
+  }
+}
+
+TEST_F(Driver, AFileWithoutAKernelSeesItsCallsToo) {
+  write("helper.asc", R"(struct Pair { int first, second; };
+      [[gnu::noipa]] __aicore__ inline Pair swapped(Pair x) { return {x.second, x.first}; }
+      __aicore__ inline void filler(Pair* y) { y[0] = {1, 2}, y[1] = swapped(y[0]); }
+      void (*fill)(Pair*) = filler;)");
+  write("main.asc", R"(#include "host.hpp"
+      extern void (*fill)(struct Pair*);
+      __global__ void kernel(Pair* y) { fill(y); }
+      int main() {
+        uint8_t* y = zeros(16);
+        kernel<<<1, nullptr, nullptr>>>((Pair*)y);
+        print_words(y, 4);
+      })");
+  EXPECT_EQ(shell("$CC main.asc helper.asc -I$IN && ./a.out"), 0) << err_;
+  EXPECT_EQ(out_, "0: 1 2 2 1\n");
+}
+
+TEST_F(Driver, MarkingDeviceCodeLeavesItsFormsColumnsAndSideFilesAlone) {
+  write("forms.asc", R"(__aicore__ inline int first() { return RESULT; }
+      __aicore__ const int limit = 3;
+      __aicore__ int second() { return [](int a) __aicore__ noexcept { return a; }(limit); })");
+  EXPECT_EQ(shell("$CC -c forms.asc -DRESULT=1 -Wall -Werror -fstack-usage -o forms.o"), 0) << err_;
+  EXPECT_THAT(folder_.names(), ::testing::Contains("forms.su"));
+  EXPECT_THAT(folder_.names(), Not(::testing::Contains("forms.ci")));
+  EXPECT_EQ(shell("$CC -c forms.asc -DRESULT=absent -o /dev/null"), 1);
+  EXPECT_THAT(err_, HasSubstr("forms.asc:1:40: error"));
+}
+
 TEST_F(Driver, RefusesBadCommands) {
   for (const auto& [words, message] : {std::pair{"absent.asc", "absent.asc"},
                                        {"kernels.asc -o", "-o needs a value"},
