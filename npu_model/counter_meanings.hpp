@@ -38,8 +38,8 @@ namespace graph {
 
 inline constexpr Meaning l2_read{"l2_read", "GB/s", "Read from L2, in whole sectors"};
 inline constexpr Meaning l2_write{"l2_write", "GB/s", "Written to L2, in whole sectors"};
-inline constexpr Meaning hbm_read{"hbm_read", "GB/s", "Lines fetched from HBM"};
-inline constexpr Meaning hbm_write{"hbm_write", "GB/s", "Lines written back to HBM"};
+inline constexpr Meaning hbm_read{"hbm_read", "GB/s", "Fetched from HBM"};
+inline constexpr Meaning hbm_write{"hbm_write", "GB/s", "Written back to HBM"};
 inline constexpr std::array all{l2_read, l2_write, hbm_read, hbm_write};
 
 }  // namespace graph

@@ -63,7 +63,7 @@ struct Traffic {
   std::int64_t requests = 0;
   std::int64_t l2_bytes = 0;   // rounded up to whole sectors
   std::int64_t l2_hits = 0;    // requests whose line was in L2
-  std::int64_t hbm_bytes = 0;  // lines fetched, for reads; lines written back, for writes
+  std::int64_t hbm_bytes = 0;  // fetched, for reads; written back, for writes
 };
 
 // Requests for lines that every core reads, which L2 serves one after another.
@@ -109,7 +109,9 @@ struct TaskRecord {
   // Summed over the chunks of requests: their round trips, and what HBM's queues added to those.
   Cycles round_trip_cycles = 0;
   Cycles hbm_queue_cycles = 0;
-  Cycles bank_conflict_cycles = 0;  // summed over the cores
+  // Summed over the cores, like the next: each pipe's waits for room among its requests in flight.
+  std::array<Cycles, isa::pipe_count> window_waits{};
+  Cycles bank_conflict_cycles = 0;
 
   Cycles duration() const { return end - start; }
 };

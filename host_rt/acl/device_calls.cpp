@@ -2,6 +2,7 @@
 #include <cctype>
 
 #include "host_rt/acl/session.hpp"
+#include "npu_model/chip/chip_file.hpp"
 
 using npusim::acl::refuse;
 using npusim::acl::required;
@@ -86,7 +87,8 @@ const char* aclrtGetSocName() {
   Session::call(__func__, [](Session& session) {
     if (!name.empty()) return;
     name = "Ascend";
-    for (const unsigned char letter : session.supervisor().chip().preset) {
+    const Chip& chip = session.supervisor().chip();
+    for (const unsigned char letter : is_chip_preset(chip.name) ? chip.name : chip.preset) {
       name += static_cast<char>(std::toupper(letter));
     }
   });

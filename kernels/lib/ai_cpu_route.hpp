@@ -16,6 +16,11 @@ inline bool is_core_type(DType dtype, const Chip& chip) {
   return is_castable(dtype) && dtype != DType::float64;
 }
 
+// Transpose lists bfloat16 on every chip.
+inline bool is_transposed_on_cores(DType dtype, const Chip& chip) {
+  return dtype == DType::bfloat16 || is_core_type(dtype, chip);
+}
+
 // Those that AsStrided and StridedSlice take.
 inline bool is_strided_core_type(DType dtype, const Chip& chip) {
   return is_core_type(dtype, chip) || dtype == DType::complex32 || dtype == DType::complex64;

@@ -19,6 +19,13 @@ Loop Box::take_longest() {
   return take(std::ranges::max_element(loops(), {}, &Loop::count) - loops().begin());
 }
 
+Box Box::in_elements(std::int64_t size) const {
+  Box elements(size);
+  elements.add({bytes / size, size, size});
+  for (const Loop& loop : loops()) elements.add(loop);
+  return elements;
+}
+
 Box Box::reversed() const {
   Box back(bytes);
   for (const Loop& loop : loops()) back.add({loop.count, loop.dst, loop.src});

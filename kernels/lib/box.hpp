@@ -33,6 +33,8 @@ class Box {
   Loop take(std::size_t index);
   Loop take_longest();
 
+  // The same move with bursts of one element; what was a burst is the first loop.
+  Box in_elements(std::int64_t size) const;
   // The move back.
   Box reversed() const;
 

@@ -74,7 +74,8 @@ void issue_bursts(TileCore io, Direction direction, DeviceAddress gm, std::int64
                   bool zero_fill) {
   BurstAxis axis = choose_axis(io.rules, direction, box, io.batching);
   bool singly = false;
-  if (axis.index == SIZE_MAX && io.batching != Batching::any && may_go_singly(box.bytes)) {
+  const bool is_restricted = io.batching == Batching::whole_blocks || io.batching == Batching::none;
+  if (axis.index == SIZE_MAX && is_restricted && may_go_singly(box.bytes)) {
     const BurstAxis loop = choose_axis(io.rules, direction, box, Batching::any);
     singly = loop.period == 1;
     if (singly) axis = loop;

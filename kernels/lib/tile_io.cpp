@@ -12,7 +12,9 @@ MoveRules move_rules(const Chip& chip, std::int64_t element_bytes, const ScalarC
           .element_bytes = static_cast<std::uint8_t>(std::min<std::int64_t>(element_bytes, 8)),
           .max_dims = static_cast<std::uint8_t>(chip.dma_max_dims),
           .unaligned = chip.dma_unaligned,
-          .has_gather = chip.vector_has_gather};
+          .has_gather = chip.vector_has_gather,
+          .gathers_bytes = chip.vector_has_register_gather,
+          .has_loops = chip.dma_has_loops};
 }
 
 void TileCore::hand_over(isa::Pipe from, isa::Pipe to) const {

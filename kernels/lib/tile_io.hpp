@@ -45,7 +45,11 @@ struct MoveRules {
   std::uint8_t element_bytes = 1;  // every address and length is a multiple; at most 8
   std::uint8_t max_dims = 2;
   bool unaligned = true;
-  bool has_gather = true;
+  // Bits, since a kernel pays for each word of its tiling.
+  std::uint8_t has_gather : 1 = 1;
+  std::uint8_t gathers_bytes : 1 = 0;
+  std::uint8_t has_loops : 1 = 0;
+  std::uint8_t spare : 5 = 0;
 };
 
 MoveRules move_rules(const Chip& chip, std::int64_t element_bytes, const ScalarCosts& scalar);
@@ -58,6 +62,8 @@ enum class Batching : std::uint8_t {
   any,           // whichever the chip allows
   whole_blocks,  // only those that lie whole blocks apart
   none,
+  by_nddma,  // as `any`, but loads go to the N-dimensional engine even where others would be
+             // quicker
 };
 
 // A core, with the rules that its moves follow.
@@ -84,7 +90,8 @@ enum class BurstEnd : std::uint8_t {
 };
 
 // In the buffer each burst starts on a block and owns its last block. Only chips with
-// N-dimensional loads can pack bursts closer, along as many loops as one load walks.
+// N-dimensional loads can pack bursts closer, along as many loops as one load walks; with looped
+// loads, end to end along one.
 // Without unaligned moves, up to 31 bytes past each burst are read too.
 void load_tile(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box,
                BurstEnd end = BurstEnd::garbage,
@@ -100,7 +107,8 @@ void store_tile(TileCore io, isa::LocalAddress src, DeviceAddress dst, Box box,
 void scalar_copy(isa::Core& core, std::int64_t src, std::int64_t dst, Box box);
 
 // How many instructions carry a merged box, for estimates.
-std::int64_t load_instructions(const MoveRules& rules, const Box& box);
+std::int64_t load_instructions(const MoveRules& rules, const Box& box,
+                               Batching batching = Batching::any);
 std::int64_t store_instructions(const MoveRules& rules, const Box& box);
 
 }  // namespace npusim::kernels

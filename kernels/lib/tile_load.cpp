@@ -1,4 +1,6 @@
-// load_tile: by N-dimensional loads where the chip has them, otherwise by bursts.
+// load_tile: by bursts, or by looped or N-dimensional loads where the chip has them and they gain.
+#include <optional>
+
 #include "kernels/lib/bursts.hpp"
 #include "kernels/lib/tile_io.hpp"
 
@@ -8,42 +10,64 @@ namespace {
 using isa::block_bytes;
 using isa::Pipe;
 
-// Moves loops from the box into one LoadNd: first those that pack bursts closer than blocks, which
-// nothing else can do, then the longest.
-isa::LoadNd take_nd_axes(const MoveRules& rules, Box& box) {
+// One load, and the loops round it that it leaves to the kernel.
+struct Walk {
+  isa::LoadNd load;
+  Box rest;
+};
+
+bool packs(const Loop& loop) { return loop.dst % block_bytes != 0; }
+
+// Takes first the loops that pack bursts closer than blocks, which nothing else can do, and then
+// the longest.
+Walk walk_of(const MoveRules& rules, const Box& box, bool looped) {
   const std::int64_t unit = rules.element_bytes;
-  isa::LoadNd load{.element_bytes = rules.element_bytes, .rank = 0};
-  const auto append = [&](const Loop& loop) {
+  Walk walk{{.element_bytes = rules.element_bytes, .rank = 0, .looped = looped}, box};
+  auto& [load, rest] = walk;
+  const auto append = [&load = walk.load, unit](const Loop& loop) {
     load.axes.at(load.rank++) = {loop.src / unit, static_cast<std::uint32_t>(loop.dst / unit),
                                  static_cast<std::uint32_t>(loop.count)};
   };
   const auto worth = [](const Loop& loop) -> std::int64_t {
     if (loop.src < 0 || loop.src >= max_nd_stride) return 0;
-    return loop.dst % block_bytes != 0 ? INT64_MAX : loop.count;
+    return packs(loop) ? INT64_MAX : loop.count;
   };
-  if (box.bytes > unit) append({box.bytes / unit, unit, unit});
-  while (load.rank < rules.max_dims) {
-    const auto best = std::ranges::max_element(box.loops(), {}, worth);
-    if (best == box.loops().end() || worth(*best) == 0) break;
-    append(box.take(best - box.loops().begin()));
+  if (looped || box.bytes > unit) append({box.bytes / unit, unit, unit});
+  const std::size_t first_loop = load.rank;
+  while (load.rank < (looped ? isa::max_looped_dims : rules.max_dims)) {
+    const auto best = std::ranges::max_element(rest.loops(), {}, worth);
+    if (best == rest.loops().end() || worth(*best) == 0) break;
+    append(rest.take(best - rest.loops().begin()));
   }
-  // Walking memory in order lets neighbouring bursts share requests.
-  const std::span walked = std::span(load.axes).first(load.rank).subspan(box.bytes > unit ? 1 : 0);
-  std::ranges::sort(walked, {}, &isa::LoadNd::Axis::src_stride);
-  return load;
+  // NDDMA walks memory in order, so that neighbouring bursts share requests.
+  std::ranges::sort(std::span(load.axes).first(load.rank).subspan(first_loop), {},
+                    [looped](const isa::LoadNd::Axis& axis) {
+                      return looped ? std::int64_t{axis.dst_stride} : axis.src_stride;
+                    });
+  return walk;
 }
 
-// Returns false, having done nothing, where bursts serve as well.
-bool load_nd(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box) {
-  const std::int64_t bursts = box.bursts();
-  isa::LoadNd load = take_nd_axes(io.rules, box);
-  if (box.bursts() == bursts) return false;
-  box.for_each([&](std::int64_t from, std::int64_t to) {
-    load.src = src + from;
-    load.dst = dst + to;
-    io.issue(load, io.where);
-  });
-  return true;
+// Nothing where plain bursts serve as well. The box is merged.
+std::optional<Walk> choose_walk(const MoveRules& rules, const Box& box, Batching batching) {
+  if (!rules.has_loops && rules.max_dims <= 2) return std::nullopt;
+  constexpr std::int64_t max_walked_bytes = 1 << 20;
+  const auto is_far = [](const Loop& loop) { return loop.dst >= max_walked_bytes; };
+  if (box.loops().empty() || std::ranges::any_of(box.loops(), is_far)) return std::nullopt;
+  const auto packed = std::ranges::count_if(box.loops(), packs);
+  const std::int64_t by_bursts =
+      packed > 0 ? INT64_MAX : burst_instructions(rules, Direction::load, box);
+  const bool forced = batching == Batching::by_nddma;
+  if (rules.has_loops && !forced &&
+      (packed == 0 || (packed == 1 && box.loops()[0].dst == box.bytes && packs(box.loops()[0])))) {
+    Walk walk = walk_of(rules, box, true);
+    return walk.rest.bursts() < by_bursts ? std::optional(walk) : std::nullopt;
+  }
+  if (rules.max_dims <= 2) return std::nullopt;
+  // It is slower to start and to move bytes, so it gains only in place of many short moves.
+  Walk walk = walk_of(rules, box, false);
+  const bool gains =
+      by_bursts / 16 >= walk.rest.bursts() && box.bursts() * box.bytes / by_bursts < kib;
+  return (forced || gains) && walk.load.rank > 0 ? std::optional(walk) : std::nullopt;
 }
 
 // Wipes what whole-block loads read past the end of each burst.
@@ -99,13 +123,9 @@ Box in_whole_blocks(const MoveRules& rules, Box box) {
 
 }  // namespace
 
-std::int64_t load_instructions(const MoveRules& rules, const Box& box) {
-  if (rules.max_dims <= 2) {
-    return burst_instructions(rules, Direction::load, in_whole_blocks(rules, box));
-  }
-  Box rest = box;
-  take_nd_axes(rules, rest);
-  return rest.bursts();
+std::int64_t load_instructions(const MoveRules& rules, const Box& box, Batching batching) {
+  if (const auto walk = choose_walk(rules, box, batching)) return walk->rest.bursts();
+  return burst_instructions(rules, Direction::load, in_whole_blocks(rules, box));
 }
 
 void load_tile(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box, BurstEnd end,
@@ -118,7 +138,13 @@ void load_tile(TileCore io, DeviceAddress src, isa::LocalAddress dst, Box box, B
     return load_exactly(io, src, dst, box);
   }
   const bool zero_fill = end == BurstEnd::zeros && ragged;
-  if (io.rules.max_dims > 2 && !zero_fill && load_nd(io, src, dst, box)) return;
+  if (auto walk = zero_fill ? std::nullopt : choose_walk(io.rules, box, io.batching)) {
+    return walk->rest.for_each([&, &load = walk->load](std::int64_t from, std::int64_t to) {
+      load.src = src + from;
+      load.dst = dst + to;
+      io.issue(load, io.where);
+    });
+  }
   issue_bursts(io, Direction::load, src, dst, in_whole_blocks(io.rules, box), zero_fill);
   if (zero_fill && !io.rules.unaligned) zero_burst_ends(io, dst, box);
 }

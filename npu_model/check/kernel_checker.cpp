@@ -190,7 +190,7 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
   if (std::holds_alternative<isa::PollSlots>(operation.instruction)) return;
 
   std::optional<Timestamp> stamp;
-  std::optional<isa::Access> store;
+  std::vector<isa::Access> stores;
   isa::for_each_access(operation.instruction, staging, [&](const isa::Access& access) {
     if (!stamp) {
       stamp = block.order.stamp_of(operation.pipe);
@@ -200,16 +200,17 @@ void KernelChecker::started(const CoreId& core, const Operation& operation) {
       block.hazards.access(access, block.order.position(operation.pipe, access.write), *stamp);
       block.unwritten.prepare(access);
     } else if (access.write) {
-      store = access;
+      stores.push_back(access);
     } else {
       access_from_core(block, operation, access);
     }
   });
   // Before the store enters the history, since an atomic add needs an earlier write.
   if (stamp) block.unwritten.follow(operation);
-  if (!store) return;
-  refuse_spare_bytes(*block.task, *store);
-  access_from_core(block, operation, *store);
+  for (const isa::Access& store : stores) {
+    refuse_spare_bytes(*block.task, store);
+    access_from_core(block, operation, store);
+  }
 }
 
 void KernelChecker::cached_line_written(const CoreId& core, const CachedLine& line) {

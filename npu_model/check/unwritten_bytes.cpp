@@ -191,7 +191,7 @@ void UnwrittenBytes::follow(const Operation& operation) {
             follow_strictly(operation, operation.atomic.dtype.has_value());
           },
           [&](const OneOf<ScalarRead, ScalarWrite, PollSlots, LoadMatrix, LoadFractals,
-                          FillFractals> auto&) { follow_strictly(operation, false); },
+                          FillFractals, ThreadCopy> auto&) { follow_strictly(operation, false); },
           [](const TouchesNothing auto&) {}},
       operation.instruction);
   if (operation.pipe != Pipe::vector) return;

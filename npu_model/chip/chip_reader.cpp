@@ -195,13 +195,13 @@ void warn_once(const std::string& warning) {
 
 // The preset of the chip's family from which it differs in the fewest parameters.
 std::string nearest_preset(const Chip& chip) {
-  return std::ranges::min(chip_preset_names(), {}, [&](const std::string& name) {
-    const Chip preset = load_chip(name);
+  const auto distance = [&](const Chip& preset) {
     const auto differs = [&](const Parameter& it) { return it.get(chip) != it.get(preset); };
     return std::tuple(preset.family != chip.family,
-                      std::ranges::count_if(chip_parameters(), differs), name != chip.name,
-                      name != default_chip_name);
-  });
+                      std::ranges::count_if(chip_parameters(), differs), preset.name != chip.name,
+                      preset.name != default_chip_name);
+  };
+  return std::ranges::min(distinct_presets(), {}, distance).name;
 }
 
 Chip read_over(Chip chip, std::string_view text, std::string_view source) {
@@ -270,6 +270,20 @@ std::vector<std::string> chip_preset_names() {
   return names;
 }
 
+const std::vector<Chip>& distinct_presets() {
+  static const std::vector<Chip> presets = [] {
+    std::vector<Chip> chips;
+    for (const std::string& name : chip_preset_names()) {
+      if (Chip chip = load_chip(name); chip.preset == name) chips.push_back(std::move(chip));
+    }
+    // Those that were measured come first, and so keep a tie.
+    std::ranges::stable_partition(
+        chips, [](const Chip& chip) { return chip.name.find('_') == std::string::npos; });
+    return chips;
+  }();
+  return presets;
+}
+
 void mute_chip_warnings() { warnings_muted = true; }
 
 bool is_chip_preset(std::string_view name) { return find_preset(name) != nullptr; }
@@ -287,7 +301,7 @@ Chip load_chip(std::string_view name_or_path) {
   if (plain_chip_name(name_or_path) == default_chip_name) return default_chip();
   if (const EmbeddedFile* file = find_preset(name_or_path)) {
     Chip chip = parse_chip(file->text, file->name);
-    chip.preset = chip.name;
+    if (parameter_hash(chip) != parameter_hash(load_chip(chip.preset))) chip.preset = chip.name;
     return chip;
   }
   const std::string path(name_or_path);

@@ -19,6 +19,7 @@ constexpr std::int64_t least_usable_ub_bytes = 15 * kib;
 
 // L2 keeps a line's number in 32 bits.
 constexpr std::int64_t most_memory_lines = std::int64_t{1} << 32;
+constexpr std::int64_t most_line_sectors = 32;  // and a bit for each of those
 constexpr std::size_t longest_key = 100;
 
 constexpr Kind kind_of(std::string_view type) {
@@ -154,6 +155,20 @@ void validate_chip(const Chip& chip) {
   if (chip.l2_sector_bytes > chip.l2_line_bytes) {
     fail("l2.sector_bytes is {} and l2.line_bytes is {}, but a sector is part of a line; set both",
          chip.l2_sector_bytes, chip.l2_line_bytes);
+  }
+  if (chip.l2_sectored && chip.l2_line_bytes > most_line_sectors * chip.l2_sector_bytes) {
+    fail(
+        "l2.sector_bytes is {} and l2.line_bytes is {}, but with l2.sectored a line has at most {}",
+        chip.l2_sector_bytes, chip.l2_line_bytes, most_line_sectors);
+  }
+  if (chip.simt_threads % warp_threads != 0) {
+    fail("simt.threads is {}, but must be whole warps of {}", chip.simt_threads, warp_threads);
+  }
+  if (!chip.dma_unaligned && chip.dma_has_loops) {
+    fail("dma.has_loops packs bursts of any length, so it needs dma.unaligned; set both");
+  }
+  if (!chip.vector_has_gather && chip.vector_has_register_gather) {
+    fail("vector.has_register_gather needs vector.has_gather; set both");
   }
   if (chip.dma_chunk_requests > chip.dma_outstanding_requests) {
     fail(

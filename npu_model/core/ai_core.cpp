@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "base/text.hpp"
+#include "npu_model/core/thread_engine.hpp"
 
 namespace npusim {
 
@@ -38,6 +39,11 @@ AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environmen
   add_engine(Pipe::mte2, chip_.dma_load_bytes_per_cycle);
   add_engine(Pipe::mte3, chip_.dma_store_bytes_per_cycle);
   if (id.kind == CoreKind::cube) add_engine(Pipe::fix, chip_.cube_fix_bytes_per_cycle);
+  if (id.kind == CoreKind::vector && chip_.simt_threads > 0) {
+    engines_[isa::index_of(Pipe::vector)] = std::make_unique<ThreadEngine>(
+        "threads", MoveEngineSetup{environment, buffers_, *this, chip_.dma_load_bytes_per_cycle,
+                                   Pipe::vector});
+  }
 }
 
 std::vector<MemoryPort*> AiCore::ports() {

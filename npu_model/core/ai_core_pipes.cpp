@@ -32,6 +32,9 @@ DeviceSide device_side(const OneOf<MoveInstruction> auto& move) {
   return side;
 }
 
+// Threads set their own pace, and read no arguments.
+DeviceSide device_side(const ThreadCopy& copy) { return {raw(copy.src), copy.count == 0}; }
+
 }  // namespace
 
 void AiCore::run_pipe(Pipe which) {

@@ -67,6 +67,7 @@ bool settle_lengths(Instruction& instruction, const std::byte* ub) {
 }
 
 void gather_bytes(const Gather& gather, const std::byte* offsets_ub, std::byte* ub) {
+  if (gather.element_bytes == 1) return gather_elements<1>(gather, offsets_ub, ub);
   if (gather.element_bytes == 2) return gather_elements<2>(gather, offsets_ub, ub);
   gather_elements<4>(gather, offsets_ub, ub);
 }

@@ -1,8 +1,7 @@
 #include "npu_model/core/chunked_move_engine.hpp"
 
 #include <algorithm>
-
-#include "npu_model/core/move_bytes.hpp"
+#include <cmath>
 
 namespace npusim {
 
@@ -19,6 +18,8 @@ ChunkedMoveEngine::ChunkedMoveEngine(const sc_core::sc_module_name& name,
 void ChunkedMoveEngine::submit(const Move& move, Cycles earliest) {
   move_ = move;
   cutter_ = RequestCutter(move.operation->instruction, environment_.chip.l2_line_bytes);
+  const auto* nd = std::get_if<isa::LoadNd>(&move.operation->instruction);
+  on_nd_engine_ = nd != nullptr && !nd->looped;
   first_chunk_ = true;
   prepare_chunk(std::max(earliest, next_instruction_));
 }
@@ -45,7 +46,10 @@ void ChunkedMoveEngine::find_room() {
     lacks_room_ = oldest_ == newest_;
     if (lacks_room_) return;
     const InFlight& oldest = window_[oldest_++ % window_.size()];
-    chunk_start_ = std::max(chunk_start_, oldest.done);
+    if (oldest.done > chunk_start_) {
+      move_.task->window_waits[isa::index_of(setup_.pipe)] += oldest.done - chunk_start_;
+      chunk_start_ = oldest.done;
+    }
     requests_in_flight_ -= oldest.requests;
   }
   wake_at(chunk_start_);
@@ -60,6 +64,15 @@ Cycles ChunkedMoveEngine::start_turn(std::uint64_t address, Cycles earliest) {
       start + std::max(chip.dma_instruction_cycles, ragged ? chip.dma_ragged_cycles : 0);
   next_turn_issued_ += move_.operation->operand_cycles + chip.scalar_issue_cycles;
   return start;
+}
+
+// What the N-dimensional engine takes to lay the chunk's runs into the buffer.
+Cycles ChunkedMoveEngine::nd_cycles() const {
+  const Chip& chip = environment_.chip;
+  const auto run_bytes = static_cast<double>(cutter_.burst_bytes());
+  const double runs = static_cast<double>(cutter_.bytes_cut()) / run_bytes;
+  return std::llround(runs * std::max(run_bytes, static_cast<double>(chip.nddma_least_run_bytes)) /
+                      chip.nddma_bytes_per_cycle());
 }
 
 void ChunkedMoveEngine::on_wake() {
@@ -83,14 +96,16 @@ void ChunkedMoveEngine::on_wake() {
     port_free_ += std::max(beats, environment_.chip.dma_request_cycles);
     data_beats += beats;
   }
+  if (on_nd_engine_) port_free_ = std::max(port_free_, start + nd_cycles());
   const Sent chunk{.requests = std::ssize(requests),
                    .answer_beats = setup_.stores() ? std::ssize(requests) : data_beats,
                    .last_start = last_start - start,
                    .earliest_done = port_free_ + least_latency_,
+                   .end_delay = on_nd_engine_ ? environment_.chip.nddma_latency_cycles : 0,
                    .ends_move = cutter_.done()};
   const std::optional<Cycles> answered_at = send(requests, move_);
   answered_at ? enter_window(chunk, *answered_at) : unanswered_.push_back(chunk);
-  chunk.ends_move ? end_sending(answered_at.has_value()) : prepare_chunk(start);
+  chunk.ends_move ? end_sending(chunk, answered_at.has_value()) : prepare_chunk(start);
 }
 
 void ChunkedMoveEngine::enter_window(const Sent& chunk, Cycles answered_at) {
@@ -106,18 +121,12 @@ void ChunkedMoveEngine::answered(Cycles at) {
   unanswered_.pop_front();
   enter_window(chunk, at);
   if (lacks_room_) find_room();
-  if (chunk.ends_move) setup_.client.move_finished(setup_.pipe, last_done_);
+  if (chunk.ends_move) setup_.client.move_finished(setup_.pipe, last_done_ + chunk.end_delay);
 }
 
-void ChunkedMoveEngine::end_sending(bool finished) {
-  const Move move = std::exchange(move_, {});
-  try {
-    if (move.moves_bytes) move_bytes(*move.operation, environment_.memory, setup_.buffers);
-  } catch (const Error& error) {
-    setup_.client.move_failed(setup_.pipe, error);
-    return;
-  }
-  if (finished) setup_.client.move_finished(setup_.pipe, last_done_);
+void ChunkedMoveEngine::end_sending(const Sent& last, bool finished) {
+  if (!moved_bytes(std::exchange(move_, {}))) return;
+  if (finished) setup_.client.move_finished(setup_.pipe, last_done_ + last.end_delay);
   setup_.client.move_sent(setup_.pipe);
 }
 

@@ -29,6 +29,7 @@ class ChunkedMoveEngine final : public MoveEngine {
     Cycles answer_beats = 0;
     Cycles last_start = 0;  // of its bursts, from when it was sent
     Cycles earliest_done = 0;
+    Cycles end_delay = 0;  // of the move, after its last answer
     bool ends_move = false;
   };
 
@@ -37,9 +38,10 @@ class ChunkedMoveEngine final : public MoveEngine {
   void find_room();
   void on_wake() override;  // sends the chunk
   Cycles start_turn(std::uint64_t address, Cycles earliest);
+  Cycles nd_cycles() const;
   void enter_window(const Sent& chunk, Cycles answered_at);
   void answered(Cycles at) override;
-  void end_sending(bool finished);
+  void end_sending(const Sent& last, bool finished);
 
   Environment& environment_;
   Cycles least_latency_;
@@ -52,6 +54,7 @@ class ChunkedMoveEngine final : public MoveEngine {
   std::size_t chunk_size_ = 0;
   Cycles chunk_start_ = 0;
   bool lacks_room_ = false;  // until memory answers
+  bool on_nd_engine_ = false;
   bool first_chunk_ = false;
   Cycles next_turn_issued_ = 0;  // of a loop of bursts that go singly
 

@@ -90,6 +90,15 @@ void store_matrix(const StoreMatrix& store, SetAtomicAdd atomic, Allocation& mem
   }
 }
 
+void copy_by_threads(const ThreadCopy& copy, MemoryMap& memory) {
+  ThreadWalk walk(copy, copy.first);
+  for (std::int64_t left = copy.count; left > 0; --left, walk.next()) {
+    std::uint64_t element = 0;
+    memory.read(walk.src(), &element, copy.element_bytes);
+    memory.write(walk.dst(), &element, copy.element_bytes);
+  }
+}
+
 }  // namespace
 
 void write_or_add(Allocation& allocation, DeviceAddress address, const std::byte* in,
@@ -112,6 +121,7 @@ void move_bytes(const Operation& operation, MemoryMap& memory, LocalBuffers& buf
                    load_axes(i, i.rank, memory.at(i.src, 1), i.src, staging + i.dst);
                  },
                  [&](const Store& i) { store(i, atomic, memory.at(i.dst, 1), staging); },
+                 [&](const ThreadCopy& i) { copy_by_threads(i, memory); },
                  [&](const LoadMatrix& i) { load_matrix(i, memory.at(i.src, 1), staging); },
                  [&](const StoreMatrix& i) {
                    store_matrix(i, atomic, memory.at(i.dst, 1), buffers.data(Space::l0c));

@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "npu_model/core/local_buffers.hpp"
+#include "npu_model/core/move_bytes.hpp"
 #include "npu_model/environment.hpp"
 #include "npu_model/memory/memory_map.hpp"
 #include "npu_model/memory/memory_port.hpp"
@@ -61,6 +62,17 @@ class MoveEngine : public TimedModule {
   // As MemoryPort::send; late answers go to `answered`.
   std::optional<Cycles> send(std::span<const MemoryRequest> requests, const Move& move) {
     return port.send(kind_of(move), requests, *move.task);
+  }
+
+  // Carries out a move that has bytes. Returns false if that failed, which the client has heard.
+  bool moved_bytes(const Move& move) {
+    try {
+      if (move.moves_bytes) move_bytes(*move.operation, setup_.environment.memory, setup_.buffers);
+      return true;
+    } catch (const Error& error) {
+      setup_.client.move_failed(setup_.pipe, error);
+      return false;
+    }
   }
 
   const MoveEngineSetup setup_;

@@ -90,8 +90,12 @@ class Limits {
             raw(i.dst) | i.bursts.bytes | i.bursts.gm_gap_bytes, element_bytes(*atomic_add_));
   }
   void operator()(const LoadNd& i) const {
-    if (chip_.dma_max_dims <= 2) fail("{} has no LoadNd: dma.max_dims is 2", chip_.name);
-    within("the number of axes", i.rank, 1, chip_.dma_max_dims);
+    if (i.looped) {
+      loops(i);
+    } else {
+      if (chip_.dma_max_dims <= 2) fail("{} has no LoadNd: dma.max_dims is 2", chip_.name);
+      within("the number of axes", i.rank, 1, chip_.dma_max_dims);
+    }
     element_size(i.element_bytes, 1, 8);
     aligned("the UB address", i.dst);
     aligned("the GM address", raw(i.src), i.element_bytes);
@@ -105,6 +109,27 @@ class Limits {
       elements *= a.size;
     }
     if (elements > static_cast<double>(chip_.ub_kib * kib)) fail("the elements exceed the buffer");
+  }
+
+  void operator()(const ThreadCopy& i) const {
+    if (chip_.simt_threads == 0) fail("{} has no ThreadCopy: simt.threads is 0", chip_.name);
+    within("the number of threads", i.threads, warp_threads, chip_.simt_threads);
+    aligned("the number of threads", i.threads, warp_threads);
+    within("the number of axes", i.rank, 1, max_thread_axes);
+    element_size(i.element_bytes, 1, 8);
+    aligned("a GM address", raw(i.src) | raw(i.dst), i.element_bytes);
+    if (atomic_add_) fail("threads do not store atomically");
+    constexpr std::int64_t most = 1LL << 48;
+    std::int64_t elements = 1;
+    for (const ThreadCopy::Axis& axis : std::span(i.axes).first(i.rank)) {
+      within("an axis's size", axis.size, 1, most / elements);
+      elements *= axis.size;
+      for (const std::int64_t stride : {axis.src_stride, axis.dst_stride}) {
+        within("an axis's reach", stride * (axis.size - 1), -most, most);
+      }
+    }
+    within("the first element", i.first, 0, elements);
+    within("the count", i.count, 0, elements - i.first);
   }
 
   void operator()(const LoadMatrix& i) const {
@@ -159,6 +184,17 @@ class Limits {
     within("the row count", rows, 0, max_matrix_extent);
     within("the column count", columns, 0, max_stride);
     within("the pitch", pitch_elements, columns, max_unaligned_gap);
+  }
+
+  void loops(const LoadNd& i) const {
+    if (!chip_.dma_has_loops) fail("{} has no looped loads: dma.has_loops is false", chip_.name);
+    within("the number of axes", i.rank, 1, max_looped_dims);
+    const LoadNd::Axis& burst = i.axes[0];
+    if (burst.src_stride != 1 || burst.dst_stride != 1) fail("the first axis must be dense");
+    for (std::size_t k = 1; k < i.rank; ++k) {
+      if (k == 1 && i.axes[k].dst_stride == burst.size) continue;
+      aligned("a pitch in the buffer", std::uint64_t{i.axes[k].dst_stride} * i.element_bytes);
+    }
   }
 
   void move(const Bursts& bursts, DeviceAddress gm, LocalAddress local) const {

@@ -42,11 +42,17 @@ class BlockSet {
 class Banks {
  public:
   explicit Banks(const Chip& chip)
-      : group_mask_(static_cast<std::uint32_t>(chip.ub_bank_groups - 1)),
+      : group_reads_(chip.ub_group_reads),
+        group_mask_(static_cast<std::uint32_t>(chip.ub_bank_groups - 1)),
         row_mask_(static_cast<std::uint32_t>(chip.ub_bank_groups * chip.ub_bank_rows - 1) &
-                  ~group_mask_) {}
+                  ~group_mask_) {
+    if (!chip.ub_banks_interleaved) return;
+    const std::int64_t layer_bytes = chip.ub_bank_groups * chip.ub_bank_rows * block_bytes;
+    interleaved_banks_ =
+        static_cast<std::uint32_t>(chip.ub_bank_groups * ceil_div(chip.ub_kib * kib, layer_bytes));
+  }
 
-  // A group serves one read and one write in a cycle.
+  // A group writes one row in a cycle.
   Cycles busiest_group(const BlockSet& set) const {
     std::array<std::uint8_t, 64> load{};
     std::uint8_t most = 0;
@@ -54,10 +60,27 @@ class Banks {
     return most;
   }
 
+  // Beside it, a group reads one. It may read a second in its place, from another bank.
+  Cycles reading(const BlockSet& reads, const BlockSet& writes = {}) const {
+    if (group_reads_ == 1) return busiest_group(reads);
+    Cycles most = 0;
+    for (const auto block : reads.blocks()) {
+      const auto in_group = [&](std::uint32_t other) {
+        return ((block ^ other) & group_mask_) == 0;
+      };
+      const auto in_bank = [&](std::uint32_t other) { return bank_of(block) == bank_of(other); };
+      const Cycles accesses = std::ranges::count_if(reads.blocks(), in_group) +
+                              std::ranges::count_if(writes.blocks(), in_group);
+      most = std::max<Cycles>(
+          {most, ceil_div(accesses, group_reads_), std::ranges::count_if(reads.blocks(), in_bank)});
+    }
+    return most;
+  }
+
   // A bank serves one access in a cycle. Writes that mirror the reads slip one repeat, for free.
   Cycles busiest_bank(const BlockSet& reads, const BlockSet& writes) const {
     const auto same_bank = [&](std::uint32_t a, std::uint32_t b) {
-      return ((a ^ b) & ~row_mask_) == 0;
+      return bank_of(a) == bank_of(b);
     };
     const auto written = writes.blocks();
     if (reads.blocks().size() >= written.size() &&
@@ -76,8 +99,14 @@ class Banks {
   }
 
  private:
+  std::uint32_t bank_of(std::uint32_t block) const {
+    return interleaved_banks_ > 0 ? block % interleaved_banks_ : block & ~row_mask_;
+  }
+
+  std::int64_t group_reads_;
   std::uint32_t group_mask_;
   std::uint32_t row_mask_;
+  std::uint32_t interleaved_banks_ = 0;  // 0 where each bank is one stretch of addresses
 };
 
 }  // namespace
@@ -100,7 +129,7 @@ Occupancy lane_occupancy(const Operand& dst, std::span<const Operand> sources, c
     BlockSet writes;
     for (const Operand& source : sources) reads.add(source, repeat, blocks);
     writes.add(dst, repeat, blocks);
-    sampled += std::max({Cycles{1}, banks.busiest_group(reads), banks.busiest_group(writes),
+    sampled += std::max({Cycles{1}, banks.reading(reads, writes), banks.busiest_group(writes),
                          banks.busiest_bank(reads, writes)});
   }
   return {ceil_div(sampled * repeats, samples), repeats};
@@ -113,8 +142,8 @@ Occupancy transpose_occupancy(const TransposeBlocks& instruction, const Chip& ch
   for (const LocalAddress address : instruction.src) reads.add(address / block_bytes);
   for (const LocalAddress address : instruction.dst) writes.add(address / block_bytes);
   const Banks banks(chip);
-  Cycles read = banks.busiest_group(reads);
-  if (read > 1) read = banks.busiest_group(reads.without_repeats());
+  Cycles read = banks.reading(reads);
+  if (read > 1) read = banks.reading(reads.without_repeats());
   const Cycles write = banks.busiest_group(writes);
   // A repeat's writes follow its reads, and overlap the reads of the next.
   const Cycles between = std::max({transpose_repeat_cycles, read, write});

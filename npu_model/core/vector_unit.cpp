@@ -143,7 +143,7 @@ void execute(const BlockBroadcast i, std::byte* ub) {
 
 void check_limits(const Gather& i, const Chip& chip) {
   needs_gather_unit(chip);
-  element_size(i.element_bytes, 2, 4);
+  element_size(i.element_bytes, chip.vector_has_register_gather ? 1 : 2, 4);
   aligned("a UB address", (i.open_ended ? 0 : i.src) | i.dst | i.offsets);
   aligned("the base", i.src, i.element_bytes);
   if (i.open_ended) return;

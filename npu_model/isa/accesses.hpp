@@ -1,6 +1,7 @@
 // The exact bytes that each instruction reads and writes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstdlib>
@@ -123,6 +124,12 @@ class AccessLister {
     }
     add(source);
     add(destination);
+  }
+
+  void operator()(const ThreadCopy& i) const {
+    for (const bool write : {reads, writes}) {
+      for (std::int64_t at = i.first; at < i.first + i.count;) at += thread_box(i, at, write);
+    }
   }
 
   void operator()(const LaneWise auto& i) const {
@@ -254,6 +261,26 @@ class AccessLister {
 
   [[gnu::always_inline]] void add(const Access& access) const {
     if (!access.empty()) visit_(access);
+  }
+
+  // Adds the largest box of the copy's elements that starts at this one, and returns how many.
+  std::int64_t thread_box(const ThreadCopy& i, std::int64_t first, bool write) const {
+    const ThreadWalk walk(i, first);
+    const std::int64_t left = i.first + i.count - first;
+    Access box{Space::gm, write, raw(write ? walk.dst() : walk.src()), i.element_bytes};
+    std::int64_t elements = 1;
+    for (std::size_t k = 0; k < std::min<std::size_t>(i.rank, max_nd_dims); ++k) {
+      const ThreadCopy::Axis& axis = i.axes[k];
+      const std::int64_t items = std::min(axis.size - walk.index(k), left / elements);
+      const std::int64_t pitch =
+          std::int64_t{write ? axis.dst_stride : axis.src_stride} * i.element_bytes;
+      box.axes[k] = {items, std::abs(pitch)};
+      box.address += std::min<std::int64_t>((items - 1) * pitch, 0);
+      elements *= items;
+      if (items < axis.size) break;
+    }
+    add(box);
+    return elements;
   }
 
   void operand(bool write, const Operand& operand, const Lanes& lanes, std::int64_t size) const {

@@ -42,6 +42,10 @@ std::string operands_of(const Instruction& instruction) {
           [](const LoadNd& i) {
             return fmt::format("{} axes from {:#x} to {:#x}", i.rank, raw(i.src), i.dst);
           },
+          [](const ThreadCopy& i) {
+            return fmt::format("{} x {} B by {} threads from {:#x} to {:#x}", i.count,
+                               i.element_bytes, i.threads, raw(i.src), raw(i.dst));
+          },
           [](const LoadMatrix& i) {
             return fmt::format("{} x {} from {:#x} to {:#x}", i.rows, i.columns, raw(i.src), i.dst);
           },

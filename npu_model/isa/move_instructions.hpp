@@ -8,6 +8,7 @@
 
 #include "base/units.hpp"
 #include "npu_model/isa/cube_instructions.hpp"
+#include "npu_model/isa/thread_instructions.hpp"
 
 namespace npusim::isa {
 
@@ -17,6 +18,7 @@ inline constexpr std::int64_t max_aligned_blocks = 65535;  // a burst, or a gap
 inline constexpr std::int64_t max_unaligned_burst_bytes = 2097151;
 inline constexpr std::int64_t max_unaligned_gap = 0xffffffff;
 inline constexpr std::size_t max_nd_dims = 5;
+inline constexpr std::size_t max_looped_dims = 4;  // a burst, its count and two loops
 
 // `count` runs of `bytes`. A gap runs from one burst's end to the next one's start, and is never
 // negative. In the buffer each burst starts on a block and takes whole blocks.
@@ -71,7 +73,7 @@ struct Load {
 // Strides count elements and are not negative; only `dst` itself must start a block. Each run
 // that is dense on both sides is one burst, and neighbouring bursts in one L2 line share a request.
 struct LoadNd {
-  static Opcode opcode() { return {"LoadNd", Pipe::mte2}; }
+  Opcode opcode() const { return {looped ? "LoadLoops" : "LoadNd", Pipe::mte2}; }
   struct Axis {
     std::int64_t src_stride = 0;   // below 2^40
     std::uint32_t dst_stride = 0;  // below 2^20
@@ -82,6 +84,9 @@ struct LoadNd {
   std::uint8_t element_bytes = 1;  // 1, 2, 4 or 8
   std::uint8_t rank = 1;
   std::array<Axis, max_nd_dims> axes{};
+  // It is a plain load instead, on chips with dma.has_loops, and costs what one does. Its first
+  // axis is the burst. The second may pack bursts end to end; otherwise they start on blocks.
+  bool looped = false;
 };
 
 // MTE3: UB, or L1 on a cube core, to device memory. It writes exactly `bursts.bytes` a burst.
@@ -102,6 +107,6 @@ struct Store {
   }
 };
 
-using MoveInstruction = std::variant<Load, LoadNd, Store, LoadMatrix, StoreMatrix>;
+using MoveInstruction = std::variant<Load, LoadNd, Store, LoadMatrix, StoreMatrix, ThreadCopy>;
 
 }  // namespace npusim::isa

@@ -14,9 +14,11 @@ Hbm::Hbm(const Chip& chip)
   const double line_cycles =
       transfer_cycles(static_cast<double>(chip.l2_line_bytes * chip.hbm_channels),
                       chip.hbm_gb_per_s * chip.hbm_efficiency, chip.clock_mhz);
-  line_ticks_ = ticks_of(line_cycles);
+  const double fill_cycles = line_cycles / static_cast<double>(chip.l2_line_bytes) *
+                             static_cast<double>(chip.fill_bytes());
+  fill_ticks_ = ticks_of(fill_cycles);
   turnaround_ticks_ = ticks_of(line_cycles * chip.hbm_turnaround_lines);
-  write_queue_ticks_ = line_ticks_ * chip.hbm_write_queue_lines;
+  write_queue_ticks_ = ticks_of(line_cycles) * chip.hbm_write_queue_lines;
   unaligned_ticks_ = ticks_of(line_cycles * chip.hbm_unaligned_lines);
   latency_ticks_ = chip.cycles_in_ns(chip.hbm_latency_ns) * ticks_per_cycle;
 }
@@ -33,7 +35,7 @@ Cycles Hbm::serve(std::span<const LineTransfer> transfers, TaskRecord& task, Cyc
   for (const LineTransfer& transfer : transfers) {
     const std::size_t channel = channels_.interleaving().index_of(transfer.line);
     std::int32_t& writes = writes_in_a_row_[channel];
-    Ticks service = line_ticks_ + (transfer.unaligned ? unaligned_ticks_ : 0);
+    Ticks service = transfer.fills * fill_ticks_ + (transfer.unaligned ? unaligned_ticks_ : 0);
     if (!transfer.write) {
       writes = 0;
     } else if (writes < write_batch) {

@@ -1,4 +1,4 @@
-// Device memory's channels. They move whole lines, and reads and writes share them.
+// Device memory's channels. They move lines or their sectors, and reads and writes share them.
 #pragma once
 
 #include <span>
@@ -25,7 +25,7 @@ class Hbm {
   Interleaved channels_;
   // For each channel, the writes since its last read, up to a batch.
   std::vector<std::int32_t> writes_in_a_row_;
-  Ticks line_ticks_;
+  Ticks fill_ticks_;
   Ticks turnaround_ticks_;
   Ticks write_queue_ticks_;
   Ticks unaligned_ticks_;

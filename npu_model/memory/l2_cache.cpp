@@ -23,6 +23,13 @@ std::uint32_t line_of(std::uint64_t address, int line_bits) {
   return static_cast<std::uint32_t>((address - raw(abi::memory_base)) >> line_bits);
 }
 
+// From the first of these sectors to the last.
+LineTransfer transfer_of(std::uint32_t line, std::uint32_t sectors, bool write, bool unaligned) {
+  const int first = std::countr_zero(sectors);
+  return {line, write, unaligned, static_cast<std::uint8_t>(first),
+          static_cast<std::uint8_t>(std::bit_width(sectors) - first)};
+}
+
 }  // namespace
 
 L2Cache::L2Cache(const Environment& environment)
@@ -30,6 +37,7 @@ L2Cache::L2Cache(const Environment& environment)
       hbm_(environment.chip),
       line_bits_(log2_of(environment.chip.l2_line_bytes)),
       sector_bits_(log2_of(environment.chip.l2_sector_bytes)),
+      sectored_(environment.chip.l2_sectored),
       lines_(static_cast<std::int64_t>(environment.chip.l2_mib * mib) >> line_bits_),
       slices_(environment.chip.l2_slices),
       last_visits_(environment.chip.l2_slices) {
@@ -59,6 +67,7 @@ void L2Cache::warm(DeviceAddress address, std::int64_t bytes) {
     L2Lines::Line& line = lines_.at(static_cast<std::uint32_t>(number));
     lines_.use(line);
     line.dirty = 1;
+    if (sectored_) lines_.sectors_of(static_cast<std::uint32_t>(number)) = {~0U, ~0U};
   }
   lines_.evict();
 }
@@ -118,6 +127,22 @@ L2Cache::Tally L2Cache::occupy_slices(std::span<const MemoryRequest> requests, i
   return {.done = done, .busy = busy, .sectors = all_sectors};
 }
 
+// Returns those of the request's sectors that were absent, or for a write, not dirty.
+std::uint32_t L2Cache::take_sectors(const MemoryRequest& request, bool write, bool was_held,
+                                    bool is_held) {
+  const std::uint64_t offset = request.address & ((std::uint64_t{1} << line_bits_) - 1);
+  const auto asked = static_cast<std::uint32_t>(
+      (std::uint64_t{2} << ((offset + request.bytes - 1) >> sector_bits_)) -
+      (std::uint64_t{1} << (offset >> sector_bits_)));
+  if (!is_held) return asked;
+  L2Lines::Sectors& sectors = lines_.sectors_of(line_of(request.address, line_bits_));
+  if (!was_held) sectors = {};
+  const std::uint32_t lacking = asked & ~(write ? sectors.dirty : sectors.present);
+  sectors.present |= asked;
+  if (write) sectors.dirty |= asked;
+  return lacking;
+}
+
 template <RequestKind Kind>
 L2Cache::Tally L2Cache::look_up(std::span<const MemoryRequest> requests, int initiator,
                                 Cycles now) {
@@ -142,23 +167,26 @@ L2Cache::Tally L2Cache::look_up(std::span<const MemoryRequest> requests, int ini
       unaligned = (request.address & sector_mask) != 0;
     const std::uint32_t number = line_of(request.address, line_bits);
     L2Lines::Line& line = lines_.at(number);
-    const bool hit = lines_.holds(line);
-    if (hit || allocates) lines_.use(line);
-    if (hit) {
+    const bool held = lines_.holds(line);
+    if (held || allocates) lines_.use(line);
+    // What it must fetch, or makes dirty: a bit for each sector, or one for the whole line.
+    std::uint32_t lacking = write ? !(held && line.dirty) : !held;
+    if (sectored_) lacking = take_sectors(request, write, held, held || allocates);
+    if (held) {
       const Cycles ahead = line.arrives - static_cast<std::uint32_t>(now);
       if (ahead <= furthest_arrival && line.arrives != 0)
         longest_wait = std::max(longest_wait, ahead);
-    } else {
-      ++misses;
-      if (!write) {
-        transfers_[tally.transfers++] = {number, false, std::exchange(unaligned, false)};
-        fetching_[tally.fetches++] = &line;
-      }
     }
-    if (write && !(hit && line.dirty)) {
+    misses += !held || (!write && lacking != 0);
+    if (lacking == 0) continue;
+    if (write) {
       // The older line that makes way is not known, so it takes this one's channel.
-      if (displaces) transfers_[tally.transfers++] = {number, true};
+      if (displaces) transfers_[tally.transfers++] = transfer_of(number, lacking, true, false);
       line.dirty = 1;
+    } else {
+      transfers_[tally.transfers++] =
+          transfer_of(number, lacking, false, std::exchange(unaligned, false));
+      fetching_[tally.fetches++] = &line;
     }
   }
   tally.done = std::max(tally.done, (now + longest_wait) * ticks_per_cycle);
@@ -194,12 +222,20 @@ bool L2Cache::go_outside(const Chunk& chunk, const Tally& tally, const MemoryEve
 
 MemoryEvent L2Cache::count(const Chunk& chunk, const Tally& tally, Cycles now) {
   TaskRecord& task = *chunk.task;
+  // A chunk either reads or writes, and so do its transfers.
+  auto fills = static_cast<std::int64_t>(tally.transfers);
+  if (sectored_) {
+    for (const LineTransfer& transfer : std::span(transfers_).first(tally.transfers)) {
+      fills += transfer.fills - 1;
+    }
+  }
+  const bool write = is_write(chunk.kind);
+  const std::int64_t hbm_bytes = fills * environment_.chip.fill_bytes();
   const MemoryEvent event{.start = now,
-                          .write = is_write(chunk.kind),
+                          .write = write,
                           .l2_bytes = is_scalar(chunk.kind) ? 0 : tally.sectors << sector_bits_,
-                          .hbm_read_bytes = static_cast<std::int64_t>(tally.fetches << line_bits_),
-                          .hbm_write_bytes = static_cast<std::int64_t>(
-                              (tally.transfers - tally.fetches) << line_bits_)};
+                          .hbm_read_bytes = write ? 0 : hbm_bytes,
+                          .hbm_write_bytes = write ? hbm_bytes : 0};
   task.reads.hbm_bytes += event.hbm_read_bytes;
   task.writes.hbm_bytes += event.hbm_write_bytes;
   task.l2_busy_cycles += slices_.mean_cycles(tally.busy);

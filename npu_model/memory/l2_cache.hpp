@@ -52,6 +52,7 @@ class L2Cache final : public ChunkTarget {
   Tally occupy_slices(std::span<const MemoryRequest> requests, int initiator, Cycles now);
   template <RequestKind Kind>
   Tally look_up(std::span<const MemoryRequest> requests, int initiator, Cycles now);
+  std::uint32_t take_sectors(const MemoryRequest& request, bool write, bool was_held, bool is_held);
   Cycles go_to_hbm(TaskRecord& task, const Tally& tally, Cycles now);
   bool go_outside(const Chunk& chunk, const Tally& tally, const MemoryEvent& event);
   MemoryEvent count(const Chunk& chunk, const Tally& tally, Cycles now);
@@ -63,6 +64,7 @@ class L2Cache final : public ChunkTarget {
   int ports_ = 0;
   int line_bits_;
   int sector_bits_;
+  bool sectored_;
   L2Lines lines_;
   Interleaved slices_;
   std::vector<Visit> last_visits_;

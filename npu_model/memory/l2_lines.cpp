@@ -18,8 +18,8 @@ L2Lines::L2Lines(std::int64_t capacity)
           std::clamp<std::int64_t>(capacity / least_generations, 1, most_generation_lines))),
       most_pages_(2 * static_cast<std::size_t>(capacity) / page_lines + spare_pages) {}
 
-std::int64_t L2Lines::host_bytes(std::int64_t capacity) {
-  return 2 * capacity * static_cast<std::int64_t>(sizeof(Line));
+std::int64_t L2Lines::host_bytes(std::int64_t capacity, bool sectored) {
+  return 2 * capacity * static_cast<std::int64_t>(sizeof(Line) + (sectored ? sizeof(Sectors) : 0));
 }
 
 void L2Lines::add_page(std::size_t page) {
@@ -47,7 +47,7 @@ void L2Lines::free_unused_pages() {
   std::erase_if(made_pages_, [this](std::uint32_t number) {
     std::unique_ptr<Page>& page = pages_[number];
     const auto is_held = [this](const Line& line) { return holds(line); };
-    if (page && std::ranges::none_of(*page, is_held)) page.reset();
+    if (page && std::ranges::none_of(page->lines, is_held)) page.reset();
     return !page;
   });
   most_pages_ = std::max(most_pages_, 2 * made_pages_.size());

@@ -19,8 +19,14 @@ class L2Lines {
     std::uint32_t arrives = 0;  // the low bits of the cycle at which its fetch ends
   };
 
+  // A bit for each sector, where they come and go singly. It holds only while the line does.
+  struct Sectors {
+    std::uint32_t present = 0;
+    std::uint32_t dirty = 0;
+  };
+
   explicit L2Lines(std::int64_t capacity);
-  static std::int64_t host_bytes(std::int64_t capacity);
+  static std::int64_t host_bytes(std::int64_t capacity, bool sectored);
 
   std::int64_t capacity() const { return capacity_; }
   bool has_overflowed() const { return overflowed_; }
@@ -29,14 +35,20 @@ class L2Lines {
   Line& at(std::uint32_t number) {
     const std::size_t page = number / page_lines;
     if (page >= pages_.size() || !pages_[page]) add_page(page);
-    return (*pages_[page])[number % page_lines];
+    return pages_[page]->lines[number % page_lines];
+  }
+  // Of a line that `at` has just given.
+  Sectors& sectors_of(std::uint32_t number) {
+    auto& sectors = pages_[number / page_lines]->sectors;
+    if (!sectors) sectors = std::make_unique<std::array<Sectors, page_lines>>();
+    return (*sectors)[number % page_lines];
   }
 
   // Brings an entry that exists into the host's cache. Unless inlined, GCC drops the call as idle.
   [[gnu::always_inline]] void prefetch(std::uint32_t number) const {
     const std::size_t page = number / page_lines;
     if (page < pages_.size() && pages_[page])
-      __builtin_prefetch(&(*pages_[page])[number % page_lines]);
+      __builtin_prefetch(&pages_[page]->lines[number % page_lines]);
   }
 
   bool holds(const Line& line) const { return line.generation >= oldest_; }
@@ -62,7 +74,10 @@ class L2Lines {
 
  private:
   static constexpr std::size_t page_lines = 128;
-  using Page = std::array<Line, page_lines>;
+  struct Page {
+    std::array<Line, page_lines> lines;
+    std::unique_ptr<std::array<Sectors, page_lines>> sectors;
+  };
 
   void add_page(std::size_t page);
   void begin_generation();

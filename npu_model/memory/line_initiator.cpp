@@ -13,11 +13,8 @@ constexpr std::size_t most_workers = 2048;
 }  // namespace
 
 LineInitiator::LineInitiator(const sc_core::sc_module_name& name, MemorySocket& socket,
-                             std::int64_t line_bytes, Listener listener)
-    : sc_module(name),
-      socket_(socket),
-      line_bytes_(static_cast<unsigned>(line_bytes)),
-      listener_(std::move(listener)) {
+                             const Chip& chip, Listener listener)
+    : sc_module(name), socket_(socket), chip_(chip), listener_(std::move(listener)) {
   socket.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
   SC_METHOD(send_unsent);
   sensitive << may_request_;
@@ -40,14 +37,15 @@ LineInitiator::Payload& LineInitiator::take_next() {
   const auto [transfer, tag] = unsent_.front();
   unsent_.pop_front();
   payload.tag = tag;
-  payload.bytes.assign(line_bytes_, 0);
+  const auto bytes = static_cast<unsigned>(transfer.bytes(chip_));
+  payload.bytes.assign(bytes, 0);
   payload.set_mm(this);
   payload.acquire();
   payload.set_command(transfer.write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
-  payload.set_address(std::uint64_t{transfer.line} * line_bytes_);
+  payload.set_address(transfer.offset(chip_));
   payload.set_data_ptr(payload.bytes.data());
-  payload.set_data_length(line_bytes_);
-  payload.set_streaming_width(line_bytes_);
+  payload.set_data_length(bytes);
+  payload.set_streaming_width(bytes);
   payload.set_byte_enable_ptr(nullptr);
   payload.set_dmi_allowed(false);
   payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);

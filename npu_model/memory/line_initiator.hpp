@@ -1,10 +1,11 @@
-// Speaks TLM-2.0's base protocol on the memory socket: one transaction for each line.
+// Speaks TLM-2.0's base protocol on the memory socket: one transaction for each transfer.
 #pragma once
 
 #include <deque>
 #include <functional>
 #include <vector>
 
+#include "npu_model/chip/chip.hpp"
 #include "npu_model/memory/request.hpp"
 #include "npu_model/systemc/memory_socket.hpp"
 
@@ -19,7 +20,7 @@ class LineInitiator final : public sc_core::sc_module,
                                       const sc_core::sc_time& delay)>;
 
   SC_HAS_PROCESS(LineInitiator);
-  LineInitiator(const sc_core::sc_module_name& name, MemorySocket& socket, std::int64_t line_bytes,
+  LineInitiator(const sc_core::sc_module_name& name, MemorySocket& socket, const Chip& chip,
                 Listener listener);
 
   void send(const LineTransfer& transfer, std::uint64_t tag);
@@ -51,7 +52,7 @@ class LineInitiator final : public sc_core::sc_module,
   void invalidate_direct_mem_ptr(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) override {}
 
   MemorySocket& socket_;
-  unsigned line_bytes_;
+  const Chip& chip_;
   Listener listener_;
   std::deque<Request> unsent_;
   std::deque<Payload> payloads_;

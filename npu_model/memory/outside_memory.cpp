@@ -21,7 +21,7 @@ OutsideMemory::OutsideMemory(const sc_core::sc_module_name& name, const Environm
       environment_(environment),
       socket_(socket),
       fault_(std::move(fault)),
-      initiator_("initiator", socket, environment.chip.l2_line_bytes,
+      initiator_("initiator", socket, environment.chip,
                  std::bind_front(&OutsideMemory::responded, this)),
       responses_("responses", environment),
       watchdog_("watchdog", environment),
@@ -92,11 +92,11 @@ void OutsideMemory::responded(std::uint64_t tag, const tlm::tlm_generic_payload&
   last_progress_ = std::max(last_progress_, at);
   if (payload.is_response_ok()) return responses_.call_at(at, [this, tag] { complete(tag); });
   // An interconnect may have changed the payload's address.
-  const std::int64_t bytes = environment_.chip.l2_line_bytes;
+  const LineTransfer& transfer = found->second.transfer;
   fault_({ErrorCode::device_memory_error,
           fmt::format("memory answered {} to a {} of {} bytes at {:#x}",
-                      payload.get_response_string(), payload.is_write() ? "write" : "read", bytes,
-                      found->second.transfer.line * bytes)});
+                      payload.get_response_string(), payload.is_write() ? "write" : "read",
+                      transfer.bytes(environment_.chip), transfer.offset(environment_.chip))});
 }
 
 void OutsideMemory::complete(std::uint64_t tag) {

@@ -1,7 +1,10 @@
 // Requests to L2, and what L2 asks of the memory behind it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+
+#include "npu_model/chip/chip.hpp"
 
 namespace npusim {
 
@@ -10,6 +13,13 @@ struct MemoryRequest {
   std::uint64_t address = 0;
   std::uint32_t bytes = 0;
   bool starts_burst = false;
+
+  // Grows to take in more bytes of its line, and any between.
+  void cover(std::uint64_t first, std::uint32_t count) {
+    const std::uint64_t end = std::max(address + bytes, first + count);
+    address = std::min(address, first);
+    bytes = static_cast<std::uint32_t>(end - address);
+  }
 };
 
 enum class RequestKind : std::uint8_t {
@@ -38,6 +48,14 @@ struct LineTransfer {
   std::uint32_t line = 0;  // counted from the start of device memory
   bool write = false;
   bool unaligned = false;  // fetched for a burst that starts inside a sector
+  // The part of the line, in units of Chip::fill_bytes.
+  std::uint8_t first_fill = 0;
+  std::uint8_t fills = 1;
+
+  std::int64_t offset(const Chip& chip) const {
+    return line * chip.l2_line_bytes + first_fill * chip.fill_bytes();
+  }
+  std::int64_t bytes(const Chip& chip) const { return fills * chip.fill_bytes(); }
 };
 
 }  // namespace npusim

@@ -20,7 +20,8 @@ RequestCutter::RequestCutter(const isa::Instruction& move, std::int64_t line_byt
       move, Overloaded{[&](const LoadNd& load) { walk(load); },
                        [&](const OneOf<Load, Store, LoadMatrix, StoreMatrix> auto& rows) {
                          AccessLister(Space::ub, take_rows)(rows);
-                       }});
+                       },
+                       [](const ThreadCopy&) { /* its engine makes its requests */ }});
   left_in_burst_ = burst_bytes_;
 }
 
@@ -31,7 +32,8 @@ RequestCutter::RequestCutter(DeviceAddress address, std::int64_t bytes, std::int
       left_in_burst_(bytes) {}
 
 void RequestCutter::walk(const isa::LoadNd& load) {
-  shares_lines_ = true;
+  has_axes_ = true;
+  shares_lines_ = !load.looped;
   burst_start_ = raw(load.src);
   std::int64_t dense = 1;
   rank_ = 0;
@@ -83,26 +85,39 @@ std::size_t RequestCutter::cut_rows(std::span<MemoryRequest> out) {
   return count;
 }
 
+// How many bursts from this one on lie whole in its line, along the innermost axis.
+std::uint64_t RequestCutter::bursts_in_line() const {
+  const std::uint64_t room = line_bytes_ - (burst_start_ & (line_bytes_ - 1));
+  if (!shares_lines_ || rank_ == 0 || left_in_burst_ < burst_bytes_ || room < burst_bytes_)
+    return 1;
+  const Axis& axis = axes_[0];
+  const auto left = static_cast<std::uint64_t>(axis.count - axis.at);
+  if (axis.pitch_bytes == 0) return left;
+  return std::min(left, 1 + (room - burst_bytes_) / static_cast<std::uint64_t>(axis.pitch_bytes));
+}
+
 std::size_t RequestCutter::cut(std::span<MemoryRequest> out) {
-  if (!shares_lines_) return cut_rows(out);
+  if (!has_axes_) return cut_rows(out);
   std::size_t count = 0;
+  bytes_cut_ = 0;
   // The last request goes on growing until the walk leaves its line.
   while (!done()) {
     const std::uint64_t address = burst_start_ + burst_bytes_ - left_in_burst_;
     const std::uint64_t bytes =
         std::min(left_in_burst_, line_bytes_ - (address & (line_bytes_ - 1)));
-    MemoryRequest* last = count > 0 ? &out[count - 1] : nullptr;
-    // A request brings at most a line's worth of elements into the buffer.
-    if (last != nullptr && (last->address ^ address) < line_bytes_ &&
-        last->bytes + bytes <= line_bytes_) {
-      last->bytes += static_cast<std::uint32_t>(bytes);
-      const std::uint64_t line_end = (address | (line_bytes_ - 1)) + 1;
-      last->address = std::min(last->address, line_end - last->bytes);
+    const std::uint64_t more = bursts_in_line() - 1;
+    const std::uint64_t reach = more * axes_[0].pitch_bytes;
+    const auto span = static_cast<std::uint32_t>(reach + bytes);
+    if (shares_lines_ && count > 0 && (out[count - 1].address ^ address) < line_bytes_) {
+      out[count - 1].cover(address, span);
     } else if (count < out.size()) {
-      out[count++] = {address, static_cast<std::uint32_t>(bytes), left_in_burst_ == burst_bytes_};
+      out[count++] = {address, span, left_in_burst_ == burst_bytes_};
     } else {
       break;
     }
+    bytes_cut_ += (more + 1) * bytes;
+    axes_[0].at += static_cast<std::int64_t>(more);
+    burst_start_ += reach;
     left_in_burst_ -= bytes;
     if (left_in_burst_ == 0) next_burst();
   }

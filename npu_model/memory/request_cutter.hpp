@@ -17,6 +17,8 @@ class RequestCutter {
   RequestCutter(DeviceAddress address, std::int64_t bytes, std::int64_t line_bytes);
 
   std::uint64_t burst_bytes() const { return burst_bytes_; }
+  // Of a LoadNd: what the last requests that were cut bring into the buffer.
+  std::uint64_t bytes_cut() const { return bytes_cut_; }
   bool done() const { return left_in_burst_ == 0; }
 
   // Fills as much of `out` as it can, and returns how much.
@@ -31,6 +33,7 @@ class RequestCutter {
 
   void walk(const isa::LoadNd& load);
   void next_burst();
+  std::uint64_t bursts_in_line() const;
   std::size_t cut_rows(std::span<MemoryRequest> out);
 
   std::uint64_t line_bytes_ = 0;
@@ -39,6 +42,8 @@ class RequestCutter {
   std::uint64_t left_in_burst_ = 0;
   std::array<Axis, isa::max_nd_dims> axes_{};
   std::size_t rank_ = 1;
+  std::uint64_t bytes_cut_ = 0;
+  bool has_axes_ = false;
   bool shares_lines_ = false;
 };
 

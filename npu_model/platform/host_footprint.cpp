@@ -15,7 +15,7 @@ HostFootprint host_footprint(const Chip& chip, bool timing_only) {
   const std::int64_t cores = chip.vector_cores + chip.cube_cores;
   const auto lines = static_cast<std::int64_t>(chip.l2_mib * mib) / chip.l2_line_bytes;
   const std::int64_t state =
-      shared_state_bytes + L2Lines::host_bytes(lines) + cores * core_state_bytes;
+      shared_state_bytes + L2Lines::host_bytes(lines, chip.l2_sectored) + cores * core_state_bytes;
   const std::int64_t buffers =
       chip.vector_cores * LocalBuffers::total_bytes(chip, isa::CoreKind::vector) +
       chip.cube_cores * LocalBuffers::total_bytes(chip, isa::CoreKind::cube);

@@ -25,6 +25,9 @@ void check_supported(const MoveEngineSetup& setup) {
     fail(ErrorCode::not_supported, "the RTL DMA engine walks 2 axes, but dma.max_dims is {}",
          setup.environment.chip.dma_max_dims);
   }
+  if (setup.environment.chip.dma_has_loops) {
+    fail(ErrorCode::not_supported, "the RTL DMA engine has no loops, but dma.has_loops is true");
+  }
 }
 
 void configure(Vdma_engine& ports, const MoveEngineSetup& setup) {
@@ -60,7 +63,8 @@ void present(Vdma_engine& ports, const isa::Instruction& instruction) {
       instruction,
       Overloaded{present_load,
                  [&](const isa::Store& store) { describe(store, store.dst, store.src); },
-                 [](const isa::OneOf<isa::LoadNd, isa::LoadMatrix, isa::StoreMatrix> auto&) {
+                 [](const isa::OneOf<isa::LoadNd, isa::LoadMatrix, isa::StoreMatrix,
+                                     isa::ThreadCopy> auto&) {
                    fail(ErrorCode::internal, "the RTL has no such move");
                  }});
   ports.move_valid = 1;

@@ -17,6 +17,12 @@ class TransposeWrapper final : public TransposeUnit {
  public:
   TransposeWrapper(const Environment& environment, const std::string& scope)
       : model_(environment, scope), ub_bytes_(environment.chip.ub_kib * kib) {
+    if (environment.chip.ub_group_reads != 1) {
+      fail(ErrorCode::not_supported,
+           "the RTL transpose unit reads one row of a bank group in a cycle, but ub.group_reads is "
+           "{}",
+           environment.chip.ub_group_reads);
+    }
     ports_.cfg_bank_groups = environment.chip.ub_bank_groups;
     reset();
   }

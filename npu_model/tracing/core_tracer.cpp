@@ -206,7 +206,9 @@ void CoreTracer::draw_slice(TraceSlice slice, const Operation* operation) {
   const std::string text = isa::describe(operation->instruction);
   const std::string source = describe(operation->where);
   std::vector<TraceArg> args{{"instruction", text}, {"source", source}};
-  if (isa::is_one_of<isa::MoveInstruction>(operation->instruction)) {
+  if (const auto* copy = std::get_if<isa::ThreadCopy>(&operation->instruction)) {
+    args.push_back({"bytes", std::int64_t{copy->count} * copy->element_bytes});
+  } else if (isa::is_one_of<isa::MoveInstruction>(operation->instruction)) {
     isa::Access memory;
     isa::Access local;
     isa::for_each_access(operation->instruction, isa::Space::ub, [&](const isa::Access& access) {

@@ -16,6 +16,9 @@ constexpr double saturated_share = 0.7;
 // its queues cost this much of the task's time.
 constexpr double queueing_share = 0.25;
 
+// Of a pipe's busy time. With this much, twice the requests in flight make it a third faster.
+constexpr double window_share = 0.25;
+
 bool waits_for_memory(Bound resource) {
   return resource == Bound::mte2 || resource == Bound::mte3 || resource == Bound::fix;
 }
@@ -36,6 +39,21 @@ double hbm_wait_cycles(const TaskRecord& record) {
   }
   return static_cast<double>(moving) * static_cast<double>(record.hbm_queue_cycles) /
          static_cast<double>(record.round_trip_cycles);
+}
+
+isa::Pipe parse_pipe(Bound resource) {
+  return *std::ranges::find(isa::all_pipes, name_of(resource), isa::pipe_name);
+}
+
+// Whether the pipe mostly waited for room in flight, and would have even had HBM no queues.
+bool is_short_of_requests(const TaskRecord& record, isa::Pipe pipe) {
+  if (record.round_trip_cycles == 0) return false;
+  Cycles busy = 0;
+  for (const CoreCounters& core : record.cores) busy += core.pipes.at(isa::index_of(pipe)).busy;
+  const double queueing =
+      static_cast<double>(record.hbm_queue_cycles) / static_cast<double>(record.round_trip_cycles);
+  return static_cast<double>(record.window_waits.at(isa::index_of(pipe))) >=
+         (window_share + queueing) * static_cast<double>(busy);
 }
 
 }  // namespace
@@ -84,7 +102,11 @@ std::vector<ResourceUse> resource_use(const TaskRecord& record) {
   if (start_up >= std::max(enough, memory->share)) {
     limit = std::ranges::find_if(uses, is_start_up, &ResourceUse::resource);
   }
+  const bool by_pipe = limit == uses.begin() && waits;
   std::rotate(uses.begin(), limit, limit + 1);
+  if (by_pipe && is_short_of_requests(record, parse_pipe(uses[0].resource))) {
+    uses.insert(uses.begin(), {Bound::in_flight, uses[0].share});
+  }
   return uses;
 }
 

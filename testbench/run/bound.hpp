@@ -25,7 +25,8 @@ enum class Bound : std::uint8_t {
   mte3,
   mte1,
   cube,
-  fix
+  fix,
+  in_flight  // the requests that a pipe may have under way
 };
 
 constexpr std::string_view name_of(Bound value) {
@@ -44,6 +45,7 @@ constexpr std::string_view name_of(Bound value) {
     case Bound::mte1: return "MTE1";
     case Bound::cube: return "CUBE";
     case Bound::fix: return "FIXP";
+    case Bound::in_flight: return "in flight";
   }
   return "";
 }

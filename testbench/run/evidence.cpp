@@ -1,7 +1,6 @@
 #include "testbench/run/evidence.hpp"
 
 #include <algorithm>
-#include <vector>
 
 #include "npu_model/chip/chip_file.hpp"
 #include "npu_model/chip/parameters.hpp"
@@ -16,16 +15,11 @@ constexpr double clock_margin = 0.125;  // The measured 910B4 boards ran 10% abo
 
 bool is_preset(const Chip& chip) {
   if (!replaced_parts().empty()) return false;
-  static const std::vector<Chip> presets = [] {
-    std::vector<Chip> chips;
-    for (const std::string& name : chip_preset_names()) chips.push_back(load_chip(name));
-    return chips;
-  }();
   // The clock has a rule of its own, and the host's costs are no part of a kernel's time.
   const auto is_free = [](std::string_view key) {
     return key == "clock_mhz" || key.starts_with("host.") || key.starts_with("link.");
   };
-  return std::ranges::any_of(presets, [&](const Chip& preset) {
+  return std::ranges::any_of(distinct_presets(), [&](const Chip& preset) {
     if (chip.family != preset.family) return false;
     if (std::abs(chip.clock_mhz / preset.clock_mhz - 1) > clock_margin) return false;
     return std::ranges::all_of(chip_parameters(), [&](const Parameter& parameter) {

@@ -57,7 +57,7 @@ TimeFloor launch_floor(const Traffic& traffic, bool may_hit_l2, const Chip& chip
   const auto& [read, dtype, written_bytes, further_bytes, on_vector_cores] = traffic;
   if (written_bytes == 0 || element_count(read.shape) == 0) return {};
   const double read_bytes = bytes_of(elements_apart(read, 1), dtype) + further_bytes;
-  const std::int64_t line_elements = chip.l2_line_bytes / element_bytes(dtype);
+  const std::int64_t line_elements = chip.fill_bytes() / element_bytes(dtype);
   const double line_bytes =
       static_cast<double>(line_elements) * bytes_of(elements_apart(read, line_elements), dtype);
   const double l2_bytes = chip.l2_mib * mib;

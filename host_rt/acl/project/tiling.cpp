@@ -15,9 +15,11 @@ constexpr std::int64_t least_tiling_capacity_bytes = 8 * kib;
 
 fe::PlatFormInfos platform_of(const Chip& chip, std::int64_t cores) {
   using platform_ascendc::SocVersion;
-  const SocVersion version = chip.family == "910a"    ? SocVersion::ASCEND910
-                             : chip.family == "310p3" ? SocVersion::ASCEND310P
-                                                      : SocVersion::ASCEND910B;
+  const SocVersion version = chip.family == "910a"             ? SocVersion::ASCEND910
+                             : chip.family == "310p3"          ? SocVersion::ASCEND310P
+                             : chip.family == "950"            ? SocVersion::ASCEND950
+                             : chip.name.starts_with("910_93") ? SocVersion::ASCEND910_93
+                                                               : SocVersion::ASCEND910B;
   const auto bytes = [](auto count) { return static_cast<std::uint64_t>(count); };
   return {static_cast<std::uint32_t>(cores),
           static_cast<std::uint32_t>(chip.cube_cores),

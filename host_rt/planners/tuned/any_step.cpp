@@ -4,6 +4,7 @@
 
 #include "base/overloaded.hpp"
 #include "host_rt/planners/tuned/estimate.hpp"
+#include "host_rt/planners/tuned/modes_950.hpp"
 #include "kernels/lib/ai_cpu_route.hpp"
 #include "kernels/lib/lines.hpp"
 #include "kernels/vendor/as_strided/modes.hpp"
@@ -65,7 +66,8 @@ StepEstimate estimate_step(const Step& step, bool src_in_l2, const Chip& chip) {
   const double lines = shapes.written ? bytes / static_cast<double>(chip.l2_line_bytes)
                                       : kernels::lines_read(elements, chip.l2_line_bytes);
   const Outline outline = outline_of(step, Outliner(elements, chip), chip);
-  return {outline, estimate_ns(outline, size, {bytes, lines, src_in_l2}, chip)};
+  const double ns = estimate_ns(outline, size, {bytes, lines, src_in_l2}, chip);
+  return {outline, estimate_950_ns(step, chip).value_or(ns)};
 }
 
 }  // namespace npusim::tuned

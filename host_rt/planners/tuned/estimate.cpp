@@ -95,7 +95,7 @@ class LaunchEstimator {
     const double copies_ns = outline_.copies * instruction_ns();
     switch (outline_.method) {
       case Method::direct:
-      case Method::nd_load: return 0;
+      case Method::picked: return 0;
       case Method::blocks: return bytes * pass_ns + copies_ns;
       case Method::transpose: return 2 * bytes * pass_ns;
       case Method::lanes: {

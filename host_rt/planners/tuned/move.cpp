@@ -7,22 +7,16 @@
 
 #include "host_rt/planners/axes.hpp"
 #include "host_rt/planners/tuned/estimate.hpp"
+#include "host_rt/planners/tuned/modes_950.hpp"
 #include "kernels/lib/ai_cpu_route.hpp"
 #include "kernels/lib/lines.hpp"
+#include "kernels/lib/strided/tiler_950.hpp"
 
 namespace npusim::tuned {
 namespace {
 
 // From here on a row has 32 elements of any size, which is all that a kernel's choice of path asks.
 constexpr std::int64_t long_row_bytes = 32 * widest_element_bytes;
-
-// The loops of a box in elements of this size, the row first.
-Box in_elements(const Box& box, std::int64_t size) {
-  Box elements(size);
-  elements.add({box.bytes / size, size, size});
-  for (const Loop& loop : box.loops()) elements.add(loop);
-  return elements;
-}
 
 // Whether one side fills memory without gaps, in the order of the loops. Repeats are passed over.
 bool is_packed(const Box& box, std::int64_t Loop::* side) {
@@ -129,13 +123,15 @@ std::vector<Way> ways_of(const Move& move, DType dtype, const Chip& chip) {
   std::vector<Way> ways;
   ways.reserve(12);
   const auto add_ways = [&](std::int64_t size) {
-    const Box elements = in_elements(box, size);
+    const Box elements = box.in_elements(size);
     const auto add = [&](Mover mover, const Outline& outline) {
-      ways.push_back({mover, size, estimate_ns(outline, size, footprint, chip)});
+      Way& way = ways.emplace_back(mover, size, estimate_ns(outline, size, footprint, chip));
+      if (!kernels::has_950_modes(chip)) return;
+      way.ns = estimate_950_ns(step_of(move, way, dtype, chip).step, chip).value_or(way.ns);
     };
     const Outliner outline(elements, chip);
     if (!dense_result) {
-      const Box written = in_elements(backwards, size);
+      const Box written = backwards.in_elements(size);
       return add(Mover::view_copy, dense_source ? Outliner(written, chip).view_copy() : Outline{});
     }
     // Smaller elements open other modes of AsStrided, and only slow the other kernels.
@@ -164,7 +160,7 @@ std::vector<Way> ways_of(const Move& move, DType dtype, const Chip& chip) {
 
 PlacedStep step_of(const Move& move, const Way& way, DType dtype, const Chip& chip) {
   const std::int64_t size = way.element_bytes;
-  const Box elements = in_elements(move.box, size);
+  const Box elements = move.box.in_elements(size);
   View read = view_of(elements, &Loop::src);
   const auto placed = [&](Op op, std::int64_t base_bytes) {
     return PlacedStep{{std::move(op), carrier(dtype, size, chip)}, base_bytes};

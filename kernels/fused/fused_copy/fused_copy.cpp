@@ -50,6 +50,7 @@ void consider_tile_sizes(CopyPlanner& planner, const Chip& chip, Strategy strate
   const std::int64_t usual = TileTarget{}.tile_bytes_within(chip.usable_ub_bytes());
   const std::int64_t small = std::min(std::max(share / 4, 4 * kib), usual / 2);
   consider(planner, chip, {blocks, usual}, strategy);
+  if (strategy == Strategy::threads) return;
   if (share > small) consider(planner, chip, {blocks, small}, strategy);
   // Interleaved tiles take so much room that fewer buffers may let even a small one grow.
   if (share > usual || interleaves(strategy))
@@ -107,18 +108,11 @@ Tiling tile_fused_copy(const TilingRequest& request) {
   return tiling_of({&plan, 1}, request);
 }
 
-void fused_copy_program(isa::Core& core) {
-  const auto [src, dst, tiling] = core.read<std::array<DeviceAddress, 3>>(core.block().arguments);
-  const CopyPlan plan = read_copy_plan(core, tiling);
-  core.scalar_work(plan.rules.scalar.setup_cycles);
-  run_copy(core, plan, src, dst, core.block().index);
-}
-
 Kernel fused_copy_kernel() {
   Kernel kernel{.name = "FusedCopy", .tile = tile_fused_copy, .max_tiling_bytes = sizeof(CopyPlan)};
   for (const Strategy strategy : all_strategies) {
     kernel.variants.push_back({.key = static_cast<std::uint64_t>(strategy),
-                               .vector = fused_copy_program,
+                               .vector = strided_copy_program,
                                .code_bytes = code_bytes_of(strategy)});
   }
   return kernel;

@@ -6,6 +6,7 @@
 #include "kernels/lib/bursts.hpp"
 #include "kernels/lib/lines.hpp"
 #include "kernels/lib/strided/reorder.hpp"
+#include "kernels/lib/strided/thread_copy.hpp"
 
 namespace npusim::kernels {
 namespace {
@@ -26,13 +27,6 @@ double smooth_max(double a, double b) {
 double stagger_cycles(const Chip& chip, Strategy strategy) {
   const double turns = real(1 + ceil_div(code_bytes_of(strategy).nominal, chip.icache_fetch_bytes));
   return cycles_of_ns(chip, std::max(chip.firmware_dispatch_ns, turns * chip.l2_turn_ns));
-}
-
-Box whole_box(const CopyPlan& plan) {
-  Box box(plan.inner_bytes());
-  for (const CopyAxis& axis : plan.axes().subspan(1))
-    box.add({axis.split.size, axis.src, axis.dst});
-  return box;
 }
 
 const CopyAxis* first_cut_axis(const CopyPlan& plan) {
@@ -74,10 +68,11 @@ class Estimator {
     const double store = storing.pipe * tiles_per_step;
     const double work = reorder_cycles(chip_, plan_);
     const double scalar = loading.scalar + storing.scalar + plan_.rules.scalar.tile_cycles;
-    const double one_step = load + miss_latency_ + work + store + l2_latency_;
+    const double load_latency = miss_latency_ + real(by_nddma() ? chip_.nddma_latency_cycles : 0);
+    const double one_step = load + load_latency + work + store + l2_latency_;
     // A buffer is busy from its load's start until it is read, and likewise on the way out.
     const double held = reorders_in_buffer(plan_.strategy)
-                            ? work + std::max(load + miss_latency_, store + l2_latency_)
+                            ? work + std::max(load + load_latency, store + l2_latency_)
                             : one_step;
     const double busiest =
         std::max({load, work + (loading.holds_scalar + storing.holds_scalar) * tiles_per_step,
@@ -113,6 +108,8 @@ class Estimator {
   }
 
  private:
+  bool by_nddma() const { return plan_.strategy == Strategy::nd_load; }
+
   // The power of two, up to a line, that the distances between all bursts of one side share.
   std::int64_t alignment(std::int64_t CopyAxis::* stride,
                          std::uint32_t CopyAxis::* within_burst) const {
@@ -163,7 +160,7 @@ class Estimator {
   double bursts_per_request(const Box& box) const {
     std::int64_t bursts = 1;
     for (const Loop& loop : box.loops()) {
-      if (plan_.rules.max_dims <= 2 || loop.src < 0) continue;
+      if (!by_nddma() || loop.src < 0) continue;
       bursts = std::max(bursts,
                         std::min(chip_.l2_line_bytes / std::max(loop.src, box.bytes), loop.count));
     }
@@ -176,12 +173,18 @@ class Estimator {
     const std::int64_t aligned_to = alignment(&CopyAxis::src, &CopyAxis::in_burst);
     const double sharing = bursts_per_request(box);
     const double requests = real(box.bursts()) * lines_per_burst(box, aligned_to) / sharing;
-    Demand load = demand(box, load_instructions(plan_.rules, box), requests, miss_latency_,
-                         chip_.dma_load_bytes_per_cycle);
+    Demand load = demand(box, load_instructions(plan_.rules, box, plan_.batching()), requests,
+                         miss_latency_, chip_.dma_load_bytes_per_cycle);
+    if (by_nddma()) {
+      const double laying = real(box.bursts() * std::max(box.bytes, chip_.nddma_least_run_bytes)) /
+                            chip_.nddma_bytes_per_cycle();
+      load.waits = std::clamp(load.pipe - laying, 0.0, load.waits);
+      load.pipe = std::max(load.pipe, laying);
+    }
     if (sharing > 1) {
       // Each such request fetches a line as a burst of its own, which may start inside a sector.
       const bool inside = (aligned_to | plan_.src_offset) % chip_.l2_sector_bytes != 0;
-      load.hbm = hbm_cycles(requests * real(chip_.l2_line_bytes)) *
+      load.hbm = hbm_cycles(lines_read(box, chip_.fill_bytes()) * real(chip_.fill_bytes())) *
                  (inside ? 1 + chip_.hbm_unaligned_lines : 1);
     }
     // Whatever the tiles, each line of the source comes from HBM once.
@@ -205,7 +208,7 @@ class Estimator {
       visits *= std::clamp(real(std::abs(loop.src)) / real(chip_.l2_line_bytes),
                            1 / real(loop.count), 1.0);
     }
-    visits = std::max(visits, real(load_instructions(plan_.rules, box)));
+    visits = std::max(visits, real(load_instructions(plan_.rules, box, plan_.batching())));
     // They keep in step where the tiles along a repeating axis go to different blocks.
     const bool in_step = std::ranges::any_of(plan_.axes(), [&](const CopyAxis& axis) {
       return axis.src == 0 && axis.split.pieces() > ceil_div(plan_.tiles, plan_.blocks);
@@ -302,9 +305,36 @@ class Estimator {
   double miss_latency_;
 };
 
+// Each round of a block's threads waits for its loads and then for its stores.
+CopyEstimate estimate_threads(const Chip& chip, const CopyPlan& plan) {
+  const auto [warps, warp_cycles, requests, part_writes] = warp_demand(chip, plan);
+  const Box box = whole_box(plan);
+  const double fills =
+      lines_read(box, chip.fill_bytes()) +
+      lines_read(box.reversed(), chip.fill_bytes()) * (1 + chip.hbm_turnaround_lines);
+  const double memory = cycles_of_ns(
+      chip,
+      smooth_max(warps * (requests * real(chip.l2_sector_bytes) / chip.l2_gb_per_s +
+                          part_writes * chip.l2_partial_write_ns / real(chip.l2_slices)),
+                 fills * real(chip.fill_bytes()) / (chip.hbm_gb_per_s * chip.hbm_efficiency)));
+  const double latency = cycles_of_ns(chip, 2 * chip.l2_latency_ns + chip.hbm_latency_ns);
+  const auto total = [&](std::int64_t blocks) {
+    const double own = warps / real(blocks);
+    const double rounds = std::max(own * warp_threads / plan.threads - 1, 0.0);
+    return real(blocks) * stagger_cycles(chip, plan.strategy) + latency +
+           smooth_max(smooth_max(own * warp_cycles, rounds * latency), memory);
+  };
+  CopyEstimate found{total(plan.blocks), plan.blocks, total(plan.blocks)};
+  for (std::int64_t blocks = chip.vector_cores; blocks > 0; blocks -= 1 + blocks / 8) {
+    if (total(blocks) < found.balanced_cycles) found = {found.cycles, blocks, total(blocks)};
+  }
+  return found;
+}
+
 }  // namespace
 
 CopyEstimate estimate_copy(const Chip& chip, const CopyPlan& plan) {
+  if (plan.strategy == Strategy::threads) return estimate_threads(chip, plan);
   return Estimator(chip, plan).estimate();
 }
 

@@ -24,13 +24,16 @@ enum class Strategy : std::uint8_t {
   nd_load,     // an N-dimensional load writes the destination's order
   scalar,      // element by element on the scalar unit
   patch,       // as interleave, into a copy of the destination's span that goes back whole
+  threads,     // no tiles: each thread takes an element from device memory to device memory
 };
 inline constexpr std::array all_strategies{
-    Strategy::rows,       Strategy::blocks,  Strategy::transpose, Strategy::fill, Strategy::gather,
-    Strategy::interleave, Strategy::nd_load, Strategy::scalar,    Strategy::patch};
+    Strategy::rows,   Strategy::blocks,     Strategy::transpose, Strategy::fill,
+    Strategy::gather, Strategy::interleave, Strategy::nd_load,   Strategy::scalar,
+    Strategy::patch,  Strategy::threads};
 
 constexpr bool reorders_in_buffer(Strategy strategy) {
-  return strategy != Strategy::rows && strategy != Strategy::nd_load;
+  return strategy != Strategy::rows && strategy != Strategy::nd_load &&
+         strategy != Strategy::threads;
 }
 
 constexpr bool interleaves(Strategy strategy) {
@@ -67,6 +70,8 @@ constexpr const UncertainCount& code_bytes_of(Strategy strategy) {
 }
 
 inline constexpr std::size_t max_copy_axes = max_rank + 1;
+// Keeps every stride, gap and burst within the limits of the instructions.
+inline constexpr std::int64_t max_step_bytes = 512 * kib;
 inline constexpr std::int64_t interleaved_tiles = 16;
 
 struct CopyPlan {
@@ -88,7 +93,8 @@ struct CopyPlan {
   std::uint8_t buffers = 1;
   std::uint8_t unit_bytes = 1;  // what the reordering moves as one
   bool patches = false;         // stores rewrite bytes around their bursts
-  std::array<std::uint8_t, 6> spare{};
+  std::uint16_t threads = 0;
+  std::array<std::uint8_t, 4> spare{};
 
   // Axis 0 counts the bytes of an inner row: the longest stretch that is dense on both sides. The
   // tile walk turns the first axes fastest.
@@ -98,6 +104,9 @@ struct CopyPlan {
   std::span<const CopyAxis> axes() const { return {all_axes.data(), rank}; }
   std::int64_t inner_bytes() const { return all_axes[0].split.size; }
   std::int64_t tiles_per_step() const { return interleaves(strategy) ? interleaved_tiles : 1; }
+  Batching batching() const {
+    return strategy == Strategy::nd_load ? Batching::by_nddma : Batching::any;
+  }
   // Unused axes stay out of the tiling data.
   std::size_t used_bytes() const { return offsetof(CopyPlan, all_axes) + axes().size_bytes(); }
 };

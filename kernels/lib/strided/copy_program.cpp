@@ -2,6 +2,7 @@
 
 #include "kernels/lib/pipeline.hpp"
 #include "kernels/lib/strided/reorder.hpp"
+#include "kernels/lib/strided/thread_copy.hpp"
 
 namespace npusim::kernels {
 namespace {
@@ -14,7 +15,11 @@ class CopyStages final : public Stages {
  public:
   CopyStages(isa::Core& core, const CopyPlan& plan, DeviceAddress src, DeviceAddress dst,
              Range tiles)
-      : io_{core, plan.rules}, plan_(plan), src_(src), dst_(dst), tiles_(tiles) {}
+      : io_{.core = core, .rules = plan.rules, .batching = plan.batching()},
+        plan_(plan),
+        src_(src),
+        dst_(dst),
+        tiles_(tiles) {}
 
   void load(std::int64_t step, int slot) override {
     const LocalAddress in = ub(slot).in;
@@ -121,10 +126,18 @@ CopyPlan read_copy_plan(isa::Core& core, DeviceAddress address) {
 
 void run_copy(isa::Core& core, const CopyPlan& plan, DeviceAddress src, DeviceAddress dst,
               std::int64_t block) {
+  if (plan.strategy == Strategy::threads) return run_threads(core, plan, src, dst, block);
   const Range tiles = share_of(plan.tiles, block, plan.blocks);
   CopyStages stages(core, plan, src, dst, tiles);
   run_pipeline(core, stages, ceil_div(tiles.size(), plan.tiles_per_step()), plan.buffers,
                reorder_pipe(plan.strategy));
+}
+
+void strided_copy_program(isa::Core& core) {
+  const auto [src, dst, tiling] = core.read<std::array<DeviceAddress, 3>>(core.block().arguments);
+  const CopyPlan plan = read_copy_plan(core, tiling);
+  core.scalar_work(plan.rules.scalar.setup_cycles);
+  run_copy(core, plan, src, dst, core.block().index);
 }
 
 }  // namespace npusim::kernels

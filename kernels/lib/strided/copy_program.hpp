@@ -16,4 +16,7 @@ CopyPlan read_copy_plan(isa::Core& core, DeviceAddress address);
 void run_copy(isa::Core& core, const CopyPlan& plan, DeviceAddress src, DeviceAddress dst,
               std::int64_t block);
 
+// A whole kernel with one input and one output, whose tiling data is a plan.
+void strided_copy_program(isa::Core& core);
+
 }  // namespace npusim::kernels

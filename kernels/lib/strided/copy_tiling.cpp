@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "kernels/lib/strided/thread_copy.hpp"
 #include "kernels/lib/tiling_data.hpp"
 
 namespace npusim::kernels {
@@ -9,6 +10,7 @@ namespace {
 
 // In elements, from the destination's outermost axis to its innermost.
 Dims tile_shape_of(CopyPlan plan, std::int64_t element_bytes) {
+  if (plan.strategy == Strategy::threads) return {plan.threads};
   std::ranges::sort(plan.axes().subspan(1), {}, &CopyAxis::dst);
   plan.all_axes[0].split.tile /= static_cast<std::int32_t>(element_bytes);
   Dims shape;
@@ -23,7 +25,8 @@ Dims tile_shape_of(CopyPlan plan, std::int64_t element_bytes) {
 
 std::string_view strategy_name(Strategy strategy) {
   constexpr std::array<std::string_view, all_strategies.size()> names{
-      "rows", "blocks", "transpose", "fill", "gather", "interleave", "nd-load", "scalar", "patch"};
+      "rows",       "blocks",  "transpose", "fill",  "gather",
+      "interleave", "nd-load", "scalar",    "patch", "threads"};
   return names.at(static_cast<std::size_t>(strategy) - 1);
 }
 
@@ -61,7 +64,13 @@ std::optional<CopyEstimate> CopyPlanner::consider(const TileTarget& target, Stra
   plan.buffers = static_cast<std::uint8_t>(target.buffers);
   plan.strategy = strategy;
   const std::int64_t step_bytes = target.tile_bytes_within(plan.rules.ub_end);
-  if (!empty_ && !shape_tiles(plan, step_bytes, chip.l2_line_bytes, style)) return std::nullopt;
+  // NDDMA is a strategy of its own, which must win by the estimate.
+  if (strategy != Strategy::nd_load) plan.rules.max_dims = 2;
+  if (!empty_ &&
+      !(strategy == Strategy::threads ? share_among_threads(plan, chip.simt_threads)
+                                      : shape_tiles(plan, step_bytes, chip.l2_line_bytes, style))) {
+    return std::nullopt;
+  }
   const CopyEstimate estimate = empty_ ? CopyEstimate{} : estimate_copy(chip, plan);
   if (!best_ || estimate.cycles * worthwhile_gain < best_cycles_) {
     best_ = plan;

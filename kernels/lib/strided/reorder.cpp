@@ -136,7 +136,8 @@ void reorder(TileCore io, const CopyPlan& plan, const TileBuffers& ub, const Ext
   const std::int64_t origin = ub.in + plan.in_origin;
   switch (plan.strategy) {
     case Strategy::rows:
-    case Strategy::nd_load: return;
+    case Strategy::nd_load:
+    case Strategy::threads: return;
     case Strategy::blocks: return copy_blocks(io, origin, ub.out, reorder_box(plan, extents));
     case Strategy::transpose:
       return transpose_matrices(io, origin, ub.out, as_matrices(plan, extents));
@@ -163,7 +164,8 @@ double reorder_cycles(const Chip& chip, const CopyPlan& plan) {
   };
   switch (plan.strategy) {
     case Strategy::rows:
-    case Strategy::nd_load: break;
+    case Strategy::nd_load:
+    case Strategy::threads: break;
     case Strategy::blocks: return copying(reorder_box(plan, extents));
     case Strategy::transpose: return transposing(as_matrices(plan, extents));
     case Strategy::fill:

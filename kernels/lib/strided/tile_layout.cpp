@@ -11,9 +11,6 @@ namespace {
 
 using isa::block_bytes;
 
-// Keeps every stride, gap and burst within the limits of the instructions.
-constexpr std::int64_t max_buffer_bytes = 512 * kib;
-
 std::int32_t in_whole_blocks(std::int64_t bytes) {
   return static_cast<std::int32_t>(round_up(bytes, block_bytes));
 }
@@ -61,6 +58,9 @@ bool TileLayout::admit_axes() {
       for (std::size_t k = 1; k < plan_.rank; ++k) {
         may_out_[k] = inner % block_bytes == 0 && plan_.all_axes[k].src != 0;
       }
+      // A looped load packs any others, along one axis.
+      may_out_[1] |= plan_.rules.has_loops && plan_.rank > 1 && plan_.all_axes[1].src > 0 &&
+                     plan_.all_axes[1].src < max_nd_stride;
       return true;
     case Strategy::blocks: return inner % block_bytes == 0 && admit(block_bytes);
     case Strategy::transpose: return is_lane && admit_transposed_axes();
@@ -69,15 +69,16 @@ bool TileLayout::admit_axes() {
       may_out_ = {false, true};
       return plan_.all_axes[1].src == 0 && plan_.all_axes[1].dst == inner;
     case Strategy::gather:
-      return plan_.rules.has_gather && inner % 2 == 0 &&
+      return plan_.rules.has_gather && (inner % 2 == 0 || plan_.rules.gathers_bytes) &&
              admit(std::gcd(steps % 2 == 0 ? steps : inner, 4));
     case Strategy::interleave: return inner % block_bytes != 0 && admit(std::gcd(steps, 2));
     case Strategy::nd_load:
       admit_nd_axes();
-      return plan_.rules.max_dims > 2 && inner <= max_buffer_bytes && may_out_[1];
+      return plan_.rules.max_dims > 2 && inner <= max_step_bytes && may_out_[1];
     case Strategy::scalar: return inner % block_bytes != 0 && admit(1);
     case Strategy::patch:
       return inner < block_bytes && admit(plan_.rules.element_bytes > 1 ? 2 : 1) && admit_spans();
+    case Strategy::threads: break;
   }
   return false;
 }
@@ -174,7 +175,7 @@ void TileLayout::find_output_burst() {
   for (std::size_t k = 0; k < plan_.rank; ++k) {
     CopyAxis& axis = plan_.all_axes[k];
     const bool joins =
-        plan_.strategy == Strategy::patch ? axis.dst <= max_buffer_bytes : axis.dst == out_.bytes;
+        plan_.strategy == Strategy::patch ? axis.dst <= max_step_bytes : axis.dst == out_.bytes;
     axis.out_burst = k == 0 || (open && may_out_[k] && joins);
     axis.out = axis.out_burst != 0 ? static_cast<std::int32_t>(axis.dst) : 0;
     open = axis.out_burst != 0 && axis.split.whole();
@@ -251,7 +252,7 @@ bool TileLayout::lay_out() {
     return false;
   }
   const std::int64_t scratch = scratch_bytes(plan_);
-  return std::max(step_bytes, scratch) <= max_buffer_bytes &&
+  return std::max(step_bytes, scratch) <= max_step_bytes &&
          step_bytes * plan_.buffers + scratch <= plan_.rules.ub_end;
 }
 

@@ -42,6 +42,13 @@ Tile full_tile(const CopyPlan& plan) {
   return tile;
 }
 
+Box whole_box(const CopyPlan& plan) {
+  Box box(plan.inner_bytes());
+  for (const CopyAxis& axis : plan.axes().subspan(1))
+    box.add({axis.split.size, axis.src, axis.dst});
+  return box;
+}
+
 Box load_box(const CopyPlan& plan, const Tile& tile) {
   Box box(1);
   for (std::size_t k = 0; k < plan.rank; ++k) {

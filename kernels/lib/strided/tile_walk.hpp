@@ -26,4 +26,7 @@ Tile full_tile(const CopyPlan& plan);
 Box load_box(const CopyPlan& plan, const Tile& tile);
 Box store_box(const CopyPlan& plan, const Tile& tile);
 
+// The whole copy, from the source to the destination.
+Box whole_box(const CopyPlan& plan);
+
 }  // namespace npusim::kernels

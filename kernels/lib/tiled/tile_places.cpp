@@ -88,7 +88,7 @@ std::pair<RunLayout, RunLayout> lay_out(const TiledCopy& copy, const TilePlaces&
   }
   if (copy.method == Method::transpose) cross_runs(in, out, copy.element_bytes);
   stack_axes(out, extents, always);
-  if (copy.method == Method::nd_load) return {{.strides = out.strides}, out};
+  if (copy.method == Method::picked) return {{.strides = out.strides}, out};
   stack_axes(in, extents, [&](std::size_t k) {
     return !places.source[k].is_even() || places.source[k].stride() != 0;
   });
@@ -172,7 +172,7 @@ TilePlaces::TilePlaces(const TiledCopy& copy) {
     place_lanes(copy, extents, *this);
     return;
   }
-  if (copy.method != Method::direct && copy.method != Method::nd_load) {
+  if (copy.method != Method::direct && copy.method != Method::picked) {
     scratch_at = in.bytes;
     out_at = scratch_at + scratch_bytes(copy, *this);
   }

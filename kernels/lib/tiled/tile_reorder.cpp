@@ -38,7 +38,7 @@ class TileReorderer {
   void run() {
     switch (copy_.method) {
       case Method::direct:
-      case Method::nd_load: return;
+      case Method::picked: return;
       case Method::blocks: return copy_blocks(io_, in_, out_, elements());
       case Method::transpose: return transpose();
       case Method::lanes: return through_lanes();
@@ -185,7 +185,7 @@ class TileReorderer {
 }  // namespace
 
 std::optional<Pipe> reordering_pipe(Method method) {
-  if (method == Method::direct || method == Method::nd_load) return std::nullopt;
+  if (method == Method::direct || method == Method::picked) return std::nullopt;
   return method == Method::scalar ? Pipe::scalar : Pipe::vector;
 }
 

@@ -16,7 +16,7 @@ namespace npusim::kernels {
 // What happens to a tile between its load and its store.
 enum class Method : std::uint8_t {
   direct,     // nothing; axis 0, if it is in the runs, is dense on both sides
-  nd_load,    // nothing; an N-dimensional load writes the order of the result
+  picked,     // the kernel's own program fills it, in the order of the result
   blocks,     // rows of whole blocks are reordered by copies
   transpose,  // 16x16 transposes, between the run that is loaded and the one that is stored
   lanes,      // transposes make each element a block, copies reorder those, and transposes undo it

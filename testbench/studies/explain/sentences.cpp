@@ -25,8 +25,9 @@ std::string hbm_reason(const KernelRun& run) {
     const std::string cause =
         reads.bytes > notable_ratio * run.useful_read_bytes()
             ? "its loads take in the gaps between the elements"
-            : fmt::format("bursts of {} use only part of each {} line",
-                          bytes_text(run.read_burst_bytes()), format_bytes(run.chip.l2_line_bytes));
+            : fmt::format("bursts of {} use only part of each {} {}",
+                          bytes_text(run.read_burst_bytes()), format_bytes(run.chip.fill_bytes()),
+                          run.chip.l2_sectored ? "sector" : "line");
     return fmt::format("{}, so it fetches {} to use {}", cause, format_bytes(reads.hbm_bytes),
                        format_bytes(run.useful_read_bytes()));
   }
@@ -73,7 +74,23 @@ std::string move_reason(const KernelRun& run, isa::Pipe pipe) {
                      format_bytes(traffic.bytes / cores));
 }
 
+std::string window_reason(const KernelRun& run) {
+  const TaskRecord& record = run.record();
+  const auto waits = [&](isa::Pipe pipe) { return record.window_waits[isa::index_of(pipe)]; };
+  const bool loads = waits(isa::Pipe::mte2) >= waits(isa::Pipe::mte3) + waits(isa::Pipe::fix);
+  const Traffic& traffic = loads ? record.reads : record.writes;
+  const std::int64_t each = traffic.bytes / std::max<std::int64_t>(traffic.requests, 1);
+  const std::int64_t requests = run.chip.dma_outstanding_requests;
+  return fmt::format("a core {} with at most {} requests under way, which at {} each is only {}",
+                     loads ? "reads" : "writes", requests, format_bytes(each),
+                     format_bytes(requests * each));
+}
+
 std::string vector_reason(const KernelRun& run) {
+  // No other kernel reads memory without MTE2.
+  if (run.record().reads.bytes > 0 && run.busy_percent(isa::Pipe::mte2) == 0) {
+    return "its threads each find, load and store one element at a time";
+  }
   std::string reason = "it works through every element in the unified buffer";
   if (run.bank_conflict_percent() < notable_percent) return reason;
   return fmt::format("{}, and bank conflicts take {} of that", reason,
@@ -125,6 +142,7 @@ Limit limit_of(const KernelRun& run, Bound resource) {
     case Bound::mte2: return {"its loads on MTE2", move_reason(run, isa::Pipe::mte2)};
     case Bound::mte3: return {"its stores on MTE3", move_reason(run, isa::Pipe::mte3)};
     case Bound::fix: return {"its stores on FIXP", move_reason(run, isa::Pipe::fix)};
+    case Bound::in_flight: return {"its requests in flight", window_reason(run)};
     case Bound::vector: return {"the VECTOR pipe", vector_reason(run)};
     case Bound::scalar: return {"the SCALAR unit", scalar_reason(run)};
     case Bound::mte1: return {"MTE1", "it feeds the matrix pipe from L1"};

@@ -71,8 +71,8 @@ Chip at_profiled_clock(const Counts& counts, Chip chip) {
 // The likeliest first. Large kernels take every core, so a launch of just that many is a sign.
 std::vector<Chip> fitting_presets(const Counts& counts) {
   std::vector<Chip> chips;
-  for (const std::string& name : chip_preset_names()) {
-    Chip chip = at_profiled_clock(counts, load_chip(name));
+  for (const Chip& preset : distinct_presets()) {
+    Chip chip = at_profiled_clock(counts, preset);
     if (!contradict(counts, chip)) chips.push_back(std::move(chip));
   }
   std::ranges::stable_sort(chips, std::greater<>(), [&](const Chip& chip) {

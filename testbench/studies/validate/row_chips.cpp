@@ -14,7 +14,7 @@ ChipUse use_for(const Case& item, const Chip& chip) {
   if (item.chip.empty()) return ChipUse::whole;
   if (!is_chip_preset(item.chip)) return ChipUse::none;
   const Chip named = load_chip(item.chip);
-  if (named.name == chip.preset) return ChipUse::whole;
+  if (named.preset == chip.preset) return ChipUse::whole;
   // A constant in which the two presets differ is part of what tells them apart.
   const Chip extended = load_chip(chip.preset);
   const auto is_shared = [&](const std::string& key) {
