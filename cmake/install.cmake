@@ -20,7 +20,7 @@ install_headers(npu_model/firmware driver.hpp registers.hpp task_scheduler.cpp t
 install_headers(npu_model/systemc chip_module.hpp memory_socket.hpp)
 install_headers(npu_model/chip chip.hpp parameters.def parameters.hpp)
 install_headers(npu_model/isa control_instructions.hpp core.hpp cube_instructions.hpp
-  instruction.hpp move_instructions.hpp pipes.hpp vector_instructions.hpp)
+  instruction.hpp move_instructions.hpp pipes.hpp thread_instructions.hpp vector_instructions.hpp)
 install_headers(kernels kernel.hpp launch_mode.hpp op.hpp op_parameter.hpp operator.hpp
   uncertain_count.hpp)
 install_headers(kernels/lib box.hpp pipeline.hpp split.hpp tile_io.hpp tiling_data.hpp)

@@ -1,8 +1,7 @@
 npusim_layer(npu_model EXCLUDE "^(firmware|rtl)/")
 target_link_libraries(npusim_npu_model
   PUBLIC npusim::traces
-  PRIVATE SystemC::systemc tomlplusplus::tomlplusplus Threads::Threads
-    $<BUILD_INTERFACE:Boost::headers>)
+  PRIVATE SystemC::systemc tomlplusplus::tomlplusplus Threads::Threads)
 # SystemC needs it even in a program that simulates nothing, and is linked after this archive.
 target_link_options(npusim_npu_model INTERFACE LINKER:--undefined=sc_main)
 

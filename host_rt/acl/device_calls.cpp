@@ -87,8 +87,8 @@ const char* aclrtGetSocName() {
   Session::call(__func__, [](Session& session) {
     if (!name.empty()) return;
     name = "Ascend";
-    const Chip& chip = session.supervisor().chip();
-    for (const unsigned char letter : is_chip_preset(chip.name) ? chip.name : chip.preset) {
+    const npusim::Chip& chip = session.supervisor().chip();
+    for (const unsigned char letter : npusim::is_chip_preset(chip.name) ? chip.name : chip.preset) {
       name += static_cast<char>(std::toupper(letter));
     }
   });

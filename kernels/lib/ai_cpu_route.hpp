@@ -13,6 +13,7 @@ namespace npusim::kernels {
 // The types that nearly all of them take on the cores.
 inline bool is_core_type(DType dtype, const Chip& chip) {
   if (dtype == DType::bfloat16) return chip.vector_has_bfloat16;
+  if (dtype == DType::float8_e5m2 || dtype == DType::float8_e4m3fn) return chip.vector_has_float8;
   return is_castable(dtype) && dtype != DType::float64;
 }
 

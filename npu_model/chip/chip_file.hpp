@@ -13,8 +13,10 @@ inline constexpr std::string_view default_chip_name = "910b2";
 
 // In alphabetical order.
 std::vector<std::string> chip_preset_names();
-// Without those that are only another name for one of them.
+// Without those that are only another name for one of them. The measured ones come first.
 const std::vector<Chip>& distinct_presets();
+// Whether timings from a real chip stand behind it.
+bool was_measured(const Chip& preset);
 
 // Whether load_chip takes the name for a preset's, and not for a file's.
 bool is_chip_preset(std::string_view name);

@@ -3,6 +3,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <filesystem>
@@ -270,15 +271,19 @@ std::vector<std::string> chip_preset_names() {
   return names;
 }
 
+bool was_measured(const Chip& preset) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"310p3", "910a", "910b1", "910b2", "910b3", "910b4", "950pr"});
+  return std::ranges::count(names, preset.preset) > 0;
+}
+
 const std::vector<Chip>& distinct_presets() {
   static const std::vector<Chip> presets = [] {
     std::vector<Chip> chips;
     for (const std::string& name : chip_preset_names()) {
       if (Chip chip = load_chip(name); chip.preset == name) chips.push_back(std::move(chip));
     }
-    // Those that were measured come first, and so keep a tie.
-    std::ranges::stable_partition(
-        chips, [](const Chip& chip) { return chip.name.find('_') == std::string::npos; });
+    std::ranges::stable_partition(chips, was_measured);
     return chips;
   }();
   return presets;

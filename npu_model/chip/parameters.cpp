@@ -165,10 +165,14 @@ void validate_chip(const Chip& chip) {
     fail("simt.threads is {}, but must be whole warps of {}", chip.simt_threads, warp_threads);
   }
   if (!chip.dma_unaligned && chip.dma_has_loops) {
-    fail("dma.has_loops packs bursts of any length, so it needs dma.unaligned; set both");
+    fail(
+        "dma.has_loops is true and dma.unaligned is false, but packed bursts have any length; set "
+        "both");
   }
   if (!chip.vector_has_gather && chip.vector_has_register_gather) {
-    fail("vector.has_register_gather needs vector.has_gather; set both");
+    fail(
+        "vector.has_register_gather is true and vector.has_gather is false, but the one is a form "
+        "of the other; set both");
   }
   if (chip.dma_chunk_requests > chip.dma_outstanding_requests) {
     fail(

@@ -35,7 +35,7 @@ void ThreadEngine::submit(const Move& move, Cycles earliest) {
   group_threads_ = std::gcd(copy_->threads / warp_threads, group_warps) * warp_threads;
   most_groups_ = copy_->threads / group_threads_;
   issue_free_ = earliest;
-  cached_.clear();
+  cached_.assign(chip_.simt_cache_kib * kib / sector_bytes_, 0);
   wake_at(earliest);
 }
 
@@ -79,6 +79,16 @@ void ThreadEngine::on_wake() {
   if (elements_left_ == 0 && groups_.empty()) finish();
 }
 
+// Returns whether the sector was there, as it now is. Its place follows from its distance to the
+// copy's source, so where an allocation lies changes nothing.
+bool ThreadEngine::look_up(std::uint64_t sector_address) {
+  const std::uint64_t distance = sector_address - (raw(copy_->src) & -sector_bytes_);
+  std::uint64_t bits = distance * 0x9e3779b97f4a7c15;
+  bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15;
+  return std::exchange(cached_[(bits >> 32) * cached_.size() >> 32], sector_address) ==
+         sector_address;
+}
+
 // Returns the cache's look-ups, one for each sector.
 Cycles ThreadEngine::add_warp(std::int64_t threads, Group& group) {
   const std::size_t first_load = loads_.size();
@@ -89,18 +99,11 @@ Cycles ThreadEngine::add_warp(std::int64_t threads, Group& group) {
     coalesce(group.stores, first_store, raw(walk_.dst()), copy_->element_bytes, sector_bytes_);
   }
   const auto look_ups = static_cast<Cycles>(loads_.size() - first_load);
-  const std::int64_t capacity = chip_.simt_cache_kib * kib / chip_.l2_sector_bytes;
   std::size_t misses_end = first_load;
   for (const MemoryRequest request : std::span(loads_).subspan(first_load)) {
-    const auto [entry, is_new] = cached_.try_emplace(request.address, fills_);
-    if (!is_new && fills_ - entry->second <= capacity) continue;
-    entry->second = fills_++;
-    loads_[misses_end++] = request;
+    if (!look_up(request.address)) loads_[misses_end++] = request;
   }
   loads_.resize(misses_end);
-  if (std::ssize(cached_) > 8 * capacity) {
-    erase_if(cached_, [&](const auto& entry) { return fills_ - entry.second > capacity; });
-  }
   return look_ups;
 }
 

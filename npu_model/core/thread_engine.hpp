@@ -1,7 +1,6 @@
 // Runs a ThreadCopy: groups of warps work out addresses, load through their cache, and store.
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <deque>
 #include <vector>
 
@@ -10,7 +9,7 @@
 namespace npusim {
 
 // A thread takes its next element once its store is answered, so the threads are all that is in
-// flight. The cache starts empty, holds sectors, and drops the oldest.
+// flight. The cache starts empty, and has one place for each sector, by a hash.
 class ThreadEngine final : public MoveEngine {
  public:
   ThreadEngine(const sc_core::sc_module_name& name, const MoveEngineSetup& setup);
@@ -30,6 +29,7 @@ class ThreadEngine final : public MoveEngine {
   void on_wake() override;
   void answered(Cycles at) override;
   void load_next_group();
+  bool look_up(std::uint64_t sector_address);
   Cycles add_warp(std::int64_t threads, Group& group);
   void store_oldest_group();
   void send_for(Group& group, RequestKind kind, std::span<const MemoryRequest> requests);
@@ -52,8 +52,7 @@ class ThreadEngine final : public MoveEngine {
   std::size_t storing_ = 0;
   std::deque<Group*> unanswered_;
   std::vector<MemoryRequest> loads_;
-  boost::unordered_flat_map<std::uint64_t, std::int64_t> cached_;  // the fill that brought each
-  std::int64_t fills_ = 0;
+  std::vector<std::uint64_t> cached_;  // the address of the sector in each place
 };
 
 }  // namespace npusim

@@ -5,19 +5,22 @@ namespace {
 
 // Controllers drain writes in batches, so each write of a batch that follows reads pays a share
 // of turning the bus around.
-constexpr std::int32_t write_batch = 16;
+constexpr std::int64_t write_batch_lines = 16;
 
 }  // namespace
 
 Hbm::Hbm(const Chip& chip)
-    : channels_(chip.hbm_channels), writes_in_a_row_(chip.hbm_channels, write_batch) {
+    : channels_(chip.hbm_channels),
+      write_batch_(
+          static_cast<std::int32_t>(write_batch_lines * chip.l2_line_bytes / chip.fill_bytes())),
+      writes_in_a_row_(chip.hbm_channels, write_batch_) {
   const double line_cycles =
       transfer_cycles(static_cast<double>(chip.l2_line_bytes * chip.hbm_channels),
                       chip.hbm_gb_per_s * chip.hbm_efficiency, chip.clock_mhz);
   const double fill_cycles = line_cycles / static_cast<double>(chip.l2_line_bytes) *
                              static_cast<double>(chip.fill_bytes());
   fill_ticks_ = ticks_of(fill_cycles);
-  turnaround_ticks_ = ticks_of(line_cycles * chip.hbm_turnaround_lines);
+  turnaround_ticks_ = ticks_of(fill_cycles * chip.hbm_turnaround_lines);
   write_queue_ticks_ = ticks_of(line_cycles) * chip.hbm_write_queue_lines;
   unaligned_ticks_ = ticks_of(line_cycles * chip.hbm_unaligned_lines);
   latency_ticks_ = chip.cycles_in_ns(chip.hbm_latency_ns) * ticks_per_cycle;
@@ -25,7 +28,7 @@ Hbm::Hbm(const Chip& chip)
 
 void Hbm::reset() {
   channels_.reset();
-  std::ranges::fill(writes_in_a_row_, write_batch);
+  std::ranges::fill(writes_in_a_row_, write_batch_);
 }
 
 Cycles Hbm::serve(std::span<const LineTransfer> transfers, TaskRecord& task, Cycles start) {
@@ -38,9 +41,9 @@ Cycles Hbm::serve(std::span<const LineTransfer> transfers, TaskRecord& task, Cyc
     Ticks service = transfer.fills * fill_ticks_ + (transfer.unaligned ? unaligned_ticks_ : 0);
     if (!transfer.write) {
       writes = 0;
-    } else if (writes < write_batch) {
-      ++writes;
-      service += turnaround_ticks_;
+    } else if (writes < write_batch_) {
+      writes += transfer.fills;
+      service += transfer.fills * turnaround_ticks_;
     }
     busy += service;
     const Ticks end = channels_.occupy(channel, now, service);

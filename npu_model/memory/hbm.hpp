@@ -23,6 +23,7 @@ class Hbm {
 
  private:
   Interleaved channels_;
+  std::int32_t write_batch_;  // in fills, like the next
   // For each channel, the writes since its last read, up to a batch.
   std::vector<std::int32_t> writes_in_a_row_;
   Ticks fill_ticks_;

@@ -19,7 +19,16 @@ constexpr double queueing_share = 0.25;
 // Of a pipe's busy time. With this much, twice the requests in flight make it a third faster.
 constexpr double window_share = 0.25;
 
-bool waits_for_memory(Bound resource) {
+isa::Pipe pipe_of(Bound resource) {
+  return *std::ranges::find(isa::all_pipes, name_of(resource), isa::pipe_name);
+}
+
+// Threads are the vector pipe's only moves.
+bool runs_threads(const CoreCounters& core) {
+  return core.pipes[isa::index_of(isa::Pipe::vector)].paced > 0;
+}
+
+bool is_move_pipe(Bound resource) {
   return resource == Bound::mte2 || resource == Bound::mte3 || resource == Bound::fix;
 }
 
@@ -35,14 +44,11 @@ double hbm_wait_cycles(const TaskRecord& record) {
   Cycles moving = 0;
   for (const CoreCounters& core : record.cores) {
     const auto busy = [&](isa::Pipe pipe) { return core.pipes[isa::index_of(pipe)].busy; };
-    moving = std::max(moving, busy(isa::Pipe::mte2) + busy(isa::Pipe::mte3) + busy(isa::Pipe::fix));
+    moving = std::max(moving, busy(isa::Pipe::mte2) + busy(isa::Pipe::mte3) + busy(isa::Pipe::fix) +
+                                  (runs_threads(core) ? busy(isa::Pipe::vector) : 0));
   }
   return static_cast<double>(moving) * static_cast<double>(record.hbm_queue_cycles) /
          static_cast<double>(record.round_trip_cycles);
-}
-
-isa::Pipe parse_pipe(Bound resource) {
-  return *std::ranges::find(isa::all_pipes, name_of(resource), isa::pipe_name);
 }
 
 // Whether the pipe mostly waited for room in flight, and would have even had HBM no queues.
@@ -95,16 +101,18 @@ std::vector<ResourceUse> resource_use(const TaskRecord& record) {
   double start_up = 0;
   for (const ResourceUse& use : uses) start_up += is_start_up(use.resource) ? use.share : 0;
   const auto memory = std::ranges::find_if(uses, is_memory, &ResourceUse::resource);
-  const bool waits = waits_for_memory(uses[0].resource);
+  const bool waits =
+      is_move_pipe(uses[0].resource) ||
+      (uses[0].resource == Bound::vector && std::ranges::any_of(record.cores, runs_threads));
   const double enough = (waits ? saturated_share : 1) * uses[0].share;
   // Very many moves keep a pipe busy however fast memory is.
   auto limit = waits && memory->share >= std::max(enough, share(paced)) ? memory : uses.begin();
   if (start_up >= std::max(enough, memory->share)) {
     limit = std::ranges::find_if(uses, is_start_up, &ResourceUse::resource);
   }
-  const bool by_pipe = limit == uses.begin() && waits;
+  const bool by_pipe = limit == uses.begin() && is_move_pipe(limit->resource);
   std::rotate(uses.begin(), limit, limit + 1);
-  if (by_pipe && is_short_of_requests(record, parse_pipe(uses[0].resource))) {
+  if (by_pipe && is_short_of_requests(record, pipe_of(uses[0].resource))) {
     uses.insert(uses.begin(), {Bound::in_flight, uses[0].share});
   }
   return uses;

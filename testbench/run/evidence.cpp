@@ -20,7 +20,7 @@ bool is_preset(const Chip& chip) {
     return key == "clock_mhz" || key.starts_with("host.") || key.starts_with("link.");
   };
   return std::ranges::any_of(distinct_presets(), [&](const Chip& preset) {
-    if (chip.family != preset.family) return false;
+    if (chip.family != preset.family || !was_measured(preset)) return false;
     if (std::abs(chip.clock_mhz / preset.clock_mhz - 1) > clock_margin) return false;
     return std::ranges::all_of(chip_parameters(), [&](const Parameter& parameter) {
       return parameter.get(chip) == parameter.get(preset) || is_free(parameter.key);

@@ -11,7 +11,8 @@ namespace npusim {
 
 // From the strongest to the weakest.
 enum class Evidence : std::uint8_t {
-  // The chip is a preset, near its own clock; the kernel has at least three measurements on its
+  // The chip is a measured preset, near its own clock; the kernel has at least three measurements
+  // on its
   // family, some with this tiling key; the output is within twice the range of their sizes; and the
   // launch is eager.
   calibrated,

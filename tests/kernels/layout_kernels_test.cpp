@@ -178,20 +178,22 @@ TEST(CopyTiling, APatchIsOrderedBeforeTheStoreThatOverlapsIt) {
   EXPECT_EQ(rig.tiling.tile_shape, (Dims{1, 8}));
 }
 
-TEST(CopyTiling, ALargerBufferTakesLargerTiles) {
-  const auto tile_elements = [](const std::string& setting) {
-    const op::FusedCopy copy = fused({8192, 8192}, {1, 8192});
-    return element_count(tile_op(copy, DType::float16, chip_with("910b2", {setting})).tile_shape);
+TEST(CopyTiling, ALargerBufferTakesLargerTilesAndBeyondThePresetsOnlyWhereTheyClearlyGain) {
+  const auto tile_elements = [](const op::FusedCopy& copy, const std::string& setting) {
+    return element_count(tile_op(copy, DType::uint8, chip_with("910b2", {setting})).tile_shape);
   };
-  EXPECT_LT(tile_elements("ub.kib=32"), tile_elements("ub.kib=192"));
-  EXPECT_LT(tile_elements("ub.kib=192"), tile_elements("ub.kib=1024"));
+  const op::FusedCopy by_hbm = fused({8192, 8192}, {1, 8192});
+  EXPECT_LT(tile_elements(by_hbm, "ub.kib=32"), tile_elements(by_hbm, "ub.kib=192"));
+  EXPECT_EQ(tile_elements(by_hbm, "ub.kib=192"), tile_elements(by_hbm, "ub.kib=1024"));
+  const op::FusedCopy cramped = fused({2047, 5, 15}, {26, 106444, 532220});
+  EXPECT_LT(tile_elements(cramped, "ub.kib=192"), tile_elements(cramped, "ub.kib=1024"));
 }
 
-TEST(CopyTiling, LoadsOfMoreAxesSpeedUpWideTransposes) {
+TEST(CopyTiling, LoadsOfMoreAxesSpeedUpATransposeOfSparseBytes) {
   const auto cycles = [](const std::string& setting) {
-    KernelRig rig(chip_with("910b2", {setting, "vector.cores=2", "cube.cores=1"}));
-    const op::FusedCopy copy = fused({192, 128}, {1, 192});
-    EXPECT_EQ(rig.copy_error(copy, DType::int64, copy.src, copy.dst), "");
+    KernelRig rig(chip_with("910b2", {setting}));
+    const op::FusedCopy copy = fused({24, 128}, {2, 64});
+    EXPECT_EQ(rig.copy_error(copy, DType::uint8, copy.src, copy.dst), "");
     return rig.record.duration();
   };
   EXPECT_LT(cycles("dma.max_dims=5"), cycles("dma.max_dims=2"));

@@ -16,15 +16,16 @@ using draws::one_of;
 
 Chip random_small_chip() {
   const auto setting = [](const char* key, auto value) { return fmt::format("{}={}", key, value); };
-  const std::vector<std::string> settings{setting("vector.cores", one_of({1, 2, 3, 7})),
-                                          "cube.cores=0",
-                                          "l2.mib=1",
-                                          setting("ub.kib", one_of({16, 17, 48, 192, 2048})),
-                                          setting("l2.line_bytes", one_of({128, 512, 2048})),
-                                          setting("dma.max_dims", one_of({2, 2, 3, 5}))};
+  std::vector<std::string> settings{setting("vector.cores", one_of({1, 2, 3, 7})),
+                                    "cube.cores=0",
+                                    "l2.mib=1",
+                                    setting("ub.kib", one_of({16, 17, 48, 192, 2048})),
+                                    setting("l2.line_bytes", one_of({128, 512, 2048})),
+                                    setting("dma.max_dims", one_of({2, 2, 3, 5}))};
   for (const std::string& line : settings) RC_LOG() << line << ' ';
-  const std::string preset = one_of({"910b2", "910a", "310p3"});
+  const std::string preset = one_of({"910b2", "910a", "310p3", "950pr"});
   RC_LOG() << preset << '\n';
+  if (preset == "950pr") settings.emplace_back("ub.reserved_bytes=256");
   return chip_with(preset, settings);
 }
 

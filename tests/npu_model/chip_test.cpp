@@ -99,7 +99,7 @@ TEST(ChipFile, NamesTheLineAndTheCause) {
   EXPECT_THAT(chip_file_refusal("[vector]\ncorse = 4"),
               AllOf(HasSubstr("mine.toml, line 2"), HasSubstr("did you mean 'vector.cores'")));
   EXPECT_THAT(chip_file_refusal("extend = '910a'"), HasSubstr("did you mean 'extends'"));
-  EXPECT_THAT(chip_file_refusal("extends = '950'"), HasSubstr("the presets are 310p3, 910a"));
+  EXPECT_THAT(chip_file_refusal("extends = '950'"), HasSubstr("the presets are 310p3, 910_9362"));
   EXPECT_THAT(chip_file_refusal("\nclock_mhz = = 3"), HasSubstr("line 2: not valid TOML"));
   EXPECT_THAT(chip_file_refusal("clock_mhz = [1]"), HasSubstr("single value"));
   EXPECT_THAT(chip_file_refusal("ub.kib = 64\nUB.kib = 32"), HasSubstr("given twice"));

@@ -44,14 +44,16 @@ TEST(ProfiledChip, FollowsFromClockAndWaves) {
   EXPECT_EQ(chip_shown_by(vector_launch(48, 48, 1800)), "910b2 1800");
   EXPECT_EQ(chip_shown_by(vector_launch(48, 40, 1800)), "910b3 1800");
   EXPECT_EQ(chip_shown_by(vector_launch(1000, 48, 1850)), "910b1 1850");
-  EXPECT_EQ(chip_shown_by(vector_launch(1, 40, 1500)), "910b4 1500");
-  EXPECT_EQ(chip_shown_by(vector_launch(40, 40, 1650)), "910b4 1650");
+  EXPECT_EQ(chip_shown_by(vector_launch(48, 40, 1650)), "910b4 1650");
+  EXPECT_EQ(chip_shown_by(vector_launch(64, 64, 1650)), "950pr 1650");
   EXPECT_EQ(chip_shown_by(vector_launch(40, 40, 1650), {.chip = load_chip("910b4")}), "910b4 1650");
 }
 
 TEST(ProfiledChip, IsCalledAssumedWhenTheCountsLeaveItOpen) {
   EXPECT_EQ(chip_shown_by(vector_launch(8, 40, 1800)), "910b2 1800?");
   EXPECT_EQ(chip_shown_by(vector_launch(40, 40, 1800)), "910b3 1800?");
+  EXPECT_EQ(chip_shown_by(vector_launch(1, 40, 1500)), "910b4 1500?");   // or a 910_9362
+  EXPECT_EQ(chip_shown_by(vector_launch(40, 40, 1650)), "910b4 1650?");  // or a 950pr
   EXPECT_EQ(chip_shown_by(vector_launch(8, 40, 1800), {.chip = load_chip("910b3")}), "910b3 1800");
   EXPECT_EQ(chip_shown_by(launch_row("AI_VECTOR_CORE", 8, 0, ",", "N/A,N/A")), "910b2 1800?");
 }

@@ -150,7 +150,8 @@ TEST_F(ValidateCommand, HonoursAndRecordsARowsConditions) {
 }
 
 TEST_F(ValidateCommand, ReadsOurOwnProfileBackAsItsChip) {
-  for (const std::string& chip : chip_preset_names()) {
+  for (const std::string chip :
+       {"310p3", "950pr", "950pr_9579", "910a", "910b1", "910b2", "910b3", "910b4"}) {
     ASSERT_EQ(
         shell("$N run 'float16[512,512].t()' --timing-only --profile-csv k.csv --chip " + chip), 0);
     EXPECT_THAT(validated("k.csv").at(0)["chip"].get<std::string>(), StartsWith(chip + "@"));

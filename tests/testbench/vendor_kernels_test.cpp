@@ -90,10 +90,24 @@ CopyRequest drawn_scatter(const Dims& shape, DType dtype) {
           TensorLayout{dtype, dst, least_storage(dst) + 40}};
 }
 
-TEST(VendorKernels, AreExactOnEveryChip) {
+// The 950, or a chip with some of its features.
+RunOptions drawn_950_conditions() {
+  RunOptions options = drawn_conditions();
+  options.chip = load_chip("950pr");
+  options.settings.emplace_back("ub.reserved_bytes=256");
+  for (const char* lack : {"dma.has_loops=false", "vector.has_register_gather=false",
+                           "simt.threads=0", "l2.sectored=false"}) {
+    if (between(0, 3) != 0) continue;
+    options.settings.emplace_back(lack);
+    RC_LOG() << ' ' << lack;
+  }
+  return options;
+}
+
+bool are_exact(RunOptions (*conditions)()) {
   Runner runner;
-  EXPECT_TRUE(rc::check([&] {
-    const RunOptions options = drawn_conditions();
+  return rc::check([&] {
+    const RunOptions options = conditions();
     for (int each = 0; each < 4; ++each) {
       using enum DType;
       const DType dtype = one_of({uint8, float16, float32, int64, complex128});
@@ -108,7 +122,13 @@ TEST(VendorKernels, AreExactOnEveryChip) {
       RC_ASSERT(result.error == std::string());
       RC_ASSERT(result.verified == true);
     }
-  }));
+  });
+}
+
+TEST(VendorKernels, AreExactOnEveryChip) { EXPECT_TRUE(are_exact(drawn_conditions)); }
+
+TEST(VendorKernels, AreExactWithAnyOfThe950sFeatures) {
+  EXPECT_TRUE(are_exact(drawn_950_conditions));
 }
 
 TEST(VendorKernels, TakeEmptyTensorsAndWhatTheCoresRefuse) {
@@ -120,7 +140,7 @@ TEST(VendorKernels, TakeEmptyTensorsAndWhatTheCoresRefuse) {
       {.job = CopyRequest{{DType::uint8, dense_view({3, 2}), 6},
                           TensorLayout{DType::uint8, interleaved, 8}}}};
   Runner runner;
-  for (const char* preset : {"910b2", "910a", "310p3"}) {
+  for (const char* preset : {"910b2", "910a", "310p3", "950pr"}) {
     for (const Case& item : cases) {
       const Result result =
           runner.run(item, {.chip = load_chip(preset), .device = {.check = true}});

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "kernels/fused/fused_copy/added_resources.hpp"
 #include "kernels/lib/op_shapes.hpp"
 #include "kernels/lib/strided/copy_program.hpp"
 #include "kernels/lib/strided/copy_tiling.hpp"
@@ -84,23 +85,42 @@ void follow_rules(CopyPlanner& planner, const Chip& chip, std::int64_t bytes) {
   }
 }
 
+CopyPlan plan_by_rules(const CopyJob& job, const TilingRequest& request) {
+  CopyPlanner planner(job, request);
+  follow_rules(planner, request.chip, byte_size(job.dst.shape, request.dtype));
+  return planner.best();
+}
+
+// The estimate errs by a fifth at times, so following it freely would let more of a resource slow a
+// copy. The tiling for the preset's share of each therefore stays, unless another clearly beats it.
+CopyPlan plan_steadily(const CopyJob& job, const TilingRequest& request) {
+  constexpr double convincing_gain = 1.25;
+  const Chip& chip = request.chip;
+  const CopyPlan own = plan_by_rules(job, request);
+  const std::optional<Chip> leaner = without_added_resources(chip);
+  if (!leaner || own.tiles == 0) return own;
+  const CopyPlan usual =
+      plan_by_rules(job, {request.op, request.dtype, *leaner, request.cores, request.mode});
+  return estimate_copy(chip, own).cycles * convincing_gain < estimate_copy(chip, usual).cycles
+             ? own
+             : usual;
+}
+
 CopyPlan plan_fused_copy(const TilingRequest& request) {
   const auto& copy = std::get<op::FusedCopy>(request.op);
   const Chip& chip = request.chip;
   const CopyJob job{copy.src, copy.dst};
-  CopyPlanner ruled(job, request);
-  follow_rules(ruled, chip, byte_size(copy.dst.shape, request.dtype));
-  if (copy.tuning == op::FusedTuning{}) return ruled.best();
+  const CopyPlan ruled = plan_steadily(job, request);
+  if (copy.tuning == op::FusedTuning{}) return ruled;
 
   const auto& [blocks, tile_bytes, variant] = copy.tuning;
   if (variant > std::ssize(all_strategies)) {
     fail("tuning variant is {}, but tiling keys end at {}", variant, all_strategies.size());
   }
-  const TileTarget target{blocks > 0 ? blocks : ruled.best().blocks, tile_bytes};
+  const TileTarget target{blocks > 0 ? blocks : ruled.blocks, tile_bytes};
   CopyPlanner tuned(job, request);
-  consider(tuned, chip, target,
-           variant > 0 ? static_cast<Strategy>(variant) : ruled.best().strategy);
-  return tuned.has_plan() ? tuned.best() : ruled.best();
+  consider(tuned, chip, target, variant > 0 ? static_cast<Strategy>(variant) : ruled.strategy);
+  return tuned.has_plan() ? tuned.best() : ruled;
 }
 
 Tiling tile_fused_copy(const TilingRequest& request) {

@@ -92,10 +92,13 @@ WarpDemand warp_demand(const Chip& chip, const CopyPlan& plan) {
   const Box written = elements.reversed();
   const double stores = sectors_per_warp(written, warp_threads, chip);
   const double store_bytes = real(warp_threads * elements.bytes) / stores;
-  // A warp's stores are cut only at the ends of the destination's dense stretches.
+  // Warps are cut at whole blocks unless the destination has gaps or starts inside one.
   std::int64_t dense_bytes = elements.bytes;
-  for (const Loop& loop : elements.loops()) dense_bytes *= loop.dst == dense_bytes ? loop.count : 1;
-  const double stretches = real(warp_threads * elements.bytes) / real(dense_bytes);
+  std::int64_t ends = plan.dst_offset;
+  for (const Loop& loop : elements.loops()) {
+    if (loop.dst != dense_bytes) ends |= loop.dst | dense_bytes;
+    if (loop.dst == dense_bytes) dense_bytes *= loop.count;
+  }
   const auto port = [&](double requests, double bytes, std::int64_t width) {
     return requests * std::max(std::ceil(bytes / real(width)), real(chip.dma_request_cycles));
   };
@@ -106,7 +109,7 @@ WarpDemand warp_demand(const Chip& chip, const CopyPlan& plan) {
            look_ups, port(misses, real(chip.l2_sector_bytes), chip.dma_load_bytes_per_cycle),
            port(stores, store_bytes, chip.dma_store_bytes_per_cycle)}),
       .requests = misses + stores,
-      .part_writes = dense_bytes % isa::block_bytes == 0 ? 0 : std::min(stores, 2 * stretches)};
+      .part_writes = ends % isa::block_bytes == 0 ? 0 : stores};
 }
 
 }  // namespace npusim::kernels

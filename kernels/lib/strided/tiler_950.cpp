@@ -14,9 +14,11 @@ namespace {
 
 using isa::block_bytes;
 
-// The set-up gives about the 0.4 us of scalar time that the vendor's examples show.
 constexpr UncertainCount code_bytes_950{"950 code", 4 * kib, 2 * kib, 12 * kib, Origin::assumed};
-constexpr UncertainCount setup_operations_950{"950 set-up", 60, 0, 300, Origin::assumed};
+// Both are fitted by trial to the shortest launches, whose pipe times are not known.
+constexpr UncertainCount setup_operations_950{"950 set-up", 250, 60, 500, Origin::fitted};
+constexpr UncertainCount gather_setup_operations{"950 gather set-up", 900, 250, 1500,
+                                                 Origin::fitted};
 
 // Inferred: a small copy is spread over the cores, in tiles of no less than this.
 constexpr std::int64_t least_tile_bytes = 2 * kib;
@@ -78,6 +80,8 @@ Tiler950::Outcome Tiler950::in_tiles(Mode950 mode, Strategy strategy, TileForm f
   CopyPlan plan = merged_;
   plan.strategy = strategy;
   plan.buffers = static_cast<std::uint8_t>(buffers);
+  if (strategy == Strategy::gather)
+    plan.rules.scalar = scalar_costs(request_, gather_setup_operations);
   TileLayout layout(plan, request_.chip.l2_line_bytes, TileStyle::long_reads);
   if (!layout.applies()) return std::nullopt;
   const std::int64_t room =

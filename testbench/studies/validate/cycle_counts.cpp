@@ -80,6 +80,12 @@ std::vector<Chip> fitting_presets(const Counts& counts) {
     return std::tuple(fitting(counts, chip), std::ranges::any_of(counts, fills),
                       chip.name == default_chip_name);
   });
+  // Few blocks fit any larger chip, which is no reason to doubt a measured one.
+  if (!chips.empty() && was_measured(chips.front())) {
+    std::erase_if(chips, [cores = chips.front().vector_cores](const Chip& chip) {
+      return !was_measured(chip) && chip.vector_cores != cores;
+    });
+  }
   return chips;
 }
 

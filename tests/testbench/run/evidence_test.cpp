@@ -31,7 +31,7 @@ TEST(Evidence, BelongsToTheStockRegistration) {
   register_kernel(own);
   EXPECT_EQ(evidence(), Evidence::unmeasured);
   EXPECT_THAT(describe_registered_kernels(),
-              ::testing::ContainsRegex("\nTranspose registered [0-9,]+,99\n"));
+              ::testing::ContainsRegex("\nTranspose registered [0-9,]+,99,10000,[0-9,]+\n"));
 
   unregister_kernel("Transpose");
   EXPECT_EQ(evidence(), Evidence::calibrated);
@@ -106,6 +106,8 @@ TEST(Evidence, ClaimsOnlyRowsSizesAndKeysThatWereMeasured) {
   for (const Case& item : load_workload("../shared/data/compute_timings.jsonl").cases) {
     if (item.step() != nullptr) rows.push_back(item);
   }
+  std::ranges::copy(load_workload("../shared/data/950_timings.jsonl").cases,
+                    std::back_inserter(rows));
   // Only the profile has reductions.
   Measurements profile = load_measurements("../shared/data/kernel_details.csv");
   for (Case& item : profile.workload.cases) {
