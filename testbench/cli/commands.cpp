@@ -138,18 +138,20 @@ int sweep_command(const Request& request) {
   if (request.json && is_csv_path(request.out)) {
     fail("--json prints the file's rows, so it cannot be CSV");
   }
-  Workload workload = read_workload(request.workload);
+  std::vector<Workload> workloads;
+  for (const std::string& spec : request.workloads) workloads.push_back(read_workload(spec));
   const InterruptionNotice interrupt(SIGINT);
   const InterruptionNotice terminate(SIGTERM);
   ExitStatus status;
-  sweep_workload(std::move(workload), request, [&](const SavedSweep& saved, std::size_t rows) {
+  sweep_workloads(workloads, request, [&](const SavedSweep& saved, std::size_t rows) {
     for (const SweepCell& cell : saved.cells) status.add(cell.status.value_or(Status::ok));
     if (request.json) {
       std::ifstream file(request.out.c_str());
       for (std::string line; std::getline(file, line);) print_output(line + '\n');
       return;
     }
-    if (saved.saved_rows() == rows) print_output(sweep_text(saved, request.matmul_operands));
+    if (prints_an_output(request)) return;
+    if (saved.saved_rows() == rows) print_output(sweep_text(saved, request.summary_options()));
     print_output(fmt::format("{} of {} rows are in {}.\n", saved.saved_rows(), rows,
                              printable(request.out)));
   });
@@ -157,11 +159,12 @@ int sweep_command(const Request& request) {
 }
 
 int report_command(const Request& request) {
-  std::optional<OutputFile> page = open_if_named(request.html);
-  const SavedReport saved = report_saved_file(request.saved_rows, request.matmul_operands);
-  print_output(saved.text);
-  if (page) page->commit(saved.html);
-  return saved.cut_short ? ExitStatus::bad_input : ExitStatus::success;
+  int status = ExitStatus::success;
+  report_file(request, [&](const SavedReport& saved) {
+    if (!prints_an_output(request)) print_output(saved.text);
+    if (saved.cut_short) status = ExitStatus::bad_input;
+  });
+  return status;
 }
 
 int validate_command(const Request& request) {
@@ -219,9 +222,12 @@ std::vector<Command> all_commands() {
        "Examples:\n  npusim compare bert_base --timing-only --html report.html\n"
        "  npusim compare views.jsonl --planner cann,fused --step-us 12000 --csv rows.csv"},
       {command::sweep, "sweep", sweep_command,
-       "Run a workload across chip parameters, chips and planners",
-       "Example:\n  npusim sweep all --timing-only --vary ub.kib=96,192,384 "
-       "--vary planner=cann,fused --out rows.csv"},
+       "Show what other chip parameters, chips and planners gain over the base chip",
+       "Examples:\n  npusim sweep all --timing-only --vary ub.kib=96,192,384 "
+       "--vary planner=cann,fused --out rows.csv\n"
+       "  npusim sweep bert_base_step swin_t_step --timing-only --draws 8 --one-at-a-time \\\n"
+       "      --vary ub.kib=96,384 --vary hbm.gb_per_s=3200 --out rows.csv --html next-chip.html\n"
+       "  npusim sweep bert_base_step --timing-only --chip 910b4 --towards 910b2 --out walk.csv"},
       {command::report, "report", report_command,
        "Summarise the rows that any release saved, without simulating",
        "Example:\n  npusim report rows.csv --html sweep.html"},

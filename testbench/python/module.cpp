@@ -107,12 +107,31 @@ BatchFunction run_through(py::handle distribute) {
   };
 }
 
-std::string sweep(const Workload& workload, const Arguments& arguments,
-                  const std::vector<std::pair<std::string, Words>>& vary, py::handle distribute) {
+// A sweep's summary, and its gains.
+using Findings = std::pair<std::string, std::string>;
+
+Findings report(const Arguments& arguments) {
+  const Request request = request_for(command::report, arguments);
+  Findings findings;
+  report_file(request, [&](const SavedReport& saved) {
+    findings.first = saved.text;
+    if (saved.sweep) findings.second = sweep_gain_rows(*saved.sweep, request.summary_options(), false);
+  });
+  return findings;
+}
+
+std::pair<std::string, Findings> sweep(const std::vector<Workload>& workloads,
+                                       const Arguments& arguments,
+                                       const std::vector<std::pair<std::string, Words>>& vary,
+                                       py::handle distribute) {
   Request request = request_for(command::sweep, arguments);
   for (const auto& [key, values] : vary) request.vary.push_back({key, values});
   if (!distribute.is_none()) request.run_jobs = run_through(distribute);
-  sweep_workload(workload, request, [](const SavedSweep&, std::size_t) {});
+  Findings findings;
+  sweep_workloads(workloads, request, [&](const SavedSweep& saved, std::size_t) {
+    const SummaryOptions options = request.summary_options();
+    findings = {sweep_text(saved, options), sweep_gain_rows(saved, options, false)};
+  });
   std::string rows;
   const auto add = [&](const SavedRecord& record) {
     nlohmann::ordered_json row;
@@ -124,7 +143,7 @@ std::string sweep(const Workload& workload, const Arguments& arguments,
     rows += json_line(row);
   };
   read_saved_file(read_text_file(request.out, max_saved_file_bytes), request.out, add);
-  return rows;
+  return {rows, findings};
 }
 
 std::vector<py::bytes> run_encoded_jobs(const Words& jobs, const Words& worker_command,
@@ -173,6 +192,7 @@ void bind(py::module_& module) {
   module.def("compare", compare, unlocked);
   module.def("diff", diff, unlocked);
   module.def("sweep", sweep, unlocked);
+  module.def("report", report, unlocked);
   module.def("run_jobs", run_encoded_jobs);
 }
 

@@ -49,16 +49,22 @@ std::string shortened(std::string_view text, double pixels) {
   return shown.substr(0, head) + "…" + shown.substr(tail);
 }
 
-Canvas::Canvas(std::string_view title) : title_(escape_markup(title)) {
+Canvas::Canvas(std::string_view title, std::string_view subtitle) : title_(escape_markup(title)) {
   body_ = fmt::format(R"(<text x="{}" y="26" font-size="14" font-weight="600" fill="{}">{}</text>)",
                       margin, ink, escape_markup(shortened(title, width * 0.65)));
+  if (subtitle.empty()) return;
+  constexpr double room = width - 2 * margin;
+  for (const std::string& line : wrap_words(subtitle, room / character_width)) {
+    text(margin, below_titles_ + 4, shortened(line, room), "start", faint_ink);
+    below_titles_ += 16;
+  }
 }
 
 double Canvas::legend(const std::vector<LegendEntry>& entries) {
   double x = margin;
-  double y = 40;
+  double y = below_titles_;
   if (entries.empty()) return y;
-  for (const auto& [name, colour, dashes] : entries) {
+  for (const auto& [name, colour, dashes, striped] : entries) {
     const std::string shown = shortened(name, width / 2);
     const double key_width = dashes.empty() ? 11 : 24;
     const double entry_width = key_width + text_width(shown) + 18;
@@ -66,7 +72,9 @@ double Canvas::legend(const std::vector<LegendEntry>& entries) {
       x = margin;
       y += line_height;
     }
-    if (dashes.empty()) {
+    if (striped) {
+      striped_box(x, y, key_width, key_width, colour);
+    } else if (dashes.empty()) {
       box(x, y, key_width, key_width, colour);
     } else {
       line(x, y + 6, x + key_width, y + 6, colour, dashes);
@@ -97,6 +105,21 @@ void Canvas::box(double x, double y, double box_width, double height, std::strin
   body_ += tooltip.empty() ? "/>" : ">" + element("title", tooltip) + "</rect>";
 }
 
+void Canvas::outline(double x, double y, double box_width, double height, std::string_view colour) {
+  body_ += fmt::format(R"(<path d="M{:.1f} {:.1f}h{:.2f}v{:.1f}h{:.2f}Z" fill="none" stroke="{}"/>)",
+                       x, y, box_width, height, -box_width, colour);
+}
+
+// The stripes are the dashes of a thick line, since a pattern needs an id that is unique in a page.
+void Canvas::striped_box(double x, double y, double box_width, double height,
+                         std::string_view colour) {
+  box(x, y, box_width, height, "#fff");
+  body_ += fmt::format(R"(<g stroke-width="{:.1f}">)", height);
+  line(x, y + height / 2, x + box_width, y + height / 2, colour, "2 2");
+  body_ += "</g>";
+  outline(x, y, box_width, height, colour);
+}
+
 std::string Canvas::finish(double height) const {
   return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1:.0f}" )"
                      R"(viewBox="0 0 {0} {1:.0f}" role="img" aria-label="{2}" font-size="12" )"
@@ -116,6 +139,8 @@ Scale::Scale(const ChartAxis& axis, double least, double most, double from_pixel
       ticks_.push_back({static_cast<double>(ticks_.size()),
                         shortened(name, std::abs(to_pixel - from_pixel) / count)});
     }
+  } else if (!axis.marks.empty()) {
+    fit_marks(axis.marks);
   } else if (!log_) {
     fit_linear(std::min(least, 0.0), std::max(most, 0.0));
   } else if (axis.bytes) {
@@ -128,6 +153,19 @@ Scale::Scale(const ChartAxis& axis, double least, double most, double from_pixel
 double Scale::operator()(double value) const {
   const double share = ((log_ ? std::log2(value) : value) - low_) / (high_ - low_);
   return from_pixel_ + share * (to_pixel_ - from_pixel_);
+}
+
+void Scale::fit_marks(const std::vector<double>& marks) {
+  const auto place = [&](double value) { return log_ ? std::log2(value) : value; };
+  const double span = place(marks.back()) - place(marks.front());
+  const double border = span > 0 ? span / 12 : 1;
+  low_ = place(marks.front()) - border;
+  high_ = place(marks.back()) + border;
+  for (const double mark : marks) {
+    const std::string label = fmt::format("{}", mark);
+    if (ticks_.empty() || (*this)(mark) - (*this)(ticks_.back().value) > text_width(label) + 8)
+      ticks_.push_back({mark, label});
+  }
 }
 
 void Scale::fit_linear(double least, double most) {

@@ -26,11 +26,12 @@ struct LegendEntry {
   std::string name;
   std::string_view colour;
   std::string_view dashes;  // empty for a swatch
+  bool striped = false;
 };
 
 class Canvas {
  public:
-  explicit Canvas(std::string_view title);
+  explicit Canvas(std::string_view title, std::string_view subtitle = "");
 
   // Draws under the title. Returns the y from which the chart is free to draw.
   double legend(const std::vector<LegendEntry>& entries);
@@ -42,6 +43,8 @@ class Canvas {
             std::string_view dashes = "none");
   void box(double x, double y, double box_width, double height, std::string_view colour,
            std::string_view tooltip = "");
+  void outline(double x, double y, double box_width, double height, std::string_view colour);
+  void striped_box(double x, double y, double box_width, double height, std::string_view colour);
   // Markup that is escaped already.
   void raw(std::string_view markup) { body_ += markup; }
 
@@ -50,6 +53,7 @@ class Canvas {
  private:
   std::string title_;
   std::string body_;
+  double below_titles_ = 40;
 };
 
 struct Tick {
@@ -66,6 +70,7 @@ class Scale {
   const std::vector<Tick>& ticks() const { return ticks_; }
 
  private:
+  void fit_marks(const std::vector<double>& marks);
   void fit_linear(double least, double most);
   void fit_decades(double least, double most);
   void fit_bytes(double least, double most);

@@ -3,8 +3,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "base/value_range.hpp"
 
 namespace npusim {
 
@@ -13,17 +16,21 @@ struct ChartAxis {
   bool log = false;                     // points that are not above 0 are then left out
   bool bytes = false;                   // ticks are powers of two, written as "4 KiB"; needs `log`
   std::vector<std::string> categories;  // if not empty, the labels of 0, 1, 2 and so on
+  std::vector<double> marks;            // if not empty, the ticks, rising; they span the axis
 };
 
 struct ChartPoint {
   double x = 0;
   double y = 0;
   std::string label;  // shown when the pointer rests on it
+  std::optional<ValueRange> range;  // of y
+  std::string caption;              // written beside it, where there is room
 };
 
 enum class SeriesStyle : std::uint8_t {
   markers,
   line,   // with markers
+  dashed,  // likewise
   limit,  // a grey dashed line, clipped to the range of the other series
 };
 
@@ -38,6 +45,8 @@ struct XyChart {
   ChartAxis x, y;
   std::vector<ChartSeries> series;
   bool same_range = false;  // both axes span the same values, as for predicted against measured
+  std::string subtitle;
+  std::optional<ChartPoint> reference;  // ringed, with its caption and a line through it each way
 };
 
 struct BarGroup {

@@ -24,7 +24,7 @@ class HtmlPage {
   void key_figures(const std::vector<KeyFigure>& figures);
   void heading(std::string_view text);
   void paragraph(std::string_view text);
-  // Takes what to_svg returns.
+  // Takes what to_svg returns. Buttons save it as SVG or PNG.
   void chart(std::string_view svg, std::string_view caption = "");
   // A click on a title sorts by that column; a long table gets a filter box.
   void table(const Table& table) { body_ += table.html(); }

@@ -1,4 +1,4 @@
-// Sorts and filters the page's tables.
+// Sorts and filters the page's tables, and saves its charts.
 "use strict";
 
 function sortBy(title) {
@@ -27,6 +27,42 @@ function filterBy(box) {
   }
 }
 
+function download(url, chart, extension) {
+  const link = document.createElement("a");
+  const name = chart.getAttribute("aria-label").toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
+  link.download = `${name}.${extension}`;
+  link.href = url;
+  link.click();
+}
+
+function svgUrl(chart) {
+  const text = new XMLSerializer().serializeToString(chart);
+  return `data:image/svg+xml;charset=utf-8,${encodeURIComponent(text)}`;
+}
+
+function savePng(chart) {
+  const scale = 3;
+  const image = new Image();
+  image.onload = () => {
+    const canvas = document.createElement("canvas");
+    canvas.width = scale * image.width;
+    canvas.height = scale * image.height;
+    canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
+    download(canvas.toDataURL("image/png"), chart, "png");
+  };
+  image.src = svgUrl(chart);
+}
+
+for (const chart of document.querySelectorAll("figure > svg")) {
+  const buttons = document.createElement("nav");
+  const saves = { SVG: () => download(svgUrl(chart), chart, "svg"), PNG: () => savePng(chart) };
+  for (const [format, save] of Object.entries(saves)) {
+    const button = buttons.appendChild(document.createElement("button"));
+    button.textContent = `Save ${format}`;
+    button.addEventListener("click", save);
+  }
+  chart.before(buttons);
+}
 for (const title of document.querySelectorAll("th")) {
   title.addEventListener("click", () => sortBy(title));
 }

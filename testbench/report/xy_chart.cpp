@@ -42,12 +42,20 @@ std::pair<Extent, Extent> extents(const XyChart& chart) {
       for (const ChartPoint& point : series.points) {
         if (!can_show(chart, point)) continue;
         if (!limits) x.include(point.x);
+        if (point.range) {
+          y.include(point.range->least);
+          y.include(point.range->most);
+        }
         if (!limits ||
             (!chart.same_range && point.x >= x.least && point.x <= x.most && point.y > y.most)) {
           y.include(point.y);
         }
       }
     }
+  }
+  if (chart.reference) {
+    x.include(chart.reference->x);
+    y.include(chart.reference->y);
   }
   if (x.empty()) x = y = {1, 10};
   if (chart.same_range) x = y = {std::min(x.least, y.least), std::max(x.most, y.most)};
@@ -63,7 +71,7 @@ std::vector<svg::LegendEntry> looks(const XyChart& chart) {
     if (series.style == SeriesStyle::limit) {
       entries.push_back({series.name, svg::faint_ink, dashes.at(limits++ % dashes.size())});
     } else {
-      entries.push_back({series.name, svg::palette(entries.size() - limits)});
+      entries.push_back({series.name, svg::palette(entries.size() - limits), series.style == SeriesStyle::dashed ? "6 4" : ""});
     }
   }
   return entries;
@@ -78,13 +86,16 @@ std::string series_markup(const XyChart& chart, const ChartSeries& series,
     corners += fmt::format("{:.1f},{:.1f} ", x(point.x), y(point.y));
     markers += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="4"><title>{}</title></circle>)",
                            x(point.x), y(point.y), escape_markup(point.label));
+    if (!point.range) continue;
+    markers += fmt::format(R"(<path d="M{:.1f} {:.1f}h8m-4 0V{:.1f}m-4 0h8" fill="none"/>)",
+                           x(point.x) - 4, y(point.range->least), y(point.range->most));
   }
   const bool limit = series.style == SeriesStyle::limit;
   std::string markup;
   if (series.style != SeriesStyle::markers) {
     markup = fmt::format(
         R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="{}" stroke-dasharray="{}"/>)",
-        corners, look.colour, limit ? 1.2 : 2, limit ? look.dashes : "none");
+        corners, look.colour, limit ? 1.2 : 2, look.dashes.empty() ? "none" : look.dashes);
   }
   if (!limit) {
     markup += fmt::format(R"(<g fill="{0}" fill-opacity="0.55" stroke="{0}">{1}</g>)", look.colour,
@@ -93,10 +104,42 @@ std::string series_markup(const XyChart& chart, const ChartSeries& series,
   return markup;
 }
 
+// Each takes the first corner of its point where it covers no earlier one.
+void draw_captions(svg::Canvas& canvas, const XyChart& chart, const svg::Scale& x,
+                   const svg::Scale& y) {
+  constexpr double height = 13;
+  struct Taken {
+    double left, right, baseline;
+  };
+  std::vector<Taken> taken;
+  const auto draw = [&](const ChartPoint& point) {
+    if (point.caption.empty() || !can_show(chart, point)) return;
+    const std::string caption = svg::shortened(point.caption, svg::width / 2.5);
+    const double length = svg::text_width(caption);
+    for (const bool before : {false, true}) {
+      for (const double rise : {9.0, -17.0}) {
+        const double left = x(point.x) + (before ? -9 - length : 9);
+        const Taken place{left, left + length, y(point.y) - rise};
+        const auto covers = [&](const Taken& other) {
+          return place.left < other.right && other.left < place.right &&
+                 std::abs(place.baseline - other.baseline) < height;
+        };
+        if (left < plot_left || place.right > svg::width || std::ranges::any_of(taken, covers))
+          continue;
+        taken.push_back(place);
+        return canvas.text(before ? place.right : left, place.baseline, caption,
+                           before ? "end" : "start");
+      }
+    }
+  };
+  if (chart.reference) draw(*chart.reference);
+  for (const ChartSeries& series : chart.series) std::ranges::for_each(series.points, draw);
+}
+
 }  // namespace
 
 std::string to_svg(const XyChart& chart) {
-  svg::Canvas canvas(chart.title);
+  svg::Canvas canvas(chart.title, chart.subtitle);
   const std::vector<svg::LegendEntry> entries = looks(chart);
   std::vector<svg::LegendEntry> named = entries;
   std::erase_if(named, [](const svg::LegendEntry& entry) { return entry.name.empty(); });
@@ -116,6 +159,16 @@ std::string to_svg(const XyChart& chart) {
   canvas.text(0, 0, chart.y.title, "middle", svg::faint_ink);
   canvas.raw("</g>");
 
+  if (chart.reference) {
+    const double across = x(chart.reference->x);
+    const double down = y(chart.reference->y);
+    canvas.line(across, top, across, bottom, svg::faint_ink, "2 3");
+    canvas.line(plot_left, down, plot_right, down, svg::faint_ink);
+    canvas.raw(fmt::format(
+        R"(<circle cx="{:.1f}" cy="{:.1f}" r="7" fill="#fff" stroke="{}" stroke-width="2"/>)",
+        across, down, svg::ink));
+  }
+
   // An inner picture clips without an id, which would have to be unique in the page.
   constexpr double bleed = 5;
   canvas.raw(
@@ -126,6 +179,7 @@ std::string to_svg(const XyChart& chart) {
     canvas.raw(series_markup(chart, chart.series[i], entries[i], x, y));
   }
   canvas.raw("</svg>");
+  draw_captions(canvas, chart, x, y);
   return canvas.finish(height);
 }
 

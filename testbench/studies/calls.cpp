@@ -6,7 +6,8 @@
 #include "npu_model/chip/chip_file.hpp"
 #include "testbench/studies/compare/report.hpp"
 #include "testbench/studies/sweep/identity.hpp"
-#include "testbench/studies/sweep/saved_sweep.hpp"
+#include "testbench/studies/sweep/models.hpp"
+#include "testbench/studies/sweep/row_format.hpp"
 #include "testbench/studies/validate/fit.hpp"
 #include "testbench/studies/validate/report.hpp"
 
@@ -39,20 +40,49 @@ void compare_workload(Workload workload, const Request& request, const Show<Comp
   if (page) page->commit(html_report(comparison));
 }
 
-void sweep_workload(Workload workload, const Request& request,
-                    const Show<SavedSweep, std::size_t>& show) {
-  refuse_shared_paths(request, workload);
-  select_cases(workload, request.cases);
+void sweep_workloads(const std::vector<Workload>& workloads, const Request& request,
+                     const Show<SavedSweep, std::size_t>& show) {
+  for (const Workload& workload : workloads) refuse_shared_paths(request, workload);
+  if (request.vary.empty() && request.towards.empty()) fail("a sweep needs --vary or --towards");
+  if (!request.towards.empty() && (!request.vary.empty() || request.one_at_a_time)) {
+    fail("--towards chooses its own points, so it takes neither --vary nor --one-at-a-time");
+  }
+  auto [workload, models] = join_workloads(workloads, request.cases);
+  SweepPlan plan{.draws = static_cast<std::size_t>(request.draws.count),
+                 .one_at_a_time = request.one_at_a_time,
+                 .models = std::move(models)};
+  if (!request.towards.empty()) plan.towards = load_chip(request.towards);
   const Sweep sweep(std::move(workload), request.vary, request.run_options(),
-                    build_hash(request.host.worker_command), request.draws.count);
-  // Only tried now: a sweep that is killed should leave no temporary file behind.
-  if (!request.html.empty()) require_writable(request.html);
+                    build_hash(request.host.worker_command), std::move(plan));
+  // A bad cost or output should show before the work, and a sweep that is killed should leave no
+  // temporary file behind.
+  const SummaryOptions summary = request.summary_options();
+  if (!summary.costs.empty())
+    point_costs(sweep.grid(), sweep.grid().base_point(), summary.costs, /*whole=*/true);
+  for (const OutputPath& path : {request.html, request.gains}) {
+    if (!path.empty()) require_writable(path);
+  }
   run_sweep(sweep,
             {request.out, request.shard, request.batch_options(), request.run_jobs, request.aloud});
   const SavedSweep saved = load_sweep(request.out);
   show(saved, sweep.grid().row_count());
-  if (request.html.empty()) return;
-  write_file(request.html, sweep_html(saved, request.matmul_operands, sweep.workload().name));
+  if (!request.html.empty()) write_file(request.html, sweep_html(saved, summary));
+  if (!request.gains.empty())
+    write_file(request.gains, sweep_gain_rows(saved, summary, is_csv_path(request.gains)));
+}
+
+void report_file(const Request& request, const Show<SavedReport>& show) {
+  refuse_shared_paths(request);
+  const SummaryOptions summary = request.summary_options();
+  std::optional<OutputFile> page = open_if_named(request.html);
+  std::optional<OutputFile> gains = open_if_named(request.gains);
+  const SavedReport report = report_saved_file(request.saved_rows, summary);
+  if (!report.sweep && (gains || !summary.costs.empty())) {
+    fail("--gains and --cost are for a sweep's rows, and these are a run's");
+  }
+  show(report);
+  if (page) page->commit(report.html);
+  if (gains) gains->commit(sweep_gain_rows(*report.sweep, summary, is_csv_path(request.gains)));
 }
 
 void validate_file(const Request& request,

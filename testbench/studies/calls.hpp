@@ -9,6 +9,7 @@
 #include "testbench/studies/exec/report.hpp"
 #include "testbench/studies/explain/explanation.hpp"
 #include "testbench/studies/request.hpp"
+#include "testbench/studies/summaries.hpp"
 #include "testbench/studies/sweep/saved_sweep.hpp"
 #include "testbench/studies/validate/fit.hpp"
 
@@ -30,8 +31,11 @@ void explain_workload(const Workload& workload, std::optional<Workload> other,
 void compare_workload(Workload workload, const Request& request, const Show<Comparison>& show);
 
 // Shows what --out then holds, and how many rows the whole sweep has.
-void sweep_workload(Workload workload, const Request& request,
-                    const Show<SavedSweep, std::size_t>& show);
+void sweep_workloads(const std::vector<Workload>& workloads, const Request& request,
+                     const Show<SavedSweep, std::size_t>& show);
+
+// Of the rows that any release saved.
+void report_file(const Request& request, const Show<SavedReport>& show);
 
 // Returns the program's exit status, or 1 after a fault.
 int exec_program(const Request& request, const Show<ProgramRun>& show);

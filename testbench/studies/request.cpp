@@ -127,6 +127,15 @@ void read_word(Text name, Text text, std::vector<SweepAxis>& axes) {
   axes.push_back({std::string(text.substr(0, equals)), split_list(text.substr(equals + 1))});
 }
 
+void read_word(Text name, Text text, std::vector<ValueCost>& costs) {
+  const std::size_t equals = text.find('=');
+  if (equals == Text::npos) {
+    fail("{} is '{}', but must be KEY=VALUE:COST,..., such as ub.kib=96:-1,384:2.5", name, text);
+  }
+  for (const std::string& item : split_list(text.substr(equals + 1)))
+    costs.push_back(parse_cost(text.substr(0, equals), item));
+}
+
 void read_word(Text name, Text text, Shard& shard) {
   const std::size_t slash = text.find('/');
   if (slash == Text::npos) fail("{} is '{}', but must be I/N, such as 3/16", name, text);
@@ -209,6 +218,11 @@ BatchOptions Request::batch_options() const {
   BatchOptions batch = host;
   batch.jobs = jobs.value_or(usable_processors());
   return batch;
+}
+
+SummaryOptions Request::summary_options() const {
+  if (!cost_unit.empty() && costs.empty()) fail("--cost-unit needs a --cost");
+  return {matmul_operands, costs, cost_unit};
 }
 
 }  // namespace npusim

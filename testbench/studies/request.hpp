@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "testbench/studies/sweep/report.hpp"
 #include "testbench/studies/sweep/run_sweep.hpp"
 #include "traces/trace_files.hpp"
 
@@ -30,7 +31,7 @@ enum Id : std::uint16_t {
 }  // namespace command
 
 struct Option {
-  std::string name;  // "--chip"; without dashes, such as "WORKLOAD", it is positional
+  std::string name;  // "--chip"; without dashes, such as "WORKLOAD", it is positional, and "..." repeats it
   CommandSet commands = 0;
   std::string value;  // what help calls its value, such as "NAME"; empty for a flag or positional
   std::string help;
@@ -42,6 +43,7 @@ struct Option {
 // A member's type says how its words are read, and whether shared_paths.cpp guards it as a file.
 using Words = std::vector<std::string>;
 struct InputName : std::string {};
+struct InputNames : Words {};
 struct ChipName : std::string {};
 struct OutputPath : std::string {};
 struct CommaList : Words {};
@@ -59,9 +61,11 @@ struct Percentage {
 // An entry is X(type, member, the members of its Option), in the order of --help.
 // clang-format off
 #define NPUSIM_OPTIONS(X)                                                                         \
-  X(InputName, workload, "WORKLOAD", simulating | plan, "",                                       \
+  X(InputName, workload, "WORKLOAD", run | plan | explain | compare, "",                          \
     "A file of cases or a torch.profiler trace, - for standard input, a built-in workload, or a " \
-    "view such as 'float16[8,384,12,64].permute(0,2,1,3)'", run | plan | compare | sweep)         \
+    "view such as 'float16[8,384,12,64].permute(0,2,1,3)'", run | plan | compare)                 \
+  X(InputNames, workloads, "WORKLOAD...", sweep, "", "Files of cases, traces, built-in "          \
+    "workloads or views, as for run. Each is a model, or holds several", sweep)                   \
   X(InputName, other, "OTHER", explain, "", "A second workload, shown beside the first")          \
   X(InputName, old_rows, "OLD", diff, "", "What `run --json` printed before", diff)               \
   X(InputName, new_rows, "NEW", diff, "", "What it prints now", diff)                             \
@@ -106,10 +110,21 @@ struct Percentage {
   X(DrawCount, draws, "--draws", compare | sweep, "N", "Repeat N times with the uncertain "       \
     "constants drawn from their ranges; give ranges, and how often the ranking holds")            \
   X(std::vector<SweepAxis>, vary, "--vary", sweep, "KEY=A,B,C",                                   \
-    "Values of a chip parameter, or of {variable_keys}; repeat it to cross them", sweep)          \
+    "Values of a chip parameter, or of {variable_keys}; repeat it to cross them. Keys that are "  \
+    "joined move together, as in l2.line_bytes+dma.outstanding_requests=256+128,128+256")         \
+  X(bool, one_at_a_time, "--one-at-a-time", sweep, "",                                            \
+    "Move each key alone from the base chip, instead of crossing them")                           \
+  X(ChipName, towards, "--towards", sweep, "NAME|FILE",                                           \
+    "Instead of --vary, walk from the base chip to this one, a section of parameters at a time")  \
+  X(std::vector<ValueCost>, costs, "--cost", sweep | report, "KEY=A:COST,...",                    \
+    "What values cost, such as area; gives the gain for each unit and the Pareto front. For a "   \
+    "step of --towards, STEP=COST. Repeatable")                                                   \
+  X(std::string, cost_unit, "--cost-unit", sweep | report, "NAME", "What the costs count in")     \
   X(Shard, shard, "--shard", sweep, "I/N", "Run only every Nth row; I counts from 0 or from 1")   \
   X(OutputPath, out, "--out", sweep, "FILE", "Rows go there as they finish: CSV for .csv, "       \
     "otherwise JSON Lines. If it exists, the sweep resumes", sweep)                               \
+  X(OutputPath, gains, "--gains", sweep | report, "FILE", "Write the gains of each point and "    \
+    "model: CSV for .csv, otherwise JSON Lines; - is standard output")                            \
   X(OutputPath, launches, "--out", exec, "FILE", "Write a line of JSON for each launch")          \
   X(OutputPath, fit, "--fit", validate, "OUT.toml", "Refit the fitted constants of --chip to "    \
     "the rows of its family, cross-validate them, and write the new chip")                        \
@@ -147,6 +162,7 @@ struct Request {
   // Throws for an unknown chip, setting, planner or core.
   RunOptions run_options() const;
   BatchOptions batch_options() const;
+  SummaryOptions summary_options() const;
 };
 
 Option option_of(const Condition& condition);

@@ -8,9 +8,9 @@
 
 namespace npusim {
 
-SavedReport report_saved_file(const std::string& path, bool count_matmul_operands) {
+SavedReport report_saved_file(const std::string& path, const SummaryOptions& options) {
   const std::string name = path == "-" ? "standard input" : path;
-  RunSummary run{count_matmul_operands};
+  RunSummary run{options.count_matmul_operands};
   SweepReader sweep_reader;
   std::optional<bool> is_sweep;
   const std::string text = read_text_file(path, max_saved_file_bytes);
@@ -33,8 +33,7 @@ SavedReport report_saved_file(const std::string& path, bool count_matmul_operand
   }
   SavedSweep sweep = sweep_reader.finish(layout);
   if (cut_short) sweep.remarks.push_back(torn);
-  return {sweep_text(sweep, count_matmul_operands), sweep_html(sweep, count_matmul_operands, name),
-          cut_short};
+  return {sweep_text(sweep, options), sweep_html(sweep, options), cut_short, std::move(sweep)};
 }
 
 }  // namespace npusim

@@ -8,7 +8,6 @@
 
 #include "base/error.hpp"
 #include "base/output_file.hpp"
-#include "base/text.hpp"
 #include "npu_model/chip/chip_file.hpp"
 #include "testbench/run/dump.hpp"
 #include "testbench/studies/request.hpp"
@@ -91,7 +90,9 @@ void add_chip(FileUsers& users, const std::string& user, const std::string& chip
 }
 
 void add_readers(FileUsers& users, const Request& request, const Workload& workload) {
-  for (const auto& [option, name] : given_paths<InputName>(request)) {
+  auto inputs = given_paths<InputName>(request);
+  for (const std::string& name : request.workloads) inputs.emplace_back("WORKLOAD", name);
+  for (const auto& [option, name] : inputs) {
     // It may be the name of a built-in workload, which a folder may have too.
     std::error_code absent;
     if (name == "-" || (fs::exists(name, absent) && !fs::is_directory(name, absent))) {
@@ -99,9 +100,10 @@ void add_readers(FileUsers& users, const Request& request, const Workload& workl
     }
   }
   for (const auto& [option, chip] : given_paths<ChipName>(request)) add_chip(users, option, chip);
-  for (const SweepAxis& axis : request.vary) {
-    if (to_lower(trim(axis.key)) != "chip") continue;
-    for (const std::string& chip : axis.values) add_chip(users, "--vary", chip);
+  for (SweepAxis axis : request.vary) {
+    axis.key = plain_axis_key(axis.key);
+    if (!axis.has_key("chip")) continue;
+    for (const std::string& value : axis.values) add_chip(users, "--vary", axis.part(value, "chip"));
   }
   users.add_reader("the workload", workload.path);
   for (const Case& item : workload.cases) {

@@ -1,11 +1,13 @@
 // What `plan`, `run`, `report` and `chips` show of their results.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "testbench/studies/saved/footnotes.hpp"
+#include "testbench/studies/sweep/report.hpp"
 
 namespace npusim {
 
@@ -34,9 +36,10 @@ struct SavedReport {
   std::string text;
   std::string html;
   bool cut_short = false;  // the file ends in a torn row, which is left out
+  std::optional<SavedSweep> sweep;
 };
 
 // Of the rows of a sweep or a run that any release saved; "-" is standard input.
-SavedReport report_saved_file(const std::string& path, bool count_matmul_operands);
+SavedReport report_saved_file(const std::string& path, const SummaryOptions& options);
 
 }  // namespace npusim

@@ -1,11 +1,12 @@
 """Simulates an Ascend-style NPU copying strided views.
 
 `plan`, `run`, `compare`, `diff` and `sweep` give lists of dicts for `pandas.DataFrame`.
+`report` sums up saved rows.
 `contiguous` sends one array through the simulated chip, and `capture` records a PyTorch model.
 """
 
 from npusim._capture import capture
-from npusim._commands import compare, diff, plan, run, sweep
+from npusim._commands import Report, SweepRows, compare, diff, plan, report, run, sweep
 from npusim._contiguous import Copy, contiguous
 from npusim._errors import Error, InputError, SimulationError
 from npusim._native import __version__, builtin_workloads
@@ -17,7 +18,9 @@ __all__ = [
     "Error",
     "InputError",
     "Options",
+    "Report",
     "SimulationError",
+    "SweepRows",
     "Workload",
     "__version__",
     "builtin_workloads",
@@ -26,6 +29,7 @@ __all__ = [
     "contiguous",
     "diff",
     "plan",
+    "report",
     "run",
     "sweep",
 ]

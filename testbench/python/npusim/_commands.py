@@ -1,10 +1,11 @@
-"""plan, run, compare, diff and sweep, as functions that return rows."""
+"""plan, run, compare, diff, sweep and report, as functions that return rows."""
 
 from __future__ import annotations
 
 import json
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Unpack
 from npusim import _cluster, _native
 from npusim._errors import InputError, Row, raise_failures
 from npusim._options import FilePath, Options, Value, arguments, words
-from npusim._workload import WorkloadLike, read
+from npusim._workload import WorkloadLike, read, read_several
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -97,10 +98,56 @@ def diff(
     return _rows(_native.diff(old, new, page), keep_going=True)
 
 
+Knob = str | tuple[str, ...]
+Setting = Value | FilePath | tuple[Value | FilePath, ...]
+Costs = Mapping[Knob, Mapping[Setting, float] | float]
+
+
+@dataclass(frozen=True)
+class Report:
+    """The text that `npusim report` prints, and of a sweep the rows that `--gains` writes."""
+
+    summary: str
+    gains: list[Row]
+
+
+class SweepRows(list[Row]):
+    """A sweep's rows, with the `summary` and the `gains` of its `Report`."""
+
+    summary: str
+    gains: list[Row]
+
+
+def _joined(name: str, parts: object) -> str:
+    return "+".join(words(name, parts))
+
+
+def _axis(knob: Knob, values: Iterable[Setting]) -> tuple[str, list[str]]:
+    key, name = _joined("vary", knob), f"vary[{knob!r}]"
+    if "+" in key and isinstance(values, Iterable) and not isinstance(values, str | bytes | Set):
+        values = [_joined(name, value) for value in values]
+    return key, words(name, values)
+
+
+def _cost_words(cost: Costs | None) -> list[str] | None:
+    spelt = []
+    for knob, costs in (cost or {}).items():
+        key = _joined("cost", knob)
+        if isinstance(costs, Mapping):
+            spelt += [f"{key}={_joined('cost', value)}:{it}" for value, it in costs.items()]
+        else:
+            spelt.append(f"{key}={costs}")
+    return spelt or None
+
+
 def sweep(
-    workload: WorkloadLike,
-    vary: Mapping[str, Iterable[Value | FilePath]],
+    workload: WorkloadLike | Iterable[WorkloadLike],
+    vary: Mapping[str, Iterable[Setting]] | Mapping[Knob, Iterable[Setting]] | None = None,
     *,
+    one_at_a_time: bool = False,
+    towards: FilePath | None = None,
+    cost: Costs | None = None,
+    cost_unit: str | None = None,
     planner: str | None = None,
     draws: int | None = None,
     out: FilePath | None = None,
@@ -109,22 +156,54 @@ def sweep(
     matmul_operands: bool = False,
     client: Client | None = None,
     **options: Unpack[Options],
-) -> list[Row]:
+) -> SweepRows:
     """Gives a row for each case at each combination of the values in `vary`.
 
-    Its keys are chip parameters, "chip", or conditions such as "planner" and "l2". A point that
-    cannot work is a row with a reason, not an exception. Rows go to `out` as they finish, and the
-    same call resumes from it. `shard=(i, n)` runs every nth row, and `client` spreads the work over
-    a Dask cluster. `draws` repeats every row with the uncertain constants drawn from their ranges;
-    a row's "draw" is 0 for the nominal ones.
+    Its keys are chip parameters, "chip", or conditions such as "planner" and "l2"; a tuple of keys
+    takes tuples of values, which move together. `one_at_a_time` moves each alone from the base
+    chip, and `towards` walks to another chip instead. `workload` may be a list of workloads.
+
+    The result's `gains` are those over the base, and its `summary` is the command's. `cost` gives
+    values a cost, as in {"ub.kib": {384: 2.5}}. A point that cannot work is a row with a reason,
+    not an exception. Rows go to `out` as they finish, and the same call resumes from it.
+    `shard=(i, n)` runs every nth row, and `client` spreads the work over a Dask cluster. `draws`
+    repeats every row with the uncertain constants drawn from their ranges; a row's "draw" is 0 for
+    the nominal ones.
     """
     if not 0 <= shard[0] <= shard[1] or shard[1] < 1:
         raise InputError(f"shard is {shard}, but must be (i, n) with i from 0 to n, as in (3, 16)")
-    axes = [(key, words(f"vary[{key!r}]", values)) for key, values in vary.items()]
+    axes = [_axis(knob, values) for knob, values in (vary or {}).items()]
     distribute = None if client is None else partial(_cluster.distribute, client)
     with tempfile.TemporaryDirectory(prefix="npusim-") as folder:
-        path = Path(folder, "rows.jsonl") if out is None else Path(out)
-        own = {"out": path, "html": html, "draws": draws, "shard": f"{shard[0]}/{shard[1]}"}
-        given = arguments(options, planner=planner, matmul_operands=matmul_operands, **own)
-        lines = _native.sweep(read(workload), given, axes, distribute)
-    return _rows(lines, keep_going=True)
+        given = arguments(
+            options,
+            one_at_a_time=one_at_a_time,
+            towards=towards,
+            cost=_cost_words(cost),
+            cost_unit=cost_unit,
+            planner=planner,
+            draws=draws,
+            out=Path(folder, "rows.jsonl") if out is None else Path(out),
+            shard=f"{shard[0]}/{shard[1]}",
+            html=html,
+            matmul_operands=matmul_operands,
+        )
+        lines, (summary, gains) = _native.sweep(read_several(workload), given, axes, distribute)
+    rows = SweepRows(_rows(lines, keep_going=True))
+    rows.summary, rows.gains = summary, _rows(gains, keep_going=True)
+    return rows
+
+
+def report(
+    file: FilePath,
+    *,
+    cost: Costs | None = None,
+    cost_unit: str | None = None,
+    html: FilePath | None = None,
+    matmul_operands: bool = False,
+) -> Report:
+    """Sums up the rows that a sweep or a run saved, without simulating. See `sweep`."""
+    own = {"cost": _cost_words(cost), "cost_unit": cost_unit, "html": html}
+    given = arguments({}, file=file, matmul_operands=matmul_operands, **own)
+    summary, gains = _native.report(given)
+    return Report(summary, _rows(gains, keep_going=True))

@@ -93,11 +93,13 @@ def _single(key: str, value: object) -> list[str]:
 _KINDS = {"word": _single, "flag": _flag, "cores": _cores}
 _SPELLERS = {
     **{key: _KINDS[kind] for key, kind in _native.conditions.items()},
-    **dict.fromkeys(["timing_only", "check", "matmul_operands"], _flag),
-    **dict.fromkeys(["dump", "html", "out"], _path),
+    **dict.fromkeys(["timing_only", "check", "matmul_operands", "one_at_a_time"], _flag),
+    **dict.fromkeys(["dump", "html", "out", "file"], _path),
+    "cost": words,
     "set": _settings,
     "case": _unordered,
 }
+_OPTION_NAMES = {"planners": "--planner", "file": "FILE"}
 
 
 def _option_words(key: str, value: object) -> list[str]:
@@ -118,7 +120,7 @@ def arguments(options: Options, **own: object) -> _native.Arguments:
     """Joins the shared options with a call's own. None and False leave an option out."""
     check_keywords(options, *own)
     given = {
-        "--planner" if key == "planners" else "--" + key.replace("_", "-"): spelt
+        _OPTION_NAMES.get(key, "--" + key.replace("_", "-")): spelt
         for key, value in {**options, **own}.items()
         if (spelt := _option_words(key, value))
     }

@@ -66,7 +66,7 @@ class Workload(list[dict[str, Any]]):
         _native.write_file(os.fspath(path), _json_lines(self))
 
 
-def read(workload: WorkloadLike) -> _native.Workload:
+def _load(workload: WorkloadLike, name: str) -> _native.Workload:
     if isinstance(workload, str | os.PathLike):
         spec = os.fsdecode(workload)
         if "[" in spec and not os.path.exists(spec):
@@ -74,7 +74,29 @@ def read(workload: WorkloadLike) -> _native.Workload:
         loaded = _native.load_workload(os.fsencode(workload))
     else:
         cases = [workload] if isinstance(workload, Mapping) else workload
-        loaded = _native.parse_workload(_json_lines(cases), "the workload", "")
+        loaded = _native.parse_workload(_json_lines(cases), name, "")
     for warning in loaded.warnings:
-        warnings.warn(_native.printable(warning), stacklevel=3)
+        warnings.warn(_native.printable(warning), stacklevel=4)
+    return loaded
+
+
+def read(workload: WorkloadLike) -> _native.Workload:
+    return _load(workload, "the workload")
+
+
+def _is_case(item: object) -> bool:
+    if isinstance(item, str):
+        return ("[" in item or "(" in item) and not os.path.exists(item)
+    return not isinstance(item, os.PathLike | list)
+
+
+def read_several(workloads: WorkloadLike | Iterable[WorkloadLike]) -> list[_native.Workload]:
+    """A list is one workload if it holds nothing but cases."""
+    parts: list[Any] = [workloads]
+    if not isinstance(workloads, str | os.PathLike | Mapping):
+        items = list(workloads)
+        parts = [items] if all(map(_is_case, items)) else items
+    loaded = []
+    for number, part in enumerate(parts, 1):
+        loaded.append(_load(part, f"workload {number}" if len(parts) > 1 else "the workload"))
     return loaded

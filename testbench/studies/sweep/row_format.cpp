@@ -28,10 +28,12 @@ bool is_csv_path(std::string_view path) { return to_lower(path).ends_with(".csv"
 
 RowFormat::RowFormat(const Sweep& sweep, bool csv) : sweep_(sweep) {
   if (!csv) return;
-  for (const SweepAxis& axis : sweep.grid().axes()) columns_.push_back(axis.field());
+  for (const std::string& key : sweep.grid().keys()) columns_.push_back(field_of_key(key));
   std::istringstream words{std::string(first_columns)};
   for (std::string column; words >> column;) add_column(columns_, column);
   for (const auto& field : sample_flat_row().items()) add_column(columns_, field.key());
+  columns_.insert(columns_.end(), {"limits", "copy_limits", "copy_kernels", "model", "design",
+                                   "change", "knobs", "base_point", "bytes_in_flight"});
   // A hash comes last, so that a torn line never passes for a whole one.
   columns_.insert(columns_.end(), {"draw", "draws", "build", "inputs"});
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "testbench/studies/sweep/names.hpp"
 #include "testbench/studies/sweep/sweep_file.hpp"
 
 namespace npusim {
@@ -33,8 +34,9 @@ void run_sweep(const Sweep& sweep, const SweepOptions& options) {
     const std::string& origin = sweep.workload().cases[item].origin;
     const std::string cause = result.error.substr(std::min(origin.size(), result.error.size()));
     if (result.status == Status::error && !result.host_failed && !told.insert(cause).second) return;
-    log_error(fmt::format("at {}{}: {}", sweep.grid().describe(point),
-                          draw > 0 ? fmt::format(" in draw {}", draw) : "", result.error));
+    log_error(fmt::format("at {}{}: {}{}", point_name(sweep.grid(), point),
+                          draw > 0 ? fmt::format(" in draw {}", draw) : "", result.error,
+                          sweep.joint_advice(row)));
   };
 
   BatchOptions batch = options.batch;

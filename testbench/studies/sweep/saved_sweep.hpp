@@ -5,17 +5,23 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
+
 #include "testbench/studies/saved/footnotes.hpp"
 #include "testbench/studies/saved/saved_file.hpp"
 #include "testbench/studies/sweep/grid.hpp"
+#include "testbench/studies/sweep/limits.hpp"
+#include "testbench/studies/sweep/models.hpp"
+#include "testbench/studies/sweep/saved_points.hpp"
 
 namespace npusim {
 
 struct SweepTimes {
   double device_us = 0;
   double total_us = 0;
+  double copy_us = 0;
 
   bool operator==(const SweepTimes&) const = default;
 };
@@ -31,6 +37,13 @@ struct SweepCell {
 struct SweepCase {
   std::int64_t count = 1;
   bool matmul_operand = false;
+  std::string model;  // empty while the case has no row
+};
+
+// What only the nominal rows are asked.
+struct SweepDetails {
+  RowLimits limits;
+  std::int64_t bytes_in_flight = 0;  // 0 if unrecorded
 };
 
 struct SavedSweep {
@@ -39,6 +52,11 @@ struct SavedSweep {
   std::vector<SweepCell> cells;      // by row number
   Footnotes footnotes;               // of the nominal rows
   std::vector<std::string> remarks;  // on rows that failed, or that several builds wrote
+
+  std::map<std::size_t, SweepDetails> details;  // by row number
+  std::optional<std::size_t> base = 0;          // empty until the rows show which point it is
+  std::string base_chip;                        // its name, if all cases have the same
+  std::string last_chip;  // likewise of the last point, unless the base has that name too
 
   std::size_t planned_rows = 0;  // more than `cells` if the rows do not show all values yet
 
@@ -54,32 +72,26 @@ class SweepReader {
   SavedSweep finish(const SavedLayout& layout) const;
 
  private:
-  struct Point {
-    std::map<std::string, std::string> values;  // of the fields that could be axes, where all agree
+  struct Rows {
     std::map<std::pair<std::size_t, std::size_t>, SweepCell> cells;  // by draw and case
+    std::map<std::size_t, SweepDetails> details;                     // by case
+    std::set<std::string> chips;
   };
 
-  std::vector<SweepAxis> find_axes(const std::vector<std::string>& keys) const;
+  std::vector<SweepCase> cases_with_models() const;
 
   std::string identity_;  // what all rows of one sweep share
-  std::size_t planned_points_ = 0;
   std::size_t case_count_ = 0;
   std::size_t draw_count_ = 0;
   std::map<std::size_t, SweepCase> cases_;
-  std::vector<Point> points_;
-  std::map<std::string, std::size_t> points_by_hash_;
+  std::map<std::size_t, CaseName> names_;
+  SavedPoints points_;
+  std::vector<Rows> rows_;  // of each of those
   std::set<std::string> builds_;
   std::string first_failure_;
   Footnotes footnotes_;
 };
 
 SavedSweep load_sweep(const std::string& path);
-
-// The conditions, a table of the points, each axis's effect, and what the totals leave out.
-std::string sweep_text(const SavedSweep& sweep, bool count_matmul_operands);
-
-// The same, with the ranking drawn and a chart of time against each axis.
-std::string sweep_html(const SavedSweep& sweep, bool count_matmul_operands,
-                       const std::string& name);
 
 }  // namespace npusim
