@@ -115,7 +115,8 @@ Findings report(const Arguments& arguments) {
   Findings findings;
   report_file(request, [&](const SavedReport& saved) {
     findings.first = saved.text;
-    if (saved.sweep) findings.second = sweep_gain_rows(*saved.sweep, request.summary_options(), false);
+    if (saved.sweep)
+      findings.second = sweep_gain_rows(*saved.sweep, request.summary_options(), false);
   });
   return findings;
 }

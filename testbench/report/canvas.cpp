@@ -106,8 +106,9 @@ void Canvas::box(double x, double y, double box_width, double height, std::strin
 }
 
 void Canvas::outline(double x, double y, double box_width, double height, std::string_view colour) {
-  body_ += fmt::format(R"(<path d="M{:.1f} {:.1f}h{:.2f}v{:.1f}h{:.2f}Z" fill="none" stroke="{}"/>)",
-                       x, y, box_width, height, -box_width, colour);
+  body_ +=
+      fmt::format(R"(<path d="M{:.1f} {:.1f}h{:.2f}v{:.1f}h{:.2f}Z" fill="none" stroke="{}"/>)", x,
+                  y, box_width, height, -box_width, colour);
 }
 
 // The stripes are the dashes of a thick line, since a pattern needs an id that is unique in a page.

@@ -22,16 +22,16 @@ struct ChartAxis {
 struct ChartPoint {
   double x = 0;
   double y = 0;
-  std::string label;  // shown when the pointer rests on it
+  std::string label;                // shown when the pointer rests on it
   std::optional<ValueRange> range;  // of y
   std::string caption;              // written beside it, where there is room
 };
 
 enum class SeriesStyle : std::uint8_t {
   markers,
-  line,   // with markers
+  line,    // with markers
   dashed,  // likewise
-  limit,  // a grey dashed line, clipped to the range of the other series
+  limit,   // a grey dashed line, clipped to the range of the other series
 };
 
 struct ChartSeries {

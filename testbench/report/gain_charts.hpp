@@ -22,7 +22,8 @@ struct GainBar {
   bool is_sum = false;
 };
 
-// A tornado, or a waterfall if each bar starts where the last one ends.
+// A tornado, or a waterfall if each bar starts where the last one ends. A tornado's losses
+// of more than 100% end in an arrow there.
 struct GainChart {
   std::string title;
   std::string subtitle;

@@ -31,6 +31,13 @@ void HtmlPage::verdict(const std::vector<std::string>& sentences, bool is_failur
   body_ += "</section>\n";
 }
 
+void HtmlPage::remarks(const std::vector<std::string>& sentences) {
+  if (sentences.empty()) return;
+  body_ += R"(<section class="remarks">)";
+  for (const std::string& sentence : sentences) body_ += element("p", sentence);
+  body_ += "</section>\n";
+}
+
 void HtmlPage::key_figures(const std::vector<KeyFigure>& figures) {
   body_ += R"(<section class="figures">)";
   for (const auto& [value, caption] : figures) {

@@ -21,6 +21,8 @@ class HtmlPage {
 
   // The conclusion, set off from the rest. Its first sentence is the headline.
   void verdict(const std::vector<std::string>& sentences, bool is_failure = false);
+  // Further conclusions, in a box without a headline.
+  void remarks(const std::vector<std::string>& sentences);
   void key_figures(const std::vector<KeyFigure>& figures);
   void heading(std::string_view text);
   void paragraph(std::string_view text);

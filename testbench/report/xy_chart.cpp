@@ -71,7 +71,8 @@ std::vector<svg::LegendEntry> looks(const XyChart& chart) {
     if (series.style == SeriesStyle::limit) {
       entries.push_back({series.name, svg::faint_ink, dashes.at(limits++ % dashes.size())});
     } else {
-      entries.push_back({series.name, svg::palette(entries.size() - limits), series.style == SeriesStyle::dashed ? "6 4" : ""});
+      entries.push_back({series.name, svg::palette(entries.size() - limits),
+                         series.style == SeriesStyle::dashed ? "6 4" : ""});
     }
   }
   return entries;

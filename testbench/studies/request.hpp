@@ -31,7 +31,8 @@ enum Id : std::uint16_t {
 }  // namespace command
 
 struct Option {
-  std::string name;  // "--chip"; without dashes, such as "WORKLOAD", it is positional, and "..." repeats it
+  std::string
+      name;  // "--chip"; without dashes, such as "WORKLOAD", it is positional, and "..." repeats it
   CommandSet commands = 0;
   std::string value;  // what help calls its value, such as "NAME"; empty for a flag or positional
   std::string help;

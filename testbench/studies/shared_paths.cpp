@@ -103,7 +103,8 @@ void add_readers(FileUsers& users, const Request& request, const Workload& workl
   for (SweepAxis axis : request.vary) {
     axis.key = plain_axis_key(axis.key);
     if (!axis.has_key("chip")) continue;
-    for (const std::string& value : axis.values) add_chip(users, "--vary", axis.part(value, "chip"));
+    for (const std::string& value : axis.values)
+      add_chip(users, "--vary", axis.part(value, "chip"));
   }
   users.add_reader("the workload", workload.path);
   for (const Case& item : workload.cases) {

@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -123,3 +124,48 @@ def test_no_output_replaces_an_input(tmp_path):
             call()
     assert chip.read_text() == 'extends = "910b4"'
     assert cases.read_text() == '{"view": "int8[8,8].t()"}'
+
+
+STEP = {
+    "name": "step",
+    "tensors": {"x": "float16[64,96]"},
+    "sequence": [{"out": "t", "copy": "x.t()"}, {"out": "y", "op": "Mul", "in": ["t", "t"]}],
+}
+LINE = ("l2.line_bytes", "dma.outstanding_requests")
+
+
+def test_gains_need_no_script(tmp_path):
+    out, cost = tmp_path / "rows.csv", {LINE: {(256, 128): 2}, "clock_mhz": {900: -1}}
+    vary = {LINE: [(256, 128)], "clock_mhz": [900, 1800]}
+    rows = npusim.sweep(["espcn_x3", VIEWS], vary, one_at_a_time=True, cost=cost, out=out)
+    frame = pd.DataFrame(rows).fillna({"change": "base"})
+    times = (frame.device_us * frame["count"]).groupby([frame.change, frame.model]).sum()
+    ratios = times["clock_mhz=900"] / times["base"]
+    assert list(ratios.index) == ["espcn_x3", "workload 2"]
+    gains = pd.DataFrame(rows.gains).query("change == 'clock_mhz=900' and measure == 'copies'")
+    assert list(gains.gain) == pytest.approx([1 - ratios.prod() ** 0.5, *(1 - ratios)])
+    assert list(gains.cost) == [-1] * 3
+    assert "Pareto front" in rows.summary
+    assert npusim.report(out, cost=cost) == npusim.Report(rows.summary, rows.gains)
+    with pytest.raises(npusim.InputError, match="--cost names"):
+        npusim.report(out, cost={"ub.kib": {96: 1}})
+
+
+def test_every_design_runs_and_resumes_on_dask_with_sequences_and_draws(tmp_path):
+    designs = [
+        {"vary": {"ub.kib": [96, 192]}},
+        {"vary": {LINE: ["256+128"], "planner": ["fused"]}, "one_at_a_time": True},
+        {"towards": "910b3"},
+    ]
+    with (
+        LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
+        Client(cluster) as client,
+    ):
+        for number, design in enumerate(designs):
+            sweep = partial(npusim.sweep, [[STEP], VIEWS[0]], draws=2, **design)
+            local, out = sweep(), tmp_path / f"{number}.jsonl"
+            assert sweep(client=client, out=out, shard=(1, 2)) == local[1::2]
+            resumed = sweep(client=client, out=out)
+            assert resumed == local
+            assert resumed.gains == local.gains
+            assert {row["measure"] for row in local.gains} == {"step", "copies", "total"}

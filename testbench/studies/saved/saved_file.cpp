@@ -23,7 +23,9 @@ using Take = std::function<void(const SavedRecord&)>;
 // Other columns, such as those that a user added, stay text.
 bool is_typed_column(const std::string& column) {
   if (sample_flat_row().contains(column)) return !sample_flat_row().at(column).is_string();
-  constexpr std::array of_a_sweep{"retry", "case", "cases", "points", "draw", "draws", "limits", "copy_limits", "copy_kernels", "knobs", "bytes_in_flight"};
+  constexpr std::array of_a_sweep{"retry",        "case",  "cases",          "points",
+                                  "draw",         "draws", "limits",         "copy_limits",
+                                  "copy_kernels", "knobs", "bytes_in_flight"};
   return std::ranges::count(of_a_sweep, column) > 0 || is_parameter_field(column);
 }
 

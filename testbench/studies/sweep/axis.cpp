@@ -45,9 +45,8 @@ std::string one_spelling(const std::string& key, const std::string& part) {
 Parts one_spelling(const SweepAxis& axis, std::string_view value) {
   const Parts keys = axis.keys();
   Parts parts = axis.parts(value);
-  std::ranges::transform(keys, parts, parts.begin(), [](const auto& key, const auto& part) {
-    return one_spelling(key, part);
-  });
+  std::ranges::transform(keys, parts, parts.begin(),
+                         [](const auto& key, const auto& part) { return one_spelling(key, part); });
   return parts;
 }
 

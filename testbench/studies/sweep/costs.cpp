@@ -91,7 +91,8 @@ std::vector<std::optional<double>> point_costs(const SweepGrid& grid, std::size_
       }
       const double own_cost = stated.contains({axis, own}) ? stated.at({axis, own}) : 0;
       // So that 0.3 - 0.1 - 0.2 is free, and does not buy a vast gain for each unit.
-      found[point] = std::round((*found[point] + stated.at({axis, value}) - own_cost) * 1e12) / 1e12;
+      found[point] =
+          std::round((*found[point] + stated.at({axis, value}) - own_cost) * 1e12) / 1e12;
     }
   }
   return found;

@@ -39,8 +39,8 @@ std::string advice_to_join(const SweepGrid& grid, std::size_t point, const Case&
     // Most rules only keep one of the two from exceeding the other.
     const std::string equal = axis.part(grid.value(move), keys[has_first ? 0 : 1]);
     options.settings.push_back(partner + "=" + equal);
-    return fmt::format("; a sweep moves them together with --vary {}+{}={}+{}", axis.key, partner, grid.value(move),
-                       chip_if_valid(item, options) ? equal : "VALUE");
+    return fmt::format("; a sweep moves them together with --vary {}+{}={}+{}", axis.key, partner,
+                       grid.value(move), chip_if_valid(item, options) ? equal : "VALUE");
   }
   return "";
 }

@@ -7,10 +7,6 @@
 
 namespace npusim {
 
-std::optional<double> CostedPoint::gain_per_cost() const {
-  return cost == 0 ? std::nullopt : std::optional(gain.nominal / std::abs(cost));
-}
-
 SweepFindings::SweepFindings(const SavedSweep& sweep, const SummaryOptions& options)
     : SweepGains(sweep, options.count_matmul_operands),
       cost_unit_(options.cost_unit.empty() ? "unit" : options.cost_unit) {
@@ -31,7 +27,8 @@ void SweepFindings::choose_measures() {
   for (const std::size_t point : ranked(Measure::total)) {
     device_moves = device_moves || moves(point, Measure::step) || moves(point, Measure::copies);
     const double on_device = own_gain(point, lead()).value_or(SweepGain()).nominal;
-    const bool opposed = on_device * own_gain(point, Measure::total).value_or(SweepGain()).nominal < 0;
+    const bool opposed =
+        on_device * own_gain(point, Measure::total).value_or(SweepGain()).nominal < 0;
     if (moves(point, Measure::total) && (opposed || !moves(point, lead()))) host_alone_moves = true;
   }
   if (host_alone_moves)
@@ -99,6 +96,17 @@ std::vector<CostedPoint> SweepFindings::costed(Measure measure) const {
   return found;
 }
 
+std::optional<SweepGain> SweepFindings::gain_per_cost(std::size_t point, Measure measure,
+                                                      ModelOrMean model) const {
+  std::optional<SweepGain> each = own_gain(point, measure, model);
+  if (!each || !has_costs() || !costs_[point]) return std::nullopt;
+  const double units = std::abs(*costs_[point] - *costs_[origin_of(point)]);
+  if (units == 0) return std::nullopt;
+  each->nominal /= units;
+  for (double& drawn : each->draws) drawn /= units;
+  return each;
+}
+
 std::vector<AxisMove> SweepFindings::changes(std::size_t point) const {
   return changes_at(grid(), *base(), point);
 }
@@ -123,8 +131,16 @@ std::string SweepFindings::base_name() const {
   return sweep().base_chip.empty() ? "the cases' own chips" : sweep().base_chip;
 }
 
+std::string SweepFindings::base_in_full() const {
+  const std::string& conditions = sweep().base_conditions;
+  const std::string& chip = sweep().base_chip;
+  const bool names_chip = chip.empty() || base_name().find(chip) != std::string::npos;
+  return base_name() + (names_chip ? "" : " on " + chip) +
+         (conditions.empty() ? "" : " (" + conditions + ")");
+}
+
 std::string SweepFindings::noun(Measure measure) const {
-  if (measure == Measure::total) return "the time with the host";
+  if (measure == Measure::total) return "the total time";
   return measure == Measure::step ? "the whole step" : "the copies' time";
 }
 
@@ -138,7 +154,8 @@ std::string gain_size_text(double gain) {
   const double percent = 100 * std::abs(gain);
   if (percent == 0) return "0%";
   // A small effect must not read as none.
-  if (percent < 0.005) return fmt::format("{:.{}f}%", percent, -static_cast<int>(std::floor(std::log10(percent))));
+  if (percent < 0.005)
+    return fmt::format("{:.{}f}%", percent, -static_cast<int>(std::floor(std::log10(percent))));
   return fmt::format("{:.{}f}%", percent, percent < 0.995 ? 2 : 1);
 }
 

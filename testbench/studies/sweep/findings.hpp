@@ -19,9 +19,6 @@ struct CostedPoint {
   SweepGain gain;
   bool on_front = false;
   std::int64_t on_front_in_draws = 0;
-
-  // For a saving, the gain or loss that comes with each unit saved.
-  std::optional<double> gain_per_cost() const;
 };
 
 class SweepFindings : public SweepGains {
@@ -43,6 +40,9 @@ class SweepFindings : public SweepGains {
   bool has_costs() const { return !costs_.empty(); }
   // The points that have both a cost and a gain, the base among them, the cheapest first.
   std::vector<CostedPoint> costed(Measure measure) const;
+  // Of the point's own change. For a saving, the gain or loss that comes with each unit saved.
+  std::optional<SweepGain> gain_per_cost(std::size_t point, Measure measure,
+                                         ModelOrMean model = {}) const;
   const std::string& cost_unit() const { return cost_unit_; }
 
   // These two need a base.
@@ -50,6 +50,8 @@ class SweepFindings : public SweepGains {
   std::string name(std::size_t point) const;
   // "910b2", or "ub.kib=96 planner=cann" if the base is not the chip as it stands.
   std::string base_name() const;
+  // With its conditions, if the rows show them.
+  std::string base_in_full() const;
   // "the whole step", "the copies' time".
   std::string noun(Measure measure) const;
   // "geometric mean of 3 models", or the name of the only one.
@@ -75,7 +77,8 @@ std::string gain_with_range(const SweepGain& gain);
 
 // The answer in one sentence, and then what supports and qualifies it.
 Sentences answer_sentences(const SweepFindings& findings);
-Sentences cost_sentences(const SweepFindings& findings);
+// The ranking, the losses, coupled parameters and costs.
+Sentences further_sentences(const SweepFindings& findings);
 // What the figures leave out, and how far they can be trusted.
 Sentences trust_sentences(const SweepFindings& findings);
 
@@ -88,6 +91,7 @@ std::vector<Table> model_matrices(const SweepFindings& findings, Measure measure
 Table models_table(const SweepFindings& findings);
 Table costs_table(const SweepFindings& findings);
 Table points_table(const SweepFindings& findings);
+Table glossary_table(const SweepFindings& findings);
 
 // As SVG. Each is empty if there is nothing to draw.
 std::vector<std::string> gain_charts(const SweepFindings& findings);

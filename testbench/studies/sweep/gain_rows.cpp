@@ -1,6 +1,7 @@
 // A sweep's gains as data.
-#include <map>
+#include <algorithm>
 #include <cmath>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/escape.hpp"
@@ -47,8 +48,13 @@ GainRow point_fields(const SweepFindings& findings, std::size_t point) {
       field = is_parameter_key(key) ? typed_value(part) : GainRow(part);
     }
   };
-  for (const SweepAxis& axis : grid.axes()) put(axis, axis.own);
-  for (const AxisMove& move : grid.moves(point)) put(grid.axes()[move.axis], grid.value(move));
+  const std::vector<AxisMove> moves = grid.moves(point);
+  // Another chip brings its own parameters.
+  const bool other_chip = std::ranges::any_of(
+      moves, [&](const AxisMove& move) { return grid.axes()[move.axis].has_key("chip"); });
+  for (const SweepAxis& axis : grid.axes())
+    put(axis, other_chip && !is_case_condition(axis.key) ? "" : axis.own);
+  for (const AxisMove& move : moves) put(grid.axes()[move.axis], grid.value(move));
   return row;
 }
 
@@ -68,10 +74,11 @@ GainRow gain_row(const SweepFindings& findings, std::size_t point, Measure measu
   row["models_slowed"] = model ? GainRow() : GainRow(findings.slowed_models(point, measure).size());
   add_reason_fields(row, reason_for(findings, point, measure, model).value_or(ChangeReason()));
   if (!findings.has_costs()) return row;
-  row["cost"] = row["gain_per_cost"] = row["on_front"] = nullptr;
+  for (const char* key : {"cost", "gain_per_cost", "on_front"}) row[key] = nullptr;
   if (costed == nullptr) return row;
   row["cost"] = costed->cost;
-  row["gain_per_cost"] = number_or_null(CostedPoint{point, costed->cost, *gain}.gain_per_cost());
+  if (const std::optional<SweepGain> each = findings.gain_per_cost(point, measure, model))
+    row["gain_per_cost"] = number_or_null(each->nominal);
   if (!model) row["on_front"] = costed->on_front;
   return row;
 }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "testbench/studies/sweep/names.hpp"
+
 namespace npusim {
 namespace {
 
@@ -92,10 +94,13 @@ void SweepGains::add_up() {
 void SweepGains::choose_base() {
   base_ = sweep_.base;
   if (!base_ || total(*base_) || !grid().crossed() || !sweep_.finished()) return;
+  const std::size_t failed = *base_;
+  std::size_t fewest = grid().axes().size() + 1;
   for (std::size_t point = 0; point < grid().point_count(); ++point) {
-    if (!total(point)) continue;
+    const std::size_t changes = changes_at(grid(), failed, point).size();
+    if (changes >= fewest || !total(point)) continue;
+    fewest = changes;
     base_ = point;
-    return;
   }
 }
 

@@ -30,6 +30,15 @@ double time_of(const SweepTimes& times, Measure measure);
 
 enum class GainSign : std::uint8_t { slower, tie, faster };
 
+constexpr std::string_view name_of(GainSign value) {
+  switch (value) {
+    case GainSign::slower: return "slower";
+    case GainSign::tie: return "tie";
+    case GainSign::faster: return "faster";
+  }
+  return "";
+}
+
 // The share of the time that is saved: 0.5 halves it, and -1 doubles it.
 struct SweepGain {
   double nominal = 0;
@@ -62,7 +71,7 @@ class SweepGains {
   // Whether some model has kernels besides its copies.
   bool has_steps() const { return has_steps_; }
 
-  // The sweep's own; but if that fails in a crossed sweep, the first point that works.
+  // The sweep's own; but if that fails in a crossed sweep, the nearest point that works.
   std::optional<std::size_t> base() const { return base_; }
 
   // The nominal run, 0, and then the draws that have every time which it has.

@@ -1,7 +1,7 @@
 // The charts of a sweep's page. Each says by itself what it shows, and against what.
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <span>
 
 #include "base/text.hpp"
@@ -20,17 +20,17 @@ namespace {
 constexpr std::string_view saved_axis = "time saved (%)";
 
 std::string part_name(Measure measure) {
-  if (measure == Measure::total) return "with the host";
+  if (measure == Measure::total) return "total, with the host's costs";
   return measure == Measure::step ? "whole step" : "copies";
 }
 
 std::string chart_subtitle(const SweepFindings& findings, const std::string& what) {
-  return fmt::format("{}. Simulated: {}.", what, findings.sweep().footnotes.conditions()) +
-         (findings.sweep().finished() ? "" : " The sweep is unfinished.");
+  return what + (findings.sweep().finished() ? ". Simulated by npusim."
+                                             : ". From an unfinished sweep by npusim.");
 }
 
 std::string against_base(const SweepFindings& findings, Measure measure) {
-  return fmt::format("Against {}; {}", findings.base_name(), findings.scope(measure));
+  return fmt::format("Against {}; {}", findings.base_in_full(), findings.scope(measure));
 }
 
 std::string draws_name(const SweepFindings& findings) {
@@ -51,7 +51,7 @@ std::string bar_remark(const SweepFindings& findings, std::size_t point, Measure
     return fmt::format("but slows {} of {} models", slowed, findings.models().size());
   if (!findings.rows_differ(point, findings.origin_of(point))) return "no effect";
   const std::optional<ChangeReason> reason = reason_for(findings, point, measure);
-  if (own && own->sign() == GainSign::tie) return "a tie";
+  if (own && own->sign() == GainSign::tie) return own->nominal == 0 ? "no change" : "a tie";
   if (!reason || reason->changed_most.bound.empty()) return "";
   const auto& [bound, before, after] = reason->changed_most;
   return fmt::format("{} time limited by {}", after < before ? "less" : "more", bound);
@@ -89,6 +89,19 @@ GainChart tornado(const SweepFindings& findings, Measure measure) {
   return chart;
 }
 
+// "mib 96 → 192, slices 16 → 32", or their number if that is long.
+std::string step_detail(const SweepAxis& step) {
+  constexpr std::size_t room = 44;
+  std::string text;
+  for (const std::string& key : step.keys()) {
+    const std::size_t dot = key.find('.');
+    text += fmt::format("{}{}{} → {}", text.empty() ? "" : ", ",
+                        dot == key.npos ? "" : key.substr(dot + 1) + " ", step.part(step.own, key),
+                        step.part(step.values.front(), key));
+  }
+  return character_count(text) <= room ? text : counted(std::ssize(step.keys()), "parameter");
+}
+
 GainChart waterfall(const SweepFindings& findings, Measure measure) {
   GainChart chart{.title = "Time saved step by step: " + part_name(measure),
                   .subtitle = chart_subtitle(findings, against_base(findings, measure) +
@@ -104,17 +117,14 @@ GainChart waterfall(const SweepFindings& findings, Measure measure) {
     const std::optional<SweepGain> own = findings.own_gain(point, measure);
     const double from = 100 * running.nominal;
     running = *findings.gain(point, measure);
-    const std::vector<std::string> keys = step.keys();
     chart.bars.push_back(
         {.label = own ? step_name(step) : fmt::format("steps {} to {}", last + 1, point),
-         .detail = !own              ? "some have no result"
-                   : keys.size() > 1 ? counted(std::ssize(keys), "parameter")
-                                     : step_values(step),
+         .detail = own ? step_detail(step) : "some have no result",
          .from = from,
          .to = 100 * running.nominal,
          .range = percent_range(running),
-         .figure = (own ? gain_text(own->nominal) + ", " : "") + gain_text(running.nominal) +
-                   " so far",
+         .figure =
+             (own ? gain_text(own->nominal) + ", " : "") + gain_text(running.nominal) + " so far",
          .remark = own ? bar_remark(findings, point, measure) : ""});
     last = point;
   }
@@ -145,7 +155,8 @@ std::vector<GainMap> maps_of(const SweepFindings& findings, Measure measure) {
   const std::vector<std::size_t> all = findings.shown_by_model();
   const std::size_t count = (all.size() + GainMap::most_columns - 1) / GainMap::most_columns;
   const std::string against =
-      "Against " + (findings.grid().walks() ? "the step before" : findings.base_name());
+      (findings.grid().walks() ? "Against the step before, from " : "Against ") +
+      findings.base_in_full();
   std::vector<GainMap> maps;
   double largest = 1;
   for (std::size_t i = 0; i < count; ++i) {
@@ -164,7 +175,7 @@ std::vector<GainMap> maps_of(const SweepFindings& findings, Measure measure) {
         largest = std::max(largest, std::abs(tile.gain.value_or(0)));
     }
   }
-  for (GainMap& map : maps) map.full_shade = largest;
+  for (GainMap& map : maps) map.full_shade = std::min(largest, 50.0);
   return maps;
 }
 
@@ -265,9 +276,17 @@ std::vector<std::string> pareto_charts(const SweepFindings& findings) {
   constexpr std::size_t most_named = 16;
   std::vector<std::string> charts;
   for (const Measure measure : findings.measures()) {
-    const std::vector<CostedPoint> costed = findings.costed(measure);
+    std::vector<CostedPoint> costed = findings.costed(measure);
     if (costed.size() < 2) continue;
+    // Nobody would choose these, and a great loss leaves the front no room.
+    const std::size_t hidden = std::erase_if(costed, [](const CostedPoint& it) {
+      return it.cost >= 0 && it.gain.sign() == GainSign::slower;
+    });
     std::string what = against_base(findings, measure);
+    if (hidden > 0) {
+      what += fmt::format("; without {} that would be slower and no cheaper",
+                          counted(static_cast<std::int64_t>(hidden), "point"));
+    }
     if (findings.draw_count() > 0) what += "; whiskers give the " + draws_name(findings);
     XyChart chart{
         .title = "Time saved against cost: " + part_name(measure),
@@ -278,7 +297,8 @@ std::vector<std::string> pareto_charts(const SweepFindings& findings) {
         .reference = ChartPoint{.caption = "base: " + findings.base_name()}};
     for (const CostedPoint& it : costed) {
       const std::string name = findings.name(it.point);
-      const bool named = it.point != findings.base() && (it.on_front || costed.size() <= most_named);
+      const bool named =
+          it.point != findings.base() && (it.on_front || costed.size() <= most_named);
       chart.series[it.on_front ? 0 : 1].points.push_back(
           {it.cost, 100 * it.gain.nominal, name + ": " + gain_with_range(it.gain),
            percent_range(it.gain), named ? name : ""});

@@ -49,6 +49,7 @@ std::string sweep_text(const SavedSweep& sweep, const SummaryOptions& options) {
   Sentences sentences = trust_sentences(findings);
   if (!sentences.empty()) sentences.emplace_back();
   append(sentences, answer_sentences(findings));
+  append(sentences, further_sentences(findings));
   return sentence_lines({sweep_conditions(sweep), ""}) + tables_text(findings) +
          sentence_lines(sentences);
 }
@@ -58,6 +59,7 @@ std::string sweep_html(const SavedSweep& sweep, const SummaryOptions& options) {
   HtmlPage page(sweep_title(findings), sweep_conditions(sweep));
   page.verdict(answer_sentences(findings));
   add_charts(page, "What each change gains", gain_charts(findings));
+  page.remarks(further_sentences(findings));
   add_charts(page, "Model by model", model_maps(findings));
   add_charts(page, "For its cost", pareto_charts(findings));
   if (const Sentences trust = trust_sentences(findings); !trust.empty()) {
@@ -65,6 +67,7 @@ std::string sweep_html(const SavedSweep& sweep, const SummaryOptions& options) {
     for (const std::string& sentence : trust) page.paragraph(sentence);
   }
   add_charts(page, "Knob by knob", knob_curves(findings));
+  page.table(glossary_table(findings));
   page.table(walk_steps_table(findings));
   for (const Measure measure : findings.measures()) page.table(gains_table(findings, measure));
   page.table(changed_kernels_table(findings));

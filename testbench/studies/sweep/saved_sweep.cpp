@@ -9,6 +9,15 @@
 #include "testbench/workload/fields.hpp"
 
 namespace npusim {
+namespace {
+
+std::string settings_and_conditions(const Conditions& conditions) {
+  std::string text;
+  for (const std::string& setting : conditions.settings) text += setting + ", ";
+  return text + conditions_text(conditions);
+}
+
+}  // namespace
 
 std::size_t SavedSweep::saved_rows() const {
   return std::ranges::count_if(cells,
@@ -42,6 +51,8 @@ void SweepReader::add(const SavedRecord& record) {
   if (draw == 0 && row.ok()) {
     rows_[point].details[item] = {read_limits(record.fields, row),
                                   designed ? fields.integer_or("bytes_in_flight", 0) : 0};
+    if (row.conditions.unrecorded.empty())
+      rows_[point].conditions.insert(settings_and_conditions(row.conditions));
     rows_[point].chips.insert(row.conditions.chip.substr(0, row.conditions.chip.rfind('@')));
   }
   if (row.status != Status::error)
@@ -79,6 +90,8 @@ SavedSweep SweepReader::finish(const SavedLayout& layout) const {
     }
     for (const auto& [item, details] : rows_[i].details)
       sweep.details[sweep.grid.row_at({0, numbers[i], item})] = details;
+    if (numbers[i] == base && rows_[i].conditions.size() == 1)
+      sweep.base_conditions = *rows_[i].conditions.begin();
     if (rows_[i].chips.size() != 1) continue;
     if (numbers[i] == base) sweep.base_chip = *rows_[i].chips.begin();
     if (numbers[i] + 1 == sweep.grid.point_count()) sweep.last_chip = *rows_[i].chips.begin();

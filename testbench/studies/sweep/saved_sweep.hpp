@@ -56,6 +56,7 @@ struct SavedSweep {
   std::map<std::size_t, SweepDetails> details;  // by row number
   std::optional<std::size_t> base = 0;          // empty until the rows show which point it is
   std::string base_chip;                        // its name, if all cases have the same
+  std::string base_conditions;                  // likewise
   std::string last_chip;  // likewise of the last point, unless the base has that name too
 
   std::size_t planned_rows = 0;  // more than `cells` if the rows do not show all values yet
@@ -75,7 +76,7 @@ class SweepReader {
   struct Rows {
     std::map<std::pair<std::size_t, std::size_t>, SweepCell> cells;  // by draw and case
     std::map<std::size_t, SweepDetails> details;                     // by case
-    std::set<std::string> chips;
+    std::set<std::string> chips, conditions;
   };
 
   std::vector<SweepCase> cases_with_models() const;

@@ -1,8 +1,8 @@
 // What a sweep's summary says in words.
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <cmath>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/text.hpp"
@@ -46,6 +46,8 @@ std::string effects_phrase(const SweepFindings& findings, std::size_t point) {
     if (const auto gain = findings.gain(point, measure))
       phrases.push_back(effect_phrase(findings, *gain, measure));
   }
+  if (phrases.size() == 2 && phrases[0].starts_with("saves ") && phrases[1].starts_with("saves "))
+    phrases[1].erase(0, phrases[1].find(' ') + 1);
   return listed(phrases);
 }
 
@@ -92,9 +94,9 @@ void add_reason(Sentences& sentences, const SweepFindings& findings, std::size_t
   const auto& [bound, before, after] = reason->changed_most;
   const std::string& first = reason->limit_before.bound;
   const std::string& last = reason->limit_after.bound;
-  say(sentences, "With {}, the time limited by {} goes from {} to {} of {} before it{}{}.",
-      findings.name(point), bound, share_text(before), share_text(after),
-      findings.noun(findings.lead()),
+  say(sentences, "With {}, the time limited by {} {} from {} to {} of the {}{}{}.",
+      findings.name(point), bound, after < before ? "falls" : "rises", share_text(before),
+      share_text(after), findings.grid().walks() ? "time before" : "base's time",
       last.empty()    ? ""
       : first == last ? fmt::format("; the main limit is still {}", last)
                       : fmt::format("; the main limit moves from {} to {}", first, last),
@@ -104,7 +106,7 @@ void add_reason(Sentences& sentences, const SweepFindings& findings, std::size_t
 void add_host_effect(Sentences& sentences, const SweepFindings& findings, std::size_t point) {
   const std::optional<SweepGain> gain = findings.gain(point, Measure::total);
   if (!gain || findings.lead() == Measure::total) return;
-  say(sentences, "It {}.", effect_phrase(findings, *gain, Measure::total));
+  say(sentences, "With the host's costs, it {}.", effect_phrase(findings, *gain, Measure::total));
 }
 
 void add_other_winners(Sentences& sentences, const SweepFindings& findings) {
@@ -117,7 +119,7 @@ void add_other_winners(Sentences& sentences, const SweepFindings& findings) {
       continue;
     }
     say(sentences, "{}, {}: it {}.",
-        measure == Measure::copies ? "For the copies alone" : "With the host's costs",
+        measure == Measure::copies ? "For the copies alone" : "For the total time",
         winner_phrase(findings, ranked, measure),
         effect_phrase(findings, *findings.gain(ranked.front(), measure), measure));
   }
@@ -152,24 +154,32 @@ void add_knob_ranking(Sentences& sentences, const SweepFindings& findings, Measu
       findings.contest(entrants, measure).ranking_text(names));
 }
 
-void add_losses_and_ties(Sentences& sentences, const SweepFindings& findings) {
-  std::vector<std::string> slower;
+// "a by 12.3% and b by 1.5%", the greatest first.
+std::string losses_text(const std::multimap<double, std::string>& names_by_gain) {
+  std::vector<std::string> losses;
+  for (const auto& [gain, name] : names_by_gain)
+    losses.push_back(fmt::format("{} by {}", name, gain_size_text(gain)));
+  return listed_in_short(losses, 4);
+}
+
+void add_losses(Sentences& sentences, const SweepFindings& findings, Measure measure) {
+  std::multimap<double, std::string> losses;
+  for (const std::size_t point : findings.single_changes(measure)) {
+    const std::optional<SweepGain> gain = findings.own_gain(point, measure);
+    if (gain && gain->sign() == GainSign::slower)
+      losses.emplace(gain->nominal, findings.name(point));
+  }
+  if (losses.empty()) return;
+  say(sentences, "Slower in {}: {}.", findings.noun(measure), losses_text(losses));
+}
+
+void add_idle_changes(Sentences& sentences, const SweepFindings& findings) {
   std::vector<std::string> idle;
-  Points points = findings.single_changes(findings.lead());
+  const Points points = findings.single_changes(findings.lead());
   for (const std::size_t point : points) {
-    if (!findings.rows_differ(point, findings.origin_of(point))) idle.push_back(findings.name(point));
+    if (!findings.rows_differ(point, findings.origin_of(point)))
+      idle.push_back(findings.name(point));
   }
-  if (!findings.grid().walks()) std::ranges::reverse(points);
-  for (const std::size_t point : points) {
-    for (const Measure measure : findings.measures()) {
-      const std::optional<SweepGain> gain = findings.own_gain(point, measure);
-      if (!gain || gain->sign() != GainSign::slower) continue;
-      slower.push_back(fmt::format("{} adds {} to {}", findings.name(point),
-                                   gain_size_text(gain->nominal), findings.noun(measure)));
-      break;
-    }
-  }
-  if (!slower.empty()) say(sentences, "Slower: {}.", listed_in_short(slower));
   if (idle.empty()) return;
   const bool combined = findings.ranked(findings.lead()).size() > points.size();
   say(sentences, "{}{}: {}.", findings.sweep().finished() ? "No effect" : "Alike so far",
@@ -187,17 +197,15 @@ void add_slowed_models(Sentences& sentences, const SweepFindings& findings) {
       if (!mean || mean->sign() == GainSign::slower || slowed.empty()) continue;
       std::multimap<double, std::string> by_gain;
       for (const std::size_t model : slowed)
-        by_gain.emplace(findings.own_gain(point, measure, model)->nominal, findings.models()[model]);
-      std::vector<std::string> models;
-      for (const auto& [gain, model] : by_gain)
-        models.push_back(fmt::format("{} by {}", model, gain_size_text(gain)));
+        by_gain.emplace(findings.own_gain(point, measure, model)->nominal,
+                        findings.models()[model]);
       if (++said > most_sentences) {
         others.push_back(findings.name(point));
       } else {
         say(sentences, "In {}, {} {} on the mean but slows {} of {} models: {}.",
             findings.noun(measure), findings.name(point),
             mean->sign() == GainSign::faster ? "helps" : "ties", slowed.size(),
-            findings.models().size(), listed_in_short(models, 4));
+            findings.models().size(), losses_text(by_gain));
       }
       break;
     }
@@ -235,6 +243,7 @@ void add_bytes_in_flight(Sentences& sentences, const SweepFindings& findings) {
   if (moved.empty()) return;
   say(sentences, "The bytes in flight, {} times {}, move with the line{}.", line_key, requests_key,
       before == 0 ? "" : fmt::format(": from {} to {}", format_bytes(before), listed(moved)));
+  if (grid.walks()) return;
   say(sentences, "To hold them, move both: --vary {}+{}={}.", line_key, requests_key,
       holding.empty() ? "BYTES+REQUESTS" : holding);
 }
@@ -242,7 +251,7 @@ void add_bytes_in_flight(Sentences& sentences, const SweepFindings& findings) {
 void add_base(Sentences& sentences, const SweepFindings& findings) {
   const SweepGrid& grid = findings.grid();
   const std::size_t base = *findings.base();
-  if (!grid.crossed()) return say(sentences, "The base is {}.", findings.base_name());
+  if (!grid.crossed()) return say(sentences, "The base is {}.", findings.base_in_full());
   std::vector<std::string> absent;
   for (const std::size_t index : findings.axes_off_own()) {
     const SweepAxis& axis = grid.axes()[index];
@@ -250,14 +259,14 @@ void add_base(Sentences& sentences, const SweepFindings& findings) {
   }
   say(sentences, "The base is the point {}{}.", point_name(grid, base),
       base != findings.sweep().base
-          ? fmt::format(", the first that works, since {} fails",
-                        point_name(grid, *findings.sweep().base))
+          ? fmt::format(", since {} fails", point_name(grid, *findings.sweep().base))
       : !absent.empty()
           ? fmt::format(", since the values leave out {}, which holds without --vary; list that "
                         "too, or use --one-at-a-time, to count from it",
                         listed(absent))
-      : findings.axes_off_own().empty() ? ", which is " + findings.base_name()
-                                        : "");
+      : findings.axes_off_own().empty() && !findings.sweep().base_chip.empty()
+          ? ", which is " + findings.base_name()
+          : "");
 }
 
 void add_walk_answer(Sentences& sentences, const SweepFindings& findings, const Points& steps) {
@@ -291,13 +300,46 @@ void add_best_change(Sentences& sentences, const SweepFindings& findings, const 
     add_reason(sentences, findings, best);
   } else {
     say(sentences, "No change saves {}% of {} against {}: {}{} {}, {}.", 100 * tie_margin,
-        findings.noun(findings.lead()), findings.base_name(),
-        ranked.size() > 1 ? "at best, " : "", findings.name(best), effects_phrase(findings, best),
-        scope_phrase(findings));
+        findings.noun(findings.lead()), findings.base_name(), ranked.size() > 1 ? "at best, " : "",
+        findings.name(best), effects_phrase(findings, best), scope_phrase(findings));
     add_reason(sentences, findings, best);
   }
   add_other_winners(sentences, findings);
-  for (const Measure measure : findings.measures()) add_knob_ranking(sentences, findings, measure);
+}
+
+// Of single changes, since a combination would take the credit for those of its parts that are
+// free.
+void add_best_buy(Sentences& sentences, const SweepFindings& findings,
+                  const std::map<std::size_t, double>& costs) {
+  const Measure lead = findings.lead();
+  std::optional<std::pair<double, std::size_t>> best;
+  for (const std::size_t point : findings.single_changes(lead)) {
+    const std::optional<SweepGain> each = findings.gain_per_cost(point, lead);
+    if (each && costs.at(point) > costs.at(findings.origin_of(point)) &&
+        findings.own_gain(point, lead)->sign() == GainSign::faster) {
+      best = std::max(best, std::optional(std::pair(each->nominal, point)));
+    }
+  }
+  if (!best) return;
+  say(sentences, "For its cost, {} gains most: {} of {} for each {}.", findings.name(best->second),
+      gain_size_text(best->first), findings.noun(lead), findings.cost_unit());
+}
+
+void add_costs(Sentences& sentences, const SweepFindings& findings) {
+  std::map<std::size_t, double> costs;
+  std::vector<std::string> front;
+  for (const CostedPoint& it : findings.costed(findings.lead())) {
+    costs[it.point] = it.cost;
+    if (it.on_front) front.push_back(findings.name(it.point));
+  }
+  add_best_buy(sentences, findings, costs);
+  say(sentences, "The Pareto front, from the cheapest: {}.", listed_in_short(front, 10));
+  std::vector<std::string> uncosted;
+  for (const std::size_t point : findings.ranked(findings.lead())) {
+    if (!costs.contains(point)) uncosted.push_back(findings.name(point));
+  }
+  if (uncosted.empty()) return;
+  say(sentences, "The front leaves out {}, for lack of a cost.", listed_in_short(uncosted));
 }
 
 std::string why_no_gains(const SweepFindings& findings) {
@@ -339,43 +381,26 @@ Sentences answer_sentences(const SweepFindings& findings) {
   }
   (sweep.grid.walks() ? add_walk_answer : add_best_change)(sentences, findings, ranked);
   add_slowed_models(sentences, findings);
-  add_losses_and_ties(sentences, findings);
-  add_bytes_in_flight(sentences, findings);
-  append(sentences, cost_sentences(findings));
   std::vector<std::string> failed;
   for (std::size_t point = 0; sweep.finished() && point < sweep.grid.point_count(); ++point) {
     if (!findings.total(point)) failed.push_back(point_name(sweep.grid, point));
   }
-  if (!failed.empty()) say(sentences, "Not ranked, since rows failed: {}.", listed_in_short(failed));
+  if (!failed.empty())
+    say(sentences, "Not ranked, since rows failed: {}.", listed_in_short(failed));
   add_base(sentences, findings);
   return sentences;
 }
 
-Sentences cost_sentences(const SweepFindings& findings) {
-  if (!findings.has_costs()) return {};
+Sentences further_sentences(const SweepFindings& findings) {
   Sentences sentences;
-  std::vector<std::string> front;
-  std::optional<CostedPoint> best;
-  Points uncosted = findings.ranked(findings.lead());
-  std::set<std::size_t> costed;
-  for (const CostedPoint& it : findings.costed(findings.lead())) {
-    costed.insert(it.point);
-    if (it.on_front) front.push_back(findings.name(it.point));
-    const bool pays = it.cost > 0 && it.gain.sign() == GainSign::faster;
-    if (pays && (!best || it.gain_per_cost() > best->gain_per_cost())) best = it;
+  if (findings.ranked(findings.lead()).empty()) return sentences;
+  for (const Measure measure : findings.measures()) {
+    if (!findings.grid().walks()) add_knob_ranking(sentences, findings, measure);
   }
-  if (best) {
-    say(sentences, "For its cost, {} gains most: {} of {} for each {}.", findings.name(best->point),
-        gain_size_text(*best->gain_per_cost()), findings.noun(findings.lead()),
-        findings.cost_unit());
-  }
-  say(sentences, "The Pareto front, from the cheapest: {}.", listed_in_short(front, 10));
-  std::vector<std::string> names;
-  for (const std::size_t point : uncosted) {
-    if (!costed.contains(point)) names.push_back(findings.name(point));
-  }
-  if (!names.empty())
-    say(sentences, "The front leaves out {}, for lack of a cost.", listed_in_short(names));
+  for (const Measure measure : findings.measures()) add_losses(sentences, findings, measure);
+  add_idle_changes(sentences, findings);
+  add_bytes_in_flight(sentences, findings);
+  if (findings.has_costs()) add_costs(sentences, findings);
   return sentences;
 }
 

@@ -1,6 +1,5 @@
 // The tables of a sweep's summary.
 #include <algorithm>
-#include <cmath>
 
 #include "testbench/studies/sweep/findings.hpp"
 #include "testbench/studies/sweep/names.hpp"
@@ -15,6 +14,13 @@ Cell gain_cell(const std::optional<SweepGain>& gain) {
 
 Cell out_of_cell(std::size_t count, std::size_t all) {
   return {fmt::format("{} of {}", count, all), count};
+}
+
+// "faster in 7 of 8".
+Cell sign_cell(const SweepGain& gain) {
+  Cell cell = out_of_cell(gain.sign_holds(), gain.draws.size());
+  cell.text = fmt::format("{} in {}", name_of(gain.sign()), cell.text);
+  return cell;
 }
 
 void add_gain(Table& table, const SweepFindings& findings, std::string_view column,
@@ -59,11 +65,10 @@ Table gains_table(const SweepFindings& findings, Measure measure) {
     table.next_row();
     table.add("change", {findings.name(point)});
     add_gain(table, findings, "saved", own);
-    if (findings.draw_count() > 0)
-      table.add("sign holds", own ? out_of_cell(own->sign_holds(), own->draws.size()) : Cell{});
+    if (findings.draw_count() > 0) table.add("sign holds", own ? sign_cell(*own) : Cell{});
     if (walks) add_gain(table, findings, "running", findings.gain(point, measure));
     if (measure == findings.lead() && measure != Measure::total)
-      table.add("with the host", gain_cell(findings.own_gain(point, Measure::total)));
+      table.add("total time", gain_cell(findings.own_gain(point, Measure::total)));
     if (findings.models().size() > 1)
       table.add("models slowed", count_cell(findings.slowed_models(point, measure).size()));
     if (measure != Measure::total) add_limits(table, reason_for(findings, point, measure));
@@ -89,13 +94,12 @@ Table walk_steps_table(const SweepFindings& findings) {
   Table table("The steps");
   for (std::size_t point = 1; grid.walks() && point < grid.point_count(); ++point) {
     std::string name = point_name(grid, point);
-    std::string_view values_left;
     const std::string values = step_values(grid.axes()[point - 1]);
     // A line breaks only between two values.
     constexpr std::size_t columns = 80;
-    for (values_left = values; !values_left.empty(); name.clear()) {
-      const std::size_t end = values_left.size() <= columns ? values_left.size()
-                                                            : values_left.rfind(", ", columns);
+    for (std::string_view values_left = values; !values_left.empty(); name.clear()) {
+      const std::size_t end =
+          values_left.size() <= columns ? values_left.size() : values_left.rfind(", ", columns);
       table.next_row();
       table.add("step", {name});
       table.add("changes", {std::string(values_left.substr(0, end))});
@@ -146,8 +150,7 @@ Table models_table(const SweepFindings& findings) {
       table.add("change", {findings.name(point)});
       table.add("model", {findings.models()[model]});
       for (const Measure measure : findings.measures()) {
-        add_gain(table, findings, measure == Measure::total ? "with the host" : name_of(measure),
-                 findings.own_gain(point, measure, model));
+        add_gain(table, findings, name_of(measure), findings.own_gain(point, measure, model));
       }
       add_limits(table, reason_for(findings, point, findings.lead(), model));
     }
@@ -166,12 +169,8 @@ Table costs_table(const SweepFindings& findings) {
     table.add("change", {.text = findings.name(it.point), .strong = it.on_front});
     table.add("cost", {fmt::format("{:.6g}", it.cost), it.cost});
     table.add("saved", gain_cell(it.gain));
-    std::optional<SweepGain> each;
-    if (it.gain_per_cost()) {
-      each = SweepGain{*it.gain_per_cost(), it.gain.draws};
-      for (double& drawn : each->draws) drawn /= std::abs(it.cost);
-    }
-    add_gain(table, findings, "for each " + findings.cost_unit(), each);
+    add_gain(table, findings, "for each " + findings.cost_unit(),
+             findings.gain_per_cost(it.point, lead));
     table.add("on the front", {it.on_front ? "yes" : "no"});
     if (findings.draw_count() > 0)
       table.add("in draws", out_of_cell(it.on_front_in_draws, findings.draw_count()));
@@ -206,7 +205,8 @@ Table points_table(const SweepFindings& findings) {
     std::size_t ok = 0;
     std::size_t failed = 0;
     for (std::size_t item = 0; item < grid.case_count(); ++item) {
-      const std::optional<Status> status = findings.sweep().cells[grid.row_at({0, point, item})].status;
+      const std::optional<Status> status =
+          findings.sweep().cells[grid.row_at({0, point, item})].status;
       if (status) ++(status == Status::ok ? ok : failed);
     }
     table.add("ok", count_cell(ok));

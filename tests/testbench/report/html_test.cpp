@@ -1,17 +1,13 @@
 // Pages and charts, as text and as headless Chromium shows them.
 #include <gmock/gmock.h>
 
-#include <cstdlib>
-#include <filesystem>
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "base/output_file.hpp"
-#include "base/process.hpp"
-#include "base/text_file.hpp"
 #include "testbench/report/canvas.hpp"
 #include "testbench/report/markup.hpp"
 #include "testbench/studies/compare/report.hpp"
+#include "tests/support/chromium.hpp"
 
 namespace npusim {
 namespace {
@@ -84,24 +80,8 @@ document.documentElement.innerHTML = "<plaintext>";
 document.querySelector("plaintext").textContent = "\n" + JSON.stringify(seen) + "\n";
 </script>)js";
 
-nlohmann::json probe_in_chromium(const std::string& page) {
-  const TemporaryFolder scratch;
-  const std::string folder = scratch.path();
-  write_file(folder + "/page.html", page + std::string(page_probe));
-  const std::string command =
-      "cd '" + folder +
-      "' && timeout 300 chromium --headless --no-sandbox --disable-gpu --user-data-dir=profile "
-      "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
-      "--window-size=1280,900 --dump-dom page.html 2>log | grep '^{' >seen.json";
-  // NOLINTNEXTLINE(bugprone-command-processor): the test wrote the command
-  EXPECT_EQ(std::system(command.c_str()), 0) << read_text_file(folder + "/log", mib);
-  return nlohmann::json::parse(read_text_file(folder + "/seen.json", mib));
-}
-
 TEST(Report, WorksInChromium) {
-  // NOLINTNEXTLINE(bugprone-command-processor)
-  if (std::system("command -v chromium >/dev/null") != 0)
-    GTEST_SKIP() << "chromium is not installed";
+  if (!has_chromium()) GTEST_SKIP() << "chromium is not installed";
   const std::string marked_up = "</td></svg><img src='x'> & \"" + std::string(90, 'x');
   Workload workload{.name = "<b>views</b>"};
   for (std::int64_t rows = 8; rows <= 512; rows *= 2) {
@@ -112,7 +92,7 @@ TEST(Report, WorksInChromium) {
   const CompareOptions options{.planners = {"cann", "fused"},
                                .run = {.device = {.timing_only = true}}};
   const nlohmann::json seen =
-      probe_in_chromium(html_report(compare_planners(workload, options, {})));
+      probe_in_chromium(html_report(compare_planners(workload, options, {})), page_probe);
 
   std::vector<double> times = seen["rising"];
   ASSERT_EQ(times.size(), 14);

@@ -63,7 +63,7 @@ TEST_F(OwnConditions, HoldAsTheOptionsWouldAndAreRecorded) {
 
 TEST_F(OwnConditions, GiveWayToVaryAndVersus) {
   ASSERT_EQ(shell("$N sweep own.jsonl --vary chip=910b2,310p3 --out r.csv"), 0) << err_;
-  EXPECT_THAT(out_, AllOf(HasSubstr("310p3@"), HasSubstr("910b2@"), Not(HasSubstr("no effect"))));
+  EXPECT_THAT(out_, AllOf(HasSubstr("310p3@"), HasSubstr("910b2@"), Not(HasSubstr("No effect"))));
   ASSERT_EQ(shell("$N explain own.jsonl --versus Chip=310p3 --versus l2=cold"), 0) << err_;
   EXPECT_THAT(out_,
               AllOf(::testing::ContainsRegex("chip +910b4@[0-9a-f]+ +310p3@"),

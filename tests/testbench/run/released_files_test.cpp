@@ -84,10 +84,12 @@ TEST_F(Release010, SweepsGiveTheirReportAndAreNeverOverwritten) {
     // As 0.1.0 printed them.
     EXPECT_THAT(out_, AllOf(ContainsRegex(" 8 +cann +266.95 .* 5 +1\n +8 +fused +116.90 "),
                             ContainsRegex(" 48 +cann +365.99 .*\n +48 +fused +111.36 "),
-                            HasSubstr("planner: cann takes 2.740x the device time of fused"),
-                            HasSubstr("vector.cores: 48 takes 1.143x the device time of 8"),
+                            // 1 - 111.36 / 365.99, and 1 - 266.95 / 365.99.
+                            ContainsRegex("planner=fused +\\+69.6% .* SCALAR 99%"),
+                            ContainsRegex("vector.cores=8 +\\+27.1% "),
+                            HasSubstr("The base is the point vector.cores=48 planner=cann"),
                             HasSubstr("the times of FusedCopy and ViewCopy")));
-    EXPECT_THAT(folder_.read("page.html"), HasSubstr("Time against vector.cores"));
+    EXPECT_THAT(folder_.read("page.html"), HasSubstr("Time saved against vector.cores"));
 
     const std::string saved = folder_.read(file);
     expect_refusal(

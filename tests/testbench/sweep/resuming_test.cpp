@@ -1,8 +1,6 @@
 // Sweeps: their rows, resuming, and what their summaries say.
-#include "testbench/studies/sweep/effects.hpp"
 #include "testbench/studies/sweep/identity.hpp"
 #include "testbench/studies/sweep/run_sweep.hpp"
-#include "testbench/studies/sweep/saved_sweep.hpp"
 #include "testbench/workload/npy.hpp"
 #include "tests/support/program.hpp"
 
@@ -40,7 +38,7 @@ TEST_F(SweepProgram, RowsHoldTheValuesAndAnImpossiblePointItsReason) {
   EXPECT_EQ(rows[3]["vector.cores"], 2);
   EXPECT_EQ(rows[3]["base_chip"], "910b4");
   EXPECT_EQ(rows[3]["verified"], true);
-  EXPECT_THAT(folder_.read("r.html"), HasSubstr("The fastest point is vector.cores=2"));
+  EXPECT_THAT(folder_.read("r.html"), HasSubstr("no other point has a time to compare"));
 }
 
 TEST_F(SweepProgram, ResumesAfterAFullDiskAndATornLine) {
@@ -254,7 +252,7 @@ TEST_F(SweepProgram, TheSummaryNamesItsConditionsAndWhatItLeavesOut) {
 TEST_F(SweepProgram, AShardsReportTakesNoPartForTheWhole) {
   // Every third row is the first case, at each point.
   ASSERT_EQ(shell(sweep("r.jsonl") + " --shard 0/3 && $N report r.jsonl"), 0) << err_;
-  EXPECT_THAT(out_, AllOf(HasSubstr("rests on 4 of its 12 rows"), Not(HasSubstr("fastest"))));
+  EXPECT_THAT(out_, AllOf(HasSubstr("rests on 4 of its 12 rows"), HasSubstr("shows no gains")));
   expect_refusal(sweep("b.jsonl") + " --transfers; cat r.jsonl b.jsonl | $N report -",
                  "line 5: this row is from another sweep");
   expect_refusal(R"(sed '2s/"vector.cores":1,/"vector.cores":2,/' b.jsonl | $N report -)",
@@ -268,7 +266,7 @@ TEST_F(Program, AReportKnowsOfPointsThatHaveNoRowYet) {
                   "$N report r.csv"),
             0)
       << err_;
-  EXPECT_THAT(out_, AllOf(HasSubstr("rests on 2 of its 4 rows"), Not(HasSubstr("no effect"))));
+  EXPECT_THAT(out_, AllOf(HasSubstr("rests on 2 of its 4 rows"), Not(HasSubstr("No effect"))));
 }
 
 TEST_F(SweepOfOwnFiles, ARowThatRunsAgainKeepsTheUsersCells) {
@@ -279,50 +277,6 @@ TEST_F(SweepOfOwnFiles, ARowThatRunsAgainKeepsTheUsersCells) {
             0)
       << err_;
   EXPECT_THAT(out_, ::testing::EndsWith("\n4\n"));
-}
-
-// The times of each case at each point; 0 stands for an error.
-SavedSweep sweep_of(const std::vector<SweepAxis>& axes, const std::vector<SweepCase>& cases,
-                    const std::vector<SweepTimes>& rows) {
-  SavedSweep sweep{SweepGrid(axes, cases.size()), cases};
-  for (const SweepTimes& times : rows) {
-    sweep.cells.push_back({times.total_us > 0 ? Status::ok : Status::error, times});
-  }
-  return sweep;
-}
-
-TEST(SweepEffects, RankAxesByWeightedTimeWithoutPointsThatFailed) {
-  std::vector<SweepTimes> rows;
-  for (const double us : {0, 8, 2, 0, 4, 1}) rows.insert(rows.end(), 3, {us, us});
-  const SweepFindings findings =
-      analyse_sweep(sweep_of({{"ub.kib", {"96", "192"}}, {"vector.cores", {"0", "1", "2"}}},
-                             {{3}, {1}, {1, true}}, rows),
-                    false);
-  EXPECT_FALSE(findings.points[0].times);
-  EXPECT_EQ(findings.points[1].times->device_us, 32);
-  EXPECT_EQ(findings.fastest_point, 5);
-  ASSERT_EQ(findings.effects.size(), 2);
-  EXPECT_EQ(findings.effects[0].axis, 1);
-  EXPECT_EQ(findings.effects[0].device.best_value, 2);
-  EXPECT_NEAR(findings.effects[0].device.ratio, 4, 1e-9);
-  EXPECT_NEAR(findings.effects[1].device.ratio, 2, 1e-9);
-}
-
-TEST(SweepEffects, AKnobHasNoEffectOnlyIfItMovesNothing) {
-  const auto text = [](const std::vector<SweepCase>& cases, const std::vector<SweepTimes>& rows) {
-    return sweep_text(sweep_of({{"k", {"a", "b"}}}, cases, rows), false);
-  };
-  EXPECT_THAT(text({{}}, {{2, 5}, {2, 5}}), HasSubstr("k: no effect."));
-  EXPECT_THAT(text({{}}, {{2, 10}, {2, 5}}), HasSubstr("k: a takes 2.000x the total time of b."));
-  EXPECT_THAT(text({{}}, {{0, 5}, {0, 10}}), HasSubstr("k: b takes 2.000x the total time of a."));
-  EXPECT_THAT(text({{}}, {{2, 1e5}, {2, 1e5 + 1}}), HasSubstr("b takes 1.0000100x the total"));
-  EXPECT_THAT(text({{}}, {{4, 6}, {2, 9}}),
-              AllOf(HasSubstr("a takes 2.000x the device time of b; b takes 1.500x the total"),
-                    HasSubstr("With the host's costs it is k=a")));
-  EXPECT_THAT(text({{}, {}}, {{1, 1}, {2, 2}, {2, 2}, {1, 1}}), HasSubstr("changes single rows"));
-  EXPECT_THAT(text({{}, {1, true}}, {{1, 1}, {1, 1}, {1, 1}, {9, 9}}),
-              HasSubstr("changes single rows"));
-  EXPECT_THAT(text({{}}, {{0, 0}, {2, 5}}), HasSubstr("too few of its values"));
 }
 
 }  // namespace

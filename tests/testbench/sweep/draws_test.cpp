@@ -1,5 +1,4 @@
 // sweep --draws: its rows, resuming, and the ranges and counts of its summary.
-#include "testbench/studies/sweep/effects.hpp"
 #include "tests/support/program.hpp"
 
 namespace npusim {
@@ -75,22 +74,22 @@ TEST_F(Program, ASweepDrawsTheChipsThatCompareDoesAndNeverAVariedKey) {
   }
 }
 
-TEST(SweepDraws, CountRankingsWithinEachDrawAndLeaveOutOneThatFailed) {
-  SavedSweep sweep{SweepGrid({{"a.x", {"1", "2"}}, {"b.y", {"1", "2"}}}, 1, 4), {{}}};
-  for (const double us : {10, 20, 40,  80,      // nominal: a.x costs 4x, and b.y 2x
-                          20, 40, 60,  120,     // 3x and 2x
-                          20, 10, 30,  15,      // 1.5x, and b.y turns round
-                          10, 10, 50,  50,      // 5x, and a tie
-                          1,  0,  900, 900}) {  // a row fails
-    sweep.cells.push_back({us > 0 ? Status::ok : Status::error, {us, us}});
+TEST_F(Program, OneAtATimeDrawsAVariedKeyAtNoPointButAWalkDrawsAll) {
+  const auto host_us = [&](const std::string& options) {
+    EXPECT_EQ(shell("rm -f h; $N sweep 'int8[8,8].t()' --draws 3 --out h --json " + options), 0);
+    std::vector<double> times;
+    for (const auto& row : rows_of(out_)) times.push_back(row["host_us"]);
+    return times;
+  };
+  const auto alone = host_us("--set host.launch_us=10 --one-at-a-time --vary host.launch_us=110");
+  const auto unset = host_us("--one-at-a-time --vary host.launch_us=110");
+  write("slow.toml", "[host]\nlaunch_us = 110\n");
+  const auto walked = host_us("--towards slow.toml");
+  for (std::size_t row = 2; row < 8; row += 2) {
+    EXPECT_NEAR(alone.at(row + 1) - alone[row], 100, 1e-3);
+    EXPECT_NEAR(unset.at(row + 1) - unset[row], unset[1] - unset[0], 1e-3);
+    EXPECT_GT(std::abs(walked.at(row + 1) - walked[row] - (walked[1] - walked[0])), 1e-3);
   }
-  EXPECT_THAT(sweep_text(sweep, false),
-              AllOf(HasSubstr("a.x matters most (first in 2 of 3 draws)"),
-                    HasSubstr("a.x, then b.y; that holds in 2 of 3 draws"),
-                    HasSubstr("1.500x to 5.000x in device time"),
-                    HasSubstr("0.500x to 2.000x in device time"), HasSubstr("15.00 to 120.00"),
-                    HasSubstr("(first in 1 of 3 draws, and tied for that in 1)"),
-                    HasSubstr("leave out 1 of 4 draws")));
 }
 
 }  // namespace
