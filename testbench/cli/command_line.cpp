@@ -37,7 +37,7 @@ void declare(CLI::App& app, const Option& option, const Command& command) {
   }
   CLI::Option* declared = app.add_option(option.name, CLI::callback_t(), help);
   declared->required((option.required_by & command.id) != 0)->take_all();
-  if (option.name.ends_with("...")) declared->expected(1, -1)->allow_extra_args();
+  if (option.takes_several) declared->expected(1, -1)->allow_extra_args();
   if (!option.value.empty()) {
     declared->option_text(option.implied.empty() ? option.value : "[=" + option.value + "]");
   }

@@ -215,7 +215,7 @@ double draw_x_axis(Canvas& canvas, const Scale& scale, std::string_view title, d
   }
   const double middle =
       (scale(scale.ticks().front().value) + scale(scale.ticks().back().value)) / 2;
-  canvas.text(middle, bottom + 35, title, "middle", faint_ink);
+  canvas.text(middle, bottom + 35, shortened(title, width / 2), "middle", faint_ink);
   return bottom + 48;
 }
 

@@ -128,6 +128,10 @@ void draw_captions(svg::Canvas& canvas, const XyChart& chart, const svg::Scale& 
         if (left < plot_left || place.right > svg::width || std::ranges::any_of(taken, covers))
           continue;
         taken.push_back(place);
+        // A line through the text would hide a minus sign.
+        canvas.raw(R"(<g opacity="0.8">)");
+        canvas.box(left - 1, place.baseline - height + 2, length + 2, height, "#fff");
+        canvas.raw("</g>");
         return canvas.text(before ? place.right : left, place.baseline, caption,
                            before ? "end" : "start");
       }

@@ -174,6 +174,7 @@ std::vector<Option> options_of(CommandSet command) {
     if constexpr (requires { name_of(*member); }) {
       option.value = listed(names_of<typename T::value_type>(), "|");
     }
+    option.takes_several = std::is_same_v<T, InputNames>;
     option.help = fmt::format(
         fmt::runtime(option.help), fmt::arg("planners", listed(planners, ", ")),
         fmt::arg("default_planner", Conditions().planner),

@@ -39,6 +39,7 @@ struct Option {
   CommandSet required_by = 0;
   // If not empty, the value must be joined by "=", and the option alone stands for this value.
   std::string implied;
+  bool takes_several = false;  // of a positional
 };
 
 // A member's type says how its words are read, and whether shared_paths.cpp guards it as a file.
@@ -65,7 +66,7 @@ struct Percentage {
   X(InputName, workload, "WORKLOAD", run | plan | explain | compare, "",                          \
     "A file of cases or a torch.profiler trace, - for standard input, a built-in workload, or a " \
     "view such as 'float16[8,384,12,64].permute(0,2,1,3)'", run | plan | compare)                 \
-  X(InputNames, workloads, "WORKLOAD...", sweep, "", "Files of cases, traces, built-in "          \
+  X(InputNames, workloads, "WORKLOAD", sweep, "", "Files of cases, traces, built-in "             \
     "workloads or views, as for run. Each is a model, or holds several", sweep)                   \
   X(InputName, other, "OTHER", explain, "", "A second workload, shown beside the first")          \
   X(InputName, old_rows, "OLD", diff, "", "What `run --json` printed before", diff)               \

@@ -10,7 +10,6 @@
 #include "base/error.hpp"
 #include "base/parse_number.hpp"
 #include "base/text.hpp"
-#include "testbench/report/contest.hpp"
 #include "testbench/studies/sweep/walk.hpp"
 
 namespace npusim {
@@ -105,8 +104,7 @@ std::vector<std::size_t> pareto_front(const std::vector<double>& costs,
   std::ranges::stable_sort(order, {}, [&](std::size_t i) { return std::pair(costs[i], times[i]); });
   std::vector<std::size_t> front;
   for (const std::size_t entrant : order) {
-    if (front.empty() || clearly_less(times[entrant], times[front.back()]))
-      front.push_back(entrant);
+    if (front.empty() || times[entrant] < times[front.back()]) front.push_back(entrant);
   }
   return front;
 }

@@ -26,8 +26,8 @@ ValueCost parse_cost(std::string_view key, std::string_view item);
 std::vector<std::optional<double>> point_costs(const SweepGrid& grid, std::size_t base,
                                                const std::vector<ValueCost>& costs, bool whole);
 
-// Of entrants with these costs and times, those that are clearly faster than all that cost no more,
-// the cheapest first.
+// Of entrants with these costs and times, those that are faster than all that cost no more, the
+// cheapest first. Even a tie counts, since a small gain that costs little may be the best buy.
 std::vector<std::size_t> pareto_front(const std::vector<double>& costs,
                                       const std::vector<double>& times);
 

@@ -52,10 +52,11 @@ RowLimits read_limits(const nlohmann::json& fields, const ResultRow& row) {
   }
   RowLimits limits;
   for (const KernelRow& kernel : row.kernels) {
-    if (kernel.role == Role::copy) ++limits.copy_kernels[kernel.op];
+    const bool copies = kernel.role.value_or(Role::copy) == Role::copy;
+    if (copies) ++limits.copy_kernels[kernel.op];
     if (kernel.us == 0) continue;
     limits.all_us[condition_text(kernel.bound)] += kernel.us;
-    if (kernel.role == Role::copy) limits.copy_us[condition_text(kernel.bound)] += kernel.us;
+    if (copies) limits.copy_us[condition_text(kernel.bound)] += kernel.us;
   }
   if (limits.all_us.empty() && !row.kernels.empty()) {
     limits.all_us[lone_bound(row)] = row.device_us;

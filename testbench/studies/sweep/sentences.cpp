@@ -177,7 +177,8 @@ void add_idle_changes(Sentences& sentences, const SweepFindings& findings) {
   std::vector<std::string> idle;
   const Points points = findings.single_changes(findings.lead());
   for (const std::size_t point : points) {
-    if (!findings.rows_differ(point, findings.origin_of(point)))
+    const std::size_t origin = findings.origin_of(point);
+    if (findings.total(origin) && !findings.rows_differ(point, origin))
       idle.push_back(findings.name(point));
   }
   if (idle.empty()) return;
@@ -315,14 +316,16 @@ void add_best_buy(Sentences& sentences, const SweepFindings& findings,
   std::optional<std::pair<double, std::size_t>> best;
   for (const std::size_t point : findings.single_changes(lead)) {
     const std::optional<SweepGain> each = findings.gain_per_cost(point, lead);
-    if (each && costs.at(point) > costs.at(findings.origin_of(point)) &&
-        findings.own_gain(point, lead)->sign() == GainSign::faster) {
+    if (each && costs.at(point) > costs.at(findings.origin_of(point)) && each->nominal > 0) {
       best = std::max(best, std::optional(std::pair(each->nominal, point)));
     }
   }
   if (!best) return;
   say(sentences, "For its cost, {} gains most: {} of {} for each {}.", findings.name(best->second),
       gain_size_text(best->first), findings.noun(lead), findings.cost_unit());
+  const SweepGain gain = *findings.own_gain(best->second, lead);
+  if (gain.sign() != GainSign::tie) return;
+  say(sentences, "But its gain, {}, is within a tie.", gain_with_range(gain));
 }
 
 void add_costs(Sentences& sentences, const SweepFindings& findings) {

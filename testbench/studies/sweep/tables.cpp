@@ -43,6 +43,7 @@ void add_limits(Table& table, const std::optional<ChangeReason>& reason) {
 }
 
 std::string saved_title(const SweepFindings& findings, Measure measure) {
+  if (measure == Measure::total) return "Total time saved";
   return "Time saved in " + (measure == Measure::copies ? "the copies" : findings.noun(measure));
 }
 
@@ -161,7 +162,7 @@ Table models_table(const SweepFindings& findings) {
 Table costs_table(const SweepFindings& findings) {
   const Measure lead = findings.lead();
   Table table(saved_title(findings, lead) + ", for its cost",
-              "A point on the Pareto front is clearly faster than all that cost no more. A "
+              "A point on the Pareto front is faster than all that cost no more. A "
               "negative cost is a saving, and its gain is for each unit saved.");
   table.compact = true;
   for (const CostedPoint& it : findings.costed(lead)) {

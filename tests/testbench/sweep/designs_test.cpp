@@ -185,6 +185,14 @@ TEST_F(SweepDesigns, AWalkEndsAtTheOtherChip) {
   EXPECT_EQ(swept[2]["l2.mib"], 96);
 }
 
+TEST_F(SweepDesigns, AStepIsNotComparedWithOneThatHasNoRow) {
+  ASSERT_EQ(
+      shell("$N sweep heads.jsonl --towards 910b4 --shard 0/2 --out r --html p && $N report r"), 0);
+  EXPECT_THAT(out_, AllOf(HasSubstr("as far as step 4 (l2)"), HasSubstr("no row yet"),
+                          Not(HasSubstr("Alike"))));
+  EXPECT_THAT(folder_.read("p"), HasSubstr("steps 1 to 2"));
+}
+
 TEST(ChipWalks, JoinAStepThatIsInvalidAloneToTheNext) {
   Chip from = load_chip("910b2");
   Chip to = from;

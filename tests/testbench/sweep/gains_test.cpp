@@ -165,9 +165,17 @@ TEST(SweepCosts, GiveTheGainForEachUnitAndTheFront) {
       .cost_unit = "mm2"};
   EXPECT_THAT(sweep_text(sweep, options),
               AllOf(HasSubstr("k=2 gains most: 10.0% of the copies' time for each mm2"),
-                    HasSubstr("from the cheapest: k=1, the base, k=2 and k=4."),
+                    HasSubstr("from the cheapest: k=1, the base, k=2, k=4 and k=5."),
                     ContainsRegex("k=1 +-2 +-10.0% +-5.0% +yes"),
                     HasSubstr("leaves out k=6, for lack of a cost")));
+}
+
+TEST(SweepCosts, ASmallGainCanBeTheBestBuy) {
+  const SavedSweep sweep =
+      sweep_with(alone({{"k", {"1", "2"}, "0"}}, 1), {only_model}, copies_taking({100, 99.7, 98}));
+  EXPECT_THAT(sweep_text(sweep, {.costs = {{"k", "1", 0.1}, {"k", "2", 10}}}),
+              HasSubstr("k=1 gains most: 3.0% of the copies' time for each unit.\n"
+                        "But its gain, +0.30%, is within a tie."));
 }
 
 TEST(SweepWalks, GiveEachStepsOwnGainAndTheRunningOne) {
