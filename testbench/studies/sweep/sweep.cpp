@@ -10,6 +10,7 @@
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/studies/saved/result_row.hpp"
+#include "testbench/studies/saved/saved_file.hpp"
 #include "testbench/studies/sweep/base_chip.hpp"
 #include "testbench/studies/sweep/coupling.hpp"
 #include "testbench/studies/sweep/identity.hpp"
