@@ -169,7 +169,7 @@ std::string to_svg(const GainMap& map) {
   std::vector<std::vector<std::string>> headings;
   std::size_t tallest = 0;
   for (const std::string& column : map.columns)
-    tallest = std::max(tallest, headings.emplace_back(heading_lines(column, step - 2)).size());
+    tallest = std::max(tallest, headings.emplace_back(heading_lines(column, 0.88 * step)).size());
   y += text_pitch * tallest;
   for (std::size_t column = 0; column < headings.size(); ++column) {
     double line_y = y - text_pitch * headings[column].size();

@@ -321,8 +321,9 @@ void add_best_buy(Sentences& sentences, const SweepFindings& findings,
     }
   }
   if (!best) return;
-  say(sentences, "For its cost, {} gains most: {} of {} for each {}.", findings.name(best->second),
-      gain_size_text(best->first), findings.noun(lead), findings.cost_unit());
+  say(sentences, "Of the changes that cost something, {} pays best: {} of {} for each {}.",
+      findings.name(best->second), gain_size_text(best->first), findings.noun(lead),
+      findings.cost_unit());
   const SweepGain gain = *findings.own_gain(best->second, lead);
   if (gain.sign() != GainSign::tie) return;
   say(sentences, "But its gain, {}, is within a tie.", gain_with_range(gain));

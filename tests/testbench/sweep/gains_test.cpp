@@ -164,7 +164,7 @@ TEST(SweepCosts, GiveTheGainForEachUnitAndTheFront) {
       .costs = {{"k", "1", -2}, {"k", "2", 1}, {"k", "3", 2}, {"k", "4", 6}, {"k", "5", 9}},
       .cost_unit = "mm2"};
   EXPECT_THAT(sweep_text(sweep, options),
-              AllOf(HasSubstr("k=2 gains most: 10.0% of the copies' time for each mm2"),
+              AllOf(HasSubstr("k=2 pays best: 10.0% of the copies' time for each mm2"),
                     HasSubstr("from the cheapest: k=1, the base, k=2, k=4 and k=5."),
                     ContainsRegex("k=1 +-2 +-10.0% +-5.0% +yes"),
                     HasSubstr("leaves out k=6, for lack of a cost")));
@@ -174,7 +174,7 @@ TEST(SweepCosts, ASmallGainCanBeTheBestBuy) {
   const SavedSweep sweep =
       sweep_with(alone({{"k", {"1", "2"}, "0"}}, 1), {only_model}, copies_taking({100, 99.7, 98}));
   EXPECT_THAT(sweep_text(sweep, {.costs = {{"k", "1", 0.1}, {"k", "2", 10}}}),
-              HasSubstr("k=1 gains most: 3.0% of the copies' time for each unit.\n"
+              HasSubstr("k=1 pays best: 3.0% of the copies' time for each unit.\n"
                         "But its gain, +0.30%, is within a tie."));
 }
 
