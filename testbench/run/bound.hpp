@@ -45,7 +45,7 @@ constexpr std::string_view name_of(Bound value) {
     case Bound::mte1: return "MTE1";
     case Bound::cube: return "CUBE";
     case Bound::fix: return "FIXP";
-    case Bound::in_flight: return "in flight";
+    case Bound::in_flight: return "requests in flight";
   }
   return "";
 }

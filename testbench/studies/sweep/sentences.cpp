@@ -100,7 +100,9 @@ void add_reason(Sentences& sentences, const SweepFindings& findings, std::size_t
       last.empty()    ? ""
       : first == last ? fmt::format("; the main limit is still {}", last)
                       : fmt::format("; the main limit moves from {} to {}", first, last),
-      reason->kernels_change() ? ", and the copies' kernels change" : "");
+      reason->kernels_change()
+          ? ". The copies run other kernels too, whose own design may be part of the gain"
+          : "");
 }
 
 void add_host_effect(Sentences& sentences, const SweepFindings& findings, std::size_t point) {

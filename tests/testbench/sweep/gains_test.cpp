@@ -138,12 +138,12 @@ TEST(SweepReasons, WeighBoundsByTimeAndEachModelAlike) {
   sweep.details[0].limits = {.copy_us = {{"HBM", 600}, {"L2", 400}}, .copy_kernels = {{"A", 2}}};
   sweep.details[1].limits = {.copy_us = {{"L2", 10}}, .copy_kernels = {{"A", 1}}};
   sweep.details[2] = sweep.details[0];
-  sweep.details[3].limits = {.copy_us = {{"in flight", 18}}, .copy_kernels = {{"B", 1}}};
+  sweep.details[3].limits = {.copy_us = {{"requests in flight", 18}}, .copy_kernels = {{"B", 1}}};
   const ChangeReason reason = *reason_for(SweepGains(sweep, false), 1, Measure::copies);
   EXPECT_EQ(reason.limit_before.bound, "L2");
   EXPECT_NEAR(reason.limit_before.before, (0.4 + 1) / 2, 1e-12);
-  EXPECT_EQ(reason.limit_after.bound, "in flight");
-  EXPECT_EQ(reason.changed_most.bound, "in flight");
+  EXPECT_EQ(reason.limit_after.bound, "requests in flight");
+  EXPECT_EQ(reason.changed_most.bound, "requests in flight");
   EXPECT_NEAR(reason.changed_most.after, 1.8 / 2, 1e-12);
   EXPECT_EQ(reason.fewer_kernel, "A");
   EXPECT_EQ(reason.more_kernel, "B");
