@@ -51,6 +51,8 @@ struct CoreCounters {
   std::int64_t fetched_code_bytes = 0;
   std::array<PipeCounters, isa::pipe_count> pipes{};
 
+  // Threads are the vector pipe's only moves.
+  bool ran_threads() const { return pipes[isa::index_of(isa::Pipe::vector)].paced > 0; }
   Cycles scalar_stall(Stall cause) const {
     return pipes[isa::index_of(isa::Pipe::scalar)].stalled_by[index_of(cause)];
   }
@@ -109,8 +111,10 @@ struct TaskRecord {
   // Summed over the chunks of requests: their round trips, and what HBM's queues added to those.
   Cycles round_trip_cycles = 0;
   Cycles hbm_queue_cycles = 0;
-  // Summed over the cores, like the next: each pipe's waits for room among its requests in flight.
+  // Summed over the cores, like the next two: each pipe's waits for room among its requests in
+  // flight.
   std::array<Cycles, isa::pipe_count> window_waits{};
+  Cycles nddma_cycles = 0;  // in which that engine laid runs into the buffer
   Cycles bank_conflict_cycles = 0;
 
   Cycles duration() const { return end - start; }

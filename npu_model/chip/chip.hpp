@@ -1,6 +1,7 @@
 // A chip: the value of every parameter that parameters.def declares.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <string>
@@ -33,6 +34,7 @@ struct Chip {
   std::int64_t usable_ub_bytes() const { return ub_kib * kib - ub_reserved_bytes; }
   // The least that goes to or from HBM.
   std::int64_t fill_bytes() const { return l2_sectored ? l2_sector_bytes : l2_line_bytes; }
+  std::int64_t simt_cache_bytes() const { return std::min(simt_cache_kib, ub_kib / 2) * kib; }
   double nddma_bytes_per_cycle() const {
     return nddma_port_share * static_cast<double>(dma_load_bytes_per_cycle);
   }

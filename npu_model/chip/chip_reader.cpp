@@ -197,10 +197,8 @@ void warn_once(const std::string& warning) {
 // The preset of the chip's family from which it differs in the fewest parameters.
 std::string nearest_preset(const Chip& chip) {
   const auto distance = [&](const Chip& preset) {
-    const auto differs = [&](const Parameter& it) { return it.get(chip) != it.get(preset); };
-    return std::tuple(preset.family != chip.family,
-                      std::ranges::count_if(chip_parameters(), differs), preset.name != chip.name,
-                      preset.name != default_chip_name);
+    return std::tuple(preset.family != chip.family, count_differences(chip, preset),
+                      preset.name != chip.name, preset.name != default_chip_name);
   };
   return std::ranges::min(distinct_presets(), {}, distance).name;
 }

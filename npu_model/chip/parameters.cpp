@@ -188,6 +188,14 @@ void validate_chip(const Chip& chip) {
   }
 }
 
+int count_differences(const Chip& a, const Chip& b) {
+  int count = 0;
+#define NPUSIM_PARAMETER(type, member, ...) count += a.member != b.member ? 1 : 0;
+#include "npu_model/chip/parameters.def"
+#undef NPUSIM_PARAMETER
+  return count;
+}
+
 std::string parameter_hash(const Chip& chip) {
   std::uint32_t hash = 2166136261U;  // FNV-1a
   const auto add = [&](std::string_view key, auto value) {

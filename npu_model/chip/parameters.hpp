@@ -51,6 +51,9 @@ void apply_settings(Chip& chip, const std::vector<std::string>& settings);
 // Throws, naming the parameter at fault, unless the model can run this chip.
 void validate_chip(const Chip& chip);
 
+// In how many parameters the two differ.
+int count_differences(const Chip& a, const Chip& b);
+
 // Eight hexadecimal digits that depend on every parameter's value and on any draw, and nothing
 // else.
 std::string parameter_hash(const Chip& chip);

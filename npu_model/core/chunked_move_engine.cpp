@@ -96,7 +96,11 @@ void ChunkedMoveEngine::on_wake() {
     port_free_ += std::max(beats, environment_.chip.dma_request_cycles);
     data_beats += beats;
   }
-  if (on_nd_engine_) port_free_ = std::max(port_free_, start + nd_cycles());
+  if (on_nd_engine_) {
+    const Cycles laying = nd_cycles();
+    move_.task->nddma_cycles += laying;
+    port_free_ = std::max(port_free_, start + laying);
+  }
   const Sent chunk{.requests = std::ssize(requests),
                    .answer_beats = setup_.stores() ? std::ssize(requests) : data_beats,
                    .last_start = last_start - start,

@@ -35,7 +35,7 @@ void ThreadEngine::submit(const Move& move, Cycles earliest) {
   group_threads_ = std::gcd(copy_->threads / warp_threads, group_warps) * warp_threads;
   most_groups_ = copy_->threads / group_threads_;
   issue_free_ = earliest;
-  cached_.assign(chip_.simt_cache_kib * kib / sector_bytes_, 0);
+  cached_.assign(chip_.simt_cache_bytes() / sector_bytes_, 0);
   wake_at(earliest);
 }
 
@@ -110,7 +110,7 @@ Cycles ThreadEngine::add_warp(std::int64_t threads, Group& group) {
 // The schedulers, the cache and the port work side by side, and the slowest sets the pace.
 void ThreadEngine::load_next_group() {
   Group& group = groups_.emplace_back();
-  const std::int64_t threads = std::min(group_threads_, elements_left_);
+  const std::int64_t threads = group.threads = std::min(group_threads_, elements_left_);
   elements_left_ -= threads;
   loads_.clear();
   Cycles look_ups = 0;
@@ -131,6 +131,9 @@ void ThreadEngine::store_oldest_group() {
   store_port_free_ = now() + port_cycles(group.stores, chip_.dma_store_bytes_per_cycle);
   group.issued = store_port_free_;
   send_for(group, RequestKind::store, group.stores);
+  // L2 has counted the gaps within each request too, which are not written.
+  for (const MemoryRequest& request : group.stores) move_.task->writes.bytes -= request.bytes;
+  move_.task->writes.bytes += group.threads * copy_->element_bytes;
 }
 
 void ThreadEngine::send_for(Group& group, RequestKind kind,

@@ -20,6 +20,7 @@ class ThreadEngine final : public MoveEngine {
  private:
   // The warps whose requests leave together.
   struct Group {
+    std::int64_t threads = 0;
     std::vector<MemoryRequest> stores;
     // Both are of its loads, and later of its stores.
     Cycles issued = 0;  // the last has left

@@ -105,7 +105,7 @@ std::string series_markup(const XyChart& chart, const ChartSeries& series,
   return markup;
 }
 
-// Each takes the first corner of its point where it covers no earlier one.
+// Each takes the nearest place that covers no point and no earlier one, and a line joins the two.
 void draw_captions(svg::Canvas& canvas, const XyChart& chart, const svg::Scale& x,
                    const svg::Scale& y) {
   constexpr double height = 13;
@@ -113,13 +113,18 @@ void draw_captions(svg::Canvas& canvas, const XyChart& chart, const svg::Scale& 
     double left, right, baseline;
   };
   std::vector<Taken> taken;
+  const auto keep_clear = [&](const ChartPoint& point) {
+    if (can_show(chart, point)) taken.push_back({x(point.x) - 7, x(point.x) + 7, y(point.y) + 4});
+  };
+  if (chart.reference) keep_clear(*chart.reference);
+  for (const ChartSeries& series : chart.series) std::ranges::for_each(series.points, keep_clear);
   const auto draw = [&](const ChartPoint& point) {
     if (point.caption.empty() || !can_show(chart, point)) return;
     const std::string caption = svg::shortened(point.caption, svg::width / 2.5);
     const double length = svg::text_width(caption);
-    for (const bool before : {false, true}) {
-      for (const double rise : {9.0, -17.0}) {
-        const double left = x(point.x) + (before ? -9 - length : 9);
+    for (const double rise : {10.0, -18.0, 24.0, -32.0, 38.0, -46.0}) {
+      for (const bool before : {false, true}) {
+        const double left = x(point.x) + (before ? -12 - length : 12);
         const Taken place{left, left + length, y(point.y) - rise};
         const auto covers = [&](const Taken& other) {
           return place.left < other.right && other.left < place.right &&
@@ -128,6 +133,8 @@ void draw_captions(svg::Canvas& canvas, const XyChart& chart, const svg::Scale& 
         if (left < plot_left || place.right > svg::width || std::ranges::any_of(taken, covers))
           continue;
         taken.push_back(place);
+        canvas.line(x(point.x), y(point.y), before ? place.right : left, place.baseline - 4,
+                    svg::faint_ink);
         // A line through the text would hide a minus sign.
         canvas.raw(R"(<g opacity="0.8">)");
         canvas.box(left - 1, place.baseline - height + 2, length + 2, height, "#fff");

@@ -23,11 +23,6 @@ isa::Pipe pipe_of(Bound resource) {
   return *std::ranges::find(isa::all_pipes, name_of(resource), isa::pipe_name);
 }
 
-// Threads are the vector pipe's only moves.
-bool runs_threads(const CoreCounters& core) {
-  return core.pipes[isa::index_of(isa::Pipe::vector)].paced > 0;
-}
-
 bool is_move_pipe(Bound resource) {
   return resource == Bound::mte2 || resource == Bound::mte3 || resource == Bound::fix;
 }
@@ -45,7 +40,7 @@ double hbm_wait_cycles(const TaskRecord& record) {
   for (const CoreCounters& core : record.cores) {
     const auto busy = [&](isa::Pipe pipe) { return core.pipes[isa::index_of(pipe)].busy; };
     moving = std::max(moving, busy(isa::Pipe::mte2) + busy(isa::Pipe::mte3) + busy(isa::Pipe::fix) +
-                                  (runs_threads(core) ? busy(isa::Pipe::vector) : 0));
+                                  (core.ran_threads() ? busy(isa::Pipe::vector) : 0));
   }
   return static_cast<double>(moving) * static_cast<double>(record.hbm_queue_cycles) /
          static_cast<double>(record.round_trip_cycles);
@@ -101,9 +96,9 @@ std::vector<ResourceUse> resource_use(const TaskRecord& record) {
   double start_up = 0;
   for (const ResourceUse& use : uses) start_up += is_start_up(use.resource) ? use.share : 0;
   const auto memory = std::ranges::find_if(uses, is_memory, &ResourceUse::resource);
-  const bool waits =
-      is_move_pipe(uses[0].resource) ||
-      (uses[0].resource == Bound::vector && std::ranges::any_of(record.cores, runs_threads));
+  const bool waits = is_move_pipe(uses[0].resource) ||
+                     (uses[0].resource == Bound::vector &&
+                      std::ranges::any_of(record.cores, &CoreCounters::ran_threads));
   const double enough = (waits ? saturated_share : 1) * uses[0].share;
   // Very many moves keep a pipe busy however fast memory is.
   auto limit = waits && memory->share >= std::max(enough, share(paced)) ? memory : uses.begin();

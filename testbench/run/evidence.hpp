@@ -12,9 +12,8 @@ namespace npusim {
 // From the strongest to the weakest.
 enum class Evidence : std::uint8_t {
   // The chip is a measured preset, near its own clock; the kernel has at least three measurements
-  // on its
-  // family, some with this tiling key; the output is within twice the range of their sizes; and the
-  // launch is eager.
+  // on its family, some with this tiling key; the output is within twice the range of their sizes;
+  // and the launch is eager.
   calibrated,
   extrapolated,  // the code that ran has measurements, but one of those conditions fails
   unmeasured,    // it has none on any chip

@@ -130,6 +130,7 @@ TEST_F(Features950, ThreadsPayForEachAxisOrForEachSectorThatTheyMeet) {
   EXPECT_NEAR(busy(sparse), 65536 * 2, 400);
   EXPECT_EQ(run(sparse).reads.requests, 65536);
   EXPECT_EQ(run(sparse).writes.requests, 2048);
+  EXPECT_EQ(run(by_threads({{1, 2, 4096}})).writes.bytes, 4096 * 4);
   // Eight columns share the sectors of 32 rows, which the cache keeps.
   EXPECT_LT(run(by_threads({{1024, 1, 32}, {1, 32, 8}})).reads.requests, 2 * 32);
 }

@@ -30,6 +30,14 @@ class Explain : public ::testing::Test {
   Runner runner;
 };
 
+TEST_F(Explain, BlamesNddmaAndThreadsForTheirOwnPace) {
+  const Explanation by_nddma = explain("int8[300000,6][:,:2]", {"dma.max_dims=5"});
+  EXPECT_THAT(limit_sentence(by_nddma), HasSubstr("N-dimensional engine"));
+  const Explanation by_threads = explain("float32[300,301].t()", {"simt.threads=2048"});
+  EXPECT_THAT(limit_sentence(by_threads),
+              AllOf(HasSubstr("its threads"), Not(HasSubstr("too few"))));
+}
+
 TEST_F(Explain, BlamesWastedLinesAndAFasterHbmBearsThatOut) {
   const std::vector<std::string> slow_hbm{"hbm.gb_per_s=20"};
   const std::vector sides{explain("float16[64,4096][:, :2048]", slow_hbm),

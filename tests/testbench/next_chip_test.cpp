@@ -95,6 +95,8 @@ TEST_F(NextChip, AFeatureBringsItsModesToAnyChipAndItsLackTakesThemAway) {
             timed(shuffled, "910b2").strategy);
   EXPECT_EQ(timed("float8_e4m3fn[301,77].t()", "950pr").unit, Unit::vector);
   EXPECT_EQ(timed("float8_e4m3fn[301,77].t()", "910b2").unit, Unit::ai_cpu);
+  const std::string far_apart = R"({"view": "uint8[2,3]", "dst": "uint8[2,3000000000][:,:6:2]"})";
+  EXPECT_EQ(timed(far_apart, "950pr").strategy, "rows");
   EXPECT_EQ(timed(framed, "950pr").unit, Unit::vector);
   EXPECT_EQ(timed(framed, "950pr", {"simt.threads=0"}).unit, Unit::ai_cpu);
 }
@@ -114,6 +116,11 @@ TEST_F(NextChip, TunedAvoidsTheVendorsSlowModeAndFusedUsesTheNewUnits) {
   };
   EXPECT_EQ(fused("float32[64,4000][:,::100]"), "threads");
   EXPECT_EQ(fused("bfloat16[8,512,32,32].permute(0,2,1,3)"), "nd-load");
+}
+
+TEST_F(NextChip, ASmallCopyLeavesNoCoreASecondTile) {
+  const double even = timed("int8[999424,6][:,:2]", "950pr").us;
+  EXPECT_NEAR(timed("int8[1000000,6][:,:2]", "950pr").us, even, 0.05 * even);
 }
 
 TEST_F(NextChip, OnlyMeasuredBinsCountAsCalibrated) {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "kernels/fused/fused_copy/added_resources.hpp"
+#include "kernels/fused/fused_copy/usual_resources.hpp"
 #include "kernels/lib/op_shapes.hpp"
 #include "kernels/lib/strided/copy_program.hpp"
 #include "kernels/lib/strided/copy_tiling.hpp"
@@ -97,10 +97,10 @@ CopyPlan plan_steadily(const CopyJob& job, const TilingRequest& request) {
   constexpr double convincing_gain = 1.25;
   const Chip& chip = request.chip;
   const CopyPlan own = plan_by_rules(job, request);
-  const std::optional<Chip> leaner = without_added_resources(chip);
-  if (!leaner || own.tiles == 0) return own;
+  const std::optional<Chip> preset_like = with_usual_resources(chip);
+  if (!preset_like || own.tiles == 0) return own;
   const CopyPlan usual =
-      plan_by_rules(job, {request.op, request.dtype, *leaner, request.cores, request.mode});
+      plan_by_rules(job, {request.op, request.dtype, *preset_like, request.cores, request.mode});
   return estimate_copy(chip, own).cycles * convincing_gain < estimate_copy(chip, usual).cycles
              ? own
              : usual;

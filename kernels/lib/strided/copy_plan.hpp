@@ -103,6 +103,11 @@ struct CopyPlan {
   std::span<CopyAxis> axes() { return {all_axes.data(), rank}; }
   std::span<const CopyAxis> axes() const { return {all_axes.data(), rank}; }
   std::int64_t inner_bytes() const { return all_axes[0].split.size; }
+  std::int64_t count_tiles() const {
+    std::int64_t count = 1;
+    for (const CopyAxis& axis : axes()) count *= axis.split.pieces();
+    return count;
+  }
   std::int64_t tiles_per_step() const { return interleaves(strategy) ? interleaved_tiles : 1; }
   Batching batching() const {
     return strategy == Strategy::nd_load ? Batching::by_nddma : Batching::any;

@@ -81,7 +81,7 @@ WarpDemand warp_demand(const Chip& chip, const CopyPlan& plan) {
   const Box elements = elements_of(plan);
   const double look_ups = sectors_per_warp(elements, warp_threads, chip);
   // A sector is used again only among as many elements as the cache has the sectors of.
-  const double capacity = real(chip.simt_cache_kib * kib) / real(chip.l2_sector_bytes);
+  const double capacity = real(chip.simt_cache_bytes()) / real(chip.l2_sector_bytes);
   double misses = look_ups;
   for (std::int64_t count = 2 * warp_threads; count <= 2 * elements.bursts() / plan.blocks;
        count *= 2) {

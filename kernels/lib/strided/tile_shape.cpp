@@ -36,7 +36,7 @@ class TileShaper {
     const std::int64_t tiles = steps * plan_.tiles_per_step();
     if (!grow(std::max(ceil_div(bytes, tiles), 2 * block_bytes))) return false;
     balance(tiles);
-    plan_.tiles = tile_count();
+    plan_.tiles = plan_.count_tiles();
     if (!plan_.rules.unaligned) keep_bursts_whole();
     if (plan_.patches && plan_.strategy == Strategy::patch) return false;
     plan_.blocks = static_cast<std::int32_t>(
@@ -46,12 +46,6 @@ class TileShaper {
   }
 
  private:
-  std::int64_t tile_count() const {
-    std::int64_t count = 1;
-    for (const CopyAxis& axis : plan_.axes()) count *= axis.split.pieces();
-    return count;
-  }
-
   // Keeps the new extent only if the tile still fits.
   bool resize(std::size_t k, std::int64_t extent) {
     Split& split = plan_.all_axes[k].split;
@@ -152,7 +146,7 @@ class TileShaper {
   // pieces of the others.
   void balance(std::int64_t tiles) {
     if (last_) {
-      const std::int64_t others = tile_count() / plan_.all_axes[*last_].split.pieces();
+      const std::int64_t others = plan_.count_tiles() / plan_.all_axes[*last_].split.pieces();
       const std::int64_t pieces = std::max<std::int64_t>(tiles / others, 1);
       if (pieces < plan_.all_axes[*last_].split.pieces()) split_into(*last_, pieces);
     }

@@ -1,7 +1,5 @@
 #include "kernels/lib/strided/tiler_950.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -86,13 +84,17 @@ Tiler950::Outcome Tiler950::in_tiles(Mode950 mode, Strategy strategy, TileForm f
   if (!layout.applies()) return std::nullopt;
   const std::int64_t room =
       std::min(buffer_bytes(), max_step_bytes) / buffers / (reorders_in_buffer(strategy) ? 2 : 1);
-  const std::int64_t share = std::max(ceil_div(bytes_, request_.cores), least_tile_bytes);
+  // Extents are rounded down, so a core's share must grow until no core needs a second tile.
+  std::int64_t bytes = std::max(ceil_div(bytes_, request_.cores), least_tile_bytes);
+  for (; bytes < room; bytes += bytes / 32) {
+    cut_tile(plan, layout, form, bytes);
+    if (plan.count_tiles() <= request_.cores) break;
+  }
   // Padding, gaps and a table of offsets take their room from the tile.
-  for (std::int64_t bytes = std::min(room, share); bytes >= block_bytes; bytes -= bytes / 8) {
+  for (bytes = std::min(bytes, room); bytes >= block_bytes; bytes -= bytes / 8) {
     cut_tile(plan, layout, form, bytes);
     if (!layout.lay_out()) continue;
-    plan.tiles = 1;
-    for (const CopyAxis& axis : plan.axes()) plan.tiles *= axis.split.pieces();
+    plan.tiles = plan.count_tiles();
     plan.blocks = static_cast<std::int32_t>(std::min(plan.tiles, request_.cores));
     return Tiled950{mode, plan};
   }
@@ -132,12 +134,6 @@ Tiling tiling_of(const Tiled950& tiled, const TilingRequest& request) {
   Tiling tiling = tiling_of({&tiled.plan, 1}, request);
   tiling.key = tiled.mode.key;
   tiling.strategy = tiled.mode.name;
-  if (tiled.plan.strategy == Strategy::nd_load &&
-      tiled.plan.inner_bytes() < request.chip.nddma_least_run_bytes) {
-    tiling.remark = fmt::format("its N-dimensional loads take as long for each run of {} as for {}",
-                                format_bytes(tiled.plan.inner_bytes()),
-                                format_bytes(request.chip.nddma_least_run_bytes));
-  }
   return tiling;
 }
 

@@ -97,7 +97,7 @@ std::string reference_table(std::string_view title, std::span<const Meaning> mea
 std::int64_t KernelRun::working_cores() const {
   return std::ranges::count_if(record().cores, [](const CoreCounters& core) {
     const auto busy = [&](isa::Pipe pipe) { return core.pipes[isa::index_of(pipe)].busy > 0; };
-    return busy(isa::Pipe::mte3) || busy(isa::Pipe::fix);
+    return busy(isa::Pipe::mte3) || busy(isa::Pipe::fix) || core.ran_threads();
   });
 }
 

@@ -60,6 +60,13 @@ std::string move_reason(const KernelRun& run, isa::Pipe pipe) {
   }
   const std::int64_t burst_bytes = traffic.bytes / std::max<std::int64_t>(traffic.bursts, 1);
   const std::int64_t cores = std::ssize(run.record().cores);
+  if (loads && 2 * run.record().nddma_cycles >= busiest.busy * cores) {
+    return fmt::format(
+        "its N-dimensional engine lays runs into the buffer for {:.2f} us a core, and counts each "
+        "as at least {}",
+        run.chip.to_us(run.record().nddma_cycles / cores),
+        format_bytes(run.chip.nddma_least_run_bytes));
+  }
   const std::int64_t requests = ceil_div(traffic.requests, cores);
   if (requests <= run.chip.dma_outstanding_requests) {
     return fmt::format("each core {} only {}, so it mostly waits out the latency of memory", verb,
@@ -87,8 +94,7 @@ std::string window_reason(const KernelRun& run) {
 }
 
 std::string vector_reason(const KernelRun& run) {
-  // No other kernel reads memory without MTE2.
-  if (run.record().reads.bytes > 0 && run.busy_percent(isa::Pipe::mte2) == 0) {
+  if (std::ranges::any_of(run.record().cores, &CoreCounters::ran_threads)) {
     return "its threads each find, load and store one element at a time";
   }
   std::string reason = "it works through every element in the unified buffer";

@@ -56,6 +56,14 @@ StatedCosts stated_costs(const SweepGrid& grid, const std::vector<ValueCost>& co
       fail("--cost gives {}{}{} two costs", given.key, given.value.empty() ? "" : "=", given.value);
     }
   }
+  std::vector<std::string> lacking;
+  for (std::size_t step = 0; whole && grid.walks() && step < grid.axes().size(); ++step) {
+    if (!stated.contains({step, 0})) lacking.push_back(step_name(grid.axes()[step]));
+  }
+  if (!lacking.empty()) {
+    fail("a walk's costs add up, so each step needs a --cost, if only 0; there is none for {}",
+         fmt::join(lacking, ", "));
+  }
   return stated;
 }
 

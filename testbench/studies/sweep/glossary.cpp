@@ -27,8 +27,7 @@ constexpr auto limit_meanings = std::to_array<std::pair<std::string_view, std::s
      {"VECTOR", "the vector unit"},
      {"SCALAR", "the scalar unit, which works out addresses and issues instructions"},
      {"DMA", "the DMA engine outside the cores"},
-     {"AI CPU", "the chip's general processor"},
-     {"unrecorded", "something that these older rows do not record"}});
+     {"AI CPU", "the chip's general processor"}});
 
 std::string_view meaning_of(Measure measure) {
   switch (measure) {

@@ -22,7 +22,8 @@ NamedAmounts read_amounts(const nlohmann::json& fields, const char* key) {
 std::string lone_bound(const ResultRow& row) {
   const auto differ = [](const KernelRow& a, const KernelRow& b) { return a.bound != b.bound; };
   const bool alike = std::ranges::adjacent_find(row.kernels, differ) == row.kernels.end();
-  return alike && !row.is_step() ? condition_text(row.kernels.front().bound) : "unrecorded";
+  return alike && !row.is_step() ? condition_text(row.kernels.front().bound)
+                                 : std::string(unrecorded_bound);
 }
 
 }  // namespace

@@ -4,10 +4,14 @@
 #include <map>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <string_view>
 
 #include "testbench/studies/saved/result_row.hpp"
 
 namespace npusim {
+
+// Stands for the bounds that an old file does not give.
+inline constexpr std::string_view unrecorded_bound = "unrecorded";
 
 using NamedAmounts = std::map<std::string, double>;
 

@@ -103,13 +103,13 @@ std::string step_detail(const SweepAxis& step) {
 }
 
 GainChart waterfall(const SweepFindings& findings, Measure measure) {
-  GainChart chart{.title = "Time saved step by step: " + part_name(measure),
-                  .subtitle = chart_subtitle(findings, against_base(findings, measure) +
-                                                           ". A step's own gain is against the "
-                                                           "step before"),
-                  .axis = "time saved so far (%)",
-                  .range_name = draws_name(findings),
-                  .linked = true};
+  GainChart chart{
+      .title = "Time saved step by step: " + part_name(measure),
+      .subtitle = chart_subtitle(
+          findings, against_base(findings, measure) + ". Each figure is against the step before"),
+      .axis = "time saved so far (%)",
+      .range_name = draws_name(findings),
+      .linked = true};
   SweepGain running;
   std::size_t last = 0;
   for (const std::size_t point : findings.ranked(measure)) {
@@ -123,8 +123,7 @@ GainChart waterfall(const SweepFindings& findings, Measure measure) {
          .from = from,
          .to = 100 * running.nominal,
          .range = percent_range(running),
-         .figure =
-             (own ? gain_text(own->nominal) + ", " : "") + gain_text(running.nominal) + " so far",
+         .figure = own ? gain_with_range(*own) : gain_text(running.nominal) + " so far",
          .remark = own ? bar_remark(findings, point, measure) : ""});
     last = point;
   }
@@ -229,7 +228,9 @@ std::optional<XyChart> curve_of(const SweepFindings& findings, std::size_t axis)
   for (const Measure measure : findings.measures()) {
     ChartSeries series{part_name(measure),
                        {},
-                       measure == findings.lead() ? SeriesStyle::line : SeriesStyle::dashed};
+                       !chart.x.categories.empty()  ? SeriesStyle::markers
+                       : measure == findings.lead() ? SeriesStyle::line
+                                                    : SeriesStyle::dashed};
     for (const auto& [value, point, x] : stops) {
       const std::optional<SweepGain> gain = findings.gain(point, measure);
       if (!gain) continue;

@@ -46,7 +46,7 @@ std::optional<ChangeReason> reason_for(const SweepGains& gains, std::size_t poin
   for (const auto& [bound, share] : after) before.try_emplace(bound);
   std::vector<BoundShares> bounds;
   for (const auto& [bound, share] : before) bounds.push_back({bound, share, after[bound]});
-  if (bounds.empty()) return std::nullopt;
+  if (bounds.empty() || before.contains(std::string(unrecorded_bound))) return std::nullopt;
 
   const auto shift = [&](const BoundShares& it) {
     return gain->nominal > 0 ? it.before - it.after : it.after - it.before;

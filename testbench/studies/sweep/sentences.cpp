@@ -43,6 +43,8 @@ std::string effects_phrase(const SweepFindings& findings, std::size_t point) {
   std::vector<std::string> phrases;
   for (const Measure measure : findings.measures()) {
     if (measure == Measure::total && measure != findings.lead()) continue;
+    // The sentence names one set of models.
+    if (findings.models_in(measure) != findings.models_in(findings.lead())) continue;
     if (const auto gain = findings.gain(point, measure))
       phrases.push_back(effect_phrase(findings, *gain, measure));
   }
@@ -100,9 +102,21 @@ void add_reason(Sentences& sentences, const SweepFindings& findings, std::size_t
       last.empty()    ? ""
       : first == last ? fmt::format("; the main limit is still {}", last)
                       : fmt::format("; the main limit moves from {} to {}", first, last),
-      reason->kernels_change()
-          ? ". The copies run other kernels too, whose own design may be part of the gain"
-          : "");
+      reason->kernels_change() ? ". The copies also take other kernels or strategies, whose own "
+                                 "design may be part of that"
+                               : "");
+}
+
+// So that the answer needs no glossary.
+void add_meanings(Sentences& sentences, const SweepFindings& findings, std::size_t point) {
+  std::vector<std::string> meanings;
+  for (const AxisMove& move : findings.changes(point)) {
+    for (const Parameter& parameter : chip_parameters()) {
+      if (findings.grid().axes()[move.axis].has_key(parameter.key))
+        meanings.push_back(fmt::format("{}: {}.", parameter.key, parameter.description));
+    }
+  }
+  if (meanings.size() <= 2) append(sentences, meanings);
 }
 
 void add_host_effect(Sentences& sentences, const SweepFindings& findings, std::size_t point) {
@@ -246,7 +260,10 @@ void add_bytes_in_flight(Sentences& sentences, const SweepFindings& findings) {
   if (moved.empty()) return;
   say(sentences, "The bytes in flight, {} times {}, move with the line{}.", line_key, requests_key,
       before == 0 ? "" : fmt::format(": from {} to {}", format_bytes(before), listed(moved)));
-  if (grid.walks()) return;
+  const auto holds_them = [](const SweepAxis& axis) {
+    return axis.has_key(line_key) && axis.has_key(requests_key);
+  };
+  if (grid.walks() || std::ranges::any_of(grid.axes(), holds_them)) return;
   say(sentences, "To hold them, move both: --vary {}+{}={}.", line_key, requests_key,
       holding.empty() ? "BYTES+REQUESTS" : holding);
 }
@@ -298,6 +315,7 @@ void add_best_change(Sentences& sentences, const SweepFindings& findings, const 
   if (helps(findings, best, findings.lead())) {
     say(sentences, "{}: against {} it {}, {}.", winner_phrase(findings, ranked, findings.lead()),
         findings.base_name(), effects_phrase(findings, best), scope_phrase(findings));
+    add_meanings(sentences, findings, best);
     add_certainty(sentences, findings, ranked);
     add_host_effect(sentences, findings, best);
     add_reason(sentences, findings, best);

@@ -165,12 +165,15 @@ Table costs_table(const SweepFindings& findings) {
               "A point on the Pareto front is faster than all that cost no more. A "
               "negative cost is a saving, and its gain is for each unit saved.");
   table.compact = true;
+  const bool walks = findings.grid().walks();
+  const std::string so_far = walks ? " so far" : "";
   for (const CostedPoint& it : findings.costed(lead)) {
     table.next_row();
     table.add("change", {.text = findings.name(it.point), .strong = it.on_front});
-    table.add("cost", {fmt::format("{:.6g}", it.cost), it.cost});
-    table.add("saved", gain_cell(it.gain));
-    add_gain(table, findings, "for each " + findings.cost_unit(),
+    table.add("cost" + so_far, {fmt::format("{:.6g}", it.cost), it.cost});
+    table.add("saved" + so_far, gain_cell(it.gain));
+    add_gain(table, findings,
+             (walks ? "the step alone, for each " : "for each ") + findings.cost_unit(),
              findings.gain_per_cost(it.point, lead));
     table.add("on the front", {it.on_front ? "yes" : "no"});
     if (findings.draw_count() > 0)

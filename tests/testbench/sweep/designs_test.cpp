@@ -30,6 +30,18 @@ class SweepDesigns : public Program {
   }
 };
 
+TEST_F(SweepDesigns, TheAnswerQuotesOnlyFiguresOfTheModelsThatItNames) {
+  ASSERT_EQ(shell("$N sweep heads.jsonl 'float16[512,512].t()' --timing-only --one-at-a-time "
+                  "--vary l2.turn_ns=1 --out r"),
+            0);
+  EXPECT_THAT(out_, ::testing::ContainsRegex("saves [0-9.]+% of the whole step, on heads"));
+}
+
+TEST_F(SweepDesigns, AWalkIsRefusedUnlessEveryStepHasACost) {
+  expect_refusal("$N sweep heads.jsonl --timing-only --towards 910b3 --cost vector=-8 --out r",
+                 "there is none for cube");
+}
+
 TEST_F(SweepDesigns, OneAtATimeRunsTheBaseOnceAndEachValueAlone) {
   const auto swept = rows(
       "heads.jsonl --one-at-a-time --set l2.mib=48 --vary vector.cores=2,4.8e+1 --vary "

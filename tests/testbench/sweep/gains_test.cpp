@@ -184,7 +184,8 @@ TEST(SweepWalks, GiveEachStepsOwnGainAndTheRunningOne) {
       {only_model}, copies_taking({100, 50, 60}));
   EXPECT_THAT(sweep_text(sweep), AllOf(ContainsRegex("step 2 \\(l2\\) +-20.0% +\\+40.0%"),
                                        HasSubstr("l2.a 3 to 4, l2.b 5 to 6")));
-  EXPECT_THAT(gain_charts({sweep, {}}), ElementsAre(HasSubstr("-20.0%, +40.0% so far")));
+  EXPECT_THAT(gain_charts({sweep, {}}),
+              ElementsAre(::testing::AllOf(HasSubstr(">-20.0%<"), HasSubstr(">+40.0%<"))));
 }
 
 constexpr std::string_view sweep_page_probe = R"js(<script>
