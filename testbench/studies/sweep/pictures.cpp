@@ -108,7 +108,7 @@ GainChart waterfall(const SweepFindings& findings, Measure measure) {
       .subtitle = chart_subtitle(
           findings, against_base(findings, measure) + ". Each figure is against the step before"),
       .axis = "time saved so far (%)",
-      .range_name = draws_name(findings),
+      .range_name = "running total's " + draws_name(findings),
       .linked = true};
   SweepGain running;
   std::size_t last = 0;
