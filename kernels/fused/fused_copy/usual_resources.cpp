@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "npu_model/chip/chip_file.hpp"
+#include "npu_model/chip/draws.hpp"
 #include "npu_model/chip/parameters.hpp"
 
 namespace npusim::kernels {
@@ -21,10 +22,11 @@ void take_resources(Chip& chip, const Chip& preset) {
 }  // namespace
 
 std::optional<Chip> with_usual_resources(const Chip& chip) {
+  const Chip& nearest = *std::ranges::min_element(
+      distinct_presets(), {}, [&](const Chip& preset) { return count_differences(chip, preset); });
   Chip usual = chip;
-  take_resources(usual, *std::ranges::min_element(distinct_presets(), {}, [&](const Chip& preset) {
-                   return count_differences(chip, preset);
-                 }));
+  // In the same draw, since that is no change to the chip.
+  take_resources(usual, drawn_chip(nearest, chip.draw, {}));
   return usual == chip ? std::nullopt : std::optional(usual);
 }
 
