@@ -10,6 +10,8 @@ namespace {
 using isa::block_bytes;
 using isa::Pipe;
 
+constexpr std::int64_t max_buffer_stride = 1 << 20;  // in elements, and exclusive
+
 // One load, and the loops round it that it leaves to the kernel.
 struct Walk {
   isa::LoadNd load;
@@ -28,8 +30,8 @@ Walk walk_of(const MoveRules& rules, const Box& box, bool looped) {
     load.axes.at(load.rank++) = {loop.src / unit, static_cast<std::uint32_t>(loop.dst / unit),
                                  static_cast<std::uint32_t>(loop.count)};
   };
-  const auto worth = [](const Loop& loop) -> std::int64_t {
-    if (loop.src < 0 || loop.src >= max_nd_stride) return 0;
+  const auto worth = [unit](const Loop& loop) -> std::int64_t {
+    if (loop.src < 0 || loop.src >= max_nd_stride || loop.dst / unit >= max_buffer_stride) return 0;
     return packs(loop) ? INT64_MAX : loop.count;
   };
   if (looped || box.bytes > unit) append({box.bytes / unit, unit, unit});
@@ -49,10 +51,7 @@ Walk walk_of(const MoveRules& rules, const Box& box, bool looped) {
 
 // Nothing where plain bursts serve as well. The box is merged.
 std::optional<Walk> choose_walk(const MoveRules& rules, const Box& box, Batching batching) {
-  if (!rules.has_loops && rules.max_dims <= 2) return std::nullopt;
-  constexpr std::int64_t max_walked_bytes = 1 << 20;
-  const auto is_far = [](const Loop& loop) { return loop.dst >= max_walked_bytes; };
-  if (box.loops().empty() || std::ranges::any_of(box.loops(), is_far)) return std::nullopt;
+  if ((!rules.has_loops && rules.max_dims <= 2) || box.loops().empty()) return std::nullopt;
   const auto packed = std::ranges::count_if(box.loops(), packs);
   const std::int64_t by_bursts =
       packed > 0 ? INT64_MAX : burst_instructions(rules, Direction::load, box);
