@@ -1,5 +1,7 @@
 #include "base/format.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <string>
@@ -46,12 +48,13 @@ Format parse_format(std::string_view name) {
   for (const std::string_view prefix : {"acl_", "format_"}) {
     if (bare.starts_with(prefix)) bare.remove_prefix(prefix.size());
   }
-  std::vector<std::string> known;
+  std::vector<std::string_view> known;
   for (const NamedFormat& entry : named_formats) {
     if (to_lower(entry.name) == bare) return entry.format;
     known.emplace_back(entry.name);
   }
-  fail("unknown format '{}'{}", name, suggestion(bare, known));
+  // The nearest name is no hint: FRACTAL_ZN is the opposite of FRACTAL_NZ.
+  fail("unknown format '{}'; the formats are {}", name, fmt::join(known, ", "));
 }
 
 }  // namespace npusim

@@ -22,14 +22,7 @@ struct Coverage {
   std::vector<std::uint64_t> keys;  // the tiling keys that they took; empty for any
 };
 
-// What the vendor's profiler records of a launch. Types and formats are as it spells them.
-struct ProfiledLaunch {
-  Dims input, output;                             // the shapes of the first of each
-  std::function<Dims(std::size_t)> input_number;  // throws for one that is not listed
-  std::string_view output_dtype, input_format, output_format;
-  std::string guess;  // for Operator::from_profile to fill: what was left open, and what it took
-  std::function<std::vector<op::TensorType>()> typed_inputs;  // all of them
-};
+struct ProfiledLaunch;  // see profiled_launch.hpp
 
 struct Operator {
   std::string name;
@@ -45,7 +38,8 @@ struct Operator {
   std::vector<Coverage> evidence;
   bool measured_on_ai_cpu = false;
 
-  // How `validate` reads it from a real chip's profile, where it may go by other names.
+  // How `validate` reads it from a real chip's profile, where it may go by other names. Those
+  // that differ from a known name only by a version or a D, as in SliceV2, need not be listed.
   std::function<Op(ProfiledLaunch&)> from_profile;
   std::vector<std::string> profiler_names;
 

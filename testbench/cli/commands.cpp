@@ -21,6 +21,7 @@
 #include "testbench/studies/summaries.hpp"
 #include "testbench/studies/sweep/row_format.hpp"
 #include "testbench/studies/sweep/saved_sweep.hpp"
+#include "testbench/studies/validate/replay_report.hpp"
 #include "testbench/studies/validate/report.hpp"
 
 namespace npusim {
@@ -169,6 +170,13 @@ int report_command(const Request& request) {
 
 int validate_command(const Request& request) {
   ExitStatus status;
+  if (request.replay) {
+    replay_file(request, [&](const Replay& replay) {
+      status = replay.status;
+      print_output(request.json ? replay_json(replay) : replay_text(replay));
+    });
+    return status.code();
+  }
   validate_file(request, [&](const Validation& validation, const auto& constants) {
     status = validation.status;
     print_output(request.json ? report_json(validation) : report_text(validation, constants));
@@ -236,6 +244,7 @@ std::vector<Command> all_commands() {
        "--chip is for a profile, whose cycle counts otherwise choose the chip, and for rows that\n"
        "name no chip or the preset that it extends.\n\nExamples:\n"
        "  npusim validate kernel_details.csv --html accuracy.html\n"
+       "  npusim validate kernel_details.csv --replay\n"
        "  npusim validate kernel_details.csv --chip 910b3 --fit mine.toml"},
       {command::chips, "chips", chips_command,
        "List the presets, or print one whole, as a file that --chip accepts",

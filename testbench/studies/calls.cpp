@@ -9,6 +9,7 @@
 #include "testbench/studies/sweep/models.hpp"
 #include "testbench/studies/sweep/row_format.hpp"
 #include "testbench/studies/validate/fit.hpp"
+#include "testbench/studies/validate/replay_report.hpp"
 #include "testbench/studies/validate/report.hpp"
 
 namespace npusim {
@@ -110,6 +111,19 @@ void validate_file(const Request& request,
     fail("{} has no row with a measured time that can be simulated", validation.name);
   }
   if (page) page->commit(report_html(validation, fitted.constants));
+}
+
+void replay_file(const Request& request, const Show<Replay>& show) {
+  if (!request.fit.empty() || !request.cases.empty()) {
+    fail("--replay runs the whole profile as it is, so it takes neither --fit nor --case");
+  }
+  refuse_shared_paths(request);
+  const RunOptions options = request.run_options();
+  const Profile profile = load_profile(request.measurements, options);
+  std::optional<OutputFile> page = open_if_named(request.html);
+  const Replay replay = replay_profile(profile, options, request.batch_options());
+  show(replay);
+  if (page) page->commit(replay_html(replay));
 }
 
 }  // namespace npusim

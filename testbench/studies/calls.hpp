@@ -12,6 +12,7 @@
 #include "testbench/studies/summaries.hpp"
 #include "testbench/studies/sweep/saved_sweep.hpp"
 #include "testbench/studies/validate/fit.hpp"
+#include "testbench/studies/validate/replay.hpp"
 
 namespace npusim {
 
@@ -42,5 +43,8 @@ int exec_program(const Request& request, const Show<ProgramRun>& show);
 
 void validate_file(const Request& request,
                    const Show<Validation, std::vector<FittedConstant>>& show);
+
+// validate, with --replay.
+void replay_file(const Request& request, const Show<Replay>& show);
 
 }  // namespace npusim

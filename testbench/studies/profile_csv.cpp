@@ -19,7 +19,7 @@ using Cells = std::vector<std::string>;
 
 constexpr std::string_view profile_header =
     "Device_id,Model ID,Task ID,Stream ID,Name,Type,OP State,Accelerator Core,Start Time(us),"
-    "Duration(us),Wait Time(us),Block Dim,Mix Block Dim,HF32 Eligible,Input Shapes,"
+    "Duration(us),Wait Time(us),Block Num,Mix Block Num,HF32 Eligible,Input Shapes,"
     "Input Data Types,Input Formats,Output Shapes,Output Data Types,Output Formats,Context ID,"
     "aicore_time(us),aic_total_cycles,aic_mac_time(us),aic_mac_ratio,aic_scalar_time(us),"
     "aic_scalar_ratio,aic_mte1_time(us),aic_mte1_ratio,aic_mte2_time(us),aic_mte2_ratio,"
@@ -29,12 +29,12 @@ constexpr std::string_view profile_header =
 constexpr const char* no_model = "4294967295";
 constexpr const char* not_available = "N/A";
 
-struct ProfiledTensor {
+struct ListedTensor {
   Dims shape;
   DType dtype = DType::int64;
   Format format = Format::nd;
 };
-using ProfiledTensors = std::vector<ProfiledTensor>;
+using ListedTensors = std::vector<ListedTensor>;
 
 std::string three_places(double value) { return fmt::format("{:.3f}", value); }
 
@@ -47,9 +47,9 @@ std::string profiler_dtype(DType dtype) {
   return name;
 }
 
-void append_tensors(Cells& cells, const ProfiledTensors& tensors) {
+void append_tensors(Cells& cells, const ListedTensors& tensors) {
   Cells shapes, dtypes, formats;
-  for (const ProfiledTensor& tensor : tensors) {
+  for (const ListedTensor& tensor : tensors) {
     shapes.push_back(fmt::format("{}", fmt::join(tensor.shape, ",")));
     dtypes.push_back(profiler_dtype(tensor.dtype));
     formats.emplace_back(format_name(tensor.format));
@@ -67,7 +67,7 @@ void append_operands(Cells& cells, const KernelResult& kernel, const Step& step)
     return;
   }
   const OpShapes shapes = shapes_of(step.op);
-  ProfiledTensors inputs;
+  ListedTensors inputs;
   for (const Dims& shape : shapes.inputs) {
     inputs.push_back({shape, input_dtype(step.op, step.dtype, inputs.size()), shapes.input_format});
   }

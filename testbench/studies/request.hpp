@@ -128,6 +128,8 @@ struct Percentage {
   X(OutputPath, gains, "--gains", sweep | report, "FILE", "Write the gains of each point and "    \
     "model: CSV for .csv, otherwise JSON Lines; - is standard output")                            \
   X(OutputPath, launches, "--out", exec, "FILE", "Write a line of JSON for each launch")          \
+  X(bool, replay, "--replay", validate, "", "Run a profile's launches in order as one "           \
+    "sequence, and set its time beside the measured one")                                         \
   X(OutputPath, fit, "--fit", validate, "OUT.toml", "Refit the fitted constants of --chip to "    \
     "the rows of its family, cross-validate them, and write the new chip")                        \
   X(OutputPath, csv, "--csv", compare, "FILE",                                                    \

@@ -1,8 +1,10 @@
 // FlashAttentionScore and its gradient, on cube and vector cores. They do work of the right size,
 // and their values mean nothing.
 #include <algorithm>
+#include <functional>
 
 #include "kernels/compute/attention/attention_plan.hpp"
+#include "kernels/compute/attention/profiled_attention.hpp"
 #include "kernels/lib/cube/cube_operands.hpp"
 #include "kernels/lib/op_shapes.hpp"
 #include "kernels/lib/tiling_data.hpp"
@@ -136,6 +138,7 @@ Operator attention_operator(const std::string& name, bool gradient) {
           .parameters = {attribute_parameter("causal", std::int64_t{0}, {Presence::rare})},
           .shapes = attention_shapes,
           .kernels = {kernel},
+          .from_profile = std::bind_front(profiled_attention, name, gradient),
           .computes = false};
 }
 

@@ -1,14 +1,15 @@
 // ConcatD, and ConcatV2D, which is its name in a graph: joins any number of inputs along one axis.
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "base/error.hpp"
 #include "kernels/compute/concat/concat_program.hpp"
 #include "kernels/lib/listed_inputs.hpp"
-#include "kernels/lib/profiled_operands.hpp"
 #include "kernels/lib/tiling_data.hpp"
 #include "kernels/lib/vector/operand_types.hpp"
 #include "kernels/operator.hpp"
+#include "kernels/profiled_launch.hpp"
 
 namespace npusim::kernels {
 namespace {
@@ -142,6 +143,22 @@ Tiling tile_concat(const TilingRequest& request) {
   return tiling;
 }
 
+// Those without a D in their name take the axis as a scalar, before the others or after them.
+Op profiled_concat(const std::string& name, const ProfiledLaunch& launch) {
+  const op::TensorType result = launch.output().type();
+  std::vector<op::TensorType> pieces;
+  std::int64_t elements = 0;
+  for (const ProfiledTensor& input : launch.inputs) {
+    const bool is_axis = input.shape == Dims{1} &&
+                         (input.shapeless || result.shape.size() > 1 ||
+                          elements == element_count(result.shape) || input.dtype() != result.dtype);
+    if (is_axis) continue;
+    pieces.push_back(input.type());
+    elements = checked_add(elements, element_count(input.shape), "the result");
+  }
+  return named_on(name, pieces, result);
+}
+
 Operator declare_concat(const std::string& name, const Coverage& measured) {
   return {.name = name,
           .parameters = {attribute_parameter("axis", unstated_axis, {.presence = Presence::rare})},
@@ -154,9 +171,7 @@ Operator declare_concat(const std::string& name, const Coverage& measured) {
                        .max_tiling_bytes = sizeof(ConcatTiling) + max_list_bytes,
                        .code_bytes = concat_code_bytes}},
           .evidence = {measured},
-          .from_profile = [name](const ProfiledLaunch& launch) {
-            return profiled_operands(name, launch);
-          }};
+          .from_profile = std::bind_front(profiled_concat, name)};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 // They do work of the right size, and their values mean nothing.
 #include <algorithm>
 
+#include "kernels/compute/convolution/profiled_convolution.hpp"
 #include "kernels/lib/cube/batched_product.hpp"
 #include "kernels/lib/cube/cube_operands.hpp"
 #include "kernels/operator.hpp"
@@ -142,21 +143,27 @@ Tiling tile_filter_gradient(const TilingRequest& request) {
                         {c.images / summed, summed * image.left, summed * image.right}});
 }
 
-Operator convolution_operator(const std::string& name, Tiling (*tile)(const TilingRequest&)) {
+Operator convolution_operator(const std::string& name, Tiling (*tile)(const TilingRequest&),
+                              Op (*from_profile)(ProfiledLaunch&), const std::string& name_in_3d) {
   return {.name = name,
           .parameters = {attribute_parameter("groups", std::int64_t{1}, {Presence::rare})},
           .shapes = convolution_shapes,
           .kernels = {product_kernel(name, tile)},
+          .from_profile = from_profile,
+          .profiler_names = {name_in_3d, "Depthwise" + name},
           .computes = false};
 }
 
 }  // namespace
 
 std::vector<Operator> convolution_operators() {
-  Operator filter_gradient = convolution_operator("Conv2DBackpropFilter", tile_filter_gradient);
+  Operator filter_gradient = convolution_operator("Conv2DBackpropFilter", tile_filter_gradient,
+                                                  profiled_filter_gradient, "Conv3DBackpropFilter");
   filter_gradient.kernels.front().atomic_clean = true;
-  return {convolution_operator("Conv2D", tile_convolution),
-          convolution_operator("Conv2DBackpropInput", tile_input_gradient), filter_gradient};
+  return {convolution_operator("Conv2D", tile_convolution, profiled_convolution, "Conv3D"),
+          convolution_operator("Conv2DBackpropInput", tile_input_gradient, profiled_input_gradient,
+                               "Conv3DBackpropInput"),
+          filter_gradient};
 }
 
 }  // namespace npusim::kernels

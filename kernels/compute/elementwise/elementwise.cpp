@@ -6,10 +6,10 @@
 
 #include "base/error.hpp"
 #include "kernels/compute/elementwise/table.hpp"
-#include "kernels/lib/profiled_operands.hpp"
 #include "kernels/lib/vector/formula_tiling.hpp"
 #include "kernels/lib/vector/operand_types.hpp"
 #include "kernels/operator.hpp"
+#include "kernels/profiled_launch.hpp"
 
 namespace npusim::kernels {
 namespace {
@@ -133,6 +133,35 @@ std::vector<KernelVariant> elementwise_variants(const Elementwise& entry) {
   return variants;
 }
 
+// The vendor's Fill takes the shape before the value, and may have both compiled in.
+op::Named profiled_fill(const std::string& name, const ProfiledLaunch& launch) {
+  const op::TensorType result = launch.output().type();
+  const bool has_value = !launch.inputs.empty() && launch.inputs.back().shape == Dims{1};
+  return named_on(name, {{has_value ? launch.inputs.back().dtype() : result.dtype, {1}}}, result);
+}
+
+// The vendor's BNInfer takes its parameters as vectors, wherever the channels lie.
+void align_with_channels(op::Named& named, Format format) {
+  const Dims& x = named.inputs.front();
+  if (x.size() < 3 || format == Format::nhwc || format == Format::ndhwc) return;
+  for (Dims& shape : std::span(named.inputs).subspan(1)) {
+    if (format == Format::nc1hwc0 && x.size() == 5 && shape.size() == 1) {
+      shape = {x[1], 1, 1, x[4]};
+    } else if (shape == Dims{x[1]}) {
+      shape.resize(x.size() - 1, 1);
+    }
+  }
+}
+
+Op profiled_elementwise(const Elementwise& entry, ProfiledLaunch& launch) {
+  const std::string name(entry.name);
+  if (entry.fills) return profiled_fill(name, launch);
+  op::Named named = launch.on_first_inputs(name, entry.inputs);
+  if (name == "BNInfer") align_with_channels(named, launch.input().format());
+  if (name == "Pows") launch.assume("the exponent is not recorded; took one that needs a power");
+  return named;
+}
+
 Operator declare_elementwise(const Elementwise& entry) {
   Operator declared{.name = std::string(entry.name),
                     .shapes = std::bind_front(elementwise_shapes, entry),
@@ -141,13 +170,8 @@ Operator declare_elementwise(const Elementwise& entry) {
                                  .variants = elementwise_variants(entry),
                                  .max_tiling_bytes = sizeof(FormulaPlan)}},
                     .evidence = elementwise_evidence(entry.name),
+                    .from_profile = std::bind_front(profiled_elementwise, entry),
                     .writes_in_place = true};
-  // The vendor's Fill and BNInfer take other inputs than ours.
-  if (!entry.fills && entry.inputs <= 3) {
-    declared.from_profile = [entry](const ProfiledLaunch& launch) {
-      return profiled_operands(std::string(entry.name), launch, entry.inputs);
-    };
-  }
   if (!entry.number.key.empty()) {
     declared.parameters = {attribute_parameter(std::string(entry.number.key), entry.number.preset,
                                                {.presence = Presence::rare})};

@@ -1,10 +1,12 @@
 // MatMul on the cube cores, alone or with vector cores that add a bias and apply ReLU.
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "base/error.hpp"
 #include "kernels/compute/mat_mul/mixed_mat_mul.hpp"
 #include "kernels/compute/mat_mul/product_shape.hpp"
+#include "kernels/compute/mat_mul/profiled_mat_mul.hpp"
 #include "kernels/lib/cube/cube_operands.hpp"
 #include "kernels/operator.hpp"
 
@@ -62,34 +64,6 @@ bool reads_transposed(op::Named& named, std::size_t port, const View& view) {
   return true;
 }
 
-// A launch without one lists an empty shape, or none.
-Dims profiled_bias(const ProfiledLaunch& launch) try {
-  return launch.input_number(2);
-} catch (const Error&) {
-  return {};
-}
-
-// A profile gives the shapes as they are stored, and does not say which are transposed.
-Op profiled_mat_mul(ProfiledLaunch& launch) {
-  std::vector<Dims> inputs{launch.input, launch.input_number(1)};
-  if (Dims bias = profiled_bias(launch); !bias.empty()) inputs.push_back(std::move(bias));
-  std::vector<op::Named> fitting;
-  for (const int transposed : {0b00, 0b10, 0b01, 0b11}) {
-    op::Named named{"MatMul", inputs};
-    for (std::size_t port = 0; port < transpose_keys.size(); ++port) {
-      if ((transposed >> port & 1) != 0) named.attributes[transpose_keys[port]] = std::int64_t{1};
-    }
-    try {
-      if (ProductShape(named).result() == launch.output) fitting.push_back(named);
-    } catch (const Error&) {
-      continue;
-    }
-  }
-  if (fitting.empty()) fail("its shapes are not those of a product of row-major matrices");
-  if (fitting.size() > 1) launch.guess = "transposition is not recorded; took the least";
-  return fitting.front();
-}
-
 // Nothing if the bias is no row or column, which the cube could add by itself.
 BiasAlong bias_along(const ProductShape& shape) {
   if (shape.bias.empty()) return BiasAlong::nothing;
@@ -145,7 +119,7 @@ std::vector<Operator> mat_mul_operators() {
       .pick_kernel = [](const Op& op) { return needs_vector_cores(op) ? 1U : 0U; },
       .evidence = {{"910b", 30, 1344, 1244659712, {product_key::plain, product_key::biased}},
                    {"910b", 1, 12 * mib, 12 * mib, {product_key::batched}}},
-      .from_profile = profiled_mat_mul,
+      .from_profile = std::bind_front(profiled_mat_mul, "MatMul"),
       .profiler_names = {"MatMulV2", "MatMulV3", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"},
       .reads_in_place = reads_transposed};
   const Operator mixed{.name = "MatMulBiasRelu",
@@ -153,6 +127,7 @@ std::vector<Operator> mat_mul_operators() {
                        .dtypes = plain.dtypes,
                        .shapes = plain.shapes,
                        .kernels = {mixed_mat_mul_kernel("MatMulBiasRelu", tile_mat_mul)},
+                       .from_profile = std::bind_front(profiled_mat_mul, "MatMulBiasRelu"),
                        .reads_in_place = reads_transposed};
   return {plain, mixed};
 }

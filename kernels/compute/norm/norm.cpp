@@ -2,10 +2,12 @@
 #include "kernels/compute/norm/norm.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/error.hpp"
 #include "kernels/lib/vector/operand_types.hpp"
 #include "kernels/lib/vector/row_operator.hpp"
+#include "kernels/profiled_launch.hpp"
 
 namespace npusim::kernels {
 namespace {
@@ -44,6 +46,26 @@ Vector norm_grad(Terms& in) {
   return (std::move(grad) - std::move(unit)) * scale;
 }
 
+// The vendor's operators take saved statistics or a shape before their weights, which come last and
+// may be absent.
+Op profiled_norm(const std::string& name, std::size_t gamma, std::size_t count,
+                 ProfiledLaunch& launch) {
+  op::Named named = launch.on_first_inputs(name, gamma);
+  op::TensorType weights{launch.input().dtype(), {launch.input().shape.back()}};
+  std::size_t port = launch.inputs.size();
+  while (port > gamma && !launch.has_input(port - 1)) --port;
+  if (port > gamma && is_float(launch.input(port - 1).dtype())) {
+    weights = launch.input(port - 1).type();
+    Dims& shape = weights.shape;
+    while (shape.size() > 1 && shape.front() == 1) shape.erase(shape.begin());
+  } else {
+    launch.assume("it has no weights to show its axes; took the last, with weights");
+  }
+  named.inputs.resize(count, weights.shape);
+  named.dtypes.resize(count, weights.dtype);
+  return named;
+}
+
 Operator declare_norm(RowOperator row, std::size_t gamma, double epsilon) {
   row.axes = [gamma](const op::Named& op) {
     for (std::size_t port = 1; port < op.inputs.size(); ++port)
@@ -54,7 +76,9 @@ Operator declare_norm(RowOperator row, std::size_t gamma, double epsilon) {
   row.number = "epsilon";
   row.code_bytes = norm_code_bytes;
   row.setup_operations = norm_setup_operations;
-  return declare_row_operator(row);
+  Operator declared = declare_row_operator(row);
+  declared.from_profile = std::bind_front(profiled_norm, row.name, gamma, row.inputs);
+  return declared;
 }
 
 }  // namespace
@@ -76,15 +100,16 @@ AxisSet weight_axes(const op::Named& op, const Dims& weights) {
 Vector standardized(Terms& in, const Vector& x) { return over_rms(in, centred(in, x)); }
 
 std::vector<Operator> norm_operators() {
+  Operator layer_norm_grad =
+      declare_norm({"LayerNormGrad", 3, norm_grad<true>}, 2, layer_norm_epsilon);
+  layer_norm_grad.profiler_names = {"LayerNormXBackprop"};
   return {declare_norm({.name = "RmsNorm",
                         .inputs = 2,
                         .formula = rms_norm,
-                        .evidence = {{"910b", 2, 8 * mib, 8 * mib, {formula_key::whole}}},
-                        .profiled_alike = true},
+                        .evidence = {{"910b", 2, 8 * mib, 8 * mib, {formula_key::whole}}}},
                        1, rms_norm_epsilon),
           declare_norm({"LayerNorm", 3, layer_norm}, 1, layer_norm_epsilon),
-          declare_norm({"RmsNormGrad", 3, norm_grad<false>}, 2, rms_norm_epsilon),
-          declare_norm({"LayerNormGrad", 3, norm_grad<true>}, 2, layer_norm_epsilon),
+          declare_norm({"RmsNormGrad", 3, norm_grad<false>}, 2, rms_norm_epsilon), layer_norm_grad,
           layer_norm_weights_grad()};
 }
 

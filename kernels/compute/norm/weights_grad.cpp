@@ -9,6 +9,7 @@
 #include "kernels/lib/tiling_data.hpp"
 #include "kernels/lib/vector/operand_types.hpp"
 #include "kernels/lib/vector/shared_sums.hpp"
+#include "kernels/profiled_launch.hpp"
 
 namespace npusim::kernels {
 namespace {
@@ -136,6 +137,13 @@ Tiling tile_weights_grad(const TilingRequest& request) {
   return tiling;
 }
 
+// The vendor's operator gives the two gradients as two outputs.
+Op profiled_weights_grad(const ProfiledLaunch& launch) {
+  op::Named named = launch.on_first_inputs("LayerNormBetaGammaGrad", 2);
+  if (launch.outputs.size() > 1) named.result->shape.insert(named.result->shape.begin(), 2);
+  return named;
+}
+
 }  // namespace
 
 Operator layer_norm_weights_grad() {
@@ -147,7 +155,9 @@ Operator layer_norm_weights_grad() {
                        .variants = {{0, weights_grad_program}, {1, no_rows_program}},
                        .max_tiling_bytes = sizeof(WeightsGradTiling),
                        .soft_sync = true,
-                       .code_bytes = norm_code_bytes}}};
+                       .code_bytes = norm_code_bytes}},
+          .from_profile = profiled_weights_grad,
+          .profiler_names = {"LayerNormBetaGammaBackprop"}};
 }
 
 }  // namespace npusim::kernels

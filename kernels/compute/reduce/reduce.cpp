@@ -5,11 +5,11 @@
 #include <optional>
 
 #include "base/error.hpp"
-#include "kernels/lib/profiled_operands.hpp"
 #include "kernels/lib/tiling_data.hpp"
 #include "kernels/lib/vector/operand_types.hpp"
 #include "kernels/lib/vector/shared_sums.hpp"
 #include "kernels/operator.hpp"
+#include "kernels/profiled_launch.hpp"
 
 namespace npusim::kernels {
 namespace {
@@ -117,23 +117,25 @@ Tiling tile_reduce(const Reduction& reduction, const TilingRequest& request) {
 
 // The kept axes are the first that match those of the output, which may have a 1 for the others.
 Op profiled_reduction(const std::string& name, ProfiledLaunch& launch) {
-  op::Named named = profiled_operands(name, launch, 1);
-  Dims kept = launch.output;
+  op::Named named = launch.on_first_inputs(name, 1);
+  const Dims& input = launch.input().shape;
+  const Dims& output = launch.output().shape;
+  const bool same_rank = input.size() == output.size();
+  Dims kept = output;
   std::erase(kept, 1);
   Dims axes;
   std::size_t matched = 0;
-  for (std::int64_t axis = 0; axis < std::ssize(launch.input); ++axis) {
-    const bool same_rank = launch.input.size() == launch.output.size();
-    if (matched < kept.size() && launch.input[axis] == kept[matched] &&
-        (!same_rank || launch.output[axis] != 1)) {
+  for (std::int64_t axis = 0; axis < std::ssize(input); ++axis) {
+    if (matched < kept.size() && input[axis] == kept[matched] &&
+        (!same_rank || output[axis] != 1)) {
       ++matched;
     } else {
       axes.push_back(axis);
     }
   }
   if (axes.empty()) fail("the output's shape shows no reduced axis");
-  if (!kept.empty() && launch.input.size() != launch.output.size()) {
-    launch.guess = fmt::format("the axes are not recorded; took {}", format_dims(axes));
+  if (!kept.empty() && !same_rank) {
+    launch.assume("the axes are not recorded; took " + format_dims(axes));
   }
   named.attributes["axes"] = axes;
   return named;

@@ -1,6 +1,7 @@
 // Softmax along any axis, its logarithm, and their gradients.
 #include "kernels/lib/vector/operand_types.hpp"
 #include "kernels/lib/vector/row_operator.hpp"
+#include "kernels/profiled_launch.hpp"
 
 namespace npusim::kernels {
 namespace {
@@ -57,8 +58,13 @@ AxisSet masked_axis(const op::Named& op) {
 Operator declare_softmax(RowOperator row) {
   row.code_bytes = softmax_code_bytes;
   row.setup_operations = softmax_setup_operations;
-  row.profiled_alike = true;
-  return declare_row_operator(row);
+  Operator declared = declare_row_operator(row);
+  declared.from_profile = [row](ProfiledLaunch& launch) {
+    if (row.parameters.front().key == "axis")
+      launch.assume("the axis is not recorded; took the last");
+    return launch.on_first_inputs(row.name, row.inputs);
+  };
+  return declared;
 }
 
 Operator along_any_axis(const std::string& name, std::size_t inputs, Formula formula,

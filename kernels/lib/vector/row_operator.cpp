@@ -1,8 +1,5 @@
 #include "kernels/lib/vector/row_operator.hpp"
 
-#include <algorithm>
-
-#include "kernels/lib/profiled_operands.hpp"
 #include "kernels/lib/vector/formula_tiling.hpp"
 #include "kernels/lib/vector/operand_types.hpp"
 
@@ -35,7 +32,7 @@ Tiling tile_rows(const RowOperator& row, const TilingRequest& request) {
 
 Operator declare_row_operator(const RowOperator& row) {
   const isa::KernelFunction program = formula_program(row.formula, row.inputs);
-  Operator declared{
+  return {
       .name = row.name,
       .parameters = row.parameters,
       .shapes = std::bind_front(row_shapes, row),
@@ -45,15 +42,6 @@ Operator declare_row_operator(const RowOperator& row) {
                    .max_tiling_bytes = sizeof(FormulaPlan),
                    .code_bytes = row.code_bytes}},
       .evidence = row.evidence};
-  if (row.profiled_alike) {
-    declared.from_profile = [row](ProfiledLaunch& launch) {
-      if (std::ranges::count(row.parameters, "axis", &OpParameter::key) > 0) {
-        launch.guess = "the axis is not recorded; took the last";
-      }
-      return profiled_operands(row.name, launch, row.inputs);
-    };
-  }
-  return declared;
 }
 
 }  // namespace npusim::kernels

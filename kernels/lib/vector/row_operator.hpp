@@ -22,7 +22,6 @@ struct RowOperator {
   UncertainCount code_bytes = unstated_code_bytes;
   UncertainCount setup_operations = 0;
   std::vector<Coverage> evidence;
-  bool profiled_alike = false;  // the vendor's operator starts with the same inputs
 };
 
 Operator declare_row_operator(const RowOperator& row);

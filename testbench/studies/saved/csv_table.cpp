@@ -1,6 +1,7 @@
 #include "testbench/studies/saved/csv_table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
 
@@ -12,6 +13,7 @@ namespace npusim {
 namespace {
 
 constexpr int max_title_rows = 50;
+constexpr std::array delimiters{',', ';', '\t', '|'};
 
 std::string column_key(std::string_view name) {
   std::string key = to_lower(name);
@@ -71,6 +73,18 @@ class RowSplitter {
   bool quoted_ = false;
 };
 
+// Leaves the splitter at the row after it.
+std::optional<CsvRow> find_header(RowSplitter& splitter, ColumnNames marks) {
+  for (int i = 0; i <= max_title_rows && !splitter.done(); ++i) {
+    CsvRow row = splitter.next();
+    const std::vector<std::string> keys = column_keys(row);
+    for (const std::string_view mark : marks) {
+      if (std::ranges::count(keys, column_key(mark)) > 0) return row;
+    }
+  }
+  return std::nullopt;
+}
+
 // The decimal mark that a number gives away, or 0. "1,234" gives away nothing.
 char revealed_mark(std::string_view cell) {
   const auto first = cell.find_first_of(".,");
@@ -85,16 +99,22 @@ char revealed_mark(std::string_view cell) {
 
 }  // namespace
 
-std::optional<CsvTable> CsvTable::parse(std::string_view text, ColumnNames marks) {
-  for (const char delimiter : {',', ';', '\t', '|'}) {
+bool CsvTable::has_header(std::string_view text, ColumnNames marks) {
+  return std::ranges::any_of(delimiters, [&](char delimiter) {
     RowSplitter splitter(text, delimiter);
+    return find_header(splitter, marks).has_value();
+  });
+}
+
+std::optional<CsvTable> CsvTable::parse(std::string_view text, ColumnNames marks) {
+  for (const char delimiter : delimiters) {
+    RowSplitter splitter(text, delimiter);
+    std::optional<CsvRow> titles = find_header(splitter, marks);
+    if (!titles) continue;
     CsvTable table;
     table.delimiter_ = delimiter;
-    for (int i = 0; i <= max_title_rows && !splitter.done() && !table.column(marks); ++i) {
-      table.titles_ = splitter.next();
-      table.header_ = column_keys(table.titles_);
-    }
-    if (!table.column(marks)) continue;
+    table.header_ = column_keys(*titles);
+    table.titles_ = std::move(*titles);
     const std::size_t mark = *table.column(marks);
     while (!splitter.done()) {
       CsvRow row = splitter.next();

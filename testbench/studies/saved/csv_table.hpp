@@ -22,6 +22,8 @@ class CsvTable {
   // The header is the first row, split by commas, semicolons, tabs or bars, that has one of the
   // `marks`; rows above it are titles. Empty when there is none. Throws for an unclosed quote.
   static std::optional<CsvTable> parse(std::string_view text, ColumnNames marks);
+  // Whether `parse` would find one.
+  static bool has_header(std::string_view text, ColumnNames marks);
 
   // The first of these names that the header has, whatever their letter case and spacing.
   std::optional<std::size_t> column(ColumnNames names) const;

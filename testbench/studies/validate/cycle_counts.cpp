@@ -94,8 +94,8 @@ std::string with_cores_and_clock(const Chip& chip) {
                      chip.cube_cores, chip.clock_mhz);
 }
 
-// What counts that fit no preset show, and the options that would match them.
-std::string describe_other_chip(const Counts& counts) {
+// What counts that fit no preset of the family show, and the options that would match them.
+std::string describe_other_chip(const Counts& counts, const std::string& family) {
   // Launches of few blocks are the likeliest to have run in one wave.
   const double fewest = std::ranges::min(counts, {}, &CycleCount::blocks).blocks;
   std::vector<double> clocks;
@@ -119,9 +119,9 @@ std::string describe_other_chip(const Counts& counts) {
     options += fmt::format(" --set {}.cores={}", kind, least_cores);
   }
   return fmt::format(
-      "They show {}, which is no preset. If the file is of one chip, pass the nearest preset as "
-      "--chip, with the true values, as in {}",
-      shown, options);
+      "They show {}, which is no preset of the {} family. If the file is of one chip, pass its "
+      "nearest preset as --chip, with the true values, as in {}",
+      shown, family, options);
 }
 
 }  // namespace
@@ -140,14 +140,18 @@ ProfiledChip identify_chip(const Counts& counts, const std::optional<Chip>& give
                                 : presets.front();
   apply_settings(chip, settings);
   const std::string shown = with_cores_and_clock(chip);
+  // Clocks and core counts recur between families, so a fit to another is no reason to propose it.
+  std::vector<Chip> kin = presets;
+  std::erase_if(kin, [&](const Chip& preset) { return preset.family != chip.family; });
   if (contradict(counts, chip)) {
-    if (presets.empty()) {
-      fail("its cycle counts contradict {}. {}", shown, describe_other_chip(counts));
+    if (kin.empty()) {
+      fail("its cycle counts contradict {}. {}{}", shown, describe_other_chip(counts, chip.family),
+           presets.empty() ? "" : ". Without --chip, validate looks for the chip itself");
     }
     fail(
         "its cycle counts contradict {}. They fit {}: pass --chip {} or a file that extends it, "
         "and set no other clock or core count",
-        shown, with_cores_and_clock(presets.front()), presets.front().name);
+        shown, with_cores_and_clock(kin.front()), kin.front().name);
   }
   if (counts.empty()) {
     return {chip,
@@ -158,7 +162,7 @@ ProfiledChip identify_chip(const Counts& counts, const std::optional<Chip>& give
     return {chip,
             fmt::format("The profile's chip is assumed: its cycle counts fit {}, but also {}; "
                         "--chip chooses.",
-                        shown, presets[1].name),
+                        shown, kin.size() > 1 ? kin[1].name : "a chip of another family"),
             true};
   }
   return {chip, fmt::format("The profile's cycle counts fit {}.", shown)};

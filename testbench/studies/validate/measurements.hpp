@@ -8,16 +8,10 @@
 
 #include "testbench/run/run_options.hpp"
 #include "testbench/studies/validate/cycle_counts.hpp"
+#include "testbench/studies/validate/skipped_rows.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {
-
-struct SkippedRow {
-  std::string origin;  // such as "kernel_details.csv, line 7"
-  std::string name;
-  std::string reason;
-  bool failed = false;  // the row is faulty, not merely of a kind that is not simulated
-};
 
 struct Measurements {
   Workload workload;

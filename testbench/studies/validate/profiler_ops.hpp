@@ -1,10 +1,12 @@
 // Rebuilds an operator from what the vendor's profiler records of it: shapes, types and formats.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "host_rt/planners/planner.hpp"
+#include "kernels/profiled_launch.hpp"
 
 namespace npusim {
 
@@ -15,12 +17,16 @@ struct ProfiledKernel {
   std::string_view output_shapes, output_types, output_formats;
 };
 
-struct RebuiltStep {
-  Step step;
-  std::string guess;  // what the row left open and how it was settled; empty if nothing
+// What launches with those cells do.
+struct ProfiledWork {
+  std::string type;
+  ProfiledLaunch operands;  // none where the cells hold no shapes
+  bool lacks_shapes = false;
+  std::optional<Step> step;
+  std::string problem;   // why there is no step
+  bool spoiled = false;  // the cells are not as a profiler writes them
 };
 
-// Throws, with the reason, when the row does not tell enough or the simulator lacks the kernel.
-RebuiltStep rebuild_step(const ProfiledKernel& kernel);
+ProfiledWork rebuild_work(const ProfiledKernel& kernel);
 
 }  // namespace npusim

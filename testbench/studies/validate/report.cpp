@@ -4,7 +4,6 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "base/version.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/report/charts.hpp"
 #include "testbench/report/page.hpp"
@@ -97,13 +96,7 @@ std::string report_json(const Validation& validation) {
   for (const ValidatedRow& row : validation.rows) {
     text += json_line(row_json(row, validation.profiled));
   }
-  for (const SkippedRow& row : validation.skipped) {
-    text += json_line({{"name", row.name},
-                       {"status", row.failed ? "error" : "skipped"},
-                       {"error", row.origin + ": " + row.reason},
-                       {"version", version()}});
-  }
-  return text;
+  return text + skipped_json(validation.skipped);
 }
 
 }  // namespace npusim

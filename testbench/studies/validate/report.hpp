@@ -21,7 +21,7 @@ std::vector<std::string> report_verdict(const Validation& validation);
 std::string report_text(const Validation& validation, const std::vector<FittedConstant>& constants);
 std::string report_html(const Validation& validation, const std::vector<FittedConstant>& constants);
 
-// A line for each row in input order, then one for each that was skipped.
+// A line for each row in input order, then those of skipped_json.
 std::string report_json(const Validation& validation);
 
 }  // namespace npusim

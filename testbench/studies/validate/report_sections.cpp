@@ -188,33 +188,17 @@ Table pipe_times(const Groups& kernels) {
 }
 
 Table guessed(const Validation& validation) {
-  Table table("Guessed rows");
+  std::map<std::string, ShownRows> by_guess;
   for (const ValidatedRow& row : validation.rows) {
-    if (row.item.measured.assumed.empty()) continue;
-    table.next_row();
-    table.add("Case", {row.item.name});
-    table.add("Where", {row.item.origin});
-    table.add("Assumed", {row.item.measured.assumed});
+    if (!row.item.measured.assumed.empty()) by_guess[row.item.measured.assumed].push_back(&row);
   }
-  return table;
-}
-
-Table skipped(const Validation& validation) {
-  constexpr std::size_t most_names = 4;
-  std::map<std::string, std::vector<const SkippedRow*>> by_reason;
-  for (const SkippedRow& row : validation.skipped) by_reason[row.reason].push_back(&row);
-  Table table("Skipped rows");
-  for (const auto& [reason, rows] : by_reason) {
-    std::vector<std::string> names;
-    for (const SkippedRow* row : rows) {
-      if (names.size() > most_names || std::ranges::count(names, row->name) > 0) continue;
-      names.push_back(names.size() < most_names ? row->name : "...");
-    }
+  Table table("Guessed rows");
+  for (const auto& [guess, rows] : by_guess) {
     table.next_row();
     table.add("Rows", count_cell(rows.size()));
-    table.add("First", {rows.front()->origin});
-    table.add("Reason", {reason});
-    table.add("Names", {fmt::format("{}", fmt::join(names, ", "))});
+    table.add("First", {rows.front()->item.name});
+    table.add("Where", {rows.front()->item.origin});
+    table.add("Assumed", {guess});
   }
   return table;
 }
@@ -278,12 +262,7 @@ void add_caveats(const Validation& validation, Sentences& sentences) {
       kernels_by_evidence[evidence].insert(kernel);
     }
   }
-  if (!validation.skipped.empty()) {
-    const std::int64_t faulty = std::ranges::count_if(validation.skipped, &SkippedRow::failed);
-    say(sentences, "The figures leave out {}{}; see Skipped rows.",
-        counted(std::ssize(validation.skipped), "row"),
-        faulty > 0 ? fmt::format(" ({} faulty)", faulty) : "");
-  }
+  if (!validation.skipped.empty()) sentences.push_back(skipped_sentence(validation.skipped));
   for (const auto& [note, rows] : rows_by_note) {
     say(sentences, "For {}: {}.", counted(rows, "row"), note);
   }
@@ -303,7 +282,7 @@ std::vector<Table> report_tables(const Validation& validation,
   const Groups kernels = group_rows(validation, [](const ValidatedRow& row) { return row.kernel; });
   const Groups sources =
       group_rows(validation, [](const ValidatedRow& row) { return row.item.measured.source; });
-  return {each_row(validation), guessed(validation),          skipped(validation),
+  return {each_row(validation), guessed(validation),          skipped_table(validation.skipped),
           pipe_times(kernels),  errors_by("Source", sources), errors_by("Kernel", kernels),
           fitted(constants),    parts_overall(validation),    overall(validation)};
 }
