@@ -22,7 +22,7 @@ install_headers(npu_model/chip chip.hpp parameters.def parameters.hpp)
 install_headers(npu_model/isa control_instructions.hpp core.hpp cube_instructions.hpp
   instruction.hpp move_instructions.hpp pipes.hpp thread_instructions.hpp vector_instructions.hpp)
 install_headers(kernels kernel.hpp launch_mode.hpp op.hpp op_parameter.hpp operator.hpp
-  uncertain_count.hpp)
+  profiled_launch.hpp uncertain_count.hpp)
 install_headers(kernels/lib box.hpp pipeline.hpp split.hpp tile_io.hpp tiling_data.hpp)
 install_headers(host_rt allocator.hpp caching_allocator.hpp descriptor.hpp executor.hpp
   kernel_table.hpp operand.hpp registry.hpp runtime.hpp storage.hpp stream.hpp tensor.hpp transfer.hpp)

@@ -145,31 +145,75 @@ Blocked blocked(const Dims& plain, Format format, std::int64_t c0) {
   return result;
 }
 
+// The same for an image of [n, c, d, h, w], whose plain tensor may have its channels last.
+Blocked blocked_image(const Dims& image, bool channels_last, Format format, std::int64_t c0) {
+  const auto [n, c, d, h, w] = std::tuple(image[0], image[1], image[2], image[3], image[4]);
+  const std::int64_t c1 = ceil_div(c, c0);
+  const bool filters = format == Format::fractal_z || format == Format::fractal_z_3d;
+  Blocked result{filters ? Dims{d * c1 * h * w, ceil_div(n, 16), 16, c0}
+                         : Dims{n, d, c1, h, w, c0}};
+  if (format == Format::nc1hwc0) result.shape.erase(result.shape.begin() + 1);
+  for (std::int64_t flat = 0; flat < element_count(image); ++flat) {
+    const std::int64_t i = flat / (c * d * h * w);
+    const std::int64_t j = channels_last ? flat % c : flat / (d * h * w) % c;
+    const std::int64_t voxel = (channels_last ? flat / c : flat) % (d * h * w);
+    const std::int64_t row = (voxel / (h * w) * c1 + j / c0) * h * w + voxel % (h * w);
+    result.places.push_back((filters ? row * round_up(n, 16) + i : i * d * c1 * h * w + row) * c0 +
+                            j % c0);
+  }
+  return result;
+}
+
+void assert_packs_and_unpacks(DType dtype, const Dims& plain, Format plain_format, Format format,
+                              const Blocked& expected) {
+  KernelRig rig(random_small_chip());
+  const std::int64_t size = element_bytes(dtype);
+  const auto& [stored, places] = expected;
+  RC_PRE(byte_size(stored, dtype) < 256 * kib);
+  RC_LOG() << dtype_name(dtype) << format_dims(plain) << format_name(format) << format_dims(stored)
+           << '\n';
+
+  const Bytes tensor = random_bytes(byte_size(plain, dtype), 1);
+  Bytes zero_padded(byte_size(stored, dtype));
+  Bytes junk_padded = random_bytes(std::ssize(zero_padded), 2);
+  for (std::size_t flat = 0; flat < places.size(); ++flat) {
+    std::memcpy(&zero_padded[places[flat] * size], &tensor[flat * size], size);
+    std::memcpy(&junk_padded[places[flat] * size], &tensor[flat * size], size);
+  }
+  const Bytes packed = rig.run(op::TransData{plain, stored, plain_format, format}, dtype, tensor,
+                               random_bytes(std::ssize(zero_padded), 3));
+  RC_ASSERT(first_difference(packed, zero_padded) == std::string());
+  const Bytes unpacked = rig.run(op::TransData{stored, plain, format, plain_format}, dtype,
+                                 junk_padded, random_bytes(std::ssize(tensor), 4));
+  RC_ASSERT(first_difference(unpacked, tensor) == std::string());
+}
+
 TEST(RandomCopies, TransDataPadsWithZerosAndComesBack) {
   EXPECT_TRUE(rc::check([] {
-    KernelRig rig(random_small_chip());
     const DType dtype = random_element_type();
-    const std::int64_t size = element_bytes(dtype);
     const Format format = one_of({Format::nc1hwc0, Format::fractal_z, Format::fractal_nz});
-    const Dims plain = random_extents(4, one_of({100, 2000}) / size);
-    const auto [stored, places] = blocked(plain, format, one_of({16, 16, 8, 32, 3, 200}));
-    RC_PRE(byte_size(stored, dtype) < 256 * kib);
-    RC_LOG() << dtype_name(dtype) << format_dims(plain) << format_name(format)
-             << format_dims(stored) << '\n';
+    const Dims plain = random_extents(4, one_of({100, 2000}) / element_bytes(dtype));
+    assert_packs_and_unpacks(dtype, plain, Format::nchw, format,
+                             blocked(plain, format, one_of({16, 16, 8, 32, 3, 200})));
+  }));
+}
 
-    const Bytes tensor = random_bytes(byte_size(plain, dtype), 1);
-    Bytes zero_padded(byte_size(stored, dtype));
-    Bytes junk_padded = random_bytes(std::ssize(zero_padded), 2);
-    for (std::size_t flat = 0; flat < places.size(); ++flat) {
-      std::memcpy(&zero_padded[places[flat] * size], &tensor[flat * size], size);
-      std::memcpy(&junk_padded[places[flat] * size], &tensor[flat * size], size);
-    }
-    const Bytes packed = rig.run(op::TransData{plain, stored, Format::nchw, format}, dtype, tensor,
-                                 random_bytes(std::ssize(zero_padded), 3));
-    RC_ASSERT(first_difference(packed, zero_padded) == std::string());
-    const Bytes unpacked = rig.run(op::TransData{stored, plain, format, Format::nchw}, dtype,
-                                   junk_padded, random_bytes(std::ssize(tensor), 4));
-    RC_ASSERT(first_difference(unpacked, tensor) == std::string());
+TEST(RandomCopies, TransDataTakesChannelsLastAndOneToThreeSpatialAxes) {
+  EXPECT_TRUE(rc::check([] {
+    using enum Format;
+    const DType dtype = random_element_type();
+    const Format from = one_of({nhwc, ncl, ncdhw, ndhwc});
+    const std::size_t rank = format_name(from).size();
+    const Format format =
+        rank == 5 ? one_of({ndc1hwc0, fractal_z_3d}) : one_of({nc1hwc0, fractal_z});
+    const Dims plain = random_extents(rank, one_of({100, 4000}) / element_bytes(dtype));
+    const bool channels_last = from == nhwc || from == ndhwc;
+    Dims image = plain;
+    if (channels_last) std::rotate(image.begin() + 1, image.end() - 1, image.end());
+    image.insert(image.begin() + 2, 5 - rank, 1);
+    assert_packs_and_unpacks(
+        dtype, plain, from, format,
+        blocked_image(image, channels_last, format, one_of({16, 16, 8, 32, 3, 200})));
   }));
 }
 

@@ -106,6 +106,14 @@ TEST(ProfiledChip, IsRefusedWhenTheCountsContradictIt) {
             "910b2 1700");
 }
 
+TEST(ProfiledChip, NoHintNamesAnotherFamily) {
+  const auto finding = read_launches(vector_launch(40, 40, 1650)).profiled.value().finding;
+  EXPECT_THAT(finding, AllOf(HasSubstr("910b4"), testing::Not(HasSubstr("950"))));
+  EXPECT_THAT([&] { read_launches(vector_launch(64, 64, 1650), {.chip = load_chip("910b4")}); },
+              ThrowsMessage<Error>(AllOf(HasSubstr("no preset of the 910b family"),
+                                         testing::Not(HasSubstr("950")))));
+}
+
 TEST(ProfiledChip, ALaunchAtAnotherClockIsNotScored) {
   const std::string usual = vector_launch(48, 48, 1800);
   const Measurements read = read_launches(usual + vector_launch(48, 48, 1600) + usual);

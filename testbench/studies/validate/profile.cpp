@@ -47,7 +47,7 @@ class ProfilerReader {
       std::ranges::copy(cycle_counts(row), std::back_inserter(counts));
     }
     result_.chip = identify_chip(counts, options.chip, options.settings);
-    for (const CsvRow& row : table_.rows()) is_in_line(row) ? add_launch(row) : skip_line(row);
+    for (const CsvRow& row : table_.rows()) read_row(row);
     return std::move(result_);
   }
 
@@ -66,12 +66,24 @@ class ProfilerReader {
            std::all_of(spare, row.cells.end(), [](const auto& text) { return text.empty(); });
   }
 
-  void skip_line(const CsvRow& row) {
-    // A cell or two may be a title or a remark.
-    result_.skipped.push_back(
-        {result_.origin(row.line), std::string(cell(row, type_)),
-         fmt::format("it has {} cells, but the header has {}", row.cells.size(), table_.width()),
-         row.cells.size() > std::max<std::size_t>(std::min(*type_, *duration_), 1)});
+  void read_row(const CsvRow& row) {
+    const auto skip = [&](std::string reason, bool failed) {
+      result_.skipped.push_back(
+          {result_.origin(row.line), std::string(cell(row, type_)), std::move(reason), failed});
+    };
+    const auto is_empty = [&](ColumnIndex column) { return cell(row, column).empty(); };
+    if (!is_in_line(row)) {
+      // A cell or two may be a title or a remark.
+      skip(fmt::format("it has {} cells, but the header has {}", row.cells.size(), table_.width()),
+           row.cells.size() > std::max<std::size_t>(std::min(*type_, *duration_), 1));
+    } else if (std::ranges::all_of(std::array{core_, input_types_, output_shapes_}, is_empty) &&
+               !communicates(row)) {
+      skip("it has neither a core nor operands, as a row of totals", false);
+    } else if (is_empty(type_)) {
+      skip("it names no operator", true);
+    } else {
+      add_launch(row);
+    }
   }
 
   void add_launch(const CsvRow& row) {

@@ -81,10 +81,10 @@ std::vector<std::string> names_in_profiles(const Operator& declared) {
 
 // The vendor numbers an operator's versions, and adds a D where its parameters are compiled in.
 bool is_version_of(std::string_view lower_type, const std::string& name) {
-  static const std::regex own_suffix("(V[0-9]+)?D?$");
+  static const std::regex own_suffix("V[0-9]+D?$|([a-z])D$");
   static const std::regex any_suffix("d?(v[0-9]{1,2})?d?");
   constexpr std::size_t longest_suffix = 5;
-  const std::string stem = to_lower(std::regex_replace(name, own_suffix, ""));
+  const std::string stem = to_lower(std::regex_replace(name, own_suffix, "$1"));
   return lower_type.starts_with(stem) && lower_type.size() <= stem.size() + longest_suffix &&
          std::regex_match(std::string(lower_type.substr(stem.size())), any_suffix);
 }

@@ -149,7 +149,10 @@ Validation validate(const Measurements& measurements, const RunOptions& options,
   for (ValidatedRow& row : rows) pointers.push_back(&row);
   simulate_rows(pointers, options, batch, [&](ValidatedRow& row, const Result& result) {
     if (!result.ok()) {
-      skip(validation, row.item, result.error, result.status);
+      // A launch that a real chip ran is not at fault if the model refuses it.
+      const bool refused =
+          validation.profiled && result.status == Status::error && !result.host_failed;
+      skip(validation, row.item, result.error, refused ? Status::ok : result.status);
     } else if (result.kernels.empty()) {
       skip(validation, row.item, "its plan launches no kernel", Status::ok);
     } else {

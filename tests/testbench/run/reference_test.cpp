@@ -182,10 +182,25 @@ TEST(ReferenceOps, TransDataPadsWithZerosAndUndoesItself) {
   const auto fractals = op_on_counting(op::TransData{{2, 3}, {2, 1, 16, 2}, nd, fractal_nz});
   EXPECT_THAT(std::vector(&fractals[0], &fractals[6]), ElementsAre(1, 2, 4, 5, 0, 0));
   EXPECT_THAT(std::vector(&fractals[32], &fractals[36]), ElementsAre(3, 0, 6, 0));
+  EXPECT_THAT(op_on_counting(op::TransData{{1, 1, 2, 3}, {1, 2, 1, 2, 2}, nhwc, nc1hwc0}),
+              ElementsAre(1, 2, 4, 5, 3, 0, 6, 0));
+  EXPECT_THAT(op_on_counting(op::TransData{{1, 3, 2}, {1, 2, 2, 1, 2}, ncl, nc1hwc0}),
+              ElementsAre(1, 3, 2, 4, 5, 0, 6, 0));
+  EXPECT_THAT(op_on_counting(op::TransData{{1, 3, 2, 1, 2}, {1, 2, 2, 1, 2, 2}, ncdhw, ndc1hwc0}),
+              ElementsAre(1, 5, 2, 6, 9, 0, 10, 0, 3, 7, 4, 8, 11, 0, 12, 0));
+  // Two filters, of two depths and one channel: each depth has a fractal of its own.
+  const auto deep =
+      op_on_counting(op::TransData{{2, 2, 1, 1, 1}, {2, 1, 16, 2}, ndhwc, fractal_z_3d});
+  EXPECT_THAT(std::vector(&deep[0], &deep[6]), ElementsAre(1, 0, 3, 0, 0, 0));
+  EXPECT_THAT(std::vector(&deep[32], &deep[38]), ElementsAre(2, 0, 4, 0, 0, 0));
 
-  for (const op::TransData& pack : {op::TransData{{2, 5, 2, 3}, {2, 2, 2, 3, 4}, nchw, nc1hwc0},
-                                    op::TransData{{17, 5, 2, 3}, {12, 2, 16, 4}, nchw, fractal_z},
-                                    op::TransData{{3, 17, 5}, {3, 2, 2, 16, 4}, nd, fractal_nz}}) {
+  for (const op::TransData& pack :
+       {op::TransData{{17, 2, 3, 5}, {12, 2, 16, 4}, nhwc, fractal_z},
+        op::TransData{{2, 3, 2, 1, 5}, {2, 3, 2, 2, 1, 4}, ndhwc, ndc1hwc0},
+        op::TransData{{17, 5, 2, 1, 3}, {12, 2, 16, 4}, ncdhw, fractal_z_3d},
+        op::TransData{{2, 5, 2, 3}, {2, 2, 2, 3, 4}, nchw, nc1hwc0},
+        op::TransData{{17, 5, 2, 3}, {12, 2, 16, 4}, nchw, fractal_z},
+        op::TransData{{3, 17, 5}, {3, 2, 2, 16, 4}, nd, fractal_nz}}) {
     const std::int64_t count = element_count(pack.input);
     const auto packed = read_all<std::byte>(*definition_of(pack).values(counting(count)),
                                             element_count(pack.output));
