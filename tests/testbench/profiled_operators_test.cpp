@@ -117,6 +117,13 @@ TEST(ProfiledOperators, TransDataLiftsShapesAndTakesGroupedFilters) {
       "{'op': 'Transpose', 'dtype': 'float16', 'input': [2, 3, 4, 5], 'perm': [0, 2, 3, 1]}");
 }
 
+TEST(ProfiledOperators, FiltersInHwcnAreTakenAsNchw) {
+  expect_rebuilt(
+      in_halves("TransData", "3,3,16,32", "9,2,16,16", "HWCN", "FRACTAL_Z"),
+      "{'op': 'TransData', 'dtype': 'float16', 'input': [32, 16, 3, 3], 'format': 'NCHW',"
+      "'to_format': 'FRACTAL_Z', 'output': [9, 2, 16, 16]}");
+}
+
 TEST(ProfiledOperators, MatMulTakesFractalsAndAbsentInputs) {
   expect_rebuilt(
       {"MatMulV2", "8,40;24,40;;", "FLOAT16;FLOAT16;DT_UNDEFINED;DT_UNDEFINED", "ND;ND;NULL;NULL",

@@ -137,7 +137,7 @@ Op profiled_reduction(const std::string& name, ProfiledLaunch& launch) {
   if (!kept.empty() && !same_rank) {
     launch.assume("the axes are not recorded; took " + format_dims(axes));
   }
-  named.attributes["axes"] = axes;
+  if (axes != named.attribute<Dims>("axes")) named.attributes["axes"] = axes;
   return named;
 }
 
