@@ -36,8 +36,46 @@ constexpr auto spellings = std::to_array<Spelling>({
     {complex128, {"complex128", "cdouble", "complex<double>"}},
     {float8_e4m3fn, {"float8_e4m3fn", "fp8_e4m3fn", "fp8_e4m3"}},
     {float8_e5m2, {"float8_e5m2", "fp8_e5m2"}},
+    {float8_e4m3fnuz, {"float8_e4m3fnuz"}},
+    {float8_e5m2fnuz, {"float8_e5m2fnuz"}},
+    {float8_e5m3fnu, {"float8_e5m3fnu"}},
+    {float8_e8m0fnu, {"float8_e8m0fnu", "float8_e8m0"}},
+    {hifloat8, {"hifloat8"}},
+    {float4_e2m1fn_x2, {"float4_e2m1fn_x2"}},
+    {bits1x8, {"bits1x8"}},
+    {bits2x4, {"bits2x4"}},
+    {bits4x2, {"bits4x2"}},
+    {bits8, {"bits8"}},
+    {bits16, {"bits16"}},
+    {qint8, {"qint8"}},
+    {quint8, {"quint8"}},
+    {quint4x2, {"quint4x2"}},
+    {quint2x4, {"quint2x4"}},
+    {qint32, {"qint32"}},
+    {bcomplex32, {"bcomplex32", "complex<c10::bfloat16>"}},
+    {int1, {"int1", "dummy_int1_7_t<1>"}},
+    {int2, {"int2", "dummy_int1_7_t<2>"}},
+    {int3, {"int3", "dummy_int1_7_t<3>"}},
+    {int4, {"int4", "dummy_int1_7_t<4>"}},
+    {int5, {"int5", "dummy_int1_7_t<5>"}},
+    {int6, {"int6", "dummy_int1_7_t<6>"}},
+    {int7, {"int7", "dummy_int1_7_t<7>"}},
+    {uint1, {"uint1", "dummy_uint1_7_t<1>", "bit"}},
+    {uint2, {"uint2", "dummy_uint1_7_t<2>"}},
+    {uint3, {"uint3", "dummy_uint1_7_t<3>"}},
+    {uint4, {"uint4", "dummy_uint1_7_t<4>"}},
+    {uint5, {"uint5", "dummy_uint1_7_t<5>"}},
+    {uint6, {"uint6", "dummy_uint1_7_t<6>"}},
+    {uint7, {"uint7", "dummy_uint1_7_t<7>"}},
     {string, {"string"}},
 });
+
+std::string_view without_prefix(std::string_view name) {
+  for (const std::string_view prefix : {"torch.", "np.", "numpy.", "c10::", "dt_", "acl_"}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  return name;
+}
 
 }  // namespace
 
@@ -46,15 +84,23 @@ std::string_view dtype_name(DType dtype) {
   return found == spellings.end() ? "undefined" : found->names[0];
 }
 
-DType parse_dtype(std::string_view name) {
+std::optional<DType> find_dtype(std::string_view name) {
   const std::string lower = to_lower(trim(name));
-  std::string_view bare = lower;
-  for (const std::string_view prefix : {"torch.", "np.", "numpy.", "c10::", "dt_", "acl_"}) {
-    if (bare.starts_with(prefix)) bare.remove_prefix(prefix.size());
-  }
+  const std::string_view bare = without_prefix(lower);
+  if (bare.empty()) return std::nullopt;
   for (const auto& [dtype, names] : spellings) {
-    if (!bare.empty() && std::ranges::find(names, bare) != names.end()) return dtype;
+    if (std::ranges::find(names, bare) == names.end()) continue;
+    const bool vendors = lower.starts_with("dt_") || lower.starts_with("acl_");
+    return vendors && is_sub_byte_integer(dtype) ? std::nullopt : std::optional(dtype);
   }
+  return std::nullopt;
+}
+
+DType parse_dtype(std::string_view name) {
+  if (const std::optional<DType> dtype = find_dtype(name)) return *dtype;
+  const std::string lower = to_lower(trim(name));
+  const std::string_view bare = without_prefix(lower);
+  if (find_dtype(bare)) fail("dtype '{}' packs several elements in a byte; give it as uint8", name);
   std::vector<std::string> known;
   known.reserve(spellings.size());
   for (const Spelling& spelling : spellings) known.emplace_back(spelling.names[0]);

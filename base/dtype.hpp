@@ -1,7 +1,8 @@
-// Element types. The values are the vendor's aclDataType codes.
+// Element types. Values below 128 are the vendor's aclDataType codes.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -25,35 +26,71 @@ enum class DType : std::uint8_t {
   complex128 = 17,
   bfloat16 = 27,
   complex32 = 33,
+  hifloat8 = 34,
   float8_e5m2 = 35,
   float8_e4m3fn = 36,
+
+  // PyTorch's other types, which only move. One narrower than a byte still takes a whole one.
+  float8_e4m3fnuz = 128,
+  float8_e5m2fnuz,
+  float8_e5m3fnu,
+  float8_e8m0fnu,
+  float4_e2m1fn_x2,
+  bits1x8,
+  bits2x4,
+  bits4x2,
+  bits8,
+  bits16,
+  qint8,
+  quint8,
+  quint4x2,
+  quint2x4,
+  qint32,
+  bcomplex32,
+  int1,
+  int2,
+  int3,
+  int4,
+  int5,
+  int6,
+  int7,
+  uint1,
+  uint2,
+  uint3,
+  uint4,
+  uint5,
+  uint6,
+  uint7,
 };
+
+// The chip takes such a type for the unsigned integers of its size.
+constexpr bool is_opaque(DType dtype) { return dtype >= DType::float8_e4m3fnuz; }
+// The vendor's types of these names are packed, and PyTorch's are not.
+constexpr bool is_sub_byte_integer(DType dtype) { return dtype >= DType::int1; }
 
 // 0 for strings, which have no element size.
 constexpr std::int64_t element_bytes(DType dtype) {
   using enum DType;
   switch (dtype) {
     case string: return 0;
-    case int8:
-    case uint8:
-    case boolean:
-    case float8_e5m2:
-    case float8_e4m3fn: return 1;
     case float16:
     case bfloat16:
     case int16:
-    case uint16: return 2;
+    case uint16:
+    case bits16: return 2;
     case float32:
     case int32:
     case uint32:
+    case qint32:
+    case bcomplex32:
     case complex32: return 4;
     case int64:
     case uint64:
     case float64:
     case complex64: return 8;
     case complex128: return 16;
+    default: return 1;
   }
-  return 0;
 }
 
 constexpr bool is_float(DType dtype) {
@@ -69,6 +106,7 @@ std::string_view dtype_name(DType dtype);
 
 // Takes PyTorch's, the vendor's and C++ names in any letter case; throws for anything else.
 DType parse_dtype(std::string_view name);
+std::optional<DType> find_dtype(std::string_view name);
 
 std::span<const DType> all_dtypes();
 

@@ -9,7 +9,9 @@ namespace npusim {
 
 DType ProfiledTensor::dtype() const {
   if (dtype_text.empty()) fail("the row lacks the data type of a tensor");
-  return parse_dtype(dtype_text);
+  const DType dtype = parse_dtype(dtype_text);
+  if (is_sub_byte_integer(dtype)) fail("dtype '{}' packs several elements in a byte", dtype_text);
+  return dtype;
 }
 
 Format ProfiledTensor::format() const {

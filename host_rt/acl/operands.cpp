@@ -28,7 +28,7 @@ auto& executors = *new Handles<aclOpExecutor>("executor");
 std::optional<DType> known_dtype(aclDataType type) {
   const auto found = std::ranges::find(all_dtypes(), static_cast<int>(type),
                                        [](DType it) { return static_cast<int>(it); });
-  return found == all_dtypes().end() ? std::nullopt : std::optional(*found);
+  return found == all_dtypes().end() || is_opaque(*found) ? std::nullopt : std::optional(*found);
 }
 
 template <class T>

@@ -13,8 +13,10 @@ namespace npusim::kernels {
 // The types that nearly all of them take on the cores.
 inline bool is_core_type(DType dtype, const Chip& chip) {
   if (dtype == DType::bfloat16) return chip.vector_has_bfloat16;
-  if (dtype == DType::float8_e5m2 || dtype == DType::float8_e4m3fn) return chip.vector_has_float8;
-  return is_castable(dtype) && dtype != DType::float64;
+  if (dtype == DType::float8_e5m2 || dtype == DType::float8_e4m3fn || dtype == DType::hifloat8) {
+    return chip.vector_has_float8;
+  }
+  return is_opaque(dtype) || (is_castable(dtype) && dtype != DType::float64);
 }
 
 // Transpose lists bfloat16 on every chip.
@@ -30,7 +32,8 @@ inline bool is_strided_core_type(DType dtype, const Chip& chip) {
 // Those that BroadcastTo takes, and so all of them.
 inline bool is_broadcast_core_type(DType dtype, const Chip& chip) {
   using enum DType;
-  return is_core_type(dtype, chip) && dtype != int16 && dtype != uint16 && dtype != uint64;
+  return is_core_type(dtype, chip) && dtype != int16 && dtype != uint16 && dtype != bits16 &&
+         dtype != uint64;
 }
 
 // The vendor lists 90 pairs. That these are the ones is inferred from its summary of them.

@@ -54,10 +54,18 @@ const EmbeddedFile* find_preset(std::string_view typed) {
   return found == files.end() ? nullptr : &*found;
 }
 
+// Its number and the letter after that: "910b" of "910b4".
+std::string_view series_of(std::string_view name) {
+  return name.substr(0, std::min(name.find_first_not_of("0123456789"), name.size()) + 1);
+}
+
+// A slip of one letter may name quite another chip, so a hint stays within the series.
 std::string preset_advice(std::string_view typed) {
+  const std::string name = plain_chip_name(typed);
   const std::vector<std::string> names = chip_preset_names();
-  return fmt::format("the presets are {}{}", fmt::join(names, ", "),
-                     suggestion(plain_chip_name(typed), names));
+  std::vector<std::string> related = names;
+  std::erase_if(related, [&](const std::string& it) { return series_of(it) != series_of(name); });
+  return fmt::format("the presets are {}{}", fmt::join(names, ", "), suggestion(name, related));
 }
 
 // toml++ limits how deep values nest, but not dotted keys, and recurses once for each part. A key
@@ -208,6 +216,9 @@ Chip read_over(Chip chip, std::string_view text, std::string_view source) {
   std::vector<Entry> entries;
   flatten(table, "", entries);
   std::ranges::stable_partition(entries, [](const Entry& entry) { return entry.key == "extends"; });
+  if (entries.empty()) {
+    warn_once(fmt::format("{} sets nothing, so the chip is the {}", source, default_chip_name));
+  }
 
   chip.name.clear();
   std::set<std::string> seen;

@@ -105,11 +105,15 @@ std::string main_footer() {
   return wrapped(fmt::format("Built-in workloads: {}", fmt::join(builtin_workload_names(), " ")),
                  help_width) +
          "\n\nFor a start:\n  npusim run 'float16[8,384,12,64].permute(0,2,1,3)'\n"
-         "  npusim run --help";
+         "  npusim help run";
 }
 
 int dispatch(Words words, const Words& worker_command) {
   const std::vector<Command> commands = all_commands();
+  if (!words.empty() && words[0] == "help") {
+    const bool of_command = words.size() > 1 && words[1] != "help";
+    words = of_command ? Words{words[1], "--help"} : Words{"--help"};
+  }
   const Command* chosen = find_command(commands, words);
   const bool runs_program = chosen != nullptr && chosen->id == command::exec;
   const Words program_arguments = runs_program ? take_program_arguments(words) : Words();

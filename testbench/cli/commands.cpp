@@ -11,6 +11,7 @@
 #include "base/escape.hpp"
 #include "base/log.hpp"
 #include "base/output_file.hpp"
+#include "base/repeated_messages.hpp"
 #include "npu_model/chip/chip_file.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/cli/standard_output.hpp"
@@ -33,11 +34,30 @@ Workload read_workload(const std::string& spec) {
   return workload;
 }
 
-// What a row of JSON would leave unseen.
-void log_result(const Case& item, const Result& result) {
-  for (const std::string& note : notes_of_run(item, result)) log_warning(result.name + ": " + note);
-  if (!result.ok()) log_error(result.error);
-}
+// Tells on standard error what a row of JSON or of a table would leave unseen.
+class ResultLog {
+ public:
+  void add_notes(const Case& item, const Result& result) {
+    for (const std::string& note : notes_of_run(item, result)) {
+      if (notes_.admit(note)) log_warning(result.name + ": " + note);
+    }
+  }
+
+  void add_error(const Result& result) {
+    if (is_shown(result) && !result.ok()) log_error(result.error);
+  }
+
+  // Counts a failure that it leaves to the caller to show.
+  bool is_shown(const Result& result) { return result.ok() || errors_.admit(result.error); }
+
+  void finish() const {
+    std::ranges::for_each(notes_.counts("note"), log_warning);
+    std::ranges::for_each(errors_.counts("error"), log_error);
+  }
+
+ private:
+  RepeatedMessages notes_, errors_;
+};
 
 int run_command(const Request& given) {
   Request request = given;
@@ -45,15 +65,16 @@ int run_command(const Request& given) {
   request.host.progress = !request.json || isatty(STDOUT_FILENO) == 0;
   const bool table = !request.json && !prints_an_output(request);
   RunSummary summary{request.matmul_operands};
+  ResultLog log;
   ExitStatus status;
   const auto show = [&](const Case& item, const Result& result) {
     status.add(result.status);
     if (request.json) print_output(json_line(result_to_json(result)));
-    if (!table) return log_result(item, result);
-    if (!result.ok()) log_error(result.error);
-    summary.add(result_row(result));
+    log.add_error(result);
+    table ? summary.add(result_row(result)) : log.add_notes(item, result);
   };
   run_workload(read_workload(request.workload), request, show, [&] {
+    log.finish();
     if (table) print_output(summary.text());
   });
   return status.code();
@@ -62,13 +83,19 @@ int run_command(const Request& given) {
 int plan_command(const Request& request) {
   ExitStatus status;
   std::string separator;
+  ResultLog log;
   const auto show = [&](const Case& item, const Result& result) {
     status.add(result.status);
-    if (request.json) log_result(item, result);
-    print_output(request.json ? json_line(plan_to_json(result))
-                              : std::exchange(separator, "\n") + plan_text(item, result));
+    if (request.json) {
+      log.add_notes(item, result);
+      log.add_error(result);
+      print_output(json_line(plan_to_json(result)));
+    } else if (log.is_shown(result)) {
+      print_output(std::exchange(separator, "\n") + plan_text(item, result));
+    }
   };
   plan_workload(read_workload(request.workload), request, show);
+  log.finish();
   return status.code();
 }
 
@@ -83,10 +110,13 @@ int explain_command(const Request& request) {
   if (!request.other.empty()) other = read_workload(request.other);
   ExitStatus status;
   std::string separator;
+  ResultLog log;
   explain_workload(workload, other, request, [&](std::span<const Explanation> sides) {
     for (const Explanation& side : sides) status.add(side.result.status);
+    if (sides.size() == 1 && !log.is_shown(sides.front().result)) return;
     print_output(std::exchange(separator, "\n\n") + explanation_text(sides));
   });
+  log.finish();
   return status.code();
 }
 

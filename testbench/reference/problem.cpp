@@ -53,8 +53,8 @@ ArrayPtr load(NpyReader& file, DType dtype, std::int64_t first, std::int64_t cou
   return stored(dtype, std::move(bytes));
 }
 
-void load_user_data(const std::string& path, const Sequence& sequence,
-                    std::vector<ArrayPtr>& contents) {
+void load_user_data(const Case& item, const Sequence& sequence, std::vector<ArrayPtr>& contents) {
+  const std::string& path = item.data_path;
   const std::vector<std::size_t> sources = source_tensors(sequence);
   if (sources.empty()) fail("data: the sequence reads no given tensor");
   const DType dtype = sequence.tensors[sources.front()].dtype;
@@ -65,7 +65,7 @@ void load_user_data(const std::string& path, const Sequence& sequence,
     }
     elements += sequence.tensors[tensor].elements;
   }
-  NpyReader file(path, dtype);
+  NpyReader file(item.readable(path), dtype, path);
   if (file.elements() != elements) {
     fail("data: {} holds {} elements, but the source's storage has {}", path, file.elements(),
          elements);
@@ -140,7 +140,7 @@ std::vector<ArrayPtr> first_contents(const Case& item, const Sequence& sequence)
       contents.push_back(random_bits(dtype, Seed::destination));
     }
   }
-  if (!item.data_path.empty()) load_user_data(item.data_path, sequence, contents);
+  if (!item.data_path.empty()) load_user_data(item, sequence, contents);
   return contents;
 }
 
@@ -188,9 +188,9 @@ Expectation expectation_of(const SequenceEntry& entry, const std::vector<ArrayPt
 }
 
 // The file holds the result's elements or, for a copy into a view, the whole storage, flat.
-ElementsPtr user_result(const std::string& path, const TensorLayout& output,
-                        const Footprint& footprint) {
-  NpyReader file(path, output.dtype);
+ElementsPtr user_result(const Case& item, const TensorLayout& output, const Footprint& footprint) {
+  const std::string& path = item.expect_path;
+  NpyReader file(item.readable(path), output.dtype, path);
   const Dims& shape = output.view.shape;
   const bool whole = file.shape() != shape && file.shape() == Dims{output.storage_elements};
   if (!whole && file.elements() != element_count(shape)) {

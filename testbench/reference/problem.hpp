@@ -38,8 +38,7 @@ Expectation expectation_of(const SequenceEntry& entry, const std::vector<ArrayPt
                            const Chip& chip, bool generated);
 
 // The values in a case's `expect` file. Throws if they do not fit the output.
-ElementsPtr user_result(const std::string& path, const TensorLayout& output,
-                        const Footprint& footprint);
+ElementsPtr user_result(const Case& item, const TensorLayout& output, const Footprint& footprint);
 
 // A Fill that gives the array's bytes; empty for a null array.
 Fill fill_from(const ArrayPtr& array);

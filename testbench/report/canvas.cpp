@@ -36,12 +36,13 @@ std::string_view palette(std::size_t index) {
   return colours.at(index % colours.size());
 }
 
-double text_width(std::string_view text) { return character_width * character_count(text); }
+double text_width(std::string_view text) { return character_width * display_width(text); }
 
 std::string shortened(std::string_view text, double pixels) {
   std::string shown = printable(text);
   if (text_width(shown) <= pixels) return shown;
   const auto half = static_cast<std::size_t>(std::max(pixels / character_width - 1, 0.0) / 2);
+  const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
   std::size_t head = half;
   std::size_t tail = shown.size() - half;
   while (head > 0 && !starts_character(shown[head])) --head;

@@ -26,10 +26,6 @@ std::string element(std::string_view tag, std::string_view text) {
   return text.empty() ? "" : fmt::format("<{0}>{1}</{0}>", tag, escape_markup(text));
 }
 
-std::size_t character_count(std::string_view text) {
-  return std::ranges::count_if(text, starts_character);
-}
-
 std::vector<std::string> wrap_words(std::string_view text, std::size_t columns) {
   std::vector<std::string> lines;
   while (text.size() > columns) {

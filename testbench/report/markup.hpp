@@ -15,10 +15,6 @@ std::string escape_markup(std::string_view text);
 // The text, escaped, between tags; nothing for no text.
 std::string element(std::string_view tag, std::string_view text);
 
-constexpr bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
-// Of UTF-8, in code points.
-std::size_t character_count(std::string_view text);
-
 // Breaks at spaces. Only a line of one word can be longer than `columns`.
 std::vector<std::string> wrap_words(std::string_view text, std::size_t columns);
 

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "base/escape.hpp"
+#include "base/repeated_messages.hpp"
+#include "base/text.hpp"
 #include "base/units.hpp"
 #include "testbench/report/markup.hpp"
 
@@ -71,6 +73,8 @@ void Table::add(std::string_view column, Cell cell) {
   rows_.back().cells[next_column_++] = std::move(cell);
 }
 
+void Table::mark_failure(std::string cause) { rows_.back().failure = std::move(cause); }
+
 void Table::divide(std::string label) {
   next_row();
   rows_.back().divider = std::move(label);
@@ -83,12 +87,16 @@ bool Table::holds_numbers(std::size_t column) const {
 
 std::string Table::text() const {
   if (empty()) return "";
-  const auto width_of = [](const std::string& text) { return character_count(printable(text)); };
+  RepeatedMessages failures;
+  std::vector<Row> rows = rows_;
+  const auto left_out = static_cast<std::int64_t>(std::erase_if(
+      rows, [&](const Row& row) { return !row.failure.empty() && !failures.admit(row.failure); }));
+  const auto width_of = [](const std::string& text) { return display_width(printable(text)); };
   Texts rule;
   std::vector<bool> flush_right;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     std::size_t width = width_of(columns_[i]);
-    for (const Row& row : rows_) width = std::max(width, width_of(row.cells[i].text));
+    for (const Row& row : rows) width = std::max(width, width_of(row.cells[i].text));
     rule.emplace_back(width, '-');
     flush_right.push_back(holds_numbers(i));
   }
@@ -106,10 +114,12 @@ std::string Table::text() const {
   Texts lines{title, note};
   std::erase(lines, "");
   lines.insert(lines.end(), {aligned(columns_), aligned(rule)});
-  for (const Row& row : rows_) {
+  for (const Row& row : rows) {
     lines.push_back(labelled(row) ? *row.divider
                                   : aligned(row.divider ? rule : texts_of(row.cells)));
   }
+  if (left_out > 0)
+    lines.push_back(fmt::format("and {} that failed", counted(left_out, "more row")));
   std::string text;
   for (const std::string& line : lines) text += printable(line) + '\n';
   return text + '\n';

@@ -37,6 +37,9 @@ class Table {
   // Sets off the rows that follow, under the label if there is one. CSV leaves it out.
   void divide(std::string label = "");
 
+  // As text, the table shows only the first few rows that failed for one kind of cause.
+  void mark_failure(std::string cause);
+
   bool empty() const { return rows_.empty(); }
 
   // These two give nothing for an empty table. The text ends in a blank line.
@@ -53,6 +56,7 @@ class Table {
   struct Row {
     std::vector<Cell> cells;  // one for each column
     std::optional<std::string> divider;
+    std::string failure;
   };
 
   bool holds_numbers(std::size_t column) const;

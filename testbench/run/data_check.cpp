@@ -46,8 +46,7 @@ DataCheck::DataCheck(Device& device, const Case& item, const Sequence& sequence,
   for (const std::size_t tensor : reference::source_tensors(sequence)) uploaded_[tensor] = uploads;
   if (item.expect_path.empty()) return;
   const TensorLayout output = reference::as_stored(sequence.entries.back().output.layout);
-  expected_result_ =
-      reference::user_result(item.expect_path, output, reference::Footprint(output.view));
+  expected_result_ = reference::user_result(item, output, reference::Footprint(output.view));
 }
 
 Fill DataCheck::first_fill(std::size_t tensor) const { return fill_from(first_[tensor]); }

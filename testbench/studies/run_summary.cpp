@@ -64,6 +64,7 @@ struct CaseGroup {
       table.add("bound", {row.ok() && !row.is_step() ? row.main_bound() : ""});
       table.add("status", {outcome(row)});
       if (!row.line.empty()) table.add("line", {short_line(row.line)});
+      table.mark_failure(row.error);
       if (!row.ok()) continue;
       costs_us.emplace_back(one.uses * one.device_us, row.name);
       total.uses += one.uses;

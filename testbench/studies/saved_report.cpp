@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/file_bytes.hpp"
 #include "base/text_file.hpp"
 #include "testbench/studies/summaries.hpp"
 #include "testbench/studies/sweep/saved_sweep.hpp"
@@ -9,7 +10,7 @@
 namespace npusim {
 
 SavedReport report_saved_file(const std::string& path, const SummaryOptions& options) {
-  const std::string name = path == "-" ? "standard input" : path;
+  const std::string name = input_name(path);
   RunSummary run{options.count_matmul_operands};
   SweepReader sweep_reader;
   std::optional<bool> is_sweep;

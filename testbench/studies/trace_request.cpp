@@ -4,11 +4,26 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 #include "traces/gtkwave_save.hpp"
 
 namespace npusim {
+namespace {
+
+// Viewers go by the name, and would fail on VCD under that of another format.
+void refuse_other_waveform(const std::string& path) {
+  std::filesystem::path name = to_lower(path);
+  if (name.extension() == ".gz") name = name.stem();
+  for (const char* other : {".fst", ".lxt", ".lxt2", ".vzt", ".ghw", ".fsdb", ".wlf", ".vpd"}) {
+    if (name.extension() != other) continue;
+    fail("--vcd writes VCD, not {}; name the file .vcd. GTKWave's vcd2fst makes FST of it", other);
+  }
+}
+
+}  // namespace
 
 std::optional<TraceOptions> trace_options(const Request& request) {
+  refuse_other_waveform(request.vcd);
   const TraceWindow window = request.trace_window.value_or(TraceWindow());
   if (!request.trace.empty() || !request.vcd.empty()) {
     return {{request.trace, request.vcd, request.trace_cores, window.from_us, window.to_us}};

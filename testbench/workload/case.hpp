@@ -42,7 +42,7 @@ struct Case {
   std::variant<CopyRequest, Step, Sequence, BadCase> job;
   // The size of an AsStrided case's input, which may be more than the operator reads; otherwise 0.
   std::int64_t op_input_elements = 0;
-  // The request's `dst` is only the new dense tensor that to_dtype asks for.
+  // The request's `dst` is only the new dense tensor that a cast or a clone asks for.
   bool dst_is_new = false;
 
   std::int64_t count = 1;
@@ -60,6 +60,12 @@ struct Case {
   // .npy files, already resolved against the workload's folder; empty when absent.
   std::string data_path;
   std::string expect_path;
+  // For those that can be read only once, where their bytes are kept while the workload lives.
+  std::map<std::string, std::string> piped_arrays;
+
+  std::string readable(const std::string& path) const {
+    return piped_arrays.contains(path) ? piped_arrays.at(path) : path;
+  }
 
   // Exactly one of these is not null.
   const CopyRequest* request() const { return std::get_if<CopyRequest>(&job); }

@@ -70,7 +70,7 @@ ordered_json job_to_json(const Case& item) {
   }
   const CopyRequest& request = *item.request();
   ordered_json object = layout_to_json(request.src);
-  if (item.dst_is_new) {
+  if (item.dst_is_new && request.dst->dtype != request.src.dtype) {
     object["to_dtype"] = dtype_name(request.dst->dtype);
   } else if (request.dst) {
     object["dst"] = layout_to_json(*request.dst);

@@ -5,6 +5,7 @@
 #include <string>
 #include "kernels/op.hpp"
 #include "testbench/workload/case.hpp"
+#include "testbench/workload/case_files.hpp"
 #include "testbench/workload/fields.hpp"
 #include "testbench/workload/json_records.hpp"
 
@@ -49,8 +50,7 @@ View read_view(Fields& fields);
 nlohmann::ordered_json view_to_json(const View& view);
 
 // Fills in `item`, which brings its origin and a name to fall back on; a fault makes it a BadCase.
-// Paths count from `folder`.
-void read_case(const JsonRecord& record, const std::string& folder, Case& item,
+void read_case(const JsonRecord& record, CaseFiles& files, Case& item,
                std::vector<std::string>& warnings);
 
 }  // namespace npusim

@@ -7,19 +7,17 @@
 #include "base/text.hpp"
 #include "npu_model/chip/chip_file.hpp"
 #include "testbench/workload/case_json.hpp"
+#include "testbench/workload/expression/view_expression.hpp"
 #include "testbench/workload/near_miss.hpp"
 #include "testbench/workload/npy.hpp"
-#include "testbench/workload/view_methods.hpp"
 
 namespace npusim {
 namespace {
 
-bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
-
 class CaseReader {
  public:
-  CaseReader(const nlohmann::json& object, const std::string& folder, Case& item)
-      : object_(object), fields_(object), folder_(folder), item_(item) {}
+  CaseReader(const nlohmann::json& object, CaseFiles& files, Case& item)
+      : object_(object), fields_(object), files_(files), item_(item) {}
 
   void read(std::vector<std::string>& warnings) {
     // First, so that no output replaces the files of a case that turns out to be bad.
@@ -65,11 +63,15 @@ class CaseReader {
     if (std::string name = fields_.text_or_empty("name"); !name.empty()) {
       item_.name = std::move(name);
     }
-    item_.data_path = resolve(fields_.text_or_empty("data"));
-    item_.expect_path = resolve(fields_.text_or_empty("expect"));
+    item_.data_path = files_.resolve(fields_.text_or_empty("data"));
+    item_.expect_path = files_.resolve(fields_.text_or_empty("expect"));
     const std::string chip(trim(fields_.text_or_empty("chip")));
-    const std::string file = resolve(chip);
-    item_.chip = names_chip_file(chip) || (!is_chip_preset(chip) && exists(file)) ? file : chip;
+    const std::string file = files_.resolve(chip);
+    const bool is_file = !is_chip_preset(chip) && access(file.c_str(), F_OK) == 0;
+    item_.chip = is_file || names_chip_file(chip) ? file : chip;
+    for (const std::string& path : {item_.data_path, item_.expect_path}) {
+      if (const auto kept = files_.keep_if_piped(path)) item_.piped_arrays[path] = *kept;
+    }
   }
 
   void read_weight() {
@@ -117,34 +119,30 @@ class CaseReader {
     measured.unit = to_lower(trim(read_remark(remarks, "measured_on")));
   }
 
-  // Beside the workload or, if it is only there, in the working directory.
-  std::string resolve(const std::string& path) const {
-    if (path.empty() || path.starts_with('/') || folder_.empty()) return path;
-    const std::string beside = folder_ + "/" + path;
-    return !exists(beside) && exists(path) ? path : beside;
-  }
-
   CopyRequest read_request() {
     CopyRequest request;
     if (fields_.has("view")) {
       for (const char* key : {"shape", "strides", "dtype", "offset", "storage_offset", "storage"}) {
         if (fields_.has(key)) fail("{} cannot stand beside view, which already fixes it", key);
       }
-      request.src = parse_view_expression(fields_.text("view"));
+      const ViewedTensor viewed = evaluate_expression(fields_.text("view"));
+      const bool is_source = fields_.has("dst") || fields_.has("to_dtype");
+      request = is_source ? CopyRequest{viewed.as_view()} : viewed.request();
+      if (const auto note = viewed.note()) item_.notes.push_back(*note);
     } else {
       request.src = read_layout(fields_, fields_.dtype("dtype"), item_.data_path);
     }
     request.src.format = read_format(fields_);
 
     const bool cast = fields_.has("to_dtype");
-    const DType dtype = cast ? fields_.dtype("to_dtype") : request.src.dtype;
+    const DType dtype = cast ? fields_.dtype("to_dtype") : request.dst.value_or(request.src).dtype;
     if (fields_.has("dst")) {
       request.dst = read_destination(dtype);
       if (cast && request.dst->dtype != dtype) {
         fail("to_dtype is {}, but dst holds {}", dtype_name(dtype), dtype_name(request.dst->dtype));
       }
-    } else if (dtype != request.src.dtype) {
-      request.dst = cast_result(request.src, dtype);
+    } else if (dtype != request.src.dtype || request.dst) {
+      request.dst = new_result(request.src, dtype);
       item_.dst_is_new = true;
     }
     return request;
@@ -154,9 +152,9 @@ class CaseReader {
     return fields.has("format") ? parse_format(excerpt(fields.text("format"))) : Format::nd;
   }
 
-  static TensorLayout cast_result(const TensorLayout& source, DType dtype) {
+  static TensorLayout new_result(const TensorLayout& source, DType dtype) {
     validate_request({source});
-    if (!is_castable(source.dtype) || !is_castable(dtype)) {
+    if (dtype != source.dtype && (!is_castable(source.dtype) || !is_castable(dtype))) {
       fail("to_dtype is {}, and Cast cannot make that from {}", dtype_name(dtype),
            dtype_name(source.dtype));
     }
@@ -188,7 +186,7 @@ class CaseReader {
         fail("storage is {}, and cannot be negative", layout.storage_elements);
       }
     } else if (!data_path.empty()) {
-      layout.storage_elements = NpyReader(data_path, dtype).elements();
+      layout.storage_elements = NpyReader(item_.readable(data_path), dtype, data_path).elements();
     } else {
       layout.storage_elements = least_storage(layout.view);
       item_.storage_defaulted = true;
@@ -198,19 +196,19 @@ class CaseReader {
 
   const nlohmann::json& object_;
   Fields fields_;
-  const std::string& folder_;
+  CaseFiles& files_;
   Case& item_;
 };
 
 }  // namespace
 
-void read_case(const JsonRecord& record, const std::string& folder, Case& item,
+void read_case(const JsonRecord& record, CaseFiles& files, Case& item,
                std::vector<std::string>& warnings) {
   bool parsed = false;
   try {
     const nlohmann::json object = record.parse();
     parsed = true;
-    CaseReader(object, folder, item).read(warnings);
+    CaseReader(object, files, item).read(warnings);
   } catch (const Error& error) {
     item.job = BadCase{item.origin + ": " + error.what(), !parsed};
   }

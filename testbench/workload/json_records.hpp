@@ -27,6 +27,12 @@ struct JsonRecord {
 class JsonRecords {
  public:
   explicit JsonRecords(std::string_view text, std::size_t start = 0) : text_(text), at_(start) {}
+  // Of a text that starts after an array's opening bracket.
+  static JsonRecords inside_array(std::string_view text) {
+    JsonRecords records(text);
+    records.in_array_ = true;
+    return records;
+  }
 
   std::optional<JsonRecord> next();
 

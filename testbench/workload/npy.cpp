@@ -15,7 +15,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::int64_t max_header_bytes = 64 * kib;
 constexpr std::size_t max_numpy_axes = 64;
 
@@ -69,10 +68,10 @@ std::string read_exactly(std::istream& file, std::int64_t count) {
 }
 
 std::string read_header(std::istream& file) {
-  const std::string start = read_exactly(file, magic.size() + 2);
+  const std::string start = read_exactly(file, npy_magic.size() + 2);
   if (start.starts_with("PK")) fail("it is a .npz archive; save the one array with numpy.save");
-  if (!start.starts_with(magic)) fail("it is not a .npy file");
-  const int version = static_cast<unsigned char>(start[magic.size()]);
+  if (!start.starts_with(npy_magic)) fail("it is not a .npy file");
+  const int version = static_cast<unsigned char>(start[npy_magic.size()]);
   if (version < 1 || version > 3) fail("its format version, {}, is unknown", version);
   const std::string length_bytes = read_exactly(file, version == 1 ? 2 : 4);
   std::uint32_t length = 0;
@@ -115,13 +114,13 @@ std::string npy_header(DType dtype, const Dims& shape) {
   header.resize(round_up(lead_bytes + std::ssize(header) + 1, 64) - lead_bytes, ' ');
   header.back() = '\n';
   const auto byte = [](std::size_t value) { return static_cast<char>(value & 0xFF); };
-  return std::string(magic) + byte(1) + byte(0) + byte(header.size()) + byte(header.size() >> 8) +
-         header;
+  return std::string(npy_magic) + byte(1) + byte(0) + byte(header.size()) +
+         byte(header.size() >> 8) + header;
 }
 
-NpyReader::NpyReader(const std::string& path, DType dtype)
-    : path_(path), file_(path, std::ios::binary), element_bytes_(element_bytes(dtype)) {
-  if (!file_) fail("cannot read {}: {}", path, std::strerror(errno));
+NpyReader::NpyReader(const std::string& path, DType dtype, std::string name)
+    : name_(std::move(name)), file_(path, std::ios::binary), element_bytes_(element_bytes(dtype)) {
+  if (!file_) fail("cannot read {}: {}", name_, std::strerror(errno));
   try {
     if (element_bytes_ == 0) fail("{} has no element size", dtype_name(dtype));
     const std::string header = read_header(file_);
@@ -137,14 +136,14 @@ NpyReader::NpyReader(const std::string& path, DType dtype)
     if (held < needed) fail("it is cut short: {} of {} bytes of data are there", held, needed);
     fortran_order_ = header_value(header, "fortran_order").starts_with("True");
   } catch (const Error& error) {
-    fail("cannot use {}: {}", path, error.what());
+    fail("cannot use {}: {}", name_, error.what());
   }
 }
 
 void NpyReader::read(std::int64_t first_element, std::span<std::byte> bytes) {
   const std::int64_t count = std::ssize(bytes) / element_bytes_;
   if (first_element < 0 || count > elements() - first_element) {
-    fail("{} holds {} elements, and {} are needed", path_, elements(), first_element + count);
+    fail("{} holds {} elements, and {} are needed", name_, elements(), first_element + count);
   }
   if (!fortran_order_) {
     read_stored(first_element, bytes);
@@ -170,7 +169,7 @@ void NpyReader::read(std::int64_t first_element, std::span<std::byte> bytes) {
 void NpyReader::read_stored(std::int64_t first_element, std::span<std::byte> bytes) {
   file_.seekg(data_start_ + first_element * element_bytes_);
   if (!file_.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes))) {
-    fail("cannot read {}: it ends too early", path_);
+    fail("cannot read {}: it ends too early", name_);
   }
   for (std::int64_t at = 0; swap_bytes_ > 1 && at + swap_bytes_ <= std::ssize(bytes);
        at += swap_bytes_) {

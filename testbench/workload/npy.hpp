@@ -16,12 +16,15 @@ namespace npusim {
 // declared as unsigned integers of their size.
 std::string npy_header(DType dtype, const Dims& shape);
 
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
 // An array that the user saved. Errors name the file.
 class NpyReader {
  public:
   // Throws unless the file is whole and holds `dtype`, or unsigned integers or raw bytes of its
   // size.
-  NpyReader(const std::string& path, DType dtype);
+  NpyReader(const std::string& path, DType dtype) : NpyReader(path, dtype, path) {}
+  NpyReader(const std::string& path, DType dtype, std::string name);
 
   const Dims& shape() const { return shape_; }
   std::int64_t elements() const { return element_count(shape_); }
@@ -33,7 +36,7 @@ class NpyReader {
  private:
   void read_stored(std::int64_t first_element, std::span<std::byte> bytes);
 
-  std::string path_;
+  std::string name_;
   std::ifstream file_;
   Dims shape_;
   std::int64_t data_start_ = 0;

@@ -9,8 +9,8 @@
 #include "base/text.hpp"
 #include "kernels/operator.hpp"
 #include "testbench/workload/case_json.hpp"
+#include "testbench/workload/expression/view_expression.hpp"
 #include "testbench/workload/near_miss.hpp"
-#include "testbench/workload/view_methods.hpp"
 
 namespace npusim {
 namespace {

@@ -8,9 +8,9 @@
 #include "base/text.hpp"
 #include "npu_model/abi.hpp"
 #include "testbench/workload/case_json.hpp"
+#include "testbench/workload/expression/view_expression.hpp"
 #include "testbench/workload/near_miss.hpp"
 #include "testbench/workload/rounds.hpp"
-#include "testbench/workload/view_methods.hpp"
 
 namespace npusim {
 namespace {
@@ -147,43 +147,72 @@ class SequenceReader {
       at_place("tensors." + excerpt(item.key()), [&] {
         require_room(0);
         const std::string text = text_of(item.value(), "float16[8,64]");
-        bind(item.key(), read_tensor_type(text, "a tensor"), Start::given);
+        bind(item.key(),
+             sequence_.add_tensor("", read_tensor_type(text, "a tensor"), Start::given));
       });
     }
   }
 
-  TensorUse bind(const std::string& name, const op::TensorType& type, Start start) {
-    if (name.empty() || leading_name(name) != name) {
+  void bind(const std::string& name, const TensorUse& use) {
+    if (!is_tensor_name(name)) {
       fail("'{}' is no name for a tensor, which has letters, digits and _, and no digit first",
            excerpt(name));
     }
-    return named_[name] = sequence_.add_tensor("tensor " + name, type, start);
+    sequence_.tensors[use.tensor].name = "tensor " + name;
+    named_[name] = use;
   }
 
-  TensorUse read_use(const std::string& expression) {
-    const std::string name(leading_name(expression));
-    if (const auto found = named_.find(name); found != named_.end()) {
-      return {found->second.tensor, parse_view_expression(expression, found->second.layout)};
-    }
+  std::optional<TensorLayout> find_tensor(std::string_view name, bool required) const {
+    if (const auto found = named_.find(name); found != named_.end()) return found->second.layout;
+    if (!required || named_.empty()) return std::nullopt;
+    std::vector<std::string> names;
+    for (const auto& [known, use] : named_) names.push_back(known);
+    fail("it starts with no type, and no tensor so far has the name '{}'{}", excerpt(name),
+         suggestion(excerpt(name), names));
+  }
+
+  ViewedTensor evaluate(const std::string& expression) const {
     if (parse_number<double>(trim(expression))) {
       fail("a sequence holds no values; write a scalar as float32[], not {}", excerpt(expression));
     }
-    if (!starts_with_type(expression) && !named_.empty()) {
-      std::vector<std::string> names;
-      for (const auto& [known, use] : named_) names.push_back(known);
-      fail("'{}' starts with no type, and no tensor so far has the name '{}'{}",
-           excerpt(expression), excerpt(name), suggestion(excerpt(name), names));
-    }
-    const TensorLayout layout = parse_view_expression(expression);
+    return evaluate_expression(expression, [this](std::string_view name, bool required) {
+      return find_tensor(name, required);
+    });
+  }
+
+  // Of `layout`, a view of the tensor that the expression starts from.
+  TensorUse use_of(const std::string& expression, const ViewedTensor& viewed,
+                   const TensorLayout& layout) {
+    if (!viewed.start.empty()) return {named_.at(viewed.start).tensor, layout};
     const op::TensorType storage{layout.dtype, {layout.storage_elements}};
     return {sequence_.add_tensor(excerpt(trim(expression)), storage, Start::given).tensor, layout};
+  }
+
+  // A copy that the expression makes becomes an entry of its own, before `reader`.
+  TensorUse read_use(const std::string& expression, const SequenceEntry& reader) {
+    const ViewedTensor viewed = evaluate(expression);
+    if (const auto note = viewed.note()) warnings_.push_back(message_start(reader) + *note);
+    if (!viewed.copy) return use_of(expression, viewed, viewed.layout);
+    require_room(2);
+    const CopyRequest& request = *viewed.copy;
+    validate_request(request);
+    const op::TensorType made{request.dst.value_or(request.src).dtype, request.src.view.shape};
+    sequence_.entries.push_back(
+        {.inputs = {use_of(expression, viewed, request.src)},
+         .output = sequence_.add_tensor(excerpt(trim(expression)), made, Start::result),
+         .into = request.dst.has_value(),
+         .stream = reader.stream,
+         .from = reader.from,
+         .place = reader.place});
+    return {sequence_.entries.back().output.tensor, viewed.layout};
   }
 
   op::TensorType read_operator(Fields& fields, SequenceEntry& entry) {
     std::vector<TensorLayout> operands;
     for (const json& text : list_at(fields, "in", "tensors")) {
-      entry.inputs.push_back(at_place(fmt::format("in[{}]", operands.size()),
-                                      [&] { return read_use(text_of(text, "float16[8,64]")); }));
+      entry.inputs.push_back(at_place(fmt::format("in[{}]", operands.size()), [&] {
+        return read_use(text_of(text, "float16[8,64]"), entry);
+      }));
       operands.push_back(entry.inputs.back().layout);
     }
     const Step& step = entry.step.emplace(read_call(fields, operands, warnings_));
@@ -194,25 +223,35 @@ class SequenceReader {
     return {output_dtype(step.op, step.dtype), output_shape(step.op)};
   }
 
-  op::TensorType read_copy(Fields& fields, SequenceEntry& entry) {
+  // Nothing if the copy that its expression makes is all that the entry asks for.
+  std::optional<op::TensorType> read_copy(Fields& fields, SequenceEntry& entry) {
     refuse_keys(fields, {"op", "in", "result"}, "a copy");
-    const TensorLayout& source = entry.inputs.emplace_back(read_use(fields.text("copy"))).layout;
+    const std::size_t entries_before = sequence_.entries.size();
+    const TensorUse& use = entry.inputs.emplace_back(read_use(fields.text("copy"), entry));
+    if (sequence_.entries.size() > entries_before && !fields.has("into") &&
+        !fields.has("to_dtype")) {
+      if (fields.has("out")) bind(fields.text("out"), use);
+      return std::nullopt;
+    }
+    const TensorLayout& source = use.layout;
     const DType dtype = fields.has("to_dtype") ? fields.dtype("to_dtype") : source.dtype;
     // A planner would hand back a contiguous source as it is.
     entry.into = dtype != source.dtype || is_contiguous(source.view);
-    return {dtype, source.view.shape};
+    return op::TensorType{dtype, source.view.shape};
   }
 
   void read_output(Fields& fields, const op::TensorType& result, SequenceEntry& entry) {
     if (fields.has("out") && fields.has("into"))
       fail("out and into cannot both stand in one entry");
     if (!fields.has("into")) {
-      entry.output = fields.has("out") ? bind(fields.text("out"), result, Start::result)
-                                       : sequence_.add_tensor("the result", result, Start::result);
+      entry.output = sequence_.add_tensor("the result", result, Start::result);
+      if (fields.has("out")) bind(fields.text("out"), entry.output);
       return;
     }
     entry.into = true;
-    entry.output = read_use(fields.text("into"));
+    const std::string expression = fields.text("into");
+    const ViewedTensor viewed = evaluate(expression);
+    entry.output = use_of(expression, viewed, at_place("into", [&] { return viewed.as_view(); }));
     const TensorLayout& into = entry.output.layout;
     if (!entry.step && fields.has("to_dtype") && into.dtype != result.dtype) {
       fail("to_dtype is {}, but into holds {}", dtype_name(result.dtype), dtype_name(into.dtype));
@@ -225,7 +264,8 @@ class SequenceReader {
     require_room(1);
     if (fields.has("empty")) {
       refuse_keys(fields, {"op", "copy", "into"}, "an empty tensor");
-      bind(fields.text("out"), read_tensor_type(fields.text("empty"), "empty"), Start::empty);
+      const op::TensorType type = read_tensor_type(fields.text("empty"), "empty");
+      bind(fields.text("out"), sequence_.add_tensor("", type, Start::empty));
       return;
     }
     if (!fields.has("copy") && !fields.has("op")) {
@@ -235,18 +275,18 @@ class SequenceReader {
     if (entry.stream < 0 || entry.stream > last_stream) {
       fail("stream is {}, and must be from 0 to {}", entry.stream, last_stream);
     }
-    read_output(fields,
-                fields.has("copy") ? read_copy(fields, entry) : read_operator(fields, entry),
-                entry);
-    if (!entry.step) validate_request(request_of(entry));
+    const std::optional<op::TensorType> result =
+        fields.has("copy") ? read_copy(fields, entry) : read_operator(fields, entry);
+    if (result) read_output(fields, *result, entry);
+    if (result && !entry.step) validate_request(request_of(entry));
     refuse_ignored_keys(fields, "an entry of a sequence", {"out", "into", "stream", "result"});
     if (entry.step) refuse_keys_beside(fields, entry.step->op);
-    sequence_.entries.push_back(std::move(entry));
+    if (result) sequence_.entries.push_back(std::move(entry));
   }
 
   std::vector<std::string>& warnings_;
   Sequence sequence_;
-  std::map<std::string, TensorUse> named_;
+  std::map<std::string, TensorUse, std::less<>> named_;
 };
 
 }  // namespace
@@ -263,11 +303,12 @@ void read_sequence_case(Fields& fields, Case& item, std::vector<std::string>& wa
 
 void read_call_case(Fields& fields, Case& item, std::vector<std::string>& warnings) {
   const Sequence call = SequenceReader(warnings).read_lone_call(fields);
-  const SequenceEntry& entry = call.entries.front();
+  const SequenceEntry& entry = call.entries.back();
   const auto is_whole = [](const TensorUse& use, const Dims& shape) {
     return is_contiguous(use.layout.view) && use.layout.storage_elements == element_count(shape);
   };
-  if (std::ranges::equal(entry.inputs, input_shapes(entry.step->op), is_whole)) {
+  if (call.entries.size() == 1 &&
+      std::ranges::equal(entry.inputs, input_shapes(entry.step->op), is_whole)) {
     item.job = *entry.step;
   } else {
     item.job = call;

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
-#include "testbench/workload/view_axes.hpp"
+#include "testbench/workload/expression/view_axes.hpp"
 
 namespace npusim {
 namespace {
@@ -32,32 +32,29 @@ Pieces regroup(const View& view, std::size_t axes, const Dims& extents, const Di
   return {{view_axes::permute(view_axes::reshape(view, shape), whole_order)}};
 }
 
-std::int64_t extent_of(const View& view, std::int64_t axis) {
-  return view.shape[view_axes::wrap(axis, view.shape.size())];
-}
-
 Pieces shuffle_pixels(const View& x, const std::vector<Dims>& arguments) {
   const std::int64_t r = sole_factor(arguments[0]);
-  return regroup(x, 3, {-1, r, r, extent_of(x, -2), extent_of(x, -1)}, {0, 3, 1, 4, 2});
+  return regroup(x, 3, {-1, r, r, view_axes::extent(x, -2), view_axes::extent(x, -1)},
+                 {0, 3, 1, 4, 2});
 }
 
 Pieces unshuffle_pixels(const View& x, const std::vector<Dims>& arguments) {
   const std::int64_t r = sole_factor(arguments[0]);
-  return regroup(x, 2, {extent_of(x, -2) / r, r, extent_of(x, -1) / r, r}, {1, 3, 0, 2});
+  return regroup(x, 2, {view_axes::extent(x, -2) / r, r, view_axes::extent(x, -1) / r, r},
+                 {1, 3, 0, 2});
 }
 
 Pieces shuffle_channels(const View& x, const std::vector<Dims>& arguments) {
   const std::int64_t groups = sole_factor(arguments[0]);
   Dims shape = x.shape;
-  const std::int64_t channels = extent_of(x, 1);
+  const std::int64_t channels = view_axes::extent(x, 1);
   shape[1] = channels / groups;
   shape.insert(shape.begin() + 1, groups);
   return {{view_axes::transpose(view_axes::reshape(x, shape), 1, 2)}};
 }
 
 Pieces flip_axes(const View& x, const std::vector<Dims>& arguments) {
-  if (x.shape.empty()) return {{x}};
-  return {{call_view_method(x, "flip", {{.values = arguments[0], .is_list = true}})}};
+  return {{view_axes::flip(x, arguments[0])}};
 }
 
 Pieces repeat_axes(const View& x, const std::vector<Dims>& arguments) {

@@ -8,11 +8,15 @@
 
 #include "base/embedded_file.hpp"
 #include "base/error.hpp"
+#include "base/file_bytes.hpp"
+#include "base/repeated_messages.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "testbench/workload/case_json.hpp"
-#include "testbench/workload/trace_events.hpp"
-#include "testbench/workload/view_methods.hpp"
+#include "testbench/workload/expression/view_expression.hpp"
+#include "testbench/workload/other_texts.hpp"
+#include "testbench/workload/trace/torch_trace.hpp"
+#include "testbench/workload/trace/trace_events.hpp"
 
 namespace npusim {
 
@@ -27,20 +31,22 @@ std::string stem(const EmbeddedFile& file) {
   return std::string(file.name.substr(0, file.name.rfind('.')));
 }
 
-void read_cases(std::string_view text, const std::string& folder, Workload& workload) {
+void read_cases(std::string_view text, Workload& workload) {
   bool seen_object = false;
   JsonRecords records(text);
   while (const std::optional<JsonRecord> record = records.next()) {
     seen_object |= record->text.starts_with('{');
     if (!seen_object && workload.cases.size() == max_leading_junk_lines) {
+      refuse_other_text(workload.name, text);
       fail("{} is not a workload, which holds JSON objects, one a line or in an array",
            workload.name);
     }
     Case item{.name = fmt::format("case#{}", workload.cases.size()),
               .origin = fmt::format("{}, line {}", workload.name, record->line)};
-    read_case(*record, folder, item, workload.warnings);
+    read_case(*record, *workload.files, item, workload.warnings);
     workload.cases.push_back(std::move(item));
   }
+  if (std::ranges::all_of(workload.cases, &Case::bad)) refuse_other_text(workload.name, text);
   if (workload.cases.empty()) fail("{} holds no cases", workload.name);
   if (records.in_array() && workload.cases.back().bad() == nullptr) {
     const std::string origin = workload.cases.back().origin;
@@ -64,9 +70,17 @@ std::optional<Workload> load_builtin(const std::string& spec) {
 
 Workload load_expression(const std::string& spec) {
   const std::string name = decode_text(std::string(trim(spec)));
-  const CopyRequest request{.src = parse_view_expression(name)};
+  const ViewedTensor viewed = evaluate_expression(name);
+  const CopyRequest request = viewed.request();
   validate_request(request);
-  return {.name = name, .cases = {{.name = name, .origin = "the view expression", .job = request}}};
+  Case item{.name = name,
+            .origin = "the view expression",
+            .job = request,
+            .dst_is_new = request.dst.has_value()};
+  Workload workload{.name = name};
+  if (const auto note = viewed.note()) item.notes = workload.warnings = {*note};
+  workload.cases.push_back(std::move(item));
+  return workload;
 }
 
 [[noreturn]] void fail_unknown(const std::string& spec) {
@@ -94,20 +108,52 @@ void require_match(const Workload& workload, const std::string& glob) {
        inside ? "; did you mean '*" + glob + "*'?" : suggestion(glob, names));
 }
 
+// Runs `read`, which leaves in `loss` what the file lost, and adds that as a last, bad case.
+Workload with_loss(const std::string& name, const std::string& loss, const auto& read) {
+  Workload workload{.name = decode_text(name)};
+  std::string consequence;
+  try {
+    workload = read();
+  } catch (const Error& error) {
+    if (loss.empty()) throw;
+    consequence = fmt::format("; without what is lost, {}", error.what());
+  }
+  if (!loss.empty()) add_lost_input(workload, workload.name, loss + consequence);
+  return workload;
+}
+
+// Only a trace is read as a stream, since any other file's cases are as large as it is.
+Workload load_file(const std::string& path, const std::string& folder) {
+  const std::string name = input_name(path);
+  TextReader reader(path, max_trace_bytes);
+  std::string text;
+  reader.fill(text, max_trace_event_bytes);
+  if (starts_with_trace(text)) {
+    TextWindow window(reader, std::move(text), max_trace_event_bytes);
+    return with_loss(name, reader.loss(),
+                     [&] { return read_torch_trace(window, decode_text(name)); });
+  }
+  try {
+    reader.limit_to(max_text_file_bytes);
+    reader.append_rest(text);
+  } catch (const Error&) {
+    refuse_other_text(name, text);
+    throw;
+  }
+  return with_loss(name, reader.loss(), [&] { return parse_workload(text, name, folder); });
+}
+
 }  // namespace
 
 Workload parse_workload(std::string_view text, const std::string& name, const std::string& folder) {
-  Workload workload{.name = decode_text(name)};
-  if (starts_with_trace(text)) {
-    workload = read_torch_trace(text, workload.name);
-    for (std::string note : workload.warnings) {
-      // A result should not depend on where the file lies.
-      if (note.starts_with(workload.name + ": ")) note.erase(0, workload.name.size() + 2);
-      for (Case& item : workload.cases) item.notes.push_back(note);
-    }
-  } else {
-    read_cases(text, folder, workload);
+  Workload workload{.name = decode_text(name), .files = std::make_shared<CaseFiles>(folder)};
+  if (TextWindow window(text); starts_with_trace(text)) {
+    return read_torch_trace(window, workload.name);
   }
+  read_cases(text, workload);
+  RepeatedMessages repeated;
+  std::erase_if(workload.warnings, [&](const std::string& it) { return !repeated.admit(it); });
+  std::ranges::copy(repeated.counts("warning"), std::back_inserter(workload.warnings));
   return workload;
 }
 
@@ -120,30 +166,27 @@ void add_lost_input(Workload& workload, const std::string& origin, std::string_v
 
 Workload parse_salvaged_workload(const SalvagedText& file, const std::string& name,
                                  const std::string& folder) {
-  if (file.loss.empty()) return parse_workload(file.text, name, folder);
-  Workload workload{.name = decode_text(name)};
-  std::string cause = file.loss;
-  try {
-    workload = parse_workload(file.text, name, folder);
-  } catch (const Error& error) {
-    cause += fmt::format("; without what is lost, {}", error.what());
-  }
-  add_lost_input(workload, workload.name, cause);
-  return workload;
+  return with_loss(name, file.loss, [&] { return parse_workload(file.text, name, folder); });
 }
 
 Workload load_workload(const std::string& spec) {
-  if (spec == "-") return parse_salvaged_workload(salvage_text_file(spec), "standard input");
+  if (spec == "-") return load_file(spec, "");
   struct stat status{};
   const bool exists = stat(spec.c_str(), &status) == 0;
   if (!exists || S_ISDIR(status.st_mode)) {
     if (std::optional<Workload> builtin = load_builtin(spec)) return std::move(*builtin);
   }
+  if (exists && S_ISDIR(status.st_mode)) {
+    fail(
+        "{} is a folder; give a file of cases or a trace. An Ascend profile's kernel_details.csv "
+        "goes to `npusim validate`",
+        spec);
+  }
   if (exists) {
     const std::size_t slash = spec.rfind('/');
     const std::string folder =
         slash == std::string::npos ? "" : spec.substr(0, std::max<std::size_t>(slash, 1));
-    Workload workload = parse_salvaged_workload(salvage_text_file(spec), spec, folder);
+    Workload workload = load_file(spec, folder);
     workload.path = spec;
     return workload;
   }

@@ -1,11 +1,13 @@
 // Workloads: lists of cases from files, built-in models and view expressions.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 #include "base/text_file.hpp"
 #include "testbench/workload/case.hpp"
+#include "testbench/workload/case_files.hpp"
 
 namespace npusim {
 
@@ -14,6 +16,7 @@ struct Workload {
   std::vector<Case> cases;            // in input order, bad ones included; never empty
   std::vector<std::string> warnings;  // what the reader assumed; the caller shows them
   std::string path;                   // of the file that it came from, if it did
+  std::shared_ptr<CaseFiles> files;   // keeps what its cases read from pipes
 };
 
 // `spec` is a file (JSON Lines, a JSON array or a torch.profiler trace, perhaps gzipped), "-" for

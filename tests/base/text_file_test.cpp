@@ -61,6 +61,19 @@ TEST(TextFile, SalvagesWhatAGzipStreamHoldsAndTellsWhatIsLost) {
   }
 }
 
+TEST(TextFile, PiecesJoinWhereverTheyEnd) {
+  const std::string lines = "\u4E2D\r\n";
+  std::string bytes, text, zipped, greetings;
+  for (int line = 0; line < 70'000; ++line) {
+    bytes += lines;
+    text += "\u4E2D\n";
+    zipped += zipped_greeting;
+    greetings += "hi\n";
+  }
+  EXPECT_TRUE(read_text_file(saved_text("pieces", bytes)) == text);
+  EXPECT_TRUE(read_text_file(saved_text("members", zipped)) == greetings);
+}
+
 TEST(TextFile, RefusalsNameTheCause) {
   const auto refuses = [](const std::string& path, const char* cause) {
     EXPECT_THAT([&] { read_text_file(path, 100); }, ThrowsMessage<Error>(HasSubstr(cause)));

@@ -8,3 +8,6 @@ foreach(parser IN LISTS parsers)
   npusim_use_precompiled(fuzz_${parser} library_headers)
   add_dependencies(fuzzers fuzz_${parser})
 endforeach()
+target_sources(fuzz_kernel_source PRIVATE ${PROJECT_SOURCE_DIR}/testbench/programs/cc/c_library.cpp
+  ${PROJECT_SOURCE_DIR}/testbench/programs/cc/kernel_source.cpp
+  ${PROJECT_SOURCE_DIR}/testbench/programs/cc/tokens.cpp)

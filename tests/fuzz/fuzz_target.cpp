@@ -1,6 +1,17 @@
 #include "tests/fuzz/fuzz_target.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "base/error.hpp"
+
+std::string npusim::file_holding(std::string_view bytes) {
+  static const int file = memfd_create("input", 0);
+  require(
+      ftruncate(file, 0) == 0 && pwrite(file, bytes.data(), bytes.size(), 0) == std::ssize(bytes),
+      "the input is saved");
+  return "/proc/self/fd/" + std::to_string(file);
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   try {

@@ -5,12 +5,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 namespace npusim {
 
 // Each target defines this.
 void fuzz(std::string_view input);
+
+// The path of a file that holds these bytes, until the next call.
+std::string file_holding(std::string_view bytes);
 
 inline void require(bool holds, const char* promise) {
   if (!holds) throw std::logic_error(promise);

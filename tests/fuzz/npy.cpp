@@ -1,8 +1,5 @@
 #include "testbench/workload/npy.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "tests/fuzz/fuzz_target.hpp"
 
 // The first byte picks the type that the case asks for, and the rest is the file.
@@ -10,12 +7,7 @@ void npusim::fuzz(std::string_view input) {
   if (input.empty()) return;
   const DType dtype = all_dtypes()[static_cast<unsigned char>(input[0]) % all_dtypes().size()];
   input.remove_prefix(1);
-  static const int file = memfd_create("npy", 0);
-  require(
-      ftruncate(file, 0) == 0 && pwrite(file, input.data(), input.size(), 0) == std::ssize(input),
-      "the input is saved");
-
-  NpyReader reader("/proc/self/fd/" + std::to_string(file), dtype);
+  NpyReader reader(file_holding(input), dtype);
   require(byte_size(reader.shape(), dtype) <= std::ssize(input), "the elements are in the file");
   std::vector<std::byte> bytes(byte_size(reader.shape(), dtype));
   reader.read(0, bytes);

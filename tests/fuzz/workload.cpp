@@ -39,7 +39,7 @@ bool is_same_job(const Case& a, const Case& b) {
 }  // namespace npusim
 
 void npusim::fuzz(std::string_view input) {
-  for (const Case& item : parse_workload(decode_text(std::string(input)), "input").cases) {
+  for (const Case& item : parse_workload(decode_text(input), "input").cases) {
     // Writing JSON throws for text that is not UTF-8.
     const std::string line = case_to_json(item).dump();
     if (item.bad() != nullptr) continue;

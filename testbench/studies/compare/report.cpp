@@ -228,6 +228,7 @@ Table failures_table(const Comparison& comparison) {
       table.add("planner", {comparison.options.planners[planner]});
       table.add("status", {std::string(name_of(outcome.status))});
       table.add("cause", {outcome.error});
+      table.mark_failure(outcome.error);
     }
   }
   return table;

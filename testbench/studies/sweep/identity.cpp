@@ -75,8 +75,10 @@ std::vector<std::string> input_hashes(const Workload& workload) {
   };
   std::vector<std::string> hashes;
   for (Case item : workload.cases) {
-    replace_by_contents(item.data_path, files, file_checksum);
-    replace_by_contents(item.expect_path, files, file_checksum);
+    for (std::string* path : {&item.data_path, &item.expect_path}) {
+      *path = item.readable(*path);
+      replace_by_contents(*path, files, file_checksum);
+    }
     replace_by_contents(item.chip, chips, hash_of_chip_named);
     item.measured = {};
     hashes.push_back(hash_label('i', json_line(case_to_json(item))));

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
+#include "base/escape.hpp"
 #include "base/text.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/report/charts.hpp"
@@ -99,7 +100,7 @@ std::string step_detail(const SweepAxis& step) {
                         dot == key.npos ? "" : key.substr(dot + 1) + " ", step.part(step.own, key),
                         step.part(step.values.front(), key));
   }
-  return character_count(text) <= room ? text : counted(std::ssize(step.keys()), "parameter");
+  return display_width(text) <= room ? text : counted(std::ssize(step.keys()), "parameter");
 }
 
 GainChart waterfall(const SweepFindings& findings, Measure measure) {

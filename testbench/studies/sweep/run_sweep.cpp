@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/repeated_messages.hpp"
 #include "testbench/studies/sweep/names.hpp"
 #include "testbench/studies/sweep/sweep_file.hpp"
 
@@ -29,11 +30,13 @@ void run_sweep(const Sweep& sweep, const SweepOptions& options) {
   }
   // A point that cannot work fails every case for one cause, and a bad case fails at every point.
   std::set<std::string> told;
+  RepeatedMessages repeated;
   const auto tell_failure = [&](std::size_t row, const Result& result) {
     const auto [draw, point, item] = sweep.grid().place_of(row);
     const std::string& origin = sweep.workload().cases[item].origin;
     const std::string cause = result.error.substr(std::min(origin.size(), result.error.size()));
     if (result.status == Status::error && !result.host_failed && !told.insert(cause).second) return;
+    if (!repeated.admit(result.error)) return;
     log_error(fmt::format("at {}{}: {}{}", point_name(sweep.grid(), point),
                           draw > 0 ? fmt::format(" in draw {}", draw) : "", result.error,
                           sweep.joint_advice(row)));
@@ -49,6 +52,7 @@ void run_sweep(const Sweep& sweep, const SweepOptions& options) {
         if (options.aloud && !result.ok()) tell_failure(pending[index], result);
       });
   file.finish();
+  std::ranges::for_each(repeated.counts("error"), log_error);
 }
 
 }  // namespace npusim

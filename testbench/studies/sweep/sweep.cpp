@@ -145,8 +145,9 @@ Job Sweep::job(std::size_t row) const {
     }
   }
   job.options.draw = static_cast<std::int64_t>(draw);
-  make_absolute(job.item.data_path);
-  make_absolute(job.item.expect_path);
+  for (std::string* path : {&job.item.data_path, &job.item.expect_path}) {
+    if (!job.item.piped_arrays.contains(*path)) make_absolute(*path);
+  }
   if (names_chip_file(job.item.chip)) make_absolute(job.item.chip);
   return job;
 }

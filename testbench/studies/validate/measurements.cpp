@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/error.hpp"
+#include "base/file_bytes.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "testbench/studies/validate/profile.hpp"
@@ -117,7 +118,7 @@ std::optional<Measurements> parse_profiler_csv(std::string_view text, const std:
 }
 
 Measurements load_measurements(const std::string& path, const RunOptions& options) {
-  const SalvagedText file = salvage_text_file(path);
+  const SalvagedText file = read_measured_file(path);
   const std::string& text = file.text;
   const std::string name = input_name(path);
   const bool is_json = trim(text).starts_with('{') || trim(text).starts_with('[');
@@ -126,18 +127,12 @@ Measurements load_measurements(const std::string& path, const RunOptions& option
       return LaunchMerger(*profile).merge();
     }
   }
-  if (text.find("measured_us") == std::string::npos) {
-    // The profiler's timeline has an event for every call, and none is a case.
-    if (is_json && text.find("\"Ascend Hardware\"") != std::string::npos) {
-      fail("{}: {}", name, wanted_file_message("", "it is the profiler's timeline"));
-    }
-    if (!is_json) {
-      if (!file.loss.empty()) fail("{}: {}", name, file.loss);
-      fail("{}: {}", name,
-           wanted_file_message(text,
-                               "it holds neither cases with measured_us nor a profiler's table, "
-                               "which has a column 'Duration(us)' or 'Task Duration(us)'"));
-    }
+  if (!is_json && text.find("measured_us") == std::string::npos) {
+    if (!file.loss.empty()) fail("{}: {}", name, file.loss);
+    fail("{}: {}", name,
+         wanted_file_message(text,
+                             "it holds neither cases with measured_us nor a profiler's table, "
+                             "which has a column 'Duration(us)' or 'Task Duration(us)'"));
   }
   return {.workload = parse_salvaged_workload(file, name, path.substr(0, path.rfind('/') + 1))};
 }

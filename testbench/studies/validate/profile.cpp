@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "base/file_bytes.hpp"
 #include "base/text.hpp"
 #include "testbench/studies/saved/csv_table.hpp"
 #include "testbench/studies/validate/wanted_file.hpp"
@@ -270,7 +271,7 @@ std::optional<Profile> salvaged_profile(const SalvagedText& file, const std::str
 }
 
 Profile load_profile(const std::string& path, const RunOptions& options) {
-  const SalvagedText file = salvage_text_file(path);
+  const SalvagedText file = read_measured_file(path);
   const std::string name = input_name(path);
   std::optional<Profile> profile = salvaged_profile(file, name, options);
   if (profile) return std::move(*profile);

@@ -54,8 +54,4 @@ std::optional<Profile> salvaged_profile(const SalvagedText& file, const std::str
 // "-" is standard input. Throws for any other kind of file.
 Profile load_profile(const std::string& path, const RunOptions& options = {});
 
-inline std::string input_name(const std::string& path) {
-  return path == "-" ? "standard input" : path;
-}
-
 }  // namespace npusim

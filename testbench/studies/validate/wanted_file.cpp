@@ -3,8 +3,13 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <filesystem>
 
+#include "base/error.hpp"
+#include "base/file_bytes.hpp"
 #include "testbench/studies/saved/csv_table.hpp"
+#include "testbench/workload/trace/torch_trace.hpp"
+#include "testbench/workload/trace/trace_events.hpp"
 
 namespace npusim {
 namespace {
@@ -40,6 +45,21 @@ std::string wanted_file_message(std::string_view text, std::string_view otherwis
   return found +
          ". Pass kernel_details.csv, from ASCEND_PROFILER_OUTPUT, or op_summary_*.csv, from "
          "mindstudio_profiler_output";
+}
+
+SalvagedText read_measured_file(const std::string& path) {
+  const auto refuse = [&](std::string_view found) {
+    fail("{}: {}", input_name(path), wanted_file_message("", found));
+  };
+  if (std::error_code absent; std::filesystem::is_directory(path, absent)) refuse("it is a folder");
+  TextReader reader(path, max_trace_bytes);
+  SalvagedText file;
+  reader.fill(file.text, max_trace_event_bytes);
+  if (starts_with_trace(file.text)) refuse("it is a profiler's timeline");
+  reader.limit_to(max_text_file_bytes);
+  reader.append_rest(file.text);
+  file.loss = reader.loss();
+  return file;
 }
 
 }  // namespace npusim

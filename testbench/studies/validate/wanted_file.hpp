@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/text_file.hpp"
+
 namespace npusim {
 
 inline constexpr std::string_view level_advice =
@@ -12,5 +14,8 @@ inline constexpr std::string_view level_advice =
 
 // Which of the profiler's tables the text is, or else `otherwise`; and then the file to pass.
 std::string wanted_file_message(std::string_view text, std::string_view otherwise);
+
+// As salvage_text_file, but refuses a folder, and a trace however large, with that message.
+SalvagedText read_measured_file(const std::string& path);
 
 }  // namespace npusim

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "testbench/workload/view_methods.hpp"
+#include "testbench/workload/expression/view_expression.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {

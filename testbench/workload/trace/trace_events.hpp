@@ -1,12 +1,13 @@
-// Reads the strided operands of a model from the events of a trace that torch.profiler exported.
+// Finds the events in a trace of Chrome's format, as torch.profiler exports it.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
+
 #include "testbench/workload/json_records.hpp"
-#include "testbench/workload/workload.hpp"
+#include "testbench/workload/trace/text_window.hpp"
 
 namespace npusim {
 
@@ -20,10 +21,6 @@ struct TraceFault {
 
 // Traces may follow each other, as in joined files; `trace` counts them from 0.
 TraceFault for_each_trace_event(
-    std::string_view text, const std::function<void(int trace, const JsonRecord& event)>& visit);
-
-// What cannot be read gives bad cases, after the others. Throws when a whole trace holds no
-// strides, or no strided operand.
-Workload read_torch_trace(std::string_view text, const std::string& name);
+    TextWindow& text, const std::function<void(int trace, const JsonRecord& event)>& visit);
 
 }  // namespace npusim

@@ -1,10 +1,9 @@
-#include "testbench/workload/traced_calls.hpp"
+#include "testbench/workload/trace/traced_calls.hpp"
 
 #include <algorithm>
 #include <functional>
 #include <map>
 #include <numeric>
-#include <span>
 
 #include "base/error.hpp"
 #include "testbench/workload/torch_copies.hpp"
@@ -35,6 +34,8 @@ bool has_no_gaps(const View& view) {
   return std::ranges::equal(strides, view.strides, [](auto a, auto b) { return a == 0 || a == b; });
 }
 
+}  // namespace
+
 // A CPU gives a result the axis order of its operand, where the NPU's is dense. A trace does not
 // say which tensor is which, so the next operand with that layout is taken for the result.
 class PermutedResults {
@@ -58,58 +59,64 @@ class PermutedResults {
   std::map<std::pair<Dims, Dims>, std::map<std::string, std::int64_t>> unread_;
 };
 
-class CallWalk {
+class CallWalk::State {
  public:
-  TracedCopies walk(std::span<const TracedCall> calls) {
-    for (std::size_t at = 0; at < calls.size();) {
-      const TracedCall& call = calls[at++];
-      while (!open_.empty() && !encloses(*open_.back().call, call)) close();
-      if (at > 1 && calls[at - 2].thread != call.thread) results_ = {};
-      const OperatorKind kind = torch_operator(call.name).kind;
-      if (kind == OperatorKind::reads_nothing) continue;
-      if (kind == OperatorKind::wrapper || kind == OperatorKind::unknown) {
-        open_.push_back({&call, kernels_});
-        continue;
-      }
-      const std::size_t first = at;
-      while (at < calls.size() && encloses(call, calls[at])) ++at;
-      if (kind != OperatorKind::fills) ++kernels_;
-      charge(call, calls.subspan(first, at - first));
+  explicit State(TracedCopies& found) : found_(found) {}
+
+  void add(TracedCall call) {
+    if (kernel_ && encloses(*kernel_, call)) {
+      if (!copy_inside_ && call.name == "copy_") copy_inside_ = std::move(call);
+      return;
     }
+    close_kernel();
+    while (!open_.empty() && !encloses(open_.back().call, call)) close();
+    const OperatorKind kind = torch_operator(call.name).kind;
+    if (kind == OperatorKind::wrapper || kind == OperatorKind::unknown) {
+      open_.push_back({std::move(call), kernels_});
+      return;
+    }
+    if (kind != OperatorKind::fills) ++kernels_;
+    kernel_ = std::move(call);
+  }
+
+  void finish() {
+    close_kernel();
     while (!open_.empty()) close();
-    return std::move(found_);
   }
 
  private:
   struct OpenCall {
-    const TracedCall* call;
+    TracedCall call;
     std::int64_t kernels_before;
   };
 
   static bool encloses(const TracedCall& outer, const TracedCall& inner) {
     // The middle is safe from the rounding of time stamps.
-    return outer.thread == inner.thread &&
-           std::midpoint(inner.start_us, inner.end_us) < outer.end_us;
+    return std::midpoint(inner.start_us, inner.end_us) < outer.end_us;
+  }
+
+  void close_kernel() {
+    if (kernel_) charge(*kernel_);
+    kernel_.reset();
+    copy_inside_.reset();
   }
 
   // A call that is no known kernel is explained by the kernels inside it, if there are any.
   void close() {
-    const auto [call, kernels_before] = open_.back();
+    const auto [call, kernels_before] = std::move(open_.back());
     open_.pop_back();
-    const std::string& name = call->name;
+    const std::string& name = call.name;
     if (kernels_ > kernels_before && name.find("::") == std::string::npos) return;
-    if (torch_operator(name).kind == OperatorKind::wrapper) return charge(*call, {});
-    const bool strided = std::ranges::any_of(call->arguments, [](const TracedArgument& argument) {
-      return argument.unrecorded || std::ranges::any_of(argument.tensors, [](const auto& tensor) {
-               return !is_contiguous(tensor.view);
-             });
+    if (torch_operator(name).kind == OperatorKind::wrapper) return charge(call);
+    const bool strided = std::ranges::any_of(call.arguments, [](const TracedArgument& argument) {
+      return argument.unrecorded || argument.is_strided();
     });
     if (strided || name.ends_with("_copy") || name.ends_with("_scatter") || name == "rot90") {
       found_.unknown.insert(name);
     }
   }
 
-  void charge(const TracedCall& call, std::span<const TracedCall> inside) {
+  void charge(const TracedCall& call) {
     call_ = &call;
     std::vector<Tensors> given;
     for (const TracedArgument& argument : call.arguments) {
@@ -118,7 +125,7 @@ class CallWalk {
     }
     if (given.empty()) return;
     try {
-      if (call.name == "clone" || call.name == "_to_copy") return charge_clone(given[0][0], inside);
+      if (call.name == "clone" || call.name == "_to_copy") return charge_clone(given[0][0]);
       if (call.name == "copy_" || call.name == "_foreach_copy_") return charge_copy(given);
       charge_kernel(given);
     } catch (const Error&) {
@@ -127,13 +134,12 @@ class CallWalk {
   }
 
   // Only the copy_ inside shows the type and the layout that were asked for.
-  void charge_clone(const TensorLayout& traced, std::span<const TracedCall> inside) {
+  void charge_clone(const TensorLayout& traced) {
     const TensorLayout source = on_npu(traced);
     TensorLayout result = dense_layout(source.dtype, source.view.shape);
-    const auto copy = std::ranges::find(inside, "copy_", &TracedCall::name);
-    for (std::size_t at = 0; copy != inside.end() && at < copy->arguments.size(); ++at) {
-      if (copy->arguments[at].tensors.empty()) continue;
-      const TensorLayout& made = copy->arguments[at].tensors[0];
+    for (std::size_t at = 0; copy_inside_ && at < copy_inside_->arguments.size(); ++at) {
+      if (copy_inside_->arguments[at].tensors.empty()) continue;
+      const TensorLayout& made = copy_inside_->arguments[at].tensors[0];
       result.dtype = made.dtype;
       if (strides_in_order_of(made.view) == strides_in_order_of(traced.view)) {
         results_.add(made.view, call_->name);
@@ -146,14 +152,14 @@ class CallWalk {
     // in the trace is a call of contiguous that the NPU would not need.
     const bool is_plain_clone = call_->name == "clone" && source == traced;
     if (is_plain_clone || !is_contiguous(source.view) || !is_contiguous(result.view)) {
-      add(copy_between(source, result));
+      add_copy(copy_between(source, result));
     }
   }
 
   void charge_copy(const std::vector<Tensors>& given) {
     if (given.size() != 2 || given[0].size() != given[1].size()) fail("its operands do not pair");
     for (std::size_t at = 0; at < given[0].size(); ++at) {
-      add(copy_between(on_npu(given[1][at]), given[0][at]));
+      add_copy(copy_between(on_npu(given[1][at]), given[0][at]));
     }
   }
 
@@ -186,10 +192,10 @@ class CallWalk {
     if (charge_rearrangement(given[0][0])) return;
     if (traits.kind == OperatorKind::fills && in_place) given.erase(given.begin());
     for (const Tensors& tensors : given) {
-      for (const TensorLayout& tensor : tensors) add(copy_for_operand(tensor));
+      for (const TensorLayout& tensor : tensors) add_copy(copy_for_operand(tensor));
     }
     if (!given.empty()) charge_move(given[0]);
-    for (const TensorLayout& tensor : written) add(copy_for_result(tensor));
+    for (const TensorLayout& tensor : written) add_copy(copy_for_result(tensor));
   }
 
   // Those after the first tensor, up to one that was not recorded.
@@ -210,7 +216,7 @@ class CallWalk {
     for (const auto& [from, into] : *pieces) {
       TensorLayout result = dense_layout(operand.dtype, into ? operand.view.shape : from.shape);
       if (into) result.view = *into;
-      add(copy_between({operand.dtype, from, operand.storage_elements}, result));
+      add_copy(copy_between({operand.dtype, from, operand.storage_elements}, result));
     }
     return true;
   }
@@ -230,7 +236,7 @@ class CallWalk {
     if (!lone && !shows_as_move(call_->name, shapes, axis)) return;
     // A pad's result is a little larger than its operand, which stands for it here.
     const TensorLayout result = dense_layout(pieces[0].dtype, {elements});
-    add(copy_between(result, result));
+    add_copy(copy_between(result, result));
   }
 
   TensorLayout on_npu(const TensorLayout& traced) {
@@ -239,25 +245,27 @@ class CallWalk {
     return dense_layout(traced.dtype, traced.view.shape);
   }
 
-  void add(std::optional<CopyRequest> request) {
-    if (request) found_.copies.push_back({call_, std::move(*request)});
+  void add_copy(const std::optional<CopyRequest>& request) {
+    if (request) found_.add(*call_, *request);
   }
 
-  TracedCopies found_;
+  TracedCopies& found_;
   std::vector<OpenCall> open_;
+  std::optional<TracedCall> kernel_;  // it hides the calls inside it
+  std::optional<TracedCall> copy_inside_;
   std::int64_t kernels_ = 0;
   PermutedResults results_;
   const TracedCall* call_ = nullptr;  // the one being charged
 };
 
-}  // namespace
-
-TracedCopies find_traced_copies(std::vector<TracedCall>& calls) {
-  std::ranges::sort(calls, [](const TracedCall& a, const TracedCall& b) {
-    return std::tie(a.thread, a.start_us, b.end_us, a.line) <
-           std::tie(b.thread, b.start_us, a.end_us, b.line);
-  });
-  return CallWalk().walk(calls);
+bool TracedArgument::is_strided() const {
+  return !std::ranges::all_of(tensors, is_contiguous, &TensorLayout::view);
 }
+
+CallWalk::CallWalk(TracedCopies& found) : state_(std::make_unique<State>(found)) {}
+CallWalk::~CallWalk() = default;
+
+void CallWalk::add(TracedCall call) { state_->add(std::move(call)); }
+void CallWalk::finish() { state_->finish(); }
 
 }  // namespace npusim

@@ -1,8 +1,10 @@
-#include "testbench/workload/view_axes.hpp"
+#include "testbench/workload/expression/view_axes.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
+#include "base/overloaded.hpp"
 
 namespace npusim::view_axes {
 namespace {
@@ -23,18 +25,10 @@ void add_axis(View& view, std::size_t axis, std::int64_t extent, std::int64_t st
   view.strides.insert(view.strides.begin() + axis, stride);
 }
 
-void infer_extent(Dims& shape, std::int64_t elements) {
-  const Dims asked = shape;
-  if (std::ranges::count(shape, -1) > 1) fail("only one extent may be -1");
-  if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
-    *open = 1;
-    const std::int64_t others = element_count(shape);
-    if (others == 0) fail("-1 could be any extent beside an extent of 0");
-    *open = elements / others;
-  }
-  if (element_count(shape) != elements) {
-    fail("shape {} does not fit {} elements", format_dims(asked), elements);
-  }
+template <class Kind>
+std::int64_t count_of(const std::vector<Index>& indices) {
+  return std::ranges::count_if(
+      indices, [](const Index& index) { return std::holds_alternative<Kind>(index); });
 }
 
 // Joins neighbours that step through memory as one axis would, and drops extents of 1. The last
@@ -70,6 +64,49 @@ std::vector<std::size_t> wrap_all(const Dims& axes, std::size_t rank) {
   return wrapped;
 }
 
+std::size_t nameable_axes(const View& view) { return std::max<std::size_t>(view.shape.size(), 1); }
+
+Dims all_axes(const View& view) {
+  Dims axes(view.shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+std::int64_t extent(const View& view, std::int64_t axis) {
+  return view.shape[wrap(axis, view.shape.size())];
+}
+
+Dims fitted_shape(Dims shape, std::int64_t elements) {
+  const Dims asked = shape;
+  if (std::ranges::count(shape, -1) > 1) fail("only one extent may be -1");
+  if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
+    *open = 1;
+    const std::int64_t others = element_count(shape);
+    if (others == 0) fail("-1 could be any extent beside an extent of 0");
+    *open = elements / others;
+  }
+  if (element_count(shape) != elements) {
+    fail("shape {} does not fit {} elements", format_dims(asked), elements);
+  }
+  return shape;
+}
+
+View index(View view, const std::vector<Index>& indices) {
+  const std::int64_t named = count_of<std::int64_t>(indices) + count_of<IndexRange>(indices);
+  const std::int64_t others = std::ssize(view.shape) - named;
+  if (others < 0) fail("{} indices are too many for {} axes", named, view.shape.size());
+  if (count_of<OtherAxes>(indices) > 1) fail("'...' may appear only once");
+  std::int64_t axis = 0;
+  for (const Index& each : indices) {
+    std::visit(Overloaded{[&](std::int64_t element) { view = select(view, axis, element); },
+                          [&](const IndexRange& range) { view = slice(view, axis++, range); },
+                          [&](NewAxis) { view = unsqueeze(view, axis++); },
+                          [&](OtherAxes) { axis += others; }},
+               each);
+  }
+  return view;
+}
+
 View permute(const View& view, const Dims& order) {
   if (order.size() != view.shape.size()) {
     fail("the order names {} axes, and the view has {}", order.size(), view.shape.size());
@@ -82,11 +119,25 @@ View permute(const View& view, const Dims& order) {
 }
 
 View transpose(View view, std::int64_t first, std::int64_t second) {
-  const std::size_t a = wrap(first, view.shape.size());
-  const std::size_t b = wrap(second, view.shape.size());
+  const std::size_t a = wrap(first, nameable_axes(view));
+  const std::size_t b = wrap(second, nameable_axes(view));
+  if (a == b) return view;
   std::swap(view.shape[a], view.shape[b]);
   std::swap(view.strides[a], view.strides[b]);
   return view;
+}
+
+View transpose_matrices(const View& view) {
+  if (view.shape.size() == 1) fail("it needs a matrix, and the view has one axis");
+  return view.shape.empty() ? view : transpose(view, -2, -1);
+}
+
+View flip(const View& view, const Dims& axes) {
+  View result = view;
+  for (const std::size_t axis : wrap_all(axes, nameable_axes(view))) {
+    if (!view.shape.empty() && view.shape[axis] > 1) result = slice(result, axis, {.step = -1});
+  }
+  return result;
 }
 
 View select(View view, std::int64_t axis, std::int64_t index) {
@@ -125,7 +176,8 @@ View unsqueeze(View view, std::int64_t axis) {
 }
 
 View squeeze(const View& view, const Dims& axes) {
-  std::vector<std::size_t> wrapped = wrap_all(axes, view.shape.size());
+  std::vector<std::size_t> wrapped = wrap_all(axes, nameable_axes(view));
+  if (view.shape.empty()) return view;
   std::ranges::sort(wrapped, std::greater());
   View result = view;
   for (const std::size_t axis : wrapped) {
@@ -155,9 +207,15 @@ View expand(const View& view, const Dims& shape) {
   return result;
 }
 
-View reshape(const View& view, Dims shape) {
+View reshape(const View& view, const Dims& shape) {
+  if (std::optional<View> reshaped = reshape_in_place(view, shape)) return std::move(*reshaped);
+  fail("shape {} with strides {} cannot be seen as {} without a copy, which reshape would make",
+       format_dims(view.shape), format_dims(view.strides), format_dims(shape));
+}
+
+std::optional<View> reshape_in_place(const View& view, const Dims& asked) {
   const std::int64_t elements = element_count(view.shape);
-  infer_extent(shape, elements);
+  const Dims shape = fitted_shape(asked, elements);
   if (elements == 0 && shape == view.shape) return view;
   if (elements == 0 || view.shape.empty()) return dense_view(shape, view.offset);
 
@@ -171,16 +229,15 @@ View reshape(const View& view, Dims shape) {
       strides[--axis] = times(covered, runs.strides[run]);
       covered *= shape[axis];
     }
-    if (covered != runs.shape[run]) {
-      fail("shape {} with strides {} cannot be seen as {} without a copy", format_dims(view.shape),
-           format_dims(view.strides), format_dims(shape));
-    }
+    if (covered != runs.shape[run]) return std::nullopt;
   }
-  return {shape, strides, view.offset};
+  return View{shape, strides, view.offset};
 }
 
 View unfold(View view, std::int64_t axis, std::int64_t size, std::int64_t step) {
-  const std::size_t at = wrap(axis, view.shape.size());
+  const std::size_t at = wrap(axis, nameable_axes(view));
+  const bool scalar = view.shape.empty();
+  if (scalar) view = unsqueeze(view, 0);
   if (size < 0 || size > view.shape[at]) {
     fail("a window of {} does not fit an extent of {}", size, view.shape[at]);
   }
@@ -188,6 +245,7 @@ View unfold(View view, std::int64_t axis, std::int64_t size, std::int64_t step) 
   add_axis(view, view.shape.size(), size, view.strides[at]);
   view.shape[at] = checked_add((view.shape[at] - size) / step, 1, "the number of windows");
   view.strides[at] = times(view.strides[at], step);
+  if (scalar) remove_axis(view, 0);
   return view;
 }
 

@@ -1,12 +1,11 @@
-// View expressions, profiler traces and .npy files.
+#include "testbench/workload/trace/torch_trace.hpp"
+
 #include <gmock/gmock.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
 #include "base/output_file.hpp"
-#include "testbench/workload/npy.hpp"
-#include "testbench/workload/view_methods.hpp"
-#include "testbench/workload/workload.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 namespace npusim {
 namespace {
@@ -16,71 +15,6 @@ using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
-
-TEST(ViewExpression, KeepsTheTypeAndTheStorageItStartsFrom) {
-  const TensorLayout expected{
-      DType::float16, {{8, 12, 192, 64}, {294912, 64, 1536, 1}}, 8 * 384 * 768};
-  EXPECT_EQ(parse_view_expression(" torch.half[8, 384,12,64].permute(0,2,1,3)[:, :, ::2] "),
-            expected);
-}
-
-TEST(ViewExpression, GivesPyTorchsStrides) {
-  const std::vector<std::pair<std::string, View>> table{
-      {"", {{2, 3, 4}, {12, 4, 1}}},
-      {".permute((2, 0, -2)).contiguous()", {{4, 2, 3}, {1, 12, 4}}},
-      {".transpose(dim1=0, dim0=-1)", {{4, 3, 2}, {1, 4, 12}}},
-      {".mT", {{2, 4, 3}, {12, 1, 4}}},
-      {"[1].t()", {{4, 3}, {1, 4}, 12}},
-      {".movedim(0, 2)", {{3, 4, 2}, {4, 1, 12}}},
-      {"[..., 1:99:2]", {{2, 3, 2}, {12, 4, 2}, 1}},
-      {"[-1, None, :-1]", {{1, 2, 4}, {12, 4, 1}, 12}},
-      {"[1, 2, 3]", {{}, {}, 23}},
-      {"[:, 2:1]", {{2, 0, 4}, {12, 4, 1}, 8}},
-      {".narrow(2, -3, 2).select(0, 1)", {{3, 2}, {4, 1}, 13}},
-      {".unsqueeze(1).expand(1, -1, 5, 3, 4)", {{1, 2, 5, 3, 4}, {24, 12, 0, 4, 1}}},
-      {"[:1, :1].squeeze()", {{4}, {1}}},
-      {"[:1, :1].squeeze(1).squeeze(-1)", {{1, 4}, {12, 1}}},
-      {"[..., :2].view(-1, 1, 2)", {{6, 1, 2}, {4, 2, 1}}},
-      {".flatten(1).unflatten(1, (2, 2*3))", {{2, 2, 6}, {12, 6, 1}}},
-      {".unfold(2, 2, 1)", {{2, 3, 3, 2}, {12, 4, 1, 1}}},
-      {".diagonal(1, 1, 2)", {{2, 3}, {12, 5}, 1}},
-      {".diagonal(offset=-1, dim1=1, dim2=2)", {{2, 2}, {12, 5}, 4}},
-      {"[1].as_strided([3, 2], (2, 5))", {{3, 2}, {2, 5}, 12}},
-      // PyTorch has no negative strides; these are NumPy's.
-      {".flip(0, 2)", {{2, 3, 4}, {-12, 4, -1}, 15}},
-      {"[0, 0, ::-3]", {{2}, {-3}, 3}},
-  };
-  for (const auto& [calls, view] : table) {
-    EXPECT_EQ(parse_view_expression("int8[2,3,4]" + calls).view, view) << calls;
-  }
-}
-
-TEST(ViewExpression, RefusalsNameThePlaceAndTheCause) {
-  const std::vector<std::pair<std::string, std::string>> table{
-      {"float17[2]", "did you mean 'float16'?"},
-      {"torch.randn(2, 3)[0]", "starts with a type and a shape"},
-      {"int8[2,3", "column 9: expected ',' or ']'"},
-      {"int8[2,-3]", "negative extent"},
-      {"int8[99999999999999999999]", "64 bits"},
-      {"int8[2,3].permte(1,0)", "column 11, permte: unknown method; did you mean 'permute'?"},
-      {"int8[2,3].permute(0,0)", "named twice"},
-      {"int8[2,3].transpose(0)", "dim1 is missing"},
-      {"int8[2,3].t(1)", "argument too many"},
-      {"int8[2,3].t().view(6)", "without a copy"},
-      {"int8[2,3].view(4,-1)", "does not fit 6 elements"},
-      {"int8[2,3].expand(4,3)", "cannot grow"},
-      {"int8[2,3][2]", "outside an extent of 2"},
-      {"int8[2,3][0,0,0]", "too many"},
-      {"int8[2,3][::0]", "step cannot be 0"},
-      {"int8[2,3][::9223372036854775807]", "64 bits"},
-      {"int8[2,3].as_strided([4],[2])", "storage holds 6"},
-      {"int8[2,3].t().contiguous().t()", "one copy"},
-  };
-  for (const auto& row : table) {
-    EXPECT_THAT([&] { parse_view_expression(row.first); },
-                ThrowsMessage<Error>(HasSubstr(row.second)));
-  }
-}
 
 struct TracedTensor {
   std::string type, dims, strides, value;
@@ -144,7 +78,7 @@ TEST(TorchTrace, ReadsWritesIntoViewsAndListsOfTensors) {
   const Workload workload =
       trace_of(traced_call("aten::copy_", 0, 1, {traced_sliced, traced_dense}) +
                traced_call("aten::cat", 2, 1, {{"TensorList", "[[4], [4]]", "[[1], [3]]"}}) +
-               traced_call("aten::neg", 4, 1, {{"c10::quint4x2", "[4]", "[2]"}}));
+               traced_call("aten::neg", 4, 1, {{"c10::quint3x5", "[4]", "[2]"}}));
   ASSERT_THAT(names_and_counts(workload), ElementsAre("copy_#1 x1", "cat#1 x1", "case#2 x1"));
   EXPECT_EQ(workload.cases[0].request()->dst->view.strides, (Dims{16, 1}));
   EXPECT_EQ(workload.cases[1].request()->src, (TensorLayout{DType::float16, {{4}, {3}}, 12}));
@@ -310,61 +244,39 @@ TEST(TorchTrace, ReadsARecordedLlamaLayer) {
   EXPECT_EQ(uses["copy_"] + uses["linear"] + uses["matmul"], 0);
 }
 
-std::string npy_file(const std::string& bytes) {
-  const std::string path =
-      fmt::format("{}npusim_{}.npy", ::testing::TempDir(),
-                  ::testing::UnitTest::GetInstance()->current_test_info()->name());
-  write_file(path, bytes);
-  return path;
-}
-
-std::string npy_bytes(const std::string& code, const std::string& fortran, const std::string& shape,
-                      const std::string& data) {
-  const std::string header =
-      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}}}\n", code, fortran, shape);
-  return "\x93NUMPY\x02\0"s + static_cast<char>(header.size()) + "\0\0\0"s + header + data;
-}
-
-std::string npy_elements(const std::string& bytes, DType dtype, std::int64_t first) {
-  NpyReader reader(npy_file(bytes), dtype);
-  std::string data((reader.elements() - first) * element_bytes(dtype), 0);
-  reader.read(first, std::as_writable_bytes(std::span(data)));
-  return data;
-}
-
-TEST(Npy, HeaderIsWhatNumPyExpects) {
-  const std::string header = npy_header(DType::bfloat16, {3});
-  EXPECT_EQ(header.size() % 64, 0);
-  EXPECT_EQ(header.substr(0, 10), "\x93NUMPY\x01\0\x76\0"s);
-  EXPECT_THAT(header, HasSubstr("{'descr': '<u2', 'fortran_order': False, 'shape': (3,), }"));
-  EXPECT_EQ(NpyReader(npy_file(npy_header(DType::boolean, {}) + "x"), DType::boolean).shape(),
-            Dims{});
-  EXPECT_EQ(npy_elements(header + "aabbcc", DType::bfloat16, 1), "bbcc");
-}
-
-TEST(Npy, UndoesByteOrderAndFortranOrder) {
-  EXPECT_EQ(npy_elements(npy_bytes(">i2", "False", "(2,)", "abcd"), DType::int16, 0), "badc");
-  EXPECT_EQ(npy_elements(npy_bytes(">c8", "False", "(1,)", "abcdefgh"), DType::complex64, 0),
-            "dcbahgfe");
-  EXPECT_EQ(npy_elements(npy_bytes("|i1", "True", "(2, 3)", "adbecf"), DType::int8, 1), "bcdef");
-  EXPECT_EQ(npy_elements(npy_bytes("<V2", "False", "(1,)", "ab"), DType::bfloat16, 0), "ab");
-}
-
-TEST(Npy, RefusalsNameTheCause) {
-  const std::vector<std::pair<std::string, std::string>> table{
-      {"", "too short"},
-      {"PK\x03\x04 and more", ".npz"},
-      {"1.0, 2.0, 3.0", "not a .npy file"},
-      {npy_bytes("<f2", "False", "(1,)", "ab"), "holds float16, but the case needs bfloat16"},
-      {npy_bytes("|O", "False", "(1,)", "ab"), "plain numbers"},
-      {npy_bytes("<u2", "False", "(2,)", "ab"), "2 of 4 bytes"},
-      {npy_bytes("<u2", "False", "(x,)", "ab"), "damaged"},
-      {npy_bytes("<u2", "True", "(4294967296, 4294967296)", ""), "64 bits"},
-  };
-  for (const auto& row : table) {
-    EXPECT_THAT([&] { npy_elements(row.first, DType::bfloat16, 0); },
-                ThrowsMessage<Error>(HasSubstr(row.second)));
+std::string many_calls(int count, bool backwards) {
+  std::string text = "{\"note\": \"" + std::string(3000, 'x') + "\", \"traceEvents\": [\n";
+  for (int call = 0; call < count; ++call) {
+    const int start = 10 * (backwards ? count - call : call);
+    // As some exporters do, an enclosing call follows what it encloses.
+    text += traced_call("aten::copy_", start + 1, 1, {traced_dense, traced_turned}, call % 3) +
+            traced_call("aten::clone", start, 5, {traced_turned}, call % 3);
   }
+  return text + "{}]}\n";
+}
+
+Workload streamed(const std::string& text) {
+  constexpr std::size_t event_bytes = 1000;
+  const ScratchFolder folder;
+  write_file(folder / "t", text);
+  TextReader reader(folder / "t", max_trace_bytes);
+  TextWindow window(reader, "", event_bytes);
+  return read_torch_trace(window, "t", 4 * event_bytes);
+}
+
+TEST(TorchTrace, AsAStreamItGivesTheSameCases) {
+  const std::string text = many_calls(2000, false) + many_calls(500, false);
+  EXPECT_THAT(names_and_counts(streamed(text)), ElementsAre("clone#1 x2500"));
+  EXPECT_EQ(streamed(text + "junk").cases, parse_workload(text + "junk", "t").cases);
+}
+
+TEST(TorchTrace, AStreamSaysWhatIsPastItsLimits) {
+  EXPECT_THAT(names_and_counts(parse_workload(many_calls(100, true), "t")),
+              ElementsAre("clone#1 x100"));
+  EXPECT_THAT(losses(streamed(many_calls(100, true))), ElementsAre(HasSubstr("out of order")));
+  const std::string long_event = "{\"name\": \"" + std::string(300'000, 'x') + "\"}]";
+  EXPECT_THAT(losses(streamed("[" + turned_call + long_event)),
+              ElementsAre(HasSubstr("t, line 2: an event's brackets do not match within")));
 }
 
 }  // namespace
