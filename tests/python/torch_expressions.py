@@ -218,6 +218,8 @@ def step(drawn, call):
         after = evaluate(python, before.detach())
     except (RuntimeError, IndexError, TypeError, ValueError):
         return
+    if min(after.shape, default=0) < 0:
+        return  # PyTorch lets a negative extent pass beside an extent of 0.
     if after.untyped_storage()._cdata == before.untyped_storage()._cdata:
         drawn.result = after
         return
