@@ -27,7 +27,8 @@ constexpr std::string_view zip = "PK\3\4";
 
 constexpr auto binary_kinds = std::to_array<BinaryKind>({
     {0, zip, "a PyTorch checkpoint", record_a_model, "/data.pkl"},
-    {0, zip, "a spreadsheet", save_as_csv, "xl/"},
+    {0, zip, "a spreadsheet", save_as_csv, "xl/worksheets/"},
+    {0, zip, "a spreadsheet or another Office file", save_as_csv, "[Content_Types].xml"},
     {0, zip, "a spreadsheet", save_as_csv, "opendocument.spreadsheet"},
     {0, zip, "a zip archive", unpack},
     {0, "PK\5\6", "a zip archive", "it is empty"},

@@ -104,7 +104,11 @@ DType parse_dtype(std::string_view name) {
   std::vector<std::string> known;
   known.reserve(spellings.size());
   for (const Spelling& spelling : spellings) known.emplace_back(spelling.names[0]);
-  fail("unknown dtype '{}'{}", name, suggestion(bare, known));
+  // Such as fp8, which leaves open how its bits are shared out.
+  const std::string family =
+      bare.starts_with("fp") ? fmt::format("float{}_", bare.substr(2)) : fmt::format("{}_", bare);
+  const auto member = std::ranges::find_if(known, [&](auto& it) { return it.starts_with(family); });
+  fail("unknown dtype '{}'{}", name, suggestion(member != known.end() ? *member : bare, known));
 }
 
 std::span<const DType> all_dtypes() {

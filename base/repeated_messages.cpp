@@ -13,26 +13,26 @@ namespace {
 constexpr std::int64_t shown_of_a_kind = 5;
 constexpr std::size_t most_kinds = 20;
 
-// Its own words. A line that is no JSON is quoted without marks, to the message's end.
-std::string kind_of(std::string_view message) {
+}  // namespace
+
+std::string message_kind(std::string_view message) {
+  // A line that is no JSON is quoted without marks, to the message's end.
   message = message.substr(0, message.find("found: "));
   std::string words;
-  for (std::size_t at = 0; at < message.size(); ++at) {
-    const char c = message[at];
-    const bool starts_word = at == 0 || message[at - 1] == ' ';
-    if (starts_word && (c == '\'' || c == '`' || c == '"')) {
-      at = std::min(message.find(c, at + 1), message.size());
-    } else if (std::isalpha(static_cast<unsigned char>(c)) != 0) {
-      words += c;
-    }
+  while (!(message = trim(message)).empty()) {
+    const bool quoted = message.find_first_of("'`\"") == 0;
+    const std::size_t end = message.find(' ', quoted ? message.find(message.front(), 1) : 0);
+    std::string_view word = message.substr(0, end);
+    message.remove_prefix(word.size());
+    word = word.substr(0, word.find_last_not_of(",:;") + 1);
+    const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0 || c == '_'; };
+    if (std::ranges::all_of(word, is_letter)) words += word;
   }
   return words;
 }
 
-}  // namespace
-
 bool RepeatedMessages::admit(std::string_view message) {
-  const std::string words = kind_of(message);
+  const std::string words = message_kind(message);
   if (kinds_.size() < most_kinds && places_.try_emplace(words, kinds_.size()).second) {
     kinds_.emplace_back();
   }

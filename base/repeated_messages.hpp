@@ -10,10 +10,12 @@
 
 namespace npusim {
 
+// Equal for messages that differ only in their numbers, their files and what they quote.
+std::string message_kind(std::string_view message);
+
 class RepeatedMessages {
  public:
-  // Whether to show this one. Messages are of one kind if they differ only in their numbers and in
-  // what they quote.
+  // Whether to show this one.
   bool admit(std::string_view message);
 
   // A line for each kind of which some were held back, with the last of them. `noun` is "error".

@@ -20,6 +20,8 @@ Format ProfiledTensor::format() const {
   const std::string bare = text.substr(0, std::min(text.find_first_of(":([ "), text.find("_c0_")));
   if (bare.empty() || bare == "n/a") return Format::nd;
   if (bare == "nz" || bare.ends_with("format_nz")) return Format::fractal_nz;
+  if (bare.ends_with("fractal_z_c04")) return Format::fractal_z;
+  if (bare.ends_with("dhwcn")) return Format::hwcn;
   const Format format = parse_format(trim(format_text).substr(0, bare.size()));
   return format == Format::nc1hwc0_c04 ? Format::nc1hwc0 : format;
 }
@@ -36,6 +38,11 @@ std::optional<Format> ProfiledTensor::known_format() const try {
   return std::nullopt;
 }
 
+// Some profiles give such a tensor the shape that it stands for.
+bool ProfiledTensor::is_in_fractals() const {
+  return known_format() == Format::fractal_nz && shape.size() >= 4 && shape.end()[-2] == 16;
+}
+
 const ProfiledTensor& ProfiledLaunch::input(std::size_t port) const {
   if (port >= inputs.size()) fail("the row lists too few inputs");
   return inputs[port];
@@ -44,6 +51,33 @@ const ProfiledTensor& ProfiledLaunch::input(std::size_t port) const {
 const ProfiledTensor& ProfiledLaunch::output(std::size_t port) const {
   if (port >= outputs.size()) fail("the row lists too few outputs");
   return outputs[port];
+}
+
+void ProfiledLaunch::unfold_fractals() {
+  std::vector<ProfiledTensor*> blocked;
+  Dims plain_widths;
+  for (auto* tensors : {&inputs, &outputs}) {
+    for (ProfiledTensor& tensor : *tensors) {
+      if (tensor.is_in_fractals()) {
+        blocked.push_back(&tensor);
+      } else if (!tensor.shapeless) {
+        plain_widths.push_back(tensor.shape.back());
+      }
+    }
+  }
+  for (ProfiledTensor* tensor : blocked) {
+    Dims& shape = tensor->shape;
+    const std::int64_t c0 = shape.back();
+    const std::int64_t rows = checked_multiply(shape.end()[-3], shape.end()[-2], "a matrix");
+    const std::int64_t padded = checked_multiply(shape.end()[-4], c0, "a matrix");
+    // A bias or weights show how much of the last block is padding.
+    const auto width = std::ranges::find_if(
+        plain_widths, [&](std::int64_t it) { return it > 1 && it <= padded && it > padded - c0; });
+    shape.resize(shape.size() - 4);
+    shape.insert(shape.end(), {rows, width != plain_widths.end() ? *width : padded});
+    tensor->format_text = "ND";
+  }
+  if (!blocked.empty()) assume("FRACTAL_NZ operands are simulated as ND");
 }
 
 op::Named ProfiledLaunch::on_first_inputs(const std::string& name, std::size_t count) const {

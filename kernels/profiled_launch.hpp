@@ -15,7 +15,8 @@ struct ProfiledTensor {
   bool shapeless = true;
   std::string dtype_text, format_text;  // as the profiler spells them
 
-  // These throw for a name that npusim does not know. Without a recorded format it is ND.
+  // These throw for a name that npusim does not know. Without a recorded format it is ND,
+  // and DHWCN is HWCN with five axes.
   DType dtype() const;
   Format format() const;
   op::TensorType type() const { return {dtype(), shape}; }
@@ -23,6 +24,9 @@ struct ProfiledTensor {
   // Empty where those would throw.
   std::optional<DType> known_dtype() const;
   std::optional<Format> known_format() const;
+
+  // Whether its shape is that of FRACTAL_NZ's storage.
+  bool is_in_fractals() const;
 };
 
 struct ProfiledLaunch {
@@ -38,6 +42,9 @@ struct ProfiledLaunch {
 
   // Adds to the guess.
   void assume(const std::string& what) { guess += (guess.empty() ? "" : "; ") + what; }
+
+  // Gives operands in FRACTAL_NZ the shapes of their matrices, for an operator whose axes count.
+  void unfold_fractals();
 
   // The operator on its first `count` inputs, with the first output as its result. The vendor's
   // may take attributes as further inputs.

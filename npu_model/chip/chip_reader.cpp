@@ -91,6 +91,9 @@ bool lower_line(std::string& text, std::size_t number) {
 // TOML wants `true` and `false` in lower case; we take any. Only the lines that it refuses are
 // changed, so that a name keeps its capitals.
 toml::table parse_toml(std::string text, std::string_view source) {
+  if (trim(text).starts_with('{')) {
+    fail("{} is JSON, but a chip file is TOML, as `npusim chips 910b2` prints it", source);
+  }
   refuse_deep_keys(text, source);
   for (std::size_t lowered = 0;; ++lowered) {
     try {

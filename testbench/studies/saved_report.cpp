@@ -21,7 +21,7 @@ SavedReport report_saved_file(const std::string& path, const SummaryOptions& opt
     if (record.fields.contains("kind") || !record.fields.contains("status")) {
       fail("report reads the rows of `sweep` and of `run --json`, and this is none");
     }
-    swept ? sweep_reader.add(record) : run.add(read_result_row(record.fields));
+    swept ? sweep_reader.add(record) : run.add(read_timed_row(record.fields));
     is_sweep = swept;
   });
   if (!is_sweep) fail("{} holds no results", name);

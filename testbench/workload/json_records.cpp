@@ -98,11 +98,7 @@ json parse_object(const JsonRecord& record) {
     fail("found a zero byte, as in binary data or UTF-16 without a byte-order mark");
   if (!text.starts_with('{')) fail("expected a JSON object, and found: {}", excerpt(text));
   if (record.too_deep) fail("the JSON is nested deeper than the limit of {}", max_json_depth);
-  // Parsed, each value takes many times its text.
-  if (std::ranges::count(text, ',') >= max_json_values) {
-    fail("the object holds more than the limit of {} values; a shape may have {} axes",
-         max_json_values, max_rank);
-  }
+  record.refuse_many_values();
   try {
     return parse_without_repeats(text);
   } catch (const json::parse_error& error) {
@@ -120,6 +116,13 @@ json parse_object(const JsonRecord& record) {
 }
 
 }  // namespace
+
+// Parsed, each value takes many times its text.
+void JsonRecord::refuse_many_values() const {
+  if (std::ranges::count(text, ',') < max_json_values) return;
+  fail("the object holds more than the limit of {} values; a shape may have {} axes",
+       max_json_values, max_rank);
+}
 
 json JsonRecord::parse() const try { return parse_object(*this); } catch (const Error& error) {
   if (takes_the_rest) fail("{}; nothing after it can be read", error.what());

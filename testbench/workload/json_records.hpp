@@ -19,6 +19,7 @@ struct JsonRecord {
 
   // Throws, naming the cause, unless the text is one object that repeats no key.
   nlohmann::json parse() const;
+  void refuse_many_values() const;
 };
 
 // The objects may follow each other or stand in an array, on one line each or on many. Lines that

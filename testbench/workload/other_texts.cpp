@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "testbench/workload/trace/object_keys.hpp"
 
 namespace npusim {
 namespace {
@@ -13,69 +14,73 @@ namespace {
 using namespace std::string_view_literals;
 
 struct TextKind {
-  bool is_json;
-  std::vector<std::string_view> marks;  // in lower case; all of them are near its start
+  std::vector<std::string_view> marks;  // it has all of them
   std::string_view what_to_do;
 };
 
-const std::vector<TextKind>& text_kinds() {
+constexpr std::string_view of_results =
+    "holds results, not cases; give it to `npusim report` or `npusim diff`";
+constexpr std::string_view of_python =
+    "is Python; run the model under npusim.capture(), and save the workload that it records";
+
+// By the keys of the first object.
+std::vector<TextKind> json_kinds() {
   constexpr std::string_view execution_trace =
       "is a PyTorch execution trace (Chakra), which npusim does not read. For strides, record with "
       "torch.profiler.profile(record_shapes=True) and export_chrome_trace, or with "
       "npusim.capture()";
-  constexpr std::string_view results =
-      "holds results, not cases; give it to `npusim report` or `npusim diff`";
-  constexpr std::string_view chip = "is a chip file; give it with --chip, beside a workload";
-  constexpr std::string_view python =
-      "is Python; run the model under npusim.capture(), and save the workload that it records";
-  static const std::vector<TextKind> kinds{
-      {true, {"\"nodes\"", "\"schema\""}, execution_trace},
-      {true, {"\"nodes\"", "\"inputs\"", "\"outputs\""}, execution_trace},
-      {true, {"\"status\"", "\"version\"", "\"chip\""}, results},
-      {true,
-       {"\"model_type\""},
+  constexpr std::string_view beside_profile =
+      "only describes an Ascend profile; give that profile's kernel_details.csv to `npusim "
+      "validate`";
+  return {
+      {{"nodes"}, execution_trace},
+      {{"inputs", "outputs"}, execution_trace},
+      {{"status", "version"}, of_results},
+      {{"ph"},
+       "holds a trace's events without their list; put commas between them, and [ ] round them"},
+      {{"model_type"},
        "is a model's configuration; run the model under npusim.capture(), or take a built-in one"},
-      {true, {"\"nbformat\""}, python},
-      {false,
-       {"duration(us)", "input shapes"},
+      {{"nbformat"}, of_python},
+      {{"config", "start_info"}, beside_profile},
+      {{"torch_npu_version"}, beside_profile},
+  };
+}
+
+// By what its start holds, in lower case.
+std::vector<TextKind> plain_kinds() {
+  constexpr std::string_view chip = "is a chip file; give it with --chip, beside a workload";
+  return {
+      {{"\0"sv}, "holds zero bytes, as binary data does, or UTF-16 without a byte-order mark"},
+      {{"duration(us)", "input shapes"},
        "is an Ascend profiler's table; give it to `npusim validate`, with --replay to run it as "
        "one "
        "step"},
-      {false,
-       {"duration(us)"},
+      {{"duration(us)"},
        "is an Ascend profiler's table without shapes; profile at level 1 or above, and give "
        "kernel_details.csv to `npusim validate`"},
-      {false,
-       {"time(us)"},
+      {{"time(us)"},
        "is a profiler's summary; give that profile's kernel_details.csv to `npusim validate`"},
-      {false, {"status", "device_us"}, results},
-      {false, {"extends = "}, chip},
-      {false, {"clock_mhz = "}, chip},
-      {false, {"import torch"}, python},
-      {false,
-       {"#include"},
-       "is source code; build it with npusim-cc, and run it with `npusim exec`"},
-      {false,
-       {"\0"sv},
-       "holds zero bytes, as binary data does, or UTF-16 without a byte-order mark"},
+      {{"status", "device_us"}, of_results},
+      {{"extends = "}, chip},
+      {{"clock_mhz = "}, chip},
+      {{"import torch"}, of_python},
+      {{"#include"}, "is source code; build it with npusim-cc, and run it with `npusim exec`"},
   };
-  return kinds;
 }
 
 }  // namespace
 
 void refuse_other_text(const std::string& name, std::string_view text) {
-  const std::string start = to_lower(trim(text.substr(0, 64 * kib)));
-  const bool is_json =
-      start.find('\0') == std::string::npos &&
-      (start.starts_with('{') || start.starts_with("[{") || start.starts_with("[\n"));
+  const std::string_view start = text.substr(0, mib);
+  const FirstObject object(start);
+  if (object.is_case) return;
+  const std::string lower = to_lower(start);
+  const bool is_json = !object.keys.empty();
   const auto is_there = [&](std::string_view mark) {
-    return start.find(mark) != std::string::npos;
+    return is_json ? object.keys.contains(mark) : lower.find(mark) != std::string::npos;
   };
-  for (const TextKind& kind : text_kinds()) {
-    if (kind.is_json == is_json && std::ranges::all_of(kind.marks, is_there)) {
-      fail("{} {}", name, kind.what_to_do);
-    }
+  for (const TextKind& kind : is_json ? json_kinds() : plain_kinds()) {
+    if (std::ranges::all_of(kind.marks, is_there)) fail("{} {}", name, kind.what_to_do);
   }
 }
 

@@ -15,8 +15,8 @@
 #include "testbench/workload/case_json.hpp"
 #include "testbench/workload/expression/view_expression.hpp"
 #include "testbench/workload/other_texts.hpp"
+#include "testbench/workload/trace/object_keys.hpp"
 #include "testbench/workload/trace/torch_trace.hpp"
-#include "testbench/workload/trace/trace_events.hpp"
 
 namespace npusim {
 
@@ -127,11 +127,17 @@ Workload load_file(const std::string& path, const std::string& folder) {
   const std::string name = input_name(path);
   TextReader reader(path, max_trace_bytes);
   std::string text;
-  reader.fill(text, max_trace_event_bytes);
-  if (starts_with_trace(text)) {
-    TextWindow window(reader, std::move(text), max_trace_event_bytes);
-    return with_loss(name, reader.loss(),
-                     [&] { return read_torch_trace(window, decode_text(name)); });
+  // Its events may come after other long values.
+  for (std::size_t size = trace_bytes_ahead; size <= max_text_file_bytes; size *= 2) {
+    reader.fill(text, size);
+    const FirstObject object(text);
+    if (object.is_trace()) {
+      TextWindow window(reader, std::move(text), trace_bytes_ahead, max_text_file_bytes);
+      return with_loss(name, reader.loss(),
+                       [&] { return read_torch_trace(window, decode_text(name)); });
+    }
+    if (!object.is_open || reader.ended()) break;
+    refuse_other_text(name, text);
   }
   try {
     reader.limit_to(max_text_file_bytes);
@@ -147,7 +153,7 @@ Workload load_file(const std::string& path, const std::string& folder) {
 
 Workload parse_workload(std::string_view text, const std::string& name, const std::string& folder) {
   Workload workload{.name = decode_text(name), .files = std::make_shared<CaseFiles>(folder)};
-  if (TextWindow window(text); starts_with_trace(text)) {
+  if (TextWindow window(text); FirstObject(text).is_trace()) {
     return read_torch_trace(window, workload.name);
   }
   read_cases(text, workload);

@@ -3,7 +3,8 @@
 #include "tests/fuzz/fuzz_target.hpp"
 
 void npusim::fuzz(std::string_view input) {
-  const std::string source(input);
+  // The preprocessor starts its output so.
+  const std::string source = "# 0 \"a.asc\"\n# 1 \"a.asc\"\n" + std::string(input);
   cc::has_device_code(source);
   const bool auto_sync = input.size() % 2 == 0;
   for (const cc::NamedKernel& kernel :

@@ -68,7 +68,7 @@ void check_replay(const Profile& profile) {
 
 void fuzz(std::string_view input) {
   const std::string text = decode_text(std::string(input));
-  const auto measurements = parse_profiler_csv(text, "input");
+  const auto measurements = parse_profiler_csv({text}, "input");
   if (!measurements) return;
   check_cases(*measurements);
   check_replay(parse_profile(text, "input").value());

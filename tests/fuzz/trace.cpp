@@ -1,17 +1,17 @@
 #include <algorithm>
 
+#include "testbench/workload/trace/object_keys.hpp"
 #include "testbench/workload/trace/torch_trace.hpp"
-#include "testbench/workload/trace/trace_events.hpp"
 #include "tests/fuzz/fuzz_target.hpp"
 
 void npusim::fuzz(std::string_view input) {
   const std::string text = decode_text(input);
-  if (!starts_with_trace(text)) return;
+  if (!FirstObject(text).is_trace()) return;
   // The blanks put the end of the file's first piece into the trace.
   constexpr std::size_t event_bytes = 300;
   TextReader reader(file_holding(std::string(64 * kib - 2 * event_bytes, ' ') + text),
                     max_trace_bytes);
-  TextWindow window(reader, "", event_bytes);
+  TextWindow window(reader, "", event_bytes, max_text_file_bytes);
   const Workload streamed = read_torch_trace(window, "input", event_bytes);
   const Workload whole = parse_workload(text, "input");
   const auto uses = [](const Workload& workload) {

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch")
-from torch_expressions import draw_expression, in_memory_order  # noqa: E402
+from torch_expressions import draw_expression  # noqa: E402
 
 LAYOUT = re.compile(r"  (view|into) +(\w+)(\[.*\]), strides (\[.*\]), offset (\d+), storage (\d+)")
 
@@ -36,7 +36,7 @@ def expected_plan(drawn):
     if drawn.result is None:
         return None
     if drawn.copied is None:
-        return layout_of(in_memory_order(drawn.result, drawn.order)), None
+        return layout_of(drawn.in_memory_order()), None
     named = drawn.copied.is_contiguous() or drawn.made != drawn.copied.dtype
     return layout_of(drawn.copied), type_name(drawn.made) if named else None
 

@@ -198,11 +198,17 @@ class Drawn:
     storage: torch.Tensor
     copied: torch.Tensor | None = None  # what its copy reads, in the order that it writes
     made: torch.dtype | None = None
-    order: str = ""  # the memory format that its last call asked for
+    last_view: tuple = ()  # the one that was last asked to have its channels last
+
+    def channels_last(self):
+        return self.last_view == view_of(self.result)
+
+    def in_memory_order(self):
+        return self.result.movedim(1, -1) if self.channels_last() else self.result
 
 
-def in_memory_order(tensor, call):
-    return tensor.movedim(1, -1) if "channels_last" in call else tensor
+def view_of(tensor):
+    return tensor.shape, tensor.stride(), tensor.storage_offset()
 
 
 def step(drawn, call):
@@ -210,7 +216,10 @@ def step(drawn, call):
     if (before.is_conj() or before.is_neg()) and re.search("split|chunk|unbind", call):
         return  # Some of these work out a conjugate by a copy, though they are views.
     drawn.text = call.format(drawn.text)
-    drawn.result, drawn.order = None, call
+    resets = re.search(r"contiguous_format|contiguous\((?!.*channels)|ravel", call)
+    reshapes = re.search("reshape|flatten", call)
+    channels_last = "channels_last" in call or (drawn.channels_last() and not resets)
+    drawn.result = None
     python = call.format("x")
     for name in TYPES:
         python = python.replace(f"{name}[]", f"{name}[()]")
@@ -222,8 +231,11 @@ def step(drawn, call):
         return  # PyTorch lets a negative extent pass beside an extent of 0.
     if after.untyped_storage()._cdata == before.untyped_storage()._cdata:
         drawn.result = after
+        if "channels_last" in call or resets:
+            drawn.last_view = view_of(after) if channels_last else ()
         return
-    source, casts = in_memory_order(before, call), after.dtype != before.dtype
+    channels_last = channels_last and not reshapes
+    source, casts = before.movedim(1, -1) if channels_last else before, after.dtype != before.dtype
     if casts and before.is_complex():
         return  # The chip has no such cast.
     if drawn.copied is None:
@@ -238,8 +250,11 @@ def step(drawn, call):
         return
     drawn.made = after.dtype
     # A CPU may keep the order of the source's axes, where an NPU's result is dense.
-    dense = in_memory_order(after, call).clone(memory_format=torch.contiguous_format)
-    drawn.result = dense.movedim(-1, 1) if "channels_last" in call else dense
+    dense = (after.movedim(1, -1) if channels_last else after).clone(
+        memory_format=torch.contiguous_format
+    )
+    drawn.result = dense.movedim(-1, 1) if channels_last else dense
+    drawn.last_view = view_of(drawn.result) if channels_last else ()
 
 
 def draw_expression(draw):

@@ -32,7 +32,7 @@ Measurements read_launches(const std::string& rows, const RunOptions& options = 
       "Type,Accelerator Core,Duration(us),Block Dim,Mix Block Dim,Input Shapes,Input Data Types,"
       "Output Shapes,Output Data Types,aicore_time(us),aic_total_cycles,aiv_time(us),"
       "aiv_total_cycles\n";
-  return parse_profiler_csv(header + rows, "p.csv", options).value();
+  return parse_profiler_csv({header + rows}, "p.csv", options).value();
 }
 
 std::string chip_shown_by(const std::string& rows, const RunOptions& options = {}) {
@@ -76,15 +76,15 @@ TEST(ProfiledChip, TakesTheCubeCoresFromTheirUtilization) {
       "Type,Accelerator Core,Duration(us),Block Dim,Input Shapes,Input Data Types,Output Shapes,"
       "aicore_time(us),aic_total_cycles,cube_utilization(%)\nMatMul,AI_CORE,20,6,8,FLOAT,8," +
       counted_cells(6, 20, 1800) + ",15\n";
-  EXPECT_EQ(parse_profiler_csv(text, "p.csv").value().profiled->chip.name, "910b3");
-  EXPECT_THROW(parse_profiler_csv(text, "p.csv", {.chip = load_chip("910b2")}), Error);
+  EXPECT_EQ(parse_profiler_csv({text}, "p.csv").value().profiled->chip.name, "910b3");
+  EXPECT_THROW(parse_profiler_csv({text}, "p.csv", {.chip = load_chip("910b2")}), Error);
 }
 
 TEST(ProfiledChip, ReadsTheOneCountOfFusedCores) {
   const auto read = parse_profiler_csv(
-      "OP Type,Task Type,Task Duration(us),Block Dim,Input Shapes,Input Data Types,Output Shapes,"
-      "aicore_time(us),total_cycles\nTensorMove,AI_CORE,25,12,8,FLOAT,8," +
-          counted_cells(12, 8, 1060),
+      {"OP Type,Task Type,Task Duration(us),Block Dim,Input Shapes,Input Data Types,Output Shapes,"
+       "aicore_time(us),total_cycles\nTensorMove,AI_CORE,25,12,8,FLOAT,8," +
+       counted_cells(12, 8, 1060)},
       "p.csv");
   EXPECT_EQ(read.value().profiled->chip.name, "310p3");
 }

@@ -66,6 +66,31 @@ TEST(ProfiledOperators, AllCanBeRebuiltButThoseWhoseViewsAreNotRecorded) {
                                                      "SliceTranspose", "AtomicClean", "StandIn"));
 }
 
+TEST(ProfiledOperators, OperandsInFractalsAreTheirMatrices) {
+  constexpr std::string_view nz = "FRACTAL_NZ";
+  expect_rebuilt(in_halves("SoftmaxV2", "3,4,2,16,16", "3,4,2,16,16", nz, nz),
+                 "{'op': 'SoftmaxV2', 'in': ['half[3,32,64]'], 'result': 'half[3,32,64]'}");
+  expect_rebuilt(in_halves("Add", "4,2,16,16;50", "4,2,16,16", nz, nz),
+                 "{'op': 'Add', 'in': ['half[32,50]', 'half[50]'], 'result': 'half[32,50]'}");
+}
+
+TEST(ProfiledOperators, TransDataTakesPackedFiltersAndUnblockedShapes) {
+  const auto shapes_of_row = [](std::string_view input, std::string_view output,
+                                std::string_view from, std::string_view to) {
+    const ProfiledWork work = rebuild_work(in_halves("TransData", input, output, from, to));
+    if (!work.step) return work.problem;
+    return format_dims(input_shapes(work.step->op).at(0)) +
+           format_dims(output_shape(work.step->op));
+  };
+  EXPECT_EQ(shapes_of_row("48,24,3,3", "27,3,16,16", "NCHW", "FRACTAL_Z:2"),
+            "[48, 48, 1, 9][27, 3, 16, 16]");
+  EXPECT_EQ(shapes_of_row("13,4,16,16", "64,3,7,7", "FRACTAL_Z_C04", "NCHW"),
+            "[49, 4, 16, 16][64, 3, 7, 7]");
+  EXPECT_EQ(shapes_of_row("2,3,3,16,32", "18,2,16,16", "DHWCN", "FRACTAL_Z_3D"),
+            "[32, 16, 2, 3, 3][18, 2, 16, 16]");
+  EXPECT_EQ(shapes_of_row("50,100", "50,100", "ND", "FRACTAL_NZ"), "[50, 100][7, 4, 16, 16]");
+}
+
 TEST(ProfiledOperators, SlicesMayDropAndAddAxes) {
   const auto size_of = [](std::string_view input, std::string_view output) {
     const ProfiledWork work = rebuild_work(in_halves("StridedSliceD", input, output));

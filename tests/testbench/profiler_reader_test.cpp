@@ -17,7 +17,7 @@ constexpr std::string_view profile_header =
     "aiv_mte2_time(us)\n";
 
 Measurements read_profile(const std::string& text) {
-  return parse_profiler_csv(text, "p.csv").value();
+  return parse_profiler_csv({text}, "p.csv").value();
 }
 
 Measurements read_profile_rows(const std::string& rows) {
@@ -34,7 +34,7 @@ Measurements read_profiled_op(std::string_view type, std::string_view input,
 
 std::string profile_refusal(const std::string& text) {
   try {
-    parse_profiler_csv(text, "p.csv");
+    parse_profiler_csv({text}, "p.csv");
   } catch (const Error& error) {
     return error.what();
   }
@@ -127,7 +127,8 @@ TEST(ProfilerReader, GivesAReasonForEachSkippedRow) {
   EXPECT_THAT(reason(read_profiled_op("Transpose", "2,3", "2,4")), HasSubstr("no permutation"));
   EXPECT_THAT(reason(read_profiled_op("Cast", "-1,3", "-1,3")), HasSubstr("not a shape"));
   EXPECT_THAT(reason(read_profiled_op("Cast", "3", "4")), HasSubstr("does not follow"));
-  EXPECT_THAT(reason(read_profile_rows("k,Cast,AI_CORE,2.5,1,N/A,N/A,N/A,N/A,N/A,N/A")),
+  EXPECT_THAT(reason(read_profile_rows("k,Cast,AI_CORE,2.5,1,N/A,N/A,N/A,N/A,N/A,N/A\n"
+                                       "k,Cast,AI_CORE,2.5,1,4,FLOAT,ND,4,INT8,ND")),
               HasSubstr("level 1"));
   EXPECT_TRUE(read_profile_rows("k,Cast,AI_CORE,N/A,1,4,FLOAT,ND,4,INT8,ND").skipped.at(0).failed);
   EXPECT_THAT(reason(read_profile_rows("k,Cast,AI_CORE,2,5,1,4,FLOAT,ND,4,INT8,ND,1,1,1")),
@@ -160,7 +161,7 @@ TEST(ProfilerReader, RefusesWhatIsAmbiguousOrIncomplete) {
               HasSubstr("but line 3 has '1.5'"));
   EXPECT_THAT(profile_refusal(names + "Cast,1.5,\"8,FLOAT,8\n"), HasSubstr("never closed"));
   EXPECT_THAT(profile_refusal("Name,Type,Duration(us)\nk,Cast,1.5"), HasSubstr("level 1"));
-  EXPECT_FALSE(parse_profiler_csv("a,b\n1,2\n", "p.csv"));
+  EXPECT_FALSE(parse_profiler_csv({"a,b\n1,2\n"}, "p.csv"));
 }
 
 TEST(ProfilerReader, ACutRowIsAnErrorBesideTheOthers) {

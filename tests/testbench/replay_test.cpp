@@ -55,6 +55,15 @@ TEST(ReplaySequence, AStandInWritesAllItsOutputsAndReadsOnlyWhatItPicks) {
   EXPECT_EQ(output_shape(entries.at(2).step.value().op), Dims{80});
 }
 
+TEST(ReplaySequence, AStandInWritesOnlyTheNewRowsOfACache) {
+  const Step step = sequences_of("1,ReshapeAndCache,AI_CORE,1,1,512;90000,INT8;INT8,90000,INT8\n")
+                        .parts.at(0)
+                        .entries.at(0)
+                        .step.value();
+  EXPECT_THAT(input_shapes(step.op), ElementsAre(Dims{512}));
+  EXPECT_EQ(output_shape(step.op), Dims{512});
+}
+
 TEST(ReplaySequence, IsCutIntoPartsAtEitherLimit) {
   std::string rows;
   for (int i = 0; i < 5; ++i) rows += "1,Cast,AI_CORE,1,1,1024,FLOAT,1024,INT8\n";
@@ -82,6 +91,13 @@ class ReplayCommand : public Program {
     return ops;
   }
 };
+
+TEST_F(ReplayCommand, ALaunchOnAnotherKindOfUnitIsAStandIn) {
+  const nlohmann::json step = replayed(
+      "1,Cast,AI_CPU,1,150,64,FLOAT,64,FLOAT16\n"
+      "2,Cast,AI_VECTOR_CORE,200,2,64,FLOAT,64,FLOAT16\n");
+  EXPECT_EQ(step["measured_stand_in_us"], 150);
+}
 
 TEST_F(ReplayCommand, GivesBackTheTimesOfTheSequenceThatWroteTheProfile) {
   write("s.jsonl",

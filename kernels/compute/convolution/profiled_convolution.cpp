@@ -16,8 +16,9 @@ op::TensorType channels_first(const ProfiledTensor& tensor) {
   if (shape.size() < 3) fail("an operand has the shape {}, which is no image", format_dims(shape));
   if (format == Format::nhwc || format == Format::ndhwc) {
     std::rotate(shape.begin() + 1, shape.end() - 1, shape.end());
-  } else if (format == Format::hwcn && shape.size() == 4) {
-    shape = {shape[3], shape[2], shape[0], shape[1]};
+  } else if (format == Format::hwcn) {
+    std::rotate(shape.begin(), shape.end() - 2, shape.end());
+    std::swap(shape[0], shape[1]);
   } else if ((format == Format::nc1hwc0 && shape.size() == 5) ||
              (format == Format::ndc1hwc0 && shape.size() == 6)) {
     if (format == Format::ndc1hwc0) std::swap(shape[1], shape[2]);

@@ -156,7 +156,13 @@ void align_with_channels(op::Named& named, Format format) {
 Op profiled_elementwise(const Elementwise& entry, ProfiledLaunch& launch) {
   const std::string name(entry.name);
   if (entry.fills) return profiled_fill(name, launch);
+  launch.unfold_fractals();
   op::Named named = launch.on_first_inputs(name, entry.inputs);
+  if (name == "ReluGrad" && named.dtypes[1] != named.dtypes[0]) {
+    launch.assume("its mask is simulated as a tensor like the gradient");
+    named.inputs[1] = named.inputs[0];
+    named.dtypes[1] = named.dtypes[0];
+  }
   if (name == "BNInfer") align_with_channels(named, launch.input().format());
   if (name == "Pows") launch.assume("the exponent is not recorded; took one that needs a power");
   return named;

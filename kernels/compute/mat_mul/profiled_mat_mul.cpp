@@ -31,8 +31,7 @@ struct StoredMatrices {
       return OpenExtent{most - size + 1, most};
     };
     const auto last = shape.end();
-    // Some profiles give a FRACTAL_NZ operand the shape that it stands for.
-    blocked = tensor.known_format() == Format::fractal_nz && shape.size() >= 4 && last[-2] == 16;
+    blocked = tensor.is_in_fractals();
     batch.assign(shape.begin(), last - (blocked ? 4 : 2));
     rows = blocked ? extent(last[-3], last[-2]) : extent(last[-2], 1);
     columns = blocked ? extent(last[-4], last[-1]) : extent(last[-1], 1);

@@ -50,6 +50,7 @@ Vector norm_grad(Terms& in) {
 // may be absent.
 Op profiled_norm(const std::string& name, std::size_t gamma, std::size_t count,
                  ProfiledLaunch& launch) {
+  launch.unfold_fractals();
   op::Named named = launch.on_first_inputs(name, gamma);
   op::TensorType weights{launch.input().dtype(), {launch.input().shape.back()}};
   std::size_t port = launch.inputs.size();

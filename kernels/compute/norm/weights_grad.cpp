@@ -138,7 +138,8 @@ Tiling tile_weights_grad(const TilingRequest& request) {
 }
 
 // The vendor's operator gives the two gradients as two outputs.
-Op profiled_weights_grad(const ProfiledLaunch& launch) {
+Op profiled_weights_grad(ProfiledLaunch& launch) {
+  launch.unfold_fractals();
   op::Named named = launch.on_first_inputs("LayerNormBetaGammaGrad", 2);
   if (launch.outputs.size() > 1) named.result->shape.insert(named.result->shape.begin(), 2);
   return named;

@@ -117,6 +117,7 @@ Tiling tile_reduce(const Reduction& reduction, const TilingRequest& request) {
 
 // The kept axes are the first that match those of the output, which may have a 1 for the others.
 Op profiled_reduction(const std::string& name, ProfiledLaunch& launch) {
+  launch.unfold_fractals();
   op::Named named = launch.on_first_inputs(name, 1);
   const Dims& input = launch.input().shape;
   const Dims& output = launch.output().shape;

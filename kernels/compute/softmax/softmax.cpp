@@ -62,6 +62,7 @@ Operator declare_softmax(RowOperator row) {
   declared.from_profile = [row](ProfiledLaunch& launch) {
     if (row.parameters.front().key == "axis")
       launch.assume("the axis is not recorded; took the last");
+    launch.unfold_fractals();
     return launch.on_first_inputs(row.name, row.inputs);
   };
   return declared;

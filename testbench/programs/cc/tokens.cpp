@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
+#include <charconv>
+#include <cstdint>
 
 namespace npusim::cc {
 namespace {
@@ -69,7 +70,8 @@ bool is_word(std::string_view token) { return is_word_sign(token[0]) && !is_digi
 std::string place_of(std::string_view text, std::string_view token) {
   const std::string_view since_marker = since_line_marker(text, token);
   const std::size_t quote = since_marker.find('"');
-  const long first_line = std::strtol(since_marker.data(), nullptr, 10);
+  std::uint32_t first_line = 0;
+  std::from_chars(since_marker.data(), since_marker.data() + since_marker.size(), first_line);
   return fmt::format("{}:{}",
                      since_marker.substr(quote + 1, end_of_quoted(since_marker, quote) - quote - 2),
                      first_line + std::ranges::count(since_marker, '\n') - 1);

@@ -53,6 +53,7 @@ Table changes_table(const ResultDiff& diff) {
               {change.percent ? fmt::format("{:+.2f}%", *change.percent) : "", change.percent});
     table.add("verdict", {std::string(verdict_name(change.verdict))});
     table.add("plan or error", {detail_cell(change)});
+    if (change.after) table.mark_failure(change.after->error);
   }
   return table;
 }
@@ -75,6 +76,14 @@ std::string change_text(double before_us, double after_us) {
 
 Sentences total_sentences(const ResultDiff& diff) {
   if (diff.totalled_cases == 0) return {"No case is ok in both, so there is no total."};
+  for (const CaseChange& change : diff.cases) {
+    if (!change.both_ok()) continue;
+    for (const auto& [side, row] : {std::pair{"old", &change.before}, {"new", &change.after}}) {
+      if ((*row)->lacking_time.empty()) continue;
+      return {fmt::format("There is no total, as the {} row of {} lacks {}.", side, change.name(),
+                          (*row)->lacking_time)};
+    }
+  }
   Sentences sentences;
   say(sentences, "Total device time, weighted by count: {}.",
       change_text(diff.before_us, diff.after_us));

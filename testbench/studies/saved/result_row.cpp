@@ -141,13 +141,22 @@ ResultRow read_result_row(const json& object) {
   (joined ? read_joined_steps : read_steps)(fields, row);
   read_field(fields, "verified", row.verified);
   if (row.ok() && row.verified == false) row.status = Status::mismatch;
-  if (row.ok()) row.cycles = fields.integer("cycles");  // the one figure that no row may lack
+  if (row.ok()) row.cycles = fields.integer("cycles");
+  for (const char* key : {"total_us", "device_us"}) {
+    if (double us = 0; row.ok() && !read_field(fields, key, us)) row.lacking_time = key;
+  }
   for_each_result_field(row, [&](auto key, auto& value, bool if_ok) {
     if (row.ok() || !if_ok) read_field(fields, key, value);
   });
   for (KernelRow& kernel : row.kernels) {
     if (kernel.from == Provenance()) kernel.from = {row.line, row.module};
   }
+  return row;
+}
+
+ResultRow read_timed_row(const json& object) {
+  ResultRow row = read_result_row(object);
+  if (!row.lacking_time.empty()) fail("{} is missing", row.lacking_time);
   return row;
 }
 

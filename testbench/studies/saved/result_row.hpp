@@ -40,6 +40,7 @@ struct ResultRow {
   std::string whole_plan;  // with base and parameters, in a form that can be compared
   NPUSIM_RESULT_FIELDS(NPUSIM_DEFAULTED)
   std::vector<KernelRow> kernels;
+  std::string lacking_time;  // the key of one; a baseline for diff needs only its cycles
 
   bool ok() const { return status == Status::ok; }
   // A sequence of several entries.
@@ -54,6 +55,8 @@ struct ResultRow {
 // From a row of `run --json` or of a sweep, however its keys, words and numbers are spelt. Throws,
 // naming the field.
 ResultRow read_result_row(const nlohmann::json& object);
+// The same, but a row that is ok must have its times.
+ResultRow read_timed_row(const nlohmann::json& object);
 
 // As it would read back.
 ResultRow result_row(const Result& result);

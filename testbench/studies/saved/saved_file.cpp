@@ -13,6 +13,7 @@
 #include "testbench/run/result_json.hpp"
 #include "testbench/studies/saved/csv_table.hpp"
 #include "testbench/workload/json_records.hpp"
+#include "testbench/workload/other_texts.hpp"
 
 namespace npusim {
 namespace {
@@ -86,6 +87,7 @@ class SavedFileReader {
     if (table) {
       read_csv(*table);
     } else {
+      if (!is_json && text_.find("\"status\"") == text_.npos) refuse_other_text(source_, text_);
       read_json();
     }
     return layout_;
@@ -139,9 +141,12 @@ class SavedFileReader {
 
   void read_csv(const CsvTable& table) {
     layout_.keys = table.titles().cells;
-    // Unless the whole header was recased, a column that the user added keeps its capitals.
+    // Unless the whole header was retyped, a column that the user added keeps its capitals.
     if (std::ranges::count(layout_.keys, "device_us") == 0) {
-      for (std::string& key : layout_.keys) key = to_lower(key);
+      for (std::string& key : layout_.keys) {
+        key = to_lower(key);
+        std::ranges::replace(key, ' ', '_');
+      }
     }
     std::size_t titles_end = 0;
     for (std::int64_t line = 1; line < table.titles().line; ++line) {

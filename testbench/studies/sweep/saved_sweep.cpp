@@ -26,7 +26,7 @@ std::size_t SavedSweep::saved_rows() const {
 
 void SweepReader::add(const SavedRecord& record) {
   Fields fields(record.fields);
-  ResultRow row = read_result_row(record.fields);
+  ResultRow row = read_timed_row(record.fields);
   const std::int64_t item = fields.integer("case");
   if (item < 0) fail("case is negative");
   const std::int64_t cases = std::max(item + 1, fields.integer_or("cases", 0));

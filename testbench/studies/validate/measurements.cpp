@@ -111,9 +111,9 @@ class LaunchMerger {
 
 }  // namespace
 
-std::optional<Measurements> parse_profiler_csv(std::string_view text, const std::string& name,
+std::optional<Measurements> parse_profiler_csv(const SalvagedText& file, const std::string& name,
                                                const RunOptions& options) {
-  const std::optional<Profile> profile = parse_profile(text, name, options);
+  const std::optional<Profile> profile = salvaged_profile(file, name, options);
   return profile ? std::optional(LaunchMerger(*profile).merge()) : std::nullopt;
 }
 
@@ -123,9 +123,8 @@ Measurements load_measurements(const std::string& path, const RunOptions& option
   const std::string name = input_name(path);
   const bool is_json = trim(text).starts_with('{') || trim(text).starts_with('[');
   if (!is_json) {
-    if (const auto profile = salvaged_profile(file, name, options)) {
-      return LaunchMerger(*profile).merge();
-    }
+    if (auto measurements = parse_profiler_csv(file, name, options))
+      return std::move(*measurements);
   }
   if (!is_json && text.find("measured_us") == std::string::npos) {
     if (!file.loss.empty()) fail("{}: {}", name, file.loss);

@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "testbench/run/run_options.hpp"
@@ -22,7 +21,7 @@ struct Measurements {
 // Reads kernel_details.csv or op_summary.csv; empty if the text has no profiler's header. Launches
 // of one operator on the same shapes, unit, mode and state of its code become one case, with their
 // median times. Throws if its cycle counts contradict the chip that the options ask for.
-std::optional<Measurements> parse_profiler_csv(std::string_view text, const std::string& name,
+std::optional<Measurements> parse_profiler_csv(const SalvagedText& file, const std::string& name,
                                                const RunOptions& options = {});
 
 // A profiler's file or a workload file; "-" is standard input.

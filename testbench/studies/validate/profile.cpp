@@ -49,6 +49,18 @@ class ProfilerReader {
     }
     result_.chip = identify_chip(counts, options.chip, options.settings);
     for (const CsvRow& row : table_.rows()) read_row(row);
+    const auto lacks_operands = [&](const CsvRow& row) {
+      return is_in_line(row) && cell(row, input_types_).empty();
+    };
+    if (result_.launches.empty() && std::ranges::count_if(table_.rows(), lacks_operands) > 0) {
+      fail("{}", level_advice);
+    }
+    const auto is_rebuilt = [](const ProfiledRow& it) { return it.work->step.has_value(); };
+    if (!output_types_ && !std::ranges::all_of(result_.launches, is_rebuilt)) {
+      result_.skipped.push_back(
+          {result_.name, "", "there is no column 'Output Data Types', which most operators need",
+           true});
+    }
     return std::move(result_);
   }
 
@@ -111,10 +123,10 @@ class ProfilerReader {
   }
 
   std::shared_ptr<const ProfiledWork> work_of(const CsvRow& row) {
-    const std::array cells{cell(row, type_),          cell(row, input_shapes_),
-                           cell(row, input_types_),   cell(row, input_formats_),
-                           cell(row, output_shapes_), cell(row, output_types_),
-                           cell(row, output_formats_)};
+    const std::array cells{cell(row, type_),           cell(row, input_shapes_),
+                           cell(row, input_types_),    cell(row, input_formats_),
+                           cell(row, output_shapes_),  cell(row, output_types_),
+                           cell(row, output_formats_), cell(row, core_)};
     std::shared_ptr<const ProfiledWork>& work = works_[cells];
     if (!work) {
       work = std::make_shared<ProfiledWork>(
@@ -206,7 +218,7 @@ class ProfilerReader {
       pipe_counter("mte3_us", "mte3")};
 
   Profile result_;
-  std::map<std::array<std::string_view, 7>, std::shared_ptr<const ProfiledWork>> works_;
+  std::map<std::array<std::string_view, 8>, std::shared_ptr<const ProfiledWork>> works_;
 };
 
 // Whether a last line, which has no line end, stops inside quotes or before the table's last cell.
@@ -241,7 +253,9 @@ std::optional<Profile> parse_profile(std::string_view text, const std::string& n
     if (!cut && lines.size() < text.size()) table = CsvTable::parse(text, duration_names);
     if (!table) return std::nullopt;
     if (!table->column(type_names)) {
-      fail("{}", wanted_file_message(text, "there is no column 'Type' or 'OP Type'"));
+      fail("{}", wanted_file_message(text,
+                                     "there is no column 'Type' or 'OP Type', as at level 0; "
+                                     "profile at level 1 or above"));
     }
     Profile profile = ProfilerReader(std::move(*table), name).read(options);
     if (cut) {

@@ -11,6 +11,7 @@
 #include "testbench/report/markup.hpp"
 #include "testbench/studies/validate/launch_order.hpp"
 #include "testbench/studies/validate/replay_sequence.hpp"
+#include "testbench/studies/validate/validation.hpp"
 
 namespace npusim {
 namespace {
@@ -53,14 +54,16 @@ class Replayer {
     std::optional<Step> step;  // empty if not even a stand-in runs
     bool stand_in = false;
     std::string remark;
+    bool ran_on_ai_cpu = false;
     double alone_us = 0;
   };
 
   void choose_rows() {
     std::string device;
     for (const ProfiledRow& launch : profile_.launches) {
-      if (!launch.device.empty() && (device.empty() || launch.device < device))
-        device = launch.device;
+      const bool lower =
+          std::pair(launch.device.size(), launch.device) < std::pair(device.size(), device);
+      if (!launch.device.empty() && (device.empty() || lower)) device = launch.device;
     }
     for (const ProfiledRow& launch : profile_.launches) {
       if (!launch.device.empty() && launch.device != device) {
@@ -101,7 +104,8 @@ class Replayer {
     std::vector<const ProfiledWork*> works;
     for (const ProfiledRow* row : rows_) {
       const ProfiledWork& work = *row->work;
-      const Choice rebuilt{work.step, false, work.step ? work.operands.guess : work.problem};
+      const Choice rebuilt{work.step, false, work.step ? work.operands.guess : work.problem,
+                           row->on_ai_cpu};
       if (choices_.try_emplace(&work, rebuilt).second) works.push_back(&work);
     }
     try_alone(works);
@@ -127,7 +131,11 @@ class Replayer {
     run_batch(works.size(), job_at, batch_, [&](std::size_t index, const Result& result) {
       Choice& choice = choices_[works[index]];
       choice.alone_us = result.device_us;
-      if (result.ok()) return;
+      if (result.ok()) {
+        const std::string other_unit = unit_mismatch(choice.ran_on_ai_cpu, result);
+        if (!choice.stand_in && !other_unit.empty()) choice = {.remark = other_unit};
+        return;
+      }
       if (result.host_failed) fail("{}", result.error);
       if (result.status != Status::error) replay_.status.add(result.status);
       choice.step.reset();

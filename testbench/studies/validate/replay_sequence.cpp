@@ -159,6 +159,13 @@ Step stand_in_for(const ProfiledWork& work) {
   if (starts_with_any(type, {"viewcopy", "scatter", "indexput"}) && inputs.size() > 1) {
     inputs.erase(inputs.begin());
     result = at_most(result, bytes_of(std::ranges::max(inputs, {}, bytes_of)));
+  } else if (type.find("cache") != std::string::npos) {
+    const TensorTypes caches = shaped_tensors(work.operands.outputs);
+    const std::int64_t cache_bytes =
+        caches.empty() ? 0 : bytes_of(std::ranges::max(caches, {}, bytes_of));
+    const auto is_cache = [&](const op::TensorType& it) { return bytes_of(it) == cache_bytes; };
+    if (std::erase_if(inputs, is_cache) > 0)
+      result = at_most(result, bytes_of(joined_outputs(inputs)));
   } else if (starts_with_any(type, {"gather", "asstrided", "slice", "stridedslice"}) ||
              type == "index" || type == "embedding") {
     if (!inputs.empty()) inputs.front() = at_most(inputs.front(), bytes_of(result));

@@ -28,6 +28,17 @@ XyChart scatter(const Validation& validation) {
     times.insert(times.end(), {row.measured_us, predicted});
   }
   for (auto& [kernel, points] : by_kernel) chart.series.push_back({kernel, std::move(points)});
+  // Past the palette, colours would repeat.
+  constexpr std::size_t most_series = 9;
+  if (chart.series.size() > most_series) {
+    std::ranges::stable_sort(chart.series, std::greater{},
+                             [](const ChartSeries& series) { return series.points.size(); });
+    ChartSeries& others = chart.series[most_series - 1];
+    others.name = "others";
+    for (; chart.series.size() > most_series; chart.series.pop_back()) {
+      std::ranges::copy(chart.series.back().points, std::back_inserter(others.points));
+    }
+  }
   const auto [least, most] = std::ranges::minmax(times);
   for (const double ratio : {0.8, 1.0, 1.2}) {
     chart.series.push_back({ratio == 1 ? "Exact, and 20% either way" : "",

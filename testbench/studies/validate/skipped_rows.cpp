@@ -3,10 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "base/repeated_messages.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "testbench/run/result_json.hpp"
@@ -26,25 +26,13 @@ struct SkippedKind {
   std::int64_t count = 0;
 };
 
-std::string unquoted_letters(std::string_view reason) {
-  std::string letters;
-  bool quoted = false;
-  char before = ' ';
-  for (const char c : reason) {
-    if (c == '\'') quoted = !quoted && before == ' ';
-    if (!quoted && std::isalpha(static_cast<unsigned char>(c)) != 0) letters += c;
-    before = c;
-  }
-  return letters;
-}
-
 // In the order of their first rows.
 std::vector<SkippedKind> skipped_kinds(const std::vector<SkippedRow>& rows) {
   std::vector<SkippedKind> kinds;
   std::map<std::pair<bool, std::string>, std::size_t> places;
   for (const SkippedRow& row : rows) {
     const auto [place, is_new] =
-        places.try_emplace({row.failed, unquoted_letters(row.reason)}, kinds.size());
+        places.try_emplace({row.failed, message_kind(row.reason)}, kinds.size());
     if (is_new) kinds.emplace_back();
     auto& [by_name, count] = kinds[place->second];
     ++count;

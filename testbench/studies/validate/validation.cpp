@@ -52,10 +52,8 @@ void take_results(ValidatedRow& row, const Result& cold, const Result& warm) {
   row.conditions.l2 = row.trial(row.simulated).nearer();
   row.counters = simulated_counters(row.conditions.l2 == L2State::warm ? warm : cold);
   std::vector<std::string> notes = cold.notes;
-  const bool on_ai_cpu = std::ranges::count(cold.kernels, Unit::ai_cpu, &KernelResult::unit) > 0;
-  if (on_ai_cpu != (row.item.measured.unit == "ai_cpu")) {
-    notes.emplace_back(on_ai_cpu ? "it ran on the cores, but is simulated on the AI CPU"
-                                 : "it ran on the AI CPU, but is simulated on the cores");
+  if (std::string other = unit_mismatch(row.item.measured.unit == "ai_cpu", cold); !other.empty()) {
+    notes.push_back(std::move(other));
   }
   for (const std::string& note : notes) {
     if (std::ranges::count(row.notes, note) == 0) row.notes.push_back(note);
@@ -123,6 +121,14 @@ std::vector<ValidatedRow> usable_rows(const std::vector<Case>& cases, const RunO
 }
 
 }  // namespace
+
+std::string unit_mismatch(bool ran_on_ai_cpu, const Result& simulated) {
+  const bool on_ai_cpu =
+      std::ranges::count(simulated.kernels, Unit::ai_cpu, &KernelResult::unit) > 0;
+  if (on_ai_cpu == ran_on_ai_cpu) return "";
+  return on_ai_cpu ? "it ran on the cores, but is simulated on the AI CPU"
+                   : "it ran on the AI CPU, but is simulated on the cores";
+}
 
 Job timing_job(const ValidatedRow& row, const RunOptions& options, const Chip& chip, L2State l2) {
   Job job{row.item, options};

@@ -66,6 +66,9 @@ Validation validate(const Measurements& measurements, const RunOptions& options,
 void resimulate(const std::vector<ValidatedRow*>& rows, const RunOptions& options,
                 const BatchOptions& batch);
 
+// A remark if a launch is simulated on another kind of unit than it ran on; else empty.
+std::string unit_mismatch(bool ran_on_ai_cpu, const Result& simulated);
+
 // Times the row's case alone, on a chip of the caller's choice.
 Job timing_job(const ValidatedRow& row, const RunOptions& options, const Chip& chip, L2State l2);
 

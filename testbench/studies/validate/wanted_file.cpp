@@ -8,8 +8,8 @@
 #include "base/error.hpp"
 #include "base/file_bytes.hpp"
 #include "testbench/studies/saved/csv_table.hpp"
+#include "testbench/workload/trace/object_keys.hpp"
 #include "testbench/workload/trace/torch_trace.hpp"
-#include "testbench/workload/trace/trace_events.hpp"
 
 namespace npusim {
 namespace {
@@ -54,8 +54,8 @@ SalvagedText read_measured_file(const std::string& path) {
   if (std::error_code absent; std::filesystem::is_directory(path, absent)) refuse("it is a folder");
   TextReader reader(path, max_trace_bytes);
   SalvagedText file;
-  reader.fill(file.text, max_trace_event_bytes);
-  if (starts_with_trace(file.text)) refuse("it is a profiler's timeline");
+  reader.fill(file.text, trace_bytes_ahead);
+  if (FirstObject(file.text).is_trace()) refuse("it is a profiler's timeline");
   reader.limit_to(max_text_file_bytes);
   reader.append_rest(file.text);
   file.loss = reader.loss();

@@ -13,7 +13,7 @@ namespace {
   fail("this would copy again, and an expression makes one copy; write the steps as a sequence");
 }
 
-// Of the axes in memory, outermost first. On an NPU, even a copy that preserves is dense.
+// Of the axes in memory, outermost first.
 Dims axis_order(const View& view, MemoryFormat format) {
   Dims order = view_axes::all_axes(view);
   if (format == MemoryFormat::preserve || format == MemoryFormat::contiguous) return order;
@@ -32,8 +32,15 @@ bool is_whole_uncast_copy(const ViewedTensor& tensor, const View& view) {
          element_count(view.shape) == element_count(source.view.shape);
 }
 
+void note_order(ViewedTensor& tensor, const Dims& order) {
+  tensor.asked_order = order;
+  tensor.asked_view = tensor.layout.view;
+}
+
+// On an NPU, a copy preserves only an order that was asked for.
 void make_copy(ViewedTensor& tensor, DType dtype, MemoryFormat format) {
-  const Dims order = axis_order(tensor.layout.view, format);
+  const Dims order = format == MemoryFormat::preserve ? tensor.memory_order()
+                                                      : axis_order(tensor.layout.view, format);
   TensorLayout source = tensor.layout;
   source.view = view_axes::permute(source.view, order);
   const bool casts = dtype != source.dtype;
@@ -50,6 +57,7 @@ void make_copy(ViewedTensor& tensor, DType dtype, MemoryFormat format) {
   for (std::int64_t place = 0; place < std::ssize(order); ++place) places[order[place]] = place;
   tensor.layout = dense_layout(dtype, source.view.shape);
   tensor.layout.view = view_axes::permute(tensor.layout.view, places);
+  note_order(tensor, order);
   tensor.sign_copied |= std::exchange(tensor.sign_pending, false);
 }
 
@@ -67,7 +75,7 @@ void make_contiguous(ViewedTensor& tensor, MemoryFormat format) {
   const Dims order = axis_order(tensor.layout.view, format);
   const View ordered = view_axes::permute(tensor.layout.view, order);
   if (std::ranges::is_sorted(order) ? is_contiguous(ordered) : has_dense_strides(ordered)) {
-    tensor.asked_order = order;
+    note_order(tensor, order);
   } else if (format == MemoryFormat::preserve) {
     fail("it does not take preserve_format");
   } else {
@@ -106,8 +114,8 @@ void convert(ViewedTensor& tensor, DType dtype, MemoryFormat format, bool must_c
   const bool in_format = format == MemoryFormat::preserve || format == likeliest_format(view);
   if (must_copy || dtype != tensor.layout.dtype || !in_format) {
     make_copy(tensor, dtype, format);
-  } else {
-    tensor.asked_order = axis_order(view, format);
+  } else if (format != MemoryFormat::preserve) {
+    note_order(tensor, axis_order(view, format));
   }
 }
 
@@ -155,7 +163,9 @@ TensorMethod cast_to(DType dtype) {
 }
 
 void call_contiguous(ViewedTensor& tensor, CallArguments& arguments) {
+  const bool is_first = !tensor.copy;
   make_contiguous(tensor, memory_format(arguments, MemoryFormat::contiguous));
+  tensor.copied_by_contiguous |= is_first && tensor.copy;
 }
 
 void call_clone(ViewedTensor& tensor, CallArguments& arguments) {
@@ -168,13 +178,6 @@ TensorMethod resolve_sign(bool of_complex) {
     if (!tensor.sign_pending || is_complex(tensor.layout.dtype) != of_complex) return;
     make_copy(tensor, tensor.layout.dtype, MemoryFormat::preserve);
   };
-}
-
-void reshape_tensor(ViewedTensor& tensor, const Dims& shape) {
-  if (!view_axes::reshape_in_place(tensor.layout.view, shape)) {
-    make_contiguous(tensor, MemoryFormat::contiguous);
-  }
-  tensor.layout.view = view_axes::reshape(tensor.layout.view, shape);
 }
 
 void call_reshape(ViewedTensor& tensor, CallArguments& arguments) {
@@ -201,7 +204,6 @@ void call_flatten(ViewedTensor& tensor, CallArguments& arguments) {
 void call_ravel(ViewedTensor& tensor, CallArguments& /*none*/) {
   make_contiguous(tensor, MemoryFormat::contiguous);
   reshape_tensor(tensor, {-1});
-  tensor.asked_order.clear();
 }
 
 // Before the copy, that copy does the flipping.
@@ -222,6 +224,13 @@ void call_flip(ViewedTensor& tensor, CallArguments& arguments) {
 }
 
 }  // namespace
+
+void reshape_tensor(ViewedTensor& tensor, const Dims& shape) {
+  if (!view_axes::reshape_in_place(tensor.layout.view, shape)) {
+    make_contiguous(tensor, MemoryFormat::contiguous);
+  }
+  tensor.layout.view = view_axes::reshape(tensor.layout.view, shape);
+}
 
 MethodTable copy_methods() {
   return {

@@ -90,6 +90,47 @@ bool ExpressionText::sees_tuple() {
   return false;
 }
 
+void ExpressionText::for_each_item(std::string_view closer,
+                                   const std::function<std::size_t()>& read) {
+  while (!accept(closer)) {
+    if (read() > max_list_length) {
+      fail("the list is too long; the limit is {} items, and a shape's {} axes", max_list_length,
+           max_rank);
+    }
+    if (accept(closer)) break;
+    if (!accept(",")) fail("expected ',' or '{}'", closer);
+  }
+}
+
+Dims ExpressionText::integers(std::string_view closer) {
+  Dims numbers;
+  for_each_item(closer, [&] {
+    const Dims more = accept("*") ? integer_list() : Dims{integer()};
+    numbers.insert(numbers.end(), more.begin(), more.end());
+    return numbers.size();
+  });
+  return numbers;
+}
+
+bool ExpressionText::sees_list() {
+  ExpressionText ahead = *this;
+  if (ahead.accept_word("torch.Size") || ahead.accept_word("torch.tensor")) ahead.accept("(");
+  return ahead.sees("[") || ahead.sees_tuple();
+}
+
+Dims ExpressionText::integer_list() {
+  Dims joined;
+  do {
+    if (!sees_list()) fail("expected a list of numbers in its place, such as (2, 8)");
+    const bool wrapped = !dotted_word().empty() && accept("(");
+    const std::string_view closer = accept("(") || !accept("[") ? ")" : "]";
+    const Dims part = nested([&] { return integers(closer); });
+    joined.insert(joined.end(), part.begin(), part.end());
+    if (wrapped) expect(")");
+  } while (accept("+"));
+  return joined;
+}
+
 std::int64_t ExpressionText::integer() {
   std::int64_t sum = product();
   while (sees("+") || sees("-")) {
@@ -117,6 +158,19 @@ std::int64_t ExpressionText::product() {
 }
 
 std::int64_t ExpressionText::factor() {
+  if (accept("-")) return negated(nested([&] { return factor(); }));
+  if (accept("+")) return nested([&] { return factor(); });
+  const std::int64_t base = plain_number();
+  if (!accept("**")) return base;
+  const std::int64_t exponent = nested([&] { return factor(); });
+  if (exponent < 0 || exponent > 63) fail("the exponent is {}, and must be from 0 to 63", exponent);
+  std::int64_t power = 1;
+  for (std::int64_t i = 0; i < exponent; ++i) power = checked_multiply(power, base, "the power");
+  return power;
+}
+
+std::int64_t ExpressionText::plain_number() {
+  accept_word("torch.tensor");
   if (accept("(")) {
     const std::int64_t value = nested([&] { return integer(); });
     expect(")");
@@ -129,8 +183,6 @@ std::int64_t ExpressionText::factor() {
     skip(end - rest_.data());
     return value;
   }
-  if (accept("-")) return negated(nested([&] { return factor(); }));
-  if (accept("+")) return nested([&] { return factor(); });
   const std::string_view name = ExpressionText(*this).dotted_word();
   if (name.empty() || name == "None" || name == "True" || name == "False") {
     fail("expected a whole number");

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
-#include <type_traits>
-#include <vector>
 
 #include "base/error.hpp"
 #include "base/shape.hpp"
@@ -33,25 +32,14 @@ class ExpressionText {
   // Whether "(" opens a tuple, and not a part of a sum.
   bool sees_tuple();
 
-  // What `read` gives for each item, up to the closing bracket.
-  template <class Read>
-  std::vector<std::invoke_result_t<Read>> list(std::string_view closer, const Read& read) {
-    std::vector<std::invoke_result_t<Read>> items;
-    while (!accept(closer)) {
-      if (items.size() == max_list_length) {
-        fail("the list is too long; the limit is {} items, and a shape's {} axes", max_list_length,
-             max_rank);
-      }
-      items.push_back(read());
-      if (accept(closer)) break;
-      if (!accept(",")) fail("expected ',' or '{}'", closer);
-    }
-    return items;
-  }
+  // A list, tuple or torch.Size of numbers, or several joined by "+".
+  Dims integer_list();
+  bool sees_list();
+  // Those up to the closing bracket, with each *list among them spread out.
+  Dims integers(std::string_view closer);
 
-  Dims integers(std::string_view closer) {
-    return list(closer, [&] { return integer(); });
-  }
+  // Calls `read` for each item up to the closing bracket. It returns how many values there are now.
+  void for_each_item(std::string_view closer, const std::function<std::size_t()>& read);
 
   // Calls `read` one level deeper, and so bounds the recursion.
   auto nested(const auto& read) {
@@ -71,6 +59,7 @@ class ExpressionText {
 
   std::int64_t product();
   std::int64_t factor();
+  std::int64_t plain_number();
   void skip_blanks();
 
   std::string_view rest_;

@@ -31,5 +31,7 @@ MethodTable type_methods();   // take the same bytes for another type, or sign
 MethodTable copy_methods();   // may copy
 
 bool is_complex(DType dtype);
+// Copies if it must.
+void reshape_tensor(ViewedTensor& tensor, const Dims& shape);
 
 }  // namespace npusim

@@ -69,6 +69,9 @@ void call_view(ViewedTensor& tensor, CallArguments& arguments) {
   if (arguments.holds<DType>("dtype")) {
     require_plain_sign(tensor);
     view_as_type(tensor.layout, arguments.get<DType>("dtype"));
+  } else if (std::ranges::any_of(tensor.layout.view.strides, [](auto it) { return it < 0; })) {
+    // PyTorch's flip has made its copy by now.
+    reshape_tensor(tensor, arguments.spread("size"));
   } else {
     tensor.layout.view = view_axes::reshape(tensor.layout.view, arguments.spread("size"));
   }
@@ -86,6 +89,10 @@ void call_view_as_complex(ViewedTensor& tensor, CallArguments& /*none*/) {
     fail("no complex type has parts of {}", dtype_name(layout.dtype));
   if (layout.view.shape.empty() || layout.view.shape.back() != 2) {
     fail("it needs a last axis of extent 2");
+  }
+  // An axis of extent 1 may have an odd stride, as it never takes a step.
+  for (std::size_t axis = 0; axis < layout.view.shape.size(); ++axis) {
+    if (layout.view.shape[axis] == 1) layout.view.strides[axis] -= layout.view.strides[axis] % 2;
   }
   view_as_type(layout, type->whole);
   layout.view = view_axes::squeeze(layout.view, {-1});

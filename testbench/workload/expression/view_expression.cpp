@@ -128,7 +128,7 @@ class ExpressionParser {
     text_.expect(torch_prefix);
     const MethodName method = method_name();
     text_.expect("(");
-    if (text_.accept_word("input")) text_.expect("=");
+    if (text_.accept_word("input") || text_.accept_word("tensor")) text_.expect("=");
     ViewedTensor value = tensor();
     if (!text_.sees(")")) text_.expect(",");
     apply(method, value, arguments());
@@ -146,7 +146,6 @@ class ExpressionParser {
   }
 
   static void change(ViewedTensor& value, const auto& step) {
-    value.asked_order.clear();
     step();
     validate_view(value.layout.view, value.layout.storage_elements);
   }
@@ -176,42 +175,44 @@ class ExpressionParser {
   }
 
   std::vector<CallArgument> arguments() {
-    bool by_keyword = false;
-    return text_.list(")", [&] {
-      CallArgument argument;
+    std::vector<CallArgument> all;
+    text_.for_each_item(")", [&] {
       ExpressionText ahead = text_;
-      if (const std::string_view word = ahead.word(); !word.empty() && ahead.accept("=")) {
-        argument.keyword = word;
+      const std::string keyword(ahead.word());
+      if (!keyword.empty() && ahead.accept("=")) {
         text_ = ahead;
-        by_keyword = true;
-      } else if (by_keyword) {
+        all.push_back({keyword, argument_value()});
+      } else if (!all.empty() && !all.back().keyword.empty()) {
         fail("an argument without a keyword follows one with");
+      } else if (text_.accept("*")) {
+        for (const std::int64_t number : text_.integer_list()) all.push_back({"", number});
+      } else {
+        all.push_back({"", argument_value()});
       }
-      argument.value = argument_value();
-      return argument;
+      return all.size();
     });
+    return all;
   }
 
   decltype(CallArgument::value) argument_value() {
     if (const auto text = text_.quoted_text()) return CallArgument::Text{std::string(*text)};
-    if (text_.accept("[")) return text_.integers("]");
-    if (text_.sees_tuple() && text_.accept("(")) return text_.integers(")");
+    if (text_.sees_list()) return text_.integer_list();
     if (text_.accept_word("None")) return CallArgument::None{};
     if (text_.accept_word("True")) return true;
     if (text_.accept_word("False")) return false;
-    if (text_.accept_word("torch.Size") || text_.accept_word("torch.device")) {
+    if (text_.accept_word("torch.device")) {
       text_.expect("(");
-      auto wrapped = text_.nested([&] { return argument_value(); });
-      text_.expect(")");
-      return wrapped;
+      text_.nested([&] { return arguments(); });
+      return CallArgument::Text{"a device"};
     }
     ExpressionText ahead = text_;
     const std::string_view name = ahead.dotted_word();
-    if (name.empty()) return text_.integer();
+    if (name.empty() || name == "torch.tensor") return text_.integer();
     const bool is_constant = !ahead.sees("[") && !ahead.sees("(");
     if (const auto format = find_memory_format(name); format && text_.accept(name)) return *format;
     if (is_constant && (find_dtype(name) || name.starts_with(torch_prefix))) return type_name(name);
-    const bool is_tensor = name.starts_with(torch_prefix) || find_dtype(name) ||
+    const bool is_tensor = name.starts_with(torch_prefix) ||
+                           (find_dtype(name) && ahead.sees("[")) ||
                            (named_ && named_(ExpressionText(text_).word(), /*required=*/false));
     if (is_tensor) return tensor().layout;
     return text_.integer();
@@ -222,22 +223,48 @@ class ExpressionParser {
     if (name == "float" || name == "int") {
       fail("PyTorch takes Python's {0} for {0}64; write torch.{0}64 or torch.{0}32", name);
     }
-    const DType dtype = parse_dtype(excerpt(name));
+    // Such as torch.cuda.HalfTensor.
+    constexpr std::string_view suffix = "Tensor";
+    std::string_view type = name;
+    if (type.ends_with(suffix)) {
+      type.remove_suffix(suffix.size());
+      type.remove_prefix(type.rfind('.') + 1);
+    }
+    const DType dtype = parse_dtype(excerpt(type));
     text_.expect(name);
     return dtype;
   }
 
   std::vector<view_axes::Index> indices() {
     const bool wrapped = text_.sees_tuple() && text_.accept("(");
-    auto found = text_.list(wrapped ? ")" : "]", [&] { return index(); });
+    std::vector<view_axes::Index> found;
+    text_.for_each_item(wrapped ? ")" : "]", [&] {
+      found.push_back(index());
+      return found.size();
+    });
     if (wrapped) text_.expect("]");
     return found;
   }
 
+  // As Python's slice(stop) or slice(start, stop, step).
+  view_axes::IndexRange slice_call() {
+    std::vector<std::optional<std::int64_t>> bounds;
+    text_.expect("(");
+    text_.for_each_item(")", [&] {
+      bounds.push_back(bound());
+      return bounds.size();
+    });
+    if (bounds.empty() || bounds.size() > 3) fail("slice takes one to three arguments");
+    if (bounds.size() == 1) return {.stop = bounds[0]};
+    return {bounds[0], bounds[1], bounds.size() == 3 ? bounds[2].value_or(1) : 1};
+  }
+
   view_axes::Index index() {
     if (text_.accept("...") || text_.accept_word("Ellipsis")) return view_axes::OtherAxes{};
-    if (text_.sees("[") || text_.sees_tuple())
-      fail("a list as an index gathers, and makes no view");
+    if (text_.accept_word("slice")) return slice_call();
+    if (text_.sees_list() || text_.accept_word("True") || text_.accept_word("False")) {
+      fail("a list or a truth value as an index gathers, and makes no view");
+    }
     const bool has_start = !text_.sees(":");
     if (text_.sees(",") || text_.at_end()) fail("expected a number, a slice, None or '...'");
     view_axes::IndexRange range{.start = has_start ? bound() : std::nullopt};
@@ -265,16 +292,20 @@ class ExpressionParser {
 
 }  // namespace
 
+Dims ViewedTensor::memory_order() const {
+  return layout.view == asked_view ? asked_order : view_axes::all_axes(layout.view);
+}
+
 CopyRequest ViewedTensor::request() const {
   if (copy) return *copy;
   CopyRequest dense{.src = layout};
-  if (!asked_order.empty()) dense.src.view = view_axes::permute(layout.view, asked_order);
+  dense.src.view = view_axes::permute(layout.view, memory_order());
   return dense;
 }
 
 TensorLayout ViewedTensor::as_view() const {
   if (!copy) return layout;
-  if (copy->dst || layout != dense_layout(copy->src.dtype, copy->src.view.shape)) {
+  if (!copied_by_contiguous || layout != dense_layout(copy->src.dtype, copy->src.view.shape)) {
     fail("the expression makes a copy, where a view is needed; write the steps as a sequence");
   }
   return copy->src;

@@ -17,15 +17,19 @@ struct ViewedTensor {
   std::string start;  // the name of the tensor that it starts from; empty for TYPE[SHAPE]
   // Of a view of that tensor. Its result is dense, in the order of that view's axes.
   std::optional<CopyRequest> copy;
-  // The order of the axes in memory, if the last call asked for one and found it.
+  bool copied_by_contiguous = false;
+  // The order of axes that a memory format last asked for, and the view that then had it.
   Dims asked_order;
+  View asked_view;
   // As PyTorch's bits for a conjugate and a negation, which only a copy works out.
   bool sign_pending = false;
   bool sign_copied = false;
 
+  // Of the view's axes in a dense copy, outermost first.
+  Dims memory_order() const;
   // The copy that it makes, or else a dense copy of the view.
   CopyRequest request() const;
-  // Throws if it makes a copy, unless that only makes the last view dense.
+  // Throws if it makes a copy, but for a closing contiguous().
   TensorLayout as_view() const;
   // What a case should say of it, if anything.
   std::optional<std::string> note() const;

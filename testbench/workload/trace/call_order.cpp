@@ -9,6 +9,8 @@
 namespace npusim {
 namespace {
 
+constexpr std::size_t most_threads = 65536;
+
 // Of two that start together, the longer encloses the other.
 bool comes_later(const TracedCall& a, const TracedCall& b) {
   return std::tie(a.start_us, b.end_us, a.place) > std::tie(b.start_us, a.end_us, b.place);
@@ -26,6 +28,9 @@ void CallOrder::Thread::pass_on_earliest() {
 }
 
 void CallOrder::add(TracedCall call, std::size_t bytes) {
+  if (threads_.size() == most_threads && !threads_.contains(call.thread)) {
+    fail("the trace has more than the limit of {} threads", most_threads);
+  }
   Thread& thread = threads_.try_emplace(call.thread, found_).first->second;
   if (thread.passed_us && call.start_us < *thread.passed_us) {
     fail("the call is out of order by more than the limit of {} of calls; sort the events by ts",

@@ -51,8 +51,11 @@ std::optional<Dims> whole_numbers(const bj::value& list) {
   numbers.reserve(list.get_array().size());
   bj::error_code inexact;
   for (const bj::value& number : list.get_array()) {
-    numbers.push_back(number.to_number<std::int64_t>(inexact));
-    if (inexact) return std::nullopt;
+    const std::optional<std::int64_t> whole = number.is_string()
+                                                  ? parse_number<std::int64_t>(number.get_string())
+                                                  : number.to_number<std::int64_t>(inexact);
+    if (inexact || !whole) return std::nullopt;
+    numbers.push_back(*whole);
   }
   return numbers;
 }
@@ -95,16 +98,17 @@ void add_tensor(TracedArgument& argument, DType dtype, const bj::value& shape,
 
 bool has_items(const bj::value& list) { return list.is_array() && !list.get_array().empty(); }
 
-// It alone has queues and flows of these kinds, and a process for the chip.
-bool is_torch_npus(const bj::object& event, std::string_view category,
-                   const bj::object* arguments) {
+// By its queues and flows, its calls of the vendor's libraries, or its processes and tasks.
+bool is_from_ascend(std::string_view category, std::string_view name, const bj::object* arguments) {
   if (category == "async_npu" || category == "enqueue" || category == "dequeue") return true;
+  if (name.starts_with("aclnn") || name.starts_with("AscendCL@")) return true;
   if (arguments == nullptr) return false;
-  if (plain_text(member_of(event, "name")) == "process_name") {
-    return plain_text(member_of(*arguments, "name")) == "Ascend Hardware";
+  if (name == "process_name") {
+    const std::string process = plain_text(member_of(*arguments, "name"));
+    return process == "Ascend Hardware" || process == "CANN";
   }
   const bj::value* shapes = member_of(*arguments, "Input Dims");
-  return shapes != nullptr && shapes->is_string();
+  return shapes != nullptr ? shapes->is_string() : member_of(*arguments, "Task Type") != nullptr;
 }
 
 }  // namespace
@@ -119,7 +123,7 @@ class EventReader::Parser {
     const std::string name = plain_text(member_of(event, "name"));
     const bj::value* args = member_of(event, "args");
     const bj::object* arguments = args != nullptr ? args->if_object() : nullptr;
-    TraceEvent found{.by_torch_npu = is_torch_npus(event, category, arguments)};
+    TraceEvent found{.from_ascend = is_from_ascend(category, name, arguments)};
     const std::size_t scope = name.find("::");
     // Autograd's nodes and people's own labels only enclose operators.
     if (category != "cpu_op" || scope == std::string::npos ||
@@ -149,6 +153,7 @@ class EventReader::Parser {
 
  private:
   bj::value parse(const JsonRecord& record) {
+    record.refuse_many_values();
     bj::error_code fault;
     parser_.reset(&arena_);
     parser_.write(record.text.data(), record.text.size(), fault);

@@ -13,7 +13,7 @@ struct TraceEvent {
   enum class Shows : std::uint8_t { no_operator, no_shapes, shapes_alone, strides };
 
   Shows shows = Shows::no_operator;
-  bool by_torch_npu = false;
+  bool from_ascend = false;
   std::optional<TracedCall> call;  // if it shows strides, and the operator reads a tensor
 };
 

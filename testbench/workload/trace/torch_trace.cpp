@@ -43,8 +43,8 @@ class TraceReader {
  private:
   void read_event(int trace, const JsonRecord& record) {
     using enum TraceEvent::Shows;
-    auto [shows, by_torch_npu, call] = events_.read(record);
-    by_torch_npu_ |= by_torch_npu;
+    auto [shows, from_ascend, call] = events_.read(record);
+    from_ascend_ |= from_ascend;
     // An operator without arguments has neither shapes nor strides.
     if (shows == shapes_alone || (shows == no_shapes && !with_strides_.contains(trace))) {
       lacks_strides_.try_emplace({trace, shows == shapes_alone}, record.line);
@@ -60,12 +60,13 @@ class TraceReader {
 
   Workload finish(const TraceFault& fault) {
     const std::string_view advice =
-        by_torch_npu_
-            ? "torch_npu records none. Give the profile's kernel_details.csv to `npusim validate`, "
+        from_ascend_
+            ? "torch_npu and msprof record none. Give the profile's kernel_details.csv to `npusim "
+              "validate`, "
               "or run the model under npusim.capture()"
             : "record it with torch.profiler.profile(record_shapes=True), in PyTorch 2.4 or later";
     const bool whole = fault.cause.empty() && unreadable_ == 0;
-    if ((whole || by_torch_npu_) && with_strides_.empty()) {
+    if ((whole || from_ascend_) && with_strides_.empty()) {
       fail("{} is a trace without Input Strides; {}", workload_.name, advice);
     }
     workload_.cases = tally_.cases();
@@ -122,7 +123,7 @@ class TraceReader {
   CallOrder order_;
   OperandTally tally_;
   std::int64_t calls_ = 0;
-  bool by_torch_npu_ = false;
+  bool from_ascend_ = false;
   std::set<int> with_strides_;  // the traces that have any
   // The first line without them, by trace and by whether the event had shapes.
   std::map<std::pair<int, bool>, std::int64_t> lacks_strides_;

@@ -11,7 +11,7 @@
 namespace npusim {
 
 inline constexpr std::int64_t max_trace_bytes = 16 * gib;
-inline constexpr std::size_t max_trace_event_bytes = 8 * mib;
+inline constexpr std::size_t trace_bytes_ahead = mib;
 // The text of the calls that are held back, in case an earlier one comes after them.
 inline constexpr std::size_t max_trace_disorder_bytes = 64 * mib;
 

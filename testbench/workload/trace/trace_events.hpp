@@ -4,15 +4,11 @@
 #include <cstdint>
 #include <functional>
 #include <string>
-#include <string_view>
 
 #include "testbench/workload/json_records.hpp"
 #include "testbench/workload/trace/text_window.hpp"
 
 namespace npusim {
-
-// Whether the text starts with an object that lists traceEvents, or with a bare list of events.
-bool starts_with_trace(std::string_view text);
 
 struct TraceFault {
   std::int64_t line = 0;

@@ -260,7 +260,7 @@ Workload streamed(const std::string& text) {
   const ScratchFolder folder;
   write_file(folder / "t", text);
   TextReader reader(folder / "t", max_trace_bytes);
-  TextWindow window(reader, "", event_bytes);
+  TextWindow window(reader, "", event_bytes, 200 * event_bytes);
   return read_torch_trace(window, "t", 4 * event_bytes);
 }
 
@@ -274,9 +274,12 @@ TEST(TorchTrace, AStreamSaysWhatIsPastItsLimits) {
   EXPECT_THAT(names_and_counts(parse_workload(many_calls(100, true), "t")),
               ElementsAre("clone#1 x100"));
   EXPECT_THAT(losses(streamed(many_calls(100, true))), ElementsAre(HasSubstr("out of order")));
-  const std::string long_event = "{\"name\": \"" + std::string(300'000, 'x') + "\"}]";
-  EXPECT_THAT(losses(streamed("[" + turned_call + long_event)),
-              ElementsAre(HasSubstr("t, line 2: an event's brackets do not match within")));
+  const auto with_long_event = [](std::size_t bytes) {
+    return streamed("[" + turned_call + R"({"name": ")" + std::string(bytes, 'x') + "\"}]");
+  };
+  EXPECT_THAT(names_and_counts(with_long_event(190'000)), ElementsAre("neg#1 x1"));
+  EXPECT_THAT(losses(with_long_event(300'000)),
+              ElementsAre(HasSubstr("t, line 2: an event does not end within the limit")));
 }
 
 }  // namespace

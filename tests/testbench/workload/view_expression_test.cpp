@@ -53,6 +53,11 @@ TEST(ViewExpression, GivesPyTorchsStrides) {
       {".view_as(bool[4, 6]).as_strided([2], [5], None)", {{2}, {5}}},
       {"[0, 0, 1].transpose(0, -1).squeeze(0).unfold(0, 1, 1)", {{1}, {1}, 1}},
       {".contiguous().to('npu:0').swapdims(0, 2)", {{4, 3, 2}, {1, 4, 12}}},
+      {".view(*(2, 1), *[], 2**2, -1).permute((0, 1) + torch.Size([*[3], 2]))",
+       {{2, 1, 3, 4}, {12, 12, 1, 3}}},
+      {".tensor_split(torch.tensor([1]), 1)[1].narrow(0, torch.tensor(1), 1)",
+       {{1, 2, 4}, {12, 4, 1}, 16}},
+      {"[slice(1), -2**1, slice(None, None, 2)].to(torch.device('npu', 0))", {{1, 2}, {12, 2}, 4}},
       // PyTorch has no negative strides; these are NumPy's.
       {".flip(0, 2)", {{2, 3, 4}, {-12, 4, -1}, 15}},
       {"[0, 0, ::-3]", {{2}, {-3}, 3}},
@@ -89,6 +94,9 @@ TEST(ViewExpression, RefusalsNameThePlaceAndTheCause) {
       {"int8[2,3].t().contiguous()[0].float()", "copy again"},
       {"int8[2,3].t().contiguous().t()", "where a view is needed"},
       {"int8[2,3].to(torch.float8_e5m2)", "Cast cannot make float8_e5m2 from int8"},
+      {"int8[2,3].t().clone()", "where a view is needed"},
+      {"fp8[2]", "did you mean 'float8_e4m3fn'?"},
+      {"int8[2,3].view(int(6/2), 2)", "'int' has no value here"},
       {"int8[2,3].to(float)", "write torch.float64 or torch.float32"},
       {"int8[2,3].rearrange('a b -> b a', a=b)", "column 11, rearrange: unknown method"},
       {"torch.einsum(int8[2,3])", "einsum: unknown method"},
@@ -117,6 +125,7 @@ TEST(ViewExpression, TakesPartsOfComplexNumbers) {
             (TensorLayout{DType::float32, {{3, 4}, {2, 6}, 1}, 24}));
   EXPECT_EQ(parse_view_expression("torch.view_as_complex(float16[4,6].view(4,3,2))[1]"),
             (TensorLayout{DType::complex32, {{3}, {1}, 3}, 12}));
+  EXPECT_EQ(parse_view_expression("float32[2,3][:1, :2].view_as_complex()").view, (View{{1}, {1}}));
   EXPECT_THAT(load_workload("complex64[4,3].mH").warnings, ElementsAre(HasSubstr("conjugate")));
   EXPECT_TRUE(load_workload("complex64[4,3].mH.real").warnings.empty());
 }
@@ -135,6 +144,13 @@ TEST(ViewExpression, ACaseIsTheCopyThatItMakes) {
       {".t().float().t()", {turned, dense_layout(DType::float32, {8, 4})}},
       {".t().flatten().to(torch.int32)", {turned, dense_layout(DType::int32, {8, 4})}},
       {".clone()", {plain, plain}},
+      {".type(torch.cuda.FloatTensor)", {plain, dense_layout(DType::float32, {4, 8})}},
+      {".flip(0).view(-1)", {{DType::float16, {{4, 8}, {-8, 1}, 24}, 32}}},
+      {".view(1, 2, 4, 4).to(memory_format=torch.channels_last).float()",
+       {{DType::float16, {{1, 4, 4, 2}, {32, 4, 1, 16}}, 32},
+        dense_layout(DType::float32, {1, 4, 4, 2})}},
+      {".view(1, 2, 4, 4).movedim(3, 1).to(memory_format=torch.channels_last).detach().half()",
+       {dense_layout(DType::float16, {1, 2, 4, 4})}},
       {".reshape(2, 16).contiguous()", {dense_layout(DType::float16, {2, 16})}},
       {".view(1, 2, 4, 4).to(memory_format=torch.channels_last)",
        {{DType::float16, {{1, 4, 4, 2}, {32, 4, 1, 16}}, 32}}},

@@ -1,5 +1,6 @@
 // What the program says to files, names and options that are not what it takes.
 #include "base/escape.hpp"
+#include "base/repeated_messages.hpp"
 #include "testbench/workload/npy.hpp"
 #include "tests/support/program.hpp"
 
@@ -26,7 +27,12 @@ TEST_F(UsersInput, AWrongFileGetsOneLineOfAdvice) {
        "torch_npu"},
       {R"([{"ph": "s", "cat": "async_npu", "name": "torch_to_npu"}])", "torch_npu"},
       {R"({"schema": "1.0.1", "nodes": [{"id": 3, "inputs": []}]})", "execution trace"},
-      {"PK\3\4\x14\0\0\0profile/trace.json"s, "zip archive; unpack"},
+      {R"([{"ph": "X", "name": "Cast", "args": {"Task Type": "AI_CORE"}}])", "npusim validate"},
+      {R"([{"id": 3, "inputs": [], "outputs": []}])", "execution trace"},
+      {R"({"nodes": [")" + std::string(3'000'000, 'x'), "execution trace"},
+      {R"({"ph": "X"} {"ph": "X"})", "without their list"},
+      {"PK\3\4\x14\0\0\0xl/worksheets/sheet1.xml"s, "as CSV"},
+      {"PK\3\4\x14\0\0\0sdxl/trace.json"s, "zip archive; unpack"},
       {"PK\3\4\x14\0\0\0model/data.pkl"s, "checkpoint"},
       {"\x08\x07\x12\x07pytorch", "ONNX"},
       {"SQLite format 3\0\x10"s, "SQLite"},
@@ -45,6 +51,11 @@ TEST_F(UsersInput, AWrongFileGetsOneLineOfAdvice) {
     expect_refusal(fmt::format("tar czf v.tgz views.jsonl; $N {} v.tgz", command), "tar archive");
   }
   expect_refusal("$N run views.jsonl --json >rows; $N run rows", "npusim report");
+  write("table", table);
+  expect_refusal("$N diff rows table", "npusim validate");
+  expect_refusal("$N plan views.jsonl --chip views.jsonl", "a chip file is TOML");
+  write("case", R"({"model_type": "llama", "view": "int8[2,3][5]"})");
+  expect_refusal("$N run case", "outside an extent of 2");
   expect_refusal("mkdir profile; $N run profile", "is a folder");
 }
 
@@ -63,6 +74,30 @@ TEST_F(UsersInput, ErrorsOfOneKindAreCounted) {
   EXPECT_EQ(shell("$N plan bad.jsonl --json"), 2);
   EXPECT_EQ(rows_of(out_).size(), 1002U);
   EXPECT_THAT(err_, HasSubstr("995 more errors of one kind; the last: bad.jsonl, line 1001"));
+}
+
+TEST_F(UsersInput, ErrorsAboutDifferentFilesAreOfOneKind) {
+  EXPECT_EQ(message_kind("w, line 1: cannot read a.npy: no such file"),
+            message_kind("w, line 22: cannot read dir/b.npy: no such file"));
+  EXPECT_NE(message_kind("in the view 'a b', column 3: x"), message_kind("in the view 'a', y"));
+}
+
+TEST_F(UsersInput, ASavedRowWithoutItsTimeIsNotTakenForFree) {
+  ASSERT_EQ(shell("$N run views.jsonl --json >rows"), 0);
+  for (const char* key : {"device_us", "total_us"}) {
+    expect_refusal(fmt::format("sed '2s/{0}\":[^,]*/{0}\":null/' rows >cut; $N report cut", key),
+                   fmt::format("cut, line 2: {} is missing", key));
+    EXPECT_EQ(shell("$N diff rows cut"), 0);
+    EXPECT_THAT(out_, AllOf(HasSubstr("no total"), HasSubstr(key)));
+  }
+}
+
+TEST_F(UsersInput, ASweepWhoseHeaderWasRetypedGivesTheSameReport) {
+  EXPECT_EQ(
+      shell("$N sweep views.jsonl --vary clock_mhz=900,1800 --out s.csv && $N report s.csv >a "
+            "&& sed -i '1{s/_/ /g; s/.*/\\U&/}' s.csv && $N report s.csv | cmp - a"),
+      0)
+      << err_;
 }
 
 TEST_F(UsersInput, AHintNamesNoOtherFamilyOrFormat) {
@@ -131,6 +166,8 @@ TEST_F(UsersInput, AnArrayMayComeFromAPipe) {
 
 TEST_F(UsersInput, OnlyATraceMayBeLargerThanAFileOfCases) {
   expect_refusal("yes '{}' | head -c 1M >w; truncate -s 257M w; $N plan w", "limit of 256");
+  write("late", R"({"stackFrames": ")" + std::string(3'000'000, 'x') + R"(", "traceEvents": []})");
+  expect_refusal("truncate -s 257M late; $N run late", "what follows the end of the trace");
   expect_refusal("echo '{\"traceEvents\": [' >t; truncate -s 17G t; $N plan t", "limit of 16");
 }
 
