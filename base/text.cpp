@@ -38,6 +38,13 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
+std::string excerpt(std::string_view text) {
+  std::size_t length = std::min({text.size(), text.find('\n'), text.find('\0'), std::size_t{72}});
+  if (length == text.size()) return std::string(text);
+  while (length > 0 && (text[length] & 0xC0) == 0x80) --length;  // keeps characters whole
+  return std::string(text.substr(0, length)) + "...";
+}
+
 std::string counted(std::int64_t count, std::string_view noun) {
   return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
 }

@@ -12,6 +12,9 @@ namespace npusim {
 std::string to_lower(std::string_view text);
 std::string_view trim(std::string_view text);
 
+// The start of a user's text, short enough for a message.
+std::string excerpt(std::string_view text);
+
 // "1 case", "2 cases".
 std::string counted(std::int64_t count, std::string_view noun);
 

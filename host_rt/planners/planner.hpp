@@ -23,6 +23,10 @@ struct TensorLayout {
   bool operator==(const TensorLayout&) const = default;
 };
 
+inline TensorLayout dense_layout(DType dtype, const Dims& shape) {
+  return {dtype, dense_view(shape), element_count(shape)};
+}
+
 // Where a copy's destination lies.
 enum class Aliasing : std::uint8_t {
   separate,      // shares no byte with the source

@@ -40,13 +40,6 @@ std::int64_t to_integer(const json& value, std::string_view field) {
 
 }  // namespace
 
-std::string excerpt(std::string_view text) {
-  std::size_t length = std::min({text.size(), text.find('\n'), text.find('\0'), std::size_t{72}});
-  if (length == text.size()) return std::string(text);
-  while (length > 0 && (text[length] & 0xC0) == 0x80) --length;  // keeps characters whole
-  return std::string(text.substr(0, length)) + "...";
-}
-
 std::string json_excerpt(const json& value) {
   return excerpt(value.dump(-1, ' ', false, json::error_handler_t::replace));
 }

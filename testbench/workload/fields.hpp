@@ -13,8 +13,7 @@
 
 namespace npusim {
 
-// The start of a user's text or value, short enough for a message.
-std::string excerpt(std::string_view text);
+// The start of a user's value, short enough for a message.
 std::string json_excerpt(const nlohmann::json& value);
 
 std::optional<double> to_number(const nlohmann::json& value);

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "testbench/workload/trace/object_keys.hpp"
+#include "testbench/workload/object_keys.hpp"
 
 namespace npusim {
 namespace {

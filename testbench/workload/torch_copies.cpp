@@ -104,10 +104,6 @@ Pieces roll_axes(const View& x, const std::vector<Dims>& arguments) {
 
 }  // namespace
 
-TensorLayout dense_layout(DType dtype, const Dims& shape) {
-  return {dtype, dense_view(shape), element_count(shape)};
-}
-
 std::optional<CopyRequest> copy_for_operand(const TensorLayout& operand) {
   if (is_contiguous(operand.view)) return std::nullopt;
   return CopyRequest{.src = operand};

@@ -9,8 +9,6 @@
 
 namespace npusim {
 
-TensorLayout dense_layout(DType dtype, const Dims& shape);
-
 // A kernel reads and writes dense tensors. These give the copy before it for an operand, and the
 // copy after it for a result that belongs in a view; nothing if the tensor is contiguous.
 std::optional<CopyRequest> copy_for_operand(const TensorLayout& operand);

@@ -14,9 +14,9 @@
 #include "base/text_file.hpp"
 #include "testbench/workload/case_json.hpp"
 #include "testbench/workload/expression/view_expression.hpp"
+#include "testbench/workload/object_keys.hpp"
 #include "testbench/workload/other_texts.hpp"
-#include "testbench/workload/trace/object_keys.hpp"
-#include "testbench/workload/trace/torch_trace.hpp"
+#include "testbench/workload/torch_trace.hpp"
 
 namespace npusim {
 

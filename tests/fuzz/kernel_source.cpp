@@ -3,8 +3,9 @@
 #include "tests/fuzz/fuzz_target.hpp"
 
 void npusim::fuzz(std::string_view input) {
-  // The preprocessor starts its output so.
-  const std::string source = "# 0 \"a.asc\"\n# 1 \"a.asc\"\n" + std::string(input);
+  // The preprocessor starts its output so, and drops zero bytes.
+  std::string source = "# 0 \"a.asc\"\n# 1 \"a.asc\"\n" + std::string(input);
+  std::erase(source, '\0');
   cc::has_device_code(source);
   const bool auto_sync = input.size() % 2 == 0;
   for (const cc::NamedKernel& kernel :

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "testbench/workload/trace/object_keys.hpp"
-#include "testbench/workload/trace/torch_trace.hpp"
+#include "testbench/workload/object_keys.hpp"
+#include "testbench/workload/torch_trace.hpp"
 #include "tests/fuzz/fuzz_target.hpp"
 
 void npusim::fuzz(std::string_view input) {

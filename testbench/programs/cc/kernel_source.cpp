@@ -151,6 +151,7 @@ class Translator {
       is_own = is_own && tokens_[at] != ";" && tokens_[at] != "}";
       if (tokens_[at] != "}") continue;
       at = partner_of(at, "{", -1);
+      if (at == tokens_.size()) return false;
       if (token(at - 1) == "\"C\"") --at;  // that block has ended
     }
     return false;
@@ -184,8 +185,8 @@ class Translator {
     std::vector<std::string_view> words;
     std::ranges::copy_if(type, std::back_inserter(words), is_arithmetic);
     if (!words.empty()) return fmt::format("{}", fmt::join(words, " "));
-    const auto name = std::ranges::find_if(type, [](const std::string_view& word) {
-      return is_word(word) && word != "const" && *(&word + 1) != ":";
+    const auto name = std::ranges::find_if(type, [&](const std::string_view& word) {
+      return is_word(word) && word != "const" && token(&word + 1 - tokens_.data()) != ":";
     });
     const Tokens meaning = name == type.end() ? Tokens() : meaning_of(*name, before);
     if (meaning.empty()) return "const void*";

@@ -44,9 +44,18 @@ std::size_t end_of_token(std::string_view text, std::size_t start) {
   return is_raw ? end_of_raw_string(text, end) : end;
 }
 
+// A line of a raw string may start as a marker does.
 std::string_view since_line_marker(std::string_view text, std::string_view token) {
+  constexpr std::string_view start = "\n# ";
   const std::string_view before = text.substr(0, token.data() - text.data());
-  return before.substr(before.rfind("\n# ") + 3);
+  for (std::size_t at = before.size(); at > 0;) {
+    at = before.rfind(start, at - 1);
+    if (at == std::string_view::npos) break;
+    const std::string_view marker = before.substr(at + start.size());
+    const std::string_view rest(std::ranges::find_if_not(marker, is_digit), marker.end());
+    if (rest.size() < marker.size() && rest.starts_with(" \"")) return marker;
+  }
+  return "1 \"\"\n";
 }
 
 }  // namespace

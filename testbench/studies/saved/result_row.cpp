@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/workload/case_json.hpp"
 

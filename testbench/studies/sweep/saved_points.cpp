@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "npu_model/chip/chip_file.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/studies/sweep/base_chip.hpp"

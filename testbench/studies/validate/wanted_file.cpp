@@ -8,8 +8,8 @@
 #include "base/error.hpp"
 #include "base/file_bytes.hpp"
 #include "testbench/studies/saved/csv_table.hpp"
-#include "testbench/workload/trace/object_keys.hpp"
-#include "testbench/workload/trace/torch_trace.hpp"
+#include "testbench/workload/object_keys.hpp"
+#include "testbench/workload/torch_trace.hpp"
 
 namespace npusim {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/error.hpp"
-#include "testbench/workload/fields.hpp"
+#include "base/text.hpp"
 
 namespace npusim {
 namespace {

@@ -4,7 +4,6 @@
 #include "base/error.hpp"
 #include "testbench/workload/expression/tensor_methods.hpp"
 #include "testbench/workload/expression/view_axes.hpp"
-#include "testbench/workload/torch_copies.hpp"
 
 namespace npusim {
 namespace {

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <charconv>
 
-#include "testbench/workload/fields.hpp"
+#include "base/text.hpp"
 
 namespace npusim {
 namespace {

@@ -8,8 +8,6 @@
 #include "testbench/workload/expression/expression_text.hpp"
 #include "testbench/workload/expression/tensor_methods.hpp"
 #include "testbench/workload/expression/view_axes.hpp"
-#include "testbench/workload/fields.hpp"
-#include "testbench/workload/torch_copies.hpp"
 
 namespace npusim {
 namespace {

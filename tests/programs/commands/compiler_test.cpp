@@ -21,6 +21,22 @@ class Driver : public Compiler {
   const std::string prefixes_ = R"sh( "-DCMAKE_PREFIX_PATH=$(dirname $N);$(dirname $N)/.." )sh";
 };
 
+// Fuzzing found these.
+TEST_F(Driver, TextThatOnlyLooksLikeItsSyntaxGetsAnErrorAtItsLine) {
+  for (const char* line :
+       {"auto text = R\"(\n# heading)\";", "auto text = R\"(\n# 9223372036854775807)\";"}) {
+    write("odd.asc", fmt::format("{}\nint main() {{ <<<1>>>(); }}\n", line));
+    EXPECT_NE(shell("$CC odd.asc -o program"), 0);
+    EXPECT_THAT(err_, HasSubstr("odd.asc:3: a launch is written")) << line;
+  }
+}
+
+TEST_F(Driver, ABraceTooManyIsTheCompilersError) {
+  write("odd.asc", "}\n__global__ void kernel() {}\n");
+  EXPECT_EQ(shell("timeout 120 $CC odd.asc -o program"), 1);
+  EXPECT_THAT(err_, HasSubstr("odd.asc:1"));
+}
+
 TEST_F(Driver, ErrorsAreAtTheUsersLineAndSayWhatIsLacking) {
   const std::vector<std::string> messages{
       "lib/matmul_intf.h is one of the vendor's headers, npusim lacks it",

@@ -1,4 +1,4 @@
-#include "testbench/workload/trace/torch_trace.hpp"
+#include "testbench/workload/torch_trace.hpp"
 
 #include <gmock/gmock.h>
 #include <unistd.h>

@@ -6,7 +6,6 @@
 
 #include "base/error.hpp"
 #include "testbench/workload/case_json.hpp"
-#include "testbench/workload/torch_copies.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {

@@ -1,4 +1,4 @@
-#include "testbench/workload/trace/torch_trace.hpp"
+#include "testbench/workload/torch_trace.hpp"
 
 #include <fmt/ranges.h>
 
@@ -7,11 +7,11 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "testbench/workload/call_order.hpp"
+#include "testbench/workload/event_reader.hpp"
 #include "testbench/workload/operand_tally.hpp"
 #include "testbench/workload/torch_operators.hpp"
-#include "testbench/workload/trace/call_order.hpp"
-#include "testbench/workload/trace/event_reader.hpp"
-#include "testbench/workload/trace/trace_events.hpp"
+#include "testbench/workload/trace_events.hpp"
 
 namespace npusim {
 namespace {

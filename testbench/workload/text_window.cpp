@@ -1,4 +1,4 @@
-#include "testbench/workload/trace/text_window.hpp"
+#include "testbench/workload/text_window.hpp"
 
 #include <algorithm>
 #include <utility>

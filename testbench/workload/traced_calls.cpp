@@ -1,4 +1,4 @@
-#include "testbench/workload/trace/traced_calls.hpp"
+#include "testbench/workload/traced_calls.hpp"
 
 #include <algorithm>
 #include <functional>

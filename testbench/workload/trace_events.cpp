@@ -1,8 +1,8 @@
-#include "testbench/workload/trace/trace_events.hpp"
+#include "testbench/workload/trace_events.hpp"
 
 #include <fmt/format.h>
 
-#include "testbench/workload/trace/object_keys.hpp"
+#include "testbench/workload/object_keys.hpp"
 
 namespace npusim {
 namespace {

@@ -1,4 +1,4 @@
-#include "testbench/workload/trace/call_order.hpp"
+#include "testbench/workload/call_order.hpp"
 
 #include <algorithm>
 #include <tuple>

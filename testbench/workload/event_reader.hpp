@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "testbench/workload/json_records.hpp"
-#include "testbench/workload/trace/traced_calls.hpp"
+#include "testbench/workload/traced_calls.hpp"
 
 namespace npusim {
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "testbench/workload/trace/traced_calls.hpp"
+#include "testbench/workload/traced_calls.hpp"
 
 namespace npusim {
 

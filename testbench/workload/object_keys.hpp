@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "testbench/workload/trace/text_window.hpp"
+#include "testbench/workload/text_window.hpp"
 
 namespace npusim {
 

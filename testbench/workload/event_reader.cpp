@@ -1,5 +1,5 @@
 // The one file that uses Boost.JSON, which parses several times as fast as the cases' library.
-#include "testbench/workload/trace/event_reader.hpp"
+#include "testbench/workload/event_reader.hpp"
 
 #include <algorithm>
 #include <array>
@@ -11,7 +11,6 @@
 #include "base/error.hpp"
 #include "base/parse_number.hpp"
 #include "base/text.hpp"
-#include "testbench/workload/fields.hpp"
 #include "testbench/workload/torch_operators.hpp"
 
 namespace npusim {

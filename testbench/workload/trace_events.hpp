@@ -6,7 +6,7 @@
 #include <string>
 
 #include "testbench/workload/json_records.hpp"
-#include "testbench/workload/trace/text_window.hpp"
+#include "testbench/workload/text_window.hpp"
 
 namespace npusim {
 

@@ -1,4 +1,4 @@
-#include "testbench/workload/trace/object_keys.hpp"
+#include "testbench/workload/object_keys.hpp"
 
 #include <algorithm>
 

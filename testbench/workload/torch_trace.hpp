@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/units.hpp"
-#include "testbench/workload/trace/text_window.hpp"
+#include "testbench/workload/text_window.hpp"
 #include "testbench/workload/workload.hpp"
 
 namespace npusim {
