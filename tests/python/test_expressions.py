@@ -65,6 +65,13 @@ def test_expressions_agree_with_pytorch_on_layouts_and_on_what_is_invalid():
     assert differences(seed=20, count=8000) == []
 
 
+def test_every_type_of_pytorchs_has_its_size():
+    types = sorted({it for it in vars(torch).values() if isinstance(it, torch.dtype)}, key=str)
+    output = command("run", "--json", cases=[{"view": f"{it}[3, 5].T"} for it in types])
+    sizes = [json.loads(line)["output_bytes"] for line in output.splitlines()]
+    assert sizes == [15 * it.itemsize for it in types]
+
+
 def saved(path, tensor):
     data = tensor.clone(memory_format=torch.contiguous_format).view(-1).view(torch.uint8).numpy()
     np.save(path, data.view(f"V{tensor.element_size()}"))

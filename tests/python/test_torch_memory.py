@@ -116,7 +116,6 @@ def test_parameters_and_plain_subclasses_are_copied():
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: torch.empty(4, 8, dtype=torch.bits8).t(), "no type torch.bits8"),
         (lambda: torch.ones([2, 2] + [1] * 24).transpose(0, 1), "25"),
         (lambda: nested().transpose(2, 3), "nested"),
         (lambda: nested(torch.jagged).transpose(2, 3), "nested"),
@@ -132,6 +131,15 @@ def test_capture_raises_for_a_call_that_it_cannot_record_and_keeps_the_rest(make
         odd.clone()
         x.contiguous()
     assert [case["shape"] for case in workload] == [[8, 4]]
+
+
+@pytest.mark.parametrize("sequence", [False, True])
+def test_capture_records_a_copy_of_a_type_that_only_moves(sequence):
+    odd, x = torch.empty(4, 8, dtype=torch.bits8).t(), torch.ones(4, 8)
+    with npusim.capture(sequence=sequence) as workload:
+        odd.clone()
+        x.to(torch.float8_e8m0fnu)
+    assert npusim.run(workload)[0]["kernels"][0]["op"] == "Transpose"
 
 
 def test_capture_passes_odd_tensors_that_need_no_copy():
