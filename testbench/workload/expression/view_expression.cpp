@@ -212,7 +212,7 @@ class ExpressionParser {
     const bool is_tensor = name.starts_with(torch_prefix) ||
                            (find_dtype(name) && ahead.sees("[")) ||
                            (named_ && named_(ExpressionText(text_).word(), /*required=*/false));
-    if (is_tensor) return tensor().layout;
+    if (is_tensor) return text_.nested([&] { return tensor().layout; });
     return text_.integer();
   }
 

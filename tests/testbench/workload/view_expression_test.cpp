@@ -129,6 +129,13 @@ TEST(ViewExpression, TakesPartsOfComplexNumbers) {
   EXPECT_TRUE(load_workload("complex64[4,3].mH.real").warnings.empty());
 }
 
+TEST(ViewExpression, TensorsAsArgumentsCannotNestWithoutEnd) {
+  std::string text = "int8[2]";
+  for (int level = 0; level < 30'000; ++level) text += ".view_as(int8[2]";
+  EXPECT_THAT([&] { parse_view_expression(text); },
+              ThrowsMessage<Error>(HasSubstr("nested deeper")));
+}
+
 Case viewed_case(const std::string& expression, const std::string& more = "") {
   return parse_workload(fmt::format(R"({{"view": "{}"{}}})", expression, more), "w").cases.at(0);
 }
