@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include "base/escape.hpp"
@@ -88,9 +89,11 @@ bool Table::holds_numbers(std::size_t column) const {
 std::string Table::text() const {
   if (empty()) return "";
   RepeatedMessages failures;
-  std::vector<Row> rows = rows_;
-  const auto left_out = static_cast<std::int64_t>(std::erase_if(
-      rows, [&](const Row& row) { return !row.failure.empty() && !failures.admit(row.failure); }));
+  std::vector<std::reference_wrapper<const Row>> rows;
+  for (const Row& row : rows_) {
+    if (row.failure.empty() || failures.admit(row.failure)) rows.emplace_back(row);
+  }
+  const std::int64_t left_out = std::ssize(rows_) - std::ssize(rows);
   const auto width_of = [](const std::string& text) { return display_width(printable(text)); };
   Texts rule;
   std::vector<bool> flush_right;

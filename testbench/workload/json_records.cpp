@@ -119,7 +119,7 @@ json parse_object(const JsonRecord& record) {
 
 // Parsed, each value takes many times its text.
 void JsonRecord::refuse_many_values() const {
-  if (std::ranges::count(text, ',') < max_json_values) return;
+  if (std::ssize(text) < max_json_values || std::ranges::count(text, ',') < max_json_values) return;
   fail("the object holds more than the limit of {} values; a shape may have {} axes",
        max_json_values, max_rank);
 }

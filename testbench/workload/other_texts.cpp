@@ -53,8 +53,7 @@ std::vector<TextKind> plain_kinds() {
       {{"\0"sv}, "holds zero bytes, as binary data does, or UTF-16 without a byte-order mark"},
       {{"duration(us)", "input shapes"},
        "is an Ascend profiler's table; give it to `npusim validate`, with --replay to run it as "
-       "one "
-       "step"},
+       "one step"},
       {{"duration(us)"},
        "is an Ascend profiler's table without shapes; profile at level 1 or above, and give "
        "kernel_details.csv to `npusim validate`"},

@@ -62,8 +62,7 @@ class TraceReader {
     const std::string_view advice =
         from_ascend_
             ? "torch_npu and msprof record none. Give the profile's kernel_details.csv to `npusim "
-              "validate`, "
-              "or run the model under npusim.capture()"
+              "validate`, or run the model under npusim.capture()"
             : "record it with torch.profiler.profile(record_shapes=True), in PyTorch 2.4 or later";
     const bool whole = fault.cause.empty() && unreadable_ == 0;
     if ((whole || from_ascend_) && with_strides_.empty()) {

@@ -71,7 +71,8 @@ class ExpressionParser {
     ViewedTensor value = text_.nested([&] { return first_tensor(); });
     while (true) {
       if (text_.accept("[")) {
-        change(value, [&] { value.layout.view = view_axes::index(value.layout.view, indices()); });
+        value.layout.view = view_axes::index(value.layout.view, indices());
+        validate_view(value.layout.view, value.layout.storage_elements);
       } else if (text_.accept(".")) {
         const MethodName method = method_name();
         apply(method, value, text_.accept("(") ? arguments() : std::vector<CallArgument>());
@@ -143,22 +144,16 @@ class ExpressionParser {
     return std::exchange(applied_, {});
   }
 
-  static void change(ViewedTensor& value, const auto& step) {
-    step();
-    validate_view(value.layout.view, value.layout.storage_elements);
-  }
-
   void apply(const MethodName& method, ViewedTensor& value, std::vector<CallArgument> given) {
     applied_ = method;
     CallArguments left(std::move(given));
     View& view = value.layout.view;
-    change(value, [&] {
-      std::visit(Overloaded{[&](ViewMethod call) { view = call(view, left); },
-                            [&](SplitMethod call) { view = take_one(call(view, left)); },
-                            [&](const TensorMethod& call) { call(value, left); }},
-                 find_method(method.name));
-      left.finish();
-    });
+    std::visit(Overloaded{[&](ViewMethod call) { view = call(view, left); },
+                          [&](SplitMethod call) { view = take_one(call(view, left)); },
+                          [&](const TensorMethod& call) { call(value, left); }},
+               find_method(method.name));
+    left.finish();
+    validate_view(view, value.layout.storage_elements);
     applied_ = {};
   }
 
@@ -263,9 +258,8 @@ class ExpressionParser {
     if (text_.sees_list() || text_.accept_word("True") || text_.accept_word("False")) {
       fail("a list or a truth value as an index gathers, and makes no view");
     }
-    const bool has_start = !text_.sees(":");
     if (text_.sees(",") || text_.at_end()) fail("expected a number, a slice, None or '...'");
-    view_axes::IndexRange range{.start = has_start ? bound() : std::nullopt};
+    view_axes::IndexRange range{.start = bound()};
     if (!text_.accept(":")) {
       return range.start ? view_axes::Index(*range.start) : view_axes::NewAxis{};
     }
