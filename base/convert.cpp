@@ -1,6 +1,8 @@
+// No conversion has a branch that depends on the value, so that the compiler makes vector code.
 #include "base/convert.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -9,6 +11,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/vector_clones.hpp"
 
 namespace npusim {
 namespace {
@@ -28,17 +31,29 @@ struct Bool {
   std::uint8_t byte;
 };
 
-// The value as a built-in type, exactly.
+// Nonzero once a value has overflowed. The vectoriser cannot accumulate a bool.
+using Overflow = unsigned;
+
+float float_of(Float16 value) {
+  const std::uint32_t sign = static_cast<std::uint32_t>(value.bits & 0x8000U) << 16;
+  const std::uint32_t shifted = static_cast<std::uint32_t>(value.bits & 0x7fffU) << 13;
+  // The product moves the exponent to float's bias, and normalises subnormals.
+  const auto finite = std::bit_cast<std::uint32_t>(std::bit_cast<float>(shifted) * 0x1p112F);
+  const bool special = shifted >= std::uint32_t{Float16::infinity} << 13;
+  return std::bit_cast<float>(sign | finite | (special ? 0x7f800000U : 0));
+}
+
+// The value as a built-in type of at least 32 bits, exactly.
 template <class T>
 auto widen(T value) {
   if constexpr (std::is_same_v<T, Float16>) {
-    return float16_to_float(value.bits);
+    return float_of(value);
   } else if constexpr (std::is_same_v<T, BFloat16>) {
     return std::bit_cast<float>(std::uint32_t{value.bits} << 16);
   } else if constexpr (std::is_same_v<T, Bool>) {
-    return static_cast<std::uint8_t>(value.byte != 0);
+    return value.byte != 0 ? 1 : 0;
   } else {
-    return value;
+    return +value;
   }
 }
 
@@ -54,109 +69,174 @@ double to_sticky_double(T value) {
   return static_cast<double>(value);
 }
 
-template <class To>
-To to_half(double value, CastMode mode, bool& overflow) {
-  const auto bits = std::bit_cast<std::uint64_t>(value);
-  const auto with_sign = [&](std::uint64_t magnitude) {
-    return To{static_cast<std::uint16_t>((bits >> 63 << 15) | magnitude)};
+// As std::max, which the compiler would turn into a branch here.
+template <class Bits>
+Bits at_least(Bits value, Bits least) {
+  return value + ((least - value) & -Bits{value < least});
+}
+
+template <class To, class Real>
+std::uint16_t to_half(Real value, CastMode mode, Overflow& overflow) {
+  using Bits = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+  constexpr int sign_bit = 8 * sizeof(Real) - 1;
+  constexpr int fraction_bits = std::numeric_limits<Real>::digits - 1;
+  constexpr Bits bias = std::numeric_limits<Real>::max_exponent - 1;
+  constexpr Bits infinity = (2 * bias + 1) << fraction_bits;
+  const auto bits = std::bit_cast<Bits>(value);
+  const Bits size = bits & std::numeric_limits<Bits>::max();
+  const Bits field = at_least<Bits>(size >> fraction_bits, 1);
+  const Bits significand = size - ((field - 1) << fraction_bits);
+  const Bits exponent = field - bias + To::bias;
+  const Bits dropped = std::min<Bits>(
+      fraction_bits - To::fraction_bits + at_least<Bits>(1 - exponent, 0), sign_bit - 1);
+  const auto shifted = [dropped](std::make_unsigned_t<Bits> what) {
+    return static_cast<Bits>(what >> dropped);
   };
-  if (std::isnan(value)) return with_sign(To::infinity | 1U << (To::fraction_bits - 1));
-  if (std::isinf(value)) return with_sign(To::infinity);
-  const int exponent = static_cast<int>(bits >> 52 & 0x7ff) - 1023 + To::bias;
-  const int dropped = std::min(52 - To::fraction_bits + std::max(1 - exponent, 0), 63);
-  const std::uint64_t significand = (bits & ((1ULL << 52) - 1)) | 1ULL << 52;
-  const std::uint64_t rounded =
-      (significand + (1ULL << (dropped - 1)) - 1 + (significand >> dropped & 1)) >> dropped;
+  const Bits rounded =
+      shifted(significand + (Bits{1} << (dropped - 1)) - 1 + (shifted(significand) & 1));
   // The hidden bit, and any carry, spill into the exponent.
-  const std::uint64_t magnitude =
-      (static_cast<std::uint64_t>(std::max(exponent - 1, 0)) << To::fraction_bits) + rounded;
-  overflow |= magnitude >= To::infinity;
-  const std::uint64_t largest = To::infinity - (mode.overflows_to_infinity ? 0 : 1);
-  return with_sign(std::min(magnitude, largest));
+  const Bits magnitude = (at_least<Bits>(exponent - 1, 0) << To::fraction_bits) + rounded;
+  overflow |= Overflow{magnitude >= To::infinity} & Overflow{size < infinity};
+  const Bits largest = To::infinity - (mode.overflows_to_infinity ? 0 : 1);
+  const Bits quiet_bit = Bits{size > infinity} << (To::fraction_bits - 1);
+  const Bits special = -Bits{size >= infinity};  // a mask
+  const Bits result =
+      (std::min(magnitude, largest) & ~special) | (To::infinity & special) | quiet_bit;
+  return static_cast<std::uint16_t>((bits >> sign_bit & 0x8000) | result);
 }
 
 template <class To, class From>
-To to_float(From value, CastMode mode, bool& overflow) {
+To to_float(From value, CastMode mode, Overflow& overflow) {
   const auto result = static_cast<To>(value);
   if constexpr (std::is_floating_point_v<From>) {
-    const To sign = std::signbit(value) ? -1 : 1;
-    if (std::isnan(value)) return std::copysign(std::numeric_limits<To>::quiet_NaN(), sign);
-    if (std::isinf(result) && !std::isinf(value)) {
-      overflow = true;
-      if (!mode.overflows_to_infinity) return sign * std::numeric_limits<To>::max();
+    using Limits = std::numeric_limits<To>;
+    To size = std::abs(result);
+    if constexpr (sizeof(To) < sizeof(From)) {
+      const Overflow overflows = Overflow{size > Limits::max()} &
+                                 Overflow{std::abs(value) <= std::numeric_limits<From>::max()};
+      overflow |= overflows;
+      const To largest = mode.overflows_to_infinity ? Limits::infinity() : Limits::max();
+      size = overflows != 0 ? largest : size;
     }
+    return std::copysign(std::isnan(value) ? Limits::quiet_NaN() : size, result);
   }
   return result;
 }
 
 // A float must be whole.
 template <class To, class From>
-To saturated(From value, bool& overflow) {
+To saturated(From value, Overflow& overflow) {
   using Limits = std::numeric_limits<To>;
-  bool below = false;
-  bool above = false;
+  Overflow below = 0;
+  Overflow above = 0;
+  Overflow outside = 0;
   if constexpr (std::is_floating_point_v<From>) {
-    if (std::isnan(value)) {
-      overflow = true;
-      return 0;
-    }
     below = value < static_cast<From>(Limits::min());
     above = value >= static_cast<From>(To{1} << (Limits::digits - 1)) * 2;
+    outside = std::isnan(value);
   } else {
     below = std::cmp_less(value, Limits::min());
     above = std::cmp_greater(value, Limits::max());
   }
-  overflow |= below || above;
-  if (below) return Limits::min();
-  return above ? Limits::max() : static_cast<To>(value);
+  outside |= below | above;
+  overflow |= outside;
+  const auto within = static_cast<To>(outside != 0 ? 0 : value);
+  return below != 0 ? Limits::min() : above != 0 ? Limits::max() : within;
 }
 
 template <class To, class From>
 To wrapped(From value) {
-  bool ignored = false;
+  Overflow ignored = 0;
   if constexpr (std::is_integral_v<From>) {
     return static_cast<To>(value);
   } else if constexpr (std::is_signed_v<To>) {
     return static_cast<To>(saturated<std::common_type_t<To, std::int32_t>>(value, ignored));
+  } else if constexpr (sizeof(To) < 8) {
+    // The low half, without the 64-bit conversions that vector instructions lack.
+    const double within = value >= 0x1p64 ? -1 : value >= -0x1p63 ? value : 0;
+    const double low = within - std::floor(within * 0x1p-32) * 0x1p32;
+    return static_cast<To>(static_cast<std::int32_t>(low - 0x1p31) ^ INT32_MIN);
   } else {
     return value < 0 ? static_cast<To>(saturated<std::int64_t>(value, ignored))
                      : static_cast<To>(saturated<std::uint64_t>(value, ignored));
   }
 }
 
-template <class To, class From>
-To to_integer(From value, CastMode mode, bool& overflow) {
-  if constexpr (std::is_floating_point_v<From>) {
-    value = mode.truncates ? std::trunc(value) : std::rint(value);
+// The source and the destination may be the same, so each block of results waits in between.
+constexpr std::int64_t block_elements = 256;
+using Block = std::array<std::byte, block_elements * sizeof(double)>;
+
+template <class From, class Convert>
+bool convert_each(const std::byte* __restrict source, std::byte* __restrict out, std::int64_t count,
+                  const Convert& convert) {
+  Overflow overflow = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    From value;
+    std::memcpy(&value, source + i * sizeof(From), sizeof(From));
+    const auto result = convert(value, overflow);
+    std::memcpy(out + i * sizeof(result), &result, sizeof(result));
   }
-  const To nearest = saturated<To>(value, overflow);
-  return mode.wraps ? wrapped<To>(value) : nearest;
+  return overflow != 0;
 }
 
-template <class To, class From>
-To narrow(From value, CastMode mode, bool& overflow) {
+template <class From, class To>
+NPUSIM_VECTOR_CLONES [[gnu::flatten]] bool narrow_all(const std::byte* source, std::byte* out,
+                                                      std::int64_t count, CastMode mode) {
+  const auto each = [&](const auto& convert) {
+    return convert_each<From>(source, out, count, convert);
+  };
   if constexpr (std::is_same_v<To, Bool>) {
-    return Bool{value != 0};
+    return each([](From value, Overflow&) -> std::uint8_t { return value != 0; });
   } else if constexpr (std::is_integral_v<To>) {
-    return to_integer<To>(value, mode, overflow);
+    const auto whole = [mode](From value) {
+      if constexpr (std::is_floating_point_v<From>) {
+        value = mode.truncates ? std::trunc(value) : std::rint(value);
+      }
+      return value;
+    };
+    if (!mode.wraps) {
+      return each([&](From value, Overflow& over) { return saturated<To>(whole(value), over); });
+    }
+    return each([&](From value, Overflow& over) {
+      saturated<To>(whole(value), over);
+      return wrapped<To>(whole(value));
+    });
   } else if constexpr (std::is_floating_point_v<To>) {
-    return to_float<To>(value, mode, overflow);
+    return each([mode](From value, Overflow& over) { return to_float<To>(value, mode, over); });
+  } else if (mode.through_float32 || std::is_same_v<From, float>) {
+    return each([mode](From value, Overflow& over) {
+      return to_half<To>(to_float<float>(value, mode, over), mode, over);
+    });
   } else {
-    const double wide =
-        mode.through_float32 ? to_float<float>(value, mode, overflow) : to_sticky_double(value);
-    return to_half<To>(wide, mode, overflow);
+    return each([mode](From value, Overflow& over) {
+      return to_half<To>(to_sticky_double(value), mode, over);
+    });
   }
+}
+
+template <class From>
+NPUSIM_VECTOR_CLONES [[gnu::flatten]] void widen_all(const std::byte* source, std::byte* out,
+                                                     std::int64_t count) {
+  using Bits = std::conditional_t<sizeof(From) == 1, std::uint8_t, std::uint16_t>;
+  convert_each<Bits>(source, out, count,
+                     [](Bits bits, Overflow&) { return widen(std::bit_cast<From>(bits)); });
 }
 
 template <class From, class To>
 bool convert_all(const std::byte* source, std::byte* destination, std::int64_t count,
                  CastMode mode) {
   bool overflow = false;
-  for (std::int64_t i = 0; i < count; ++i) {
-    From value;
-    std::memcpy(&value, source + i * sizeof(From), sizeof(From));
-    const To result = narrow<To>(widen(value), mode, overflow);
-    std::memcpy(destination + i * sizeof(To), &result, sizeof(To));
+  Block wide;
+  Block results;
+  for (std::int64_t done = 0; done < count; done += block_elements) {
+    const std::int64_t part = std::min(block_elements, count - done);
+    const std::byte* values = source + done * sizeof(From);
+    if constexpr (sizeof(From) < 4) {
+      widen_all<From>(values, wide.data(), part);
+      values = wide.data();
+    }
+    overflow |= narrow_all<decltype(widen(From{})), To>(values, results.data(), part, mode);
+    std::copy_n(results.data(), part * sizeof(To), destination + done * sizeof(To));
   }
   return overflow;
 }
@@ -183,16 +263,7 @@ bool with_type(DType dtype, const Visitor& visit) {
 
 }  // namespace
 
-float float16_to_float(std::uint16_t bits) {
-  const std::uint32_t sign = static_cast<std::uint32_t>(bits & 0x8000U) << 16;
-  const std::uint32_t shifted = static_cast<std::uint32_t>(bits & 0x7fffU) << 13;
-  if ((bits & Float16::infinity) == Float16::infinity) {
-    return std::bit_cast<float>(sign | shifted | 0x7f800000U);
-  }
-  // The product moves the exponent to float's bias, and normalises subnormals.
-  const float magnitude = std::bit_cast<float>(shifted) * 0x1p112F;
-  return std::bit_cast<float>(sign | std::bit_cast<std::uint32_t>(magnitude));
-}
+float float16_to_float(std::uint16_t bits) { return float_of({bits}); }
 
 bool convert_elements(DType from, DType to, const std::byte* source, std::byte* destination,
                       std::int64_t count, CastMode mode) {

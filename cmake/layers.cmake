@@ -27,6 +27,13 @@ function(npusim_layer name)
   target_compile_options(npusim_${name} PRIVATE ${NPUSIM_WARNINGS})
 endfunction()
 
+# npusim_vectorise(SOURCES...): their loops are written for the vectoriser. It can turn a choice between
+# floats into a mask only if nothing asks for the processor's flags afterwards.
+function(npusim_vectorise)
+  set_source_files_properties(${ARGN} PROPERTIES
+    COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math>")
+endfunction()
+
 # npusim_embed(TARGET FUNCTION FILES...): compiles files into TARGET. Declare them for C++ as
 # `std::span<const EmbeddedFile> FUNCTION();` in namespace npusim (see base/embedded_file.hpp).
 function(npusim_embed target function)

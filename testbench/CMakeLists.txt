@@ -9,9 +9,7 @@ npusim_embed(npusim_testbench page_assets
 
 file(GLOB builtin_workloads CONFIGURE_DEPENDS workload/builtin/*.jsonl)
 npusim_embed(npusim_testbench builtin_workload_files ${builtin_workloads})
-# The loops that generate data and multiply matrices are written for the vectoriser.
-set_source_files_properties(reference/generated.cpp reference/sums.cpp PROPERTIES
-  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
+npusim_vectorise(reference/bulk_casts.cpp reference/generated.cpp reference/products.cpp)
 
 add_executable(npusim main.cpp)
 target_link_libraries(npusim PRIVATE npusim::testbench)

@@ -1,12 +1,13 @@
 #include "testbench/reference/generated.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <limits>
 
+#include "base/vector_clones.hpp"
 #include "testbench/reference/numbers.hpp"
-#include "testbench/reference/vector_clones.hpp"
 
 namespace npusim::reference {
 namespace {
@@ -25,51 +26,121 @@ Word seed_at(Seed seed, std::int64_t index) {
   return x * 0x2c1b3c6dU;
 }
 
+// Two sources of indices. They count in 32 bits, so that a vector register holds twice as many.
+struct Counted {
+  Word first;
+  Word next() { return first++; }
+};
+struct Listed {
+  Word base;
+  const Word* offsets;
+  Word next() { return base + *offsets++; }
+};
+
 // The top bits of a product are the well-mixed ones.
-template <class Narrow, int Bits, class IndexAt>
-[[gnu::always_inline]] inline void hash_narrow(Word seed, IndexAt index_at, std::int64_t count,
+template <class Narrow, int Bits, class Indices>
+[[gnu::always_inline]] inline void hash_narrow(Word seed, Indices indices, std::int64_t count,
                                                std::byte* __restrict out) {
   for (std::int64_t i = 0; i < count; ++i) {
-    const auto value = static_cast<Narrow>(hash(seed, index_at(i)) >> (32 - Bits));
+    const auto value = static_cast<Narrow>(hash(seed, indices.next()) >> (32 - Bits));
     std::memcpy(out + i * sizeof value, &value, sizeof value);
   }
 }
 
-template <Word Parts, class IndexAt>
-[[gnu::always_inline]] inline void hash_wide(Word seed, IndexAt index_at, std::int64_t count,
+template <Word Parts, class Indices>
+[[gnu::always_inline]] inline void hash_wide(Word seed, Indices indices, std::int64_t count,
                                              std::byte* __restrict out) {
   for (std::int64_t i = 0; i < count; ++i) {
+    const Word index = indices.next();
     for (Word part = 0; part < Parts; ++part) {
-      Word value = hash(seed, index_at(i), part);
+      Word value = hash(seed, index, part);
       value ^= value >> 16;
       std::memcpy(out + (i * Parts + part) * sizeof value, &value, sizeof value);
     }
   }
 }
 
-template <class IndexAt>
-[[gnu::always_inline]] inline void hash_elements(DType dtype, Word seed, IndexAt index_at,
+template <class Indices>
+[[gnu::always_inline]] inline void hash_elements(DType dtype, Word seed, Indices indices,
                                                  std::int64_t count, std::byte* out) {
-  if (dtype == DType::boolean) return hash_narrow<std::uint8_t, 1>(seed, index_at, count, out);
+  if (dtype == DType::boolean) return hash_narrow<std::uint8_t, 1>(seed, indices, count, out);
   switch (element_bytes(dtype)) {
-    case 1: return hash_narrow<std::uint8_t, 8>(seed, index_at, count, out);
-    case 2: return hash_narrow<std::uint16_t, 16>(seed, index_at, count, out);
-    case 4: return hash_wide<1>(seed, index_at, count, out);
-    case 8: return hash_wide<2>(seed, index_at, count, out);
-    default: return hash_wide<4>(seed, index_at, count, out);
+    case 1: return hash_narrow<std::uint8_t, 8>(seed, indices, count, out);
+    case 2: return hash_narrow<std::uint16_t, 16>(seed, indices, count, out);
+    case 4: return hash_wide<1>(seed, indices, count, out);
+    case 8: return hash_wide<2>(seed, indices, count, out);
+    default: return hash_wide<4>(seed, indices, count, out);
   }
 }
 
 NPUSIM_VECTOR_CLONES void hash_run(DType dtype, Word seed, Word first, std::int64_t count,
                                    std::byte* out) {
-  const auto index_at = [first](std::int64_t i) { return first + static_cast<Word>(i); };
-  hash_elements(dtype, seed, index_at, count, out);
+  hash_elements(dtype, seed, Counted{first}, count, out);
 }
 
 NPUSIM_VECTOR_CLONES void hash_pattern(DType dtype, Word seed, Word base, const Word* offsets,
                                        std::int64_t count, std::byte* out) {
-  const auto index_at = [base, offsets](std::int64_t i) { return base + offsets[i]; };
-  hash_elements(dtype, seed, index_at, count, out);
+  hash_elements(dtype, seed, Listed{base, offsets}, count, out);
+}
+
+struct Choices {
+  std::vector<std::uint64_t> values;  // fewer than 65,536
+  Word threshold = 0;                 // a draw up to this takes one
+  std::uint64_t kept_bits = 0;        // of the other elements
+};
+
+// Drawing and looking up are loops of their own, since only the first is worth vector instructions.
+template <class Bits, class Indices>
+[[gnu::always_inline]] inline void choose_as(const Choices& choices, Word seed, Indices indices,
+                                             std::int64_t count, std::byte* __restrict out) {
+  constexpr std::int64_t block = 256;
+  const auto size = static_cast<Word>(choices.values.size());
+  const Word threshold = choices.threshold;
+  const auto kept_bits = static_cast<Bits>(choices.kept_bits);
+  const std::uint64_t* const values = choices.values.data();
+  for (std::int64_t done = 0; done < count; done += block, out += block * sizeof(Bits)) {
+    const std::int64_t part = std::min(block, count - done);
+    std::array<Word, block> draws;
+    std::array<Word, block> places;
+    std::array<Bits, block> chosen;
+    for (std::int64_t i = 0; i < part; ++i) {
+      // Hashed twice: the signs of long sums must not follow the indices.
+      const Word mixed = hash(seed, indices.next());
+      draws[i] = hash(0, mixed ^ (mixed >> 16));
+      const Word share = hash(1, draws[i] ^ (draws[i] >> 16));
+      places[i] = ((share >> 16) * size + ((share & 0xffff) * size >> 16)) >> 16;
+    }
+    for (std::int64_t i = 0; i < part; ++i) chosen[i] = static_cast<Bits>(values[places[i]]);
+    for (std::int64_t i = 0; i < part; ++i) {
+      Bits bits = 0;
+      std::memcpy(&bits, out + i * sizeof bits, sizeof bits);
+      const auto mask = static_cast<Bits>(draws[i] <= threshold ? -1 : 0);
+      bits = static_cast<Bits>((chosen[i] & mask) | (bits & kept_bits & ~mask));
+      std::memcpy(out + i * sizeof bits, &bits, sizeof bits);
+    }
+  }
+}
+
+template <class Indices>
+[[gnu::always_inline]] inline void choose(const Choices& choices, DType dtype, Word seed,
+                                          Indices indices, std::int64_t count, std::byte* out) {
+  hash_elements(dtype, seed, indices, count, out);
+  switch (element_bytes(dtype)) {
+    case 1: return choose_as<std::uint8_t>(choices, seed, indices, count, out);
+    case 2: return choose_as<std::uint16_t>(choices, seed, indices, count, out);
+    case 4: return choose_as<std::uint32_t>(choices, seed, indices, count, out);
+    default: return choose_as<std::uint64_t>(choices, seed, indices, count, out);
+  }
+}
+
+NPUSIM_VECTOR_CLONES void choose_run(const Choices& choices, DType dtype, Word seed, Word first,
+                                     std::int64_t count, std::byte* out) {
+  choose(choices, dtype, seed, Counted{first}, count, out);
+}
+
+NPUSIM_VECTOR_CLONES void choose_pattern(const Choices& choices, DType dtype, Word seed, Word base,
+                                         const Word* offsets, std::int64_t count, std::byte* out) {
+  choose(choices, dtype, seed, Listed{base, offsets}, count, out);
 }
 
 class RandomBits : public Array {
@@ -79,7 +150,7 @@ class RandomBits : public Array {
   void read(std::int64_t first, std::int64_t count, std::byte* out) const override {
     while (count > 0) {
       const std::int64_t piece = std::min(count, (first | 0xffffffff) + 1 - first);
-      hash_run(dtype(), seed_at(seed_, first), static_cast<Word>(first), piece, out);
+      make_run(seed_at(seed_, first), static_cast<Word>(first), piece, out);
       first += piece;
       count -= piece;
       out += piece * item_bytes();
@@ -90,17 +161,23 @@ class RandomBits : public Array {
               std::byte* out) const override {
     const std::int64_t lowest = std::max<std::int64_t>(base + pattern.reach.first, 0);
     if (lowest >> 32 == (base + pattern.reach.last) >> 32) {
-      hash_pattern(dtype(), seed_at(seed_, lowest), static_cast<Word>(base),
-                   &pattern.low_words[first], count, out);
+      make_pattern(seed_at(seed_, lowest), static_cast<Word>(base), &pattern.low_words[first],
+                   count, out);
       return;
     }
     for (std::int64_t i = 0; i < count; ++i) {
-      RandomBits::read(base + pattern.offsets[first + i], 1, out + i * item_bytes());
+      read(base + pattern.offsets[first + i], 1, out + i * item_bytes());
     }
   }
 
  protected:
-  Seed seed() const { return seed_; }
+  virtual void make_run(Word seed, Word first, std::int64_t count, std::byte* out) const {
+    hash_run(dtype(), seed, first, count, out);
+  }
+  virtual void make_pattern(Word seed, Word base, const Word* offsets, std::int64_t count,
+                            std::byte* out) const {
+    hash_pattern(dtype(), seed, base, offsets, count, out);
+  }
 
  private:
   Seed seed_;
@@ -117,54 +194,23 @@ class RandomChoice final : public RandomBits {
 
   RandomChoice(DType dtype, Seed seed, const Recipe& recipe)
       : RandomBits(dtype, seed),
-        threshold_(static_cast<Word>(recipe.share * 0xffffffff)),
-        kept_bits_(recipe.zero_rest ? 0 : ~std::uint64_t{0}) {
+        choices_{.threshold = static_cast<Word>(recipe.share * 0xffffffff),
+                 .kept_bits = recipe.zero_rest ? 0 : ~std::uint64_t{0}} {
     for (const double number : recipe.numbers) {
-      from_double(number, dtype, reinterpret_cast<std::byte*>(&choices_.emplace_back()));
+      from_double(number, dtype, reinterpret_cast<std::byte*>(&choices_.values.emplace_back()));
     }
-  }
-
-  void read(std::int64_t first, std::int64_t count, std::byte* out) const override {
-    RandomBits::read(first, count, out);
-    replace([first](std::int64_t i) { return first + i; }, count, out);
-  }
-
-  void gather(std::int64_t base, const Pattern& pattern, std::int64_t first, std::int64_t count,
-              std::byte* out) const override {
-    RandomBits::gather(base, pattern, first, count, out);
-    replace([&](std::int64_t i) { return base + pattern.offsets[first + i]; }, count, out);
   }
 
  private:
-  template <class IndexAt>
-  void replace(IndexAt index_at, std::int64_t count, std::byte* out) const {
-    switch (item_bytes()) {
-      case 1: return replace_as<std::uint8_t>(index_at, count, out);
-      case 2: return replace_as<std::uint16_t>(index_at, count, out);
-      case 4: return replace_as<std::uint32_t>(index_at, count, out);
-      default: return replace_as<std::uint64_t>(index_at, count, out);
-    }
+  void make_run(Word seed, Word first, std::int64_t count, std::byte* out) const override {
+    choose_run(choices_, dtype(), seed, first, count, out);
+  }
+  void make_pattern(Word seed, Word base, const Word* offsets, std::int64_t count,
+                    std::byte* out) const override {
+    choose_pattern(choices_, dtype(), seed, base, offsets, count, out);
   }
 
-  template <class Bits, class IndexAt>
-  void replace_as(IndexAt index_at, std::int64_t count, std::byte* __restrict out) const {
-    for (std::int64_t i = 0; i < count; ++i, out += sizeof(Bits)) {
-      // Hashed twice: the signs of long sums must not follow the indices.
-      const Word mixed = hash(seed_at(seed(), index_at(i)), static_cast<Word>(index_at(i)));
-      const Word draw = hash(0, mixed ^ (mixed >> 16));
-      const std::uint64_t choice = choices_[hash(1, draw ^ (draw >> 16)) * choices_.size() >> 32];
-      // A mask, because no processor could predict a branch here.
-      const std::uint64_t chosen = -std::uint64_t{draw <= threshold_};
-      Bits bits = 0;
-      std::memcpy(&bits, out, sizeof bits);
-      bits = static_cast<Bits>((choice & chosen) | (bits & kept_bits_ & ~chosen));
-      std::memcpy(out, &bits, sizeof bits);
-    }
-  }
-
-  std::vector<std::uint64_t> choices_;
-  Word threshold_;
-  std::uint64_t kept_bits_;
+  Choices choices_;
 };
 
 }  // namespace

@@ -3,11 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
-#include <span>
-#include <type_traits>
 
 namespace npusim::reference {
 namespace {
@@ -147,46 +144,12 @@ Bits cast(DType from, Number number, DType to, FloatOverflow overflow) {
   return whole_part(number, most, most + 1);
 }
 
-// Calls `work` with the type as a constant, so that its loop is compiled for each type.
-template <class Work>
-void with_constant(DType dtype, const Work& work) {
-  using enum DType;
-  [&]<DType... Types>() {
-    ((dtype == Types ? work(std::integral_constant<DType, Types>{}) : void()), ...);
-  }.template operator()<boolean, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16,
-                        bfloat16, float32, float64>();
-}
-
-[[gnu::flatten]] void decode_all(DType dtype, const std::byte* source, std::span<Number> numbers) {
-  with_constant(dtype, [&](auto type) {
-    for (Number& number : numbers) {
-      number = decode(type, load(type, source));
-      source += element_bytes(type);
-    }
-  });
-}
-
-[[gnu::flatten]] void cast_all(DType from, std::span<const Number> numbers, DType to,
-                               std::byte* out, FloatOverflow overflow) {
-  with_constant(to, [&](auto type) {
-    for (const Number& number : numbers) {
-      const Bits bits = cast(from, number, type, overflow);
-      std::memcpy(out, &bits, element_bytes(type));
-      out += element_bytes(type);
-    }
-  });
-}
-
 }  // namespace
 
-void cast_elements(DType from, const std::byte* source, DType to, std::byte* destination,
-                   std::int64_t count, FloatOverflow overflow) {
-  std::array<Number, 128> numbers;
-  for (std::int64_t done = 0; done < count; done += std::ssize(numbers)) {
-    const std::span block(numbers.data(), std::min(std::ssize(numbers), count - done));
-    decode_all(from, source + done * element_bytes(from), block);
-    cast_all(from, block, to, destination + done * element_bytes(to), overflow);
-  }
+void cast_element(DType from, const std::byte* source, DType to, std::byte* destination,
+                  FloatOverflow overflow) {
+  const Bits bits = cast(from, decode(from, load(from, source)), to, overflow);
+  std::memcpy(destination, &bits, element_bytes(to));
 }
 
 double to_double(DType dtype, const std::byte* element) {

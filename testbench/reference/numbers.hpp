@@ -12,7 +12,10 @@ namespace npusim::reference {
 // What becomes of a finite value that is too large for a float type.
 enum class FloatOverflow : std::uint8_t { infinite, largest };
 
-// These three take castable types. The first is the Cast operator, as docs/kernels.md defines it.
+// These four take castable types. The first is the Cast operator, as docs/kernels.md defines it.
+void cast_element(DType from, const std::byte* source, DType to, std::byte* destination,
+                  FloatOverflow overflow);
+// The same for many, in vector instructions (bulk_casts.cpp). A test holds it to the first.
 void cast_elements(DType from, const std::byte* source, DType to, std::byte* destination,
                    std::int64_t count, FloatOverflow overflow);
 double to_double(DType dtype, const std::byte* element);

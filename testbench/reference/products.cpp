@@ -4,10 +4,10 @@
 #include <cstring>
 #include <utility>
 
+#include "base/vector_clones.hpp"
 #include "testbench/reference/estimate.hpp"
 #include "testbench/reference/numbers.hpp"
 #include "testbench/reference/stock_definitions.hpp"
-#include "testbench/reference/vector_clones.hpp"
 
 namespace npusim::reference {
 namespace {

@@ -2,7 +2,9 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <cstring>
 #include <limits>
+#include <random>
 
 #include "host_rt/executor.hpp"
 #include "testbench/reference/numbers.hpp"
@@ -74,6 +76,53 @@ TEST_F(CastValues, FloatsOverflowToInfinityWhereTheChipCan) {
 TEST_F(CastValues, HalvesAreRoundedFromFloat32) {
   expect<std::uint16_t, double>(float64, {0x1.002000001p0}, float16, {0x3c00});
   expect<std::uint16_t, std::int32_t>(int32, {0x40400001}, bfloat16, {0x4e80});
+}
+
+// Any bits, bits that are mostly equal, and numbers around each power of two.
+std::vector<std::byte> awkward_elements(DType dtype, std::int64_t count) {
+  const std::int64_t size = element_bytes(dtype);
+  std::vector<std::byte> elements(count * size);
+  std::mt19937_64 dice(1);
+  for (std::int64_t i = 0; i < count; ++i) {
+    std::uint64_t bits = dice();
+    if (i % 4 == 1) bits = static_cast<std::int64_t>(bits) >> dice() % 64;
+    std::memcpy(&elements[i * size], &bits, size);
+    if (i % 4 < 2) continue;
+    const double fraction = i % 4 == 2 ? 1 : 1 + static_cast<double>(dice() % 8192) / 8192;
+    reference::from_double(
+        std::ldexp(bits % 2 == 0 ? fraction : -fraction, static_cast<int>(dice() % 100) - 30),
+        dtype, &elements[i * size]);
+  }
+  return elements;
+}
+
+TEST_F(CastValues, TheVectorLoopsAgreeWithTheDefinition) {
+  constexpr std::int64_t count = 2003;
+  const auto types = {boolean, int8,   uint8,   int16,    uint16,  int32,  uint32,
+                      int64,   uint64, float16, bfloat16, float32, float64};
+  for (const DType from : types) {
+    const std::vector<std::byte> source = awkward_elements(from, count);
+    for (const DType to : types) {
+      for (const bool infinite : {true, false}) {
+        if (from == to) continue;
+        SCOPED_TRACE(std::string(dtype_name(from)) + " to " + std::string(dtype_name(to)));
+        const auto overflow =
+            infinite ? reference::FloatOverflow::infinite : reference::FloatOverflow::largest;
+        std::vector<std::byte> wanted(count * element_bytes(to));
+        for (std::int64_t i = 0; i < count; ++i) {
+          reference::cast_element(from, &source[i * element_bytes(from)], to,
+                                  &wanted[i * element_bytes(to)], overflow);
+        }
+        std::vector<std::byte> got(wanted.size());
+        reference::cast_elements(from, source.data(), to, got.data(), count, overflow);
+        EXPECT_TRUE(got == wanted) << "from the reference";
+        CastMode mode = pytorch_cast;
+        mode.overflows_to_infinity = infinite;
+        convert_elements(from, to, source.data(), got.data(), count, mode);
+        EXPECT_TRUE(got == wanted) << "from the model";
+      }
+    }
+  }
 }
 
 TEST_F(CastValues, ANumberTakesTheOperatorsTypeLikewise) {
