@@ -23,13 +23,15 @@ class Error : public std::runtime_error {
 [[noreturn]] void throw_error(ErrorCode code, const std::string& message);
 
 template <class... Args>
-[[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> format, Args&&... args) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorCode code, fmt::format_string<Args...> format,
+                                                 Args&&... args) {
   throw_error(code, fmt::format(format, std::forward<Args>(args)...));
 }
 
 // Refuses bad input, with ErrorCode::invalid_parameter.
 template <class... Args>
-[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(fmt::format_string<Args...> format,
+                                                 Args&&... args) {
   fail(ErrorCode::invalid_parameter, format, std::forward<Args>(args)...);
 }
 

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/progress.hpp"
 #include "base/units.hpp"
 
 namespace npusim {
@@ -43,6 +44,7 @@ FileBytes::FileBytes(const std::string& path, std::int64_t max_bytes)
 
 std::string_view FileBytes::next() {
   if (std::feof(file_.get()) != 0) return {};
+  pulse();
   piece_.resize(file_piece_bytes);
   const std::size_t got = std::fread(piece_.data(), 1, piece_.size(), file_.get());
   if (std::ferror(file_.get()) != 0) fail("cannot read {}: {}", name_, std::strerror(errno));

@@ -29,6 +29,9 @@ class FileBytes {
 
   const std::string& name() const { return name_; }
   std::int64_t known_size() const { return size_; }  // 0 for a pipe
+  double share_read() const {
+    return size_ > 0 ? static_cast<double>(read_) / static_cast<double>(size_) : 0;
+  }
 
  private:
   std::string name_;

@@ -5,6 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/escape.hpp"
+#include "base/progress.hpp"
 
 namespace npusim {
 namespace {
@@ -16,7 +17,9 @@ void log_at(spdlog::level::level_enum level, std::string_view message) {
     spdlog::cfg::load_env_levels();
     return created;
   }();
-  if (logger->should_log(level)) logger->log(level, printable(message));
+  if (!logger->should_log(level)) return;
+  hide_progress();
+  logger->log(level, printable(message));
 }
 
 }  // namespace

@@ -84,6 +84,7 @@ TextReader::~TextReader() = default;
 
 void TextReader::limit_to(std::int64_t max_bytes) { stages_->file.limit_to(max_bytes); }
 bool TextReader::ended() const { return stages_->ended; }
+double TextReader::share_read() const { return stages_->file.share_read(); }
 const std::string& TextReader::loss() const { return stages_->unzipped.loss(); }
 
 void TextReader::fill(std::string& text, std::size_t size) {

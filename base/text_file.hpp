@@ -31,6 +31,8 @@ class TextReader {
   void fill(std::string& text, std::size_t size);
   void append_rest(std::string& text);
   bool ended() const;
+  // Of the file as it is stored; 0 for a pipe.
+  double share_read() const;
 
   // Once it has ended, why part of the file is missing: its gzip stream is cut short, or other data
   // follows that. Empty if none is.

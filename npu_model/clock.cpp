@@ -24,6 +24,11 @@ void Clock::start() {
   last_cycle_ = static_cast<Cycles>(std::min(0x1p50, 0x1p62 * cycles_per_step));
 }
 
+void Clock::restart() {
+  origin_ = context_->time_stamp().value();
+  if (agenda_ != nullptr) agenda_->restart();
+}
+
 void Clock::run_out_of_time() const {
   fail(ErrorCode::not_supported, "simulated time cannot pass {:.3g} s at this time resolution",
        static_cast<double>(last_cycle_) / mhz_ / 1e6);

@@ -1,10 +1,11 @@
-// The chip's cycle count on SystemC's time, whatever its resolution.
+// The chip's cycle count: the agenda's, or else on SystemC's time, whatever its resolution.
 #pragma once
 
 #include <cstdint>
 #include <systemc>
 
 #include "base/units.hpp"
+#include "npu_model/agenda.hpp"
 
 namespace npusim {
 
@@ -12,14 +13,18 @@ namespace npusim {
 // steps, so each is placed from the origin, and no error adds up.
 class Clock {
  public:
-  explicit Clock(double mhz) : mhz_(mhz) {}
+  Clock(double mhz, Agenda* agenda) : agenda_(agenda), mhz_(mhz) {}
 
   // Reads the time resolution, which fixes it, so it waits for the end of elaboration. Throws if
   // that is too coarse.
   void start();
-  void restart() { origin_ = context_->time_stamp().value(); }
+  void restart();
 
-  Cycles now() const { return cycle_at(steps()); }
+  Cycles now() const { return agenda_ != nullptr ? agenda_->now() : cycle_at(steps()); }
+  void require_reachable(Cycles cycle) const {
+    if (cycle > last_cycle_) run_out_of_time();
+  }
+
   // The first cycle that begins once this much more time has passed.
   Cycles cycle_after(const sc_core::sc_time& delay) const {
     const std::uint64_t then = steps() + delay.value();
@@ -40,13 +45,14 @@ class Clock {
     return static_cast<Cycles>(static_cast<__uint128_t>(step) * cycles_per_step_ >> fraction_bits);
   }
   std::uint64_t start_of(Cycles cycle) const {
-    if (cycle > last_cycle_) run_out_of_time();
+    require_reachable(cycle);
     auto step = static_cast<std::uint64_t>(static_cast<double>(cycle) * steps_per_cycle_);
     while (cycle_at(step) < cycle) ++step;
     return step;
   }
   [[noreturn]] void run_out_of_time() const;
 
+  Agenda* agenda_;
   sc_core::sc_simcontext* context_ = sc_core::sc_get_curr_simcontext();
   double mhz_;
   std::uint64_t origin_ = 0;

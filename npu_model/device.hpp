@@ -85,6 +85,9 @@ class Device {
   // The kernels and copies that finished since the last call, in that order.
   std::vector<TaskRecord> take_records();
 
+  // What the cores and the DMA engine have stored since the last reset; a measure of progress.
+  std::int64_t stored_bytes() const;
+
   // With `by_line`: what each line of each kernel has cost since the last call.
   std::vector<LineCounters> take_lines();
 

@@ -16,14 +16,17 @@ struct Environment {
   DeviceOptions options;
   MemoryMap& memory;
   Simulation& simulation;
-  Clock clock{chip.clock_mhz};
+  Clock clock{chip.clock_mhz, simulation.agenda()};
   std::vector<ChipObserver*> observers;
   TraceSink* sink = nullptr;
   bool code_stays_warm = false;
   std::int64_t attachments = 0;  // tells a sink from an earlier one at the same address
 
   template <class... Parameters, class... Arguments>
-  void tell(void (ChipObserver::*event)(Parameters...), const Arguments&... arguments) const {
+  [[gnu::always_inline]] void tell(void (ChipObserver::*event)(Parameters...),
+                                   const Arguments&... arguments) const {
+    if (observers.empty()) [[likely]]
+      return;
     for (ChipObserver* observer : observers) (observer->*event)(arguments...);
   }
 };

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "npu_model/coroutine.hpp"
 
 // SystemC's library wants this symbol even from programs with their own main.
 [[gnu::weak, gnu::visibility("default")]] int sc_main(int /*argc*/, char** /*argv*/) { return 1; }
@@ -88,17 +89,11 @@ sc_core::sc_process_handle spawn_method(const std::function<void()>& work) {
   return sc_core::sc_spawn(work, "npusim", &options);
 }
 
-// All contexts share one record of the main stack, to which threads return. So a simulation must
-// not start on a thread's stack; a method runs on the main one, within the same delta cycle.
-void call_on_main_stack(const std::function<void()>& call) {
+// A method runs on the main stack, within the same delta cycle.
+void call_from_method(const std::function<void()>& call) {
   sc_core::sc_event done;
-  std::exception_ptr thrown;
   sc_core::sc_process_handle method = spawn_method([&] {
-    try {
-      call();
-    } catch (...) {
-      thrown = std::current_exception();
-    }
+    call();
     done.notify();
   });
   try {
@@ -108,6 +103,21 @@ void call_on_main_stack(const std::function<void()>& call) {
     throw;
   }
   method.kill();
+}
+
+// All contexts share one record of the main stack, to which threads return. So a simulation must
+// not start on a thread's stack.
+void call_on_main_stack(const std::function<void()>& call) {
+  std::exception_ptr thrown;
+  const auto guarded = [&] {
+    try {
+      call();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+  };
+  Coroutine* const caller = Coroutine::current();
+  caller != nullptr ? caller->call_on_main_stack(guarded) : call_from_method(guarded);
   if (thrown) std::rethrow_exception(thrown);
 }
 
@@ -145,25 +155,32 @@ void OwnSimulation::enter(const std::function<void()>& call) {
       fail(ErrorCode::device_memory_error, "{}", text_of(report));
     }
   };
-  if (sc_core::sc_curr_simcontext == context_ || !in_thread_process()) return in_turn();
+  if (sc_core::sc_curr_simcontext == context_) return in_turn();
+  if (Coroutine::current() != nullptr) return call_on_main_stack(in_turn);
+  if (!in_thread_process()) return in_turn();
   if (!sc_core::sc_is_unwinding()) return call_on_main_stack(in_turn);
   // A thread that is being killed cannot wait, and only destructors call from it.
   can_run_ = on_main_stack_ = false;
   in_turn();
 }
 
-void OwnSimulation::start(const std::function<void()>& call_sc_start) {
+void OwnSimulation::start(const std::function<void()>& run) {
   if (!can_run_) fail(ErrorCode::internal, "the simulation has ended; reset the device");
   can_run_ = false;
-  call_sc_start();
+  run();
   if (sc_core::sc_get_status() == sc_core::SC_STOPPED) {
     fail(ErrorCode::device_memory_error, "the memory model called sc_stop");
   }
   can_run_ = true;
 }
 
-void OwnSimulation::pass_time(const sc_core::sc_time& time) {
-  const sc_core::sc_time end = sc_core::sc_time_stamp() + time;
+void OwnSimulation::run_delta_cycle() {
+  start([] { sc_core::sc_start(sc_core::SC_ZERO_TIME); });
+  throw_what_was_passed_on();
+}
+
+void OwnSimulation::pass_time(const Clock& clock, Cycles until) {
+  const sc_core::sc_time end = sc_core::sc_time_stamp() + clock.time_until(until);
   do {  // a memory model may pause it early
     start([&] { sc_core::sc_start(end - sc_core::sc_time_stamp()); });
   } while (sc_core::sc_time_stamp() < end && !has_exception());
@@ -182,7 +199,7 @@ void OwnSimulation::wake_host() {
 // Asking also drops cancelled events from SystemC's queue. The order of events in one cycle depends
 // on what else the queue holds.
 void OwnSimulation::settle() {
-  while (can_run_ && sc_core::sc_pending_activity_at_current_time()) run_for(sc_core::SC_ZERO_TIME);
+  while (can_run_ && sc_core::sc_pending_activity_at_current_time()) run_delta_cycle();
   sc_core::sc_pending_activity_at_future_time();
 }
 

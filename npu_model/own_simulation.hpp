@@ -10,7 +10,7 @@ namespace npusim {
 // spawned, and 3.0.1 reads freed memory if it has any thread. This needs it to have a method.
 void end_threads_before_deletion();
 
-class OwnSimulation final : public Simulation {
+class OwnSimulation : public Simulation {
  public:
   OwnSimulation();
   ~OwnSimulation() override;
@@ -18,17 +18,23 @@ class OwnSimulation final : public Simulation {
   void enter(const std::function<void()>& call) override;
   void settle() override;
   void wake_host() override;
+  // The first call ends elaboration.
+  void run_delta_cycle();
   // Before the modules are deleted.
   void end_threads() const;
 
+ protected:
+  void start(const std::function<void()>& run);
+  bool can_run() const { return can_run_; }
+
+  bool host_waits_ = false;
+
  private:
-  void pass_time(const sc_core::sc_time& time) override;
+  void pass_time(const Clock& clock, Cycles until) override;
   void wait_until_woken() override;
   void interrupt_host() noexcept override { sc_core::sc_pause(); }
-  void start(const std::function<void()>& call_sc_start);
 
   sc_core::sc_simcontext* context_;
-  bool host_waits_ = false;
   bool can_run_ = true;
   bool on_main_stack_ = true;
 };

@@ -16,8 +16,8 @@ bool in_thread_process() {
   return process.valid() && process.proc_kind() != sc_core::SC_METHOD_PROC_;
 }
 
-void Simulation::run_for(const sc_core::sc_time& time) {
-  pass_time(time);
+void Simulation::run_until(const Clock& clock, Cycles cycle) {
+  pass_time(clock, cycle);
   throw_what_was_passed_on();
 }
 

@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
-#include <systemc>
+
+#include "npu_model/clock.hpp"
 
 namespace npusim {
 
@@ -18,12 +19,15 @@ class Simulation {
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
 
+  // What runs the chip's processes; null where SystemC does.
+  virtual Agenda* agenda() { return nullptr; }
+
   // Within `call`, SystemC's functions act on this simulation. The next three need that.
   virtual void enter(const std::function<void()>& call) = 0;
 
   // These throw what a process passed on, with ErrorCode::bad_alloc if the host ran out of memory;
   // the chip then needs a reset.
-  void run_for(const sc_core::sc_time& time);
+  void run_until(const Clock& clock, Cycles cycle);
   void run_until_woken();
   // Lets kernels and firmware that were stopped unwind.
   virtual void settle() = 0;
@@ -40,13 +44,14 @@ class Simulation {
   // The chip's modules that are due to wake. Others' timers may run for ever, so it is this count,
   // and not SystemC's queue, that tells when nothing more can happen.
   std::int64_t wakes_due = 0;
+  std::uint64_t wakes_done = 0;
 
  protected:
   bool has_exception() const { return passed_on_ != nullptr; }
   void throw_what_was_passed_on();
 
  private:
-  virtual void pass_time(const sc_core::sc_time& time) = 0;
+  virtual void pass_time(const Clock& clock, Cycles until) = 0;
   virtual void wait_until_woken() = 0;
   virtual void interrupt_host() noexcept = 0;
 

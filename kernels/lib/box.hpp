@@ -21,6 +21,11 @@ struct Loop {
 class Box {
  public:
   explicit Box(std::int64_t burst_bytes) : bytes(burst_bytes) {}
+  // Kernels make and copy a box for each move, and few have more than three loops.
+  Box(const Box& other) : bytes(other.bytes), size_(other.size_) {
+    for (std::size_t n = 0; n < size_; ++n) loops_[n] = other.loops_[n];
+  }
+  Box& operator=(const Box&) = default;
 
   std::span<const Loop> loops() const { return {loops_.data(), size_}; }
   std::int64_t bursts() const;
@@ -71,7 +76,9 @@ class Box {
   }
 
   std::size_t size_ = 0;
-  std::array<Loop, max_rank + 3> loops_;
+  union {  // so that those beyond `size_` are not set up
+    std::array<Loop, max_rank + 3> loops_;
+  };
 };
 
 }  // namespace npusim::kernels

@@ -28,12 +28,7 @@ ControlProcessor::ControlProcessor(const sc_core::sc_module_name& name,
       bus_(bus),
       firmware_(environment.options.firmware ? environment.options.firmware
                                              : firmware_of<firmware::TaskScheduler>("built-in")),
-      resume_(environment.simulation) {
-  SC_THREAD(run_firmware);
-  sensitive << resume_.event();
-  dont_initialize();
-  set_stack_size(stack_bytes);
-}
+      thread_(environment, [this] { run_firmware(); }, stack_bytes) {}
 
 Error ControlProcessor::fault(std::string_view what) const {
   return {ErrorCode::firmware_error, fmt::format("firmware '{}' {}{}", firmware_->name, what,
@@ -63,7 +58,7 @@ void ControlProcessor::stop() {
   parked_ = false;
   if (!std::exchange(running_, false)) return;
   abandoned_ = true;
-  resume_.notify(sc_core::SC_ZERO_TIME);
+  thread_.wake_at(now());
 }
 
 void ControlProcessor::reset() {
@@ -73,7 +68,7 @@ void ControlProcessor::reset() {
 }
 
 void ControlProcessor::run_firmware() {
-  for (resume_.clear();; resume_.wait()) {
+  for (thread_.clear();; thread_.wait()) {
     if (std::exchange(abandoned_, false)) continue;
     // Firmware is built without exceptions, so none can take it off the stack.
     if (setjmp(idle_) == 0) handle_interrupts();
@@ -106,7 +101,7 @@ std::uint64_t ControlProcessor::request(const Access& access) {
       access.kind == Access::Kind::decide || (access.launches() && access_.launches());
   access_ = access;
   wake_at(ahead ? now() : free_at_);
-  resume_.wait();
+  thread_.wait();
   if (std::exchange(abandoned_, false)) std::longjmp(idle_, 1);
   return access_.value;
 }
@@ -138,7 +133,7 @@ void ControlProcessor::on_wake() {
   } catch (const Error& error) {
     bus_.firmware_failed(error);
   }
-  if (!stopped_) resume_.notify();
+  if (!stopped_) thread_.wake_now();
 }
 
 // Firmware that polls a chip on which nothing happens sleeps until the next interrupt. The chip is

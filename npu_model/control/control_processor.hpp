@@ -9,7 +9,6 @@
 
 #include "npu_model/firmware/registers.hpp"
 #include "npu_model/timed_module.hpp"
-#include "npu_model/wake.hpp"
 
 namespace npusim {
 
@@ -46,7 +45,6 @@ class ControlProcessor final : public TimedModule, private firmware::Registers {
   Error fault(std::string_view what) const;
 
  private:
-  SC_HAS_PROCESS(ControlProcessor);
   struct Access {
     enum class Kind : std::uint8_t { enter, read, write, fetch, decide };
     Kind kind = Kind::enter;
@@ -77,7 +75,7 @@ class ControlProcessor final : public TimedModule, private firmware::Registers {
   ProcessorBus& bus_;
   std::shared_ptr<const Firmware> firmware_;
   std::function<void()> handler_;
-  Wake resume_;
+  ChipProcess thread_;
   std::jmp_buf idle_{};
   Access access_;
   Cycles free_at_ = 0;

@@ -50,6 +50,8 @@ void Dispatcher::latch(const abi::TaskDescriptor& task, TaskRecord& record) {
     kernel.arguments = {raw(buffer->base()), raw(buffer->base() + buffer->bytes())};
   }
   kernel.places.assign(cores_.size(), -1);
+  // The cores keep pointers to their counters.
+  record.cores.reserve(std::min<std::size_t>(cores_.size(), task.blocks * (1 + kernel.ratio())));
   blocks_left_ += kernel.left = task.blocks;
 }
 
@@ -110,7 +112,7 @@ void Dispatcher::run(Kernel& kernel, AiCore& core, std::int64_t block) {
             .constants = {raw(task.constants), raw(task.constants) + task.constant_bytes},
             .vector_ratio = ratio,
             .dispatched = dispatched,
-            .place = static_cast<std::size_t>(kernel.places[id.number])});
+            .counters = &record.cores[kernel.places[id.number]]});
 }
 
 std::uint64_t Dispatcher::free_cores(CoreKind kind, std::uint32_t word) const {

@@ -69,7 +69,8 @@ void DmaChannel::send_piece() {
 void DmaChannel::access(RequestKind kind, DeviceAddress address, std::int64_t bytes) {
   if (environment_.memory.at(address, bytes).on_host()) return;
   RequestCutter cutter(address, bytes, environment_.chip.l2_line_bytes);
-  if (const auto at = port.send(kind, std::span(requests_).first(cutter.cut(requests_)), *task_)) {
+  const std::span runs(requests_.data(), cutter.cut(requests_).runs);
+  if (const auto at = port.send(kind, runs, *task_)) {
     latest_.done = std::max(latest_.done, *at);
   } else {
     ++latest_.unanswered;

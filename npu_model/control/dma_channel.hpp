@@ -50,7 +50,7 @@ class DmaChannel final : public TimedModule {
   Ticks link_free_ = 0;
   Piece previous_;
   Piece latest_;
-  std::vector<MemoryRequest> requests_;
+  std::vector<RequestRun> requests_;
 };
 
 }  // namespace npusim

@@ -21,7 +21,7 @@ AiCore::AiCore(const sc_core::sc_module_name& name, const CoreId& id, Environmen
       chip_(environment.chip),
       sync_(sync),
       listener_(listener),
-      buffers_(chip_, id.kind),
+      buffers_(chip_, id.kind, units.buffers),
       instruction_cache_(chip_, id.kind),
       scalar_cache_(chip_, [this] { wake_at(now()); }),
       kernel_(
@@ -206,17 +206,9 @@ void AiCore::raise_counter(std::uint8_t id, Cycles at) {
   wake_at(at);
 }
 
-void AiCore::account(Pipe pipe, const Operation& operation, std::optional<Stall> cause, Cycles from,
-                     Cycles to) {
-  if (to <= from) return;
-  PipeCounters& sums = counters().pipes[isa::index_of(pipe)];
-  (cause ? sums.stalled_by[index_of(*cause)] : sums.busy) += to - from;
+void AiCore::tell_accounted(Pipe pipe, const Operation& operation, std::optional<Stall> cause,
+                            Cycles from, Cycles to) const {
   environment_.tell(&ChipObserver::accounted, id_, pipe, operation, cause, from, to);
-}
-
-bool AiCore::moves_bytes(const Operation& operation) {
-  return !environment_.options.timing_only ||
-         control_bytes_.admit(operation, environment_.memory, buffers_.staging());
 }
 
 std::string AiCore::describe_waits() const {

@@ -33,7 +33,7 @@ struct BlockLaunch {
   isa::ByteRange constants;       // the bytes that are compiled in
   std::int64_t vector_ratio = 0;  // 0 unless the task is mixed
   Cycles dispatched = 0;
-  std::size_t place = 0;  // of the core's counters in the task's record
+  CoreCounters* counters = nullptr;  // the core's, in the task's record
 };
 
 // Both are called at the time that they tell of.
@@ -50,6 +50,7 @@ struct CoreUnits {
       make_move_engine;
   std::unique_ptr<TransposeUnit> transposer;
   bool engines_take_loops = false;  // of bursts that go singly
+  std::byte* buffers = nullptr;     // as LocalBuffers takes it
 };
 
 class AiCore final : public TimedModule, private MoveClient {
@@ -100,21 +101,29 @@ class AiCore final : public TimedModule, private MoveClient {
   void advance();
   void end_block();
   void fail_block(const Operation* operation, const Error& error, Cycles at);
-  void account(isa::Pipe pipe, const Operation& operation, std::optional<Stall> cause, Cycles from,
-               Cycles to);
-  bool moves_bytes(const Operation& operation);
-  void revisit(isa::Pipe pipe) {
-    to_visit_ |= 1U << isa::index_of(pipe);
-    prefetch(state_of(pipe).waiting);
+  [[gnu::always_inline]] void account(isa::Pipe pipe, const Operation& operation,
+                                      std::optional<Stall> cause, Cycles from, Cycles to) {
+    if (to <= from) return;
+    PipeCounters& sums = counters().pipes[isa::index_of(pipe)];
+    (cause ? sums.stalled_by[index_of(*cause)] : sums.busy) += to - from;
+    if (!environment_.observers.empty()) tell_accounted(pipe, operation, cause, from, to);
   }
+  void tell_accounted(isa::Pipe pipe, const Operation& operation, std::optional<Stall> cause,
+                      Cycles from, Cycles to) const;
+  bool moves_bytes(const Operation& operation) {
+    return !environment_.options.timing_only ||
+           control_bytes_.admit(operation, environment_.memory, buffers_.staging());
+  }
+  void revisit(isa::Pipe pipe) { to_visit_ |= 1U << isa::index_of(pipe); }
   std::int64_t queue_places(const Operation& operation) const {
-    return std::min<std::int64_t>(operation.turns, chip_.scalar_queue_depth);
+    return std::min<std::int64_t>(operation.turns, queue_depth_);
   }
-  CoreCounters& counters() const { return launch_.task->cores[launch_.place]; }
+  CoreCounters& counters() const { return *launch_.counters; }
   PipeState& state_of(isa::Pipe pipe) { return pipes_[isa::index_of(pipe)]; }
 
   // The scalar unit: ai_core_scalar.cpp.
   void run_scalar();
+  bool is_plain_sync(const Operation& operation) const;
   bool enqueue(Operation& operation);
   bool execute_scalar(Operation& operation);
   std::optional<ScalarCost> try_scalar(const Operation& operation);
@@ -133,7 +142,8 @@ class AiCore final : public TimedModule, private MoveClient {
   // The other pipes: ai_core_pipes.cpp.
   void run_pipe(isa::Pipe pipe);
   bool try_start(PipeState& pipe, Operation& operation);
-  void submit_move(PipeState& pipe, Operation& operation, std::uint64_t address, Cycles at);
+  bool submit_move(PipeState& pipe, Operation& operation, Cycles at);
+  Cycles start_vector(PipeState& pipe, Operation& operation, Cycles at);
   bool try_finish(PipeState& pipe, Operation& operation);
   void note_start(PipeState& pipe, Operation& operation, Cycles at);
   void move_started(isa::Pipe which, Cycles at) override;
@@ -144,6 +154,7 @@ class AiCore final : public TimedModule, private MoveClient {
   CoreId id_;
   Environment& environment_;
   const Chip& chip_;
+  const std::int64_t queue_depth_ = chip_.scalar_queue_depth;
   SyncUnit& sync_;
   CoreListener& listener_;
   LocalBuffers buffers_;

@@ -1,7 +1,6 @@
 // The core's pipes. In each, operations start in order, may overlap, and finish in order.
 #include <algorithm>
 
-#include "base/overloaded.hpp"
 #include "npu_model/core/ai_core.hpp"
 #include "npu_model/core/chosen_elements.hpp"
 #include "npu_model/core/cube_unit.hpp"
@@ -37,38 +36,52 @@ DeviceSide device_side(const ThreadCopy& copy) { return {raw(copy.src), copy.cou
 
 }  // namespace
 
-void AiCore::run_pipe(Pipe which) {
-  PipeState& pipe = state_of(which);
-  for (;;) {
-    while (pipe.unfinished.front() != pipe.waiting && try_finish(pipe, *pipe.unfinished.front())) {
-      kernel_.recycle(pipe.unfinished.pop());
-      if (pipe.unfinished.empty()) revisit(Pipe::scalar);
-    }
-    if (pipe.waiting == nullptr || pipe.sending != nullptr || !try_start(pipe, *pipe.waiting)) {
-      return;
-    }
-    pipe.waiting = pipe.waiting->next;
-  }
-}
-
-void AiCore::note_start(PipeState& pipe, Operation& operation, Cycles at) {
+[[gnu::always_inline]] inline void AiCore::note_start(PipeState& pipe, Operation& operation,
+                                                      Cycles at) {
   operation.start = pipe.free_at = at;
-  for (std::int64_t left = queue_places(operation); left > 0; --left) {
+  std::int64_t left = queue_places(operation);
+  do {
     pipe.start_times[pipe.started++ % max_queue_depth] = at;
-  }
+  } while (--left > 0);
   if (waits_for_queue_) revisit(Pipe::scalar);
   environment_.tell(&ChipObserver::started, id_, operation);
 }
 
-bool AiCore::try_start(PipeState& pipe, Operation& operation) {
+// Returns false for a move of no bytes.
+bool AiCore::submit_move(PipeState& pipe, Operation& operation, Cycles at) {
+  const DeviceSide memory = visit_unit<MoveInstruction>(
+      operation.instruction, [](const auto& move) { return device_side(move); });
+  if (memory.empty) return false;
+  const bool reads_arguments = launch_.arguments.holds({memory.address, memory.address + 1});
+  pipe.least_pause = memory.ragged ? chip_.dma_ragged_cycles : 0;
+  pipe.sending = &operation;
+  counters().pipes[index_of(operation.pipe)].paced +=
+      operation.turns * std::max(pipe.least_pause, chip_.dma_instruction_cycles);
+  engines_[index_of(operation.pipe)]->submit(
+      {&operation, launch_.task, moves_bytes(operation), reads_arguments}, at);
+  return true;
+}
+
+// Returns the cycles for which it occupies the pipe.
+Cycles AiCore::start_vector(PipeState& pipe, Operation& operation, Cycles at) {
+  std::byte* ub = moves_bytes(operation) ? buffers_.data(Space::ub) : nullptr;
+  if (settle_lengths(operation.instruction, ub)) {
+    enforce_rules(operation, chip_, buffers_, environment_.memory);
+  }
+  if (const auto* gather = std::get_if<GatherMask>(&operation.instruction)) kept_ = gather->kept();
+  note_start(pipe, operation, at);
+  const Occupancy time = run_vector(operation, chip_, *transposer_, ub, overflow_);
+  if (const Cycles lost = time.cycles - time.without_conflicts; lost != 0) {
+    launch_.task->bank_conflict_cycles += lost;
+    environment_.tell(&ChipObserver::banks_conflicted, id_, operation, lost);
+  }
+  return time.cycles;
+}
+
+[[gnu::always_inline]] inline bool AiCore::try_start(PipeState& pipe, Operation& operation) {
   current_ = &operation;
-  prefetch(operation.next);
   const Cycles reached = std::max(operation.issued, pipe.free_at);
-  // A wait or a barrier is tried again until it is released.
-  const auto reach = [&] {
-    if (operation.start == not_yet) note_start(pipe, operation, reached);
-  };
-  const auto release = [&](Cycles at) {
+  const auto release = [&](Cycles at) __attribute__((always_inline)) {
     operation.end = pipe.free_at = std::max(reached, at);
     environment_.tell(&ChipObserver::released, id_, operation);
     return true;
@@ -79,95 +92,71 @@ bool AiCore::try_start(PipeState& pipe, Operation& operation) {
     operation.end = pipe.free_at + depth;
     return true;
   };
-  return visit_unit<SyncInstruction, MoveInstruction, VectorInstruction, CubeInstruction>(
-      operation.instruction,
-      Overloaded{[&](const WaitFlag& wait) {
-                   reach();
-                   const auto set_at = flags_.try_take(wait.flag, reached);
-                   if (!set_at) return false;
-                   revisit(wait.flag.from);
-                   return release(*set_at + chip_.sync_flag_cycles);
-                 },
-                 [&](const Barrier&) {
-                   reach();
-                   return pipe.unfinished.front() == &operation && release(pipe.drained_at);
-                 },
-                 [&](const OneOf<SetFlag, CrossCoreSet> auto&) {
-                   reach();
-                   return occupy(0, 0);
-                 },
-                 [&](const OneOf<MoveInstruction> auto& move) {
-                   const DeviceSide memory = device_side(move);
-                   if (memory.empty) {
-                     reach();
-                     return occupy(0, 0);
-                   }
-                   pipe.least_pause = memory.ragged ? chip_.dma_ragged_cycles : 0;
-                   submit_move(pipe, operation, memory.address, reached);
-                   return true;
-                 },
-                 [&](const OneOf<VectorInstruction> auto&) {
-                   std::byte* ub = moves_bytes(operation) ? buffers_.data(Space::ub) : nullptr;
-                   if (settle_lengths(operation.instruction, ub)) {
-                     enforce_rules(operation, chip_, buffers_, environment_.memory);
-                   }
-                   if (const auto* gather = std::get_if<GatherMask>(&operation.instruction)) {
-                     kept_ = gather->kept();
-                   }
-                   reach();
-                   const Occupancy time = run_vector(operation, chip_, *transposer_, ub, overflow_);
-                   if (const Cycles lost = time.cycles - time.without_conflicts; lost != 0) {
-                     launch_.task->bank_conflict_cycles += lost;
-                     environment_.tell(&ChipObserver::banks_conflicted, id_, operation, lost);
-                   }
-                   return occupy(time.cycles, chip_.vector_head_cycles);
-                 },
-                 [&](const OneOf<CubeInstruction> auto&) {
-                   reach();
-                   LocalBuffers* buffers = environment_.options.timing_only ? nullptr : &buffers_;
-                   return occupy(run_cube(operation.instruction, chip_, buffers),
-                                 chip_.cube_head_cycles);
-                 }});
+  if (operation.action == Action::vector) {
+    return occupy(start_vector(pipe, operation, reached), chip_.vector_head_cycles);
+  }
+  if (operation.action == Action::move && submit_move(pipe, operation, reached)) return true;
+  // A wait or a barrier is tried again until it is released.
+  if (operation.start == not_yet) note_start(pipe, operation, reached);
+  if (operation.action == Action::wait_flag) {
+    const Cycles set_at = flags_.try_take(operation.flag, reached);
+    if (set_at == not_yet) return false;
+    revisit(operation.flag.from);
+    return release(set_at + chip_.sync_flag_cycles);
+  }
+  if (operation.action == Action::barrier) {
+    return pipe.unfinished.front() == &operation && release(pipe.drained_at);
+  }
+  if (operation.action == Action::cube) {
+    LocalBuffers* buffers = environment_.options.timing_only ? nullptr : &buffers_;
+    return occupy(run_cube(operation.instruction, chip_, buffers), chip_.cube_head_cycles);
+  }
+  return occupy(0, 0);
 }
 
-void AiCore::submit_move(PipeState& pipe, Operation& operation, std::uint64_t address, Cycles at) {
-  const bool reads_arguments = launch_.arguments.holds({address, address + 1});
-  pipe.sending = &operation;
-  counters().pipes[index_of(operation.pipe)].paced +=
-      operation.turns * std::max(pipe.least_pause, chip_.dma_instruction_cycles);
-  engines_[index_of(operation.pipe)]->submit(
-      {&operation, launch_.task, moves_bytes(operation), reads_arguments}, at);
-}
-
-bool AiCore::try_finish(PipeState& pipe, Operation& operation) {
+[[gnu::always_inline]] inline bool AiCore::try_finish(PipeState& pipe, Operation& operation) {
   if (operation.end == not_yet) return false;
   current_ = &operation;
-  operation.end = std::max(operation.end, pipe.drained_at);
-  std::optional<Stall> cause;
-  if (const auto* set = std::get_if<SetFlag>(&operation.instruction)) {
-    const std::optional<Cycles> set_at = flags_.try_set(operation, operation.end);
-    if (!set_at) return false;
-    if (std::exchange(operation.end, *set_at) < *set_at) cause = static_cast<Stall>(set->flag.to);
-    revisit(set->flag.to);
-  } else if (const auto* wait = std::get_if<WaitFlag>(&operation.instruction)) {
-    cause = static_cast<Stall>(wait->flag.from);
+  const Cycles from = std::max(operation.start, pipe.drained_at);
+  const Cycles end = operation.end = std::max(operation.end, pipe.drained_at);
+  if (operation.action == Action::set_flag) {
+    const Cycles set_at = flags_.try_set(operation, end);
+    if (set_at == not_yet) return false;
+    operation.end = set_at;
+    revisit(operation.flag.to);
+    account(operation.pipe, operation, static_cast<Stall>(operation.flag.to), from, set_at);
+  } else if (operation.action == Action::wait_flag) {
+    account(operation.pipe, operation, static_cast<Stall>(operation.flag.from), from, end);
+  } else {
+    account(operation.pipe, operation, std::nullopt, from, end);
   }
-  account(operation.pipe, operation, cause, std::max(operation.start, pipe.drained_at),
-          operation.end);
   pipe.drained_at = operation.end;
   counters().pipes[index_of(operation.pipe)].instructions += operation.turns;
   environment_.tell(&ChipObserver::finished, id_, operation);
-  if (const auto* signal = std::get_if<CrossCoreSet>(&operation.instruction)) {
-    sync_.signal(*this, *signal, operation.end);
+  if (operation.action == Action::signal) {
+    sync_.signal(*this, std::get<CrossCoreSet>(operation.instruction), operation.end);
   }
   return true;
+}
+
+void AiCore::run_pipe(Pipe which) {
+  PipeState& pipe = state_of(which);
+  for (;;) {
+    while (pipe.unfinished.front() != pipe.waiting && try_finish(pipe, *pipe.unfinished.front())) {
+      kernel_.recycle(pipe.unfinished.pop());
+      if (pipe.unfinished.empty()) revisit(Pipe::scalar);
+    }
+    Operation* const waiting = pipe.waiting;
+    if (waiting == nullptr || pipe.sending != nullptr) return;
+    prefetch(waiting->next);
+    if (!try_start(pipe, *waiting)) return;
+    pipe.waiting = waiting->next;
+  }
 }
 
 void AiCore::move_started(Pipe which, Cycles at) {
   if (phase_ != Phase::running) return;
   PipeState& pipe = state_of(which);
-  // The end of this move will release the other pipes.
-  for (const PipeState& other : pipes_) prefetch(other.waiting);
   try {
     note_start(pipe, *pipe.sending, at);
     pipe.free_at += pipe.least_pause;

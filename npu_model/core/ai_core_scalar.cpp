@@ -47,10 +47,19 @@ void AiCore::run_scalar() {
   }
 }
 
-bool AiCore::enqueue(Operation& operation) {
+// Most instructions are these, and pass the rules by one test.
+inline bool AiCore::is_plain_sync(const Operation& operation) const {
+  if (operation.action == Action::barrier) return has_pipe(id_.kind, operation.pipe);
+  const Flag& flag = operation.flag;
+  return operation.action < Action::barrier && flag.from != flag.to &&
+         has_pipe(id_.kind, flag.from) && has_pipe(id_.kind, flag.to) &&
+         flag.id < chip_.sync_flag_ids;
+}
+
+[[gnu::always_inline]] inline bool AiCore::enqueue(Operation& operation) {
   PipeState& pipe = state_of(operation.pipe);
   const std::int64_t places = queue_places(operation);
-  const std::int64_t must_have_started = pipe.issued + places - 1 - chip_.scalar_queue_depth;
+  const std::int64_t must_have_started = pipe.issued + places - 1 - queue_depth_;
   if (must_have_started >= pipe.started) {
     if (!std::exchange(waits_for_queue_, true)) {
       environment_.tell(&ChipObserver::blocked, id_, Stall::queue_full, scalar_time_);
@@ -58,7 +67,7 @@ bool AiCore::enqueue(Operation& operation) {
     return false;
   }
   waits_for_queue_ = false;
-  enforce_rules(operation, chip_, buffers_, environment_.memory);
+  if (!is_plain_sync(operation)) enforce_rules(operation, chip_, buffers_, environment_.memory);
   const Cycles room_at =
       must_have_started < 0
           ? scalar_time_
@@ -129,17 +138,17 @@ std::optional<AiCore::ScalarCost> AiCore::try_scalar(const Operation& operation)
                    return ScalarCost{issue};
                  },
                  [&](const SetFlag& i) -> Outcome {
-                   const auto set_at =
+                   const Cycles set_at =
                        flags_.try_set(operation, scalar_time_ + operation.operand_cycles + issue);
-                   if (!set_at) return std::nullopt;
+                   if (set_at == not_yet) return std::nullopt;
                    revisit(i.flag.to);
-                   return ScalarCost{issue, *set_at - operation.operand_cycles - issue};
+                   return ScalarCost{issue, set_at - operation.operand_cycles - issue};
                  },
                  [&](const WaitFlag& i) -> Outcome {
-                   const auto set_at = flags_.try_take(i.flag, scalar_time_);
-                   if (!set_at) return std::nullopt;
+                   const Cycles set_at = flags_.try_take(i.flag, scalar_time_);
+                   if (set_at == not_yet) return std::nullopt;
                    revisit(i.flag.from);
-                   return ScalarCost{issue, *set_at + chip_.sync_flag_cycles};
+                   return ScalarCost{issue, set_at + chip_.sync_flag_cycles};
                  },
                  [&](const Barrier&) { return try_drain(); },
                  [&](const CrossCoreWait& i) -> Outcome {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 namespace npusim {
 
@@ -12,14 +13,19 @@ ChunkedMoveEngine::ChunkedMoveEngine(const sc_core::sc_module_name& name,
       least_latency_(environment_.chip.cycles_in_ns(environment_.chip.l2_latency_ns)),
       port_bytes_(setup.port_bytes_per_cycle),
       port_reciprocal_((1ULL << 32) / port_bytes_ + 1) {
-  chunk_.resize(environment_.chip.dma_chunk_requests);
+  runs_.resize(environment_.chip.dma_chunk_requests);
 }
 
 void ChunkedMoveEngine::submit(const Move& move, Cycles earliest) {
-  move_ = move;
-  cutter_ = RequestCutter(move.operation->instruction, environment_.chip.l2_line_bytes);
+  // Field by field: a wider copy of what was just written would wait for all earlier stores.
+  move_.operation = move.operation;
+  move_.task = move.task;
+  move_.moves_bytes = move.moves_bytes;
+  kind_ = kind_of(move);
+  std::construct_at(&cutter_, move.operation->instruction, environment_.chip.l2_line_bytes);
   const auto* nd = std::get_if<isa::LoadNd>(&move.operation->instruction);
   on_nd_engine_ = nd != nullptr && !nd->looped;
+  singly_ = move.operation->turns > 1;
   first_chunk_ = true;
   prepare_chunk(std::max(earliest, next_instruction_));
 }
@@ -34,18 +40,18 @@ void ChunkedMoveEngine::reset() {
   requests_in_flight_ = 0;
 }
 
-void ChunkedMoveEngine::prepare_chunk(Cycles earliest) {
-  chunk_size_ = cutter_.cut(chunk_);
-  requests_in_flight_ += static_cast<std::int64_t>(chunk_size_);
+[[gnu::always_inline]] inline void ChunkedMoveEngine::prepare_chunk(Cycles earliest) {
+  chunk_ = cutter_.cut(runs_);
+  requests_in_flight_ += chunk_.requests;
   chunk_start_ = std::max(earliest, port_free_);
   find_room();
 }
 
-void ChunkedMoveEngine::find_room() {
+[[gnu::always_inline]] inline void ChunkedMoveEngine::find_room() {
   while (requests_in_flight_ > environment_.chip.dma_outstanding_requests) {
     lacks_room_ = oldest_ == newest_;
     if (lacks_room_) return;
-    const InFlight& oldest = window_[oldest_++ % window_.size()];
+    const InFlight& oldest = in_window(oldest_++);
     if (oldest.done > chunk_start_) {
       move_.task->window_waits[isa::index_of(setup_.pipe)] += oldest.done - chunk_start_;
       chunk_start_ = oldest.done;
@@ -55,15 +61,19 @@ void ChunkedMoveEngine::find_room() {
   wake_at(chunk_start_);
 }
 
-// A burst that goes singly starts as a move of its own would.
-Cycles ChunkedMoveEngine::start_turn(std::uint64_t address, Cycles earliest) {
+// A burst that goes singly starts as a move of its own would. Returns when the run's last does.
+Cycles ChunkedMoveEngine::start_turns(const RequestRun& run, Cycles port_free, Cycles on_port) {
   const Chip& chip = environment_.chip;
-  const Cycles start = std::max({earliest, next_instruction_, next_turn_issued_});
-  const bool ragged = (address | cutter_.burst_bytes()) % isa::block_bytes != 0;
-  next_instruction_ =
-      start + std::max(chip.dma_instruction_cycles, ragged ? chip.dma_ragged_cycles : 0);
-  next_turn_issued_ += move_.operation->operand_cycles + chip.scalar_issue_cycles;
-  return start;
+  const bool ragged = (run.address | cutter_.burst_bytes()) % isa::block_bytes != 0;
+  const Cycles pause = std::max(chip.dma_instruction_cycles, ragged ? chip.dma_ragged_cycles : 0);
+  const Cycles issue = move_.operation->operand_cycles + chip.scalar_issue_cycles;
+  const std::int64_t more = run.bursts - 1;
+  const Cycles first = std::max({port_free, next_instruction_, next_turn_issued_});
+  const Cycles last =
+      std::max(first + more * std::max(pause, on_port), next_turn_issued_ + more * issue);
+  next_instruction_ = last + pause;
+  next_turn_issued_ += run.bursts * issue;
+  return last;
 }
 
 // What the N-dimensional engine takes to lay the chunk's runs into the buffer.
@@ -76,48 +86,60 @@ Cycles ChunkedMoveEngine::nd_cycles() const {
 }
 
 void ChunkedMoveEngine::on_wake() {
-  const bool singly = move_.operation->turns > 1;
   if (std::exchange(first_chunk_, false)) {
-    if (!singly) next_instruction_ = now() + environment_.chip.dma_instruction_cycles;
+    if (!singly_) next_instruction_ = now() + environment_.chip.dma_instruction_cycles;
     next_turn_issued_ = move_.operation->issued;
     setup_.client.move_started(setup_.pipe, now());
     if (move_.operation == nullptr) return;
   }
-  const std::span requests(chunk_.data(), chunk_size_);
   const Cycles start = now();
-  Cycles last_start = port_free_ = start;
+  const Cycles least_on_port = environment_.chip.dma_request_cycles;
+  Cycles last_start = start;
+  Cycles port_free = start;
   Cycles data_beats = 0;
-  for (const MemoryRequest& request : requests) {
-    if (singly && request.starts_burst) {
-      last_start = port_free_ = start_turn(request.address, port_free_);
+  const std::span runs(runs_.data(), chunk_.runs);
+  for (const RequestRun& run : runs) {
+    const auto beats = static_cast<Cycles>((run.bytes + port_bytes_ - 1) * port_reciprocal_ >> 32);
+    const Cycles on_port = std::max(beats, least_on_port);
+    if (singly_ && run.bursts > 0) {
+      last_start = start_turns(run, port_free, on_port);
+      port_free = last_start - (run.bursts - 1) * on_port;
     }
-    const auto beats =
-        static_cast<Cycles>((request.bytes + port_bytes_ - 1) * port_reciprocal_ >> 32);
-    port_free_ += std::max(beats, environment_.chip.dma_request_cycles);
-    data_beats += beats;
+    port_free += run.count * on_port;
+    data_beats += run.count * beats;
   }
+  port_free_ = port_free;
   if (on_nd_engine_) {
     const Cycles laying = nd_cycles();
     move_.task->nddma_cycles += laying;
     port_free_ = std::max(port_free_, start + laying);
   }
-  const Sent chunk{.requests = std::ssize(requests),
-                   .answer_beats = setup_.stores() ? std::ssize(requests) : data_beats,
+  const Sent chunk{.requests = chunk_.requests,
+                   .answer_beats = setup_.stores() ? chunk_.requests : data_beats,
                    .last_start = last_start - start,
                    .earliest_done = port_free_ + least_latency_,
                    .end_delay = on_nd_engine_ ? environment_.chip.nddma_latency_cycles : 0,
                    .ends_move = cutter_.done()};
-  const std::optional<Cycles> answered_at = send(requests, move_);
-  answered_at ? enter_window(chunk, *answered_at) : unanswered_.push_back(chunk);
-  chunk.ends_move ? end_sending(chunk, answered_at.has_value()) : prepare_chunk(start);
+  const std::optional<Cycles> answered_at = port.send(kind_, runs, *move_.task);
+  answered_at ? enter_window(chunk, *answered_at) : unanswered_.push_back(Sent(chunk));
+  chunk.ends_move ? end_sending(chunk.end_delay, answered_at.has_value()) : prepare_chunk(start);
 }
 
-void ChunkedMoveEngine::enter_window(const Sent& chunk, Cycles answered_at) {
+[[gnu::always_inline]] inline void ChunkedMoveEngine::enter_window(const Sent& chunk,
+                                                                   Cycles answered_at) {
   // Answers come in order, one beat a cycle, so a late chunk delays those behind it.
   last_done_ = std::max(
       {last_done_ + chunk.answer_beats, answered_at + chunk.last_start, chunk.earliest_done});
+  if (newest_ - oldest_ == window_.size()) widen_window();
   // Bursts that go singly leave the window one by one, as fast as the next ones need it.
-  window_[newest_++ % window_.size()] = {last_done_ - chunk.last_start, chunk.requests};
+  in_window(newest_++) = {last_done_ - chunk.last_start, chunk.requests};
+}
+
+// With each entry in both halves, it is found under either size.
+void ChunkedMoveEngine::widen_window() {
+  const std::size_t size = window_.size();
+  window_.resize(2 * size);
+  std::copy_n(window_.data(), size, window_.data() + size);
 }
 
 void ChunkedMoveEngine::answered(Cycles at) {
@@ -128,9 +150,9 @@ void ChunkedMoveEngine::answered(Cycles at) {
   if (chunk.ends_move) setup_.client.move_finished(setup_.pipe, last_done_ + chunk.end_delay);
 }
 
-void ChunkedMoveEngine::end_sending(const Sent& last, bool finished) {
+void ChunkedMoveEngine::end_sending(Cycles end_delay, bool finished) {
   if (!moved_bytes(std::exchange(move_, {}))) return;
-  if (finished) setup_.client.move_finished(setup_.pipe, last_done_ + last.end_delay);
+  if (finished) setup_.client.move_finished(setup_.pipe, last_done_ + end_delay);
   setup_.client.move_sent(setup_.pipe);
 }
 

@@ -1,7 +1,6 @@
 // The transaction-level move engine: one event and one transaction for each chunk of requests.
 #pragma once
 
-#include <array>
 #include <deque>
 #include <vector>
 
@@ -37,11 +36,13 @@ class ChunkedMoveEngine final : public MoveEngine {
   void prepare_chunk(Cycles earliest);
   void find_room();
   void on_wake() override;  // sends the chunk
-  Cycles start_turn(std::uint64_t address, Cycles earliest);
+  Cycles start_turns(const RequestRun& run, Cycles port_free, Cycles on_port);
   Cycles nd_cycles() const;
   void enter_window(const Sent& chunk, Cycles answered_at);
+  InFlight& in_window(std::size_t n) { return window_[n & (window_.size() - 1)]; }
+  void widen_window();
   void answered(Cycles at) override;
-  void end_sending(const Sent& last, bool finished);
+  void end_sending(Cycles end_delay, bool finished);
 
   Environment& environment_;
   Cycles least_latency_;
@@ -49,9 +50,11 @@ class ChunkedMoveEngine final : public MoveEngine {
   std::uint64_t port_reciprocal_;  // in 32 fractional bits; exact for the sizes of requests
 
   Move move_;
+  RequestKind kind_ = RequestKind::load;
+  bool singly_ = false;
   RequestCutter cutter_;
-  std::vector<MemoryRequest> chunk_;
-  std::size_t chunk_size_ = 0;
+  std::vector<RequestRun> runs_;
+  RequestCutter::Cut chunk_;
   Cycles chunk_start_ = 0;
   bool lacks_room_ = false;  // until memory answers
   bool on_nd_engine_ = false;
@@ -62,8 +65,9 @@ class ChunkedMoveEngine final : public MoveEngine {
   Cycles port_free_ = 0;
   Cycles last_done_ = 0;
   std::deque<Sent> unanswered_;
-  // A ring of the chunks whose ends are known; every chunk has a request, so it cannot overflow.
-  std::array<InFlight, 256> window_;
+  // A ring of the chunks whose ends are known. It grows when it is full, since a ring for the worst
+  // case would go round all its places, and crowd the host's cache.
+  std::vector<InFlight> window_{8};
   std::size_t oldest_ = 0;
   std::size_t newest_ = 0;
   std::int64_t requests_in_flight_ = 0;

@@ -29,25 +29,28 @@ bool ControlBytes::admit(const Operation& operation, MemoryMap& memory, isa::Spa
   // Of the vector pipe's work only fills count: gather tables and the like serve tensors alone.
   const bool may_be_real =
       isa::is_one_of<isa::ScalarInstruction, isa::MoveInstruction, isa::Duplicate>(instruction);
-  if (!may_be_real && ranges_.empty()) return false;
+  const ByteRange written{operation.written_begin, operation.written_end};
+  const auto is_overwritten = [&](const ByteRange& held) { return held.meets(written); };
+  if (!may_be_real && std::ranges::none_of(ranges_, is_overwritten)) return false;
 
   bool real = may_be_real;
-  isa::for_each_access(instruction, staging, [&](const isa::Access& access) {
-    const ByteRange range{access.address, access.address + access.span_bytes()};
-    if (access.space == isa::Space::gm) {
-      const bool control =
-          memory.at(DeviceAddress{access.address}, 1).contents() == Contents::control;
-      if (access.write && control && !real) {
-        fail("tensor contents reach a control buffer, and this run simulates timing only");
-      }
-      real &= control;
-    } else if (!access.write) {
-      real &= access.space == staging &&
-              std::ranges::any_of(ranges_, [&](ByteRange held) { return held.holds(range); });
-    } else if (access.space == staging) {
-      mark(range, real);
-    }
-  });
+  isa::for_each_access(
+      instruction, staging, [&](const isa::Access& access) __attribute__((always_inline)) {
+        const ByteRange range{access.address, access.address + access.span_bytes()};
+        if (access.space == isa::Space::gm) {
+          const bool control =
+              memory.at(DeviceAddress{access.address}, 1).contents() == Contents::control;
+          if (access.write && control && !real) {
+            fail("tensor contents reach a control buffer, and this run simulates timing only");
+          }
+          real &= control;
+        } else if (!access.write) {
+          real &= access.space == staging &&
+                  std::ranges::any_of(ranges_, [&](ByteRange held) { return held.holds(range); });
+        } else if (access.space == staging) {
+          mark(range, real);
+        }
+      });
   if (!real && isa::is_one_of<isa::ScalarRead, isa::PollSlots>(instruction)) {
     fail("the scalar unit reads tensor contents, and this run simulates timing only");
   }

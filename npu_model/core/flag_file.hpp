@@ -1,6 +1,7 @@
 // A core's one-bit flags, with the times at which they changed.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -17,22 +18,24 @@ class FlagFile {
     return (isa::index_of(flag.from) * isa::pipe_count + isa::index_of(flag.to)) * ids + flag.id;
   }
 
-  // Returns when it is set: nothing while the set before this one has not been waited for. The
+  // Returns when it is set: `not_yet` while the set before this one has not been waited for. The
   // pipes are evaluated one at a time, so that wait may yet turn out to be earlier.
-  std::optional<Cycles> try_set(const Operation& set, Cycles at) {
-    const auto& [flag, patient] = std::get<isa::SetFlag>(set.instruction);
-    State& state = states_[index_of(flag)];
-    if (state.set_at != not_yet) return std::nullopt;
-    if (at < state.cleared_at && !patient) fail("the flag is set twice, with no wait between");
-    state = {std::max(at, state.cleared_at), 0, flag, set.where};
+  Cycles try_set(const Operation& set, Cycles at) {
+    State& state = states_[index_of(set.flag)];
+    if (state.set_at != not_yet) return not_yet;
+    if (at < state.cleared_at && !std::get<isa::SetFlag>(set.instruction).patient) {
+      fail("the flag is set twice, with no wait between");
+    }
+    state.set_at = std::max(at, state.cleared_at);
+    state.where = set.where;
     ++set_count_;
     return state.set_at;
   }
 
-  // Clears the flag for a pipe that waits from `reached` on, and returns when it was set.
-  std::optional<Cycles> try_take(const isa::Flag& flag, Cycles reached) {
+  // Clears the flag for a pipe that waits from `reached` on, and returns when it was set, if it is.
+  Cycles try_take(const isa::Flag& flag, Cycles reached) {
     State& state = states_[index_of(flag)];
-    if (state.set_at == not_yet) return std::nullopt;
+    if (state.set_at == not_yet) return not_yet;
     const Cycles set_at = state.set_at;
     state.cleared_at = std::max(set_at, reached);
     state.set_at = not_yet;
@@ -43,19 +46,19 @@ class FlagFile {
   // The set of a flag that nothing has waited for.
   std::optional<Operation> left_set() const {
     if (set_count_ == 0) return std::nullopt;
-    for (const State& state : states_) {
-      if (state.set_at == not_yet) continue;
-      return Operation{
-          .pipe = state.flag.from, .where = state.where, .instruction = isa::SetFlag{state.flag}};
-    }
-    return std::nullopt;
+    const auto is_set = [](const State& state) { return state.set_at != not_yet; };
+    const std::size_t index = std::ranges::find_if(states_, is_set) - states_.begin();
+    const isa::Flag flag{isa::all_pipes.at(index / ids / isa::pipe_count),
+                         isa::all_pipes.at(index / ids % isa::pipe_count),
+                         static_cast<std::uint8_t>(index % ids)};
+    return Operation{
+        .pipe = flag.from, .where = states_[index].where, .instruction = isa::SetFlag{flag}};
   }
 
  private:
   struct State {
     Cycles set_at = not_yet;
     Cycles cleared_at = 0;
-    isa::Flag flag;
     isa::Where where;
   };
 

@@ -32,9 +32,9 @@ class InstructionCache {
   // known at once, since code is always in L2.
   Cycles fetch(std::int64_t bytes, TaskRecord& task) {
     if (bytes == 0) return 0;
-    requests_.assign(ceil_div(bytes, fetch_bytes_),
-                     {.bytes = static_cast<std::uint32_t>(fetch_bytes_)});
-    return *port.send(RequestKind::code_fetch, requests_, task);
+    const RequestRun run{.bytes = static_cast<std::uint32_t>(fetch_bytes_),
+                         .count = static_cast<std::uint32_t>(ceil_div(bytes, fetch_bytes_))};
+    return *port.send(RequestKind::code_fetch, std::span(&run, 1), task);
   }
 
   MemoryPort port;
@@ -48,7 +48,6 @@ class InstructionCache {
   std::int64_t capacity_bytes_;
   std::int64_t fetch_bytes_;
   std::vector<Held> held_;  // the latest first
-  std::vector<MemoryRequest> requests_;
 };
 
 }  // namespace npusim

@@ -1,7 +1,7 @@
 #include "npu_model/core/kernel_thread.hpp"
 
-#include <bit>
 #include <exception>
+#include <memory>
 #include <new>
 #include <utility>
 
@@ -20,6 +20,21 @@ Error fault_of(const std::exception& thrown) {
   const auto* error = dynamic_cast<const Error*>(&thrown);
   if (error != nullptr && is_device_fault(error->code())) return *error;
   return {ErrorCode::invalid_parameter, fmt::format("the kernel threw: {}", thrown.what())};
+}
+
+template <class Kind>
+constexpr Action action_of() {
+  using namespace isa;
+  if (OneOf<Kind, SetFlag>) return Action::set_flag;
+  if (OneOf<Kind, WaitFlag>) return Action::wait_flag;
+  if (OneOf<Kind, Barrier>) return Action::barrier;
+  if (OneOf<Kind, CrossCoreSet>) return Action::signal;
+  if (OneOf<Kind, MoveInstruction>) return Action::move;
+  if (OneOf<Kind, VectorInstruction>) return Action::vector;
+  if (OneOf<Kind, CubeInstruction>) return Action::cube;
+  static_assert(OneOf<Kind, ScalarInstruction, SetFlag, WaitFlag, Barrier, CrossCoreSet,
+                      MoveInstruction, VectorInstruction, CubeInstruction>);
+  return Action::scalar;
 }
 
 // The rules refuse a longer one.
@@ -45,12 +60,7 @@ KernelThread::KernelThread(const sc_core::sc_module_name& name, const Environmen
       environment_(environment),
       unrolls_(unrolls),
       consume_(std::move(consume)),
-      peek_(std::move(peek)) {
-  SC_THREAD(run_blocks);
-  sensitive << wake_.event();
-  dont_initialize();
-  set_stack_size(stack_bytes);
-}
+      peek_(std::move(peek)) {}
 
 void KernelThread::start(const isa::KernelFunction& function, const isa::BlockInfo& block) {
   function_ = &function;
@@ -62,34 +72,35 @@ void KernelThread::start(const isa::KernelFunction& function, const isa::BlockIn
   numbered_ = in_batch_ = 0;
   stopping_ = false;
   state_ = State::starting;
-  wake_.notify();
+  thread_.wake_now();
 }
 
 void KernelThread::resume() {
-  if (state_ == State::waiting) wake_.notify();
+  if (state_ == State::waiting) thread_.wake_now();
 }
 
 void KernelThread::stop() {
   stopping_ = true;
   if (state_ == State::waiting) {
-    wake_.notify(sc_core::SC_ZERO_TIME);
+    thread_.wake_at(environment_.clock.now());
   } else if (state_ != State::running) {
     state_ = State::idle;
   }
   supplied_ = {};
-  spare_.clear();
-  for (Operation& operation : storage_) spare_.push_back(&operation);
+  spare_ = nullptr;
+  for (Operation& operation : storage_) recycle(&operation);
 }
 
 void KernelThread::issue_after_work(const isa::Instruction& instruction, std::uint32_t cycles,
                                     Where where) {
-  if (const auto* load = std::get_if<isa::Load>(&instruction); load && is_loop(load->bursts)) {
-    return issue_singly(*load, cycles, where);
-  }
-  if (const auto* store = std::get_if<isa::Store>(&instruction); store && is_loop(store->bursts)) {
-    return issue_singly(*store, cycles, where);
-  }
-  supply(instruction, 1, cycles, where);
+  std::visit(
+      [&]<class Kind>(const Kind& kind) {
+        if constexpr (isa::OneOf<Kind, isa::Load, isa::Store>) {
+          if (is_loop(kind.bursts)) return issue_singly(kind, cycles, where);
+        }
+        supply(kind, 1, cycles, where);
+      },
+      instruction);
 }
 
 template <class Move>
@@ -104,26 +115,26 @@ void KernelThread::issue_singly(const Move& move, std::uint32_t cycles, Where wh
   }
 }
 
-void KernelThread::supply(const isa::Instruction& instruction, std::int64_t turns,
-                          std::uint32_t cycles, Where where) {
+void KernelThread::add_spare() { recycle(&storage_.emplace_back()); }
+
+template <class Kind>
+void KernelThread::supply(const Kind& instruction, std::int64_t turns, std::uint32_t cycles,
+                          Where where) {
   if (stopping_) throw Stopped();
-  if (const auto* mode = std::get_if<isa::SetAtomicAdd>(&instruction)) atomic_ = *mode;
-  if (spare_.empty()) {
-    // With room for all, `stop` needs no memory.
-    spare_.reserve(std::bit_ceil(storage_.size() + 1));
-    spare_.push_back(&storage_.emplace_back());
-  }
-  Operation* operation = spare_.back();
-  spare_.pop_back();
-  if (!spare_.empty()) prefetch(spare_.back());
-  operation->pipe = isa::pipe_of(instruction);
-  operation->atomic = atomic_;
-  operation->turns = static_cast<std::uint8_t>(turns);
-  operation->operand_cycles = cycles;
-  operation->number = numbered_++;
+  if constexpr (isa::OneOf<Kind, isa::SetAtomicAdd>) atomic_ = instruction;
+  if (spare_ == nullptr) add_spare();
+  Operation* operation = std::exchange(spare_, spare_->next);
+  prefetch(spare_);
   operation->issued = operation->start = operation->end = not_yet;
+  operation->operand_cycles = cycles;
+  operation->pipe = instruction.opcode().pipe;
+  operation->action = action_of<Kind>();
+  operation->turns = static_cast<std::uint8_t>(turns);
+  if constexpr (isa::OneOf<Kind, isa::SetFlag, isa::WaitFlag>) operation->flag = instruction.flag;
+  operation->atomic = atomic_;
+  operation->number = numbered_++;
   operation->where = where;
-  operation->instruction = instruction;
+  std::construct_at(&operation->instruction, std::in_place_type<Kind>, instruction);
   supplied_.push(operation);
   if (++in_batch_ == batch_size) wait_until_consumed();
 }
@@ -131,7 +142,7 @@ void KernelThread::supply(const isa::Instruction& instruction, std::int64_t turn
 void KernelThread::ask(const isa::Instruction& instruction, std::span<std::byte> answer,
                        std::uint32_t cycles, Where where) {
   answer_ = answer;
-  supply(instruction, 1, cycles, where);
+  issue_after_work(instruction, cycles, where);
   wait_until_consumed();
   answer_ = {};
 }
@@ -156,7 +167,7 @@ void KernelThread::wait_until_consumed() {
   consume();
   while (!stopping_ && !supplied_.empty()) {
     state_ = State::waiting;
-    wake_.wait();
+    thread_.wait();
     state_ = State::running;
   }
   if (stopping_) throw Stopped();
@@ -180,7 +191,7 @@ void KernelThread::run_function() {
 }
 
 void KernelThread::run_blocks() {
-  for (wake_.clear();; wake_.wait()) {
+  for (thread_.clear();; thread_.wait()) {
     if (state_ != State::starting) continue;
     state_ = State::running;
     run_function();

@@ -7,14 +7,14 @@
 #include <optional>
 #include <string>
 #include <systemc>
-#include <vector>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/units.hpp"
+#include "npu_model/chip_process.hpp"
 #include "npu_model/environment.hpp"
 #include "npu_model/isa/core.hpp"
 #include "npu_model/operation.hpp"
-#include "npu_model/wake.hpp"
 
 namespace npusim {
 
@@ -24,7 +24,6 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
 
   using Peek = std::function<void(isa::Space, std::uint64_t, std::span<std::byte>)>;
 
-  SC_HAS_PROCESS(KernelThread);
   // `consume` has the core take what it can. The core calls `resume` once it has taken all.
   // With `unrolls`, bursts that go singly reach the core as the moves that they stand for.
   KernelThread(const sc_core::sc_module_name& name, const Environment& environment, bool unrolls,
@@ -38,7 +37,7 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
 
   OperationQueue& supplied() { return supplied_; }
   const OperationQueue& supplied() const { return supplied_; }
-  void recycle(Operation* operation) { spare_.push_back(operation); }
+  void recycle(Operation* operation) { operation->next = std::exchange(spare_, operation); }
   bool returned() const { return state_ == State::returned; }
   // What the kernel threw, if that is how it ended.
   const std::optional<Error>& exception() const { return exception_; }
@@ -64,8 +63,9 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
 
   template <class Move>
   void issue_singly(const Move& move, std::uint32_t cycles, Where where);
-  void supply(const isa::Instruction& instruction, std::int64_t turns, std::uint32_t cycles,
-              Where where);
+  template <class Kind>
+  void supply(const Kind& instruction, std::int64_t turns, std::uint32_t cycles, Where where);
+  void add_spare();
   void run_blocks();
   void run_function();
   void wait_until_consumed();
@@ -76,7 +76,7 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   bool unrolls_;
   std::function<void()> consume_;
   Peek peek_;
-  Wake wake_{simulation_};
+  ChipProcess thread_{environment_, [this] { run_blocks(); }, stack_bytes};
   State state_ = State::idle;
   bool stopping_ = false;
   const isa::KernelFunction* function_ = nullptr;
@@ -90,7 +90,7 @@ class KernelThread final : public sc_core::sc_module, private isa::Core {
   std::span<std::byte> answer_;
   OperationQueue supplied_;
   std::deque<Operation> storage_;
-  std::vector<Operation*> spare_;
+  Operation* spare_ = nullptr;  // the first of a list
 };
 
 }  // namespace npusim

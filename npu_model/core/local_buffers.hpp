@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include "npu_model/chip/chip.hpp"
@@ -17,8 +18,11 @@ namespace npusim {
 
 class LocalBuffers {
  public:
-  LocalBuffers(const Chip& chip, isa::CoreKind kind)
-      : kind_(kind), starts_(starts_of(chip, kind)), pages_(starts_.back()) {}
+  // Without `total_bytes` of zeroed memory to lie in, they have their own.
+  LocalBuffers(const Chip& chip, isa::CoreKind kind, std::byte* memory = nullptr)
+      : kind_(kind),
+        starts_(starts_of(chip, kind)),
+        memory_(memory != nullptr ? memory : own_.emplace(starts_.back()).data()) {}
 
   static std::int64_t total_bytes(const Chip& chip, isa::CoreKind kind) {
     return starts_of(chip, kind).back();
@@ -27,8 +31,8 @@ class LocalBuffers {
   isa::CoreKind kind() const { return kind_; }
   isa::Space staging() const { return isa::staging_buffer(kind_); }
 
-  std::byte* data(isa::Space space) { return pages_.data() + start(space); }
-  const std::byte* data(isa::Space space) const { return pages_.data() + start(space); }
+  std::byte* data(isa::Space space) { return memory_ + start(space); }
+  const std::byte* data(isa::Space space) const { return memory_ + start(space); }
   // What kernels may use; 0 for a buffer that this kind of core lacks.
   std::int64_t bytes(isa::Space space) const {
     return starts_[static_cast<std::size_t>(space) + 1] - start(space);
@@ -50,7 +54,7 @@ class LocalBuffers {
     } else {
       end = std::exchange(stale_end_, begin);
     }
-    std::memset(pages_.data() + begin, static_cast<int>(fresh_), end - begin);
+    std::memset(memory_ + begin, static_cast<int>(fresh_), end - begin);
   }
 
  private:
@@ -69,7 +73,8 @@ class LocalBuffers {
 
   isa::CoreKind kind_;
   Starts starts_;
-  MappedPages pages_;
+  std::optional<MappedPages> own_;
+  std::byte* memory_;
   std::byte fresh_{};
   std::int64_t stale_begin_ = 0;
   std::int64_t stale_end_ = 0;

@@ -59,11 +59,6 @@ class MoveEngine : public TimedModule {
   MoveEngine(const sc_core::sc_module_name& name, const MoveEngineSetup& setup)
       : TimedModule(name, setup.environment), setup_(setup) {}
 
-  // As MemoryPort::send; late answers go to `answered`.
-  std::optional<Cycles> send(std::span<const MemoryRequest> requests, const Move& move) {
-    return port.send(kind_of(move), requests, *move.task);
-  }
-
   // Carries out a move that has bytes. Returns false if that failed, which the client has heard.
   bool moved_bytes(const Move& move) {
     try {
@@ -75,9 +70,6 @@ class MoveEngine : public TimedModule {
     }
   }
 
-  const MoveEngineSetup setup_;
-
- private:
   RequestKind kind_of(const Move& move) const {
     const isa::Instruction& instruction = move.operation->instruction;
     if (setup_.stores()) {
@@ -90,6 +82,10 @@ class MoveEngine : public TimedModule {
     return load && load->bursts.bypasses_l2 ? RequestKind::passing_load : RequestKind::load;
   }
 
+  const MoveEngineSetup setup_;
+
+ private:
+  // Hears the late answers of `port`.
   virtual void answered(Cycles at) = 0;
 };
 

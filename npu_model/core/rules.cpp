@@ -1,6 +1,7 @@
 #include "npu_model/core/rules.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "npu_model/core/limits.hpp"
 #include "npu_model/core/vector_unit.hpp"
@@ -238,35 +239,50 @@ void enforce_device_bounds(const Access& access, MemoryMap& memory) {
 
 }  // namespace
 
-void enforce_rules(const Operation& operation, const Chip& chip, LocalBuffers& buffers,
+void enforce_rules(Operation& operation, const Chip& chip, LocalBuffers& buffers,
                    MemoryMap& memory) {
   require_pipe(buffers.kind(), operation.pipe);
-  if (is_one_of<VectorInstruction>(operation.instruction)) {
-    check_vector_limits(operation.instruction, chip);
-  } else {
-    visit_unit<ScalarInstruction, SyncInstruction, MoveInstruction, CubeInstruction>(
-        operation.instruction, Limits(chip, buffers.kind(), operation.atomic.dtype));
-  }
-  const auto enforce_local = [&](Space space, std::uint64_t begin, std::uint64_t end) {
-    if (std::max(begin, end) > static_cast<std::uint64_t>(buffers.bytes(space))) {
-      refuse_local(space, end, buffers);
+  const auto enforce = [&]<class Kind>(const Kind& i) __attribute__((flatten)) {
+    if constexpr (OneOf<Kind, VectorInstruction>) {
+      check_vector_limits(operation.instruction, chip);
+    } else {
+      Limits(chip, buffers.kind(), operation.atomic.dtype)(i);
     }
-    buffers.prepare(space, static_cast<std::int64_t>(begin), static_cast<std::int64_t>(end));
-  };
-  // The commonest instruction has 32 accesses, and the ends of its two lists bound them all.
-  if (const auto* t = std::get_if<TransposeBlocks>(&operation.instruction); t && t->repeats > 1) {
-    const auto enforce_list = [&](const auto& list, std::uint64_t stride) {
-      enforce_local(Space::ub, std::ranges::min(list),
-                    std::ranges::max(list) + ((t->repeats - 1) * stride + 1) * block_bytes);
+    const Space staging = buffers.staging();
+    ByteRange written{std::numeric_limits<LocalAddress>::max(), 0};
+    const auto enforce_local = [&](Space space, bool write, std::uint64_t begin,
+                                   std::uint64_t end) {
+      if (std::max(begin, end) > static_cast<std::uint64_t>(buffers.bytes(space))) {
+        refuse_local(space, end, buffers);
+      }
+      buffers.prepare(space, static_cast<std::int64_t>(begin), static_cast<std::int64_t>(end));
+      if (write && space == staging) {
+        written = {std::min(written.begin, begin), std::max(written.end, end)};
+      }
     };
-    enforce_list(t->src, t->src_repeat_stride);
-    enforce_list(t->dst, t->dst_repeat_stride);
-    return;
-  }
-  for_each_access(operation.instruction, buffers.staging(), [&](const Access& access) {
-    if (access.space == Space::gm) return enforce_device_bounds(access, memory);
-    enforce_local(access.space, access.address, access.address + access.span_bytes());
-  });
+    const auto enforce_access = [&](const Access& access) {
+      if (access.space == Space::gm) return enforce_device_bounds(access, memory);
+      enforce_local(access.space, access.write, access.address,
+                    access.address + access.span_bytes());
+    };
+    bool listed = false;
+    // The commonest instruction has 32 accesses, and the ends of its two lists bound them all.
+    if constexpr (OneOf<Kind, TransposeBlocks>) {
+      const auto enforce_list = [&](bool write, const auto& list, std::uint64_t stride) {
+        enforce_local(Space::ub, write, std::ranges::min(list),
+                      std::ranges::max(list) + ((i.repeats - 1) * stride + 1) * block_bytes);
+      };
+      listed = i.repeats > 1;
+      if (listed) {
+        enforce_list(false, i.src, i.src_repeat_stride);
+        enforce_list(true, i.dst, i.dst_repeat_stride);
+      }
+    }
+    if (!listed) AccessLister(staging, enforce_access)(i);
+    operation.written_begin = static_cast<LocalAddress>(written.begin);
+    operation.written_end = static_cast<LocalAddress>(written.end);
+  };
+  std::visit(enforce, operation.instruction);
 }
 
 }  // namespace npusim

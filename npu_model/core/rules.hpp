@@ -9,7 +9,7 @@ namespace npusim {
 
 // Throws, naming the rule, unless this core may run the operation and all that it touches exists.
 // It also prepares those parts of the buffers.
-void enforce_rules(const Operation& operation, const Chip& chip, LocalBuffers& buffers,
+void enforce_rules(Operation& operation, const Chip& chip, LocalBuffers& buffers,
                    MemoryMap& memory);
 
 }  // namespace npusim

@@ -96,7 +96,7 @@ class ScalarCache {
   // Rising addresses in one L2 line share a request.
   void add(std::uint64_t address, std::uint64_t bytes) {
     RequestCutter cutter(DeviceAddress{address}, static_cast<std::int64_t>(bytes), l2_line_bytes_);
-    for (MemoryRequest request; cutter.cut(std::span(&request, 1)) == 1;) {
+    for (RequestRun request; cutter.cut(std::span(&request, 1)).requests == 1;) {
       if (!requests_.empty() && (requests_.back().address ^ request.address) <
                                     static_cast<std::uint64_t>(l2_line_bytes_)) {
         requests_.back().bytes =
@@ -118,7 +118,7 @@ class ScalarCache {
   std::uint64_t fetched_lines_;
   std::vector<std::uint64_t> lines_;
   std::vector<std::pair<std::uint64_t, std::int64_t>> write_backs_;  // address and bytes
-  std::vector<MemoryRequest> requests_;
+  std::vector<RequestRun> requests_;
   std::optional<Cycles> late_answer_;
 };
 

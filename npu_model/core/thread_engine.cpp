@@ -11,10 +11,10 @@ namespace {
 constexpr std::int64_t group_warps = 4;
 
 // A warp makes one request of each sector that its threads meet.
-void coalesce(std::vector<MemoryRequest>& requests, std::size_t warp_begin, std::uint64_t address,
+void coalesce(std::vector<RequestRun>& requests, std::size_t warp_begin, std::uint64_t address,
               std::uint32_t bytes, std::uint64_t sector_bytes) {
   for (std::size_t n = requests.size(); n-- > warp_begin;) {
-    MemoryRequest& request = requests[n];
+    RequestRun& request = requests[n];
     if ((request.address ^ address) < sector_bytes) return request.cover(address, bytes);
   }
   requests.push_back({address, bytes, true});
@@ -100,7 +100,7 @@ Cycles ThreadEngine::add_warp(std::int64_t threads, Group& group) {
   }
   const auto look_ups = static_cast<Cycles>(loads_.size() - first_load);
   std::size_t misses_end = first_load;
-  for (const MemoryRequest request : std::span(loads_).subspan(first_load)) {
+  for (const RequestRun request : std::span(loads_).subspan(first_load)) {
     if (!look_up(request.address)) loads_[misses_end++] = request;
   }
   loads_.resize(misses_end);
@@ -132,12 +132,11 @@ void ThreadEngine::store_oldest_group() {
   group.issued = store_port_free_;
   send_for(group, RequestKind::store, group.stores);
   // L2 has counted the gaps within each request too, which are not written.
-  for (const MemoryRequest& request : group.stores) move_.task->writes.bytes -= request.bytes;
+  for (const RequestRun& request : group.stores) move_.task->writes.bytes -= request.bytes;
   move_.task->writes.bytes += group.threads * copy_->element_bytes;
 }
 
-void ThreadEngine::send_for(Group& group, RequestKind kind,
-                            std::span<const MemoryRequest> requests) {
+void ThreadEngine::send_for(Group& group, RequestKind kind, std::span<const RequestRun> requests) {
   const std::optional<Cycles> at =
       requests.empty() ? std::optional(now()) : port.send(kind, requests, *move_.task);
   group.answered = at.value_or(not_yet);
@@ -150,10 +149,10 @@ void ThreadEngine::answered(Cycles at) {
   wake_at(at);
 }
 
-Cycles ThreadEngine::port_cycles(std::span<const MemoryRequest> requests,
+Cycles ThreadEngine::port_cycles(std::span<const RequestRun> requests,
                                  std::int64_t port_bytes) const {
   Cycles cycles = 0;
-  for (const MemoryRequest& request : requests) {
+  for (const RequestRun& request : requests) {
     cycles += std::max(ceil_div(request.bytes, port_bytes), chip_.dma_request_cycles);
   }
   return cycles;

@@ -21,7 +21,7 @@ class ThreadEngine final : public MoveEngine {
   // The warps whose requests leave together.
   struct Group {
     std::int64_t threads = 0;
-    std::vector<MemoryRequest> stores;
+    std::vector<RequestRun> stores;
     // Both are of its loads, and later of its stores.
     Cycles issued = 0;  // the last has left
     Cycles answered = not_yet;
@@ -33,8 +33,8 @@ class ThreadEngine final : public MoveEngine {
   bool look_up(std::uint64_t sector_address);
   Cycles add_warp(std::int64_t threads, Group& group);
   void store_oldest_group();
-  void send_for(Group& group, RequestKind kind, std::span<const MemoryRequest> requests);
-  Cycles port_cycles(std::span<const MemoryRequest> requests, std::int64_t port_bytes) const;
+  void send_for(Group& group, RequestKind kind, std::span<const RequestRun> requests);
+  Cycles port_cycles(std::span<const RequestRun> requests, std::int64_t port_bytes) const;
   bool has_idle_threads() const { return std::ssize(groups_) < most_groups_; }
   void finish();
 
@@ -52,7 +52,7 @@ class ThreadEngine final : public MoveEngine {
   std::deque<Group> groups_;  // oldest first; the first `storing_` have sent their stores
   std::size_t storing_ = 0;
   std::deque<Group*> unanswered_;
-  std::vector<MemoryRequest> loads_;
+  std::vector<RequestRun> loads_;
   std::vector<std::uint64_t> cached_;  // the address of the sector in each place
 };
 

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "base/vector_clones.hpp"
+
 namespace npusim {
 namespace {
 
@@ -45,7 +47,8 @@ template <class T, class From, class To>
 }
 
 template <class T>
-void transpose_repeats(const isa::TransposeBlocks& instruction, std::byte* ub) {
+NPUSIM_VECTOR_CLONES void transpose_repeats(const isa::TransposeBlocks& instruction,
+                                            std::byte* ub) {
   constexpr std::size_t n = Lanes16<T>::count;
   constexpr std::size_t halves = sizeof(T) == 1 ? 1 : 2;  // of a block, that take part
   constexpr std::size_t row_bytes = 16 * sizeof(T);       // of the result
@@ -65,6 +68,7 @@ void transpose_repeats(const isa::TransposeBlocks& instruction, std::byte* ub) {
             [&](std::size_t i) { return &result[(half * n + i) * row_bytes + row * sizeof(T)]; });
       }
     }
+#pragma GCC unroll 16
     for (std::size_t block = 0; block < 16; ++block) {
       std::memcpy(dst + t.dst[block], &result[block * 16 * halves], 16 * halves);
     }

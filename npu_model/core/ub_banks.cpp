@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "npu_model/isa/lane_segments.hpp"
 
@@ -41,6 +42,7 @@ class BlockSet {
 
 class Banks {
  public:
+  Banks() = default;
   explicit Banks(const Chip& chip)
       : group_reads_(chip.ub_group_reads),
         group_mask_(static_cast<std::uint32_t>(chip.ub_bank_groups - 1)),
@@ -52,10 +54,13 @@ class Banks {
         static_cast<std::uint32_t>(chip.ub_bank_groups * ceil_div(chip.ub_kib * kib, layer_bytes));
   }
 
+  bool operator==(const Banks&) const = default;
+
   // A group writes one row in a cycle.
   Cycles busiest_group(const BlockSet& set) const {
     std::array<std::uint8_t, 64> load{};
     std::uint8_t most = 0;
+#pragma GCC unroll 4
     for (const auto block : set.blocks()) most = std::max(most, ++load[block & group_mask_]);
     return most;
   }
@@ -103,36 +108,69 @@ class Banks {
     return interleaved_banks_ > 0 ? block % interleaved_banks_ : block & ~row_mask_;
   }
 
-  std::int64_t group_reads_;
-  std::uint32_t group_mask_;
-  std::uint32_t row_mask_;
+  std::int64_t group_reads_ = 0;
+  std::uint32_t group_mask_ = 0;
+  std::uint32_t row_mask_ = 0;
   std::uint32_t interleaved_banks_ = 0;  // 0 where each bank is one stretch of addresses
+};
+
+// The first repeats of an instruction, with all that their time depends on.
+struct Sample {
+  Banks banks;
+  Operand dst;
+  std::array<Operand, 2> sources{};
+  std::size_t source_count = 0;
+  std::int64_t blocks = 0;
+  std::int64_t repeats = 0;
+
+  bool operator==(const Sample&) const = default;
+
+  std::uint32_t hash() const {
+    constexpr std::uint32_t odd = 0x9e3779b1;
+    return ((dst.address * odd + sources[0].address) * odd + sources[1].address) * odd >> 24;
+  }
+
+  [[gnu::noinline]] Cycles cycles() const {
+    Cycles sum = 0;
+    for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {
+      BlockSet reads;
+      BlockSet writes;
+      for (const Operand& source : std::span(sources).first(source_count)) {
+        reads.add(source, repeat, blocks);
+      }
+      writes.add(dst, repeat, blocks);
+      sum += std::max({Cycles{1}, banks.reading(reads, writes), banks.busiest_group(writes),
+                       banks.busiest_bank(reads, writes)});
+    }
+    return sum;
+  }
 };
 
 }  // namespace
 
 Occupancy lane_occupancy(const Operand& dst, std::span<const Operand> sources, const Lanes& lanes,
                          std::int64_t size, const Chip& chip) {
-  const Banks banks(chip);
   const std::int64_t repeats = repeats_of(lanes, size);
-  std::int64_t blocks = 0;
+  Sample sample{.banks = Banks(chip), .dst = dst, .source_count = sources.size()};
   for_each_lane_segment(lanes, size, [&](const LaneSegment& segment) {
-    blocks = std::max(blocks, segment.first_block + segment.blocks);
+    sample.blocks = std::max(sample.blocks, segment.first_block + segment.blocks);
   });
-  const bool drifts = std::ranges::any_of(sources, [&](const Operand& source) {
-    return ((source.repeat_stride ^ dst.repeat_stride) & (chip.ub_bank_groups - 1)) != 0;
-  });
-  const std::int64_t samples = std::clamp<std::int64_t>(repeats, 1, drifts ? sampled_repeats : 1);
-  Cycles sampled = 0;
-  for (std::int64_t repeat = 0; repeat < samples; ++repeat) {
-    BlockSet reads;
-    BlockSet writes;
-    for (const Operand& source : sources) reads.add(source, repeat, blocks);
-    writes.add(dst, repeat, blocks);
-    sampled += std::max({Cycles{1}, banks.reading(reads, writes), banks.busiest_group(writes),
-                         banks.busiest_bank(reads, writes)});
+  bool drifts = false;
+  for (std::size_t n = 0; n < sources.size(); ++n) {
+    sample.sources.at(n) = sources[n];
+    drifts |= ((sources[n].repeat_stride ^ dst.repeat_stride) & (chip.ub_bank_groups - 1)) != 0;
   }
-  return {ceil_div(sampled * repeats, samples), repeats};
+  sample.repeats = std::clamp<std::int64_t>(repeats, 1, drifts ? sampled_repeats : 1);
+
+  // A kernel's loop meets the same few operands over and over, on every core.
+  thread_local std::array<std::pair<Sample, Cycles>, 256> recent;
+  auto& [known, cycles] = recent[sample.hash() % recent.size()];
+  if (known != sample) {
+    known = sample;
+    cycles = sample.cycles();
+  }
+  const Cycles total = cycles * repeats;
+  return {sample.repeats == 1 ? total : ceil_div(total, sample.repeats), repeats};
 }
 
 Occupancy transpose_occupancy(const TransposeBlocks& instruction, const Chip& chip) {

@@ -31,8 +31,10 @@ struct Access {
   std::int64_t bytes = 0;
   std::array<Axis, max_nd_dims> axes{};
 
-  bool empty() const {
+  // Inlined and unrolled, these lose the axes that an instruction does not have.
+  [[gnu::always_inline]] bool empty() const {
     bool none = bytes == 0;
+#pragma GCC unroll 5
     for (const Axis& axis : axes) none |= axis.count == 0;
     return none;
   }
@@ -42,8 +44,9 @@ struct Access {
     return total;
   }
   // From the first byte to past the last.
-  std::int64_t span_bytes() const {
+  [[gnu::always_inline]] std::int64_t span_bytes() const {
     std::int64_t span = bytes;
+#pragma GCC unroll 5
     for (const Axis& axis : axes) span += (axis.count - 1) * axis.pitch_bytes;
     return span;
   }

@@ -35,17 +35,19 @@ constexpr bool is_one_of(const std::variant<All...>& instruction) {
   return ((OneOf<All, Kinds...> && std::holds_alternative<All>(instruction)) || ...);
 }
 
-// As std::visit, but inlined, for one of these units. The visitor must take all their instructions.
-template <class Unit, class... Units, std::size_t at = 0>
-auto visit_unit(const Instruction& instruction, const auto& visitor, std::index_sequence<at> = {})
-    -> std::invoke_result_t<decltype(visitor), std::variant_alternative_t<0, Unit>> {
-  if constexpr (OneOf<std::variant_alternative_t<at, Instruction>, Unit, Units...>) {
-    if (const auto* kind = std::get_if<at>(&instruction)) return visitor(*kind);
-  }
-  if constexpr (at + 1 < std::variant_size_v<Instruction>) {
-    return visit_unit<Unit, Units...>(instruction, visitor, std::index_sequence<at + 1>());
-  }
-  throw std::bad_variant_access();
+// As std::visit, for one of these units. The visitor must take all their instructions.
+template <class Unit, class... Units>
+auto visit_unit(const Instruction& instruction, const auto& visitor) {
+  using Result = std::invoke_result_t<decltype(visitor), std::variant_alternative_t<0, Unit>>;
+  return std::visit(
+      [&]<class Kind>(const Kind& kind) -> Result {
+        if constexpr (OneOf<Kind, Unit, Units...>) {
+          return visitor(kind);
+        } else {
+          throw std::bad_variant_access();
+        }
+      },
+      instruction);
 }
 
 Pipe pipe_of(const Instruction& instruction);

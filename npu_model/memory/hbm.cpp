@@ -31,26 +31,49 @@ void Hbm::reset() {
   std::ranges::fill(writes_in_a_row_, write_batch_);
 }
 
-Cycles Hbm::serve(std::span<const LineTransfer> transfers, TaskRecord& task, Cycles start) {
+// These loops work on copies of members, so that all they need stays in registers.
+Cycles Hbm::read(std::span<const TransferRun> runs, TaskRecord& task, Cycles start) {
   const Ticks now = start * ticks_per_cycle;
-  Ticks done = now;
+  const Interleaving interleaving = channels_.interleaving();
+  Ticks* const free_at = channels_.free_times();
+  std::int32_t* const writes = writes_in_a_row_.data();
+  Ticks done = 0;
   Ticks busy = 0;
-  for (const LineTransfer& transfer : transfers) {
-    const std::size_t channel = channels_.interleaving().index_of(transfer.line);
-    std::int32_t& writes = writes_in_a_row_[channel];
-    Ticks service = transfer.fills * fill_ticks_ + (transfer.unaligned ? unaligned_ticks_ : 0);
-    if (!transfer.write) {
-      writes = 0;
-    } else if (writes < write_batch_) {
-      writes += transfer.fills;
-      service += transfer.fills * turnaround_ticks_;
-    }
-    busy += service;
-    const Ticks end = channels_.occupy(channel, now, service);
-    done = std::max(done, transfer.write ? end - write_queue_ticks_ : end + latency_ticks_);
+  for (const TransferRun& run : runs) {
+    const Ticks service = run.fills * fill_ticks_ + (run.unaligned ? unaligned_ticks_ : 0);
+    busy += run.lines.count * service;
+    interleaving.for_each_index(run.lines, [&](std::size_t channel) {
+      writes[channel] = 0;
+      done = std::max(done, occupy(free_at[channel], now, service));
+    });
   }
   task.hbm_busy_cycles += channels_.mean_cycles(busy);
-  return cycles_of(done);
+  return cycles_of(done + latency_ticks_);
+}
+
+Cycles Hbm::write(std::span<const TransferRun> runs, TaskRecord& task, Cycles start) {
+  const Ticks now = start * ticks_per_cycle;
+  const Interleaving interleaving = channels_.interleaving();
+  Ticks* const free_at = channels_.free_times();
+  std::int32_t* const writes = writes_in_a_row_.data();
+  const std::int32_t batch = write_batch_;
+  Ticks done = 0;
+  Ticks busy = 0;
+  for (const TransferRun& run : runs) {
+    const std::int32_t fills = run.fills;
+    const Ticks service = fills * fill_ticks_;
+    const Ticks turnaround = fills * turnaround_ticks_;
+    busy += run.lines.count * service;
+    interleaving.for_each_index(run.lines, [&](std::size_t channel) {
+      // As a mask, since the host would not foresee a branch.
+      const std::int32_t turns = (writes[channel] - batch) >> 31;
+      writes[channel] += turns & fills;
+      busy += turns & turnaround;
+      done = std::max(done, occupy(free_at[channel], now, service + (turns & turnaround)));
+    });
+  }
+  task.hbm_busy_cycles += channels_.mean_cycles(busy);
+  return cycles_of(std::max(now, done - write_queue_ticks_));
 }
 
 }  // namespace npusim

@@ -17,9 +17,10 @@ class Hbm {
 
   void reset();
 
-  // Returns when the last is done. Writes end once their channel's queue has room for them. Reads
-  // wait for their turn, and then have the latency to go.
-  Cycles serve(std::span<const LineTransfer> transfers, TaskRecord& task, Cycles start);
+  // Both return when the last is done. Reads wait for their turn, and then have the latency to go.
+  // Writes end once their channel's queue has room for them.
+  Cycles read(std::span<const TransferRun> runs, TaskRecord& task, Cycles start);
+  Cycles write(std::span<const TransferRun> runs, TaskRecord& task, Cycles start);
 
  private:
   Interleaved channels_;

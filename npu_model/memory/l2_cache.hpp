@@ -25,38 +25,48 @@ class L2Cache final : public ChunkTarget {
   void use(OutsideMemory& memory) { outside_ = &memory; }
   void reset();
   void warm(DeviceAddress address, std::int64_t bytes);
+  std::int64_t stored_bytes() const { return stored_bytes_; }
 
  private:
-  // What one chunk has come to so far.
-  struct Tally {
+  // What a chunk comes to in the slices.
+  struct Passage {
     Ticks done = 0;
     Ticks busy = 0;
+    std::int64_t requests = 0;
     std::int64_t bytes = 0;
     std::int64_t bursts = 0;
     std::int64_t sectors = 0;
-    std::int64_t hits = 0;
-    std::size_t transfers = 0;
-    std::size_t fetches = 0;
   };
-  // The last request that a slice took.
-  struct Visit {
-    std::uint32_t line = 0;
-    int initiator = -1;
-    bool took_turn = false;
+  // And among the lines.
+  struct Findings {
+    Cycles longest_wait = 0;  // for lines that others are fetching
+    std::int64_t misses = 0;
+    std::int64_t fills = 0;     // that go to or from HBM
+    std::size_t transfers = 0;  // runs of those
   };
+  // The last request that a slice took, as one word. Its line is the lower half.
+  using Visit = std::uint64_t;
 
-  std::optional<Cycles> serve(const Chunk& chunk) override;
+  Cycles serve(const Chunk& chunk) override;
   Cycles serve_launch_data(const Chunk& chunk, Turns& turns, Cycles now);
-  std::optional<Cycles> serve_tensor_data(const Chunk& chunk, Cycles now);
   template <RequestKind Kind>
-  Tally occupy_slices(std::span<const MemoryRequest> requests, int initiator, Cycles now);
+  Cycles serve_tensor_data(const Chunk& chunk, Cycles now);
   template <RequestKind Kind>
-  Tally look_up(std::span<const MemoryRequest> requests, int initiator, Cycles now);
-  std::uint32_t take_sectors(const MemoryRequest& request, bool write, bool was_held, bool is_held);
-  Cycles go_to_hbm(TaskRecord& task, const Tally& tally, Cycles now);
-  bool go_outside(const Chunk& chunk, const Tally& tally, const MemoryEvent& event);
-  MemoryEvent count(const Chunk& chunk, const Tally& tally, Cycles now);
-  Cycles conclude(TaskRecord& task, MemoryEvent event, Cycles unqueued, Cycles served);
+  Passage occupy_slices(const Chunk& chunk, Cycles now);
+  template <RequestKind Kind, bool Sectored>
+  Findings look_up(std::span<const RequestRun> runs, Cycles now);
+  std::uint32_t take_sectors(const RequestRun& run, std::uint32_t line, bool write, bool was_held,
+                             bool is_held);
+  Cycles fetch(std::size_t transfers, TaskRecord& task, Cycles now);
+  bool go_outside(const Chunk& chunk, std::size_t transfers, Cycles in_slices, MemoryEvent event);
+  Cycles conclude(TaskRecord& task, Cycles start, Cycles unqueued, Cycles served) const;
+  void announce(MemoryEvent event, Cycles end) const;
+  std::uint32_t line_of(std::uint64_t address) const {
+    return static_cast<std::uint32_t>((address - raw(abi::memory_base)) >> line_bits_);
+  }
+  LineRun lines_of(const RequestRun& run) const {
+    return {line_of(run.address), run.count, run.step_lines};
+  }
 
   const Environment& environment_;
   Hbm hbm_;
@@ -73,8 +83,10 @@ class L2Cache final : public ChunkTarget {
   Ticks turn_ticks_;
   Cycles latency_;
   Cycles hbm_latency_;
+  std::int64_t stored_bytes_ = 0;
   Cycles last_arrival_ = 0;  // of any fetch
-  std::vector<LineTransfer> transfers_;
+  // Of the present chunk, which either reads or writes; for a read, with each run's first entry.
+  std::vector<TransferRun> transfers_;
   std::vector<L2Lines::Line*> fetching_;
 };
 

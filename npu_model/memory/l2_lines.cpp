@@ -1,6 +1,7 @@
 #include "npu_model/memory/l2_lines.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace npusim {
 namespace {
@@ -8,28 +9,51 @@ namespace {
 // A generation is at most a 256th of L2, by which its capacity can fall short.
 constexpr std::int64_t least_generations = 256;
 constexpr std::int64_t most_generation_lines = 256;
-constexpr std::size_t spare_pages = 1024;
+constexpr std::int64_t slab_pages = 64;
+
+std::int64_t entry_bytes(bool sectored) {
+  return static_cast<std::int64_t>(sizeof(L2Lines::Line) +
+                                   (sectored ? sizeof(L2Lines::Sectors) : 0));
+}
 
 }  // namespace
 
-L2Lines::L2Lines(std::int64_t capacity)
+L2Lines::L2Lines(std::int64_t capacity, bool sectored)
     : capacity_(capacity),
-      generation_lines_(static_cast<std::int32_t>(
+      generation_lines_(static_cast<std::uint32_t>(
           std::clamp<std::int64_t>(capacity / least_generations, 1, most_generation_lines))),
-      most_pages_(2 * static_cast<std::size_t>(capacity) / page_lines + spare_pages) {}
+      most_pages_(dense_pages(capacity)),
+      page_bytes_(entry_bytes(sectored) * static_cast<std::int64_t>(page_lines)) {}
 
 std::int64_t L2Lines::host_bytes(std::int64_t capacity, bool sectored) {
-  return 2 * capacity * static_cast<std::int64_t>(sizeof(Line) + (sectored ? sizeof(Sectors) : 0));
+  return static_cast<std::int64_t>((dense_pages(capacity) + slab_pages) * page_lines) *
+         entry_bytes(sectored);
+}
+
+std::size_t L2Lines::dense_pages(std::int64_t capacity) {
+  return 2 * static_cast<std::size_t>(capacity) / page_lines + slab_pages;
 }
 
 void L2Lines::add_page(std::size_t page) {
+  if (spare_pages_.empty()) {
+    // Huge pages speed up the look-ups of a full L2, but cost a tiny run, or a sparse one.
+    const bool dense = !slabs_.empty() && made_pages_.size() < dense_pages(capacity_);
+    using enum MappedPages::PageSize;
+    std::byte* const slab =
+        slabs_.emplace_back(slab_pages * page_bytes_, dense ? huge : normal).data();
+    for (std::int64_t n = slab_pages; n-- > 0;) {
+      spare_pages_.push_back(reinterpret_cast<Line*>(slab + n * page_bytes_));
+    }
+  }
   if (page >= pages_.size()) pages_.resize(page + 1);
   made_pages_.push_back(static_cast<std::uint32_t>(page));
-  pages_[page] = std::make_unique<Page>();
+  pages_[page] = {spare_pages_.back()};
+  spare_pages_.pop_back();
 }
 
 void L2Lines::begin_generation() {
-  sizes_.push_back(0);
+  sizes_.push_back(generation_lines_);
+  room_in_newest_ = generation_lines_;
   ++newest_;
 }
 
@@ -44,11 +68,11 @@ void L2Lines::drop_oldest() {
 }
 
 void L2Lines::free_unused_pages() {
+  spare_pages_.reserve(slabs_.size() * slab_pages);
   std::erase_if(made_pages_, [this](std::uint32_t number) {
-    std::unique_ptr<Page>& page = pages_[number];
-    const auto is_held = [this](const Line& line) { return holds(line); };
-    if (page && std::ranges::none_of(page->lines, is_held)) page.reset();
-    return !page;
+    Page& page = pages_[number];
+    if (page.last_use < oldest_) spare_pages_.push_back(std::exchange(page.lines, nullptr));
+    return page.lines == nullptr;
   });
   most_pages_ = std::max(most_pages_, 2 * made_pages_.size());
 }
@@ -58,10 +82,13 @@ void L2Lines::clear() {
   if (newest_ > 1U << 30) {
     pages_.clear();
     made_pages_.clear();
+    spare_pages_.clear();
+    slabs_.clear();
     newest_ = 0;
   }
   first_counted_ = oldest_ = ++newest_;
-  sizes_.assign(1, 0);
+  sizes_.clear();
+  room_in_newest_ = generation_lines_;
   held_ = 0;
   overflowed_ = false;
 }

@@ -2,10 +2,13 @@
 // neither an address nor a little more capacity can change what stays.
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstdint>
-#include <memory>
+#include <deque>
 #include <vector>
+
+#include "npu_model/memory/mapped_pages.hpp"
+#include "npu_model/memory/request.hpp"
 
 namespace npusim {
 
@@ -13,10 +16,25 @@ namespace npusim {
 // That keeps a look-up to one table entry.
 class L2Lines {
  public:
-  struct Line {
-    std::uint32_t generation : 31 = 0;  // of its last use
-    std::uint32_t dirty : 1 = 0;
-    std::uint32_t arrives = 0;  // the low bits of the cycle at which its fetch ends
+  // One word, so that lines are compared and set at once.
+  class Line {
+   public:
+    std::uint32_t generation() const {
+      return static_cast<std::uint32_t>(bits_ >> 33);
+    }  // of its last use
+    bool dirty() const { return (bits_ & dirty_bit) != 0; }
+    // The low bits of the cycle at which its fetch ends.
+    std::uint32_t arrives() const { return static_cast<std::uint32_t>(bits_); }
+
+    void set_generation(std::uint64_t to) { bits_ = to << 33 | (bits_ & (2 * dirty_bit - 1)); }
+    void set_dirty() { bits_ |= dirty_bit; }
+    void set_arrival(Cycles at) { bits_ = (bits_ & -dirty_bit) | static_cast<std::uint32_t>(at); }
+
+    bool operator==(const Line&) const = default;
+
+   private:
+    static constexpr std::uint64_t dirty_bit = std::uint64_t{1} << 32;
+    std::uint64_t bits_ = 0;
   };
 
   // A bit for each sector, where they come and go singly. It holds only while the line does.
@@ -25,45 +43,78 @@ class L2Lines {
     std::uint32_t dirty = 0;
   };
 
-  explicit L2Lines(std::int64_t capacity);
+  L2Lines(std::int64_t capacity, bool sectored);
   static std::int64_t host_bytes(std::int64_t capacity, bool sectored);
 
   std::int64_t capacity() const { return capacity_; }
   bool has_overflowed() const { return overflowed_; }
 
-  // The entry of any line. It stays at its address until the next call of `evict`.
-  Line& at(std::uint32_t number) {
-    const std::size_t page = number / page_lines;
-    if (page >= pages_.size() || !pages_[page]) add_page(page);
-    return pages_[page]->lines[number % page_lines];
-  }
-  // Of a line that `at` has just given.
-  Sectors& sectors_of(std::uint32_t number) {
-    auto& sectors = pages_[number / page_lines]->sectors;
-    if (!sectors) sectors = std::make_unique<std::array<Sectors, page_lines>>();
-    return (*sectors)[number % page_lines];
-  }
+  bool holds(const Line& line) const { return line.generation() >= oldest_; }
 
-  // Brings an entry that exists into the host's cache. Unless inlined, GCC drops the call as idle.
+  // These bring entries that exist into the host's cache. Unless inlined, GCC drops the call as
+  // idle.
   [[gnu::always_inline]] void prefetch(std::uint32_t number) const {
     const std::size_t page = number / page_lines;
-    if (page < pages_.size() && pages_[page])
-      __builtin_prefetch(&pages_[page]->lines[number % page_lines]);
+    if (page >= pages_.size() || pages_[page].lines == nullptr) return;
+    __builtin_prefetch(pages_[page].lines + number % page_lines);
+  }
+  [[gnu::always_inline]] void prefetch(LineRun lines) const {
+    const std::size_t page = lines.first / page_lines;
+    if (page >= pages_.size() || pages_[page].lines == nullptr) return;
+    const Line* const entries = pages_[page].lines;
+    const std::size_t place = lines.first % page_lines;
+    const std::size_t end = std::min(place + std::size_t{lines.count} * lines.step, page_lines);
+    const std::size_t stride = std::max<std::size_t>(lines.step, 64 / sizeof(Line));
+    for (std::size_t at = place; at < end; at += stride) __builtin_prefetch(entries + at);
+    __builtin_prefetch(entries + end - 1);
   }
 
-  bool holds(const Line& line) const { return line.generation >= oldest_; }
+  struct Alike {
+    Line was;
+    std::uint32_t count = 0;
+    Line* first = nullptr;  // they stay at their addresses until the next call of `evict`
+  };
+  // Takes the first line, and some after it that are in the same state, and makes them the most
+  // recently used. Absent ones come in clean, or stay out.
+  template <bool BringsIn, bool Dirties>
+  [[gnu::always_inline]] Alike use_alike(LineRun lines) {
+    const std::size_t number = lines.first / page_lines;
+    if (number >= pages_.size() || pages_[number].lines == nullptr) [[unlikely]]
+      add_page(number);
+    Page& page = pages_[number];
+    const std::size_t place = lines.first % page_lines;
+    Line* const entries = page.lines;
+    const Line was = entries[place];
+    const bool held = holds(was);
+    const bool joins = was.generation() != newest_ && (held || BringsIn);
+    Line becomes = held || !BringsIn ? was : Line{};
+    if (joins) becomes.set_generation(newest_);
+    if (Dirties) becomes.set_dirty();
 
-  // Makes it the most recently used. One that was absent comes in clean.
-  void use(Line& line) {
-    if (line.generation == newest_) return;
-    if (holds(line)) {
-      --sizes_[line.generation - first_counted_];
-      line.generation = newest_;
-    } else {
-      line = {.generation = newest_};
-      ++held_;
+    const std::size_t most = joins ? std::min(lines.count, room_in_newest_) : lines.count;
+    const std::size_t end = std::min(place + most * lines.step, page_lines);
+    entries[place] = becomes;
+    std::uint32_t count = 1;
+    for (std::size_t at = place + lines.step; lines.count > 1 && at < end && entries[at] == was;
+         at += lines.step, ++count) {
+      entries[at] = becomes;
     }
-    if (++sizes_.back() == generation_lines_) begin_generation();
+    if (joins) {
+      page.last_use = newest_;
+      if (held) {
+        sizes_[was.generation() - first_counted_] -= count;
+      } else {
+        held_ += count;
+      }
+      if ((room_in_newest_ -= count) == 0) begin_generation();
+    }
+    return {was, count, entries + place};
+  }
+
+  // Of a line that has just been used.
+  Sectors& sectors_of(std::uint32_t number) {
+    Line* const after_lines = pages_[number / page_lines].lines + page_lines;
+    return reinterpret_cast<Sectors*>(after_lines)[number % page_lines];
   }
 
   // Drops lines until the rest fit.
@@ -73,28 +124,33 @@ class L2Lines {
   void clear();
 
  private:
-  static constexpr std::size_t page_lines = 128;
+  static constexpr std::size_t page_lines = 4096;
   struct Page {
-    std::array<Line, page_lines> lines;
-    std::unique_ptr<std::array<Sectors, page_lines>> sectors;
+    Line* lines = nullptr;       // and then their sectors, if they have any
+    std::uint32_t last_use = 0;  // the newest generation among them
   };
 
+  static std::size_t dense_pages(std::int64_t capacity);  // that dense tensors keep in use
   void add_page(std::size_t page);
   void begin_generation();
   void drop_oldest();
   void free_unused_pages();
 
   std::int64_t capacity_;
-  std::int32_t generation_lines_;
+  std::uint32_t generation_lines_;
+  std::uint32_t room_in_newest_ = generation_lines_;
   std::int64_t held_ = 0;
   bool overflowed_ = false;
   std::uint32_t oldest_ = 1;
   std::uint32_t newest_ = 1;
   std::uint32_t first_counted_ = 1;
-  std::vector<std::int32_t> sizes_{0};  // of the generations, from that one on
-  std::vector<std::unique_ptr<Page>> pages_;
+  std::vector<std::uint32_t> sizes_;  // of the generations from that one on, but the newest
+  std::vector<Page> pages_;
   std::vector<std::uint32_t> made_pages_;
   std::size_t most_pages_;  // before unused ones are freed
+  std::int64_t page_bytes_;
+  std::deque<MappedPages> slabs_;
+  std::vector<Line*> spare_pages_;  // all their lines are absent, so they need no clearing
 };
 
 }  // namespace npusim

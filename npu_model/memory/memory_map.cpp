@@ -24,7 +24,7 @@ Allocation* MemoryMap::find(DeviceAddress address) {
   return address <= end_of(allocation) ? &allocation : nullptr;
 }
 
-Allocation& MemoryMap::at(DeviceAddress address, std::int64_t bytes) {
+Allocation& MemoryMap::search(DeviceAddress address, std::int64_t bytes) {
   Allocation* allocation = find(address);
   if (allocation == nullptr) {
     const bool on_device =
@@ -37,6 +37,8 @@ Allocation& MemoryMap::at(DeviceAddress address, std::int64_t bytes) {
     fail("the access ends {} bytes outside the allocation of {} bytes at {:#x}",
          bytes - (end_of(*allocation) - address), allocation->bytes(), raw(allocation->base()));
   }
+  recent_[searches_++ % recent_.size()] = {
+      raw(allocation->base()), static_cast<std::uint64_t>(allocation->bytes()), allocation};
   return *allocation;
 }
 
@@ -67,6 +69,7 @@ DeviceAddress DeviceMemory::map_host(std::byte* data, std::int64_t bytes) {
 }
 
 void DeviceMemory::unmap(DeviceAddress base) {
+  map_->recent_ = {};
   if (map_->allocations_.erase(base) == 0) fail("no allocation starts at {:#x}", raw(base));
 }
 

@@ -18,7 +18,7 @@ class MemoryPort;
 // Requests that leave together.
 struct Chunk {
   RequestKind kind = RequestKind::load;
-  std::span<const MemoryRequest> requests;
+  std::span<const RequestRun> requests;
   TaskRecord* task = nullptr;  // whose counters take the traffic
   MemoryPort* port = nullptr;
   std::size_t ticket = 0;
@@ -26,8 +26,11 @@ struct Chunk {
 
 class ChunkTarget {
  public:
-  // The cycle of the last answer. Without one, the target calls the port's `answer` later.
-  virtual std::optional<Cycles> serve(const Chunk& chunk) = 0;
+  // Not an optional, which GCC returns by way of memory.
+  static constexpr Cycles later = -1;
+
+  // The cycle of the last answer, or `later`, if the target will call the port's `answer`.
+  virtual Cycles serve(const Chunk& chunk) = 0;
 
  protected:
   ~ChunkTarget() = default;
@@ -48,20 +51,21 @@ class MemoryPort {
 
   // The requests leave now; returns the cycle of their last answer. Where it returns nothing, the
   // listener hears that cycle later, in the order of sending.
-  std::optional<Cycles> send(RequestKind kind, std::span<const MemoryRequest> requests,
-                             TaskRecord& task) {
-    const auto answered_at = target_->serve({kind, requests, &task, this, next_ticket_});
-    if (answered_at && late_.empty()) return answered_at;
-    ++next_ticket_;
-    late_.push_back(answered_at);
+  [[gnu::always_inline]] std::optional<Cycles> send(RequestKind kind,
+                                                    std::span<const RequestRun> requests,
+                                                    TaskRecord& task) {
+    const Cycles answered_at = target_->serve({kind, requests, &task, this, next_ticket_});
+    if (answered_at != ChunkTarget::later && late_.empty()) [[likely]]
+      return answered_at;
+    await(answered_at);
     return std::nullopt;
   }
   bool awaits_answers() const { return !late_.empty(); }
 
   void answer(std::size_t ticket, Cycles at) {
     late_[late_.size() - (next_ticket_ - ticket)] = at;
-    while (!late_.empty() && late_.front()) {
-      const Cycles oldest = *late_.front();
+    while (!late_.empty() && late_.front() != ChunkTarget::later) {
+      const Cycles oldest = late_.front();
       late_.pop_front();
       listener_(oldest);
     }
@@ -71,10 +75,15 @@ class MemoryPort {
   void reset() { late_.clear(); }
 
  private:
+  [[gnu::noinline]] void await(Cycles answered_at) {
+    ++next_ticket_;
+    late_.push_back(answered_at);
+  }
+
   Listener listener_;
   ChunkTarget* target_ = nullptr;
   int number_ = 0;
-  std::deque<std::optional<Cycles>> late_;
+  std::deque<Cycles> late_;
   std::size_t next_ticket_ = 0;
 };
 

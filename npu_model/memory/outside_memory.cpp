@@ -27,26 +27,32 @@ OutsideMemory::OutsideMemory(const sc_core::sc_module_name& name, const Environm
       watchdog_("watchdog", environment),
       write_places_(write_places(environment.chip)) {}
 
-OutsideMemory::Wait OutsideMemory::send(std::span<const LineTransfer> transfers) {
-  if (open_.empty() && !transfers.empty()) {
+OutsideMemory::Wait OutsideMemory::send(std::span<const TransferRun> runs, bool write) {
+  if (open_.empty() && !runs.empty()) {
     last_progress_ = now();
     watch();
   }
   Wait wait = std::make_shared<Waiter>();
-  for (const LineTransfer& transfer : transfers) {
-    Transaction& transaction = open_[++tags_] = {transfer, now()};
-    if (!transfer.write) {
-      fetches_[transfer.line] = tags_;
-      transaction.waits.push_back(wait);
-      wait->fetches = true;
-      ++wait->open;
-    } else if (++open_writes_ > write_places_) {
-      writes_without_place_.push_back(wait);
-      ++wait->open;
+  for (const TransferRun& run : runs) {
+    for (std::uint32_t n = 0; n < run.lines.count; ++n) {
+      send({run.lines[n], write, run.first_fill, run.fills}, wait);
     }
-    initiator_.send(transfer, tags_);
   }
   return wait;
+}
+
+void OutsideMemory::send(const LineTransfer& transfer, const Wait& wait) {
+  Transaction& transaction = open_[++tags_] = {transfer, now()};
+  if (!transfer.write) {
+    fetches_[transfer.line] = tags_;
+    transaction.waits.push_back(wait);
+    wait->fetches = true;
+    ++wait->open;
+  } else if (++open_writes_ > write_places_) {
+    writes_without_place_.push_back(wait);
+    ++wait->open;
+  }
+  initiator_.send(transfer, tags_);
 }
 
 void OutsideMemory::join_fetch(const Wait& wait, std::uint32_t line) {

@@ -27,7 +27,7 @@ class OutsideMemory final : public sc_core::sc_module {
                 MemorySocket& socket, std::function<void(const Error&)> fault);
 
   // A fetch is waited for until its response, and a write-back until it has a place in L2's buffer.
-  Wait send(std::span<const LineTransfer> transfers);
+  Wait send(std::span<const TransferRun> runs, bool write);
   // Adds the line to the wait, if another chunk's fetch of it is on its way.
   void join_fetch(const Wait& wait, std::uint32_t line);
   // False, and `done` is never called, if there is nothing to wait for.
@@ -53,6 +53,7 @@ class OutsideMemory final : public sc_core::sc_module {
     std::vector<Wait> waits;
   };
 
+  void send(const LineTransfer& transfer, const Wait& wait);
   void responded(std::uint64_t tag, const tlm::tlm_generic_payload& payload,
                  const sc_core::sc_time& delay);
   void complete(std::uint64_t tag);

@@ -8,15 +8,17 @@
 
 namespace npusim {
 
-// Never crosses an L2 line.
-struct MemoryRequest {
-  std::uint64_t address = 0;
-  std::uint32_t bytes = 0;
-  bool starts_burst = false;
+// Requests of one size, at the same place in lines that lie evenly apart. None crosses a line.
+struct RequestRun {
+  std::uint64_t address = 0;  // of the first
+  std::uint32_t bytes = 0;    // of each
+  std::uint32_t bursts = 0;   // how many start a burst: none, the first, or all
+  std::uint32_t count = 1;
+  std::uint32_t step_lines = 1;
 
-  // Grows to take in more bytes of its line, and any between.
-  void cover(std::uint64_t first, std::uint32_t count) {
-    const std::uint64_t end = std::max(address + bytes, first + count);
+  // A single request grows to take in more bytes of its line, and any between.
+  void cover(std::uint64_t first, std::uint32_t more) {
+    const std::uint64_t end = std::max(address + bytes, first + more);
     address = std::min(address, first);
     bytes = static_cast<std::uint32_t>(end - address);
   }
@@ -44,18 +46,34 @@ constexpr bool is_write(RequestKind kind) {
          kind == RequestKind::passing_write;
 }
 
+// Lines are counted from the start of device memory.
+struct LineRun {
+  std::uint32_t first = 0;
+  std::uint32_t count = 1;
+  std::uint32_t step = 1;
+
+  std::uint32_t operator[](std::uint32_t n) const { return first + n * step; }
+};
+
 struct LineTransfer {
-  std::uint32_t line = 0;  // counted from the start of device memory
+  std::uint32_t line = 0;
   bool write = false;
-  bool unaligned = false;  // fetched for a burst that starts inside a sector
   // The part of the line, in units of Chip::fill_bytes.
-  std::uint8_t first_fill = 0;
-  std::uint8_t fills = 1;
+  std::uint16_t first_fill = 0;
+  std::uint16_t fills = 1;
 
   std::int64_t offset(const Chip& chip) const {
     return line * chip.l2_line_bytes + first_fill * chip.fill_bytes();
   }
   std::int64_t bytes(const Chip& chip) const { return fills * chip.fill_bytes(); }
+};
+
+// The same part of each of these lines.
+struct TransferRun {
+  LineRun lines;
+  bool unaligned = false;  // each is fetched for a burst that starts inside a sector
+  std::uint16_t first_fill = 0;
+  std::uint16_t fills = 1;
 };
 
 }  // namespace npusim

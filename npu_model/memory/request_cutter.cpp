@@ -1,6 +1,7 @@
 #include "npu_model/memory/request_cutter.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/overloaded.hpp"
 #include "npu_model/isa/accesses.hpp"
@@ -23,6 +24,12 @@ RequestCutter::RequestCutter(const isa::Instruction& move, std::int64_t line_byt
                        },
                        [](const ThreadCopy&) { /* its engine makes its requests */ }});
   left_in_burst_ = burst_bytes_;
+  const auto pitch = static_cast<std::uint64_t>(axes_[0].pitch_bytes);
+  const std::uint64_t in_line = line_bytes_ - 1;
+  if (!has_axes_ && (pitch & in_line) == 0 &&
+      (burst_start_ & in_line) + burst_bytes_ <= line_bytes_) {
+    step_lines_ = static_cast<std::uint32_t>(pitch >> std::countr_zero(line_bytes_));
+  }
 }
 
 RequestCutter::RequestCutter(DeviceAddress address, std::int64_t bytes, std::int64_t line_bytes)
@@ -62,27 +69,33 @@ void RequestCutter::next_burst() {
 }
 
 // The common case of one axis, with its state in registers.
-std::size_t RequestCutter::cut_rows(std::span<MemoryRequest> out) {
+RequestCutter::Cut RequestCutter::cut_rows(std::span<RequestRun> out) {
   const std::uint64_t line = line_bytes_;
+  const int line_bits = std::countr_zero(line);
   const std::uint64_t burst = burst_bytes_;
-  Axis rows = axes_[0];
-  std::uint64_t start = burst_start_;
+  const std::uint64_t gap = axes_[0].pitch_bytes - burst;
+  std::int64_t rows_left = axes_[0].count - axes_[0].at;
   std::uint64_t left = left_in_burst_;
-  std::size_t count = 0;
-  while (left > 0 && count < out.size()) {
-    const std::uint64_t address = start + burst - left;
+  std::uint64_t address = burst_start_ + burst - left;
+  std::uint64_t room = out.size();
+  RequestRun* run = out.data();
+  while (left > 0 && room > 0) {
     const std::uint64_t bytes = std::min(left, line - (address & (line - 1)));
-    out[count++] = {address, static_cast<std::uint32_t>(bytes), left == burst};
-    left -= bytes;
-    if (left == 0 && ++rows.at < rows.count) {
-      start += rows.pitch_bytes;
+    const std::uint64_t count = bytes == line ? std::min(room, left >> line_bits) : 1;
+    *run++ = {address, static_cast<std::uint32_t>(bytes), left == burst,
+              static_cast<std::uint32_t>(count)};
+    room -= count;
+    address += count * bytes;
+    left -= count * bytes;
+    if (left == 0 && --rows_left > 0) {
+      address += gap;
       left = burst;
     }
   }
-  axes_[0].at = rows.at;
-  burst_start_ = start;
+  axes_[0].at = axes_[0].count - rows_left;
+  burst_start_ = address + left - burst;
   left_in_burst_ = left;
-  return count;
+  return {static_cast<std::size_t>(run - out.data()), static_cast<std::int64_t>(out.size() - room)};
 }
 
 // How many bursts from this one on lie whole in its line, along the innermost axis.
@@ -96,8 +109,7 @@ std::uint64_t RequestCutter::bursts_in_line() const {
   return std::min(left, 1 + (room - burst_bytes_) / static_cast<std::uint64_t>(axis.pitch_bytes));
 }
 
-std::size_t RequestCutter::cut(std::span<MemoryRequest> out) {
-  if (!has_axes_) return cut_rows(out);
+RequestCutter::Cut RequestCutter::cut_axes(std::span<RequestRun> out) {
   std::size_t count = 0;
   bytes_cut_ = 0;
   // The last request goes on growing until the walk leaves its line.
@@ -121,7 +133,7 @@ std::size_t RequestCutter::cut(std::span<MemoryRequest> out) {
     left_in_burst_ -= bytes;
     if (left_in_burst_ == 0) next_burst();
   }
-  return count;
+  return {count, static_cast<std::int64_t>(count)};
 }
 
 }  // namespace npusim

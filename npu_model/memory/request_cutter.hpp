@@ -1,6 +1,7 @@
 // Cuts a move into the requests that it sends to memory, in order.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -21,8 +22,15 @@ class RequestCutter {
   std::uint64_t bytes_cut() const { return bytes_cut_; }
   bool done() const { return left_in_burst_ == 0; }
 
-  // Fills as much of `out` as it can, and returns how much.
-  std::size_t cut(std::span<MemoryRequest> out);
+  struct Cut {
+    std::size_t runs = 0;
+    std::int64_t requests = 0;
+  };
+  // Cuts as many requests as `out` has places, or all that are left.
+  Cut cut(std::span<RequestRun> out) {
+    if (step_lines_ > 0 && !done()) return cut_alike_rows(out);
+    return has_axes_ ? cut_axes(out) : cut_rows(out);
+  }
 
  private:
   struct Axis {
@@ -34,17 +42,27 @@ class RequestCutter {
   void walk(const isa::LoadNd& load);
   void next_burst();
   std::uint64_t bursts_in_line() const;
-  std::size_t cut_rows(std::span<MemoryRequest> out);
+  Cut cut_alike_rows(std::span<RequestRun> out) {
+    Axis& rows = axes_[0];
+    const auto count = static_cast<std::uint32_t>(std::min(std::ssize(out), rows.count - rows.at));
+    out[0] = {burst_start_, static_cast<std::uint32_t>(burst_bytes_), count, count, step_lines_};
+    burst_start_ += count * rows.pitch_bytes;
+    if ((rows.at += count) == rows.count) left_in_burst_ = 0;
+    return {1, count};
+  }
+  Cut cut_rows(std::span<RequestRun> out);
+  Cut cut_axes(std::span<RequestRun> out);
 
   std::uint64_t line_bytes_ = 0;
   std::uint64_t burst_start_ = 0;
   std::uint64_t burst_bytes_ = 0;
   std::uint64_t left_in_burst_ = 0;
+  std::uint32_t step_lines_ = 0;  // if each burst is one request, at the same place in its line
+  bool has_axes_ = false;
+  bool shares_lines_ = false;
   std::array<Axis, isa::max_nd_dims> axes_{};
   std::size_t rank_ = 1;
   std::uint64_t bytes_cut_ = 0;
-  bool has_axes_ = false;
-  bool shares_lines_ = false;
 };
 
 }  // namespace npusim

@@ -51,7 +51,7 @@ void Device::advance(Cycles cycles) {
   simulation.enter([&] {
     Clock& clock = state_->environment().clock;
     clock.start();
-    simulation.run_for(clock.time_until(now() + cycles));
+    simulation.run_until(clock, now() + cycles);
   });
 }
 
@@ -86,6 +86,8 @@ void Device::reset() { state_->reset(); }
 std::vector<TaskRecord> Device::take_records() {
   return state_->platform().control().take_records();
 }
+
+std::int64_t Device::stored_bytes() const { return state_->platform().l2().stored_bytes(); }
 
 std::vector<LineCounters> Device::take_lines() {
   return state_->profiler ? state_->profiler->take() : std::vector<LineCounters>();

@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "npu_model/host_footprint.hpp"
+#include "npu_model/lone_simulation.hpp"
 #include "npu_model/memory/mapped_pages.hpp"
 #include "npu_model/tracing/chip_tracer.hpp"
 
@@ -54,9 +55,10 @@ void Device::State::build(Simulation& in, MemorySocket* socket) {
 }
 
 void Device::State::build_own() try {
-  own_.emplace().enter([this] {
+  own_ = options.memory ? std::make_unique<OwnSimulation>() : std::make_unique<LoneSimulation>();
+  own_->enter([this] {
     build(*own_, nullptr);
-    own_->run_for(sc_core::SC_ZERO_TIME);
+    own_->run_delta_cycle();
   });
 } catch (...) {
   if (own_) take_own_down();

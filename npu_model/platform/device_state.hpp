@@ -43,7 +43,7 @@ struct Device::State {
   void take_own_down();
 
   TraceSink* sink_ = nullptr;
-  std::optional<OwnSimulation> own_;
+  std::unique_ptr<OwnSimulation> own_;
   std::unique_ptr<Environment> environment_;
   std::unique_ptr<Platform> platform_;
   std::unique_ptr<ChipObserver> tracer_;

@@ -14,7 +14,10 @@ class HostedSimulation final : public Simulation {
   void settle() override {
     if (!in_thread_process()) return;
     // This thread may run first in the next delta cycle.
-    for (int delta = 0; delta < 2; ++delta) run_for(sc_core::SC_ZERO_TIME);
+    for (int delta = 0; delta < 2; ++delta) {
+      wait(sc_core::SC_ZERO_TIME);
+      throw_what_was_passed_on();
+    }
   }
 
   void wake_host() override { woken.notify(sc_core::SC_ZERO_TIME); }
@@ -24,7 +27,7 @@ class HostedSimulation final : public Simulation {
   sc_core::sc_event woken;
 
  private:
-  void pass_time(const sc_core::sc_time& time) override { wait(time); }
+  void pass_time(const Clock& clock, Cycles until) override { wait(clock.time_until(until)); }
   void wait_until_woken() override { wait(woken); }
   void interrupt_host() noexcept override { wake_host(); }
 

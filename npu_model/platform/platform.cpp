@@ -61,12 +61,18 @@ void Platform::start_of_simulation() {
 }
 
 void Platform::add_cores(isa::CoreKind kind, std::int64_t count) {
+  // The cores take turns, and with normal pages each turn would miss in the host's TLB.
+  using enum MappedPages::PageSize;
+  const std::int64_t bytes = LocalBuffers::total_bytes(environment_.chip, kind);
+  std::byte* const buffers =
+      buffers_.emplace_back(count * bytes, environment_.options.timing_only ? normal : huge).data();
   for (std::int64_t index = 0; index < count; ++index) {
     const std::string name = fmt::format("{}_core_{}", isa::core_kind_name(kind), index);
     const CoreId id{kind, index, std::ssize(cores_)};
-    AiCore& core = *cores_.emplace_back(std::make_unique<AiCore>(name.c_str(), id, environment_,
-                                                                 sync_, control_.dispatcher(),
-                                                                 units_of(id, name, environment_)));
+    CoreUnits units = units_of(id, name, environment_);
+    units.buffers = buffers + index * bytes;
+    AiCore& core = *cores_.emplace_back(std::make_unique<AiCore>(
+        name.c_str(), id, environment_, sync_, control_.dispatcher(), std::move(units)));
     for (MemoryPort* port : core.ports()) l2_.connect(*port);
     sync_.add_core(core);
     control_.dispatcher().add_core(core);

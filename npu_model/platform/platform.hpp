@@ -1,6 +1,7 @@
 // The chip's insides: it builds and joins the control unit, the cores, L2 and the memory behind it.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -32,6 +33,7 @@ class Platform final : public sc_core::sc_module {
   SyncUnit sync_;
   L2Cache l2_;
   ControlUnit control_;
+  std::deque<MappedPages> buffers_;  // of each kind of core
   std::vector<std::unique_ptr<AiCore>> cores_;
   std::unique_ptr<MemorySocket> own_socket_;
   MemorySocket& socket_;

@@ -131,7 +131,8 @@ class DmaWrapper final : public MoveEngine {
   }
 
   void send_chunk() {
-    const std::optional<Cycles> answered_at = send(memory_.chunk(), held_);
+    const std::optional<Cycles> answered_at =
+        port.send(kind_of(held_), memory_.chunk(), *held_.task);
     memory_.close_chunk();
     if (answered_at) memory_.time_answers(*answered_at);
     if (!std::exchange(started_, true)) setup_.client.move_started(setup_.pipe, now());

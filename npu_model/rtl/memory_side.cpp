@@ -14,7 +14,7 @@ MemorySide::MemorySide(const MoveEngineSetup& setup)
       latency_(setup.environment.chip.cycles_in_ns(setup.environment.chip.l2_latency_ns)),
       line_(setup.environment.chip.l2_line_bytes) {}
 
-void MemorySide::take_request(const MemoryRequest& request, const Move& move) {
+void MemorySide::take_request(const RequestRun& request, const Move& move) {
   if (request.bytes == 0 || request.address % line_.size() + request.bytes > line_.size()) {
     fail("the RTL asked for {} bytes at {:#x}, which are not part of one line", request.bytes,
          request.address);

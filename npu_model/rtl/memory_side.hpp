@@ -20,12 +20,12 @@ class MemorySide {
   explicit MemorySide(const MoveEngineSetup& setup);
 
   // These three follow the engine's outputs, and throw when it breaks the protocol.
-  void take_request(const MemoryRequest& request, const Move& move);
+  void take_request(const RequestRun& request, const Move& move);
   void note_left_port(Cycles at);
   void take_store_beat(std::span<const std::byte> beat);
 
   // The requests that memory has yet to hear of.
-  std::span<const MemoryRequest> chunk() const { return chunk_; }
+  std::span<const RequestRun> chunk() const { return chunk_; }
   void close_chunk();
   // Memory has the oldest closed chunk done at `at`, so its answers go in the cycles just before.
   void time_answers(Cycles at);
@@ -52,7 +52,7 @@ class MemorySide {
   std::int64_t port_bytes_;
   Cycles latency_;
 
-  std::vector<MemoryRequest> chunk_;
+  std::vector<RequestRun> chunk_;
   std::deque<std::size_t> untimed_chunks_;  // their sizes
   std::deque<Open> open_;
   // How many of the oldest open requests have come this far.

@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/output_file.hpp"
+#include "base/progress_bar.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "testbench/cli/commands.hpp"
@@ -143,7 +144,7 @@ int dispatch(Words words, const Words& worker_command) {
     return ExitStatus::bad_input;
   }
 
-  Request request{.host = {.worker_command = worker_command, .progress = true},
+  Request request{.host = {.worker_command = worker_command},
                   .aloud = true,
                   .program_arguments = program_arguments};
   read_options(request, chosen->id, [&](const Option& option) {
@@ -166,6 +167,7 @@ int run_command_line(const Words& arguments, const Words& worker_command) {
   std::signal(SIGPIPE, SIG_IGN);
   try {
     if (arguments.size() == 1 && arguments[0] == worker_argument) return serve_as_worker();
+    const Watch watch(terminal_progress_bar());
     return dispatch(arguments, worker_command);
   } catch (const CLI::ParseError& error) {
     log_error(fmt::format("{}; see --help", error.what()));

@@ -59,10 +59,7 @@ class ResultLog {
   RepeatedMessages notes_, errors_;
 };
 
-int run_command(const Request& given) {
-  Request request = given;
-  // Rows that stream to the terminal show the progress themselves.
-  request.host.progress = !request.json || isatty(STDOUT_FILENO) == 0;
+int run_command(const Request& request) {
   const bool table = !request.json && !prints_an_output(request);
   RunSummary summary{request.matmul_operands};
   ResultLog log;

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/output_file.hpp"
+#include "base/progress.hpp"
 
 namespace npusim {
 namespace {
@@ -19,6 +20,8 @@ int print_error = 0;
 }  // namespace
 
 void print_output(std::string_view text) {
+  static const bool on_terminal = isatty(STDOUT_FILENO) != 0;
+  if (on_terminal) hide_progress();
   if (print_error == 0) print_error = write_all(STDOUT_FILENO, text);
   if (print_error == 0 || outliving) return;
   if (print_error == EPIPE) {

@@ -6,12 +6,13 @@
 
 #include "base/error.hpp"
 #include "base/escape.hpp"
+#include "base/log.hpp"
 #include "base/output_file.hpp"
+#include "base/progress_bar.hpp"
 #include "base/text_file.hpp"
 #include "base/version.hpp"
 #include "testbench/python/capture.hpp"
 #include "testbench/run/batch.hpp"
-#include "testbench/run/progress_bar.hpp"
 #include "testbench/run/result_json.hpp"
 #include "testbench/run/search.hpp"
 #include "testbench/studies/calls.hpp"
@@ -28,6 +29,8 @@ namespace {
 void translate(std::exception_ptr thrown) {
   try {
     if (thrown) std::rethrow_exception(thrown);
+  } catch (const Interruption& interruption) {
+    std::rethrow_exception(interruption.cause);  // for pybind11's own translator
   } catch (const Error& error) {
     const char* kind = is_device_fault(error.code())         ? "SimulationError"
                        : error.code() == ErrorCode::internal ? "Error"
@@ -37,24 +40,47 @@ void translate(std::exception_ptr thrown) {
   }
 }
 
-void raise_interruption() {
+// Python's standard error, if someone looks at it: in a terminal or in a notebook.
+void write_for_the_eye(const std::string& text) {
   const py::gil_scoped_acquire lock;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  const py::error_scope pending;
+  try {
+    const py::module_ sys = py::module_::import("sys");
+    const py::object stream = sys.attr("stderr");
+    const bool notebook = py::str(py::type::of(stream).attr("__module__"))
+                              .cast<std::string>()
+                              .starts_with("ipykernel");
+    if (!notebook && !stream.attr("isatty")().cast<bool>()) return;
+    stream.attr("write")(text);
+    stream.attr("flush")();
+  } catch (const py::error_already_set& error) {
+    log_debug(error.what());  // a stream that is closed, or is none, shows no bar
+  }
 }
+
+Watcher python_watcher() {
+  Watcher watcher = progress_bar(write_for_the_eye);
+  watcher.poll = [] {
+    const py::gil_scoped_acquire lock;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  };
+  return watcher;
+}
+
+struct PythonWatch : Watch {
+  PythonWatch() : Watch(python_watcher()) {}
+};
 
 struct Arguments {
   std::map<std::string, Words> given;  // by option, such as "--timing-only"
   Words worker_command;
 };
 
-// Cases always run in workers. Then Ctrl-C stops even a long one at once, threads run side by side,
-// and a crash or a lack of memory cannot take the interpreter with it.
+// Cases run in workers. Then threads run side by side, and a crash or a lack of memory cannot take
+// the interpreter with it.
 Request request_for(CommandSet command, Arguments arguments) {
   reserve_standard_descriptors();
-  Request request{.host = {.worker_command = arguments.worker_command,
-                           .isolate = true,
-                           .progress = true,
-                           .poll = raise_interruption}};
+  Request request{.host = {.worker_command = arguments.worker_command, .isolate = true}};
   read_options(request, command,
                [&](const Option& option) { return arguments.given[option.name]; });
   return request;
@@ -94,14 +120,14 @@ std::string diff(const std::string& before, const std::string& after, const Argu
 
 // Stands in for run_batch, with a Python function that gets the jobs run somewhere else.
 BatchFunction run_through(py::handle distribute) {
-  return [distribute](std::size_t count, const JobSource& job_at, const BatchOptions& batch,
+  return [distribute](std::size_t count, const JobSource& job_at, const BatchOptions&,
                       const ResultSink& take) {
     const py::gil_scoped_acquire lock;
-    ProgressBar bar(count, batch.progress);
+    Progress progress(count);
     const auto encoded_job = [&](std::size_t index) { return py::bytes(encode(job_at(index))); };
     const auto take_encoded = [&](std::size_t index, const std::string& result) {
       take(index, decode_result(result));
-      bar.advance();
+      progress.advance();
     };
     distribute(count, py::cpp_function(encoded_job), py::cpp_function(take_encoded));
   };
@@ -149,16 +175,16 @@ std::pair<std::string, Findings> sweep(const std::vector<Workload>& workloads,
 
 std::vector<py::bytes> run_encoded_jobs(const Words& jobs, const Words& worker_command,
                                         const py::function& poll) {
-  const auto locked_poll = [&] {
+  const Watch watch({.poll = [&] {
     const py::gil_scoped_acquire lock;
     poll();
-  };
+  }});
   Words results(jobs.size());
   {
     const py::gil_scoped_release unlock;
     run_batch(
         jobs.size(), [&](std::size_t index) { return decode_job(jobs[index]); },
-        {.worker_command = worker_command, .isolate = true, .poll = locked_poll},
+        {.worker_command = worker_command, .isolate = true},
         [&](std::size_t index, const Result& result) { results[index] = encode(result); });
   }
   return {results.begin(), results.end()};
@@ -181,7 +207,7 @@ void bind(py::module_& module) {
   py::class_<Workload>(module, "Workload").def_readonly("warnings", &Workload::warnings);
   bind_capture(module);
 
-  const py::call_guard<py::gil_scoped_release> unlocked;
+  const py::call_guard<py::gil_scoped_release, PythonWatch> unlocked;
   module.def("builtin_workloads", builtin_workload_names, "The names of the built-in workloads.");
   module.def("load_workload", load_workload, unlocked);
   module.def("parse_workload", parse_workload, unlocked);

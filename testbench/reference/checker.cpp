@@ -7,6 +7,7 @@
 #include <cstring>
 #include <vector>
 
+#include "base/progress.hpp"
 #include "testbench/reference/numbers.hpp"
 
 namespace npusim::reference {
@@ -62,6 +63,9 @@ class Checker {
   }
 
   void check_page(std::int64_t offset_bytes, std::span<const std::byte> actual) {
+    pulse();
+    // It then reaches the host's cache while the wanted bytes are made.
+    for (std::size_t at = 0; at < actual.size(); at += 64) __builtin_prefetch(&actual[at]);
     const std::int64_t first = offset_bytes / item_bytes_;
     const std::int64_t count = std::ssize(actual) / item_bytes_;
     result_.footprint.find_stretches(first, first + count, stretches_);

@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
+#include "base/progress.hpp"
 #include "testbench/run/host_limits.hpp"
-#include "testbench/run/progress_bar.hpp"
 #include "testbench/run/runner.hpp"
 #include "testbench/run/worker_pool.hpp"
 
@@ -19,45 +19,39 @@ void run_batch(std::size_t count, const JobSource& job_at, const BatchOptions& b
   constexpr std::size_t max_waiting_results = 1024;
   std::map<std::size_t, Result> waiting;
   std::size_t handed_over = 0;
-  ProgressBar bar(count, batch.progress);
-  const auto poll = [&] {
-    bar.draw();
-    if (batch.poll) batch.poll();
-  };
+  std::optional<WorkerPool> pool;
+  Progress progress(count, [&] { return pool ? pool->jobs_under_way() : 0; });
   const auto finish = [&](std::size_t index, Result result) {
     waiting.emplace(index, std::move(result));
     while (!waiting.empty() && (!batch.in_order || waiting.begin()->first == handed_over)) {
       auto ready = waiting.extract(waiting.begin());
       ++handed_over;
-      // What a caller prints about a failure should start on a clean line.
-      if (!ready.mapped().ok() || !ready.mapped().notes.empty()) bar.clear();
       take(ready.key(), std::move(ready.mapped()));
     }
-    bar.advance();
+    progress.advance();
   };
 
   const bool side_by_side = batch.jobs > 1 && count > 1;
   if (batch.worker_command.empty() || !(side_by_side || batch.isolate)) {
     Runner runner;
     for (std::size_t index = 0; index < count; ++index) {
-      poll();
       const Job job = job_at(index);
       finish(index, runner.run(job.item, job.options, {.index = static_cast<std::int64_t>(index)}));
     }
     return;
   }
 
-  WorkerPool pool(batch.worker_command, batch.jobs, free_host_bytes());
+  pool.emplace(batch.worker_command, batch.jobs, free_host_bytes());
   std::optional<Job> next;
   for (std::size_t started = 0; handed_over < count;) {
     for (; started < count && waiting.size() < max_waiting_results; ++started) {
       if (!next) next = job_at(started);
       next->index = static_cast<std::int64_t>(started);
-      if (!pool.try_start(*next)) break;
+      if (!pool->try_start(*next)) break;
       next.reset();
     }
-    poll();
-    pool.collect(finish);
+    pulse();
+    pool->collect(finish);
   }
 }
 

@@ -25,11 +25,8 @@ struct BatchOptions {
   // A program, with any first arguments, that hands the rest to run_command_line. Without one,
   // every case runs in this process.
   std::vector<std::string> worker_command;
-  bool isolate = false;   // use a worker even for one job, so that a crash costs only one case
-  bool in_order = true;   // false hands results over as they finish
-  bool progress = false;  // draw a bar, if standard error is a terminal
-  // Called between cases, and ten times a second while workers run. Throw from it to stop.
-  std::function<void()> poll;
+  bool isolate = false;  // use a worker even for one job, so that a crash costs only one case
+  bool in_order = true;  // false hands results over as they finish
 };
 
 using JobSource = std::function<Job(std::size_t index)>;

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/progress.hpp"
 #include "testbench/run/lower_bound.hpp"
 #include "testbench/run/runner.hpp"
 
@@ -58,7 +59,9 @@ Plan fastest_plan(const Search& search, CopyRequest request, const Chip& chip,
   const Candidate* best = &candidates.front();
   std::int64_t faults = 0;
   Cycles best_cycles = std::numeric_limits<Cycles>::max();
-  for (const Candidate& candidate : candidates) {
+  for (Progress progress(candidates.size()); progress.done() < candidates.size();
+       progress.advance()) {
+    const Candidate& candidate = candidates[progress.done()];
     if (!candidate.never_pruned && floor(candidate) >= static_cast<double>(best_cycles)) continue;
     const Result result = simulate(item, options, candidate.plan);
     // Passing over it would make the choice depend on the host.

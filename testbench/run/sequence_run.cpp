@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/progress.hpp"
 #include "testbench/run/schedule.hpp"
 #include "traces/trace_sink.hpp"
 
@@ -118,7 +119,25 @@ Executor SequenceRun::prepare(std::size_t index) {
   return executor;
 }
 
+std::int64_t SequenceRun::bytes_to_store(std::size_t index) const {
+  const TensorLayout& output = sequence_.entries[index].output.layout;
+  return std::ssize(planned_.plans[index].steps) * byte_size(output.view.shape, output.dtype);
+}
+
+// A kernel may store more than its result, so only a finished entry counts for more than its own.
+double SequenceRun::share_done(std::int64_t all_bytes) const {
+  if (unfinished_.empty() || all_bytes == 0) return 0;
+  const std::int64_t under_way = std::min(runtime_.device().stored_bytes() - stored_by_then_,
+                                          bytes_to_store(*unfinished_.begin()));
+  return static_cast<double>(finished_bytes_ + under_way) / static_cast<double>(all_bytes);
+}
+
 void SequenceRun::simulate(TraceSink* sink) {
+  std::int64_t all_bytes = 0;
+  for (std::size_t index = 0; index < sequence_.entries.size(); ++index) {
+    all_bytes += bytes_to_store(index);
+  }
+  const Progress progress(1, [&] { return share_done(all_bytes); });
   try {
     load_data();
     if (result_.conditions.code == CodeState::warm) runtime_.device().keep_code_warm();
@@ -215,6 +234,8 @@ void SequenceRun::launch(std::size_t index, const Executor& executor, TraceSink*
     log_.collect();
     if (data_) data_->check_entry(index, addresses_);
     unfinished_.erase(index);
+    finished_bytes_ += bytes_to_store(index);
+    stored_by_then_ = runtime_.device().stored_bytes();
   });
   if (workspace) allocator_.release(workspace, {stream});
 }

@@ -46,6 +46,8 @@ class SequenceRun {
   void load_data();
   void queue_entries(TraceSink* sink);
   void download();
+  std::int64_t bytes_to_store(std::size_t index) const;
+  double share_done(std::int64_t all_bytes) const;
   // The last output's whole storage for a write into a view, and otherwise the dense result.
   Storage result_bytes() const;
 
@@ -61,6 +63,9 @@ class SequenceRun {
   std::vector<Held> tensors_;
   std::vector<DeviceAddress> addresses_;
   std::set<std::size_t> unfinished_;  // entries that are queued
+  // What the finished entries had to store, and what the chip had stored when the last ended.
+  std::int64_t finished_bytes_ = 0;
+  std::int64_t stored_by_then_ = 0;
   std::optional<Executor> first_;
   Storage downloaded_;
 };

@@ -13,6 +13,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/progress.hpp"
 #include "base/version.hpp"
 #include "npu_model/chip/chip_file.hpp"
 #include "testbench/run/runner.hpp"
@@ -26,7 +27,9 @@ constexpr int child_socket = 3;
 
 std::string greeting() { return fmt::format("npusim {}", version()); }
 
-// A message is its size and then its bytes. A failure shows when the peer is next read.
+// A message is its size and then its bytes. A failure shows when the peer is next read. The child
+// sends its greeting, and for each job the shares done, which are shorter than any result, and
+// that.
 void send_message(int socket, std::string_view body) {
   const std::size_t size = body.size();
   std::string message(reinterpret_cast<const char*>(&size), sizeof size);
@@ -85,6 +88,10 @@ int serve_as_worker() {
   prctl(PR_SET_NAME, "npusim-worker");
   mute_chip_warnings();
   send_message(child_socket, greeting());
+  const Watch watch({.show = [](Progress& progress) {
+    const double share = progress.share();
+    send_message(child_socket, {reinterpret_cast<const char*>(&share), sizeof share});
+  }});
   Runner runner;
   while (const std::optional<std::string> message = receive_message(child_socket)) {
     const Job job = decode_job(*message);
@@ -122,6 +129,11 @@ std::optional<Result> Worker::receive() {
     if (greeted_ || death_.starts_with("signal")) return std::nullopt;
     fail("{} ended with {} instead of serving as a worker; --jobs 1 needs none", program_, death_);
   }
+  if (greeted_ && message->size() == sizeof share_done_) {
+    std::memcpy(&share_done_, message->data(), sizeof share_done_);
+    return std::nullopt;
+  }
+  share_done_ = 0;
   if (greeted_) return decode_result(*message);
   if (*message != greeting()) fail("the worker {} is not {}", program_, greeting());
   greeted_ = true;

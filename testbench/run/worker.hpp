@@ -34,6 +34,9 @@ class Worker {
   // The result, if that is what came. Throws if the command turns out to be no worker.
   std::optional<Result> receive();
 
+  // Of its present job, as it last told.
+  double share_done() const { return share_done_; }
+
   // How the process ended, such as "signal 11 (Segmentation fault)"; empty while it lives.
   const std::string& death() const { return death_; }
 
@@ -43,6 +46,7 @@ class Worker {
   std::string program_;
   pid_t process_ = 0;
   int socket_ = -1;
+  double share_done_ = 0;
   bool greeted_ = false;
   std::string death_;
 };

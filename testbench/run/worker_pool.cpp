@@ -82,6 +82,12 @@ bool WorkerPool::try_start(Job& job) {
   return true;
 }
 
+double WorkerPool::jobs_under_way() const {
+  double jobs = 0;
+  for (const Slot& slot : slots_) jobs += slot.worker.share_done();
+  return jobs;
+}
+
 void WorkerPool::collect(const ResultSink& take) {
   std::vector<pollfd> watched;
   for (const Slot& slot : slots_) watched.push_back({slot.worker.descriptor(), POLLIN, 0});

@@ -21,6 +21,9 @@ class WorkerPool {
   // the result of its job.
   void collect(const ResultSink& take);
 
+  // How much of the running jobs is done, counted in jobs.
+  double jobs_under_way() const;
+
  private:
   struct Slot {
     explicit Slot(const std::vector<std::string>& command) : worker(command) {}

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/output_file.hpp"
+#include "base/progress.hpp"
 #include "npu_model/chip/chip_file.hpp"
 #include "testbench/studies/compare/report.hpp"
 #include "testbench/studies/sweep/identity.hpp"
@@ -18,9 +19,10 @@ void plan_workload(Workload workload, const Request& request, const Show<Case, R
   refuse_shared_paths(request, workload);
   select_cases(workload, request.cases);
   const RunOptions options = request.run_options();
+  Progress progress(workload.cases.size());
   for (const Case& item : workload.cases) {
-    if (request.host.poll) request.host.poll();
     show(item, plan_case(item, options));
+    progress.advance();
   }
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/progress.hpp"
 #include "testbench/studies/calls.hpp"
 
 namespace npusim {
@@ -72,9 +73,15 @@ void explain_workload(const Workload& workload, std::optional<Workload> other,
   }
 
   Runner runner;
+  Progress progress(a.size() + b.size());
   for (std::size_t i = 0; i < a.size(); ++i) {
-    std::vector<Explanation> sides{explain_case(runner, a[i], options_a)};
-    if (!b.empty()) sides.push_back(explain_case(runner, b[i], options_b));
+    std::vector<Explanation> sides;
+    const auto explain = [&](const Case& item, const RunOptions& options) {
+      sides.push_back(explain_case(runner, item, options));
+      progress.advance();
+    };
+    explain(a[i], options_a);
+    if (!b.empty()) explain(b[i], options_b);
     show(sides);
   }
 }

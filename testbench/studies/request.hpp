@@ -158,7 +158,7 @@ struct Request {
 #undef NPUSIM_CONDITION_OPTIONS
 
   // The front end sets these. With `aloud`, a sweep logs what it resumes and what fails.
-  BatchOptions host{.progress = true};
+  BatchOptions host;
   BatchFunction run_jobs = run_batch;
   bool aloud = false;
   Words program_arguments;

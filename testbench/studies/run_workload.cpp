@@ -3,8 +3,8 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/progress.hpp"
 #include "testbench/run/dump.hpp"
-#include "testbench/run/progress_bar.hpp"
 #include "testbench/studies/calls.hpp"
 #include "testbench/studies/compare/report.hpp"
 #include "testbench/studies/profile_csv.hpp"
@@ -24,7 +24,7 @@ bool ran_a_traced_core(const Result& result, const TraceSink& sink) {
 void trace_cases(const std::vector<Case>& cases, const RunOptions& options, const Request& request,
                  TraceFiles& files, const ResultSink& take) {
   Runner runner;
-  ProgressBar bar(cases.size(), request.host.progress);
+  Progress progress(cases.size());
   bool any_core = request.trace_cores.empty();
   double longest_us = 0;
   for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -39,11 +39,9 @@ void trace_cases(const std::vector<Case>& cases, const RunOptions& options, cons
         runner.run(cases[i], options, {.index = static_cast<std::int64_t>(i), .sink = &files});
     any_core = any_core || !result.ok() || ran_a_traced_core(result, files);
     longest_us = std::max(longest_us, result.total_us);
-    bar.clear();
     take(i, std::move(result));
-    bar.advance();
+    progress.advance();
   }
-  bar.clear();
   if (!any_core) log_warning("none of the cores that --trace-cores names ran a block");
   if (longest_us > 0 && request.trace_window && longest_us < request.trace_window->from_us) {
     log_warning(fmt::format("--trace-window starts after the longest case has ended, at {:.2f} us",

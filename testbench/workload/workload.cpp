@@ -9,6 +9,7 @@
 #include "base/embedded_file.hpp"
 #include "base/error.hpp"
 #include "base/file_bytes.hpp"
+#include "base/progress.hpp"
 #include "base/repeated_messages.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
@@ -126,6 +127,7 @@ Workload with_loss(const std::string& name, const std::string& loss, const auto&
 Workload load_file(const std::string& path, const std::string& folder) {
   const std::string name = input_name(path);
   TextReader reader(path, max_trace_bytes);
+  const Progress reading(1, [&] { return reader.share_read(); });
   std::string text;
   // Its events may come after other long values.
   for (std::size_t size = trace_bytes_ahead; size <= max_text_file_bytes; size *= 2) {

@@ -1,35 +1,33 @@
 // How long a kernel's author waits, from the source of examples/ascendc/add.asc to its verdict.
-#include <benchmark/benchmark.h>
+#include <fmt/format.h>
 
-#include "base/process.hpp"
+#include "tests/benchmarks/command.hpp"
 
 namespace npusim {
 namespace {
 
-bool compile_add(const TemporaryFolder& folder) {
-  return run_process({{NPUSIM_COMPILER, NPUSIM_SOURCE_FOLDER "/examples/ascendc/add.asc", "-o",
-                       folder.path() / "add"}})
-             .status == 0;
-}
+constexpr const char* add_source = NPUSIM_SOURCE_FOLDER "/examples/ascendc/add.asc";
 
-void compile_a_small_program(benchmark::State& state) {
-  const TemporaryFolder folder;
-  for ([[maybe_unused]] const auto turn : state) {
-    if (!compile_add(folder)) return state.SkipWithError("it does not compile");
-  }
+void compile_program(benchmark::State& state) {
+  time_command(state, {}, {NPUSIM_COMPILER, add_source, "-o", "add"});
 }
-BENCHMARK(compile_a_small_program)->UseRealTime()->Unit(benchmark::kMillisecond)->MinTime(3);
+BENCHMARK(compile_program)->Apply(in_real_time);
 
-void run_a_small_program_checked(benchmark::State& state) {
+// It adds 4 million pairs on 8 cores.
+void scale_program(benchmark::State& state, const std::vector<std::string>& options) {
   const TemporaryFolder folder;
-  if (!compile_add(folder)) return state.SkipWithError("it does not compile");
-  const Process exec{{"sh", "-c", R"("$0" exec --check -- "$1" >/dev/null 2>&1)", NPUSIM_PROGRAM,
-                      folder.path() / "add"}};
-  for ([[maybe_unused]] const auto turn : state) {
-    if (run_process(exec).status != 0) return state.SkipWithError("it fails");
+  const std::string tiles = fmt::format("-DTILES={}", 128 * state.range(0));
+  if (run_process({{NPUSIM_COMPILER, add_source, tiles, "-o", folder.path() / "add"}}).status !=
+      0) {
+    return state.SkipWithError("it does not compile");
   }
+  std::vector<std::string> words{NPUSIM_PROGRAM, "exec", "--", "./add"};
+  words.insert(words.begin() + 2, options.begin(), options.end());
+  time_command(state, folder, words);
 }
-BENCHMARK(run_a_small_program_checked)->UseRealTime()->Unit(benchmark::kMillisecond)->MinTime(3);
+BENCHMARK_CAPTURE(scale_program, plain, {})->Apply(at_two_sizes);
+BENCHMARK_CAPTURE(scale_program, check, {"--check"})->Apply(at_two_sizes);
+BENCHMARK_CAPTURE(scale_program, trace, {"--trace", "t.json"})->Apply(at_two_sizes);
 
 }  // namespace
 }  // namespace npusim

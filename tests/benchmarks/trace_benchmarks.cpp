@@ -1,15 +1,10 @@
 // Reading a large torch.profiler trace: the program's time and peak memory.
-#include <benchmark/benchmark.h>
 #include <fmt/format.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <array>
 #include <fstream>
 
-#include "tests/support/scratch_folder.hpp"
+#include "tests/benchmarks/command.hpp"
 
 namespace npusim {
 namespace {
@@ -36,24 +31,9 @@ void write_trace(const std::string& path, std::int64_t bytes) {
 }
 
 void read_trace(benchmark::State& state) {
-  const ScratchFolder folder;
-  write_trace(folder / "trace.json", state.range(0) * 1'000'000);
-  std::string script =
-      fmt::format("exec {} plan {} --json >/dev/null 2>&1", NPUSIM_PROGRAM, folder / "trace.json");
-  std::string shell = "/bin/sh";
-  std::string flag = "-c";
-  const std::array<char*, 4> words{shell.data(), flag.data(), script.data(), nullptr};
-  for ([[maybe_unused]] const auto iteration : state) {
-    pid_t child = 0;
-    int status = 0;
-    rusage usage{};
-    if (posix_spawn(&child, words[0], nullptr, nullptr, words.data(), environ) != 0 ||
-        wait4(child, &status, 0, &usage) != child || status != 0) {
-      state.SkipWithError("the trace was not read");
-      return;
-    }
-    state.counters["peak_MiB"] = static_cast<double>(usage.ru_maxrss) / 1024;
-  }
+  const TemporaryFolder folder;
+  write_trace(folder.path() / "trace.json", state.range(0) * 1'000'000);
+  time_command(state, folder, {NPUSIM_PROGRAM, "plan", "trace.json", "--json"});
 }
 BENCHMARK(read_trace)
     ->ArgName("MB")

@@ -72,6 +72,8 @@ isa::Bursts random_bursts(Dice& dice) {
   bursts.bytes = round_up(1 + dice.upto(longest), unit);
   bursts.count = 1 + dice.upto(std::min<std::int64_t>(6000 / longest, dice.among({0, 4, 40})));
   bursts.gm_gap_bytes = round_up(dice.upto(dice.among({0, 9, 2000})), bursts.unaligned ? 1 : block);
+  // Rows that lie whole lines apart are cut at once.
+  if (dice.one_in(4) && bursts.bytes < kib) bursts.gm_gap_bytes = kib - bursts.bytes;
   bursts.local_gap_blocks = dice.among({0, 0, 1, 5});
   return bursts;
 }
@@ -178,9 +180,12 @@ class Rig final : public sc_core::sc_module, MoveClient, ChunkTarget {
             static_cast<std::size_t>(buffers_.bytes(isa::Space::ub))};
   }
 
-  std::optional<Cycles> serve(const Chunk& chunk) override {
-    for (const MemoryRequest& request : chunk.requests) {
-      outcome_.requests.emplace_back(request.address, request.bytes, request.starts_burst, chunks_);
+  Cycles serve(const Chunk& chunk) override {
+    for (const RequestRun& run : chunk.requests) {
+      const std::uint64_t pitch = run.step_lines * scenario_.chip.l2_line_bytes;
+      for (std::uint32_t n = 0; n < run.count; ++n) {
+        outcome_.requests.emplace_back(run.address + n * pitch, run.bytes, n < run.bursts, chunks_);
+      }
     }
     ++chunks_;
     const Cycles latency = scenario_.chip.cycles_in_ns(scenario_.chip.l2_latency_ns);
@@ -191,7 +196,8 @@ class Rig final : public sc_core::sc_module, MoveClient, ChunkTarget {
   void move_sent(isa::Pipe /*pipe*/) override {
     if (submitted_ == scenario_.moves.size()) return;
     const Operation& move = scenario_.moves[submitted_];
-    enforce_rules(move, scenario_.chip, buffers_, memory_);
+    Operation tried = move;
+    enforce_rules(tried, scenario_.chip, buffers_, memory_);
     engine_->submit({&move, &task_}, environment_.clock.now() + scenario_.pauses[submitted_++]);
   }
   void move_started(isa::Pipe /*pipe*/, Cycles at) override { outcome_.starts.push_back(at); }

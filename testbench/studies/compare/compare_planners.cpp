@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/error.hpp"
+#include "base/progress.hpp"
 #include "testbench/run/runner.hpp"
 #include "testbench/run/search.hpp"
 #include "testbench/studies/compare/comparison.hpp"
@@ -167,7 +168,7 @@ Comparison compare_planners(const Workload& workload, CompareOptions options,
   Schedule schedule(options);
   std::vector<std::vector<std::vector<Use>>> uses(views.size());  // by view, then draw
   for (std::int64_t draw = 0; draw <= options.draws; ++draw) {
-    if (batch.poll) batch.poll();
+    pulse();
     for (std::size_t index = 0; index < views.size(); ++index) {
       const Case& item = views[index].item;
       if (draw == 0 || options.counts(item)) uses[index].push_back(schedule.add(item, draw));

@@ -6,18 +6,22 @@
 #include <numeric>
 #include <tuple>
 
+#include "base/progress.hpp"
 #include "npu_model/chip/parameters.hpp"
 
 namespace npusim {
 namespace {
 
+constexpr std::size_t most_changes = 8;  // that the next function tries
+
 std::vector<WhatIf> try_changes(Runner& runner, const Case& item, RunOptions options,
-                                const Explanation& base) {
+                                const Explanation& base, Progress& progress) {
   options.device.timing_only = true;
   options.device.check = false;
   std::vector<WhatIf> found;
   const auto attempt = [&](std::string_view change, const RunOptions& changed, const Plan* plan) {
     const Result result = runner.run(item, changed, {.plan = plan});
+    progress.advance();
     // A change may leave a parameter's range; it is then left out.
     if (!result.ok()) return;
     found.push_back(
@@ -93,11 +97,13 @@ std::vector<std::size_t> Explanation::detailed_kernels() const {
 
 Explanation explain_case(Runner& runner, const Case& item, const RunOptions& options) {
   Explanation explanation;
+  Progress progress(1 + most_changes);
   explanation.result = runner.run(item, options);
+  progress.advance();
   if (!explanation.result.ok()) return explanation;
   explanation.chip = chip_for(item, options);
   if (explanation.result.kernels.empty()) return explanation;
-  explanation.what_ifs = try_changes(runner, item, options, explanation);
+  explanation.what_ifs = try_changes(runner, item, options, explanation, progress);
   return explanation;
 }
 

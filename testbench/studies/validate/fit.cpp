@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/progress.hpp"
 #include "npu_model/chip/parameters.hpp"
 #include "testbench/studies/validate/minimise.hpp"
 #include "testbench/studies/validate/row_chips.hpp"
@@ -32,7 +33,6 @@ class Fitter {
   Fitter(const Chip& chip, const RunOptions& options, const BatchOptions& batch)
       : options_(options), batch_(batch) {
     for (const std::string& key : chip.fitted_keys) constants_.push_back(&find_parameter(key));
-    batch_.progress = false;
     batch_.in_order = false;
   }
 
@@ -58,6 +58,7 @@ class Fitter {
   }
 
   Values fit(const Rows& rows, Values values) {
+    Progress rounds(most_rounds);
     std::vector<Trial> trials = simulate(rows, values);
     for (int round = 1; round <= most_rounds; ++round) {
       const double before = fit_loss(trials);
@@ -66,6 +67,7 @@ class Fitter {
       log_info(
           fmt::format("fit, round {}: loss {:.4f} to {:.4f}", round, before, fit_loss(trials)));
       if (!gained) break;
+      rounds.advance();
     }
     return values;
   }
@@ -262,7 +264,8 @@ std::vector<FittedConstant> fit_chip(Chip& chip, const Rows& rows, const RunOpti
   chip = fitter.with_values(chip, after);
 
   const std::vector<Fold> folds = make_folds(rows);
-  for (std::size_t fold = 0; fold < folds.size(); ++fold) {
+  Progress progress(folds.size());
+  for (std::size_t fold = 0; fold < folds.size(); ++fold, progress.advance()) {
     const auto& [training, held_out] = folds[fold];
     const Values values = fitter.refit(small_enough(training), after, fold);
     fitter.predict_held_out(held_out, values);
