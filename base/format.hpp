@@ -36,4 +36,8 @@ std::string_view format_name(Format format);
 // Takes any letter case and the prefixes FORMAT_ and ACL_FORMAT_; throws for unknown names.
 Format parse_format(std::string_view name);
 
+constexpr bool holds_filters(Format format) {
+  return format == Format::fractal_z || format == Format::fractal_z_3d;
+}
+
 }  // namespace npusim

@@ -53,6 +53,11 @@ const ProfiledTensor& ProfiledLaunch::output(std::size_t port) const {
   return outputs[port];
 }
 
+void move_filters_first(Dims& shape) {
+  std::rotate(shape.begin(), shape.end() - 2, shape.end());
+  std::swap(shape[0], shape[1]);
+}
+
 void ProfiledLaunch::unfold_fractals() {
   std::vector<ProfiledTensor*> blocked;
   Dims plain_widths;

@@ -29,6 +29,9 @@ struct ProfiledTensor {
   bool is_in_fractals() const;
 };
 
+// From HWCN or DHWCN, to NCHW or NCDHW.
+void move_filters_first(Dims& shape);
+
 struct ProfiledLaunch {
   std::vector<ProfiledTensor> inputs, outputs;
   std::string guess;  // what the profile left open, and what was taken for it

@@ -1,6 +1,7 @@
 #include "npu_model/check/buffer_hazards.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/error.hpp"
 
@@ -72,6 +73,7 @@ void BufferHazards::access(const isa::Access& access, Position position, const T
       const std::uint64_t stop = std::min(end, (block + 1) * isa::block_bytes);
       const bool whole = stop - begin == isa::block_bytes;
       Cell& cell = cell_at(access.space, block);
+      const Cell before = cell;
       writes.require_order(cell.write, begin, stop);
       if (access.write) {
         for (LastAccess& read : cell.reads) {
@@ -82,6 +84,13 @@ void BufferHazards::access(const isa::Access& access, Position position, const T
       LastAccess& last = access.write ? cell.write : cell.reads[reader];
       whole ? assign(last, self) : assign_bytes(last, begin, stop, self);
       begin = stop;
+      // The whole cells that follow with the same history pass alike. A split equals no other.
+      for (Cell* next = &cell + 1;
+           whole && end - begin >= isa::block_bytes && (block + 1) % page_cells != 0 &&
+           std::memcmp(next, &before, sizeof(Cell)) == 0;
+           ++next, ++block, begin += isa::block_bytes) {
+        *next = cell;
+      }
     }
   });
 }

@@ -108,6 +108,13 @@ void follow_reduce(const Reduce& reduce, std::byte* ub) {
 void follow_lanes(const auto& operands, std::byte* ub) {
   const std::int64_t size = operands.element_bytes;
   for_each_enabled(operands, [&](const auto& at, std::int64_t bytes) {
+    const auto is_whole = [&](const Operand& source) {
+      return all_have_values(ub + at(source), bytes);
+    };
+    if (std::ranges::all_of(operands.sources, is_whole)) {
+      std::fill_n(ub + at(operands.dst), bytes, has_value);
+      return;
+    }
     for (std::byte* lane = ub; lane < ub + bytes; lane += size) {
       std::byte mark = has_value;
       for (const Operand& source : operands.sources) {

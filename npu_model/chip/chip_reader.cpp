@@ -318,7 +318,7 @@ Chip load_chip(std::string_view name_or_path) {
   if (plain_chip_name(name_or_path) == default_chip_name) return default_chip();
   if (const EmbeddedFile* file = find_preset(name_or_path)) {
     Chip chip = parse_chip(file->text, file->name);
-    if (parameter_hash(chip) != parameter_hash(load_chip(chip.preset))) chip.preset = chip.name;
+    if (count_differences(chip, load_chip(chip.preset)) > 0) chip.preset = chip.name;
     return chip;
   }
   const std::string path(name_or_path);

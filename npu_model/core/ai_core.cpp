@@ -76,7 +76,7 @@ void AiCore::reset() {
   instruction_cache_.clear();
   for (MemoryPort* port : ports()) port->reset();
   fault_.reset();
-  flags_ = {};
+  flags_.clear();
   for (auto& counter : sync_counters_) counter.clear();
 }
 

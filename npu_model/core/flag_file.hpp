@@ -18,6 +18,11 @@ class FlagFile {
     return (isa::index_of(flag.from) * isa::pipe_count + isa::index_of(flag.to)) * ids + flag.id;
   }
 
+  void clear() {
+    states_.fill({});
+    set_count_ = 0;
+  }
+
   // Returns when it is set: `not_yet` while the set before this one has not been waited for. The
   // pipes are evaluated one at a time, so that wait may yet turn out to be earlier.
   Cycles try_set(const Operation& set, Cycles at) {

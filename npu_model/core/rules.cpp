@@ -269,8 +269,13 @@ void enforce_rules(Operation& operation, const Chip& chip, LocalBuffers& buffers
     // The commonest instruction has 32 accesses, and the ends of its two lists bound them all.
     if constexpr (OneOf<Kind, TransposeBlocks>) {
       const auto enforce_list = [&](bool write, const auto& list, std::uint64_t stride) {
-        enforce_local(Space::ub, write, std::ranges::min(list),
-                      std::ranges::max(list) + ((i.repeats - 1) * stride + 1) * block_bytes);
+        LocalAddress least = list[0];
+        LocalAddress most = list[0];
+        for (const LocalAddress address : list) {  // unlike ranges::minmax, this is vectorised
+          least = std::min(least, address);
+          most = std::max(most, address);
+        }
+        enforce_local(Space::ub, write, least, most + ((i.repeats - 1) * stride + 1) * block_bytes);
       };
       listed = i.repeats > 1;
       if (listed) {

@@ -34,7 +34,6 @@ void ThreadEngine::submit(const Move& move, Cycles earliest) {
   elements_left_ = copy_->count;
   group_threads_ = std::gcd(copy_->threads / warp_threads, group_warps) * warp_threads;
   most_groups_ = copy_->threads / group_threads_;
-  issue_free_ = earliest;
   cached_.assign(chip_.simt_cache_bytes() / sector_bytes_, 0);
   wake_at(earliest);
 }

@@ -19,11 +19,10 @@ class L2Lines {
   // One word, so that lines are compared and set at once.
   class Line {
    public:
-    std::uint32_t generation() const {
-      return static_cast<std::uint32_t>(bits_ >> 33);
-    }  // of its last use
+    // Of its last use.
+    std::uint32_t generation() const { return static_cast<std::uint32_t>(bits_ >> 33); }
     bool dirty() const { return (bits_ & dirty_bit) != 0; }
-    // The low bits of the cycle at which its fetch ends.
+    // The low bits of the cycle at which its fetch ends, or 0.
     std::uint32_t arrives() const { return static_cast<std::uint32_t>(bits_); }
 
     void set_generation(std::uint64_t to) { bits_ = to << 33 | (bits_ & (2 * dirty_bit - 1)); }
@@ -35,6 +34,17 @@ class L2Lines {
    private:
     static constexpr std::uint64_t dirty_bit = std::uint64_t{1} << 32;
     std::uint64_t bits_ = 0;
+  };
+
+  // The fetches that are under way end between these two cycles.
+  struct Fetches {
+    Cycles now = 0;
+    Cycles last_arrival = 0;
+
+    Cycles wait_for(Line line) const {
+      const Cycles ahead = line.arrives() - static_cast<std::uint32_t>(now);
+      return line.arrives() != 0 && ahead <= last_arrival - now ? ahead : 0;
+    }
   };
 
   // A bit for each sector, where they come and go singly. It holds only while the line does.
@@ -77,7 +87,7 @@ class L2Lines {
   // Takes the first line, and some after it that are in the same state, and makes them the most
   // recently used. Absent ones come in clean, or stay out.
   template <bool BringsIn, bool Dirties>
-  [[gnu::always_inline]] Alike use_alike(LineRun lines) {
+  [[gnu::always_inline]] Alike use_alike(LineRun lines, Fetches fetches) {
     const std::size_t number = lines.first / page_lines;
     if (number >= pages_.size() || pages_[number].lines == nullptr) [[unlikely]]
       add_page(number);
@@ -90,6 +100,8 @@ class L2Lines {
     Line becomes = held || !BringsIn ? was : Line{};
     if (joins) becomes.set_generation(newest_);
     if (Dirties) becomes.set_dirty();
+    // Lines that came by different fetches are alike from now on.
+    if (fetches.wait_for(was) == 0) becomes.set_arrival(0);
 
     const std::size_t most = joins ? std::min(lines.count, room_in_newest_) : lines.count;
     const std::size_t end = std::min(place + most * lines.step, page_lines);

@@ -46,6 +46,15 @@ constexpr bool is_write(RequestKind kind) {
          kind == RequestKind::passing_write;
 }
 
+constexpr bool is_scalar(RequestKind kind) {
+  return kind == RequestKind::scalar_read || kind == RequestKind::scalar_write;
+}
+
+constexpr bool is_core_load(RequestKind kind) {
+  return kind == RequestKind::load || kind == RequestKind::matrix_load ||
+         kind == RequestKind::passing_load;
+}
+
 // Lines are counted from the start of device memory.
 struct LineRun {
   std::uint32_t first = 0;

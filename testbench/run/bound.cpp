@@ -16,7 +16,7 @@ constexpr double saturated_share = 0.7;
 // its queues cost this much of the task's time.
 constexpr double queueing_share = 0.25;
 
-// Of a pipe's busy time. With this much, twice the requests in flight make it a third faster.
+// Of a pipe's busy time, spent waiting for room among its requests in flight.
 constexpr double window_share = 0.25;
 
 isa::Pipe pipe_of(Bound resource) {

@@ -158,8 +158,9 @@ class CaseReader {
       fail("to_dtype is {}, and Cast cannot make that from {}", dtype_name(dtype),
            dtype_name(source.dtype));
     }
-    const Dims& shape = source.view.shape;
-    return {dtype, dense_view(shape), element_count(shape), source.format};
+    TensorLayout result = dense_layout(dtype, source.view.shape);
+    result.format = source.format;
+    return result;
   }
 
   TensorLayout read_destination(DType default_dtype) {

@@ -17,8 +17,7 @@ op::TensorType channels_first(const ProfiledTensor& tensor) {
   if (format == Format::nhwc || format == Format::ndhwc) {
     std::rotate(shape.begin() + 1, shape.end() - 1, shape.end());
   } else if (format == Format::hwcn) {
-    std::rotate(shape.begin(), shape.end() - 2, shape.end());
-    std::swap(shape[0], shape[1]);
+    move_filters_first(shape);
   } else if ((format == Format::nc1hwc0 && shape.size() == 5) ||
              (format == Format::ndc1hwc0 && shape.size() == 6)) {
     if (format == Format::ndc1hwc0) std::swap(shape[1], shape[2]);
@@ -26,10 +25,6 @@ op::TensorType channels_first(const ProfiledTensor& tensor) {
     shape.pop_back();
   }
   return {tensor.dtype(), shape};
-}
-
-bool is_fractal_weight(const ProfiledTensor& tensor) {
-  return tensor.format() == Format::fractal_z || tensor.format() == Format::fractal_z_3d;
 }
 
 struct ConvolutionOperands {
@@ -41,7 +36,8 @@ struct ConvolutionOperands {
     if (element_count(x.shape) == 0 || element_count(weight.shape) == 0) {
       fail("a convolution takes no empty tensor");
     }
-    if (is_fractal_weight(stored_weight) && weight.shape.size() == 4 && weight.shape[2] == 16) {
+    if (holds_filters(stored_weight.format()) && weight.shape.size() == 4 &&
+        weight.shape[2] == 16) {
       unfold_weight();
     }
     if (std::ranges::any_of(

@@ -19,8 +19,6 @@ namespace {
 
 using Parts = std::vector<std::string>;
 
-std::string join_parts(const Parts& parts) { return fmt::to_string(fmt::join(parts, key_joint)); }
-
 // The sign of an exponent, as in 1e+3, joins nothing.
 Parts split_at_joints(std::string_view text) {
   Parts pieces;
@@ -90,6 +88,8 @@ void check_axis(SweepAxis& axis) {
 }
 
 }  // namespace
+
+std::string join_parts(const Parts& parts) { return fmt::to_string(fmt::join(parts, key_joint)); }
 
 Parts SweepAxis::keys() const { return split_at_joints(key); }
 

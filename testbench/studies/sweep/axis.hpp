@@ -27,6 +27,7 @@ struct SweepAxis {
 };
 
 inline constexpr std::string_view key_joint = "+";
+std::string join_parts(const std::vector<std::string>& parts);
 
 // Neither "chip" nor a condition.
 bool is_parameter_key(std::string_view key);

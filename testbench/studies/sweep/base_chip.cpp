@@ -73,7 +73,7 @@ void find_own_values(std::vector<SweepAxis>& axes, const std::vector<Case>& case
     if (axis.has_key("chip")) common["chip"] = own_chip_among(axis, common["chip"], cases, options);
     std::vector<std::string> parts;
     for (const std::string& key : axis.keys()) parts.push_back(common[key]);
-    axis.own = fmt::to_string(fmt::join(parts, key_joint));
+    axis.own = join_parts(parts);
   }
 }
 

@@ -128,7 +128,7 @@ std::string SavedPoints::value_on(const SweepAxis& axis, const Point& point) con
     if (found == point.values.end()) fail("the rows lack the value of {}, which was varied", key);
     parts.push_back(found->second);
   }
-  return fmt::to_string(fmt::join(parts, key_joint));
+  return join_parts(parts);
 }
 
 SavedPoints::Arrangement SavedPoints::arrange(const std::vector<std::string>& keys,

@@ -32,8 +32,7 @@ SweepAxis step_between(const Chip& before, const Chip& after) {
     from.push_back(format_parameter(before, parameter));
     to.push_back(format_parameter(after, parameter));
   }
-  const auto joined = [](const auto& parts) { return fmt::to_string(fmt::join(parts, key_joint)); };
-  return {joined(keys), {joined(to)}, joined(from)};
+  return {join_parts(keys), {join_parts(to)}, join_parts(from)};
 }
 
 }  // namespace
