@@ -35,15 +35,23 @@ target_compile_options(npusim-cc PRIVATE ${NPUSIM_WARNINGS})
 file(RELATIVE_PATH home_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/npusim)
 set_target_properties(npusim-cc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   INSTALL_RPATH $ORIGIN/${home_from_bin})
-install(TARGETS npusim-cc COMPONENT program)
-install(TARGETS npusim_programs LIBRARY DESTINATION ${installed_home} COMPONENT program)
+
+# The Python package's folder is a prefix of its own, so the same relative paths hold in it.
+function(install_in_prefixes folder)
+  install(${ARGN} DESTINATION ${folder} COMPONENT program ${install_filter})
+  if(NPUSIM_PYTHON)
+    install(${ARGN} DESTINATION npusim/${folder} COMPONENT python EXCLUDE_FROM_ALL ${install_filter})
+  endif()
+endfunction()
+install_in_prefixes(${CMAKE_INSTALL_BINDIR} TARGETS npusim-cc)
+install_in_prefixes(${installed_home} TARGETS npusim_programs)
 
 function(add_to_home name folder)
   cmake_path(GET name PARENT_PATH parent)
   file(MAKE_DIRECTORY ${home}/${parent})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${home}/${name} SYMBOLIC)
-  install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder}/ DESTINATION ${installed_home}/${name}
-    COMPONENT program PATTERN .clang-tidy EXCLUDE)
+  set(install_filter PATTERN .clang-tidy EXCLUDE)
+  install_in_prefixes(${installed_home}/${name} DIRECTORY ${PROJECT_SOURCE_DIR}/${folder}/)
 endfunction()
 add_to_home(include/kernel kernels/ascendc/include)
 add_to_home(include/host host_rt/acl/include)
@@ -72,13 +80,14 @@ alias_headers("#include \"npusim/platform.h\"
 alias_headers("#include \"npusim/operator_host.h\"" register/op_def_registry.h register/op_def.h
   register/op_impl_registry.h register/tilingdata_base.h log/log.h util/math_util.h securec.h
   graph/types.h graph/utils/type_utils.h exe_graph/runtime/tiling_context.h platform/platform_info.h)
-install(DIRECTORY ${home}/include/aliases DESTINATION ${installed_home}/include COMPONENT program)
+install_in_prefixes(${installed_home}/include DIRECTORY ${home}/include/aliases)
 
 # Where the vendor's projects look: find_package(ASC), and a file below ASCEND_CANN_PACKAGE_PATH.
+# The home serves as a prefix too, since pip's users can ask npusim-cc for that folder only.
 function(forward_cmake_files into home_folder compiler)
   set(package share/cmake/ASC/ASCConfig.cmake)
   set(library ${home_folder}/tools/tikcpp/ascendc_kernel_cmake/ascendc.cmake)
-  foreach(file IN ITEMS ${package} ${library})
+  foreach(file IN ITEMS ${package} ${home_folder}/ASCConfig.cmake ${library})
     cmake_path(GET file PARENT_PATH folder)
     file(RELATIVE_PATH to_prefix /${folder} /)
     file(CONFIGURE OUTPUT ${into}/${file} @ONLY CONTENT
@@ -91,4 +100,4 @@ endfunction()
 forward_cmake_files(${PROJECT_BINARY_DIR} lib/npusim npusim-cc)
 forward_cmake_files(${CMAKE_CURRENT_BINARY_DIR}/prefix ${installed_home}
   ${CMAKE_INSTALL_BINDIR}/npusim-cc)
-install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/prefix/ DESTINATION . COMPONENT program)
+install_in_prefixes(. DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/prefix/)

@@ -12,6 +12,8 @@ cmake --build "$build" --target npusim_python
 packages=$("$python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
 rm -rf "${packages:?}/npusim"
 cmake --install "$build" --component python --prefix "$packages" >/dev/null
+# Without libbacktrace there is no npusim-cc, and the tests expect a message instead.
+if grep -q '^BACKTRACE_.*-NOTFOUND$' "$build/CMakeCache.txt"; then export NPUSIM_TEST_WITHOUT_CC=1; fi
 
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
