@@ -188,7 +188,7 @@ NPUSIM_VECTOR_CLONES [[gnu::flatten]] bool narrow_all(const std::byte* source, s
   if constexpr (std::is_same_v<To, Bool>) {
     return each([](From value, Overflow&) -> std::uint8_t { return value != 0; });
   } else if constexpr (std::is_integral_v<To>) {
-    const auto whole = [mode](From value) {
+    const auto whole = [&](From value) {
       if constexpr (std::is_floating_point_v<From>) {
         value = mode.truncates ? std::trunc(value) : std::rint(value);
       }

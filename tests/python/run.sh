@@ -1,6 +1,6 @@
 #!/bin/bash
-# Adds the extension to the build in build/, installs the package into build/venv, and tests it from
-# outside the checkout. Arguments go to pytest.
+# Adds the extension to the build in build/, installs the package into build/venv, and tests it and
+# the docs from outside the checkout. Arguments go to pytest.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 build=$root/build
@@ -20,4 +20,4 @@ trap 'rm -rf "$outside"' EXIT
 cd "$outside"
 # The PyTorch tests skip themselves if this cannot be imported.
 [[ -z ${NPUSIM_TEST_TORCH:-} ]] || "$python" -c 'import torch.distributed.tensor'
-"$python" -m pytest --quiet "$root/tests/python" "$@"
+"$python" -m pytest --quiet "$root/tests/python" "$root/tests/docs" "$@"

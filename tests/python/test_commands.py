@@ -1,8 +1,8 @@
 """plan, run and compare: rows, options, errors, Ctrl-C and threads."""
 
 import json
-import pickle
 import os
+import pickle
 import re
 import signal
 import subprocess
@@ -100,6 +100,92 @@ def test_compare_gives_the_range_of_its_draws():
 def test_a_bad_number_of_draws_is_refused(draws):
     with pytest.raises(npusim.InputError, match="from 1 to 1000"):
         npusim.compare([CASE], draws=draws)
+
+
+@pytest.mark.parametrize("call", [npusim.plan, npusim.run, npusim.compare])
+def test_bad_case_raises_and_keeps_the_other_rows(call):
+    workload = [{**CASE, "storage": 5}, CASE]
+    with pytest.raises(npusim.InputError, match=r"line 1: .*storage") as caught:
+        call(workload)
+    assert {"ok", "error"} <= {row["status"] for row in caught.value.rows}
+    assert pickle.loads(pickle.dumps(caught.value)).rows == call(workload, keep_going=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"chip": "920z"}, "920z"),
+        ({"planner": "fuzed"}, "did you mean 'fused'"),
+        ({"set": {"vector.core": 2}}, "vector.cores"),
+        ({"jobs": 0}, "jobs"),
+        ({"case": "other"}, "other"),
+    ],
+)
+def test_bad_options_raise(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        npusim.run(CASE, **options)
+
+
+def test_unknown_keyword_is_a_type_error():
+    with pytest.raises(TypeError, match="timing_only"):
+        npusim.run(CASE, timing=True)
+
+
+def test_wrong_bytes_raise(tmp_path):
+    np.save(tmp_path / "zeros.npy", np.zeros((40, 30), "float32"))
+    with pytest.raises(npusim.SimulationError) as caught:
+        npusim.run([{**CASE, "shape": 1}, {**CASE, "expect": tmp_path / "zeros.npy"}])
+    assert [row["status"] for row in caught.value.rows] == ["error", "mismatch"]
+
+
+def test_a_misspelt_key_raises():
+    with pytest.raises(npusim.InputError, match="did you mean 'offset'"):
+        npusim.plan({**CASE, "ofset": 1})
+
+
+def test_assumptions_are_warnings_at_the_callers_line(tmp_path):
+    operands = {"Input Dims": [[4, 8]], "Input Strides": [[1, 4]], "Input type": ["float"]}
+    event = {"ph": "X", "cat": "cpu_op", "name": "aten::clone", "ts": 0, "dur": 1, "args": operands}
+    (tmp_path / "trace.json").write_text(json.dumps({"traceEvents": [event]}))
+    with pytest.warns(UserWarning, match="assumed") as caught:
+        npusim.plan(tmp_path / "trace.json")
+    assert caught[0].filename == __file__
+
+
+def test_threads_get_the_results_of_one_thread():
+    def work(n):
+        view = f"int16[{n},70].t()"
+        return npusim.run(view), npusim.plan(view, planner="best")
+
+    sizes = range(30, 38)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, sizes)) == [work(n) for n in sizes]
+
+
+INTERRUPTED = """
+import signal
+import npusim
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
+print(flush=True)
+try:
+    npusim.run(["uint8[30000,30000].t()"] * 10000, timing_only=True, jobs=1)
+except KeyboardInterrupt:
+    print(npusim.run("int8[4,4].t()")[0]["status"])
+"""
+
+
+def test_ctrl_c_stops_the_workers_and_leaves_the_package_usable():
+    with subprocess.Popen([sys.executable, "-c", INTERRUPTED], stdout=subprocess.PIPE) as child:
+        try:
+            child.stdout.readline()
+            while not (workers := psutil.Process(child.pid).children()):
+                assert child.poll() is None
+                time.sleep(0.01)
+            child.send_signal(signal.SIGINT)
+            assert child.communicate(timeout=120)[0] == b"ok\n"
+            assert not workers[0].is_running()
+        finally:
+            child.kill()
 
 
 # The first runs in a worker, and the second in the calling process.
