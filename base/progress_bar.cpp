@@ -1,6 +1,7 @@
 #include "base/progress_bar.hpp"
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,9 +12,17 @@
 namespace npusim {
 namespace {
 
-constexpr std::size_t bar_width = 30;
 // Quicker work shows no bar.
 constexpr double least_seconds = 0.3;
+
+// A line that wraps cannot be written over.
+int bar_width() {
+  constexpr int most = 30;
+  constexpr int for_words = 50;
+  winsize size{};
+  const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+  return known ? std::clamp(size.ws_col - for_words, 0, most) : most;
+}
 
 std::string format_seconds(double seconds) {
   const auto whole = static_cast<long>(std::min(seconds, 1e9)) + 1;
@@ -26,11 +35,13 @@ std::string format_seconds(double seconds) {
 
 std::string progress_line(Progress& progress) {
   const double share = progress.share();
-  std::string line = fmt::format(
-      "[{:<{}}] ", std::string(static_cast<std::size_t>(share * bar_width), '#'), bar_width);
-  line += progress.items() > 1 ? fmt::format("{}/{}", progress.done(), progress.items())
-                               : fmt::format("{}%", static_cast<int>(100 * share));
-  if (share > 0 && share < 1) {
+  const int width = bar_width();
+  const std::string filled(static_cast<std::size_t>(share * width), '#');
+  std::string line = width > 0 ? fmt::format("[{:<{}}] ", filled, width) : "";
+  line += fmt::format("{}%", static_cast<int>(100 * share));
+  if (progress.items() > 1) line += fmt::format(", {}/{}", progress.done(), progress.items());
+  // The first moments say little about the rest.
+  if (share > 0 && share < 1 && (share >= 0.02 || progress.seconds() > 5)) {
     line += fmt::format(", about {} left", format_seconds(progress.seconds() * (1 / share - 1)));
   }
   return line;

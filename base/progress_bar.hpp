@@ -8,7 +8,7 @@
 
 namespace npusim {
 
-// "[######      ] 12/104, about 35 s left", or a percentage where there is one item.
+// "[###         ] 25%, 26/104, about 35 s left", without the count where there is one item.
 std::string progress_line(Progress& progress);
 
 // `write` must not throw.

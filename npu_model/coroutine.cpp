@@ -4,6 +4,11 @@
 #include <utility>
 
 namespace npusim {
+namespace {
+
+thread_local Coroutine* running_coroutine = nullptr;
+
+}  // namespace
 
 Coroutine::Coroutine(std::function<void()> body, std::int64_t stack_bytes)
     : body_(std::move(body)),
@@ -15,11 +20,13 @@ Coroutine::Coroutine(std::function<void()> body, std::int64_t stack_bytes)
 
 Coroutine::~Coroutine() { stack_->stack_protect(false); }
 
+Coroutine* Coroutine::current() { return running_coroutine; }
+
 void Coroutine::resume() {
   for (;;) {
-    current_ = this;
+    running_coroutine = this;
     package_.yield(stack_.get());
-    current_ = nullptr;
+    running_coroutine = nullptr;
     if (errand_ == nullptr) return;
     (*std::exchange(errand_, nullptr))();
   }

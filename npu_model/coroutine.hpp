@@ -23,13 +23,11 @@ class Coroutine {
   void suspend() { package_.yield(package_.get_main()); }
 
   // The caller's, or null.
-  static Coroutine* current() { return current_; }
+  static Coroutine* current();
   // `call` must not throw.
   void call_on_main_stack(const std::function<void()>& call);
 
  private:
-  static inline thread_local Coroutine* current_ = nullptr;
-
   std::function<void()> body_;
   sc_core::sc_cor_pkg& package_;
   std::unique_ptr<sc_core::sc_cor> stack_;

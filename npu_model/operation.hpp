@@ -43,7 +43,8 @@ struct alignas(64) Operation {
 };
 
 // Other cores have run since a queued operation was written, so it has left the host's cache. Few
-// instructions reach into the third line. Unless it is inlined, GCC drops the call as idle.
+// instructions reach into its third line, and the fourth tells their kind. Unless it is inlined,
+// GCC drops the call as idle.
 [[gnu::always_inline]] inline void prefetch(const Operation* operation) {
   if (operation == nullptr) return;
   const auto* bytes = reinterpret_cast<const char*>(operation);

@@ -73,7 +73,7 @@ template <RequestKind Kind, bool Sectored>
   // Takes the run's lines from that one on, as far as they are alike, and returns how many.
   const auto take = [&](const RequestRun& run, std::uint32_t from,
                         LineRun lines) __attribute__((always_inline)) {
-    const auto [was, count, entry] = lines_.use_alike<allocates, write>(lines, fetches);
+    const auto [was, count] = lines_.use_alike<allocates, write>(lines, fetches);
     const bool held = lines_.holds(was);
     if (held) longest_wait = std::max(longest_wait, fetches.wait_for(was));
     for (std::uint32_t n = 0; n < (Sectored ? count : 1); ++n) {
@@ -86,7 +86,6 @@ template <RequestKind Kind, bool Sectored>
       if (lacking == 0 || !reaches_hbm) continue;
       const auto first = static_cast<std::uint16_t>(Sectored ? std::countr_zero(lacking) : 0);
       const auto each = static_cast<std::uint16_t>(Sectored ? std::bit_width(lacking) - first : 1);
-      if (!write) fetching_[transfers] = entry + std::size_t{n} * lines.step;
       transfers_[transfers++] = {alike, std::exchange(unaligned, false), first, each};
       fills += std::int64_t{alike.count} * each;
     }
@@ -108,13 +107,11 @@ template <RequestKind Kind, bool Sectored>
 }
 
 Cycles L2Cache::fetch(std::size_t transfers, TaskRecord& task, Cycles now) {
-  const Cycles done = hbm_.read(std::span(transfers_).first(transfers), task, now);
-  for (std::size_t run = 0; run < transfers; ++run) {
-    const LineRun lines = transfers_[run].lines;
-    L2Lines::Line* const entries = fetching_[run];
-    for (std::size_t at = 0; at < std::size_t{lines.count} * lines.step; at += lines.step) {
-      entries[at].set_arrival(done);
-    }
+  const std::span runs(transfers_.data(), transfers);
+  const Cycles done = hbm_.read(runs, task, now);
+  for (const TransferRun& run : runs) {
+    const LineRun lines = run.lines;
+    for (std::uint32_t n = 0; n < lines.count; ++n) lines_.entry(lines[n]).set_arrival(done);
   }
   last_arrival_ = std::max(last_arrival_, done);
   return done;
@@ -161,10 +158,7 @@ Cycles L2Cache::serve_tensor_data(const Chunk& chunk, Cycles now) {
   TaskRecord& task = *chunk.task;
   const L2Slices::Passage passage =
       slices_.serve<Kind>(chunk, now, [this](std::uint32_t line) { lines_.prefetch(line); });
-  if (passage.requests > std::ssize(fetching_)) {
-    fetching_.resize(passage.requests);
-    transfers_.resize(passage.requests);
-  }
+  if (passage.requests > std::ssize(transfers_)) transfers_.resize(passage.requests);
   const Findings found = sectored_ ? look_up<Kind, true>(chunk.requests, now)
                                    : look_up<Kind, false>(chunk.requests, now);
   // The core's next chunk most likely goes on from here, and other cores come first.

@@ -59,10 +59,8 @@ class L2Cache final : public ChunkTarget {
   Cycles latency_;
   Cycles hbm_latency_;
   std::int64_t stored_bytes_ = 0;
-  Cycles last_arrival_ = 0;  // of any fetch
-  // Of the present chunk, which either reads or writes; for a read, with each run's first entry.
-  std::vector<TransferRun> transfers_;
-  std::vector<L2Lines::Line*> fetching_;
+  Cycles last_arrival_ = 0;             // of any fetch
+  std::vector<TransferRun> transfers_;  // of the present chunk, which either reads or writes
 };
 
 }  // namespace npusim

@@ -9,7 +9,8 @@ namespace {
 // A generation is at most a 256th of L2, by which its capacity can fall short.
 constexpr std::int64_t least_generations = 256;
 constexpr std::int64_t most_generation_lines = 256;
-constexpr std::int64_t slab_pages = 64;
+constexpr std::int64_t slab_pages = 2048;
+constexpr std::size_t spare_pages = 1024;
 
 std::int64_t entry_bytes(bool sectored) {
   return static_cast<std::int64_t>(sizeof(L2Lines::Line) +
@@ -22,32 +23,27 @@ L2Lines::L2Lines(std::int64_t capacity, bool sectored)
     : capacity_(capacity),
       generation_lines_(static_cast<std::uint32_t>(
           std::clamp<std::int64_t>(capacity / least_generations, 1, most_generation_lines))),
-      most_pages_(dense_pages(capacity)),
+      most_pages_(2 * static_cast<std::size_t>(capacity) / page_lines + spare_pages),
       page_bytes_(entry_bytes(sectored) * static_cast<std::int64_t>(page_lines)) {}
 
 std::int64_t L2Lines::host_bytes(std::int64_t capacity, bool sectored) {
-  return static_cast<std::int64_t>((dense_pages(capacity) + slab_pages) * page_lines) *
+  return (2 * capacity + slab_pages * static_cast<std::int64_t>(page_lines)) *
          entry_bytes(sectored);
-}
-
-std::size_t L2Lines::dense_pages(std::int64_t capacity) {
-  return 2 * static_cast<std::size_t>(capacity) / page_lines + slab_pages;
 }
 
 void L2Lines::add_page(std::size_t page) {
   if (spare_pages_.empty()) {
-    // Huge pages speed up the look-ups of a full L2, but cost a tiny run, or a sparse one.
-    const bool dense = !slabs_.empty() && made_pages_.size() < dense_pages(capacity_);
+    // Huge pages speed up the look-ups of a full L2, but a tiny run should not pay for one.
     using enum MappedPages::PageSize;
-    std::byte* const slab =
-        slabs_.emplace_back(slab_pages * page_bytes_, dense ? huge : normal).data();
+    const auto size = slabs_.empty() ? normal : huge;
+    std::byte* const slab = slabs_.emplace_back(slab_pages * page_bytes_, size).data();
     for (std::int64_t n = slab_pages; n-- > 0;) {
       spare_pages_.push_back(reinterpret_cast<Line*>(slab + n * page_bytes_));
     }
   }
   if (page >= pages_.size()) pages_.resize(page + 1);
   made_pages_.push_back(static_cast<std::uint32_t>(page));
-  pages_[page] = {spare_pages_.back()};
+  pages_[page] = spare_pages_.back();
   spare_pages_.pop_back();
 }
 
@@ -70,9 +66,11 @@ void L2Lines::drop_oldest() {
 void L2Lines::free_unused_pages() {
   spare_pages_.reserve(slabs_.size() * slab_pages);
   std::erase_if(made_pages_, [this](std::uint32_t number) {
-    Page& page = pages_[number];
-    if (page.last_use < oldest_) spare_pages_.push_back(std::exchange(page.lines, nullptr));
-    return page.lines == nullptr;
+    Line*& page = pages_[number];
+    if (std::none_of(page, page + page_lines, [this](Line line) { return holds(line); })) {
+      spare_pages_.push_back(std::exchange(page, nullptr));
+    }
+    return page == nullptr;
   });
   most_pages_ = std::max(most_pages_, 2 * made_pages_.size());
 }

@@ -61,40 +61,30 @@ class L2Lines {
 
   bool holds(const Line& line) const { return line.generation() >= oldest_; }
 
-  // These bring entries that exist into the host's cache. Unless inlined, GCC drops the call as
-  // idle.
+  // These bring entries that exist into the host's cache. Unless inlined, GCC drops the calls.
   [[gnu::always_inline]] void prefetch(std::uint32_t number) const {
     const std::size_t page = number / page_lines;
-    if (page >= pages_.size() || pages_[page].lines == nullptr) return;
-    __builtin_prefetch(pages_[page].lines + number % page_lines);
+    if (page >= pages_.size() || pages_[page] == nullptr) return;
+    __builtin_prefetch(pages_[page] + number % page_lines);
   }
   [[gnu::always_inline]] void prefetch(LineRun lines) const {
-    const std::size_t page = lines.first / page_lines;
-    if (page >= pages_.size() || pages_[page].lines == nullptr) return;
-    const Line* const entries = pages_[page].lines;
-    const std::size_t place = lines.first % page_lines;
-    const std::size_t end = std::min(place + std::size_t{lines.count} * lines.step, page_lines);
-    const std::size_t stride = std::max<std::size_t>(lines.step, 64 / sizeof(Line));
-    for (std::size_t at = place; at < end; at += stride) __builtin_prefetch(entries + at);
-    __builtin_prefetch(entries + end - 1);
+    const std::uint32_t skip = lines.step == 1 ? 64 / sizeof(Line) : 1;
+    for (std::uint32_t n = 0; n < lines.count - 1; n += skip) prefetch(lines[n]);
+    prefetch(lines[lines.count - 1]);
   }
 
   struct Alike {
     Line was;
     std::uint32_t count = 0;
-    Line* first = nullptr;  // they stay at their addresses until the next call of `evict`
   };
   // Takes the first line, and some after it that are in the same state, and makes them the most
   // recently used. Absent ones come in clean, or stay out.
   template <bool BringsIn, bool Dirties>
   [[gnu::always_inline]] Alike use_alike(LineRun lines, Fetches fetches) {
-    const std::size_t number = lines.first / page_lines;
-    if (number >= pages_.size() || pages_[number].lines == nullptr) [[unlikely]]
-      add_page(number);
-    Page& page = pages_[number];
-    const std::size_t place = lines.first % page_lines;
-    Line* const entries = page.lines;
-    const Line was = entries[place];
+    const std::size_t page = lines.first / page_lines;
+    if (page >= pages_.size() || pages_[page] == nullptr) add_page(page);
+    Line& first = entry(lines.first);
+    const Line was = first;
     const bool held = holds(was);
     const bool joins = was.generation() != newest_ && (held || BringsIn);
     Line becomes = held || !BringsIn ? was : Line{};
@@ -103,29 +93,33 @@ class L2Lines {
     // Lines that came by different fetches are alike from now on.
     if (fetches.wait_for(was) == 0) becomes.set_arrival(0);
 
-    const std::size_t most = joins ? std::min(lines.count, room_in_newest_) : lines.count;
-    const std::size_t end = std::min(place + most * lines.step, page_lines);
-    entries[place] = becomes;
+    first = becomes;
+    const std::uint32_t most = joins ? std::min(lines.count, room_in_newest_) : lines.count;
     std::uint32_t count = 1;
-    for (std::size_t at = place + lines.step; lines.count > 1 && at < end && entries[at] == was;
-         at += lines.step, ++count) {
-      entries[at] = becomes;
+    if (lines.count > 1 && lines[most - 1] / page_lines < pages_.size()) {
+      Line* const* const pages = pages_.data();
+      for (std::uint32_t number = lines[1]; count < most; ++count, number += lines.step) {
+        Line* const entries = pages[number / page_lines];
+        if (entries == nullptr || entries[number % page_lines] != was) break;
+        entries[number % page_lines] = becomes;
+      }
     }
     if (joins) {
-      page.last_use = newest_;
       if (held) {
         sizes_[was.generation() - first_counted_] -= count;
       } else {
         held_ += count;
       }
-      if ((room_in_newest_ -= count) == 0) begin_generation();
+      room_in_newest_ -= count;
+      if (room_in_newest_ == 0) begin_generation();
     }
-    return {was, count, entries + place};
+    return {was, count};
   }
 
-  // Of a line that has just been used.
+  // These two are for lines that have been used since the last call of `evict`.
+  Line& entry(std::uint32_t number) { return pages_[number / page_lines][number % page_lines]; }
   Sectors& sectors_of(std::uint32_t number) {
-    Line* const after_lines = pages_[number / page_lines].lines + page_lines;
+    Line* const after_lines = pages_[number / page_lines] + page_lines;
     return reinterpret_cast<Sectors*>(after_lines)[number % page_lines];
   }
 
@@ -136,13 +130,9 @@ class L2Lines {
   void clear();
 
  private:
-  static constexpr std::size_t page_lines = 4096;
-  struct Page {
-    Line* lines = nullptr;       // and then their sectors, if they have any
-    std::uint32_t last_use = 0;  // the newest generation among them
-  };
+  // Small, since a strided tensor may have one line in each.
+  static constexpr std::size_t page_lines = 128;
 
-  static std::size_t dense_pages(std::int64_t capacity);  // that dense tensors keep in use
   void add_page(std::size_t page);
   void begin_generation();
   void drop_oldest();
@@ -157,7 +147,7 @@ class L2Lines {
   std::uint32_t newest_ = 1;
   std::uint32_t first_counted_ = 1;
   std::vector<std::uint32_t> sizes_;  // of the generations from that one on, but the newest
-  std::vector<Page> pages_;
+  std::vector<Line*> pages_;          // each has its lines, and then their sectors if they have any
   std::vector<std::uint32_t> made_pages_;
   std::size_t most_pages_;  // before unused ones are freed
   std::int64_t page_bytes_;

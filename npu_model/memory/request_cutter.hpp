@@ -47,7 +47,8 @@ class RequestCutter {
     const auto count = static_cast<std::uint32_t>(std::min(std::ssize(out), rows.count - rows.at));
     out[0] = {burst_start_, static_cast<std::uint32_t>(burst_bytes_), count, count, step_lines_};
     burst_start_ += count * rows.pitch_bytes;
-    if ((rows.at += count) == rows.count) left_in_burst_ = 0;
+    rows.at += count;
+    if (rows.at == rows.count) left_in_burst_ = 0;
     return {1, count};
   }
   Cut cut_rows(std::span<RequestRun> out);

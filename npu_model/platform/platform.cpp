@@ -61,11 +61,13 @@ void Platform::start_of_simulation() {
 }
 
 void Platform::add_cores(isa::CoreKind kind, std::int64_t count) {
-  // The cores take turns, and with normal pages each turn would miss in the host's TLB.
+  // The cores take turns, and with normal pages each turn would miss in the host's TLB. But a huge
+  // page is resident as a whole, however little of it a kernel uses.
+  constexpr std::int64_t most_huge_bytes = 24 * mib;
   using enum MappedPages::PageSize;
   const std::int64_t bytes = LocalBuffers::total_bytes(environment_.chip, kind);
-  std::byte* const buffers =
-      buffers_.emplace_back(count * bytes, environment_.options.timing_only ? normal : huge).data();
+  const bool pays = !environment_.options.timing_only && count * bytes <= most_huge_bytes;
+  std::byte* const buffers = buffers_.emplace_back(count * bytes, pays ? huge : normal).data();
   for (std::int64_t index = 0; index < count; ++index) {
     const std::string name = fmt::format("{}_core_{}", isa::core_kind_name(kind), index);
     const CoreId id{kind, index, std::ssize(cores_)};

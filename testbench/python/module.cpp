@@ -6,7 +6,6 @@
 
 #include "base/error.hpp"
 #include "base/escape.hpp"
-#include "base/log.hpp"
 #include "base/output_file.hpp"
 #include "base/progress_bar.hpp"
 #include "base/text_file.hpp"
@@ -54,7 +53,8 @@ void write_for_the_eye(const std::string& text) {
     stream.attr("write")(text);
     stream.attr("flush")();
   } catch (const py::error_already_set& error) {
-    log_debug(error.what());  // a stream that is closed, or is none, shows no bar
+    // A stream that is closed, or is none, shows no bar. Ctrl-C is left for the next poll.
+    if (error.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
   }
 }
 

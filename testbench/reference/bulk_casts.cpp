@@ -82,7 +82,7 @@ std::uint16_t as_float16(float value, bool saturates) {
 template <class Whole, class Real>
 Whole truncated(Real value) {
   using Limits = std::numeric_limits<Whole>;
-  const auto beyond = static_cast<Real>(Limits::max() / 2 + 1) * 2;
+  const auto beyond = static_cast<Real>(Whole{1} << (Limits::digits - 1)) * 2;
   const auto within = static_cast<Whole>(std::abs(value) < beyond ? value : 0);
   return value >= beyond ? Limits::max() : value <= -beyond ? Limits::min() : within;
 }

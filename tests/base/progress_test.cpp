@@ -24,12 +24,12 @@ TEST(Progress, InnerWorkIsPartOfThePresentItem) {
   cases.advance();
   EXPECT_DOUBLE_EQ(cases.share(), 0.5);
   EXPECT_THAT(progress_line(cases),
-              ::testing::MatchesRegex(R"(\[#{15} {15}\] 2/4, about .* left)"));
+              ::testing::MatchesRegex(R"((\[#* *\] )?50%, 2/4, about .* left)"));
 }
 
 TEST(Progress, OneItemIsShownAsAPercentage) {
   Progress step(1, [] { return 0.25; });
-  EXPECT_THAT(progress_line(step), ::testing::HasSubstr("] 25%, about "));
+  EXPECT_THAT(progress_line(step), ::testing::HasSubstr("25%, about "));
 }
 
 TEST(Progress, TheBarMakesWayForMessagesAndLeavesAtTheEnd) {

@@ -122,6 +122,13 @@ TEST(HostLimits, WhatEarlierCasesHoldIsGivenUp) {
   }
 }
 
+TEST(HostLimits, RowsThatLieFarApartCostLittleEach) {
+  const RoomToMap room(RLIMIT_DATA, 200 * mib);
+  const View rows{{20000, 16}, {mib, 1}};
+  const Case item{.job = CopyRequest{.src = {DType::float16, rows, least_storage(rows)}}};
+  EXPECT_EQ(Runner().run(item, {.device = {.timing_only = true}}).error, "");
+}
+
 auto throws_out_of_host_memory() {
   return ::testing::Throws<Error>(::testing::Property(&Error::code, ErrorCode::bad_alloc));
 }
