@@ -73,6 +73,7 @@ void Agenda::withdraw(Item& item) {
 }
 
 void Agenda::run_until(Cycles end) {
+  constexpr int module_bytes = 768;  // what a move engine uses for each chunk
   paused_ = false;
   do {
     while (has_work_now()) {
@@ -88,6 +89,11 @@ void Agenda::run_until(Cycles end) {
     do {
       if (Item* item = take_first()) make_ready(*item);
     } while (times_[1] == now_);
+    // The next item's module, of which it is an early part, reaches the host's cache meanwhile.
+    if (const auto* next = reinterpret_cast<const char*>(items_[1])) {
+#pragma GCC unroll 12
+      for (int at = 0; at < module_bytes; at += 64) __builtin_prefetch(next + at);
+    }
   } while (now_ < end);
 }
 

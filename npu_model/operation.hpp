@@ -42,15 +42,13 @@ struct alignas(64) Operation {
   isa::Instruction instruction;
 };
 
-// Other cores have run since a queued operation was written, so it has left the host's cache. Few
-// instructions reach into its third line, and the fourth tells their kind. Unless it is inlined,
-// GCC drops the call as idle.
+// Other cores have run since a queued operation was written, so it has left the host's cache.
+// Unless it is inlined, GCC drops the call as idle.
 [[gnu::always_inline]] inline void prefetch(const Operation* operation) {
   if (operation == nullptr) return;
   const auto* bytes = reinterpret_cast<const char*>(operation);
-  __builtin_prefetch(bytes);
-  __builtin_prefetch(bytes + 64);
-  __builtin_prefetch(bytes + 192);
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < sizeof(Operation); at += 64) __builtin_prefetch(bytes + at);
 }
 
 class OperationQueue {

@@ -89,18 +89,25 @@ void transpose_squares(TileCore io, std::int64_t src, std::int64_t dst, const Ma
                               .dst_high_half = dst_high,
                               .src_high_half = src_high};
   const Square shape = matrices.square();
-  box.for_each_piece(
-      along, isa::max_repeats, [&](std::int64_t from, std::int64_t to, std::int64_t repeats) {
-        for (std::int64_t i = 0; i < side; ++i) {
-          square.src[i] =
-              src + from + i % shape.rows * matrices.src_pitch + i / shape.rows * block_bytes;
-          square.dst[i] = dst + to + dst_offset(matrices, i);
-        }
-        square.repeats = repeats;
-        square.src_repeat_stride = repeats > 1 ? in_blocks(along.src) : 0;
-        square.dst_repeat_stride = repeats > 1 ? in_blocks(along.dst) : 0;
-        io.issue(square, io.where);
-      });
+  isa::TransposeBlocks first;
+  for (std::int64_t i = 0, row = 0, block = 0; i < side; ++i) {
+    first.src[i] = src + row * matrices.src_pitch + block * block_bytes;
+    first.dst[i] = dst + dst_offset(matrices, i);
+    if (++row < shape.rows) continue;
+    row = 0;
+    ++block;
+  }
+  box.for_each_piece(along, isa::max_repeats,
+                     [&](std::int64_t from, std::int64_t to, std::int64_t repeats) {
+                       for (std::int64_t i = 0; i < side; ++i) {
+                         square.src[i] = first.src[i] + static_cast<isa::LocalAddress>(from);
+                         square.dst[i] = first.dst[i] + static_cast<isa::LocalAddress>(to);
+                       }
+                       square.repeats = repeats;
+                       square.src_repeat_stride = repeats > 1 ? in_blocks(along.src) : 0;
+                       square.dst_repeat_stride = repeats > 1 ? in_blocks(along.dst) : 0;
+                       io.issue(square, io.where);
+                     });
 }
 
 }  // namespace

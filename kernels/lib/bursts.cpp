@@ -100,7 +100,7 @@ void issue_bursts(TileCore io, Direction direction, DeviceAddress gm, std::int64
                      [&](std::int64_t src, std::int64_t dst, std::int64_t count) {
                        for (std::int64_t phase = 0; phase < std::min(axis.period, count); ++phase) {
                          issue({.src = src + phase * along.src, .dst = dst + phase * along.dst},
-                               ceil_div(count - phase, axis.period));
+                               axis.period == 1 ? count : ceil_div(count - phase, axis.period));
                        }
                      });
 }

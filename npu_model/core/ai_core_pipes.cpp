@@ -157,6 +157,8 @@ void AiCore::run_pipe(Pipe which) {
 void AiCore::move_started(Pipe which, Cycles at) {
   if (phase_ != Phase::running) return;
   PipeState& pipe = state_of(which);
+  // The end of this move will release the other pipes.
+  for (const PipeState& other : pipes_) prefetch(other.waiting);
   try {
     note_start(pipe, *pipe.sending, at);
     pipe.free_at += pipe.least_pause;

@@ -62,7 +62,9 @@ void ChunkedMoveEngine::reset() {
 }
 
 // A burst that goes singly starts as a move of its own would. Returns when the run's last does.
-Cycles ChunkedMoveEngine::start_turns(const RequestRun& run, Cycles port_free, Cycles on_port) {
+[[gnu::always_inline]] inline Cycles ChunkedMoveEngine::start_turns(const RequestRun& run,
+                                                                    Cycles port_free,
+                                                                    Cycles on_port) {
   const Chip& chip = environment_.chip;
   const bool ragged = (run.address | cutter_.burst_bytes()) % isa::block_bytes != 0;
   const Cycles pause = std::max(chip.dma_instruction_cycles, ragged ? chip.dma_ragged_cycles : 0);
@@ -120,7 +122,8 @@ void ChunkedMoveEngine::on_wake() {
                    .earliest_done = port_free_ + least_latency_,
                    .end_delay = on_nd_engine_ ? environment_.chip.nddma_latency_cycles : 0,
                    .ends_move = cutter_.done()};
-  const std::optional<Cycles> answered_at = port.send(kind_, runs, *move_.task);
+  const std::optional<Cycles> answered_at =
+      port.send(kind_, runs, *move_.task, std::ssize(runs) == chunk_.requests);
   answered_at ? enter_window(chunk, *answered_at) : unanswered_.push_back(Sent(chunk));
   chunk.ends_move ? end_sending(chunk.end_delay, answered_at.has_value()) : prepare_chunk(start);
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <optional>
 
 #include "base/error.hpp"
@@ -19,7 +20,9 @@ class FlagFile {
   }
 
   void clear() {
-    states_.fill({});
+    for (; pairs_ != 0; pairs_ &= pairs_ - 1) {
+      std::fill_n(&states_[std::countr_zero(pairs_) * ids], ids, State{});
+    }
     set_count_ = 0;
   }
 
@@ -33,6 +36,7 @@ class FlagFile {
     }
     state.set_at = std::max(at, state.cleared_at);
     state.where = set.where;
+    pairs_ |= std::uint64_t{1} << index_of(set.flag) / ids;
     ++set_count_;
     return state.set_at;
   }
@@ -68,6 +72,7 @@ class FlagFile {
   };
 
   std::array<State, count> states_{};
+  std::uint64_t pairs_ = 0;  // a bit for each pair of pipes whose flags have been used
   int set_count_ = 0;
 };
 

@@ -47,8 +47,7 @@ template <class T, class From, class To>
 }
 
 template <class T>
-NPUSIM_VECTOR_CLONES void transpose_repeats(const isa::TransposeBlocks& instruction,
-                                            std::byte* ub) {
+NPUSIM_WIDE_CLONES void transpose_repeats(const isa::TransposeBlocks& instruction, std::byte* ub) {
   constexpr std::size_t n = Lanes16<T>::count;
   constexpr std::size_t halves = sizeof(T) == 1 ? 1 : 2;  // of a block, that take part
   constexpr std::size_t row_bytes = 16 * sizeof(T);       // of the result

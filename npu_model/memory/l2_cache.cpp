@@ -53,7 +53,7 @@ std::uint32_t L2Cache::take_sectors(const RequestRun& run, std::uint32_t line, b
 }
 
 // As hot as the slices' loop, and kept apart for the same reason.
-template <RequestKind Kind, bool Sectored>
+template <RequestKind Kind, bool Sectored, bool Singles>
 [[gnu::noinline]] L2Cache::Findings L2Cache::look_up(std::span<const RequestRun> runs, Cycles now) {
   constexpr bool write = is_write(Kind);
   constexpr bool allocates = Kind != RequestKind::passing_load &&
@@ -92,9 +92,9 @@ template <RequestKind Kind, bool Sectored>
     return count;
   };
   for (const RequestRun& run : runs) {
-    const LineRun all = geometry_.lines_of(run);
+    const LineRun all = geometry_.lines_of<Singles>(run);
     if (all.count == 1) {
-      take(run, 0, {all.first});  // the compiler then drops the loops
+      take(run, 0, {all.first});
       continue;
     }
     for (std::uint32_t done = 0; done < all.count;) {
@@ -156,11 +156,14 @@ template <RequestKind Kind>
 Cycles L2Cache::serve_tensor_data(const Chunk& chunk, Cycles now) {
   constexpr bool write = is_write(Kind);
   TaskRecord& task = *chunk.task;
-  const L2Slices::Passage passage =
-      slices_.serve<Kind>(chunk, now, [this](std::uint32_t line) { lines_.prefetch(line); });
+  const auto prefetch = [this](std::uint32_t line) { lines_.prefetch(line); };
+  const L2Slices::Passage passage = chunk.singles
+                                        ? slices_.serve<Kind, true>(chunk, now, prefetch)
+                                        : slices_.serve<Kind, false>(chunk, now, prefetch);
   if (passage.requests > std::ssize(transfers_)) transfers_.resize(passage.requests);
-  const Findings found = sectored_ ? look_up<Kind, true>(chunk.requests, now)
-                                   : look_up<Kind, false>(chunk.requests, now);
+  const Findings found = sectored_       ? look_up<Kind, true, false>(chunk.requests, now)
+                         : chunk.singles ? look_up<Kind, false, true>(chunk.requests, now)
+                                         : look_up<Kind, false, false>(chunk.requests, now);
   // The core's next chunk most likely goes on from here, and other cores come first.
   if (const LineRun last = geometry_.lines_of(chunk.requests.back()); last.count > 1) {
     lines_.prefetch(LineRun{last[last.count], last.count, last.step});

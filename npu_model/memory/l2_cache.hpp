@@ -39,7 +39,7 @@ class L2Cache final : public ChunkTarget {
   Cycles serve(const Chunk& chunk) override;
   template <RequestKind Kind>
   Cycles serve_tensor_data(const Chunk& chunk, Cycles now);
-  template <RequestKind Kind, bool Sectored>
+  template <RequestKind Kind, bool Sectored, bool Singles>
   Findings look_up(std::span<const RequestRun> runs, Cycles now);
   std::uint32_t take_sectors(const RequestRun& run, std::uint32_t line, bool write, bool was_held,
                              bool is_held);

@@ -18,7 +18,10 @@ struct L2Geometry {
   std::uint32_t line_of(std::uint64_t address) const {
     return static_cast<std::uint32_t>((address - raw(abi::memory_base)) >> line_bits);
   }
+  // For runs that are known to be single requests, the compiler drops all loops over the lines.
+  template <bool Single = false>
   LineRun lines_of(const RequestRun& run) const {
+    if (Single) return {line_of(run.address)};
     return {line_of(run.address), run.count, run.step_lines};
   }
   // A bit for each sector of its line that a request of the run meets.

@@ -86,6 +86,8 @@ class L2Lines {
     Line& first = entry(lines.first);
     const Line was = first;
     const bool held = holds(was);
+    if (lines.count == 1 && was.generation() == newest_ && (!Dirties || was.dirty()))
+      return {was, 1};
     const bool joins = was.generation() != newest_ && (held || BringsIn);
     Line becomes = held || !BringsIn ? was : Line{};
     if (joins) becomes.set_generation(newest_);

@@ -31,7 +31,7 @@ class L2Slices {
   // Returns when the last request is done.
   Cycles serve_launch_data(const Chunk& chunk, Turns& turns, Cycles now);
   // Calls announce(line) with the first line of each run, early enough for a prefetch.
-  template <RequestKind Kind, class Announce>
+  template <RequestKind Kind, bool Singles, class Announce>
   Passage serve(const Chunk& chunk, Cycles now, const Announce& announce);
 
  private:
@@ -49,13 +49,14 @@ class L2Slices {
 
 // This is the simulator's hottest loop. It is not inlined, and works on copies of members, so that
 // what it needs stays in registers.
-template <RequestKind Kind, class Announce>
+template <RequestKind Kind, bool Singles, class Announce>
 [[gnu::noinline]] L2Slices::Passage L2Slices::serve(const Chunk& chunk, Cycles now,
                                                     const Announce& announce) {
   constexpr Visit took_turn = Visit{1} << 63;
   const Ticks ticks = now * ticks_per_cycle;
   const Ticks sector_ticks = sector_ticks_;
   const std::uint64_t sector_mask = geometry_.sector_mask();
+  const L2Geometry geometry = geometry_;
   const Interleaving interleaving = slices_.interleaving();
   Ticks* const free_at = slices_.free_times();
   Visit* const visits = last_visits_.data();
@@ -67,19 +68,19 @@ template <RequestKind Kind, class Announce>
   std::int64_t bursts = 0;
   std::int64_t all_sectors = 0;
   for (const RequestRun& run : chunk.requests) {
-    const LineRun lines = geometry_.lines_of(run);
+    const LineRun lines = geometry.lines_of<Singles>(run);
     announce(lines.first);
     const auto sectors = static_cast<std::int64_t>(
-        ((run.address & sector_mask) + run.bytes + sector_mask) >> geometry_.sector_bits);
+        ((run.address & sector_mask) + run.bytes + sector_mask) >> geometry.sector_bits);
     Ticks service = sectors * sector_ticks;
     if (is_write(Kind) && (run.address | run.bytes) % isa::block_bytes != 0) {
       service += partial_write_ticks_;
-      extra += run.count * partial_write_ticks_;
+      extra += lines.count * partial_write_ticks_;
     }
-    requests += run.count;
-    bytes += std::int64_t{run.count} * run.bytes;
+    requests += lines.count;
+    bytes += std::int64_t{lines.count} * run.bytes;
     bursts += run.bursts;
-    all_sectors += run.count * sectors;
+    all_sectors += lines.count * sectors;
     Visit visit = visitor | lines.first;
     interleaving.for_each_index(lines, [&](std::size_t slice) __attribute__((always_inline)) {
       Ticks start = std::max(free_at[slice], ticks);

@@ -22,6 +22,7 @@ struct Chunk {
   TaskRecord* task = nullptr;  // whose counters take the traffic
   MemoryPort* port = nullptr;
   std::size_t ticket = 0;
+  bool singles = false;  // each run is known to be one request
 };
 
 class ChunkTarget {
@@ -53,8 +54,8 @@ class MemoryPort {
   // listener hears that cycle later, in the order of sending.
   [[gnu::always_inline]] std::optional<Cycles> send(RequestKind kind,
                                                     std::span<const RequestRun> requests,
-                                                    TaskRecord& task) {
-    const Cycles answered_at = target_->serve({kind, requests, &task, this, next_ticket_});
+                                                    TaskRecord& task, bool singles = false) {
+    const Cycles answered_at = target_->serve({kind, requests, &task, this, next_ticket_, singles});
     if (answered_at != ChunkTarget::later && late_.empty()) [[likely]]
       return answered_at;
     await(answered_at);

@@ -18,6 +18,10 @@ class PagePool {
     if (free_.empty()) grow();
     std::byte* page = free_.back();
     free_.pop_back();
+    // The next is about to be written, and has left the host's cache.
+    for (std::int64_t at = 0; !free_.empty() && at < DeviceMemory::page_bytes; at += 64) {
+      __builtin_prefetch(free_.back() + at, 1, 2);
+    }
     return page;
   }
 

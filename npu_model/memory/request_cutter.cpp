@@ -98,6 +98,31 @@ RequestCutter::Cut RequestCutter::cut_rows(std::span<RequestRun> out) {
   return {static_cast<std::size_t>(run - out.data()), static_cast<std::int64_t>(out.size() - room)};
 }
 
+// Rows of less than two lines make single requests. Where a row ends is too irregular for a branch.
+RequestCutter::Cut RequestCutter::cut_short_rows(std::span<RequestRun> out) {
+  const std::uint64_t line = line_bytes_;
+  const std::uint64_t burst = burst_bytes_;
+  const std::uint64_t gap = axes_[0].pitch_bytes - burst;
+  std::uint64_t rows_left = done() ? 0 : axes_[0].count - axes_[0].at;
+  std::uint64_t left = left_in_burst_;
+  std::uint64_t address = burst_start_ + burst - left;
+  std::uint64_t starts = left == burst ? 1 : 0;
+  std::size_t count = 0;
+  for (; rows_left > 0 && count < out.size(); ++count) {
+    const std::uint64_t bytes = std::min(left, line - (address & (line - 1)));
+    out[count] = {address, static_cast<std::uint32_t>(bytes), static_cast<std::uint32_t>(starts)};
+    left -= bytes;
+    starts = left == 0 ? 1 : 0;
+    rows_left -= starts;
+    address += bytes + (gap & -starts);
+    left += burst & -starts;
+  }
+  axes_[0].at = axes_[0].count - static_cast<std::int64_t>(rows_left);
+  burst_start_ = address + left - burst;
+  left_in_burst_ = rows_left > 0 ? left : 0;
+  return {count, static_cast<std::int64_t>(count)};
+}
+
 // How many bursts from this one on lie whole in its line, along the innermost axis.
 std::uint64_t RequestCutter::bursts_in_line() const {
   const std::uint64_t room = line_bytes_ - (burst_start_ & (line_bytes_ - 1));

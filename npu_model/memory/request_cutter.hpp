@@ -29,7 +29,8 @@ class RequestCutter {
   // Cuts as many requests as `out` has places, or all that are left.
   Cut cut(std::span<RequestRun> out) {
     if (step_lines_ > 0 && !done()) return cut_alike_rows(out);
-    return has_axes_ ? cut_axes(out) : cut_rows(out);
+    if (has_axes_) return cut_axes(out);
+    return burst_bytes_ < 2 * line_bytes_ ? cut_short_rows(out) : cut_rows(out);
   }
 
  private:
@@ -52,6 +53,7 @@ class RequestCutter {
     return {1, count};
   }
   Cut cut_rows(std::span<RequestRun> out);
+  Cut cut_short_rows(std::span<RequestRun> out);
   Cut cut_axes(std::span<RequestRun> out);
 
   std::uint64_t line_bytes_ = 0;

@@ -73,13 +73,13 @@ template <class Indices>
   }
 }
 
-NPUSIM_VECTOR_CLONES void hash_run(DType dtype, Word seed, Word first, std::int64_t count,
-                                   std::byte* out) {
+NPUSIM_WIDE_CLONES void hash_run(DType dtype, Word seed, Word first, std::int64_t count,
+                                 std::byte* out) {
   hash_elements(dtype, seed, Counted{first}, count, out);
 }
 
-NPUSIM_VECTOR_CLONES void hash_pattern(DType dtype, Word seed, Word base, const Word* offsets,
-                                       std::int64_t count, std::byte* out) {
+NPUSIM_WIDE_CLONES void hash_pattern(DType dtype, Word seed, Word base, const Word* offsets,
+                                     std::int64_t count, std::byte* out) {
   hash_elements(dtype, seed, Listed{base, offsets}, count, out);
 }
 
@@ -133,13 +133,13 @@ template <class Indices>
   }
 }
 
-NPUSIM_VECTOR_CLONES void choose_run(const Choices& choices, DType dtype, Word seed, Word first,
-                                     std::int64_t count, std::byte* out) {
+NPUSIM_WIDE_CLONES void choose_run(const Choices& choices, DType dtype, Word seed, Word first,
+                                   std::int64_t count, std::byte* out) {
   choose(choices, dtype, seed, Counted{first}, count, out);
 }
 
-NPUSIM_VECTOR_CLONES void choose_pattern(const Choices& choices, DType dtype, Word seed, Word base,
-                                         const Word* offsets, std::int64_t count, std::byte* out) {
+NPUSIM_WIDE_CLONES void choose_pattern(const Choices& choices, DType dtype, Word seed, Word base,
+                                       const Word* offsets, std::int64_t count, std::byte* out) {
   choose(choices, dtype, seed, Listed{base, offsets}, count, out);
 }
 

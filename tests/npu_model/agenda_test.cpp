@@ -45,6 +45,10 @@ class Crowd {
                        : simulation_.run_until_woken();
       log_.emplace_back(now(), processes_.size());
     }
+    // SystemC leaks the events that are pending when its simulation is deleted.
+    for (ChipProcess& process : processes_) process.clear();
+    stopped_ = true;
+    simulation_.settle();
     return log_;
   }
 
@@ -53,6 +57,7 @@ class Crowd {
 
   // Delays are few, so that most cycles have several processes.
   void act(std::size_t id) {
+    if (stopped_) return;
     log_.emplace_back(now(), id);
     for (int calls = 0; calls < 2; ++calls) {
       const std::size_t other = dice_() % processes_.size();
@@ -74,6 +79,7 @@ class Crowd {
   std::mt19937 dice_;
   std::deque<ChipProcess> processes_;
   Log log_;
+  bool stopped_ = false;
 };
 
 Log log_of(OwnSimulation&& simulation, unsigned seed) {
