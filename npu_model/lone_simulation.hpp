@@ -13,20 +13,13 @@ class LoneSimulation final : public OwnSimulation {
     if (can_run()) agenda_.settle();
     throw_what_was_passed_on();
   }
-  void wake_host() override {
-    if (host_waits_) agenda_.pause();
-  }
 
  private:
   void pass_time(const Clock& clock, Cycles until) override {
     clock.require_reachable(until);
     start([&] { agenda_.run_until(until); });
   }
-  void wait_until_woken() override {
-    host_waits_ = true;
-    start([this] { agenda_.run_until(Agenda::never); });
-    host_waits_ = false;
-  }
+  void run_until_paused() override { agenda_.run_until(Agenda::never); }
   void interrupt_host() noexcept override { agenda_.pause(); }
 
   Agenda agenda_;

@@ -107,7 +107,7 @@ void call_from_method(const std::function<void()>& call) {
 
 // All contexts share one record of the main stack, to which threads return. So a simulation must
 // not start on a thread's stack.
-void call_on_main_stack(const std::function<void()>& call) {
+void call_on_main_stack(const std::function<void()>& call, Coroutine* caller = nullptr) {
   std::exception_ptr thrown;
   const auto guarded = [&] {
     try {
@@ -116,7 +116,6 @@ void call_on_main_stack(const std::function<void()>& call) {
       thrown = std::current_exception();
     }
   };
-  Coroutine* const caller = Coroutine::current();
   caller != nullptr ? caller->call_on_main_stack(guarded) : call_from_method(guarded);
   if (thrown) std::rethrow_exception(thrown);
 }
@@ -156,7 +155,7 @@ void OwnSimulation::enter(const std::function<void()>& call) {
     }
   };
   if (sc_core::sc_curr_simcontext == context_) return in_turn();
-  if (Coroutine::current() != nullptr) return call_on_main_stack(in_turn);
+  if (Coroutine* const caller = Coroutine::current()) return call_on_main_stack(in_turn, caller);
   if (!in_thread_process()) return in_turn();
   if (!sc_core::sc_is_unwinding()) return call_on_main_stack(in_turn);
   // A thread that is being killed cannot wait, and only destructors call from it.
@@ -188,12 +187,12 @@ void OwnSimulation::pass_time(const Clock& clock, Cycles until) {
 
 void OwnSimulation::wait_until_woken() {
   host_waits_ = true;
-  start([] { sc_core::sc_start(); });
+  start([this] { run_until_paused(); });
   host_waits_ = false;
 }
 
 void OwnSimulation::wake_host() {
-  if (host_waits_) sc_core::sc_pause();
+  if (host_waits_) interrupt_host();
 }
 
 // Asking also drops cancelled events from SystemC's queue. The order of events in one cycle depends

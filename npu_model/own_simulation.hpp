@@ -17,7 +17,7 @@ class OwnSimulation : public Simulation {
 
   void enter(const std::function<void()>& call) override;
   void settle() override;
-  void wake_host() override;
+  void wake_host() final;
   // The first call ends elaboration.
   void run_delta_cycle();
   // Before the modules are deleted.
@@ -27,15 +27,15 @@ class OwnSimulation : public Simulation {
   void start(const std::function<void()>& run);
   bool can_run() const { return can_run_; }
 
-  bool host_waits_ = false;
-
  private:
   void pass_time(const Clock& clock, Cycles until) override;
-  void wait_until_woken() override;
+  void wait_until_woken() final;
+  virtual void run_until_paused() { sc_core::sc_start(); }
   void interrupt_host() noexcept override { sc_core::sc_pause(); }
 
   sc_core::sc_simcontext* context_;
   bool can_run_ = true;
+  bool host_waits_ = false;
   bool on_main_stack_ = true;
 };
 

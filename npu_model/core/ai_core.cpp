@@ -66,9 +66,8 @@ void AiCore::run(const BlockLaunch& launch) {
 void AiCore::reset() {
   if (!used_) return;
   used_ = false;
-  phase_ = Phase::idle;
   cancel_wake();
-  kernel_.stop();
+  if (std::exchange(phase_, Phase::idle) != Phase::idle) kernel_.stop();
   for (const auto& engine : engines_) {
     if (engine) engine->reset();
   }

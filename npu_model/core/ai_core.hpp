@@ -123,7 +123,6 @@ class AiCore final : public TimedModule, private MoveClient {
 
   // The scalar unit: ai_core_scalar.cpp.
   void run_scalar();
-  bool is_plain_sync(const Operation& operation) const;
   bool enqueue(Operation& operation);
   bool execute_scalar(Operation& operation);
   std::optional<ScalarCost> try_scalar(const Operation& operation);

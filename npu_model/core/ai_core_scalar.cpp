@@ -47,15 +47,6 @@ void AiCore::run_scalar() {
   }
 }
 
-// Most instructions are these, and pass the rules by one test.
-inline bool AiCore::is_plain_sync(const Operation& operation) const {
-  if (operation.action == Action::barrier) return has_pipe(id_.kind, operation.pipe);
-  const Flag& flag = operation.flag;
-  return operation.action < Action::barrier && flag.from != flag.to &&
-         has_pipe(id_.kind, flag.from) && has_pipe(id_.kind, flag.to) &&
-         flag.id < chip_.sync_flag_ids;
-}
-
 [[gnu::always_inline]] inline bool AiCore::enqueue(Operation& operation) {
   PipeState& pipe = state_of(operation.pipe);
   const std::int64_t places = queue_places(operation);
@@ -67,7 +58,14 @@ inline bool AiCore::is_plain_sync(const Operation& operation) const {
     return false;
   }
   waits_for_queue_ = false;
-  if (!is_plain_sync(operation)) enforce_rules(operation, chip_, buffers_, environment_.memory);
+  // Most instructions are flags and barriers, which touch no memory.
+  if (operation.action < Action::barrier) {
+    enforce_flag_rules(operation.flag, id_.kind, chip_);
+  } else if (operation.action == Action::barrier) {
+    require_pipe(id_.kind, operation.pipe);
+  } else {
+    enforce_rules(operation, chip_, buffers_, environment_.memory);
+  }
   const Cycles room_at =
       must_have_started < 0
           ? scalar_time_

@@ -17,10 +17,7 @@ ChunkedMoveEngine::ChunkedMoveEngine(const sc_core::sc_module_name& name,
 }
 
 void ChunkedMoveEngine::submit(const Move& move, Cycles earliest) {
-  // Field by field: a wider copy of what was just written would wait for all earlier stores.
-  move_.operation = move.operation;
-  move_.task = move.task;
-  move_.moves_bytes = move.moves_bytes;
+  move_ = move;
   kind_ = kind_of(move);
   std::construct_at(&cutter_, move.operation->instruction, environment_.chip.l2_line_bytes);
   const auto* nd = std::get_if<isa::LoadNd>(&move.operation->instruction);
@@ -61,21 +58,53 @@ void ChunkedMoveEngine::reset() {
   wake_at(chunk_start_);
 }
 
-// A burst that goes singly starts as a move of its own would. Returns when the run's last does.
-[[gnu::always_inline]] inline Cycles ChunkedMoveEngine::start_turns(const RequestRun& run,
-                                                                    Cycles port_free,
-                                                                    Cycles on_port) {
+[[gnu::always_inline]] inline Cycles ChunkedMoveEngine::beats_of(const RequestRun& run) const {
+  return static_cast<Cycles>((run.bytes + port_bytes_ - 1) * port_reciprocal_ >> 32);
+}
+
+[[gnu::always_inline]] inline ChunkedMoveEngine::PortUse ChunkedMoveEngine::use_port(
+    std::span<const RequestRun> runs, Cycles start) const {
+  const Cycles least_on_port = environment_.chip.dma_request_cycles;
+  PortUse use{start, start};
+  for (const RequestRun& run : runs) {
+    const Cycles beats = beats_of(run);
+    use.free_at += run.count * std::max(beats, least_on_port);
+    use.data_beats += run.count * beats;
+  }
+  return use;
+}
+
+// Each burst starts as a move of its own would. Copies of members stay in registers.
+ChunkedMoveEngine::PortUse ChunkedMoveEngine::use_port_singly(std::span<const RequestRun> runs,
+                                                              Cycles start) {
   const Chip& chip = environment_.chip;
-  const bool ragged = (run.address | cutter_.burst_bytes()) % isa::block_bytes != 0;
-  const Cycles pause = std::max(chip.dma_instruction_cycles, ragged ? chip.dma_ragged_cycles : 0);
   const Cycles issue = move_.operation->operand_cycles + chip.scalar_issue_cycles;
-  const std::int64_t more = run.bursts - 1;
-  const Cycles first = std::max({port_free, next_instruction_, next_turn_issued_});
-  const Cycles last =
-      std::max(first + more * std::max(pause, on_port), next_turn_issued_ + more * issue);
-  next_instruction_ = last + pause;
-  next_turn_issued_ += run.bursts * issue;
-  return last;
+  const Cycles ragged_pause = std::max(chip.dma_instruction_cycles, chip.dma_ragged_cycles);
+  Cycles next_instruction = next_instruction_;
+  Cycles issued = next_turn_issued_;
+  PortUse use{start, start};
+  for (const RequestRun& run : runs) {
+    const Cycles beats = beats_of(run);
+    const Cycles on_port = std::max(beats, chip.dma_request_cycles);
+    if (run.bursts > 0) {
+      const bool ragged = (run.address | cutter_.burst_bytes()) % isa::block_bytes != 0;
+      const Cycles pause = ragged ? ragged_pause : chip.dma_instruction_cycles;
+      use.free_at = use.last_start = std::max({use.free_at, next_instruction, issued});
+      if (const std::int64_t more = run.bursts - 1; more > 0) {
+        use.last_start =
+            std::max(use.last_start + more * std::max(pause, on_port), issued + more * issue);
+        use.free_at = use.last_start - more * on_port;
+        issued += more * issue;
+      }
+      next_instruction = use.last_start + pause;
+      issued += issue;
+    }
+    use.free_at += run.count * on_port;
+    use.data_beats += run.count * beats;
+  }
+  next_instruction_ = next_instruction;
+  next_turn_issued_ = issued;
+  return use;
 }
 
 // What the N-dimensional engine takes to lay the chunk's runs into the buffer.
@@ -95,36 +124,23 @@ void ChunkedMoveEngine::on_wake() {
     if (move_.operation == nullptr) return;
   }
   const Cycles start = now();
-  const Cycles least_on_port = environment_.chip.dma_request_cycles;
-  Cycles last_start = start;
-  Cycles port_free = start;
-  Cycles data_beats = 0;
   const std::span runs(runs_.data(), chunk_.runs);
-  for (const RequestRun& run : runs) {
-    const auto beats = static_cast<Cycles>((run.bytes + port_bytes_ - 1) * port_reciprocal_ >> 32);
-    const Cycles on_port = std::max(beats, least_on_port);
-    if (singly_ && run.bursts > 0) {
-      last_start = start_turns(run, port_free, on_port);
-      port_free = last_start - (run.bursts - 1) * on_port;
-    }
-    port_free += run.count * on_port;
-    data_beats += run.count * beats;
-  }
-  port_free_ = port_free;
+  const PortUse use = singly_ ? use_port_singly(runs, start) : use_port(runs, start);
+  port_free_ = use.free_at;
   if (on_nd_engine_) {
     const Cycles laying = nd_cycles();
     move_.task->nddma_cycles += laying;
     port_free_ = std::max(port_free_, start + laying);
   }
   const Sent chunk{.requests = chunk_.requests,
-                   .answer_beats = setup_.stores() ? chunk_.requests : data_beats,
-                   .last_start = last_start - start,
+                   .answer_beats = setup_.stores() ? chunk_.requests : use.data_beats,
+                   .last_start = use.last_start - start,
                    .earliest_done = port_free_ + least_latency_,
                    .end_delay = on_nd_engine_ ? environment_.chip.nddma_latency_cycles : 0,
                    .ends_move = cutter_.done()};
   const std::optional<Cycles> answered_at =
       port.send(kind_, runs, *move_.task, std::ssize(runs) == chunk_.requests);
-  answered_at ? enter_window(chunk, *answered_at) : unanswered_.push_back(Sent(chunk));
+  answered_at ? enter_window(chunk, *answered_at) : unanswered_.push_back(chunk);
   chunk.ends_move ? end_sending(chunk.end_delay, answered_at.has_value()) : prepare_chunk(start);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <span>
 #include <vector>
 
 #include "npu_model/core/move_engine.hpp"
@@ -32,11 +33,20 @@ class ChunkedMoveEngine final : public MoveEngine {
     bool ends_move = false;
   };
 
+  // A chunk's passage through the core's port.
+  struct PortUse {
+    Cycles last_start = 0;  // of its bursts
+    Cycles free_at = 0;
+    Cycles data_beats = 0;
+  };
+
   // Cuts the next chunk, and wakes the engine once the port and the window have room for it.
   void prepare_chunk(Cycles earliest);
   void find_room();
   void on_wake() override;  // sends the chunk
-  Cycles start_turns(const RequestRun& run, Cycles port_free, Cycles on_port);
+  Cycles beats_of(const RequestRun& run) const;
+  PortUse use_port(std::span<const RequestRun> runs, Cycles start) const;
+  PortUse use_port_singly(std::span<const RequestRun> runs, Cycles start);
   Cycles nd_cycles() const;
   void enter_window(const Sent& chunk, Cycles answered_at);
   InFlight& in_window(std::size_t n) { return window_[n & (window_.size() - 1)]; }

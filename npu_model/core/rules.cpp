@@ -15,11 +15,6 @@ using namespace limits;
 
 constexpr std::int64_t max_matrix_extent = 4095;
 
-void require_pipe(CoreKind kind, Pipe pipe) {
-  if (!has_pipe(kind, pipe))
-    fail("a {} core has no {} pipe", core_kind_name(kind), pipe_name(pipe));
-}
-
 class Limits {
  public:
   Limits(const Chip& chip, CoreKind kind, std::optional<DType> atomic_add)
@@ -40,10 +35,7 @@ class Limits {
   }
   void operator()(const OneOf<ReadStatus, CleanCache> auto& /*always*/) const {}
   void operator()(const OneOf<SetFlag, WaitFlag> auto& i) const {
-    if (i.flag.from == i.flag.to) fail("a flag joins two different pipes");
-    require_pipe(kind_, i.flag.from);
-    require_pipe(kind_, i.flag.to);
-    within("the event id", i.flag.id, 0, chip_.sync_flag_ids - 1);
+    enforce_flag_rules(i.flag, kind_, chip_);
   }
   void operator()(const Barrier& i) const {
     if (i.pipe == Pipe::scalar) fail("the scalar pipe takes no barrier");
@@ -238,6 +230,10 @@ void enforce_device_bounds(const Access& access, MemoryMap& memory) {
 }
 
 }  // namespace
+
+void refuse_pipe(CoreKind kind, Pipe pipe) {
+  fail("a {} core has no {} pipe", core_kind_name(kind), pipe_name(pipe));
+}
 
 void enforce_rules(Operation& operation, const Chip& chip, LocalBuffers& buffers,
                    MemoryMap& memory) {

@@ -67,9 +67,10 @@ NPUSIM_WIDE_CLONES void transpose_repeats(const isa::TransposeBlocks& instructio
             [&](std::size_t i) { return &result[(half * n + i) * row_bytes + row * sizeof(T)]; });
       }
     }
-#pragma GCC unroll 16
-    for (std::size_t block = 0; block < 16; ++block) {
-      std::memcpy(dst + t.dst[block], &result[block * 16 * halves], 16 * halves);
+    // In the pieces that were just stored, since a wider load would wait for them.
+#pragma GCC unroll 32
+    for (std::size_t piece = 0; piece < 16 * halves; ++piece) {
+      std::memcpy(dst + t.dst[piece / halves] + piece % halves * 16, &result[piece * 16], 16);
     }
   }
 }

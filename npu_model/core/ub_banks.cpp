@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <utility>
 
 #include "npu_model/isa/lane_segments.hpp"
@@ -26,6 +27,9 @@ class BlockSet {
   }
   std::span<const std::uint32_t> blocks() const { return {blocks_.data(), size_}; }
 
+  bool rises() const {
+    return std::ranges::adjacent_find(blocks(), std::greater_equal()) == blocks().end();
+  }
   // One read serves all who want the block.
   BlockSet without_repeats() const {
     BlockSet distinct;
@@ -181,7 +185,7 @@ Occupancy transpose_occupancy(const TransposeBlocks& instruction, const Chip& ch
   for (const LocalAddress address : instruction.dst) writes.add(address / block_bytes);
   const Banks banks(chip);
   Cycles read = banks.reading(reads);
-  if (read > 1) read = banks.reading(reads.without_repeats());
+  if (read > 1 && !reads.rises()) read = banks.reading(reads.without_repeats());
   const Cycles write = banks.busiest_group(writes);
   // A repeat's writes follow its reads, and overlap the reads of the next.
   const Cycles between = std::max({transpose_repeat_cycles, read, write});

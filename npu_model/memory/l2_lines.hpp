@@ -29,7 +29,18 @@ class L2Lines {
     void set_dirty() { bits_ |= dirty_bit; }
     void set_arrival(Cycles at) { bits_ = (bits_ & -dirty_bit) | static_cast<std::uint32_t>(at); }
 
-    bool operator==(const Line&) const = default;
+    // One state, or all those of some generations.
+    class Range {
+     public:
+      explicit Range(Line only) : first_(only.bits_), count_(1) {}
+      static Range before(std::uint64_t generation) { return {0, generation << 33}; }
+      bool has(Line line) const { return line.bits_ - first_ < count_; }
+
+     private:
+      Range(std::uint64_t first, std::uint64_t count) : first_(first), count_(count) {}
+      std::uint64_t first_;
+      std::uint64_t count_;
+    };
 
    private:
     static constexpr std::uint64_t dirty_bit = std::uint64_t{1} << 32;
@@ -100,9 +111,11 @@ class L2Lines {
     std::uint32_t count = 1;
     if (lines.count > 1 && lines[most - 1] / page_lines < pages_.size()) {
       Line* const* const pages = pages_.data();
+      // Absent lines are alike, whichever generation they were left with.
+      const Line::Range alike = held ? Line::Range{was} : Line::Range::before(oldest_);
       for (std::uint32_t number = lines[1]; count < most; ++count, number += lines.step) {
         Line* const entries = pages[number / page_lines];
-        if (entries == nullptr || entries[number % page_lines] != was) break;
+        if (entries == nullptr || !alike.has(entries[number % page_lines])) break;
         entries[number % page_lines] = becomes;
       }
     }

@@ -11,8 +11,10 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <utility>
 
 #include "base/error.hpp"
+#include "base/parse_number.hpp"
 #include "base/progress.hpp"
 #include "base/version.hpp"
 #include "npu_model/chip/chip_file.hpp"
@@ -27,9 +29,11 @@ constexpr int child_socket = 3;
 
 std::string greeting() { return fmt::format("npusim {}", version()); }
 
-// A message is its size and then its bytes. A failure shows when the peer is next read. The child
-// sends its greeting, and for each job the shares done, which are shorter than any result, and
-// that.
+// After its greeting, each message of the child starts with one of these.
+constexpr char share_tag = 's';  // how much of the job is done
+constexpr char result_tag = 'r';
+
+// A message is its size and then its bytes. A failure shows when the peer is next read.
 void send_message(int socket, std::string_view body) {
   const std::size_t size = body.size();
   std::string message(reinterpret_cast<const char*>(&size), sizeof size);
@@ -89,13 +93,13 @@ int serve_as_worker() {
   mute_chip_warnings();
   send_message(child_socket, greeting());
   const Watch watch({.show = [](Progress& progress) {
-    const double share = progress.share();
-    send_message(child_socket, {reinterpret_cast<const char*>(&share), sizeof share});
+    send_message(child_socket, fmt::format("{}{}", share_tag, progress.share()));
   }});
   Runner runner;
   while (const std::optional<std::string> message = receive_message(child_socket)) {
     const Job job = decode_job(*message);
-    send_message(child_socket, encode(runner.run(job.item, job.options, {.index = job.index})));
+    send_message(child_socket,
+                 result_tag + encode(runner.run(job.item, job.options, {.index = job.index})));
   }
   return ExitStatus::success;
 }
@@ -129,15 +133,14 @@ std::optional<Result> Worker::receive() {
     if (greeted_ || death_.starts_with("signal")) return std::nullopt;
     fail("{} ended with {} instead of serving as a worker; --jobs 1 needs none", program_, death_);
   }
-  if (greeted_ && message->size() == sizeof share_done_) {
-    std::memcpy(&share_done_, message->data(), sizeof share_done_);
+  if (!std::exchange(greeted_, true)) {
+    if (*message != greeting()) fail("the worker {} is not {}", program_, greeting());
     return std::nullopt;
   }
-  share_done_ = 0;
-  if (greeted_) return decode_result(*message);
-  if (*message != greeting()) fail("the worker {} is not {}", program_, greeting());
-  greeted_ = true;
-  return std::nullopt;
+  const std::string_view body = std::string_view(*message).substr(1);
+  const bool is_share = message->front() == share_tag;
+  share_done_ = is_share ? parse_number<double>(body).value_or(0) : 0;
+  return is_share ? std::nullopt : std::optional(decode_result(body));
 }
 
 void Worker::reap() {
