@@ -1,10 +1,12 @@
-# With CMAKE_UNITY_BUILD, the sources of one folder compile together, so shared headers are read
-# once. Names local to a file must therefore be unique in its folder.
+# With CMAKE_UNITY_BUILD, a folder such as kernels/vendor compiles as one unit with all below it, so
+# shared headers are read once. Names local to a file must therefore be unique there.
 function(npusim_group_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS ARGN)
     get_filename_component(folder ${source} ABSOLUTE)
     cmake_path(GET folder PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(REGEX MATCH "^[^/]+(/[^/]+)?" folder ${folder})
     cmake_path(GET folder FILENAME folder)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
   endforeach()

@@ -1,4 +1,4 @@
-npusim_layer(testbench EXCLUDE "^(main\\.cpp|python/|programs/)")
+npusim_layer(testbench EXCLUDE "^(main\\.cpp|python/|programs/|studies/)")
 target_link_libraries(npusim_testbench
   PUBLIC npusim::host_rt nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11 ZLIB::ZLIB NLopt::nlopt
@@ -10,6 +10,8 @@ npusim_embed(npusim_testbench page_assets
 file(GLOB builtin_workloads CONFIGURE_DEPENDS workload/builtin/*.jsonl)
 npusim_embed(npusim_testbench builtin_workload_files ${builtin_workloads})
 npusim_vectorise(reference/bulk_casts.cpp reference/generated.cpp reference/products.cpp)
+
+add_subdirectory(studies)
 
 add_executable(npusim main.cpp)
 target_link_libraries(npusim PRIVATE npusim::testbench)

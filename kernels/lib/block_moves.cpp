@@ -8,7 +8,7 @@ namespace {
 using isa::block_bytes;
 using isa::blocks_per_repeat;
 
-constexpr std::int64_t side = 16;
+constexpr std::int64_t square_side = 16;
 constexpr std::int64_t max_copy_stride = isa::max_repeats / blocks_per_repeat * block_bytes;
 
 std::uint32_t in_blocks(std::int64_t bytes) {
@@ -62,10 +62,12 @@ Box squares(const Matrices& matrices, bool src_high, bool dst_high) {
   const std::int64_t width = matrices.square().columns * halves;
   const std::int64_t height = matrices.square().rows * halves;
   Box box = matrices.batch;
-  box.add({ceil_div(std::max<std::int64_t>(matrices.columns - (src_high ? side : 0), 0), width),
-           width * matrices.unit_bytes, width * matrices.dst_pitch});
-  box.add({ceil_div(std::max<std::int64_t>(matrices.rows - (dst_high ? side : 0), 0), height),
-           height * matrices.src_pitch, height * matrices.unit_bytes});
+  box.add(
+      {ceil_div(std::max<std::int64_t>(matrices.columns - (src_high ? square_side : 0), 0), width),
+       width * matrices.unit_bytes, width * matrices.dst_pitch});
+  box.add(
+      {ceil_div(std::max<std::int64_t>(matrices.rows - (dst_high ? square_side : 0), 0), height),
+       height * matrices.src_pitch, height * matrices.unit_bytes});
   return box;
 }
 
@@ -74,7 +76,7 @@ Box squares(const Matrices& matrices, bool src_high, bool dst_high) {
 std::int64_t dst_offset(const Matrices& matrices, std::int64_t i) {
   if (matrices.unit_bytes != 4) return i * matrices.dst_pitch;
   const std::int64_t odd_offset =
-      matrices.square().rows == side ? block_bytes : side / 2 * matrices.dst_pitch;
+      matrices.square().rows == square_side ? block_bytes : square_side / 2 * matrices.dst_pitch;
   return i / 2 * matrices.dst_pitch + i % 2 * odd_offset;
 }
 
@@ -82,15 +84,15 @@ void transpose_squares(TileCore io, std::int64_t src, std::int64_t dst, const Ma
                        bool src_high, bool dst_high) {
   Box box = squares(matrices, src_high, dst_high);
   if (box.bursts() == 0) return;
-  if (src_high) dst += side * matrices.dst_pitch;
-  if (dst_high) src += side * matrices.src_pitch;
+  if (src_high) dst += square_side * matrices.dst_pitch;
+  if (dst_high) src += square_side * matrices.src_pitch;
   const Loop along = box.take_longest();
   isa::TransposeBlocks square{.element_bytes = static_cast<std::uint8_t>(matrices.unit_bytes),
                               .dst_high_half = dst_high,
                               .src_high_half = src_high};
   const Square shape = matrices.square();
   isa::TransposeBlocks first;
-  for (std::int64_t i = 0, row = 0, block = 0; i < side; ++i) {
+  for (std::int64_t i = 0, row = 0, block = 0; i < square_side; ++i) {
     first.src[i] = src + row * matrices.src_pitch + block * block_bytes;
     first.dst[i] = dst + dst_offset(matrices, i);
     if (++row < shape.rows) continue;
@@ -99,7 +101,7 @@ void transpose_squares(TileCore io, std::int64_t src, std::int64_t dst, const Ma
   }
   box.for_each_piece(along, isa::max_repeats,
                      [&](std::int64_t from, std::int64_t to, std::int64_t repeats) {
-                       for (std::int64_t i = 0; i < side; ++i) {
+                       for (std::int64_t i = 0; i < square_side; ++i) {
                          square.src[i] = first.src[i] + static_cast<isa::LocalAddress>(from);
                          square.dst[i] = first.dst[i] + static_cast<isa::LocalAddress>(to);
                        }
@@ -158,7 +160,7 @@ double copy_blocks_cycles(const Chip& chip, const MoveRules& rules, Box box) {
 void transpose_matrices(TileCore io, std::int64_t src, std::int64_t dst, const Matrices& matrices) {
   const bool has_halves = matrices.unit_bytes == 1;
   for (const bool dst_high : {false, true}) {
-    if (dst_high && !(has_halves && matrices.rows > side)) return;
+    if (dst_high && !(has_halves && matrices.rows > square_side)) return;
     // Both halves land in the same blocks.
     if (dst_high) io.core.barrier(isa::Pipe::vector);
     transpose_squares(io, src, dst, matrices, false, dst_high);

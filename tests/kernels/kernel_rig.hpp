@@ -12,7 +12,7 @@
 #include "npu_model/chip/parameters.hpp"
 #include "tests/support/bare_host.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 
 using Bytes = std::vector<std::uint8_t>;
 
@@ -110,4 +110,4 @@ class KernelRig {
   TaskRecord record;
 };
 
-}  // namespace npusim::testing
+}  // namespace npusim::test

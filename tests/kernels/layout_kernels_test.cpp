@@ -7,7 +7,7 @@
 #include "kernels/lib/strided/copy_plan.hpp"
 #include "tests/kernels/kernel_rig.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 namespace {
 
 using ::testing::HasSubstr;
@@ -221,4 +221,4 @@ TEST(CopyTiling, EachTuningWorthSearchingGivesAnotherTiling) {
 }
 
 }  // namespace
-}  // namespace npusim::testing
+}  // namespace npusim::test

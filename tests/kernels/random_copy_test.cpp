@@ -8,7 +8,7 @@
 #include "tests/kernels/kernel_rig.hpp"
 #include "tests/support/draws.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 namespace {
 
 using draws::between;
@@ -241,4 +241,4 @@ TEST(RandomCopies, CastChangesOnlyItsOutput) {
 }
 
 }  // namespace
-}  // namespace npusim::testing
+}  // namespace npusim::test

@@ -3,7 +3,7 @@
 
 #include "tests/kernels/kernel_rig.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 namespace {
 
 using enum DType;
@@ -130,4 +130,4 @@ TEST(VendorTiling, ALargerBufferOrMoreCoresGetUsed) {
 }
 
 }  // namespace
-}  // namespace npusim::testing
+}  // namespace npusim::test

@@ -3,7 +3,7 @@
 
 #include "tests/npu_model/model_support.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 namespace {
 
 using namespace isa;
@@ -187,4 +187,4 @@ TEST_F(Features950, ThreadsAreRefusedWhatTheChipCannotDo) {
 }
 
 }  // namespace
-}  // namespace npusim::testing
+}  // namespace npusim::test

@@ -5,7 +5,7 @@
 
 #include "tests/npu_model/model_support.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 namespace {
 
 using namespace isa;
@@ -232,19 +232,5 @@ TEST(Instructions, TimingOnlyMovesControlBytesAndNoTensors) {
   EXPECT_THAT(fault_of(host, read_through_ub(tensor)).what(), HasSubstr("timing only"));
 }
 
-TEST(DeviceMemory, CostsOnlyThePagesThatAreWritten) {
-  BareHost host(round_chip(), {});
-  const DeviceAddress base = host.allocate(40 * gib, zeros);
-  const std::vector<std::uint8_t> two{1, 2};
-  host.device.memory().write(base + (39 * gib - 1), std::as_bytes(std::span(two)));
-  EXPECT_THAT(host.download<std::uint8_t>(base + (39 * gib - 2), 4), ElementsAre(0, 1, 2, 0));
-  std::vector<std::int64_t> pages;
-  host.device.memory().for_each_written_page(
-      base, [&](std::int64_t offset, auto /*bytes*/) { pages.push_back(offset); });
-  EXPECT_THAT(pages, ElementsAre(39 * gib - 4096, 39 * gib));
-  EXPECT_EQ(host.download<std::byte>(host.allocate(1), 1)[0], poison_byte);
-  EXPECT_THROW(host.allocate(40 * gib), Error);
-}
-
 }  // namespace
-}  // namespace npusim::testing
+}  // namespace npusim::test

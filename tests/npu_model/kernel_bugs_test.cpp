@@ -1,7 +1,7 @@
 // One seeded bug for each kind of report, beside the mended kernel.
 #include "tests/npu_model/model_support.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 namespace {
 
 using namespace isa;
@@ -339,4 +339,4 @@ TEST_F(KernelBugs, EachSyncModeHoldsOnlyThoseWhoTakePart) {
 }
 
 }  // namespace
-}  // namespace npusim::testing
+}  // namespace npusim::test

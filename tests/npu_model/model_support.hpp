@@ -8,7 +8,7 @@
 
 #include "tests/support/bare_host.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 
 using isa::Core;
 using isa::Pipe;
@@ -70,4 +70,4 @@ inline Error fault_of(BareHost& host, const abi::TaskDescriptor& task) {
   return {ErrorCode::success, "no fault"};
 }
 
-}  // namespace npusim::testing
+}  // namespace npusim::test

@@ -2,7 +2,7 @@
 #include "npu_model/firmware/task_scheduler.hpp"
 #include "tests/npu_model/model_support.hpp"
 
-namespace npusim::testing::own_firmware {
+namespace npusim::test::own_firmware {
 
 using firmware::Driver;
 using firmware::Register;
@@ -156,4 +156,4 @@ TEST(BuiltInFirmware, IsAsNewAfterAResetAtAnyMoment) {
   }
 }
 
-}  // namespace npusim::testing::own_firmware
+}  // namespace npusim::test::own_firmware

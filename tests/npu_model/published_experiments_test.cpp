@@ -110,7 +110,7 @@ class PublishedExperiment : public ::testing::Test {
   }
 
   const Chip chip_ = shrunk_chip();
-  testing::BareHost host_{chip_, {.timing_only = true}};
+  test::BareHost host_{chip_, {.timing_only = true}};
 };
 
 using Rates = std::initializer_list<std::pair<std::int64_t, double>>;

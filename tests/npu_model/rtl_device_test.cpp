@@ -12,7 +12,7 @@
 
 namespace npusim::rtl_device {
 
-using testing::BareHost;
+using test::BareHost;
 using ::testing::HasSubstr;
 
 constexpr std::int64_t tile_elements = 256;

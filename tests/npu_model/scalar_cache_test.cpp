@@ -2,7 +2,7 @@
 #include "npu_model/core/cached_lines.hpp"
 #include "tests/npu_model/model_support.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 namespace {
 
 using namespace isa;
@@ -78,4 +78,4 @@ TEST_F(CachedScalars, APeekSeesTheCacheAndTakesNoTime) {
 }
 
 }  // namespace
-}  // namespace npusim::testing
+}  // namespace npusim::test

@@ -1,7 +1,7 @@
 // What a launch pays before its first load: code to fetch, and turns at the lines that all read.
 #include "tests/npu_model/model_support.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 namespace {
 
 using namespace isa;
@@ -104,4 +104,4 @@ TEST_F(StartUp, ConstantsThatAreCompiledInCostNothingToRead) {
 }
 
 }  // namespace
-}  // namespace npusim::testing
+}  // namespace npusim::test

@@ -6,7 +6,7 @@
 
 #include "tests/npu_model/model_support.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 namespace {
 
 using abi::TaskKind;
@@ -284,4 +284,4 @@ TEST(SchedulerRing, WrapsAround) {
 }
 
 }  // namespace
-}  // namespace npusim::testing
+}  // namespace npusim::test

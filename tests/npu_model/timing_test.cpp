@@ -1,7 +1,7 @@
 // The latency and bandwidth of each pipe and memory level, against hand formulas.
 #include "tests/npu_model/model_support.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 namespace {
 
 using namespace isa;
@@ -280,4 +280,4 @@ TEST_F(Timing, AHostCopyTakesTheLinksLatencyAndRate) {
 }
 
 }  // namespace
-}  // namespace npusim::testing
+}  // namespace npusim::test

@@ -40,7 +40,7 @@ void traced_copy_kernel(isa::Core& core) {
   core.barrier_all();
 }
 
-TaskRecord run_traced_copy(testing::BareHost& host, std::int64_t blocks) {
+TaskRecord run_traced_copy(test::BareHost& host, std::int64_t blocks) {
   return host.run(traced_copy_kernel, blocks, {host.allocate(blocks * 2 * traced_tile_bytes)});
 }
 
@@ -101,7 +101,7 @@ class Tracing : public ::testing::Test {
   ScratchFolder folder;
   TallySink sink;
   Chip chip = load_chip("910b2");
-  testing::BareHost host{chip, {}};
+  test::BareHost host{chip, {}};
 };
 
 TEST_F(Tracing, SlicesAddUpToTheCountersOfEveryPipeAndCause) {

@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "npu_model/device.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 
 class BareHost {
  public:
@@ -112,4 +112,4 @@ class BareHost {
   std::vector<DeviceAddress> allocations_;
 };
 
-}  // namespace npusim::testing
+}  // namespace npusim::test

@@ -73,11 +73,10 @@ void add_times(Table& table, const Costs& before, const Costs& after) {
 }
 
 nlohmann::ordered_json change_row(std::string_view kind, const LineChange& change) {
-  using Json = nlohmann::ordered_json;
   const auto& [old_line, new_line, before, after] = change;
   return {{"kind", kind},
-          {"old_line", old_line ? Json(*old_line) : Json()},
-          {"new_line", new_line ? Json(*new_line) : Json()},
+          {"old_line", old_line ? nlohmann::ordered_json(*old_line) : nullptr},
+          {"new_line", new_line ? nlohmann::ordered_json(*new_line) : nullptr},
           {"modules", either_side(change).modules()},
           {"old_copy_us", before.copy_us},
           {"new_copy_us", after.copy_us},

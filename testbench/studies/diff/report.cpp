@@ -19,7 +19,7 @@
 namespace npusim {
 namespace {
 
-constexpr std::size_t lines_in_text = 12;
+constexpr std::size_t changed_lines_in_text = 12;
 
 std::vector<ResultRow> read_saved_results(const std::string& path) {
   return parse_saved_results(read_text_file(path, max_saved_file_bytes), path);
@@ -121,8 +121,8 @@ DiffReport diff_report(const std::vector<ResultRow>& before, const std::vector<R
   Sentences totals = by_line ? lines.sentences() : Sentences();
   append(totals, total_sentences(diff));
   report.text = sentence_lines(conditions) + "\n" + changes_table(diff).text() +
-                (by_line ? lines.table(lines_in_text).text() : "") + sentence_lines(caveats) +
-                sentence_lines(totals) +
+                (by_line ? lines.table(changed_lines_in_text).text() : "") +
+                sentence_lines(caveats) + sentence_lines(totals) +
                 fmt::format("{}: {}. A case may be {}% slower.\n", report.failed ? "FAIL" : "PASS",
                             tally(diff), max_regression_percent);
 

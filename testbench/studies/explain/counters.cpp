@@ -163,7 +163,7 @@ Figure KernelRun::idle_percent(isa::Pipe pipe) const {
 
 std::span<const Counter> kernel_counters() { return declared_counters; }
 
-std::string format_figure(Figure figure, std::string_view unit) {
+std::string figure_text(Figure figure, std::string_view unit) {
   if (!figure) return "-";
   if (unit == "B") return format_bytes(std::llround(*figure));
   if (unit == "%") return fmt::format("{:.0f}%", *figure);

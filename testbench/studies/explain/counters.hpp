@@ -56,7 +56,7 @@ inline constexpr Meaning stalled_meaning{"stalled", "%", "It has an instruction 
 inline constexpr Meaning idle_meaning{"idle", "%", "It has no instruction, or the core no block"};
 
 // With its unit, such as "4.5 MiB" or "12%"; "-" for no figure.
-std::string format_figure(KernelRun::Figure figure, std::string_view unit);
+std::string figure_text(KernelRun::Figure figure, std::string_view unit);
 
 // Markdown tables of every counter, stall, graph and signal.
 std::string counter_reference();

@@ -83,7 +83,7 @@ void compare_kernels(const KernelRun& slow, const KernelRun& fast, Sentences& ca
   compare_turns("read their " + std::string(launch_data(slow)), &TaskRecord::argument_turns);
   if (slow.imbalance_percent() > fast.imbalance_percent().value_or(0) + notable_percent) {
     say(causes, "its busiest core works {} longer than the average",
-        format_figure(slow.imbalance_percent(), "%"));
+        figure_text(slow.imbalance_percent(), "%"));
   }
 }
 

@@ -81,7 +81,7 @@ class SideBySide {
     row("device time", [](Side s) {
       return fmt::format("{:.2f} us ({} cycles)", s.result.device_us, s.result.cycles);
     });
-    row("with the host's costs", [](Side s) { return format_figure(s.result.total_us, "us"); });
+    row("with the host's costs", [](Side s) { return figure_text(s.result.total_us, "us"); });
     row("result size",
         [](Side s) { return s.result.entries > 1 ? "" : format_bytes(s.result.output_bytes); });
     row("chip", [](Side s) { return s.result.chip; });
@@ -116,7 +116,7 @@ class SideBySide {
     });
     for (const Counter& counter : kernel_counters()) {
       kernel_row(index, fmt::format("  {}", counter.meaning.name),
-                 [&](Run r) { return format_figure(counter.read(r), counter.meaning.unit); });
+                 [&](Run r) { return figure_text(counter.read(r), counter.meaning.unit); });
     }
     for (const isa::Pipe pipe : isa::all_pipes) add_pipe(index, pipe);
   }
@@ -133,7 +133,7 @@ class SideBySide {
       const auto cause = static_cast<Stall>(i);
       kernel_row(index, fmt::format("    {}", stall_name(cause)), [&](const KernelRun& run) {
         const KernelRun::Figure percent = run.stalled_percent(pipe, cause);
-        return percent > least_stall_percent ? format_figure(percent, "%") : "-";
+        return percent > least_stall_percent ? figure_text(percent, "%") : "-";
       });
     }
   }

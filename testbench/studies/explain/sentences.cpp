@@ -32,7 +32,7 @@ std::string hbm_reason(const KernelRun& run) {
                        format_bytes(run.useful_read_bytes()));
   }
   return fmt::format("it moves {} of a peak of {:.0f} GB/s, and wastes little of it",
-                     format_figure(run.hbm_gb_per_s(), "GB/s"), run.chip.hbm_gb_per_s);
+                     figure_text(run.hbm_gb_per_s(), "GB/s"), run.chip.hbm_gb_per_s);
 }
 
 std::string l2_reason(const KernelRun& run) {
@@ -100,7 +100,7 @@ std::string vector_reason(const KernelRun& run) {
   std::string reason = "it works through every element in the unified buffer";
   if (run.bank_conflict_percent() < notable_percent) return reason;
   return fmt::format("{}, and bank conflicts take {} of that", reason,
-                     format_figure(run.bank_conflict_percent(), "%"));
+                     figure_text(run.bank_conflict_percent(), "%"));
 }
 
 std::string scalar_reason(const KernelRun& run) {
@@ -176,10 +176,10 @@ std::string overhead_reason(const KernelRun& run) {
       say(pipes, "{} for {:.2f}", isa::pipe_name(pipe), us(run.busy_percent(pipe)));
     }
   }
-  const std::string imbalance = run.imbalance_percent() > notable_percent
-                                    ? fmt::format(" (the busiest works {} longer)",
-                                                  format_figure(run.imbalance_percent(), "%"))
-                                    : "";
+  const std::string imbalance =
+      run.imbalance_percent() > notable_percent
+          ? fmt::format(" (the busiest works {} longer)", figure_text(run.imbalance_percent(), "%"))
+          : "";
   std::string reason = fmt::format(
       "Of its {:.2f} us, the turns at its {} take {:.2f}. The average core has no block for "
       "{:.2f}{}, waits {:.2f} for cold code, and uses {}",

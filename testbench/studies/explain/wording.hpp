@@ -12,7 +12,7 @@ namespace npusim {
 inline constexpr double notable_ratio = 1.3;
 inline constexpr double notable_percent = 20;
 
-inline std::string bytes_text(KernelRun::Figure bytes) { return format_figure(bytes, "B"); }
+inline std::string bytes_text(KernelRun::Figure bytes) { return figure_text(bytes, "B"); }
 
 // What the cores read before their work.
 inline std::string_view launch_data(const KernelRun& run) {

@@ -43,7 +43,8 @@ std::map<std::string, std::string> folded_modules(const Side& side) {
 }
 
 template <class Value>
-std::vector<std::string> largest_first(const std::map<std::string, Value>& costs, Measure measure) {
+std::vector<std::string> largest_first(const std::map<std::string, Value>& costs,
+                                       CostKind measure) {
   std::vector<std::string> names;
   for (const auto& [name, cost] : costs) {
     if (cost.*measure > 0) names.push_back(name);
@@ -117,7 +118,7 @@ Costs total_costs(const Side& side) {
   return total;
 }
 
-std::vector<std::string> costliest(const Charges& charges, Measure measure) {
+std::vector<std::string> costliest(const Charges& charges, CostKind measure) {
   return largest_first(charges, measure);
 }
 
@@ -133,11 +134,11 @@ std::string kernel_names(const std::map<std::string, double>& launches) {
   return first_few(names, 3);
 }
 
-std::vector<std::string> costliest_modules(const Charge& charge, Measure measure) {
+std::vector<std::string> costliest_modules(const Charge& charge, CostKind measure) {
   return largest_first(charge.by_module, measure);
 }
 
-std::string module_names(const Charge& charge, Measure measure) {
+std::string module_names(const Charge& charge, CostKind measure) {
   return first_few(costliest_modules(charge, measure), 1);
 }
 

@@ -34,7 +34,7 @@ struct Costs {
 
   void add(const KernelRow& kernel, double count);
 };
-using Measure = double Costs::*;
+using CostKind = double Costs::*;
 
 struct Charge : Costs {
   std::map<std::string, double> launches_by_copy_kernel;
@@ -53,7 +53,7 @@ Charges charges_of(const Side& side, ChargeBy by);
 Costs total_costs(const Side& side);
 
 // Those with a positive measure, largest first.
-std::vector<std::string> costliest(const Charges& charges, Measure measure);
+std::vector<std::string> costliest(const Charges& charges, CostKind measure);
 
 // "modeling_bert.py:212", without its folders.
 std::string short_line(const std::string& line);
@@ -62,8 +62,8 @@ std::string short_line(const std::string& line);
 std::string kernel_names(const std::map<std::string, double>& launches);
 
 // Those that have any of the measure, the costliest first.
-std::vector<std::string> costliest_modules(const Charge& charge, Measure measure);
+std::vector<std::string> costliest_modules(const Charge& charge, CostKind measure);
 // "layers.*.mlp +2": the costliest, and how many others there are.
-std::string module_names(const Charge& charge, Measure measure);
+std::string module_names(const Charge& charge, CostKind measure);
 
 }  // namespace npusim

@@ -14,8 +14,6 @@ namespace {
 constexpr std::size_t picture_columns = 80;
 constexpr std::ptrdiff_t close_up_launches = 7;  // on each side of the costliest copy
 
-using Spans = std::vector<TimelineSpan>;
-
 struct Band {
   std::string_view label;
   std::size_t colour;
@@ -32,7 +30,7 @@ constexpr std::size_t idle_colour = 6;
 
 // A row for each band that has a kernel; with several streams, on each of them.
 std::vector<TimelineRow> band_rows(std::span<const KernelRow> kernels, double from_us) {
-  std::map<std::pair<std::int64_t, const Band*>, Spans> spans;
+  std::map<std::pair<std::int64_t, const Band*>, std::vector<TimelineSpan>> spans;
   for (const KernelRow& kernel : kernels) {
     const Band* band =
         std::ranges::find_if(bands, [&](const Band& it) { return it.holds(kernel); });

@@ -56,7 +56,7 @@ Table listing_table(std::span<const Side> sides, const Listing& listing, std::si
 
   const Costs total = total_costs(sides.front());
   const auto add_figures = [&](std::span<const std::string> summed) {
-    const auto sum = [&](std::size_t side, Measure measure) {
+    const auto sum = [&](std::size_t side, CostKind measure) {
       double all = 0;
       for (const std::string& name : summed) all += charges[side][name].*measure;
       return all;
@@ -122,7 +122,7 @@ std::vector<std::size_t> pictured_steps(const Side& side) {
 }
 
 // "m.py:7, in layers.*.mlp", and its charge; null if no line has any of the measure.
-std::pair<std::string, const Charge*> costliest_line(const Charges& charges, Measure measure) {
+std::pair<std::string, const Charge*> costliest_line(const Charges& charges, CostKind measure) {
   for (const std::string& line : costliest(charges, measure)) {
     if (line.empty()) continue;
     const Charge& charge = charges.at(line);

@@ -4,7 +4,7 @@
 #include "tests/host_rt/systemc/platform_support.hpp"
 #include "tests/host_rt/systemc/protocol_checker.hpp"
 
-namespace npusim::testing::hosted {
+namespace npusim::test::hosted {
 
 using abi::Register;
 using sc_core::sc_report_handler;
@@ -296,4 +296,4 @@ TEST_F(UsersSimulation, TheProtocolCheckerFindsBreaches) {
                                        "a request began before the last had ended"}));
 }
 
-}  // namespace npusim::testing::hosted
+}  // namespace npusim::test::hosted

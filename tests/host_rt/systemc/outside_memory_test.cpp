@@ -5,7 +5,7 @@
 #include "tests/host_rt/systemc/platform_support.hpp"
 #include "tests/host_rt/systemc/protocol_checker.hpp"
 
-namespace npusim::testing::outside {
+namespace npusim::test::outside {
 
 using ::testing::IsEmpty;
 using Transport = MemorySocket::Transport;
@@ -239,4 +239,4 @@ TEST(OutsideMemory, MayHaveAnyBusWidthButMustBeBound) {
                  "'forgetful' did not bind");
 }
 
-}  // namespace npusim::testing::outside
+}  // namespace npusim::test::outside

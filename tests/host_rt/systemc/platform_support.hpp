@@ -12,7 +12,7 @@
 #include "npu_model/systemc/chip_module.hpp"
 #include "tests/host_rt/runtime_support.hpp"
 
-namespace npusim::testing {
+namespace npusim::test {
 
 using sc_core::SC_NS;
 using sc_core::sc_time;
@@ -183,4 +183,4 @@ inline Cycles transpose(Runtime& runtime, std::int64_t side = 128) {
   return copy_view(runtime, side * side, {{side, side}, {1, side}});
 }
 
-}  // namespace npusim::testing
+}  // namespace npusim::test

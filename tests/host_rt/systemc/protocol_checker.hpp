@@ -9,7 +9,7 @@
 #include <tlm>
 #include <vector>
 
-namespace npusim::testing {
+namespace npusim::test {
 
 class ProtocolChecker : public sc_core::sc_module,
                         tlm::tlm_fw_transport_if<>,
@@ -161,4 +161,4 @@ class ProtocolChecker : public sc_core::sc_module,
   Exclusion response_;
 };
 
-}  // namespace npusim::testing
+}  // namespace npusim::test

@@ -229,7 +229,7 @@ TEST(ReferenceOps, SumsAndTheirTolerance) {
 // A destination in device memory that already holds the right result.
 class CheckedCopy {
  public:
-  CheckedCopy(testing::BareHost& host, const TensorLayout& dst) : memory_(host.device.memory()) {
+  CheckedCopy(test::BareHost& host, const TensorLayout& dst) : memory_(host.device.memory()) {
     const std::int64_t bytes = dst.storage_elements * element_bytes(dst.dtype);
     const Fill before = [data = random_bits(dst.dtype, Seed::destination)](
                             std::int64_t offset, std::span<std::byte> out) {
@@ -272,7 +272,7 @@ class CheckedCopy {
 };
 
 TEST(Checker, FindsAnyOneChangedElementInOrAroundAView) {
-  testing::BareHost host(load_chip("910b2"));
+  test::BareHost host(load_chip("910b2"));
   EXPECT_TRUE(rc::check([&] {
     const TensorLayout shaped = random_requests::request(1500).src;
     const TensorLayout dst = random_requests::window(shaped.view.shape, shaped.dtype);
@@ -290,7 +290,7 @@ TEST(Checker, FindsAnyOneChangedElementInOrAroundAView) {
 }
 
 TEST(Checker, NamesCoordinatesInAFlippedViewWhoseAxesInterleave) {
-  testing::BareHost host(load_chip("910b2"));
+  test::BareHost host(load_chip("910b2"));
   CheckedCopy copy(host, {int16, {{3, 2}, {-2, 3}, 4}, 9});
   EXPECT_EQ(copy.check(), "");
   copy.flip(3);
@@ -301,7 +301,7 @@ TEST(Checker, NamesCoordinatesInAFlippedViewWhoseAxesInterleave) {
 }
 
 TEST(Checker, FindsAMissingWriteInAHugeStorageAndKeepsScratchBytesBounded) {
-  testing::BareHost host(load_chip("910b2"));
+  test::BareHost host(load_chip("910b2"));
   CheckedCopy copy(host, {float32, {{3}, {gib}, 5}, 3 * gib});
   copy.allocation.scratch_bytes = 8;
   copy.flip(3 * gib + 1);
