@@ -39,6 +39,10 @@ class DeviceMemory {
   // As set_fill, for a fill that gives what the allocation now holds, so --check keeps its records.
   void fold_into_fill(DeviceAddress address, Fill fill);
 
+  // Says what the allocation's first bytes should come to hold, until it gets another fill. A page
+  // that has been written and equals them takes no host memory: it is read from `expected`.
+  void expect(DeviceAddress address, std::int64_t bytes, Fill expected);
+
   // Host memory that the DMA engine may reach, until `unmap`. With a null pointer, only the
   // addresses exist: enough for timing, and copies to or from them move no bytes.
   DeviceAddress map_host(std::byte* data, std::int64_t bytes);
@@ -49,7 +53,8 @@ class DeviceMemory {
   void write(DeviceAddress address, std::span<const std::byte> bytes);
 
   // Visits, by rising offset from its start, the pages of the allocation that holds the address
-  // that anything has written to. All other bytes still equal the fill.
+  // that anything has written to. All other bytes still equal the fill. A page that was found to
+  // be as expected comes without its bytes.
   using PageVisitor = std::function<void(std::int64_t offset_bytes, std::span<const std::byte>)>;
   void for_each_written_page(DeviceAddress address, const PageVisitor& visit) const;
 

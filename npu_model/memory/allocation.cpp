@@ -25,6 +25,14 @@ void Allocation::set_fill(Fill fill, std::uint64_t serial) {
   drop_pages();
   fill_ = std::move(fill);
   serial_ = serial;
+  expected_ = nullptr;
+  expected_bytes_ = 0;
+}
+
+void Allocation::expect(std::int64_t bytes, Fill expected) {
+  if (expected_) fail("the allocation at {:#x} already has expected bytes", raw(base_));
+  expected_ = std::move(expected);
+  expected_bytes_ = expected_ ? std::min(bytes, bytes_) : 0;
 }
 
 void Allocation::read(DeviceAddress address, std::byte* out, std::int64_t bytes) const {
@@ -33,15 +41,15 @@ void Allocation::read(DeviceAddress address, std::byte* out, std::int64_t bytes)
   if (host_data_ != nullptr) {
     std::memcpy(out, host_data_ + offset, bytes);
   } else if (tables_.empty()) {
-    generate(offset, out, bytes);
+    generate({}, offset, out, bytes);
   } else {
     for (const std::int64_t end = offset + bytes; offset < end;) {
       const std::int64_t within = offset % page_bytes;
       const std::int64_t part = std::min(end - offset, page_bytes - within);
-      if (const std::byte* page = find_page(offset / page_bytes)) {
-        std::copy_n(page + within, part, out);
+      if (const Page page = find_page(offset / page_bytes); page.bytes != nullptr) {
+        std::copy_n(page.bytes + within, part, out);
       } else {
-        generate(offset, out, part);
+        generate(page, offset, out, part);
       }
       offset += part;
       out += part;
@@ -58,47 +66,65 @@ void Allocation::write(DeviceAddress address, const std::byte* in, std::int64_t 
   for (const std::int64_t end = offset + bytes; offset < end;) {
     const std::int64_t within = offset % page_bytes;
     const std::int64_t part = std::min(end - offset, page_bytes - within);
-    std::byte*& page = page_slot(offset / page_bytes);
-    if (page == nullptr) {
-      page = pool_.take();
-      const std::int64_t page_start = offset - within;
-      if (part < page_bytes) generate(page_start, page, std::min(page_bytes, bytes_ - page_start));
+    const std::int64_t page_start = offset - within;
+    Page& page = page_slot(offset / page_bytes);
+    if (page.bytes == nullptr) {
+      const Page old = std::exchange(page, {pool_.take()});
+      if (part < page_bytes) {
+        generate(old, page_start, page.bytes, std::min(page_bytes, bytes_ - page_start));
+      }
     }
     // GCC expands a memcpy of bounded size in line, which is slower than the library's.
-    std::copy_n(in, part, page + within);
+    std::copy_n(in, part, page.bytes + within);
+    if (page_start + page_bytes <= expected_bytes_) {
+      page.bytes_written += static_cast<std::int32_t>(part);
+      if (page.bytes_written >= page_bytes) drop_if_expected(page, page_start);
+    }
     offset += part;
     in += part;
   }
+}
+
+// The page is most likely whole now, and still in the host's cache.
+void Allocation::drop_if_expected(Page& page, std::int64_t offset) {
+  alignas(64) std::array<std::byte, page_bytes> wanted;
+  generate({.as_expected = true}, offset, wanted.data(), page_bytes);
+  page.bytes_written = 0;
+  if (std::memcmp(wanted.data(), page.bytes, page_bytes) != 0) return;
+  pool_.give_back(std::exchange(page, {.as_expected = true}).bytes);
 }
 
 void Allocation::for_each_written_page(const DeviceMemory::PageVisitor& visit) const {
   for (std::size_t table = 0; table < tables_.size(); ++table) {
     if (!tables_[table]) continue;
     std::int64_t offset = static_cast<std::int64_t>(table) * pages_per_table * page_bytes;
-    for (const std::byte* page : *tables_[table]) {
-      if (page != nullptr) visit(offset, std::span(page, std::min(page_bytes, bytes_ - offset)));
+    for (const Page& page : *tables_[table]) {
+      if (page.as_expected) visit(offset, {});
+      if (page.bytes != nullptr)
+        visit(offset, std::span(page.bytes, std::min(page_bytes, bytes_ - offset)));
       offset += page_bytes;
     }
   }
 }
 
-const std::byte* Allocation::find_page(std::int64_t page) const {
+Allocation::Page Allocation::find_page(std::int64_t page) const {
   const auto& table = tables_[page / pages_per_table];
-  return table ? (*table)[page % pages_per_table] : nullptr;
+  return table ? (*table)[page % pages_per_table] : Page{};
 }
 
-std::byte*& Allocation::page_slot(std::int64_t page) {
+Allocation::Page& Allocation::page_slot(std::int64_t page) {
   if (tables_.empty()) tables_.resize(ceil_div(bytes_, pages_per_table * page_bytes));
   auto& table = tables_[page / pages_per_table];
   if (!table) table = std::make_unique<PageTable>();
   return (*table)[page % pages_per_table];
 }
 
-void Allocation::generate(std::int64_t offset, std::byte* out, std::int64_t bytes) const {
-  if (fill_) {
+void Allocation::generate(Page page, std::int64_t offset, std::byte* out,
+                          std::int64_t bytes) const {
+  if (const Fill& fill = page.as_expected ? expected_ : fill_) {
     // A fill is the user's code, and the chip's processes turn only an Error into a fault.
     try {
-      fill_(offset, std::span(out, bytes));
+      fill(offset, std::span(out, bytes));
     } catch (const Error&) {
       throw;
     } catch (const std::bad_alloc&) {
@@ -116,7 +142,7 @@ void Allocation::drop_pages() {
   for (auto table = tables_.rbegin(); table != tables_.rend(); ++table) {
     if (!*table) continue;
     for (auto page = (*table)->rbegin(); page != (*table)->rend(); ++page) {
-      if (*page != nullptr) pool_.give_back(*page);
+      if (page->bytes != nullptr) pool_.give_back(page->bytes);
     }
   }
   tables_.clear();

@@ -35,6 +35,7 @@ class Allocation {
   }
 
   void set_fill(Fill fill, std::uint64_t serial);
+  void expect(std::int64_t bytes, Fill expected);
   void read(DeviceAddress address, std::byte* out, std::int64_t bytes) const;
   void write(DeviceAddress address, const std::byte* in, std::int64_t bytes);
   void for_each_written_page(const DeviceMemory::PageVisitor& visit) const;
@@ -42,17 +43,25 @@ class Allocation {
  private:
   static constexpr std::int64_t page_bytes = DeviceMemory::page_bytes;
   static constexpr std::int64_t pages_per_table = 512;
-  using PageTable = std::array<std::byte*, pages_per_table>;
+  struct Page {
+    std::byte* bytes = nullptr;
+    std::int32_t bytes_written = 0;  // since it was last compared with what is expected
+    bool as_expected = false;        // and so without bytes
+  };
+  using PageTable = std::array<Page, pages_per_table>;
 
-  const std::byte* find_page(std::int64_t page) const;
-  std::byte*& page_slot(std::int64_t page);
-  void generate(std::int64_t offset, std::byte* out, std::int64_t bytes) const;
+  Page find_page(std::int64_t page) const;
+  Page& page_slot(std::int64_t page);
+  void generate(Page page, std::int64_t offset, std::byte* out, std::int64_t bytes) const;
+  void drop_if_expected(Page& page, std::int64_t offset);
   void drop_pages();
 
   DeviceAddress base_;
   std::int64_t bytes_;
   Contents contents_ = Contents::tensor;
   Fill fill_;
+  Fill expected_;
+  std::int64_t expected_bytes_ = 0;
   PagePool& pool_;
   std::uint64_t serial_ = 0;
   bool on_host_ = false;

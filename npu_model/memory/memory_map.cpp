@@ -82,6 +82,10 @@ void DeviceMemory::fold_into_fill(DeviceAddress address, Fill fill) {
   allocation.set_fill(std::move(fill), allocation.serial());
 }
 
+void DeviceMemory::expect(DeviceAddress address, std::int64_t bytes, Fill expected) {
+  map_->at(address, 0).expect(bytes, std::move(expected));
+}
+
 void DeviceMemory::peek(DeviceAddress address, std::span<std::byte> out) const {
   map_->read(address, out.data(), std::ssize(out));
 }

@@ -36,8 +36,9 @@ class Checker {
     memory_.for_each_written_page(
         allocation_.address, [&](std::int64_t offset_bytes, std::span<const std::byte> page) {
           check_unwritten(done_bytes, offset_bytes);
-          check_page(offset_bytes, page.first(page_size_at(offset_bytes, std::ssize(page))));
-          done_bytes = offset_bytes + std::ssize(page);
+          if (!page.empty())
+            check_page(offset_bytes, page.first(page_size_at(offset_bytes, std::ssize(page))));
+          done_bytes = offset_bytes + page_bytes;
         });
     check_unwritten(done_bytes, allocation_.bytes);
     return verdict();

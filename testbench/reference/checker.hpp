@@ -38,7 +38,8 @@ struct Mismatch {
 };
 
 // Checks that the result's elements are right, and that every other byte is as it was. The time
-// follows the result's size and the pages written, not the allocation's size.
+// follows the result's size and the pages written, not the allocation's size. If the memory was
+// told what to expect, that must have been this result.
 std::optional<Mismatch> check_allocation(const DeviceMemory& memory, const Allocation& allocation,
                                          const Expectation& result = {});
 

@@ -91,14 +91,34 @@ void DataCheck::keep_result(const SequenceEntry& entry, const reference::Expecta
   memory.fold_into_fill(address, fill_from(patched));
 }
 
+reference::Expectation DataCheck::result_of(std::size_t index) const {
+  const bool generated = sequence_.entries.size() == 1 && item_.data_path.empty();
+  reference::Expectation result =
+      expectation_of(sequence_.entries[index], contents_, device_.chip(), generated);
+  if (expected_result_ && index + 1 == sequence_.entries.size()) result.values = expected_result_;
+  return result;
+}
+
+void DataCheck::announce_result(const std::vector<DeviceAddress>& addresses) {
+  const SequenceEntry& entry = sequence_.entries.front();
+  if (sequence_.entries.size() > 1 || entry.step) return;
+  const TensorLayout output = reference::as_stored(entry.output.layout);
+  const std::int64_t bytes = byte_size(output.view.shape, output.dtype);
+  if (bytes < DeviceMemory::page_bytes) return;
+  if (reach(output.view).last + 1 != element_count(output.view.shape)) return;
+  device_.memory().expect(
+      addresses[entry.output.tensor], bytes,
+      [values = result_of(0).values](std::int64_t offset, std::span<std::byte> out) {
+        values->read_bytes(offset, out);
+      });
+}
+
 void DataCheck::check_entry(std::size_t index, const std::vector<DeviceAddress>& addresses) {
   if (mismatch_) return;
   const SequenceEntry& entry = sequence_.entries[index];
   const std::size_t written = entry.output.tensor;
-  const bool generated = sequence_.entries.size() == 1 && item_.data_path.empty();
-  reference::Expectation result = expectation_of(entry, contents_, device_.chip(), generated);
+  const reference::Expectation result = result_of(index);
   const bool against_file = expected_result_ && index + 1 == sequence_.entries.size();
-  if (against_file) result.values = expected_result_;
 
   reference::Allocation output = allocation_of(entry.output, addresses[written]);
   // Without unaligned moves, the last store of a result runs on to the end of its block.

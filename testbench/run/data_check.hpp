@@ -19,6 +19,9 @@ class DataCheck {
   // What the tensor holds before the run; empty if an entry makes it.
   Fill first_fill(std::size_t tensor) const;
 
+  // Has the memory compare a lone copy's dense result as it is written, and keep only wrong pages.
+  // Call it once the output has its first contents.
+  void announce_result(const std::vector<DeviceAddress>& addresses);
   // Call it when the entry has just ended. `addresses` are by tensor.
   void check_entry(std::size_t index, const std::vector<DeviceAddress>& addresses);
   void check_download(const Storage& on_device, const Storage& on_host);
@@ -31,6 +34,7 @@ class DataCheck {
 
  private:
   reference::Allocation allocation_of(const TensorUse& use, DeviceAddress address) const;
+  reference::Expectation result_of(std::size_t index) const;
   void keep_result(const SequenceEntry& entry, const reference::Expectation& result,
                    DeviceAddress address);
   void report(const SequenceEntry& entry, const reference::Mismatch& found, bool against_file);

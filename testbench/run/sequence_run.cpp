@@ -220,6 +220,7 @@ void SequenceRun::launch(std::size_t index, const Executor& executor, TraceSink*
       runtime_.device().memory().set_fill(addresses_[tensor], first_fill(tensor));
     });
   }
+  if (data_ && index == 0) stream.then([this] { data_->announce_result(addresses_); });
   const std::int64_t workspace_bytes = executor.workspace_bytes();
   const Storage workspace =
       workspace_bytes > 0 ? allocate(stream, "the workspace", workspace_bytes) : Storage();

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
 
@@ -185,6 +186,30 @@ TEST_F(BrokenKernel, AWriteIntoSpareBytesOrTheSourceIsAMismatch) {
     EXPECT_EQ(source.status, Status::mismatch);
     EXPECT_THAT(source.error, HasSubstr("1 element of the source; the first, at storage index 20"));
   }
+}
+
+// Three pages, which the memory compares as they fill.
+TEST_F(BrokenKernel, APageOfACopyIsJudgedByItsLastBytes) {
+  move_ = load_workload("int16[4,1536].clone()").cases.front();
+  const auto error_after = [&](const std::vector<std::array<std::int64_t, 3>>& from_to_bytes) {
+    const auto copy = [=](isa::Core& core) {
+      for (const auto& [from, to, bytes] : from_to_bytes) {
+        core.issue(isa::Load{.src = core.argument(0) + from, .bursts = burst(bytes)});
+        core.barrier_all();
+        core.issue(isa::Store{.dst = core.argument(1) + to, .bursts = burst(bytes)});
+        core.barrier_all();
+      }
+    };
+    return run_with(copy, {}).error;
+  };
+  constexpr std::array<std::int64_t, 3> all{0, 0, 12288};
+  EXPECT_EQ(error_after({all}), "");
+  EXPECT_EQ(error_after({{2, 0, 8192}, all}), "");
+  EXPECT_THAT(error_after({all, {0, 6146, 2}}),
+              HasSubstr("1 wrong element in the result; the first, at [2, 1]"));
+  EXPECT_THAT(error_after({{0, 0, 4096}, {8192, 8192, 4096}}), HasSubstr("2048 wrong elements"));
+  EXPECT_THAT(error_after({{0, 0, 4094}, {0, 0, 2}, {4096, 4096, 8192}}),
+              HasSubstr("1 wrong element"));
 }
 
 TEST_F(BrokenKernel, AFaultLeavesTheNextCaseAlone) {
