@@ -7,7 +7,7 @@ option(NPUSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitiz
 option(NPUSIM_FUZZ "With NPUSIM_SANITIZE and Clang, instrument for libFuzzer" OFF)
 option(NPUSIM_PRECOMPILE "Precompile the headers of libraries" OFF)
 option(NPUSIM_WERROR "Treat warnings as errors" OFF)
-option(CMAKE_UNITY_BUILD "Compile the folders of a layer as one unit each" ${PROJECT_IS_TOP_LEVEL})
+option(CMAKE_UNITY_BUILD "Compile many files as one unit" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
