@@ -17,7 +17,8 @@ ChunkedMoveEngine::ChunkedMoveEngine(const sc_core::sc_module_name& name,
 }
 
 void ChunkedMoveEngine::submit(const Move& move, Cycles earliest) {
-  move_ = move;
+  // Only what is needed later. One load of both flags would wait for their separate stores.
+  move_ = {move.operation, move.task, move.moves_bytes};
   kind_ = kind_of(move);
   std::construct_at(&cutter_, move.operation->instruction, environment_.chip.l2_line_bytes);
   const auto* nd = std::get_if<isa::LoadNd>(&move.operation->instruction);
