@@ -4,7 +4,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <memory>
 #include <utility>
 
 #include "npu_model/coroutine.hpp"

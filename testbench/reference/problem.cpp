@@ -201,7 +201,7 @@ ElementsPtr user_result(const Case& item, const TensorLayout& output, const Foot
                 footprint.in_same_order(whole ? output.view : dense_view(shape)));
 }
 
-Fill fill_from(const ArrayPtr& array) {
+Fill fill_from(const ElementsPtr& array) {
   if (!array) return {};
   return [array](std::int64_t offset_bytes, std::span<std::byte> out) {
     array->read_bytes(offset_bytes, out);

@@ -41,6 +41,6 @@ Expectation expectation_of(const SequenceEntry& entry, const std::vector<ArrayPt
 ElementsPtr user_result(const Case& item, const TensorLayout& output, const Footprint& footprint);
 
 // A Fill that gives the array's bytes; empty for a null array.
-Fill fill_from(const ArrayPtr& array);
+Fill fill_from(const ElementsPtr& array);
 
 }  // namespace npusim::reference

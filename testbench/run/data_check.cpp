@@ -105,12 +105,8 @@ void DataCheck::announce_result(const std::vector<DeviceAddress>& addresses) {
   const TensorLayout output = reference::as_stored(entry.output.layout);
   const std::int64_t bytes = byte_size(output.view.shape, output.dtype);
   if (bytes < DeviceMemory::page_bytes) return;
-  if (reach(output.view).last + 1 != element_count(output.view.shape)) return;
-  device_.memory().expect(
-      addresses[entry.output.tensor], bytes,
-      [values = result_of(0).values](std::int64_t offset, std::span<std::byte> out) {
-        values->read_bytes(offset, out);
-      });
+  if (least_storage(output.view) != element_count(output.view.shape)) return;
+  device_.memory().expect(addresses[entry.output.tensor], bytes, fill_from(result_of(0).values));
 }
 
 void DataCheck::check_entry(std::size_t index, const std::vector<DeviceAddress>& addresses) {
@@ -118,7 +114,7 @@ void DataCheck::check_entry(std::size_t index, const std::vector<DeviceAddress>&
   const SequenceEntry& entry = sequence_.entries[index];
   const std::size_t written = entry.output.tensor;
   const reference::Expectation result = result_of(index);
-  const bool against_file = expected_result_ && index + 1 == sequence_.entries.size();
+  const bool against_file = expected_result_ && result.values == expected_result_;
 
   reference::Allocation output = allocation_of(entry.output, addresses[written]);
   // Without unaligned moves, the last store of a result runs on to the end of its block.

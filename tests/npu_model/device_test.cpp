@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tests/npu_model/model_support.hpp"
+#include "tests/support/draws.hpp"
 
 namespace npusim::test {
 namespace {
@@ -56,12 +57,9 @@ TEST(DeviceMemory, ReadsWhatWasWrittenWhateverIsExpected) {
     memory.expect(base, size, counting);
     std::vector<std::byte> model(size);
     for (int n = 0; n < 8; ++n) {
-      const auto within = [](std::int64_t end) {
-        return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::int64_t>(0, end));
-      };
-      const std::int64_t offset = within(size);
-      const std::span piece = std::span(model).subspan(offset, within(size - offset + 1));
-      counting(within(4) == 0 ? offset + 1 : offset, piece);
+      const std::int64_t offset = draws::between(0, size - 1);
+      const std::span piece = std::span(model).subspan(offset, draws::between(0, size - offset));
+      counting(draws::between(0, 3) == 0 ? offset + 1 : offset, piece);
       memory.write(base + offset, piece);
       RC_ASSERT(host.download<std::byte>(base, size) == model);
     }
